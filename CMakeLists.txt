@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.25)
+project(sgbl VERSION 0.1.0 LANGUAGES C)
+
+option(SGBL_WERROR "Treat compiler warnings as errors" OFF)
+set(SGBL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Never -ffast-math: loading such a module flushes the host's subnormals to zero.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -fno-math-errno -fno-trapping-math -fno-semantic-interposition -fopenmp-simd)
+add_compile_definitions(_GNU_SOURCE)
+if(SGBL_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SGBL_SANITIZE)
+  add_compile_options(-fsanitize=${SGBL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SGBL_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(NUMERIC REQUIRED IMPORTED_TARGET openblas lapacke)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET zlib libzip jansson libmd)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
+include(cmake/embed.cmake)
+
+# libsgbl: everything but the bindings and the prompt.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli)/")
+add_library(sgbl_library STATIC ${library_sources})
+set_target_properties(sgbl_library PROPERTIES OUTPUT_NAME sgbl)
+target_include_directories(sgbl_library PUBLIC include src)
+target_link_libraries(sgbl_library PUBLIC PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m)
+set_source_files_properties(src/core/version.c PROPERTIES
+                            COMPILE_DEFINITIONS SGBL_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS src/bind/*.c)
+sgbl_embed_modules(embedded_source ${binding_sources})
+add_library(sgbl_bindings OBJECT ${binding_sources} ${embedded_source})
+target_include_directories(sgbl_bindings PUBLIC ${LUA_INCLUDE_DIRS})
+target_link_libraries(sgbl_bindings PUBLIC sgbl_library)
+
+# The stock interpreter has its own copy of Lua, so the module links none. It is never unloaded,
+# because the pool's threads outlive lua_close.
+add_library(sgbl_module MODULE)
+set_target_properties(sgbl_module PROPERTIES OUTPUT_NAME sgbl PREFIX "")
+target_link_libraries(sgbl_module PRIVATE sgbl_bindings)
+target_link_options(sgbl_module PRIVATE -Wl,-z,nodelete)
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(sgbl ${program_sources})
+set_target_properties(sgbl PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# Generates the two tables declared in src/bind/modules.h: every file under lua/, and every
+# luaopen_sgbl_native_* function in the given binding sources. Sets `result` to the C file.
+function(sgbl_embed_modules result)
+  set(text "#include \"bind/modules.h\"\n\n")
+  set(lua_root "${PROJECT_SOURCE_DIR}/lua")
+
+  file(GLOB_RECURSE lua_files CONFIGURE_DEPENDS "${lua_root}/*.lua")
+  set(lua_rows "")
+  foreach(path IN LISTS lua_files)
+    file(RELATIVE_PATH name "${lua_root}" "${path}")
+    string(MAKE_C_IDENTIFIER "embedded_${name}" symbol)
+    string(APPEND text
+           "__asm__(\".pushsection .rodata\\n.globl ${symbol}\\n.hidden ${symbol}\\n\"\n"
+           "        \"${symbol}: .incbin \\\"${path}\\\"\\n.byte 0\\n.popsection\");\n"
+           "extern const char ${symbol}[] __attribute__((visibility(\"hidden\")));\n")
+    string(APPEND lua_rows "    {\"${name}\", ${symbol}},\n")
+  endforeach()
+
+  set(native_rows "")
+  foreach(path IN LISTS ARGN)
+    file(STRINGS "${path}" openers REGEX "^int luaopen_sgbl_native_[a-z0-9_]+\\(lua_State \\*L\\) {")
+    foreach(opener IN LISTS openers)
+      string(REGEX MATCH "luaopen_sgbl_native_([a-z0-9_]+)" symbol "${opener}")
+      string(APPEND text "int ${symbol}(lua_State *L);\n")
+      string(APPEND native_rows "    {\"sgbl.native.${CMAKE_MATCH_1}\", ${symbol}},\n")
+    endforeach()
+  endforeach()
+
+  string(APPEND text "\nconst bind_lua_file bind_lua_files[] = {\n${lua_rows}    {NULL, NULL}};\n")
+  string(APPEND text "\nconst luaL_Reg bind_native_modules[] = {\n${native_rows}    {NULL, NULL}};\n")
+
+  set(output "${PROJECT_BINARY_DIR}/embedded_modules.c")
+  file(CONFIGURE OUTPUT "${output}" CONTENT "${text}" @ONLY)
+  set_source_files_properties("${output}" PROPERTIES OBJECT_DEPENDS "${lua_files}")
+  set(${result} "${output}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,86 @@
+---The table `sgbl`. Arrays are ready at once; every other module loads on first use.
+local runtime = require("sgbl.native.runtime")
+
+---@class sgbl
+---@field version string such as "0.1.0"
+local sgbl = { version = runtime.version, threads = runtime.threads, clock = runtime.clock }
+
+---Names that stand for a whole module: `sgbl.plot` is `require("sgbl.plot")`.
+local MODULES = {
+  "datasets",
+  "dbn",
+  "dist",
+  "mcmc",
+  "models",
+  "optim",
+  "parallel",
+  "plot",
+  "rbm",
+  "sequences",
+}
+
+---Names that stand for one function of a module.
+local FUNCTIONS = {
+  ["sgbl.batches"] = { "batches" },
+  ["sgbl.draws"] = { "draws" },
+  ["sgbl.files"] = { "load", "save" },
+  ["sgbl.find_mode"] = { "find_mode" },
+  ["sgbl.help"] = { "help", "apropos" },
+  ["sgbl.loop"] = { "loop" },
+  ["sgbl.model"] = {
+    "model",
+    "real",
+    "positive",
+    "bounded",
+    "ordered",
+    "simplex",
+    "correlation_cholesky",
+  },
+  ["sgbl.progress"] = { "progress" },
+  ["sgbl.rng"] = { "rng" },
+  ["sgbl.sample"] = { "sample" },
+}
+
+---@type table<string, fun(): any>
+local loaders = {}
+for _, name in ipairs(MODULES) do
+  loaders[name] = function()
+    return require("sgbl." .. name)
+  end
+end
+for module, names in pairs(FUNCTIONS) do
+  for _, name in ipairs(names) do
+    loaders[name] = function()
+      return require(module)[name]
+    end
+  end
+end
+
+if package.preload["sgbl.array"] then
+  for name, value in pairs(require("sgbl.array")) do
+    sgbl[name] = value
+  end
+end
+
+local lazy = {}
+
+---@param name string
+---@return any
+function lazy:__index(name)
+  local value = loaders[name] and loaders[name]()
+  if value ~= nil then
+    self[name] = value
+  end
+  return value
+end
+
+---Loads everything, so that listing and completion see every name.
+---@return function, table
+function lazy:__pairs()
+  for name in pairs(loaders) do
+    pcall(lazy.__index, self, name)
+  end
+  return next, self
+end
+
+return setmetatable(sgbl, lazy)

@@ -1,0 +1,52 @@
+/* What every binding shares: naming functions, raising errors, checking arguments, owning memory.
+ * Any of these may raise a Lua error, so never hold a bare malloc across one. */
+#pragma once
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "sgbl/rng.h"
+#include "sgbl/status.h"
+
+/* Adds functions to the table on top. Each gets `prefix` and its name, such as "sgbl.zeros" or
+ * "Array:sum", as its first upvalue, which errors and help use. */
+void bind_set_functions(lua_State *L, const char *prefix, const luaL_Reg *functions);
+
+/* Pushes "script.lua:3: ", the nearest caller outside sgbl's own Lua, or "" if there is none. */
+void bind_push_user_line(lua_State *L);
+
+/* Raises "script.lua:3: sgbl.zeros: <message>". Takes printf's formats. */
+_Noreturn void bind_error(lua_State *L, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Raises "... expected <expected> as argument 2, got <description>". */
+_Noreturn void bind_argument_error(lua_State *L, int index, const char *expected);
+
+/* Raises sgbl_last_error() unless the status is OK. */
+void bind_check_status(lua_State *L, sgbl_status status);
+
+/* Pushes and returns a few words on a value: `nil`, `2.5`, `"abc"`, `a 3 x 4 matrix`. */
+const char *bind_describe(lua_State *L, int index);
+
+/* Unlike luaL_check*, these convert nothing and report through bind_argument_error. */
+double bind_check_number(lua_State *L, int index);
+lua_Integer bind_check_integer(lua_State *L, int index);
+size_t bind_check_size(lua_State *L, int index);        /* 0 .. SGBL_MAX_DIMENSION */
+const char *bind_check_string(lua_State *L, int index); /* without embedded zeros */
+void bind_check_table(lua_State *L, int index);
+int bind_check_choice(lua_State *L, int index, const char *const choices[]); /* NULL ends them */
+void *bind_check_object(lua_State *L, int index, const char *type);
+
+/* A seed is an integer, or a list of integers and names that starts with an integer. */
+sgbl_key bind_check_seed(lua_State *L, int index, const char *purpose);
+
+/* Pushes a userdata of count * size bytes, not cleared, with `user_values` slots. Refuses more than
+ * the machine's memory, which Linux would promise and later kill the process for. */
+void *bind_new_memory(lua_State *L, size_t count, size_t size, int user_values);
+
+/* Tells the collector of memory that C allocated for an object. */
+void bind_charge_gc(lua_State *L, size_t bytes);
+
+/* The flag that Ctrl-C and SIGTERM set, to pass to long calls. */
+atomic_bool *bind_stop_flag(void);

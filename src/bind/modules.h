@@ -1,0 +1,17 @@
+/* The modules that are compiled in. cmake/embed.cmake generates both tables. */
+#pragma once
+#include <lauxlib.h>
+
+/* Starts the chunk name of every embedded file, which tells our stack frames from the user's. */
+#define BIND_CHUNK_PREFIX "=[sgbl] "
+
+typedef struct {
+    const char *path; /* under lua/, such as "sgbl/check.lua" */
+    const char *source;
+} bind_lua_file;
+
+extern const bind_lua_file bind_lua_files[];
+extern const luaL_Reg bind_native_modules[];
+
+/* Makes every module available to `require` and returns the table `sgbl`. It may be repeated. */
+int luaopen_sgbl(lua_State *L);

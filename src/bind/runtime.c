@@ -1,0 +1,64 @@
+/* sgbl.native.runtime: what the Lua modules need from the process. */
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bind/array_object.h"
+#include "sgbl/threads.h"
+#include "sgbl/version.h"
+
+static int runtime_threads(lua_State *L) {
+    if (!lua_isnoneornil(L, 1))
+        bind_check_status(L, sgbl_set_threads(bind_check_size(L, 1)));
+    lua_pushinteger(L, (lua_Integer)sgbl_threads());
+    return 1;
+}
+
+static int runtime_clock(lua_State *L) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    lua_pushnumber(L, (double)now.tv_sec + 1e-9 * (double)now.tv_nsec);
+    return 1;
+}
+
+static int runtime_fresh_seed(lua_State *L) {
+    uint32_t seed = 0;
+    if (getentropy(&seed, sizeof seed) != 0)
+        bind_error(L, "the system gave no random bytes: pass a seed");
+    lua_pushinteger(L, seed);
+    return 1;
+}
+
+static int runtime_is_terminal(lua_State *L) {
+    lua_pushboolean(L, isatty((int)bind_check_size(L, 1)));
+    return 1;
+}
+
+static int runtime_user_line(lua_State *L) {
+    bind_push_user_line(L);
+    return 1;
+}
+
+static int runtime_describe(lua_State *L) {
+    bind_describe(L, 1);
+    return 1;
+}
+
+static int runtime_is_array(lua_State *L) {
+    lua_pushboolean(L, bind_test_array(L, 1) != NULL);
+    return 1;
+}
+
+int luaopen_sgbl_native_runtime(lua_State *L);
+int luaopen_sgbl_native_runtime(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"threads", runtime_threads},       {"clock", runtime_clock},
+        {"fresh_seed", runtime_fresh_seed}, {"is_terminal", runtime_is_terminal},
+        {"user_line", runtime_user_line},   {"describe", runtime_describe},
+        {"is_array", runtime_is_array},     {NULL, NULL}};
+    lua_newtable(L);
+    bind_set_functions(L, "sgbl.", functions);
+    lua_pushstring(L, sgbl_version());
+    lua_setfield(L, -2, "version");
+    return 1;
+}

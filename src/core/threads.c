@@ -1,0 +1,168 @@
+/* Unlike an OpenMP team, a loop here waits only for the threads that joined it. A thread that the
+ * system has put aside therefore delays nobody, and a busy machine slows a run only in proportion.
+ */
+#include "sgbl/threads.h"
+
+#include <cblas.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+
+/* Waking a sleeping thread takes longer than a small update, so idle threads first watch. */
+enum { WATCH_NANOSECONDS = 300000 };
+
+typedef struct {
+    sgbl_task task;
+    void *context;
+    size_t count, slots;
+    atomic_size_t next_index;
+    size_t failed_index;
+    sgbl_status status;
+    char message[SGBL_MESSAGE_SIZE];
+} loop;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t loop_opened, helpers_left;
+    loop *open_loop;
+    atomic_size_t generation, helpers_inside;
+    atomic_size_t threads;
+    atomic_size_t slots_taken;
+    size_t helpers_started;
+    atomic_flag busy;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .loop_opened = PTHREAD_COND_INITIALIZER,
+          .helpers_left = PTHREAD_COND_INITIALIZER,
+          .busy = ATOMIC_FLAG_INIT};
+
+__attribute__((constructor)) static void choose_defaults(void) {
+    cpu_set_t cores;
+    bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+    pool.threads = known ? (size_t)CPU_COUNT(&cores) : 1;
+    openblas_set_num_threads(1);
+}
+
+size_t sgbl_threads(void) {
+    return pool.threads;
+}
+
+sgbl_status sgbl_set_threads(size_t count) {
+    if (count < 1 || count > SGBL_MAX_THREADS)
+        return sgbl_fail(SGBL_EINVAL, "threads must be from 1 to %d, got %zu", SGBL_MAX_THREADS,
+                         count);
+    pool.threads = count;
+    return SGBL_OK;
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Returns when *value is `wanted`, or after a short while. */
+static void watch_for(const atomic_size_t *value, size_t wanted) {
+    int64_t deadline = nanoseconds() + WATCH_NANOSECONDS;
+    while (atomic_load(value) != wanted && nanoseconds() < deadline)
+        sched_yield();
+}
+
+static void record_failure(loop *work, size_t index, sgbl_status status) {
+    atomic_store(&work->next_index, work->count);
+    pthread_mutex_lock(&pool.lock);
+    if (work->status == SGBL_OK || index < work->failed_index) {
+        work->failed_index = index;
+        work->status = status;
+        (void)snprintf(work->message, sizeof work->message, "%s", sgbl_last_error());
+    }
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void take_tasks(loop *work, size_t slot) {
+    for (size_t index = work->next_index++; index < work->count; index = work->next_index++) {
+        sgbl_status status = work->task(work->context, index, slot);
+        if (status != SGBL_OK)
+            record_failure(work, index, status);
+    }
+}
+
+static void *serve(void *unused) {
+    (void)unused;
+    size_t slot = ++pool.slots_taken;
+    size_t seen = 0;
+    for (;;) {
+        pthread_mutex_lock(&pool.lock);
+        while (pool.generation == seen)
+            pthread_cond_wait(&pool.loop_opened, &pool.lock);
+        seen = pool.generation;
+        loop *work = pool.open_loop && slot < pool.open_loop->slots ? pool.open_loop : NULL;
+        if (work)
+            pool.helpers_inside++;
+        pthread_mutex_unlock(&pool.lock);
+
+        if (work) {
+            take_tasks(work, slot);
+            pthread_mutex_lock(&pool.lock);
+            if (--pool.helpers_inside == 0)
+                pthread_cond_signal(&pool.helpers_left);
+            pthread_mutex_unlock(&pool.lock);
+        }
+        if (slot < pool.threads)
+            watch_for(&pool.generation, seen + 1);
+    }
+    return NULL;
+}
+
+/* If the system refuses a thread, the others do its share. */
+static void start_helpers(size_t wanted) {
+    if (pool.helpers_started >= wanted)
+        return;
+    /* Signals are for the main thread, and a new thread inherits this mask. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    while (pool.helpers_started < wanted && pthread_create(&thread, NULL, serve, NULL) == 0) {
+        pthread_detach(thread);
+        pool.helpers_started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void run_on_pool(loop *work) {
+    start_helpers((work->count < work->slots ? work->count : work->slots) - 1);
+    pthread_mutex_lock(&pool.lock);
+    pool.open_loop = work;
+    pool.generation++;
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.loop_opened);
+
+    take_tasks(work, 0);
+
+    watch_for(&pool.helpers_inside, 0);
+    pthread_mutex_lock(&pool.lock);
+    pool.open_loop = NULL;
+    while (pool.helpers_inside > 0)
+        pthread_cond_wait(&pool.helpers_left, &pool.lock);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
+    size_t slots = pool.threads;
+    if (count < 2 || slots < 2 || atomic_flag_test_and_set(&pool.busy)) {
+        sgbl_status status = SGBL_OK;
+        for (size_t index = 0; index < count && status == SGBL_OK; index++)
+            status = task(context, index, 0);
+        return status;
+    }
+
+    loop work = {.task = task, .context = context, .count = count, .slots = slots};
+    run_on_pool(&work);
+    atomic_flag_clear(&pool.busy);
+    return work.status == SGBL_OK ? SGBL_OK : sgbl_fail(work.status, "%s", work.message);
+}

@@ -1,0 +1,22 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB c_tests CONFIGURE_DEPENDS c/*_test.c)
+foreach(source IN LISTS c_tests)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE sgbl_library PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/spec" spec/*_spec.lua)
+foreach(spec IN LISTS specs)
+  string(REGEX REPLACE "\\.lua$" "" name "${spec}")
+  add_test(NAME ${name} COMMAND sgbl tests/run.lua tests/spec/${spec}
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  # busted exits with 0 when it finds nothing to run.
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "(^|\n)0 successes / ")
+endforeach()
+
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                     "OPENBLAS_NUM_THREADS=1;SGBL_PROGRAM=$<TARGET_FILE:sgbl>")

@@ -1,0 +1,29 @@
+local check = require("sgbl.check")
+
+describe("check.options", function()
+  local rules = {
+    batch_size = { check.count, default = 10 },
+    method = { check.one_of("cd", "pcd"), required = true },
+  }
+
+  it("fills in defaults and makes 1e4 an integer", function()
+    assert.same({ batch_size = 10, method = "cd" }, check.options("f", { method = "cd" }, rules))
+    local options = check.options("f", { method = "cd", batch_size = 1e4 }, rules)
+    assert.equal("integer", math.type(options.batch_size))
+  end)
+
+  it("suggests the nearest name, on the user's line", function()
+    assert.error_matches(function()
+      check.options("f", { batchsize = 1 }, rules)
+    end, 'check_spec.lua:%d+: f: unknown option "batchsize"; did you mean "batch_size"%?')
+  end)
+
+  it("says what was expected and what came", function()
+    assert.error_matches(function()
+      check.options("f", { method = "cd", batch_size = 2.5 }, rules)
+    end, 'expected an integer of at least 1 as option "batch_size", got 2.5')
+    assert.error_matches(function()
+      check.options("f", nil, rules)
+    end, 'expected one of "cd", "pcd" as option "method", got nil')
+  end)
+end)
