@@ -45,7 +45,7 @@ local FUNCTIONS = {
 local loaders = {}
 for _, name in ipairs(MODULES) do
   loaders[name] = function()
-    return require("sgbl." .. name)
+    return (require("sgbl." .. name))
   end
 end
 for module, names in pairs(FUNCTIONS) do
