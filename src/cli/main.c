@@ -1,22 +1,146 @@
+/* The sgbl program: runs code, a script and the prompt, in that order. */
 #include <lauxlib.h>
+#include <libgen.h>
+#include <limits.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "bind/interrupt.h"
 #include "bind/modules.h"
+#include "cli/options.h"
+#include "cli/signals.h"
 
-int main(int argc, char **argv) {
-    lua_State *L = luaL_newstate();
-    luaL_openlibs(L);
-    luaL_requiref(L, "sgbl", luaopen_sgbl, 1);
+enum { EXIT_USAGE = 2 };
+
+/* Prints the error on top unless the status is LUA_OK. */
+static bool report(lua_State *L, int status) {
+    if (status == LUA_OK)
+        return true;
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "sgbl: %s\n", lua_tostring(L, -1));
+    lua_pop(L, 1);
+    return false;
+}
+
+/* As in lua5.4: the script is arg[0], and what came before it has negative indices. */
+static void set_arg(lua_State *L, const cli_options *options) {
+    int zero = options->script < options->argc ? options->script : 0;
     lua_newtable(L);
-    for (int i = 0; i < argc; i++) {
-        lua_pushstring(L, argv[i]);
-        lua_rawseti(L, -2, i - 1);
+    for (int i = 0; i < options->argc; i++) {
+        lua_pushstring(L, options->argv[i]);
+        lua_rawseti(L, -2, i - zero);
     }
     lua_setglobal(L, "arg");
-    int failed = luaL_dofile(L, argv[1]);
-    if (failed)
-        (void)fprintf(stderr, "sgbl: %s\n", lua_tostring(L, -1));
+}
+
+static void add_folder_to_path(lua_State *L, const char *script) {
+    char resolved[PATH_MAX];
+    if (!realpath(script, resolved))
+        return;
+    const char *folder = dirname(resolved);
+    if (strpbrk(folder, LUA_PATH_SEP LUA_PATH_MARK)) /* package.path cannot quote these */
+        return;
+    lua_getglobal(L, "package");
+    lua_pushfstring(L, "%s/?.lua;%s/?/init.lua;", folder, folder);
+    lua_getfield(L, -2, "path");
+    lua_concat(L, 2);
+    lua_setfield(L, -2, "path");
+    lua_pop(L, 1);
+}
+
+static bool run_code(lua_State *L, const char *code) {
+    return report(L, luaL_loadbufferx(L, code, strlen(code), "=(command line)", "t")) &&
+           report(L, bind_call_interruptibly(L, 0, 0));
+}
+
+static bool run_script(lua_State *L, const cli_options *options) {
+    const char *path = options->argv[options->script];
+    bool is_standard_input = strcmp(path, "-") == 0;
+    if (!is_standard_input)
+        add_folder_to_path(L, path);
+    if (!report(L, luaL_loadfilex(L, is_standard_input ? NULL : path, "t")))
+        return false;
+
+    int count = options->argc - options->script - 1;
+    luaL_checkstack(L, count + LUA_MINSTACK, "too many arguments");
+    for (int i = 1; i <= count; i++)
+        lua_pushstring(L, options->argv[options->script + i]);
+    return report(L, bind_call_interruptibly(L, count, 0));
+}
+
+static bool run_prompt(lua_State *L, const cli_options *options) {
+    bind_dismiss_interrupt();
+    if (bind_pending_signal())
+        return false;
+    lua_getglobal(L, "require");
+    lua_pushliteral(L, "sgbl.prompt");
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, "run");
+    lua_pushboolean(L, options->interactive);
+    lua_call(L, 1, 1);
+    return lua_toboolean(L, -1);
+}
+
+/* Runs in protected mode. Returns whether all went well. */
+static int run(lua_State *L) {
+    const cli_options *options = lua_touserdata(L, 1);
+    luaL_openlibs(L);
+    luaL_requiref(L, "sgbl", luaopen_sgbl, 1);
+    set_arg(L, options);
+    cli_handle_signals(L);
+    bind_defer_signals(true); /* only the user's code is interrupted */
+
+    bool succeeded = true;
+    for (const char **code = options->codes; *code && succeeded; code++)
+        succeeded = run_code(L, *code);
+    bool has_script = options->script < options->argc;
+    if (has_script && succeeded)
+        succeeded = run_script(L, options);
+    if (options->interactive || (!has_script && !options->codes[0]))
+        succeeded = run_prompt(L, options);
+    lua_pushboolean(L, succeeded);
+    return 1;
+}
+
+static bool run_lua(cli_options *options) {
+    lua_State *L = luaL_newstate();
+    if (!L) {
+        (void)fputs("sgbl: out of memory\n", stderr);
+        return false;
+    }
+    lua_pushcfunction(L, run);
+    lua_pushlightuserdata(L, options);
+    bool succeeded = report(L, lua_pcall(L, 1, 1, 0)) && lua_toboolean(L, -1);
     lua_close(L);
-    return failed;
+    return succeeded;
+}
+
+static int run_command(cli_options *options) {
+    if (options->help) {
+        cli_print_usage();
+        return EXIT_SUCCESS;
+    }
+    cli_warn_of_slow_blas();
+    if (options->version) {
+        cli_print_version();
+        return EXIT_SUCCESS;
+    }
+    return run_lua(options) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+    cli_options options;
+    int status = cli_parse_options(argc, argv, &options) ? run_command(&options) : EXIT_USAGE;
+    free((void *)options.codes);
+
+    bool wrote_all = fflush(NULL) == 0 && !ferror(stdout);
+    if (bind_pending_signal())
+        bind_die_by_signal(bind_pending_signal());
+    if (!wrote_all) {
+        (void)fputs("sgbl: the output could not be written\n", stderr);
+        return EXIT_FAILURE;
+    }
+    return status;
 }
