@@ -1,0 +1,148 @@
+/* The protocol between models and samplers. A model is immutable and may be shared by threads; each
+ * chain evaluates it through a workspace of its own.
+ *
+ *     sgbl_workspace *workspace;
+ *     sgbl_workspace_new(model, &workspace);
+ *     sgbl_log_density(workspace, x, NULL, gradient, &value);
+ *     sgbl_workspace_free(workspace);
+ *
+ * `x` and gradients are flat buffers of `dimension` unconstrained values, doubles or floats as
+ * `storage` says. Densities are in nats. A point that is impossible, or where the arithmetic
+ * overflows, is no failure: the value is -inf or NaN, and the gradient means nothing.
+ *
+ * To write a model, start a struct with an sgbl_model and give it sgbl_model_methods. */
+#pragma once
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "sgbl/array.h"
+#include "sgbl/status.h"
+
+/* A named part of a flat buffer: a scalar (rank 0), a vector of `rows` values (rank 1, one column)
+ * or a matrix stored by row (rank 2). Blocks lie end to end. */
+typedef struct {
+    const char *name;
+    int rank;
+    size_t rows, cols, offset;
+} sgbl_block;
+
+typedef struct {
+    const sgbl_block *blocks;
+    size_t count;
+    size_t size; /* values in all the blocks */
+} sgbl_layout;
+
+/* Rows of the data, counted from 0, in any order, repeats allowed. A NULL sgbl_rows means all. */
+typedef struct {
+    const size_t *indices;
+    size_t count;
+} sgbl_rows;
+
+/* The parts of a gradient that a likelihood added to, usually rows of a block; they may repeat.
+ * The caller supplies `spans` and clears the rest. `is_everything` is set instead when the model
+ * keeps no list or the spans do not fit. */
+typedef struct {
+    size_t offset, count;
+} sgbl_span;
+
+typedef struct {
+    sgbl_span *spans;
+    size_t count, capacity;
+    bool is_everything;
+} sgbl_touched;
+
+/* Where a gradient goes: values += scale * gradient. */
+typedef struct {
+    void *values;
+    double scale;
+    sgbl_touched *touched; /* may be NULL */
+} sgbl_gradient;
+
+typedef struct sgbl_model sgbl_model;
+
+/* `scratch` is what new_scratch made. `gradient` and `value` are NULL when they are not wanted.
+ * Rows have been checked. Only `free` is required. */
+typedef struct {
+    void (*free)(sgbl_model *model);
+    sgbl_status (*new_scratch)(const sgbl_model *model, void **scratch);
+    void (*free_scratch)(void *scratch);
+
+    /* Includes the log Jacobian of the constraints. */
+    sgbl_status (*log_prior)(const sgbl_model *model, void *scratch, const void *x,
+                             const sgbl_gradient *gradient, double *value);
+    /* The plain sum over the rows. */
+    sgbl_status (*log_likelihood)(const sgbl_model *model, void *scratch, const void *x,
+                                  const sgbl_rows *rows, const sgbl_gradient *gradient,
+                                  double *value);
+    /* The prior plus `weight` times the likelihood, for a model that saves work by doing both. */
+    sgbl_status (*log_joint)(const sgbl_model *model, void *scratch, const void *x,
+                             const sgbl_rows *rows, double weight, const sgbl_gradient *gradient,
+                             double *value);
+    /* Without it, the outputs are x itself. */
+    sgbl_status (*constrain)(const sgbl_model *model, void *scratch, const void *x,
+                             double *outputs);
+    /* Writes minus the Hessian of the log density over all rows, dimension x dimension. */
+    sgbl_status (*curvature)(const sgbl_model *model, void *scratch, const void *x, double *out);
+    /* Records with sgbl_set_error why the density at x is not finite; false if it cannot tell. */
+    bool (*explain)(const sgbl_model *model, void *scratch, const void *x);
+} sgbl_model_methods;
+
+struct sgbl_model {
+    const sgbl_model_methods *methods;
+    sgbl_storage storage;   /* SGBL_DOUBLE or SGBL_FLOAT */
+    size_t dimension;       /* parameters.size */
+    size_t rows;            /* 0 if the likelihood cannot be split into rows */
+    sgbl_layout parameters; /* unconstrained, in bytewise order of name */
+    sgbl_layout outputs;    /* the constrained parameters in that order, then generated values */
+    bool needs_main_thread; /* it calls back into Lua */
+    bool lists_touched;     /* log_likelihood calls sgbl_touch */
+    atomic_size_t references;
+};
+
+/* For model writers. Fills in the offsets; `blocks` must outlive the layout. */
+sgbl_layout sgbl_layout_of(sgbl_block *blocks, size_t count);
+
+/* For model writers: doubles, no rows, outputs like the parameters, one reference. */
+void sgbl_model_init(sgbl_model *model, const sgbl_model_methods *methods, sgbl_layout parameters);
+
+/* For model writers: notes a part of the gradient, if the caller asked for a list. */
+void sgbl_touch(const sgbl_gradient *gradient, size_t offset, size_t count);
+
+/* Whoever made or retained a model releases it; the last release frees it. Accepts NULL. */
+void sgbl_model_retain(const sgbl_model *model);
+void sgbl_model_release(const sgbl_model *model);
+
+/* "sigma", "beta[2]" or "L[2,1]" for the value at `index`, counted from 0. */
+typedef struct {
+    char text[160];
+} sgbl_name;
+sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index);
+
+/* Scratch memory for one thread at a time. It retains its model. *out is NULL on failure. */
+typedef struct sgbl_workspace sgbl_workspace;
+sgbl_status sgbl_workspace_new(const sgbl_model *model, sgbl_workspace **out);
+void sgbl_workspace_free(sgbl_workspace *workspace); /* accepts NULL */
+
+/* These add to `gradient`. It and `value` may each be NULL, which saves their cost. A row out of
+ * range is EINVAL. */
+sgbl_status sgbl_log_prior(sgbl_workspace *workspace, const void *x, const sgbl_gradient *gradient,
+                           double *value);
+sgbl_status sgbl_log_likelihood(sgbl_workspace *workspace, const void *x, const sgbl_rows *rows,
+                                const sgbl_gradient *gradient, double *value);
+
+/* The prior plus N/n times the likelihood of n rows. Overwrites `gradient`. It and `value` may each
+ * be NULL. */
+sgbl_status sgbl_log_density(sgbl_workspace *workspace, const void *x, const sgbl_rows *rows,
+                             void *gradient, double *value);
+
+/* Writes outputs.size doubles. */
+sgbl_status sgbl_constrain(sgbl_workspace *workspace, const void *x, double *outputs);
+
+/* Minus the Hessian of the log density, dimension x dimension. EINVAL unless the model has
+ * methods->curvature. */
+sgbl_status sgbl_curvature(sgbl_workspace *workspace, const void *x, double *out);
+
+/* ENUMERIC, naming the parameter or row at fault, unless x, the log density and its gradient are
+ * all finite. Meant for starting points: it allocates, and may pass over the data many times. */
+sgbl_status sgbl_check_point(sgbl_workspace *workspace, const void *x);

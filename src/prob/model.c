@@ -1,0 +1,236 @@
+#include "sgbl/model.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sgbl/memory.h"
+
+struct sgbl_workspace {
+    const sgbl_model *model;
+    void *scratch;
+};
+
+sgbl_layout sgbl_layout_of(sgbl_block *blocks, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        blocks[i].offset = size;
+        size += blocks[i].rows * blocks[i].cols;
+    }
+    return (sgbl_layout){.blocks = blocks, .count = count, .size = size};
+}
+
+sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index) {
+    const sgbl_block *block = layout->blocks;
+    while (index >= block->offset + block->rows * block->cols)
+        block++;
+    size_t row = (index - block->offset) / block->cols + 1;
+    size_t col = (index - block->offset) % block->cols + 1;
+
+    sgbl_name name;
+    if (block->rank == 0)
+        snprintf(name.text, sizeof name.text, "%.100s", block->name);
+    else if (block->rank == 1)
+        snprintf(name.text, sizeof name.text, "%.100s[%zu]", block->name, row);
+    else
+        snprintf(name.text, sizeof name.text, "%.100s[%zu,%zu]", block->name, row, col);
+    return name;
+}
+
+void sgbl_model_init(sgbl_model *model, const sgbl_model_methods *methods, sgbl_layout parameters) {
+    *model = (sgbl_model){.methods = methods,
+                          .storage = SGBL_DOUBLE,
+                          .dimension = parameters.size,
+                          .parameters = parameters,
+                          .outputs = parameters};
+    atomic_init(&model->references, 1);
+}
+
+void sgbl_model_retain(const sgbl_model *model) {
+    if (model)
+        atomic_fetch_add(&((sgbl_model *)model)->references, 1);
+}
+
+void sgbl_model_release(const sgbl_model *model) {
+    sgbl_model *owned = (sgbl_model *)model;
+    if (owned && atomic_fetch_sub(&owned->references, 1) == 1)
+        owned->methods->free(owned);
+}
+
+void sgbl_touch(const sgbl_gradient *gradient, size_t offset, size_t count) {
+    sgbl_touched *touched = gradient ? gradient->touched : NULL;
+    if (!touched)
+        return;
+    if (touched->count < touched->capacity)
+        touched->spans[touched->count++] = (sgbl_span){offset, count};
+    else
+        touched->is_everything = true;
+}
+
+sgbl_status sgbl_workspace_new(const sgbl_model *model, sgbl_workspace **out) {
+    *out = NULL;
+    sgbl_workspace *workspace = calloc(1, sizeof *workspace);
+    if (!workspace)
+        return sgbl_out_of_memory();
+    if (model->methods->new_scratch) {
+        sgbl_status status = model->methods->new_scratch(model, &workspace->scratch);
+        if (status != SGBL_OK) {
+            free(workspace);
+            return status;
+        }
+    }
+    sgbl_model_retain(model);
+    workspace->model = model;
+    *out = workspace;
+    return SGBL_OK;
+}
+
+void sgbl_workspace_free(sgbl_workspace *workspace) {
+    if (!workspace)
+        return;
+    if (workspace->model->methods->free_scratch)
+        workspace->model->methods->free_scratch(workspace->scratch);
+    sgbl_model_release(workspace->model);
+    free(workspace);
+}
+
+static size_t element_size(const sgbl_model *model) {
+    return model->storage == SGBL_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+static double element(const sgbl_model *model, const void *values, size_t index) {
+    if (model->storage == SGBL_FLOAT)
+        return ((const float *)values)[index];
+    return ((const double *)values)[index];
+}
+
+static sgbl_status check_rows(const sgbl_model *model, const sgbl_rows *rows) {
+    if (!rows)
+        return SGBL_OK;
+    if (model->rows == 0)
+        return sgbl_fail(SGBL_EINVAL, "this model has no `data`, so it cannot be split into rows");
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->indices[i] >= model->rows)
+            return sgbl_fail(SGBL_EINVAL, "row %zu is past the model's %zu rows",
+                             rows->indices[i] + 1, model->rows);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_log_prior(sgbl_workspace *workspace, const void *x, const sgbl_gradient *gradient,
+                           double *value) {
+    const sgbl_model *model = workspace->model;
+    if (gradient && gradient->touched)
+        gradient->touched->is_everything = true;
+    if (model->methods->log_prior)
+        return model->methods->log_prior(model, workspace->scratch, x, gradient, value);
+    if (value)
+        *value = 0;
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_log_likelihood(sgbl_workspace *workspace, const void *x, const sgbl_rows *rows,
+                                const sgbl_gradient *gradient, double *value) {
+    const sgbl_model *model = workspace->model;
+    sgbl_status status = check_rows(model, rows);
+    if (status != SGBL_OK)
+        return status;
+    if (gradient && gradient->touched && !model->lists_touched)
+        gradient->touched->is_everything = true;
+    if (model->methods->log_likelihood && !(rows && rows->count == 0))
+        return model->methods->log_likelihood(model, workspace->scratch, x, rows, gradient, value);
+    if (value)
+        *value = 0;
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_log_density(sgbl_workspace *workspace, const void *x, const sgbl_rows *rows,
+                             void *gradient, double *value) {
+    const sgbl_model *model = workspace->model;
+    if (rows && rows->count == 0)
+        return sgbl_fail(SGBL_EINVAL, "the list of rows is empty");
+    double weight = rows ? (double)model->rows / (double)rows->count : 1;
+    if (gradient)
+        memset(gradient, 0, model->dimension * element_size(model));
+    sgbl_gradient target = {.values = gradient, .scale = 1};
+    const sgbl_gradient *wanted = gradient ? &target : NULL;
+
+    if (model->methods->log_joint) {
+        sgbl_status status = check_rows(model, rows);
+        if (status != SGBL_OK)
+            return status;
+        return model->methods->log_joint(model, workspace->scratch, x, rows, weight, wanted, value);
+    }
+
+    double prior = 0, likelihood = 0;
+    sgbl_status status = sgbl_log_prior(workspace, x, wanted, value ? &prior : NULL);
+    target.scale = weight;
+    if (status == SGBL_OK)
+        status = sgbl_log_likelihood(workspace, x, rows, wanted, value ? &likelihood : NULL);
+    if (value)
+        *value = prior + weight * likelihood;
+    return status;
+}
+
+sgbl_status sgbl_constrain(sgbl_workspace *workspace, const void *x, double *outputs) {
+    const sgbl_model *model = workspace->model;
+    if (model->methods->constrain)
+        return model->methods->constrain(model, workspace->scratch, x, outputs);
+    for (size_t i = 0; i < model->dimension; i++)
+        outputs[i] = element(model, x, i);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_curvature(sgbl_workspace *workspace, const void *x, double *out) {
+    const sgbl_model *model = workspace->model;
+    if (!model->methods->curvature)
+        return sgbl_fail(SGBL_EINVAL, "this model does not give its curvature");
+    return model->methods->curvature(model, workspace->scratch, x, out);
+}
+
+static sgbl_status check_finite(const sgbl_model *model, const void *values, const char *what) {
+    for (size_t i = 0; i < model->dimension; i++) {
+        double value = element(model, values, i);
+        if (!isfinite(value))
+            return sgbl_fail(SGBL_ENUMERIC, "%s %s is %g", what,
+                             sgbl_layout_name(&model->parameters, i).text,
+                             isnan(value) ? NAN : value);
+    }
+    return SGBL_OK;
+}
+
+/* Always fails: with the first row whose likelihood is not finite, or else with the total. */
+static sgbl_status blame_density(sgbl_workspace *workspace, const void *x, double total) {
+    const sgbl_model *model = workspace->model;
+    if (model->methods->explain && model->methods->explain(model, workspace->scratch, x))
+        return SGBL_ENUMERIC;
+    for (size_t row = 0; row < model->rows; row++) {
+        double value = 0;
+        sgbl_status status = sgbl_log_likelihood(workspace, x, &(sgbl_rows){&row, 1}, NULL, &value);
+        if (status != SGBL_OK)
+            return status;
+        if (!isfinite(value))
+            return sgbl_fail(SGBL_ENUMERIC, "the log likelihood of row %zu is %g", row + 1,
+                             isnan(value) ? NAN : value);
+    }
+    return sgbl_fail(SGBL_ENUMERIC, "the log density is %g", isnan(total) ? NAN : total);
+}
+
+sgbl_status sgbl_check_point(sgbl_workspace *workspace, const void *x) {
+    const sgbl_model *model = workspace->model;
+    sgbl_status status = check_finite(model, x, "parameter");
+    if (status != SGBL_OK)
+        return status;
+    void *gradient = sgbl_allocate(model->dimension, element_size(model));
+    if (!gradient)
+        return SGBL_ENOMEM;
+
+    double value = 0;
+    status = sgbl_log_density(workspace, x, NULL, gradient, &value);
+    if (status == SGBL_OK && !isfinite(value))
+        status = blame_density(workspace, x, value);
+    if (status == SGBL_OK)
+        status = check_finite(model, gradient, "the gradient for");
+    free(gradient);
+    return status;
+}
