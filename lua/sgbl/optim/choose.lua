@@ -1,0 +1,45 @@
+---Turns a driver's `optimizer` option into an optimizer.
+local RULES = require("sgbl.optim.rules")
+local check = require("sgbl.check")
+local new_optimizer = require("sgbl.optim.optimizer")
+
+---@alias sgbl.OptimizerSpec string|table|fun(parameters: table<string, sgbl.Array>): table
+
+local names = {}
+for name in pairs(RULES) do
+  names[#names + 1] = name
+end
+table.sort(names)
+local NAME = check.one_of(table.unpack(names))
+
+local HAS_STEP = check.rule("an object with a step method", function(value)
+  return type(value) == "table" and type(value.step) == "function"
+end)
+
+---@param caller string
+---@param spec sgbl.OptimizerSpec a name, `{ "sgd", learning_rate = 0.1 }` or a function
+---@param parameters table<string, sgbl.Array>
+---@param defaults? table|fun(name: string): table? options that those of `spec` override
+---@return sgbl.Optimizer
+return function(caller, spec, parameters, defaults)
+  if type(spec) == "function" then
+    return check.argument(caller, "the optimizer function's result", spec(parameters), HAS_STEP)
+  end
+  if HAS_STEP.accepts(spec) then
+    check.fail(caller, 'option "optimizer" takes a function that makes the optimizer, not one made')
+  end
+  local given = type(spec) == "table" and spec or { spec }
+  local name = check.argument(caller, "the optimizer's name", given[1], NAME)
+  if type(defaults) == "function" then
+    defaults = defaults(name)
+  end
+
+  local options = {}
+  for _, source in ipairs({ defaults or {}, given }) do
+    for key, value in pairs(source) do
+      options[key] = value
+    end
+  end
+  options[1] = nil
+  return new_optimizer(("%s: optimizer %s"):format(caller, name), name, parameters, options)
+end

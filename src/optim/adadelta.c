@@ -1,0 +1,21 @@
+/* AdaDelta: RMSprop whose step size is the root mean square of the element's recent steps. */
+#include <math.h>
+
+#include "optim/rule.h"
+
+SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+    double *mean_square = chunk->accumulators[0], *mean_square_step = chunk->accumulators[1];
+    double rate = chunk->learning_rate;
+    double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
+#pragma omp simd
+    for (size_t i = 0; i < chunk->count; i++) {
+        double g = chunk->gradient[i];
+        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, decay);
+        double step = g * sqrt((mean_square_step[i] + epsilon) / (mean_square[i] + epsilon));
+        mean_square_step[i] = sgbl_moving_average(mean_square_step[i], step * step, decay);
+        chunk->parameter[i] -= rate * step;
+    }
+}
+
+const sgbl_optim_rule sgbl_optim_adadelta = {
+    .name = "adadelta", .accumulators = 2, .update = update};

@@ -1,0 +1,18 @@
+/* RMSprop: each element's gradient is divided by its recent root mean square. */
+#include <math.h>
+
+#include "optim/rule.h"
+
+SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+    double *mean_square = chunk->accumulators[0];
+    double rate = chunk->learning_rate;
+    double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
+#pragma omp simd
+    for (size_t i = 0; i < chunk->count; i++) {
+        double g = chunk->gradient[i];
+        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, decay);
+        chunk->parameter[i] -= rate * g / (sqrt(mean_square[i]) + epsilon);
+    }
+}
+
+const sgbl_optim_rule sgbl_optim_rmsprop = {.name = "rmsprop", .accumulators = 1, .update = update};

@@ -1,0 +1,48 @@
+/* RMSspectral: spectral descent in the metric of RMSprop. With A the recent mean square of the
+ * gradient G and D = sqrt(epsilon + sqrt(A)), it steps along sharp(G / D) / D. */
+#include <math.h>
+
+#include "optim/rule.h"
+#include "sgbl/sharp.h"
+
+static inline double divisor(double mean_square, double epsilon) {
+    return sqrt(epsilon + sqrt(mean_square));
+}
+
+SGBL_OPTIM_VECTORIZED static void precondition(const sgbl_chunk *chunk) {
+    double *mean_square = chunk->accumulators[0];
+    double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
+#pragma omp simd
+    for (size_t i = 0; i < chunk->count; i++) {
+        double g = chunk->gradient[i];
+        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, decay);
+        chunk->scratch[i] = g / divisor(mean_square[i], epsilon);
+    }
+}
+
+SGBL_OPTIM_VECTORIZED static void descend(const sgbl_chunk *chunk) {
+    const double *mean_square = chunk->accumulators[0];
+    double epsilon = chunk->settings.epsilon;
+#pragma omp simd
+    for (size_t i = 0; i < chunk->count; i++)
+        chunk->parameter[i] -= chunk->scratch[i] / divisor(mean_square[i], epsilon);
+}
+
+static sgbl_status step(const sgbl_optim_block *block, const sgbl_optim_settings *settings,
+                        double *workspace) {
+    size_t count = sgbl_array_count(&block->parameter);
+    sgbl_sweep before = {.kernel = precondition, .reads_gradient = true, .scratch = workspace};
+    sgbl_sweep after = {.kernel = descend, .writes_parameter = true, .scratch = workspace + count};
+    sgbl_status status = sgbl_optim_sweep(block, settings, before);
+    if (status != SGBL_OK)
+        return status;
+
+    sgbl_array input = sgbl_optim_doubles_like(&block->parameter, before.scratch);
+    sgbl_sharp_options options = {.cut = sgbl_sharp_cut(block->gradient.storage),
+                                  .scale = block->learning_rate};
+    status = sgbl_sharp(&input, &options, workspace + 2 * count, after.scratch);
+    return status == SGBL_OK ? sgbl_optim_sweep(block, settings, after) : status;
+}
+
+const sgbl_optim_rule sgbl_optim_rmsspectral = {
+    .name = "rmsspectral", .accumulators = 1, .step = step};
