@@ -1,0 +1,61 @@
+/* Arrays in files. A reader asks a maker for its arrays once it knows their shapes, so the values
+ * go straight to their owner. After a failure, the arrays that were made hold nothing of use. */
+#pragma once
+#include "sgbl/array.h"
+#include "sgbl/rng.h"
+#include "sgbl/stream.h"
+
+/* `make` gives contiguous zeros with the storage and size of `shape`, with room for `nonzeros` if
+ * sparse. It keeps them alive. */
+typedef struct sgbl_maker {
+    sgbl_status (*make)(struct sgbl_maker *maker, const sgbl_array *shape, size_t nonzeros,
+                        sgbl_array *out);
+} sgbl_maker;
+
+/* NPY, of any bool, integer or float type. Past two dimensions, the first gives the rows and the
+ * others are flattened. EINVAL means a sound file of something else, such as strings. */
+typedef struct {
+    bool is_scalar; /* the array is a vector of one value */
+} sgbl_npy_info;
+
+/* Floats stay floats, a bool matrix becomes bits if `pack_bools`, and the rest become doubles. */
+sgbl_status sgbl_npy_read(sgbl_input *input, bool pack_bools, sgbl_maker *maker,
+                          sgbl_npy_info *info);
+sgbl_status sgbl_npy_write(sgbl_output *output, const sgbl_array *array);
+
+/* NPZ: a zip archive of NPY files and texts. */
+enum { SGBL_NPZ_MAX_ENTRIES = 100000 };
+typedef struct sgbl_npz sgbl_npz;
+
+/* The caller owns *out, which is NULL on failure. */
+sgbl_status sgbl_npz_open(const char *path, const atomic_bool *stop, sgbl_npz **out);
+void sgbl_npz_close(sgbl_npz *npz); /* accepts NULL */
+size_t sgbl_npz_count(const sgbl_npz *npz);
+const char *sgbl_npz_name(const sgbl_npz *npz, size_t index);
+
+/* The archive owns *out, which lasts until another entry is opened. */
+sgbl_status sgbl_npz_open_entry(sgbl_npz *npz, size_t index, sgbl_input **out);
+
+typedef struct {
+    const char *name;
+    const sgbl_array *array; /* or NULL, for a text */
+    bool as_integers;
+    const char *text;
+} sgbl_npz_entry;
+
+sgbl_status sgbl_npz_write(sgbl_output *output, const sgbl_npz_entry *entries, size_t count,
+                           bool compress);
+
+/* IDX, as doubles, flattened like NPY. Writing picks the smallest type that loses nothing. */
+sgbl_status sgbl_idx_read(sgbl_input *input, sgbl_maker *maker);
+sgbl_status sgbl_idx_write(sgbl_output *output, const sgbl_array *array);
+
+typedef enum {
+    SGBL_PIXELS_GRAY,      /* floats from 0 to 1 */
+    SGBL_PIXELS_THRESHOLD, /* bits, on where the gray value is above one half */
+    SGBL_PIXELS_STOCHASTIC /* bits, on with the gray value as probability; only this uses `key` */
+} sgbl_pixels;
+
+/* An IDX file of images in bytes, one image a row. */
+sgbl_status sgbl_idx_read_images(sgbl_input *input, sgbl_pixels pixels, sgbl_key key,
+                                 sgbl_maker *maker);

@@ -1,0 +1,210 @@
+---Splits a value into what meta.json says and the arrays that stand beside it.
+local check = require("sgbl.check")
+local kinds = require("sgbl.files.kinds")
+local native = require("sgbl.native.numpy")
+
+local TAG = kinds.TAG
+
+---@class sgbl.Packing
+---@field entries table[] `{ file name, array, as integers }`
+---@field taken table<string, boolean>
+---@field open table<any, boolean> the tables being packed, to find cycles
+
+local pack_value
+
+---@param place string[] the keys that lead to a value
+---@param format string
+---@param ... any
+local function refuse(place, format, ...)
+  local where = #place > 0 and table.concat(place, ".") or "the value"
+  check.fail("sgbl.save", "cannot store %s: %s", where, format:format(...))
+end
+
+---Adds an entry named after its place, such as "optimizer/moments/weights".
+---@param packing sgbl.Packing
+---@param place string[]
+---@param array sgbl.Array
+---@param part? string for a part of a sparse matrix
+---@return string name
+local function add_entry(packing, place, array, part)
+  local words = {}
+  for index, key in ipairs(place) do
+    words[index] = key == "" and "_" or key:sub(1, 100):gsub("[^A-Za-z0-9_-]", "_")
+  end
+  words[#words + 1] = part
+  local wanted = #words > 0 and table.concat(words, "/") or "array"
+  local name, count = wanted, 1
+  while packing.taken[name] do
+    count = count + 1
+    name = wanted .. "~" .. count
+  end
+  packing.taken[name] = true
+  table.insert(packing.entries, { name .. ".npy", array, part ~= nil and part ~= "data" })
+  return name
+end
+
+---@param packing sgbl.Packing
+---@param array sgbl.Array
+---@param place string[]
+---@return table
+local function pack_array(packing, array, place)
+  local packed
+  if array.storage == "sparse" then
+    local data, indices, indptr = native.split_sparse(array)
+    packed = { [TAG] = "sparse", cols = array.cols }
+    packed.data = add_entry(packing, place, data, "data")
+    packed.indices = add_entry(packing, place, indices, "indices")
+    packed.indptr = add_entry(packing, place, indptr, "indptr")
+  else
+    packed = { [TAG] = "array", entry = add_entry(packing, place, array) }
+  end
+  local labels = array:labels()
+  if labels and next(labels) ~= nil then
+    packed.labels = pack_value(packing, labels, place)
+  end
+  return packed
+end
+
+---A fixed order, so that the same value gives the same file.
+---@param value table
+---@param place string[]
+---@return any[]
+local function sorted_keys(value, place)
+  local keys = {}
+  for key in next, value do
+    if type(key) ~= "string" and type(key) ~= "number" and type(key) ~= "boolean" then
+      refuse(place, "one of its keys is %s", check.describe(key))
+    end
+    keys[#keys + 1] = key
+  end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then
+      return type(a) < type(b)
+    end
+    if type(a) == "boolean" then
+      return b and not a
+    end
+    return a < b
+  end)
+  return keys
+end
+
+---Whether JSON can have these sorted keys as they are.
+---@param keys any[]
+---@return boolean
+local function are_plain(keys)
+  local is_list, are_names = true, true
+  for index, key in ipairs(keys) do
+    is_list = is_list and key == index
+    are_names = are_names and type(key) == "string" and key ~= TAG
+    are_names = are_names and utf8.len(key) ~= nil and not key:find("\0", 1, true)
+  end
+  return is_list or are_names
+end
+
+---@param packing sgbl.Packing
+---@param value table
+---@param place string[]
+---@return table
+local function pack_table(packing, value, place)
+  local keys = sorted_keys(value, place)
+  local is_plain, items = are_plain(keys), {}
+  for index, key in ipairs(keys) do
+    place[#place + 1] = tostring(key)
+    local item = pack_value(packing, value[key], place)
+    place[#place] = nil
+    if is_plain then
+      items[key] = item
+    else
+      items[index] = { pack_value(packing, key, place), item }
+    end
+  end
+  return is_plain and items or { [TAG] = "map", pairs = items }
+end
+
+---@param value any
+---@param field string
+---@return any
+local function metafield(value, field)
+  local class = debug.getmetatable(value)
+  return class and rawget(class, field)
+end
+
+---@param packing sgbl.Packing
+---@param object any
+---@param place string[]
+---@return table
+local function pack_object(packing, object, place)
+  local kind = metafield(object, "__kind")
+  local stored = kinds.find(kind)
+  if not stored then
+    local hint = kind == nil and metafield(object, "__name") and "; store its state()" or ""
+    refuse(place, "it is %s%s", check.describe(object), hint)
+  end
+  ---@cast stored -?
+  local state = pack_value(packing, object:state(), place)
+  return { [TAG] = "object", kind = kind, format = stored.format, state = state }
+end
+
+---@param value number|string|boolean
+---@return any
+local function pack_scalar(value)
+  if value ~= value then
+    return { [TAG] = "number", value = "nan" }
+  elseif value == math.huge or value == -math.huge then
+    return { [TAG] = "number", value = value == math.huge and "inf" or "-inf" }
+  elseif type(value) == "string" and not utf8.len(value) then
+    local hex = value:gsub(".", function(byte)
+      return ("%02x"):format(byte:byte())
+    end)
+    return { [TAG] = "bytes", hex = hex }
+  end
+  return value
+end
+
+---@param packing sgbl.Packing
+---@param value any
+---@param place string[]
+---@return any
+function pack_value(packing, value, place)
+  if type(value) == "number" or type(value) == "string" or type(value) == "boolean" then
+    return pack_scalar(value)
+  elseif value == nil then
+    refuse(place, "it is nil")
+  elseif packing.open[value] then
+    refuse(place, "it contains itself")
+  elseif #place > kinds.MAX_DEPTH then
+    refuse(place, "it is nested more than %d deep", kinds.MAX_DEPTH)
+  end
+
+  local pack_one = pack_object
+  if check.is_array(value) then
+    pack_one = pack_array
+  elseif
+    type(value) == "table" and not (metafield(value, "__kind") or metafield(value, "__name"))
+  then
+    pack_one = pack_table
+  end
+  packing.open[value] = true
+  local packed = pack_one(packing, value, place)
+  packing.open[value] = nil
+  return packed
+end
+
+---@param value any
+---@return table meta
+---@return table[] entries
+return function(value)
+  if type(value) ~= "table" and type(value) ~= "userdata" then
+    local actual = check.describe(value)
+    check.fail("sgbl.save", "expected an array, a table or an object as value, got %s", actual)
+  end
+  local packing = { entries = {}, taken = {}, open = {} }
+  local packed = pack_value(packing, value, {})
+  if packed[TAG] == "object" then
+    packed[TAG] = nil
+    return packed, packing.entries
+  end
+  local kind = check.is_array(value) and "array" or "table"
+  return { kind = kind, format = kinds.find(kind).format, state = packed }, packing.entries
+end

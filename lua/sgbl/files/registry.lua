@@ -1,0 +1,72 @@
+---Finds formats. Each module `sgbl.formats.NAME` is the format NAME; nothing else lists them.
+local check = require("sgbl.check")
+local spelling = require("sgbl.spelling")
+
+local registry = {}
+
+---A format written in Lua reads and writes with `read_text` and `write_atomically` of
+---`sgbl.native.fs`, which deal with gzip, byte order marks and line ends.
+---@class sgbl.Format
+---@field patterns string[] Lua patterns for a file's name, in lower case and without ".gz"
+---@field load? fun(path: string, options: table): any
+---@field save? fun(path: string, value: any, options: table)
+---@field load_options? table<string, sgbl.OptionRule>
+---@field save_options? table<string, sgbl.OptionRule>
+
+registry.path_rule = check.rule("a file's path", function(value)
+  return type(value) == "string" and value ~= "" and not value:find("\0", 1, true)
+end)
+
+---@return table<string, sgbl.Format>
+local function all_formats()
+  local formats = {}
+  for module in pairs(package.preload) do
+    local name = module:match("^sgbl%.formats%.([%w_]+)$")
+    if name then
+      formats[name] = require(module)
+    end
+  end
+  return formats
+end
+
+---The longest pattern wins, so "docword.kos.txt" is not taken for any other ".txt".
+---@param formats table<string, sgbl.Format>
+---@param path string
+---@return string?
+local function name_for(formats, path)
+  local file = path:match("[^/]*$"):lower():gsub("%.gz$", "")
+  local best, best_length = nil, 0
+  for name, format in pairs(formats) do
+    for _, pattern in ipairs(format.patterns) do
+      if #pattern > best_length and file:find(pattern) then
+        best, best_length = name, #pattern
+      end
+    end
+  end
+  return best
+end
+
+---@param caller string
+---@param path string
+---@param name any the user's `format` option
+---@return string
+---@return sgbl.Format
+function registry.choose(caller, path, name)
+  local formats = all_formats()
+  if name ~= nil and not formats[name] then
+    check.fail(caller, "unknown format %s%s", check.describe(name), spelling.hint(name, formats))
+  end
+  name = name or name_for(formats, path)
+  if not name then
+    local names = {}
+    for known in pairs(formats) do
+      names[#names + 1] = known
+    end
+    table.sort(names)
+    local choices = table.concat(names, '", "')
+    check.fail(caller, 'the name %s tells no format; give format = one of "%s"', path, choices)
+  end
+  return name, formats[name]
+end
+
+return registry

@@ -1,0 +1,143 @@
+---Puts a value together again from meta.json and its arrays. Nothing in the file is trusted.
+local check = require("sgbl.check")
+local kinds = require("sgbl.files.kinds")
+local native = require("sgbl.native.numpy")
+local runtime = require("sgbl.native.runtime")
+
+local NUMBERS = { nan = math.abs(0 / 0), inf = math.huge, ["-inf"] = -math.huge }
+
+---@class sgbl.Unpacking
+---@field path string
+---@field arrays table<string, sgbl.Array|number> the entries not yet used
+
+local unpack_value
+
+---@param file sgbl.Unpacking
+---@param is_sound any
+---@param format string
+---@param ... any
+local function expect(file, is_sound, format, ...)
+  if not is_sound then
+    check.fail("sgbl.load", "%s: %s", file.path, format:format(...))
+  end
+end
+
+---Calls code that checks what came from the file, and names the file if that fails.
+---@param file sgbl.Unpacking
+---@param what string
+---@param action function
+---@param ... any
+---@return any
+local function attempt(file, what, action, ...)
+  local line = runtime.user_line()
+  local succeeded, result = pcall(action, ...)
+  if succeeded then
+    return result
+  elseif type(result) ~= "string" or result:find("interrupted$") then
+    error(result, 0)
+  end
+  local cause = result:sub(1, #line) == line and result:sub(#line + 1) or result
+  expect(file, false, "cannot restore the %s: %s", what, cause)
+end
+
+---@param file sgbl.Unpacking
+---@param name any
+---@return sgbl.Array
+local function take_entry(file, name)
+  local array = file.arrays[name]
+  expect(file, check.is_array(array), "the array %s is missing", check.describe(name))
+  file.arrays[name] = nil
+  return array --[[@as sgbl.Array]]
+end
+
+---@param file sgbl.Unpacking
+---@param array sgbl.Array
+---@param labels any
+---@return sgbl.Array
+local function with_labels(file, array, labels)
+  if labels ~= nil then
+    attempt(file, "labels", array.set_labels, array, unpack_value(file, labels))
+  end
+  return array
+end
+
+---@type table<string, fun(file: sgbl.Unpacking, packed: table): any>
+local tagged = {}
+
+function tagged.array(file, packed)
+  return with_labels(file, take_entry(file, packed.entry), packed.labels)
+end
+
+function tagged.sparse(file, packed)
+  local data, indices = take_entry(file, packed.data), take_entry(file, packed.indices)
+  local indptr = take_entry(file, packed.indptr)
+  local matrix = attempt(file, "matrix", native.join_sparse, data, indices, indptr, packed.cols)
+  expect(file, matrix, "the sparse matrix in %s is damaged", packed.data)
+  return with_labels(file, matrix, packed.labels)
+end
+
+function tagged.number(file, packed)
+  expect(file, NUMBERS[packed.value], "a number in meta.json is damaged")
+  return NUMBERS[packed.value]
+end
+
+function tagged.bytes(file, packed)
+  local hex = packed.hex
+  local is_hex = type(hex) == "string" and #hex % 2 == 0 and not hex:find("%X")
+  expect(file, is_hex, "a string in meta.json is damaged")
+  return (hex:gsub("..", function(digits)
+    return string.char(tonumber(digits, 16))
+  end))
+end
+
+function tagged.map(file, packed)
+  expect(file, type(packed.pairs) == "table", "a table in meta.json is damaged")
+  local map = {}
+  for _, pair in ipairs(packed.pairs) do
+    expect(file, type(pair) == "table" and #pair == 2, "a table in meta.json is damaged")
+    local key = unpack_value(file, pair[1])
+    expect(file, key == key, "a table in meta.json has NaN as a key")
+    map[key] = unpack_value(file, pair[2])
+  end
+  return map
+end
+
+function tagged.object(file, packed)
+  local kind, format = packed.kind, packed.format
+  local has_both = type(kind) == "string" and math.type(format) == "integer" and format >= 1
+  expect(file, has_both, "meta.json gives no kind and format")
+  local stored = kinds.find(kind)
+  expect(file, stored, 'sgbl %s knows no kind "%s"; a newer sgbl may', runtime.version, kind)
+  ---@cast stored -?
+  local too_new = "a newer sgbl wrote this %s, in format %d; sgbl %s reads up to format %d"
+  expect(file, format <= stored.format, too_new, kind, format, runtime.version, stored.format)
+  expect(file, type(packed.state) == "table", "meta.json gives no state")
+  return attempt(file, kind, stored.restore, unpack_value(file, packed.state), format)
+end
+
+---@param file sgbl.Unpacking
+---@param packed any
+---@return any
+function unpack_value(file, packed)
+  if type(packed) ~= "table" then
+    return packed
+  end
+  local tag = packed[kinds.TAG]
+  if tag ~= nil then
+    expect(file, tagged[tag], "a value marked %s needs a newer sgbl", check.describe(tag))
+    return tagged[tag](file, packed)
+  end
+  local value = {}
+  for key, item in pairs(packed) do
+    value[key] = unpack_value(file, item)
+  end
+  return value
+end
+
+---@param path string
+---@param meta any
+---@param arrays table<string, sgbl.Array|number>
+---@return any
+return function(path, meta, arrays)
+  return tagged.object({ path = path, arrays = arrays }, type(meta) == "table" and meta or {})
+end

@@ -1,0 +1,37 @@
+---NumPy's archive of arrays. With a meta.json it holds any state or stored object.
+local check = require("sgbl.check")
+local json = require("sgbl.native.json")
+local log = require("sgbl.log")
+local native = require("sgbl.native.numpy")
+local pack = require("sgbl.files.pack")
+local unpack = require("sgbl.files.unpack")
+
+---@type sgbl.Format
+local npz = { patterns = { "%.npz$" }, save_options = { compress = { check.boolean } } }
+
+---@param path string
+---@return any
+function npz.load(path)
+  local arrays, skipped, meta = native.read_npz(path)
+  if meta ~= nil then
+    return unpack(path, meta, arrays)
+  end
+  for _, message in pairs(skipped) do
+    if next(arrays) == nil then
+      check.fail("sgbl.load", "%s", message)
+    end
+    log.info("warning: left out %s", message)
+  end
+  return arrays
+end
+
+---@param path string
+---@param value any
+---@param options { compress: boolean? }
+function npz.save(path, value, options)
+  local meta, entries = pack(value)
+  entries[#entries + 1] = { "meta.json", json.encode(meta, true) .. "\n" }
+  native.write_npz(path, entries, options.compress)
+end
+
+return npz

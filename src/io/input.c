@@ -1,0 +1,192 @@
+#include "io/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "io/grow.h"
+#include "sgbl/memory.h"
+#include "sgbl/stop.h"
+
+enum { CHUNK = 1 << 18 };
+
+void sgbl_input_set_error(const sgbl_input *input, size_t line, const char *format, ...) {
+    char message[SGBL_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (line > 0)
+        sgbl_set_error("%s, line %zu: %s", input->name, line, message);
+    else
+        sgbl_set_error("%s: %s", input->name, message);
+}
+
+static sgbl_status read_file(sgbl_input *input, void *out, size_t size, size_t *count) {
+    int got = gzread(input->handle, out, (unsigned)size);
+    int error = Z_OK;
+    gzerror(input->handle, &error);
+    if (error == Z_ERRNO)
+        return sgbl_fail(SGBL_EIO, "cannot read %s: %s", input->name, strerror(errno));
+    if (error == Z_BUF_ERROR)
+        return sgbl_bad_file(input, "the gzip data is cut off");
+    if (got < 0)
+        return sgbl_bad_file(input, "the gzip data is damaged");
+    *count = (size_t)got;
+    return SGBL_OK;
+}
+
+static void close_file(void *handle) {
+    gzclose(handle);
+}
+
+sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
+                            const atomic_bool *stop, sgbl_input **out) {
+    *out = malloc(sizeof **out);
+    char *own_name = strdup(name);
+    if (!*out || !own_name) {
+        free(*out);
+        *out = NULL;
+        free(own_name);
+        methods->close(handle);
+        return sgbl_out_of_memory();
+    }
+    **out = (sgbl_input){.methods = methods, .handle = handle, .name = own_name, .stop = stop};
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_input_open(const char *path, const atomic_bool *stop, sgbl_input **out) {
+    static const sgbl_input_methods methods = {read_file, close_file};
+    *out = NULL;
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return sgbl_fail(SGBL_EIO, "cannot read %s: %s", path, strerror(errno));
+    struct stat facts = {0};
+    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+        close(descriptor);
+        return sgbl_fail(SGBL_EIO, "cannot read %s: it is %s", path,
+                         S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
+    }
+    gzFile file = gzdopen(descriptor, "rb");
+    if (!file) {
+        close(descriptor);
+        return sgbl_out_of_memory();
+    }
+    gzbuffer(file, CHUNK / 4);
+    sgbl_status status = sgbl_input_wrap(&methods, file, path, stop, out);
+    if (status != SGBL_OK)
+        return status;
+
+    sgbl_input *input = *out;
+    input->is_gzipped = !gzdirect(file);
+    input->allowance = (size_t)facts.st_size * SGBL_MAX_EXPANSION;
+    if (input->allowance < SGBL_FREE_EXPANSION)
+        input->allowance = SGBL_FREE_EXPANSION;
+    input->limit = input->is_gzipped ? input->allowance : (size_t)facts.st_size;
+    return SGBL_OK;
+}
+
+void sgbl_input_close(sgbl_input *input) {
+    if (!input)
+        return;
+    input->methods->close(input->handle);
+    free(input->name);
+    free(input->buffer);
+    free(input);
+}
+
+sgbl_status sgbl_input_rewind(sgbl_input *input) {
+    if (gzrewind(input->handle) != 0)
+        return sgbl_fail(SGBL_EIO, "cannot read %s again: %s", input->name, strerror(errno));
+    input->position = input->line = input->start = input->end = 0;
+    input->is_drained = false;
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_input_read(sgbl_input *input, void *out, size_t size, size_t *count) {
+    for (*count = 0; *count < size;) {
+        size_t wanted = size - *count < CHUNK ? size - *count : CHUNK, got = 0;
+        sgbl_status status = sgbl_poll(input->stop);
+        if (status == SGBL_OK)
+            status = input->methods->read(input, (char *)out + *count, wanted, &got);
+        if (status != SGBL_OK || got == 0)
+            return status;
+        *count += got;
+        input->position += got;
+        if (input->position > input->allowance)
+            return sgbl_too_big(input,
+                                "it unpacks to over %d times its size; unpack it first if you "
+                                "trust it",
+                                SGBL_MAX_EXPANSION);
+    }
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_input_read_exactly(sgbl_input *input, void *out, size_t size) {
+    size_t count;
+    sgbl_status status = sgbl_input_read(input, out, size, &count);
+    if (status == SGBL_OK && count < size)
+        return sgbl_bad_file(input, "the file is cut off after %zu bytes", input->position);
+    return status;
+}
+
+sgbl_status sgbl_input_read_rest(sgbl_input *input, size_t most, char **out, size_t *size) {
+    char *bytes = NULL;
+    size_t capacity = 0, count = CHUNK;
+    sgbl_status status = SGBL_OK;
+    *out = NULL;
+    for (*size = 0; status == SGBL_OK && count == CHUNK; *size += count) {
+        status = sgbl_grow(&bytes, &capacity, *size + CHUNK + 1, 1);
+        if (status == SGBL_OK)
+            status = sgbl_input_read(input, bytes + *size, CHUNK, &count);
+        if (status == SGBL_OK && *size + count > most)
+            status = sgbl_too_big(input, "it is past the limit of %zu MiB", most >> 20);
+    }
+    if (status != SGBL_OK) {
+        free(bytes);
+        return status;
+    }
+    bytes[*size] = '\0';
+    *out = bytes;
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_input_expect_end(sgbl_input *input) {
+    char extra;
+    size_t count;
+    sgbl_status status = sgbl_input_read(input, &extra, 1, &count);
+    if (status == SGBL_OK && count > 0)
+        return sgbl_bad_file(input, "the file holds more than its header says");
+    return status;
+}
+
+sgbl_status sgbl_input_check_claim(const sgbl_input *input, double values, size_t bytes_each) {
+    if (values * (double)bytes_each <= (double)input->limit)
+        return SGBL_OK;
+    if (input->is_gzipped)
+        return sgbl_too_big(input,
+                            "the header promises %.0f values, over %d times the file's size; it "
+                            "is cut off, or must be unpacked first",
+                            values, SGBL_MAX_EXPANSION);
+    return sgbl_bad_file(input,
+                         "the header promises %.0f values, but the file is cut off after %zu bytes",
+                         values, input->limit);
+}
+
+sgbl_status sgbl_input_make(const sgbl_input *input, sgbl_maker *maker, sgbl_array shape,
+                            size_t nonzeros, sgbl_array *out) {
+    if (shape.rows > SGBL_MAX_DIMENSION || shape.cols > SGBL_MAX_DIMENSION)
+        return sgbl_too_big(input, "a %s is too large: an array has at most %zu rows or columns",
+                            sgbl_array_shape(&shape).text, SGBL_MAX_DIMENSION);
+    /* Empty rows take no room in a file, but they do in memory. */
+    if (shape.storage == SGBL_SPARSE && shape.rows > nonzeros + input->allowance / sizeof(size_t))
+        return sgbl_too_big(input, "%zu rows are too many for %zu entries", shape.rows, nonzeros);
+    return maker->make(maker, &shape, nonzeros, out);
+}

@@ -1,0 +1,57 @@
+/* What readers need of an input, beyond sgbl/stream.h. */
+#pragma once
+#include "sgbl/io.h"
+
+typedef struct {
+    /* Gives up to `size` bytes, and none only at the end. */
+    sgbl_status (*read)(sgbl_input *input, void *out, size_t size, size_t *count);
+    void (*close)(void *handle);
+} sgbl_input_methods;
+
+struct sgbl_input {
+    const sgbl_input_methods *methods;
+    void *handle;
+    char *name;
+    const atomic_bool *stop;
+    bool is_gzipped;
+    size_t allowance; /* the most memory that the file may ask for */
+    size_t limit;     /* the most bytes that it can give */
+    size_t position;
+    size_t line; /* of the latest sgbl_input_line, from 1 */
+
+    /* Text not yet handed out is buffer[start] up to buffer[end], which is a zero byte. */
+    char *buffer;
+    size_t capacity, start, end;
+    bool is_drained;
+};
+
+/* Takes over `handle`, also on failure. */
+sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
+                            const atomic_bool *stop, sgbl_input **out);
+
+/* Only for inputs from sgbl_input_open. */
+sgbl_status sgbl_input_rewind(sgbl_input *input);
+
+sgbl_status sgbl_input_read_exactly(sgbl_input *input, void *out, size_t size);
+
+/* The rest, with a zero byte after it. The caller frees *out, which is NULL on failure. */
+sgbl_status sgbl_input_read_rest(sgbl_input *input, size_t most, char **out, size_t *size);
+
+/* Reading to the end is also what verifies the checksum of packed data. */
+sgbl_status sgbl_input_expect_end(sgbl_input *input);
+
+/* Refuses a header that promises more than the file can hold, before memory is spent on it. */
+sgbl_status sgbl_input_check_claim(const sgbl_input *input, double values, size_t bytes_each);
+
+/* Checks the shape against the limits of arrays and calls the maker. */
+sgbl_status sgbl_input_make(const sgbl_input *input, sgbl_maker *maker, sgbl_array shape,
+                            size_t nonzeros, sgbl_array *out);
+
+/* Records "name: message", or "name, line 3: message" unless `line` is 0. */
+void sgbl_input_set_error(const sgbl_input *input, size_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define sgbl_bad_file(input, ...) (sgbl_input_set_error(input, 0, __VA_ARGS__), SGBL_EFORMAT)
+#define sgbl_bad_line(input, ...)                                                                  \
+    (sgbl_input_set_error(input, (input)->line, __VA_ARGS__), SGBL_EFORMAT)
+#define sgbl_too_big(input, ...) (sgbl_input_set_error(input, 0, __VA_ARGS__), SGBL_ETOOBIG)

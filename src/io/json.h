@@ -1,0 +1,16 @@
+/* JSON as Stan writes its data: Jansson's, with numbers that are not finite. */
+#pragma once
+#include <jansson.h>
+
+#include "sgbl/stream.h"
+
+enum { SGBL_JSON_MAX_DEPTH = 200, SGBL_JSON_MAX_SIZE = 256 << 20 };
+
+/* Bare NaN, Inf and Infinity come back as strings. The caller owns *out, NULL on failure. */
+sgbl_status sgbl_json_read(sgbl_input *input, json_t **out);
+
+/* True for a number, and for the strings that stand for those that are not finite. */
+bool sgbl_json_to_number(const json_t *value, double *out);
+
+/* A whole number is an integer if `as_integer`, since Stan refuses 3.0 for an int. */
+json_t *sgbl_json_from_number(double value, bool as_integer);

@@ -1,0 +1,144 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "sgbl/stop.h"
+#include "sgbl/stream.h"
+
+enum { BUFFER_SIZE = 1 << 17, NAME_ATTEMPTS = 1000 };
+
+struct sgbl_output {
+    char path[PATH_MAX];
+    char temporary[PATH_MAX + 64]; /* empty when there is none */
+    int descriptor;                /* zlib closes a duplicate, and this one is synced after that */
+    gzFile file;
+    int error; /* errno of the first failure */
+    const atomic_bool *stop;
+};
+
+static void note_failure(sgbl_output *output) {
+    if (output->error == 0)
+        output->error = errno != 0 ? errno : EIO;
+}
+
+static void folder_of(const char *path, char *folder) {
+    char copy[PATH_MAX];
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    (void)snprintf(folder, PATH_MAX, "%s", dirname(copy));
+}
+
+/* Unlike mkstemp, this gives the permissions that the umask asks for. */
+static int create_temporary(sgbl_output *output) {
+    char folder[PATH_MAX];
+    folder_of(output->path, folder);
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        (void)snprintf(output->temporary, sizeof output->temporary, "%s/.sgbl-%d-%d.part", folder,
+                       (int)getpid(), attempt);
+        int descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0)
+            return descriptor;
+        if (errno != EEXIST)
+            break;
+    }
+    output->temporary[0] = '\0';
+    return -1;
+}
+
+static int open_descriptor(sgbl_output *output, const char *path) {
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return errno == ENOENT ? create_temporary(output) : -1;
+    if (!S_ISREG(old.st_mode))
+        return open(path, O_WRONLY | O_CLOEXEC);
+
+    /* The new file takes the old one's permissions, and a link to it stays a link. */
+    if (access(path, W_OK) != 0 || !realpath(path, output->path))
+        return -1;
+    int descriptor = create_temporary(output);
+    if (descriptor >= 0)
+        (void)fchmod(descriptor, old.st_mode & 0777);
+    return descriptor;
+}
+
+sgbl_status sgbl_output_open(const char *path, const atomic_bool *stop, sgbl_output **out) {
+    *out = NULL;
+    sgbl_output *output = calloc(1, sizeof *output);
+    if (!output)
+        return sgbl_out_of_memory();
+    output->stop = stop;
+    (void)snprintf(output->path, sizeof output->path, "%s", path);
+
+    const char *extension = strrchr(path, '.');
+    bool is_gzipped = extension && strcasecmp(extension, ".gz") == 0;
+    output->descriptor = open_descriptor(output, path);
+    if (output->descriptor >= 0)
+        output->file = gzdopen(dup(output->descriptor), is_gzipped ? "wb" : "wbT");
+    if (!output->file) {
+        sgbl_set_error("cannot write %s: %s", path, strerror(errno));
+        sgbl_output_close(output);
+        return SGBL_EIO;
+    }
+    gzbuffer(output->file, BUFFER_SIZE);
+    *out = output;
+    return SGBL_OK;
+}
+
+void sgbl_output_write(sgbl_output *output, const void *bytes, size_t size) {
+    if (output->error == 0 && size > 0 && gzfwrite(bytes, 1, size, output->file) != size)
+        note_failure(output);
+}
+
+void sgbl_output_text(sgbl_output *output, const char *text) {
+    sgbl_output_write(output, text, strlen(text));
+}
+
+sgbl_status sgbl_output_status(sgbl_output *output) {
+    if (output->error != 0)
+        return sgbl_fail(SGBL_EIO, "cannot write %s: %s", output->path, strerror(output->error));
+    return sgbl_poll(output->stop);
+}
+
+/* The rename outlasts a power cut only once its folder is synced. Not every file system can. */
+static void sync_folder(const char *path) {
+    char folder[PATH_MAX];
+    folder_of(path, folder);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        (void)fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+sgbl_status sgbl_output_commit(sgbl_output *output) {
+    if (gzclose(output->file) != Z_OK)
+        note_failure(output);
+    output->file = NULL;
+    if (output->error == 0 && output->temporary[0] != '\0') {
+        if (fsync(output->descriptor) == 0 && rename(output->temporary, output->path) == 0) {
+            output->temporary[0] = '\0';
+            sync_folder(output->path);
+        } else {
+            note_failure(output);
+        }
+    }
+    return output->error == 0 ? SGBL_OK : sgbl_output_status(output);
+}
+
+void sgbl_output_close(sgbl_output *output) {
+    if (!output)
+        return;
+    if (output->file)
+        gzclose(output->file);
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->temporary[0] != '\0')
+        unlink(output->temporary);
+    free(output);
+}
