@@ -34,6 +34,16 @@ function outline.heading(topic)
   return ("%s(%s)"):format(topic.name, table.concat(names, ", "))
 end
 
+---Such as "momentum?: number".
+---@param item sgbl.help.Item
+---@return string
+function outline.label(item)
+  if item.name == "" then
+    return item.type
+  end
+  return item.name .. (item.optional and "?: " or ": ") .. item.type
+end
+
 ---The functions of a module, or the methods of a class with those it inherits.
 ---@param topic sgbl.help.Topic
 ---@return sgbl.help.Topic[]

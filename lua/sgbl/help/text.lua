@@ -54,8 +54,7 @@ function text.page(topic)
   for _, section in ipairs(outline.sections(topic)) do
     local rows = {}
     for _, item in ipairs(section.items) do
-      local name = item.name == "" and "" or item.name .. (item.optional and "?: " or ": ")
-      table.insert(rows, { name .. item.type, item.text })
+      table.insert(rows, { outline.label(item), item.text })
     end
     table.insert(parts, section.title .. ":\n" .. columns(rows))
   end

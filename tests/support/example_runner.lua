@@ -1,0 +1,40 @@
+-- The child process of support.examples: sgbl example_runner.lua JOBS RESULTS, in a folder of its
+-- own. It writes down each failure, and the options that each function turned out to accept.
+local check = require("sgbl.check")
+local lfs = require("lfs")
+
+local results = assert(io.open(arg[2], "w"))
+results:setvbuf("no")
+
+local check_options = check.options
+function check.options(caller, options, rules)
+  for name, rule in pairs(rules) do
+    results:write(("option(%q, %q, %s)\n"):format(caller, name, rule.default ~= nil))
+  end
+  return check_options(caller, options, rules)
+end
+
+-- Blocks are joined as the prompt would take them: their top-level locals become variables.
+local keep_locals = require("sgbl.prompt.locals")
+
+local function run_block(block, variables)
+  local code = ("\n"):rep(block.line - 1) .. block.code
+  assert(load(code, "=" .. block.place))
+  assert(load(keep_locals(code), "=" .. block.place, "t", variables))()
+end
+
+local home = lfs.currentdir()
+for number, job in ipairs(dofile(arg[1])) do
+  local folder = home .. "/" .. number
+  assert(lfs.mkdir(folder) and lfs.chdir(folder))
+  local variables = setmetatable({ arg = {} }, { __index = _G })
+  for _, block in ipairs(job) do
+    results:write(("started(%q)\n"):format(block.place))
+    local succeeded, message = pcall(run_block, block, variables)
+    if not succeeded then
+      results:write(("failed(%q)\n"):format(block.place .. " fails: " .. tostring(message)))
+      break
+    end
+  end
+end
+results:write("finished()\n")
