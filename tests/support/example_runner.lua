@@ -32,7 +32,9 @@ for number, job in ipairs(dofile(arg[1])) do
     results:write(("started(%q)\n"):format(block.place))
     local succeeded, message = pcall(run_block, block, variables)
     if not succeeded then
-      results:write(("failed(%q)\n"):format(block.place .. " fails: " .. tostring(message)))
+      results:write(
+        ("failed(%q)\n"):format(block.place .. " fails: " .. tostring(message):match("[^\n]*"))
+      )
       break
     end
   end

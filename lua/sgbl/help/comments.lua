@@ -23,6 +23,9 @@ local comments = {}
 ---@field parents string[] the types that this one extends or stands for
 ---@field fields sgbl.help.Item[]
 
+---The option means the same everywhere, so its comments need not repeat this.
+local SEED_TEXT = "an integer or a list of them (by default one is drawn and logged)"
+
 local NESTING = { ["("] = 1, ["{"] = 1, ["<"] = 1, ["["] = 1 }
 for closer in (")}>]"):gmatch(".") do
   NESTING[closer] = -1
@@ -50,6 +53,9 @@ end
 local function named_item(text)
   local name, mark, rest = text:match("^([^%s?]*)(%??)%s*(.*)$")
   local type_name, description = split_type(rest)
+  if name == "seed" and description == "" and mark == "?" then
+    description = SEED_TEXT
+  end
   return { name = name, optional = mark == "?", type = type_name, text = description }
 end
 
