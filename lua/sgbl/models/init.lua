@@ -1,0 +1,65 @@
+---Built-in models. They meet the same protocol as `sgbl.model`, with fused gradients.
+local check = require("sgbl.check")
+local regression = require("sgbl.models.regression")
+
+local models = {}
+
+---@class sgbl.RegressionOptions
+---@field X sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed
+---@field y sgbl.Array responses
+---@field prior_sd? number of the normal prior on each value of `beta` (default 1)
+---@field intercept? boolean whether to add the parameter `intercept` (default false)
+---@field intercept_sd? number of its normal prior (default 10)
+
+---@class sgbl.LinearRegressionOptions: sgbl.RegressionOptions
+---@field noise_sd? number the noise, if it is known; otherwise it is the parameter `sigma`
+---@field sigma_scale? number of the half-Cauchy prior on `sigma` (default 2.5)
+
+---@class sgbl.SoftmaxRegressionOptions: sgbl.RegressionOptions
+---@field classes? integer (default the largest y)
+
+---Linear regression: y is normal around `X * beta`.
+---```lua
+---print(sgbl.models.linear_regression({ X = { { 1 }, { 2 } }, y = { 0.9, 2.2 }, intercept = true }))
+---```
+---@param options sgbl.LinearRegressionOptions
+---@return sgbl.Regression
+function models.linear_regression(options)
+  return regression("linear_regression", options, {
+    noise_sd = { check.positive },
+    sigma_scale = { check.positive, default = 2.5 },
+  })
+end
+
+---Logistic regression: y is 1 with probability `sigmoid(X * beta)`, and otherwise 0. Labels of -1
+---and 1 work too.
+---```lua
+---print(sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 }, prior_sd = 2 }))
+---```
+---@param options sgbl.RegressionOptions
+---@return sgbl.Regression
+function models.logistic_regression(options)
+  return regression("logistic_regression", options, {})
+end
+
+---Softmax regression: y is a class from 1 to K, and `beta` has one column for each class.
+---```lua
+---print(sgbl.models.softmax_regression({ X = { { 1 }, { 0 }, { -1 } }, y = { 1, 2, 3 } }))
+---```
+---@param options sgbl.SoftmaxRegressionOptions
+---@return sgbl.Regression
+function models.softmax_regression(options)
+  return regression("softmax_regression", options, { classes = { check.integer_from(2) } })
+end
+
+---Poisson regression: y is a count with mean `exp(X * beta)`.
+---```lua
+---print(sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } }))
+---```
+---@param options sgbl.RegressionOptions
+---@return sgbl.Regression
+function models.poisson_regression(options)
+  return regression("poisson_regression", options, {})
+end
+
+return models

@@ -1,0 +1,78 @@
+---What the built-in regression models share: their options, and their predictions.
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local native = require("sgbl.native.glm")
+local seeds = require("sgbl.seeds")
+
+---@class sgbl.Regression: sgbl.Model
+local Regression = {}
+
+---@param caller string
+---@param at any
+---@return sgbl.Array
+local function points_of(caller, at)
+  if type(at) == "table" and type(at.matrix) == "function" then
+    return at:matrix({ unconstrained = true })
+  end
+  return check.argument(caller, "the draws or parameter vector", at, check.array)
+end
+
+---The expected response at each row of X, averaged over the draws, and its posterior standard
+---deviation. It is the probability of a 1 for logistic regression, and a matrix with the
+---probability of each class for softmax.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(model:predict({ 0.5 }, { { 2 }, { 0 } }))
+---```
+---@param at table|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
+---@param X sgbl.Array rows to predict, with the model's columns
+---@return sgbl.Array mean
+---@return sgbl.Array sd zeros for a single parameter vector
+function Regression:predict(at, X)
+  return native.predict(self, points_of("Regression:predict", at), X)
+end
+
+---Posterior predictive draws of y: one row for each draw, one column for each row of X. A single
+---parameter vector gives a vector.
+---```lua
+---local model = sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } })
+---print(model:simulate({ 0.5 }, { { 2 }, { 0 } }, { seed = 1 }))
+---```
+---@param at table|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
+---@param X sgbl.Array
+---@param options? { seed: sgbl.Seed? }
+---@return sgbl.Array
+function Regression:simulate(at, X, options)
+  local caller = "Regression:simulate"
+  local seed = check.options(caller, options, { seed = { check.seed } }).seed
+  return native.simulate(self, points_of(caller, at), X, seeds.resolve(caller, seed))
+end
+
+---@param values table
+---@return table
+local function unconstrain(values)
+  if type(values.sigma) == "number" then
+    values.sigma = math.log(values.sigma)
+  end
+  return values
+end
+
+---@param name string such as "linear_regression"
+---@param options any
+---@param own_rules table<string, sgbl.OptionRule> options that only this model has
+---@return sgbl.Regression
+return function(name, options, own_rules)
+  local rules = {
+    X = { check.array, required = true },
+    y = { check.array, required = true },
+    prior_sd = { check.positive, default = 1 },
+    intercept = { check.boolean, default = false },
+    intercept_sd = { check.positive, default = 10 },
+  }
+  for key, rule in pairs(own_rules) do
+    rules[key] = rule
+  end
+  options = check.options("sgbl.models." .. name, options, rules)
+  local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
+  return class.wrap(native[name](options.X, options.y, options), kind) --[[@as sgbl.Regression]]
+end

@@ -1,0 +1,300 @@
+#include <stdlib.h>
+
+#include "models/glm_internal.h"
+#include "prob/kernels/vectorize.h"
+#include "sgbl/memory.h"
+#include "sgbl/special.h"
+
+enum { MOST_CLASSES = 100000 };
+
+/* Scratch memory is one run of doubles, cut into these parts. */
+typedef struct {
+    double *y, *eta, *table, *sums;
+} glm_scratch;
+
+static glm_scratch cut_scratch(const sgbl_glm *glm, double *memory) {
+    double *eta = memory + SGBL_CHUNK_ROWS, *table = eta + SGBL_CHUNK_ROWS * glm->width;
+    return (glm_scratch){memory, eta, table, table + sgbl_design_pattern_count(glm->design)};
+}
+
+static sgbl_status new_scratch(const sgbl_model *model, void **scratch) {
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    size_t size = SGBL_CHUNK_ROWS * (1 + glm->width) + 2 * sgbl_design_pattern_count(glm->design);
+    *scratch = sgbl_allocate(size, sizeof(double));
+    return *scratch ? SGBL_OK : SGBL_ENOMEM;
+}
+
+double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x) {
+    return glm->has_sigma ? exp(x[glm->base.dimension - 1]) : glm->options.noise_sd;
+}
+
+SGBL_PROB_VECTORIZED static double normal_prior(const sgbl_block *block, double sd, const double *x,
+                                                const sgbl_gradient *gradient, bool wants_value) {
+    size_t count = block->rows * block->cols;
+    x += block->offset;
+    if (gradient) {
+        double *out = (double *)gradient->values + block->offset;
+        double factor = gradient->scale / (sd * sd);
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            out[i] -= factor * x[i];
+    }
+    if (!wants_value)
+        return 0;
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (size_t i = 0; i < count; i++)
+        squares += x[i] * x[i];
+    return -0.5 * squares / (sd * sd) - (double)count * (log(sd) + SGBL_LOG_SQRT_TWO_PI);
+}
+
+static sgbl_status log_prior(const sgbl_model *model, void *scratch, const void *point,
+                             const sgbl_gradient *gradient, double *value) {
+    (void)scratch;
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    const double *x = point;
+    double total = normal_prior(&glm->blocks[0], glm->options.prior_sd, x, gradient, value);
+    if (glm->options.has_intercept)
+        total += normal_prior(&glm->blocks[1], glm->options.intercept_sd, x, gradient, value);
+    if (glm->has_sigma) {
+        /* With its Jacobian, a half-Cauchy law is 1 / (pi cosh u) in u = log(sigma / scale). */
+        double u = x[model->dimension - 1] - log(glm->options.sigma_scale);
+        total += log(M_2_PI) - fabs(u) - log1p(exp(-2 * fabs(u)));
+        if (gradient)
+            ((double *)gradient->values)[model->dimension - 1] -= gradient->scale * tanh(u);
+    }
+    if (value)
+        *value = total;
+    return SGBL_OK;
+}
+
+/* The sum of the link over the batch, with its gradient for the coefficients. */
+static double pass_over_rows(const sgbl_glm *glm, glm_scratch scratch, const double *x,
+                             sgbl_batch batch, sgbl_glm_chunk link, double *gradient) {
+    const sgbl_design *design = glm->design;
+    bool by_patterns = glm->width == 1 && sgbl_design_prefers_patterns(design, batch.count);
+    sgbl_batch patterns = sgbl_batch_of(NULL, sgbl_design_pattern_count(design));
+    if (by_patterns) {
+        sgbl_design_multiply(design->patterns, patterns, x, 1, scratch.table);
+        memset(scratch.sums, 0, patterns.count * sizeof(double));
+    }
+
+    double total = 0;
+    for (size_t start = 0; start < batch.count; start += SGBL_CHUNK_ROWS) {
+        sgbl_batch chunk = sgbl_batch_chunk(batch, start);
+        if (chunk.indices)
+            sgbl_batch_gather(chunk, glm->y, 1, scratch.y);
+        if (by_patterns)
+            sgbl_design_look_up(design, chunk, scratch.table, scratch.eta);
+        else
+            sgbl_design_multiply(design, chunk, x, glm->width, scratch.eta);
+
+        link.count = chunk.count;
+        link.y = chunk.indices ? scratch.y : glm->y + chunk.first;
+        total += sgbl_glm_link(glm->options.family, &link);
+        if (gradient && by_patterns)
+            sgbl_design_tally(design, chunk, scratch.eta, scratch.sums);
+        else if (gradient)
+            sgbl_design_add_transposed(design, chunk, scratch.eta, glm->width, gradient);
+    }
+    if (gradient && by_patterns)
+        sgbl_design_add_transposed(design->patterns, patterns, scratch.sums, 1, gradient);
+    return total;
+}
+
+static sgbl_status log_likelihood(const sgbl_model *model, void *memory, const void *x,
+                                  const sgbl_rows *rows, const sgbl_gradient *gradient,
+                                  double *value) {
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    glm_scratch scratch = cut_scratch(glm, memory);
+    sgbl_batch batch = sgbl_batch_of(rows, model->rows);
+    sgbl_glm_chunk link = {.width = glm->width,
+                           .eta = scratch.eta,
+                           .scale = gradient ? gradient->scale : 1,
+                           .noise_sd = sgbl_glm_noise_sd(glm, x),
+                           .wants_value = value != NULL};
+    double *slopes = gradient ? gradient->values : NULL;
+    double total = pass_over_rows(glm, scratch, x, batch, link, slopes);
+    if (slopes && glm->has_sigma)
+        slopes[model->dimension - 1] -= link.scale * (2 * total + (double)batch.count);
+    if (!value)
+        return SGBL_OK;
+
+    if (glm->options.family == SGBL_GLM_LINEAR)
+        total -= (double)batch.count * (log(link.noise_sd) + SGBL_LOG_SQRT_TWO_PI);
+    for (size_t i = 0; glm->log_factorials && i < batch.count; i++)
+        total -= glm->log_factorials[sgbl_batch_row(batch, i)];
+    *value = total;
+    return SGBL_OK;
+}
+
+static sgbl_status constrain(const sgbl_model *model, void *scratch, const void *x,
+                             double *outputs) {
+    (void)scratch;
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    memcpy(outputs, x, model->dimension * sizeof *outputs);
+    if (glm->has_sigma)
+        outputs[model->dimension - 1] = sgbl_glm_noise_sd(glm, x);
+    return SGBL_OK;
+}
+
+/* With a canonical link, a row's weight is the variance of its y on the scale of X * beta. */
+static sgbl_status curvature(const sgbl_model *model, void *memory, const void *x, double *out) {
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    sgbl_glm_options options = glm->options;
+    double *weights = cut_scratch(glm, memory).eta;
+    size_t size = model->dimension;
+    memset(out, 0, size * size * sizeof *out);
+    for (size_t j = 0; j < size; j++) {
+        double sd = j < glm->blocks[0].rows ? options.prior_sd : options.intercept_sd;
+        out[j * size + j] = 1 / (sd * sd);
+    }
+    for (size_t start = 0; start < model->rows; start += SGBL_CHUNK_ROWS) {
+        sgbl_batch chunk = sgbl_batch_chunk(sgbl_batch_of(NULL, model->rows), start);
+        sgbl_design_multiply(glm->design, chunk, x, 1, weights);
+        sgbl_glm_mean(options.family, chunk.count, 1, weights);
+        for (size_t i = 0; i < chunk.count; i++) {
+            if (options.family == SGBL_GLM_LOGISTIC)
+                weights[i] *= 1 - weights[i];
+            else if (options.family == SGBL_GLM_LINEAR)
+                weights[i] = 1 / (options.noise_sd * options.noise_sd);
+        }
+        sgbl_design_add_gram(glm->design, chunk, weights, out);
+    }
+    return SGBL_OK;
+}
+
+static void free_glm(sgbl_model *model) {
+    sgbl_glm *glm = (sgbl_glm *)model;
+    sgbl_design_free(glm->design);
+    free(glm->y);
+    free(glm->log_factorials);
+    free(glm);
+}
+
+static const sgbl_model_methods METHODS = {.free = free_glm,
+                                           .new_scratch = new_scratch,
+                                           .free_scratch = free,
+                                           .log_prior = log_prior,
+                                           .log_likelihood = log_likelihood,
+                                           .constrain = constrain};
+
+static const sgbl_model_methods METHODS_WITH_CURVATURE = {.free = free_glm,
+                                                          .new_scratch = new_scratch,
+                                                          .free_scratch = free,
+                                                          .log_prior = log_prior,
+                                                          .log_likelihood = log_likelihood,
+                                                          .curvature = curvature};
+
+size_t sgbl_glm_width(const sgbl_model *model) {
+    return model->methods->free == free_glm ? ((const sgbl_glm *)model)->width : 0;
+}
+
+/* NULL if y suits the family, otherwise what was expected. */
+static const char *find_objection(const sgbl_glm *glm, double y) {
+    bool is_count = isfinite(y) && y >= 0 && y == floor(y);
+    double classes = glm->options.classes ? (double)glm->options.classes : MOST_CLASSES;
+    switch (glm->options.family) {
+    case SGBL_GLM_LINEAR:
+        return isfinite(y) ? NULL : "a finite number";
+    case SGBL_GLM_LOGISTIC:
+        return y == 1 || y == glm->negative_label ? NULL : "0 or 1 (or -1 or 1 in every row)";
+    case SGBL_GLM_SOFTMAX:
+        return is_count && y >= 1 && y <= classes ? NULL : "a class from 1 to `classes`";
+    default:
+        return is_count ? NULL : "a whole number of at least 0";
+    }
+}
+
+static sgbl_status copy_responses(sgbl_glm *glm, const sgbl_array *y) {
+    sgbl_glm_family family = glm->options.family;
+    glm->y = sgbl_allocate(y->rows, sizeof(double));
+    if (family == SGBL_GLM_POISSON)
+        glm->log_factorials = sgbl_allocate(y->rows, sizeof(double));
+    if (!glm->y || (family == SGBL_GLM_POISSON && !glm->log_factorials))
+        return SGBL_ENOMEM;
+
+    size_t first_negative = 0;
+    while (first_negative + 1 < y->rows && sgbl_array_get(y, first_negative, 0) == 1)
+        first_negative++;
+    glm->negative_label = sgbl_array_get(y, first_negative, 0) == -1 ? -1 : 0;
+    glm->width = family == SGBL_GLM_SOFTMAX && glm->options.classes ? glm->options.classes : 1;
+
+    for (size_t row = 0; row < y->rows; row++) {
+        double value = sgbl_array_get(y, row, 0);
+        const char *expected = find_objection(glm, value);
+        if (expected)
+            return sgbl_fail(SGBL_EINVAL, "row %zu of y is %g, but must be %s", row + 1,
+                             isnan(value) ? NAN : value, expected);
+        glm->y[row] = family == SGBL_GLM_LOGISTIC && value != 1 ? -1 : value;
+        if (glm->log_factorials)
+            glm->log_factorials[row] = sgbl_log_gamma(value + 1);
+        if (family == SGBL_GLM_SOFTMAX && value > (double)glm->width)
+            glm->width = (size_t)value;
+    }
+    if (family == SGBL_GLM_SOFTMAX && glm->width < 2)
+        return sgbl_fail(SGBL_EINVAL, "softmax regression needs at least 2 classes");
+    return SGBL_OK;
+}
+
+static bool is_positive(double value) {
+    return value > 0 && isfinite(value);
+}
+
+static sgbl_status check_problem(const sgbl_array *X, const sgbl_array *y,
+                                 sgbl_glm_options options) {
+    if (X->rows == 0 || X->cols == 0)
+        return sgbl_fail(SGBL_EINVAL, "X is an empty %s", sgbl_array_shape(X).text);
+    if (y->cols != 1 || y->rows != X->rows)
+        return sgbl_fail(SGBL_EINVAL, "X is a %s, so y must be a vector of %zu, not a %s",
+                         sgbl_array_shape(X).text, X->rows, sgbl_array_shape(y).text);
+    double noise = options.noise_sd == 0 ? options.sigma_scale : options.noise_sd;
+    if (!is_positive(options.prior_sd) ||
+        (options.has_intercept && !is_positive(options.intercept_sd)) ||
+        (options.family == SGBL_GLM_LINEAR && !is_positive(noise)))
+        return sgbl_fail(SGBL_EINVAL, "standard deviations and scales must be positive");
+    if (options.classes > MOST_CLASSES)
+        return sgbl_fail(SGBL_ETOOBIG, "there may be at most %d classes", MOST_CLASSES);
+    return SGBL_OK;
+}
+
+static void lay_out(sgbl_glm *glm, const sgbl_array *X) {
+    int is_softmax = glm->options.family == SGBL_GLM_SOFTMAX;
+    size_t count = 0;
+    glm->blocks[count++] = (sgbl_block){"beta", 1 + is_softmax, X->cols, glm->width, 0};
+    if (glm->options.has_intercept)
+        glm->blocks[count++] = (sgbl_block){"intercept", is_softmax, glm->width, 1, 0};
+    if (glm->has_sigma)
+        glm->blocks[count++] = (sgbl_block){"sigma", 0, 1, 1, 0};
+    bool has_curvature = !is_softmax && !glm->has_sigma;
+    sgbl_model_init(&glm->base, has_curvature ? &METHODS_WITH_CURVATURE : &METHODS,
+                    sgbl_layout_of(glm->blocks, count));
+    glm->base.rows = X->rows;
+}
+
+sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, sgbl_glm_options options,
+                         sgbl_model **out) {
+    *out = NULL;
+    sgbl_status status = check_problem(X, y, options);
+    if (status != SGBL_OK)
+        return status;
+    sgbl_glm *glm = calloc(1, sizeof *glm);
+    if (!glm)
+        return sgbl_out_of_memory();
+    glm->options = options;
+    glm->has_sigma = options.family == SGBL_GLM_LINEAR && options.noise_sd == 0;
+
+    status = copy_responses(glm, y);
+    if (status == SGBL_OK) {
+        status = sgbl_design_new(X, options.has_intercept, &glm->design);
+        if (status == SGBL_EINVAL)
+            sgbl_set_error("in X, %s", sgbl_last_error());
+    }
+    if (status != SGBL_OK) {
+        free_glm(&glm->base);
+        return status;
+    }
+    lay_out(glm, X);
+    *out = &glm->base;
+    return SGBL_OK;
+}

@@ -1,0 +1,33 @@
+#pragma once
+#include "prob/design.h"
+#include "sgbl/glm.h"
+
+typedef struct {
+    sgbl_model base;
+    sgbl_glm_options options;
+    sgbl_block blocks[3];
+    sgbl_design *design; /* the intercept is its last column */
+    size_t width;
+    double *y;              /* logistic: -1 or 1 */
+    double *log_factorials; /* Poisson only */
+    double negative_label;  /* logistic: 0 or -1, as the data has it */
+    bool has_sigma;
+} sgbl_glm;
+
+/* One chunk of rows on its way through a link function. */
+typedef struct {
+    size_t count, width;
+    const double *y;
+    double *eta; /* in: X * beta; out: scale times the derivative of the log likelihood by it */
+    double scale;
+    double noise_sd;
+    bool wants_value;
+} sgbl_glm_chunk;
+
+/* Returns the chunk's log likelihood, without terms that are constant or hold only the noise. */
+double sgbl_glm_link(sgbl_glm_family family, const sgbl_glm_chunk *chunk);
+
+/* Replaces count x width values of X * beta by E[y], or by class probabilities. */
+void sgbl_glm_mean(sgbl_glm_family family, size_t count, size_t width, double *eta);
+
+double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x);

@@ -1,0 +1,124 @@
+#include "prob/design.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "sgbl/memory.h"
+
+/* The entries of one row that are not 0. */
+typedef struct {
+    double *values;
+    uint32_t *columns;
+    size_t count;
+} row_entries;
+
+static void read_entries(const sgbl_array *matrix, size_t row, bool add_ones, row_entries *out) {
+    bool is_sparse = matrix->storage == SGBL_SPARSE;
+    size_t first = is_sparse ? matrix->row_start[row] : 0;
+    size_t stored = is_sparse ? matrix->row_start[row + 1] - first : matrix->cols;
+    if (!is_sparse)
+        sgbl_array_read_row(matrix, row, out->values);
+    const double *values = is_sparse ? (const double *)matrix->data + first : out->values;
+
+    out->count = 0;
+    for (size_t k = 0; k < stored; k++) {
+        out->values[out->count] = values[k];
+        out->columns[out->count] = is_sparse ? matrix->columns[first + k] : (uint32_t)k;
+        out->count += values[k] != 0;
+    }
+    if (add_ones) {
+        out->values[out->count] = 1;
+        out->columns[out->count++] = (uint32_t)matrix->cols;
+    }
+}
+
+static sgbl_status survey(const sgbl_array *matrix, bool add_ones, row_entries *entries,
+                          size_t *nonzeros, bool *is_binary) {
+    for (size_t row = 0; row < matrix->rows; row++) {
+        read_entries(matrix, row, add_ones, entries);
+        *nonzeros += entries->count;
+        for (size_t k = 0; k < entries->count; k++) {
+            double value = entries->values[k];
+            if (!isfinite(value))
+                return sgbl_fail(SGBL_EINVAL, "row %zu, column %zu is %g", row + 1,
+                                 (size_t)entries->columns[k] + 1, isnan(value) ? NAN : value);
+            *is_binary = *is_binary && value == 1;
+        }
+    }
+    return SGBL_OK;
+}
+
+static sgbl_status copy_dense(const sgbl_array *matrix, bool add_ones, sgbl_design *design) {
+    design->values = sgbl_allocate(design->rows * design->cols + 1, sizeof(double));
+    if (!design->values)
+        return SGBL_ENOMEM;
+    for (size_t row = 0; row < design->rows; row++) {
+        double *out = design->values + row * design->cols;
+        sgbl_array_read_row(matrix, row, out);
+        if (add_ones)
+            out[matrix->cols] = 1;
+    }
+    return SGBL_OK;
+}
+
+static sgbl_status copy_design(const sgbl_array *matrix, bool add_ones, row_entries *entries,
+                               sgbl_design *design) {
+    size_t nonzeros = 0;
+    bool is_binary = true;
+    sgbl_status status = survey(matrix, add_ones, entries, &nonzeros, &is_binary);
+    if (status != SGBL_OK)
+        return status;
+    /* Dense loops work on four values at once, so they win until most entries are 0. */
+    double density = (double)nonzeros / ((double)design->rows * (double)design->cols);
+    if (density > (is_binary ? 0.5 : 0.25))
+        return copy_dense(matrix, add_ones, design);
+
+    design->row_start = sgbl_allocate(design->rows + 1, sizeof(size_t));
+    design->columns = sgbl_allocate(nonzeros + 1, sizeof(uint32_t));
+    design->values = is_binary ? NULL : sgbl_allocate(nonzeros + 1, sizeof(double));
+    if (!design->row_start || !design->columns || (!is_binary && !design->values))
+        return SGBL_ENOMEM;
+    design->row_start[0] = 0;
+    for (size_t row = 0; row < design->rows; row++) {
+        size_t start = design->row_start[row];
+        read_entries(matrix, row, add_ones, entries);
+        memcpy(design->columns + start, entries->columns, entries->count * sizeof(uint32_t));
+        if (!is_binary)
+            memcpy(design->values + start, entries->values, entries->count * sizeof(double));
+        design->row_start[row + 1] = start + entries->count;
+    }
+    return is_binary ? sgbl_design_find_patterns(design) : SGBL_OK;
+}
+
+sgbl_status sgbl_design_new(const sgbl_array *matrix, bool add_ones, sgbl_design **out) {
+    *out = NULL;
+    sgbl_design *design = calloc(1, sizeof *design);
+    if (!design)
+        return sgbl_out_of_memory();
+    design->rows = matrix->rows;
+    design->cols = matrix->cols + add_ones;
+
+    row_entries entries = {.values = sgbl_allocate(matrix->cols + 1, sizeof(double)),
+                           .columns = sgbl_allocate(matrix->cols + 1, sizeof(uint32_t))};
+    sgbl_status status = SGBL_ENOMEM;
+    if (entries.values && entries.columns)
+        status = copy_design(matrix, add_ones, &entries, design);
+    free(entries.values);
+    free(entries.columns);
+    if (status == SGBL_OK)
+        *out = design;
+    else
+        sgbl_design_free(design);
+    return status;
+}
+
+void sgbl_design_free(sgbl_design *design) {
+    if (!design)
+        return;
+    free(design->row_start);
+    free(design->columns);
+    free(design->values);
+    free(design->codes);
+    sgbl_design_free(design->patterns);
+    free(design);
+}

@@ -1,0 +1,59 @@
+/* A fixed matrix of predictors, copied into whichever form multiplies fastest: dense, sparse, or
+ * sparse with all its entries 1. Coefficients are cols x width, stored by row. */
+#pragma once
+#include <stdint.h>
+
+#include "prob/batch.h"
+#include "sgbl/array.h"
+
+enum { SGBL_PATTERNS_IN_GROUP = 256 };
+
+typedef struct sgbl_design {
+    size_t rows, cols;
+    size_t *row_start; /* NULL when dense */
+    uint32_t *columns;
+    double *values; /* NULL when every entry is 1 */
+
+    /* One-hot data repeats a few patterns in each group of neighboring columns. A pass over many
+     * rows multiplies each pattern once, then looks up one value a group. */
+    struct sgbl_design
+        *patterns;  /* SGBL_PATTERNS_IN_GROUP rows a group; NULL if it would not pay */
+    uint8_t *codes; /* rows x groups */
+    size_t groups;
+} sgbl_design;
+
+/* Copies a matrix of any storage; `add_ones` appends a column of ones. EINVAL, naming the row and
+ * column, for a value that is not finite. */
+sgbl_status sgbl_design_new(const sgbl_array *matrix, bool add_ones, sgbl_design **out);
+void sgbl_design_free(sgbl_design *design); /* accepts NULL */
+
+/* out (batch.count x width) = X[batch] * coefficients */
+void sgbl_design_multiply(const sgbl_design *design, sgbl_batch batch, const double *coefficients,
+                          size_t width, double *out);
+
+/* gradient (cols x width) += X[batch]' * weights */
+void sgbl_design_add_transposed(const sgbl_design *design, sgbl_batch batch, const double *weights,
+                                size_t width, double *gradient);
+
+/* out (cols x cols) += X[batch]' * diag(weights) * X[batch] */
+void sgbl_design_add_gram(const sgbl_design *design, sgbl_batch batch, const double *weights,
+                          double *out);
+
+/* Fills in `patterns` if they would pay. */
+sgbl_status sgbl_design_find_patterns(sgbl_design *design);
+
+static inline size_t sgbl_design_pattern_count(const sgbl_design *design) {
+    return design->patterns ? design->patterns->rows : 0;
+}
+
+/* Whether a pass over `count` rows, with coefficients of width 1, should go by patterns. */
+static inline bool sgbl_design_prefers_patterns(const sgbl_design *design, size_t count) {
+    return design->patterns && count >= design->patterns->rows;
+}
+
+/* The two products by way of patterns. `table` is patterns * coefficients, and the gradient is
+ * patterns' * sums. */
+void sgbl_design_look_up(const sgbl_design *design, sgbl_batch batch, const double *table,
+                         double *out);
+void sgbl_design_tally(const sgbl_design *design, sgbl_batch batch, const double *weights,
+                       double *sums);

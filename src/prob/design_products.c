@@ -1,0 +1,216 @@
+#include <cblas.h>
+
+#include "prob/design.h"
+#include "prob/kernels/vectorize.h"
+
+/* Dense rows go four at a time, which shares the loads and stores of the coefficients. */
+enum { ROWS_AT_ONCE = 4, CACHE_LINE = 64 };
+
+SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
+    return design->values + sgbl_batch_row(batch, i) * design->cols;
+}
+
+/* Rows picked at random are far apart: asking for them all first overlaps the waits. */
+static void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
+    for (size_t i = 0; batch.indices && i < batch.count; i++) {
+        size_t row = batch.indices[i];
+        const char *start = design->row_start
+                                ? (const char *)(design->columns + design->row_start[row])
+                                : (const char *)(design->values + row * design->cols);
+        __builtin_prefetch(start);
+        __builtin_prefetch(start + CACHE_LINE - 1);
+    }
+}
+
+SGBL_PROB_VECTORIZED static void multiply_dense(const sgbl_design *design, sgbl_batch batch,
+                                                const double *beta, double *out) {
+    for (size_t i = 0; i < batch.count; i += ROWS_AT_ONCE) {
+        size_t last = batch.count - 1;
+        size_t i1 = i + 1 < last ? i + 1 : last, i2 = i + 2 < last ? i + 2 : last;
+        size_t i3 = i + 3 < last ? i + 3 : last;
+        const double *a = dense_row(design, batch, i), *b = dense_row(design, batch, i1);
+        const double *c = dense_row(design, batch, i2), *d = dense_row(design, batch, i3);
+        double sum_a = 0, sum_b = 0, sum_c = 0, sum_d = 0;
+        if (design->cols < 12) {
+            for (size_t j = 0; j < design->cols; j++) {
+                sum_a += a[j] * beta[j];
+                sum_b += b[j] * beta[j];
+                sum_c += c[j] * beta[j];
+                sum_d += d[j] * beta[j];
+            }
+        } else {
+#pragma omp simd reduction(+ : sum_a, sum_b, sum_c, sum_d)
+            for (size_t j = 0; j < design->cols; j++) {
+                sum_a += a[j] * beta[j];
+                sum_b += b[j] * beta[j];
+                sum_c += c[j] * beta[j];
+                sum_d += d[j] * beta[j];
+            }
+        }
+        out[i3] = sum_d;
+        out[i2] = sum_c;
+        out[i1] = sum_b;
+        out[i] = sum_a;
+    }
+}
+
+SGBL_PROB_INLINE void add_scaled(size_t count, double scale, const double *values, double *out) {
+#pragma omp simd
+    for (size_t j = 0; j < count; j++)
+        out[j] += scale * values[j];
+}
+
+SGBL_PROB_VECTORIZED static void add_transposed_dense(const sgbl_design *design, sgbl_batch batch,
+                                                      const double *weights, double *gradient) {
+    size_t i = 0;
+    for (; i + ROWS_AT_ONCE <= batch.count; i += ROWS_AT_ONCE) {
+        const double *a = dense_row(design, batch, i), *b = dense_row(design, batch, i + 1);
+        const double *c = dense_row(design, batch, i + 2), *d = dense_row(design, batch, i + 3);
+        double wa = weights[i], wb = weights[i + 1], wc = weights[i + 2], wd = weights[i + 3];
+#pragma omp simd
+        for (size_t j = 0; j < design->cols; j++)
+            gradient[j] += (wa * a[j] + wb * b[j]) + (wc * c[j] + wd * d[j]);
+    }
+    for (; i < batch.count; i++)
+        add_scaled(design->cols, weights[i], dense_row(design, batch, i), gradient);
+}
+
+static void multiply_sparse(const sgbl_design *design, sgbl_batch batch, const double *beta,
+                            double *out) {
+    const uint32_t *columns = design->columns;
+    for (size_t i = 0; i < batch.count; i++) {
+        size_t row = sgbl_batch_row(batch, i);
+        size_t k = design->row_start[row], end = design->row_start[row + 1];
+        double even = 0, odd = 0;
+        if (design->values) {
+            for (; k < end; k++)
+                even += design->values[k] * beta[columns[k]];
+        } else {
+            for (; k + 1 < end; k += 2) {
+                even += beta[columns[k]];
+                odd += beta[columns[k + 1]];
+            }
+            if (k < end)
+                even += beta[columns[k]];
+        }
+        out[i] = even + odd;
+    }
+}
+
+static void add_transposed_sparse(const sgbl_design *design, sgbl_batch batch,
+                                  const double *weights, double *gradient) {
+    const uint32_t *columns = design->columns;
+    for (size_t i = 0; i < batch.count; i++) {
+        size_t row = sgbl_batch_row(batch, i);
+        size_t k = design->row_start[row], end = design->row_start[row + 1];
+        double weight = weights[i];
+        if (design->values) {
+            for (; k < end; k++)
+                gradient[columns[k]] += weight * design->values[k];
+        } else {
+            for (; k + 1 < end; k += 2) {
+                gradient[columns[k]] += weight;
+                gradient[columns[k + 1]] += weight;
+            }
+            if (k < end)
+                gradient[columns[k]] += weight;
+        }
+    }
+}
+
+/* The stored entries of one row, in any form. */
+typedef struct {
+    size_t count;
+    const uint32_t *columns; /* NULL: every column */
+    const double *values;    /* NULL: all 1 */
+} stored_row;
+
+SGBL_PROB_INLINE stored_row row_of(const sgbl_design *design, sgbl_batch batch, size_t i) {
+    if (!design->row_start)
+        return (stored_row){design->cols, NULL, dense_row(design, batch, i)};
+    size_t row = sgbl_batch_row(batch, i), start = design->row_start[row];
+    return (stored_row){design->row_start[row + 1] - start, design->columns + start,
+                        design->values ? design->values + start : NULL};
+}
+
+SGBL_PROB_INLINE size_t column_at(stored_row row, size_t k) {
+    return row.columns ? row.columns[k] : k;
+}
+
+SGBL_PROB_INLINE double value_at(stored_row row, size_t k) {
+    return row.values ? row.values[k] : 1;
+}
+
+SGBL_PROB_VECTORIZED static void multiply_wide(const sgbl_design *design, sgbl_batch batch,
+                                               const double *coefficients, size_t width,
+                                               double *out) {
+    memset(out, 0, batch.count * width * sizeof *out);
+    for (size_t i = 0; i < batch.count; i++) {
+        stored_row row = row_of(design, batch, i);
+        for (size_t k = 0; k < row.count; k++)
+            add_scaled(width, value_at(row, k), coefficients + column_at(row, k) * width,
+                       out + i * width);
+    }
+}
+
+SGBL_PROB_VECTORIZED static void add_transposed_wide(const sgbl_design *design, sgbl_batch batch,
+                                                     const double *weights, size_t width,
+                                                     double *gradient) {
+    for (size_t i = 0; i < batch.count; i++) {
+        stored_row row = row_of(design, batch, i);
+        for (size_t k = 0; k < row.count; k++)
+            add_scaled(width, value_at(row, k), weights + i * width,
+                       gradient + column_at(row, k) * width);
+    }
+}
+
+static bool suits_blas(const sgbl_design *design, sgbl_batch batch, size_t width) {
+    return !design->row_start && !batch.indices && width > 1 && design->cols > 0 && batch.count > 0;
+}
+
+void sgbl_design_multiply(const sgbl_design *design, sgbl_batch batch, const double *coefficients,
+                          size_t width, double *out) {
+    prefetch_rows(design, batch);
+    if (suits_blas(design, batch, width))
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)batch.count, (int)width,
+                    (int)design->cols, 1, dense_row(design, batch, 0), (int)design->cols,
+                    coefficients, (int)width, 0, out, (int)width);
+    else if (width != 1)
+        multiply_wide(design, batch, coefficients, width, out);
+    else if (design->row_start)
+        multiply_sparse(design, batch, coefficients, out);
+    else
+        multiply_dense(design, batch, coefficients, out);
+}
+
+void sgbl_design_add_transposed(const sgbl_design *design, sgbl_batch batch, const double *weights,
+                                size_t width, double *gradient) {
+    if (suits_blas(design, batch, width))
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)design->cols, (int)width,
+                    (int)batch.count, 1, dense_row(design, batch, 0), (int)design->cols, weights,
+                    (int)width, 1, gradient, (int)width);
+    else if (width != 1)
+        add_transposed_wide(design, batch, weights, width, gradient);
+    else if (design->row_start)
+        add_transposed_sparse(design, batch, weights, gradient);
+    else
+        add_transposed_dense(design, batch, weights, gradient);
+}
+
+SGBL_PROB_VECTORIZED static void add_outer_product(stored_row row, double weight, size_t cols,
+                                                   double *out) {
+    for (size_t a = 0; a < row.count; a++) {
+        double scale = weight * value_at(row, a);
+        double *out_row = out + column_at(row, a) * cols;
+        if (!row.columns)
+            add_scaled(cols, scale, row.values, out_row);
+        for (size_t b = 0; row.columns && b < row.count; b++)
+            out_row[row.columns[b]] += scale * value_at(row, b);
+    }
+}
+
+void sgbl_design_add_gram(const sgbl_design *design, sgbl_batch batch, const double *weights,
+                          double *out) {
+    for (size_t i = 0; i < batch.count; i++)
+        add_outer_product(row_of(design, batch, i), weights[i], design->cols, out);
+}
