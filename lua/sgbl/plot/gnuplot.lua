@@ -1,0 +1,78 @@
+---The one gnuplot process. Pictures come back through the pipe and sgbl writes the files, because
+---gnuplot runs some file names as commands and does not notice a full disk.
+local check = require("sgbl.check")
+local native = require("sgbl.native.plot")
+local runtime = require("sgbl.native.runtime")
+
+local gnuplot = {
+  program = os.getenv("SGBL_GNUPLOT") or "gnuplot",
+  ---Seconds of silence after which gnuplot is taken to hang.
+  patience = 120,
+}
+
+local MARKER = ("sgbl-%08x%08x"):format(runtime.fresh_seed(), runtime.fresh_seed())
+
+---gnuplot carries on after an error in piped input, so each request ends by asking for the verdict.
+local ENDING = ([[
+
+unset multiplot
+unset output
+set print "-"
+print "%s", GPVAL_ERRNO, GPVAL_ERRMSG
+print "%s-end"
+]]):format(MARKER, MARKER)
+
+---The process between requests. It is taken out of here during one, so that an interrupted or
+---failed request leaves nothing half done for the next.
+local idle_pipe = nil
+
+---Ends the process. The next request starts another.
+function gnuplot.close()
+  if idle_pipe then
+    idle_pipe:close()
+    idle_pipe = nil
+  end
+end
+
+---@param caller string
+---@return any pipe
+local function take_pipe(caller)
+  local pipe = idle_pipe
+  idle_pipe = nil
+  -- The process may have died since the last plot, which is no reason to fail this one.
+  if pipe and pipe:ask(ENDING, MARKER .. "-end\n", gnuplot.patience) then
+    return pipe
+  end
+  local started, cause = native.start(gnuplot.program)
+  if not started then
+    local advice = "install gnuplot (on Debian: apt-get install gnuplot-nox)"
+    check.fail(caller, 'cannot run "%s": %s; %s', gnuplot.program, cause, advice)
+  end
+  return started
+end
+
+---Runs commands and returns what they drew or printed.
+---@param caller string
+---@param commands string
+---@return string
+function gnuplot.run(caller, commands)
+  local pipe = take_pipe(caller)
+  local request = 'reset session\nreset errors\nset print "-"\n' .. commands .. ENDING
+  local reply, cause, messages = pipe:ask(request, MARKER .. "-end\n", gnuplot.patience)
+  if not reply then
+    pipe:close()
+    local last_words = messages:sub(-300):match("([^\n]*%S)%s*$")
+    check.fail(caller, "gnuplot %s%s", cause, last_words and ": " .. last_words or "")
+  end
+
+  local first, last = reply:find(MARKER, 1, true)
+  local code, message = reply:match("^%s*(%d+)%s*(.-)%s*$", (last or #reply) + 1)
+  if code ~= "0" then
+    pipe:close()
+    check.fail(caller, "gnuplot failed: %s", message or "its answer makes no sense")
+  end
+  idle_pipe = pipe
+  return reply:sub(1, first - 1)
+end
+
+return gnuplot

@@ -1,0 +1,127 @@
+---A plot of values that arrive during training.
+local check = require("sgbl.check")
+local figure = require("sgbl.plot.figure")
+local input = require("sgbl.plot.input")
+local kinds = require("sgbl.plot.kinds")
+local runtime = require("sgbl.native.runtime")
+
+---Curves that grow and are redrawn now and then. `sgbl.plot.live` makes one.
+---@class sgbl.LivePlot
+---@field private options table
+---@field private every number
+---@field private curves table[]
+---@field private by_label table<string, table>
+---@field private due number the clock's reading when the next drawing may start
+---@field private is_stale boolean
+---@field private is_closed boolean
+---@field private printed_lines integer
+local LivePlot = { __name = "sgbl.LivePlot" }
+LivePlot.__index = LivePlot
+
+local SELF = check.instance_of(LivePlot)
+local RULES = input.merge(kinds.SINGLE_RULES, { every = { check.nonnegative, default = 1 } })
+
+local VALUE = check.rule("a number", function(value)
+  return type(value) == "number"
+end)
+
+---After a drawing, training gets at least this many times as long before the next.
+local REST_FACTOR = 9
+
+---@param caller string
+---@param live table
+---@param is_final boolean
+local function redraw(caller, live, is_final)
+  local start = runtime.clock()
+  local picture = figure.render(caller, kinds.single(caller, "lines", live.curves, live.options))
+  if picture and runtime.is_terminal(1) then
+    local back = live.printed_lines > 0 and ("\27[%dA"):format(live.printed_lines) or ""
+    io.stdout:write("\r", back, "\27[J", picture):flush()
+    live.printed_lines = select(2, picture:gsub("\n", ""))
+  elseif picture and is_final then
+    io.stdout:write(picture):flush()
+  end
+  -- A log file gets only the last picture.
+  live.is_stale = picture ~= nil and not runtime.is_terminal(1)
+  local now = runtime.clock()
+  local rest = live.every > 0 and math.max(live.every, REST_FACTOR * (now - start)) or 0
+  live.due = live.is_stale and math.huge or now + rest
+end
+
+---Adds a point to each named curve, and redraws if it is time to.
+---```lua
+---local live = sgbl.plot.live({ file = "loss.svg" })
+---live:add(1, { train = 0.9, test = 1.1 })
+---```
+---@param x number such as the iteration
+---@param values number|table<string, number> one value, or values by the label of their curve
+function LivePlot:add(x, values)
+  local caller = "LivePlot:add"
+  check.argument(caller, "self", self, SELF)
+  check.argument(caller, "x", x, check.number)
+  check.argument(caller, "values", values, check.either(VALUE, check.table))
+  if self.is_closed then
+    check.fail(caller, "the plot is closed")
+  end
+
+  local named, labels = type(values) == "table" and values or { [""] = values }, {}
+  for label, value in pairs(named) do
+    check.argument(caller, "each label", label, check.string)
+    check.argument(caller, "each label", label, input.text)
+    check.argument(caller, ('the value of "%s"'):format(label), value, VALUE)
+    labels[#labels + 1] = label
+  end
+  table.sort(labels)
+  for _, label in ipairs(labels) do
+    if not self.by_label[label] then
+      self.by_label[label] = { x = {}, y = {}, label = label }
+      self.curves[#self.curves + 1] = self.by_label[label]
+    end
+    table.insert(self.by_label[label].x, x)
+    table.insert(self.by_label[label].y, named[label])
+  end
+
+  self.is_stale = true
+  if runtime.clock() >= self.due then
+    redraw(caller, self, false)
+  end
+end
+
+---Draws what is not yet drawn. A `<close>` variable does this by itself, after an error too.
+---```lua
+---local live = sgbl.plot.live({ file = "loss.svg" })
+---live:add(1, 0.5)
+---live:close()
+---```
+function LivePlot:close()
+  check.argument("LivePlot:close", "self", self, SELF)
+  if self.is_stale and not self.is_closed then
+    redraw("LivePlot:close", self, true)
+  end
+  self.is_closed = true
+end
+
+LivePlot.__close = LivePlot.close
+
+---@return string
+function LivePlot:__tostring()
+  local points = 0
+  for _, curve in ipairs(self.curves) do
+    points = points + #curve.x
+  end
+  local state = self.is_closed and ", closed" or ""
+  return ("sgbl.LivePlot(%d curves, %d points%s)"):format(#self.curves, points, state)
+end
+
+---@param caller string
+---@param options any
+---@return sgbl.LivePlot
+return function(caller, options)
+  options = check.options(caller, options, RULES)
+  local live = { options = options, every = options.every, curves = {}, by_label = {} }
+  options.every, live.is_closed, live.printed_lines = nil, false, 0
+  -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
+  redraw(caller, live, false)
+  live.due = live.is_stale and live.due or 0
+  return setmetatable(live, LivePlot)
+end

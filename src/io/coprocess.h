@@ -1,0 +1,26 @@
+/* A child process that we talk to: send a request, read until the reply ends with a marker. */
+#pragma once
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "sgbl/status.h"
+
+typedef struct sgbl_coprocess sgbl_coprocess;
+
+typedef struct {
+    const char *data;
+    size_t size;
+} sgbl_bytes;
+
+/* Runs arguments[0], found on PATH, with no shell. The caller owns *out, NULL on failure. */
+sgbl_status sgbl_coprocess_start(char *const arguments[], sgbl_coprocess **out);
+
+/* Ends the child's input and gives it a moment to leave before killing it. Accepts NULL. */
+void sgbl_coprocess_free(sgbl_coprocess *process);
+
+/* Sends `request` and collects the child's stdout up to `marker`, and its stderr. Both stay valid
+ * until the next call. EIO if the child dies, or neither reads nor writes to stdout for `patience`
+ * seconds; ESTOPPED soon after *stop is set. After a failure the child is gone. */
+sgbl_status sgbl_coprocess_ask(sgbl_coprocess *process, sgbl_bytes request, const char *marker,
+                               double patience, const atomic_bool *stop, sgbl_bytes *reply);
+sgbl_bytes sgbl_coprocess_messages(const sgbl_coprocess *process);
