@@ -1,6 +1,7 @@
 ---Generators of random numbers. Most laws are drawn in C and described in meta/rng.lua.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local copy_seed = require("sgbl.copy_seed")
 local native = require("sgbl.native.rng")
 local seeds = require("sgbl.seeds")
 
@@ -19,12 +20,6 @@ end)
 
 local is_label =
   check.either(check.rule("an integer", check.integer_from(math.mininteger).accepts), check.string)
-
----@param seed sgbl.Seed
----@return sgbl.Seed
-local function copy_seed(seed)
-  return type(seed) == "table" and seeds.child(seed) or seed
-end
 
 ---@param name string
 ---@return any

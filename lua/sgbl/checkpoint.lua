@@ -1,0 +1,150 @@
+---The checkpoint files of sgbl.loop.
+local check = require("sgbl.check")
+local file_lock = require("sgbl.native.file_lock")
+local identity = require("sgbl.identity")
+local seeds = require("sgbl.seeds")
+
+local checkpoint = {}
+
+local FORMAT = 1
+local AS_ARCHIVE = { format = "npz" }
+
+---@class sgbl.Checkpoint
+---@field checkpoint_format integer
+---@field name string the driver that wrote it
+---@field iterations integer how many are done
+---@field seconds number
+---@field stopped boolean whether on_step ended the run
+---@field reason? string given by on_step, if it ended the run for good
+---@field owes_on_step boolean whether on_step was cut short at the last iteration
+---@field identity sgbl.Identity
+---@field seed? sgbl.Seed
+---@field objects table<string, table> states
+
+---The stored record, or nil if there is no file yet. Any other file is an error, so that it is
+---never written over.
+---@param caller string
+---@param path string
+---@return sgbl.Checkpoint?
+function checkpoint.read(caller, path)
+  if not require("sgbl.native.fs").exists(path) then
+    return nil
+  end
+  local ok, record = pcall(require("sgbl.files").load, path, AS_ARCHIVE)
+  if not ok then
+    local cause = tostring(record):gsub("^.-sgbl%.load: ", "")
+    check.fail(caller, 'cannot resume from "%s": %s', path, cause)
+  end
+  local is_record = type(record) == "table"
+    and check.size.accepts(record.iterations)
+    and check.nonnegative.accepts(record.seconds)
+    and type(record.identity) == "table"
+    and type(record.objects) == "table"
+  if not is_record then
+    check.fail(caller, '"%s" exists and is not a checkpoint; choose another path', path)
+  elseif record.checkpoint_format ~= FORMAT then
+    check.fail(caller, 'the checkpoint "%s" is from another version of sgbl', path)
+  end
+  return record
+end
+
+---The seed that a driver should build its objects from: the user's, else the one that the
+---checkpoint's run had as `identity.seed`, else a fresh one.
+---@param caller string
+---@param path? string
+---@param seed? sgbl.Seed
+---@return sgbl.Seed
+function checkpoint.seed(caller, path, seed)
+  local record = seed == nil and path and checkpoint.read(caller, path)
+  return seeds.resolve(caller, record and record.seed or seed)
+end
+
+---Takes the path for this run until the result is closed. Creating the lock file beside it also
+---shows that the folder can be written to.
+---@param caller string
+---@param path string
+---@return userdata
+function checkpoint.lock(caller, path)
+  if path == "" or path:find("%z") or require("sgbl.native.fs").is_directory(path) then
+    check.fail(caller, 'expected the path of a file as option "checkpoint", got "%s"', path)
+  end
+  local lock, cause, is_taken = file_lock(path .. ".lock")
+  if is_taken then
+    check.fail(caller, 'another run is using the checkpoint "%s"', path)
+  elseif not lock then
+    check.fail(caller, 'cannot write the checkpoint "%s": %s', path, cause)
+  end
+  return lock
+end
+
+---@param objects table<string, any>
+---@return string
+local function names_of(objects)
+  local names = {}
+  for name in pairs(objects) do
+    names[#names + 1] = tostring(name)
+  end
+  table.sort(names)
+  return "{ " .. table.concat(names, ", ") .. " }"
+end
+
+---Restores the objects from a record, unless it is from another run.
+---@param path string
+---@param stored sgbl.Checkpoint
+---@param fresh sgbl.Checkpoint what this run would start from
+---@param objects table<string, sgbl.Stateful>
+function checkpoint.resume(path, stored, fresh, objects)
+  local differences
+  if stored.name ~= fresh.name then
+    differences = ("it was written by %s"):format(stored.name)
+  else
+    differences = identity.differences(stored.identity, fresh.identity)
+      or identity.differences(
+        { objects = names_of(stored.objects) },
+        { objects = names_of(objects) }
+      )
+  end
+  if differences then
+    local format = 'the checkpoint "%s" is from another run: %s. Remove it or choose another path'
+    check.fail(fresh.name, format, path, differences)
+  end
+  for name, object in pairs(objects) do
+    object:restore(stored.objects[name])
+  end
+end
+
+---The record of a run that has not begun.
+---@param name string
+---@param values table options and data, by name
+---@return sgbl.Checkpoint
+function checkpoint.fresh(name, values)
+  local texts = identity.of(name, values)
+  -- A driver may pass all its options, and a resumed run is free to change these.
+  texts.iterations, texts.checkpoint, texts.checkpoint_every = nil, nil, nil
+  return {
+    checkpoint_format = FORMAT,
+    name = name,
+    iterations = 0,
+    seconds = 0,
+    stopped = false,
+    owes_on_step = false,
+    identity = texts,
+    seed = check.seed.accepts(values.seed) and values.seed or nil,
+    objects = {},
+  }
+end
+
+---Replaces the file in one step, so that a kill at any moment leaves a whole checkpoint.
+---@param path string
+---@param record sgbl.Checkpoint
+---@param objects table<string, sgbl.Stateful>
+function checkpoint.write(path, record, objects)
+  for name, object in pairs(objects) do
+    local label = ("the state of objects.%s"):format(name)
+    record.objects[name] = check.argument(record.name, label, object:state(), check.table)
+  end
+  require("sgbl.files").save(path, record, AS_ARCHIVE)
+  record.objects = {}
+end
+
+return checkpoint

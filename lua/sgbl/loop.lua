@@ -1,0 +1,222 @@
+---The loop that every driver runs: progress, early stopping, interrupts and checkpoints.
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local grace = require("sgbl.native.grace")
+local interrupt = require("sgbl.native.interrupt")
+local log = require("sgbl.log")
+local progress = require("sgbl.progress").progress
+local runtime = require("sgbl.native.runtime")
+
+local clock = runtime.clock
+
+local SECONDS_BETWEEN_CHECKPOINTS = 60
+
+---@class sgbl.Stateful
+---@field state fun(self: any): table
+---@field restore fun(self: any, state: table)
+
+---@class sgbl.LoopOptions
+---@field iterations integer the total, counting those that a checkpoint holds
+---@field step fun(first: integer, count: integer) does `count` iterations, which is 1 without `stride`
+---@field on_step? fun(iteration: integer): boolean?, string? false stops the run; with a reason as well, it ends the run for good, so that resuming does nothing
+---@field stride? integer the most iterations in one step; `on_step` then runs at its multiples and at the end (default 1)
+---@field checkpoint? string a file to resume from and to write
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+---@field objects? table<string, sgbl.Stateful> what a checkpoint holds: everything that `step` and `on_step` change
+---@field identity? table options and data that a resumed run must share; functions are ignored
+---@field name? string the driver's name, for messages and in the checkpoint (default "sgbl.loop")
+---@field label? string text before the progress bar (default: the name)
+
+---@class sgbl.LoopResult
+---@field iterations integer done in all
+---@field resumed integer how many of them came from the checkpoint
+---@field stopped boolean whether `on_step` stopped the run
+---@field reason? string what `on_step` gave as the reason
+---@field seconds number spent in all, over every resumed part
+
+local RULES = {
+  iterations = { check.size, required = true },
+  step = { check.callback, required = true },
+  on_step = { check.callback },
+  stride = { check.count, default = 1 },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+  objects = { check.table, default = {} },
+  identity = { check.table, default = {} },
+  name = { check.string, default = "sgbl.loop" },
+  label = { check.string },
+}
+
+local is_stateful = check.rule("an object with state and restore", function(value)
+  local ok, has_both = pcall(function()
+    return value.state and value.restore
+  end)
+  return ok and has_both ~= nil
+end)
+
+---One call of sgbl.loop.
+---@class (private) sgbl.LoopRun
+---@field options table
+---@field record sgbl.Checkpoint where the run stands
+---@field origin number the clock, less the seconds that the run has had
+---@field saved_at number
+---@field is_saved boolean
+---@field was_deferred boolean
+local Run = {}
+Run.__index = Run
+
+---@param given any
+---@return table
+local function check_options(given)
+  local name = type(given) == "table" and given.name
+  local options = check.options(type(name) == "string" and name or "sgbl.loop", given, RULES)
+  for key, object in pairs(options.objects) do
+    check.argument(options.name, "a name in objects", key, check.string)
+    check.argument(options.name, "objects." .. key, object, is_stateful)
+  end
+  if options.checkpoint_every and not options.checkpoint then
+    check.fail(options.name, 'option "checkpoint_every" needs a path as option "checkpoint"')
+  end
+  return options
+end
+
+function Run:save()
+  local options, record = self.options, self.record
+  record.seconds = clock() - self.origin
+  if options.checkpoint and not self.is_saved then
+    checkpoint.write(options.checkpoint, record, options.objects)
+    self.is_saved, self.saved_at = true, clock()
+  end
+end
+
+function Run:resume()
+  local options = self.options
+  local stored = checkpoint.read(options.name, options.checkpoint)
+  if not stored then
+    return
+  end
+  checkpoint.resume(options.checkpoint, stored, self.record, options.objects)
+  self.record, stored.objects = stored, {}
+  self.origin = clock() - stored.seconds
+  local format = '%s: "%s" holds %d of %d iterations%s'
+  local ending = stored.stopped and ", and stopped early: " .. (stored.reason or "by on_step") or ""
+  log.info(format, options.name, options.checkpoint, stored.iterations, options.iterations, ending)
+end
+
+---Returns whether to go on.
+---@return boolean
+function Run:report()
+  local record = self.record
+  record.owes_on_step = true
+  grace.begin()
+  local verdict, reason = self.options.on_step(record.iterations)
+  grace.finish()
+  record.owes_on_step = false
+  if verdict == false then
+    record.stopped, record.reason = true, type(reason) == "string" and reason or nil
+  end
+  return verdict ~= false
+end
+
+function Run:advance()
+  local options, record = self.options, self.record
+  local step, on_step, total = options.step, options.on_step, options.iterations
+  local stride, every = options.stride, options.checkpoint_every
+  local saves_by_clock = options.checkpoint and not every
+  local done = record.iterations
+  local label = options.label or options.name
+  local bar <close> = progress(total, { label = label, done = done })
+
+  while done < total and not interrupt.pending() do
+    local count = 1
+    if stride > 1 then
+      count =
+        math.min(stride - done % stride, total - done, every and every - done % every or total)
+    end
+    step(done + 1, count)
+    done = done + count
+    record.iterations, record.stopped, self.is_saved = done, false, false
+    if on_step and (done % stride == 0 or done == total) and not self:report() then
+      return
+    end
+    local is_due = every and done % every == 0
+    if is_due or saves_by_clock and clock() - self.saved_at > SECONDS_BETWEEN_CHECKPOINTS then
+      self:save()
+    end
+    bar:update(done)
+  end
+end
+
+---The steps are whole when a signal cuts on_step short, so they are saved, and the resumed run
+---calls it again. After any other error the last checkpoint stays as it is.
+---@param problem any
+function Run:__close(problem)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      interrupt.defer(self.was_deferred)
+    end,
+  })
+  local is_signal = interrupt.pending()
+    and type(problem) == "string"
+    and problem:find("interrupted")
+  if is_signal and self.record.owes_on_step then
+    self:save()
+  end
+end
+
+---@class sgbl
+local sgbl = {}
+
+---Runs `step` and then `on_step` for each iteration, with a progress bar. With `checkpoint`, it
+---saves the objects' states as it goes, at the end, and at Ctrl-C or SIGTERM, which wait for the
+---step to end. The same call then resumes; other data or options in `identity` are refused.
+---```lua
+---local rng = sgbl.rng(1)
+---local result = sgbl.loop({
+---  iterations = 100,
+---  step = function() rng:normal() end,
+---  objects = { rng = rng },
+---  checkpoint = "run.npz",
+---})
+---print(result.iterations, result.stopped)
+---```
+---@param options sgbl.LoopOptions
+---@return sgbl.LoopResult
+function sgbl.loop(options)
+  local chosen = check_options(options)
+  local path = chosen.checkpoint
+  local _ <close> = path and checkpoint.lock(chosen.name, path)
+  local run <close> = setmetatable({
+    options = chosen,
+    record = checkpoint.fresh(chosen.name, path and chosen.identity or {}),
+    origin = clock(),
+    saved_at = clock(),
+    is_saved = true,
+    was_deferred = interrupt.defer(true),
+  }, Run)
+  local _ <close> = grace.watch(chosen.on_step ~= nil)
+  if path then
+    run:resume()
+  end
+
+  local record = run.record
+  local resumed, goes_on = record.iterations, record.reason == nil
+  if record.owes_on_step and chosen.on_step then
+    goes_on, run.is_saved = run:report(), false
+  end
+  record.owes_on_step = false
+  if goes_on then
+    run:advance()
+  end
+  run:save()
+  interrupt.raise()
+  return {
+    iterations = record.iterations,
+    resumed = resumed,
+    stopped = record.stopped,
+    reason = record.reason,
+    seconds = record.seconds,
+  }
+end
+
+return sgbl
