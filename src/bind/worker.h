@@ -10,8 +10,8 @@
 #include "bind/bind.h"
 
 typedef struct {
-    /* Optional. True if `run` calls Lua. The three functions below are then called one after
-     * another on the main thread and in one stack frame, and `run` may raise. */
+    /* Optional. True if `run` calls Lua. `prepare` and `run` are then called one after the other
+     * on the main thread and in one stack frame, and `run` may raise. */
     bool (*needs_lua)(lua_State *L, int index);
 
     /* On the main thread; may raise. Gets the userdata at `index` ready and returns the context

@@ -1,0 +1,28 @@
+/* A lease holds a worker from `prepare` to `finish`: it keeps the worker and its scratch alive, and
+ * hides the worker's type so that Lua cannot use it. A lease that is collected, as when Lua closes,
+ * ends itself. */
+#pragma once
+#include "bind/worker.h"
+#include "core/jobs.h"
+
+#define BIND_LEASE_TYPE "sgbl.WorkerLease"
+
+typedef struct {
+    sgbl_job job;
+    const bind_worker *worker; /* NULL once the lease has ended */
+} bind_lease;
+
+void bind_open_leases(lua_State *L);
+
+/* Raises unless the value is a worker that no lease holds. */
+const bind_worker *bind_check_worker(lua_State *L, int index);
+
+/* Pushes a lease that holds nothing yet. */
+bind_lease *bind_new_lease(lua_State *L);
+
+/* Prepares the worker at `index` under the lease at `lease_index`. What `prepare` pushed stays on
+ * the stack. */
+void bind_begin_lease(lua_State *L, int lease_index, int index, size_t steps);
+
+/* Stops the job if it runs, and gives the worker back. Does nothing the second time. */
+void bind_end_lease(lua_State *L, int lease_index);

@@ -1,0 +1,37 @@
+/* Jobs that run in the background, at most sgbl_threads() at a time and in the order given. One
+ * thread starts, waits for and cancels them. */
+#pragma once
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sgbl/status.h"
+
+typedef struct sgbl_job {
+    sgbl_status (*run)(void *context, size_t steps, const atomic_bool *stop);
+    void *context;
+    size_t steps;
+
+    /* The outcome, once the job is done. */
+    sgbl_status status;
+    char message[SGBL_MESSAGE_SIZE];
+
+    /* Private, and zero at first. */
+    enum { SGBL_JOB_IDLE, SGBL_JOB_QUEUED, SGBL_JOB_RUNNING } stage;
+    uint64_t finish_rank;
+    atomic_bool stop;
+    struct sgbl_job *next;
+} sgbl_job;
+
+/* Runs the job on the calling thread and records its outcome. */
+void sgbl_job_run(sgbl_job *job, const atomic_bool *stop);
+
+/* The job's memory must stay valid until it is done or canceled. */
+sgbl_status sgbl_job_start(sgbl_job *job);
+
+/* Waits until one of at least one started jobs is done; *first is the one that was done first. */
+sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, const atomic_bool *stop,
+                              size_t *first);
+
+/* Returns when no thread uses the job any more. */
+void sgbl_job_cancel(sgbl_job *job);
