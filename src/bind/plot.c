@@ -23,19 +23,21 @@ static int plot_start(lua_State *L) {
     return sgbl_coprocess_start(arguments, box) == SGBL_OK ? 1 : push_failure(L);
 }
 
-/* pipe:ask(request, marker, patience) returns the reply or nil, the cause of a failure or nil, and
- * what was written to stderr. */
+/* pipe:ask(request, marker, patience, contents of /dev/fd/3) returns the reply or nil, the cause
+ * of a failure or nil, and what was written to stderr. */
 static int pipe_ask(lua_State *L) {
     sgbl_coprocess **box = bind_check_object(L, 1, PIPE_TYPE);
     sgbl_bytes request = {bind_check_string(L, 2), lua_rawlen(L, 2)};
     const char *marker = bind_check_string(L, 3);
     double patience = bind_check_number(L, 4);
+    sgbl_bytes shared = {bind_check_string(L, 5), lua_rawlen(L, 5)};
     if (!*box)
         bind_error(L, "the pipe is closed");
 
-    sgbl_bytes reply;
-    sgbl_status status =
-        sgbl_coprocess_ask(*box, request, marker, patience, bind_stop_flag(), &reply);
+    sgbl_bytes reply = {NULL, 0};
+    sgbl_status status = sgbl_coprocess_share(*box, shared);
+    if (status == SGBL_OK)
+        status = sgbl_coprocess_ask(*box, request, marker, patience, bind_stop_flag(), &reply);
     if (status == SGBL_ESTOPPED)
         bind_check_status(L, status);
     if (status == SGBL_OK) {

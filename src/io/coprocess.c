@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "sgbl/stop.h"
 
 enum {
+    SHARED_DESCRIPTOR = 3,
     CHUNK_BYTES = 1 << 16,
     MAX_REPLY_BYTES = 1 << 30,
     POLL_MILLISECONDS = 50,
@@ -29,16 +31,18 @@ struct sgbl_coprocess {
     pid_t pid;   /* 0 once the child is gone */
     int channel; /* its stdin and stdout */
     int errors;  /* its stderr */
+    int shared;  /* a file in memory */
     buffer reply, messages;
 };
 
 /* The child gets a process group of its own, so that Ctrl-C at the prompt does not reach it. */
-static int spawn(pid_t *pid, char *const arguments[], int channel, int errors) {
+static int spawn(pid_t *pid, char *const arguments[], int channel, int errors, int shared) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, shared, SHARED_DESCRIPTOR);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -62,9 +66,13 @@ sgbl_status sgbl_coprocess_start(char *const arguments[], sgbl_coprocess **out) 
         return sgbl_out_of_memory();
 
     int channel[2] = {-1, -1}, errors[2] = {-1, -1};
-    bool is_connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
+    process->shared = memfd_create("sgbl", MFD_CLOEXEC);
+    bool is_connected = process->shared >= 0 &&
+                        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
                         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0;
-    int code = is_connected ? spawn(&process->pid, arguments, channel[1], errors[1]) : errno;
+    int code = is_connected
+                   ? spawn(&process->pid, arguments, channel[1], errors[1], process->shared)
+                   : errno;
     close_channel(&channel[1]);
     close_channel(&errors[1]);
     process->channel = channel[0];
@@ -98,9 +106,22 @@ void sgbl_coprocess_free(sgbl_coprocess *process) {
         return;
     end_child(process, EXIT_MILLISECONDS);
     close_channel(&process->errors);
+    close_channel(&process->shared);
     free(process->reply.data);
     free(process->messages.data);
     free(process);
+}
+
+sgbl_status sgbl_coprocess_share(sgbl_coprocess *process, sgbl_bytes contents) {
+    bool is_written = ftruncate(process->shared, 0) == 0;
+    for (size_t done = 0; is_written && done < contents.size;) {
+        ssize_t count =
+            pwrite(process->shared, contents.data + done, contents.size - done, (off_t)done);
+        is_written = count > 0;
+        done += is_written ? (size_t)count : 0;
+    }
+    return is_written ? SGBL_OK
+                      : sgbl_fail(SGBL_EIO, "could not be sent its data: %s", strerror(errno));
 }
 
 /* Appends what can be read at once, and closes the channel when it has ended. */

@@ -18,6 +18,9 @@ sgbl_status sgbl_coprocess_start(char *const arguments[], sgbl_coprocess **out);
 /* Ends the child's input and gives it a moment to leave before killing it. Accepts NULL. */
 void sgbl_coprocess_free(sgbl_coprocess *process);
 
+/* Replaces the contents of a file in memory that the child can open as /dev/fd/3. */
+sgbl_status sgbl_coprocess_share(sgbl_coprocess *process, sgbl_bytes contents);
+
 /* Sends `request` and collects the child's stdout up to `marker`, and its stderr. Both stay valid
  * until the next call. EIO if the child dies, or neither reads nor writes to stdout for `patience`
  * seconds; ESTOPPED soon after *stop is set. After a failure the child is gone. */

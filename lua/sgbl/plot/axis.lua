@@ -144,7 +144,8 @@ function Axis:choose_ticks(most, is_text)
   elseif self.log then
     self.ticks = ticks.logarithmic(self.low, self.high, most, is_text)
   else
-    self.ticks = ticks.linear(self.low, self.high, most, self.whole and 1 or nil)
+    self.ticks =
+      ticks.linear(self.low, self.high, most, self.whole and self.high - self.low >= 1 and 1 or nil)
   end
 end
 

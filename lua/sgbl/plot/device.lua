@@ -23,14 +23,18 @@ local MAX_PIXELS = 1e8
 ---@type table<string, fun(width: number, height: number, dpi: number): string>
 local TERMINALS = {
   png = function(width, height, dpi)
-    local format = "pngcairo size %.0f, %.0f fontscale %g linewidth %g pointscale %g"
+    local format = "pngcairo size %.0f, %.0f fontscale %g linewidth %g pointscale %g dashlength 1.6"
     return format:format(width * dpi, height * dpi, dpi / 96, dpi / 72, dpi / 96)
   end,
   pdf = function(width, height)
-    return ("pdfcairo size %gin, %gin fontscale 0.75 linewidth 1"):format(width, height)
+    return ("pdfcairo size %gin, %gin fontscale 0.75 linewidth 2 dashlength 1.6"):format(
+      width,
+      height
+    )
   end,
   svg = function(width, height)
-    local format = 'svg size %.0f, %.0f fontscale 1.333 linewidth 1.333 background "white"'
+    local format =
+      'svg size %.0f, %.0f fontscale 1.333 linewidth 1.333 dashlength 0.8 background "white"'
     return format:format(width * 96, height * 96)
   end,
 }

@@ -54,7 +54,7 @@ end
 ---@return string
 local function write_script(layout, target, grid_rows)
   local script = Script.new()
-  script:add("set encoding utf8\nset terminal %s", target.terminal)
+  script:add("reset session\nset encoding utf8\nset terminal %s", target.terminal)
   if #layout.frames > 1 then
     script:add("set multiplot")
   end
@@ -84,6 +84,7 @@ local function write_script(layout, target, grid_rows)
       frame:write(script, target, right - left, top - bottom)
     end
   end
+  script:add("unset multiplot")
   return script:text()
 end
 
@@ -101,7 +102,7 @@ function figure.render(caller, layout, options)
   elseif picture == "" then
     check.fail(caller, "gnuplot drew nothing")
   elseif target.is_text then
-    picture = picture:gsub(" +\n", "\n")
+    picture = picture:gsub(" +\n", "\n"):gsub("^\n+", ""):gsub("%s*$", "\n", 1)
   end
   if not options.file then
     return picture

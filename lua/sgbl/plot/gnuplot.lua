@@ -12,15 +12,26 @@ local gnuplot = {
 
 local MARKER = ("sgbl-%08x%08x"):format(runtime.fresh_seed(), runtime.fresh_seed())
 
----gnuplot carries on after an error in piped input, so each request ends by asking for the verdict.
-local ENDING = ([[
-
+---gnuplot reads its input a byte at a time, so the commands lie in a file in memory that it loads.
+---It carries on after an error, so the request ends by asking for the verdict.
+local REQUEST = ([[
+set print "-"
+reset errors
+load "/dev/fd/3"
 unset multiplot
 unset output
-set print "-"
 print "%s", GPVAL_ERRNO, GPVAL_ERRMSG
 print "%s-end"
 ]]):format(MARKER, MARKER)
+
+---@param pipe any
+---@param commands string
+---@return string? reply
+---@return string? cause
+---@return string messages
+local function ask(pipe, commands)
+  return pipe:ask(REQUEST, MARKER .. "-end\n", gnuplot.patience, commands .. "\n")
+end
 
 ---The process between requests. It is taken out of here during one, so that an interrupted or
 ---failed request leaves nothing half done for the next.
@@ -40,7 +51,7 @@ local function take_pipe(caller)
   local pipe = idle_pipe
   idle_pipe = nil
   -- The process may have died since the last plot, which is no reason to fail this one.
-  if pipe and pipe:ask(ENDING, MARKER .. "-end\n", gnuplot.patience) then
+  if pipe and ask(pipe, "") then
     return pipe
   end
   local started, cause = native.start(gnuplot.program)
@@ -57,8 +68,7 @@ end
 ---@return string
 function gnuplot.run(caller, commands)
   local pipe = take_pipe(caller)
-  local request = 'reset session\nreset errors\nset print "-"\n' .. commands .. ENDING
-  local reply, cause, messages = pipe:ask(request, MARKER .. "-end\n", gnuplot.patience)
+  local reply, cause, messages = ask(pipe, commands)
   if not reply then
     pipe:close()
     local last_words = messages:sub(-300):match("([^\n]*%S)%s*$")

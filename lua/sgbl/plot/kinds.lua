@@ -13,7 +13,8 @@ kinds.MAX_PANELS = 400
 ---@return table
 local function curves(default_style)
   local function chart(caller, data)
-    return { layers = series.read(caller, data, default_style, 1) }
+    local layers = series.read(caller, data, default_style, 1)
+    return { layers = layers, x = { whole = series.has_whole_x(layers) } }
   end
   return { RULES = {}, chart = chart }
 end

@@ -41,7 +41,7 @@ local function emptiest_place(frame, width, height)
       best = legend.PLACES[index]
     end
   end
-  local is_crowded = (hidden[best] or 0) > 0.02 * total or height > 0.9
+  local is_crowded = (hidden[best] or 0) > 0.005 * total or height > 0.9
   return is_crowded and width < 0.45 and not frame.has_color_bar and "outside" or best
 end
 

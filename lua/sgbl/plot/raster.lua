@@ -12,6 +12,8 @@ Raster.__index = Raster
 
 ---Viewers blur a small image as they enlarge it, so its cells are repeated up to this many a side.
 local SHARP_SIDE = 200
+---A longer side is thinned: it has more cells than the picture has pixels, and cairo has a limit.
+local LARGEST_SIDE = 4000
 local SHADES = " .:-=+*#%@"
 
 ---@param fields table
@@ -75,31 +77,51 @@ function Raster:draw_text(frame)
   end
 end
 
+---Which cell each pixel along one side of the image shows.
+---@param count integer
+---@return integer[]
+local function cells_to_send(count)
+  local pixels = math.min(LARGEST_SIDE, count * math.ceil(SHARP_SIDE / count))
+  local cells = {}
+  for pixel = 1, pixels do
+    cells[pixel] = math.floor((pixel - 0.5) * count / pixels) + 1
+  end
+  return cells
+end
+
+---@param frame sgbl.plot.Frame
+---@param row integer
+---@param columns integer[]
+---@return string
+function Raster:line(frame, row, columns)
+  local words = {}
+  for pixel, column in ipairs(columns) do
+    local value = self.cells[row][column]
+    if value ~= value then
+      words[pixel] = "NaN"
+    else
+      words[pixel] = ("%.17g"):format(self.is_rgb and value or frame.color:clamp(value))
+    end
+  end
+  return table.concat(words, " ")
+end
+
 ---@param frame sgbl.plot.Frame
 function Raster:draw(frame)
   if frame.is_text then
     return self:draw_text(frame)
   end
-  local rows, columns = #self.cells, #self.cells[1]
-  local down, across = math.ceil(SHARP_SIDE / rows), math.ceil(SHARP_SIDE / columns)
+  local rows, columns = cells_to_send(#self.cells), cells_to_send(#self.cells[1])
   local lines = {}
-  for _, row in ipairs(self.cells) do
-    local words = {}
-    for column, value in ipairs(row) do
-      local word = "NaN"
-      if value == value then
-        word = self.is_rgb and ("%d"):format(value) or ("%.17g"):format(frame.color:clamp(value))
-      end
-      words[column] = word:rep(across, " ")
-    end
-    lines[#lines + 1] = table.concat(words, " "):rep(down, "\n")
+  for line, row in ipairs(rows) do
+    lines[line] = row == rows[line - 1] and lines[line - 1] or self:line(frame, row, columns)
   end
 
   local function center(edges, count, column)
     local step = (edges[2] - edges[1]) / count
     return ("(%s + ($%d + 0.5) * %s)"):format(Script.number(edges[1]), column, Script.number(step))
   end
-  local x, y = center(self.x, columns * across, 1), center(self.y, rows * down, 2)
+  local x, y = center(self.x, #columns, 1), center(self.y, #rows, 2)
   local look = self.is_rgb and "rgbimage" or "image"
   frame:plot(lines, ("matrix using %s:%s:3 with %s"):format(x, y, look))
 end

@@ -23,17 +23,12 @@ function Script:add(format, ...)
   self.lines[#self.lines + 1] = format:format(...)
 end
 
----@return string name of a new datablock
-function Script:new_block()
-  self.blocks = self.blocks + 1
-  return "$data" .. self.blocks
-end
-
 ---Sends rows of numbers. An empty row breaks a line.
 ---@param rows string[]
 ---@return string name
 function Script:data(rows)
-  local name = self:new_block()
+  self.blocks = self.blocks + 1
+  local name = "$data" .. self.blocks
   self:add("%s << END\n%s\nEND", name, table.concat(rows, "\n"))
   return name
 end

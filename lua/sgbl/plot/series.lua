@@ -124,7 +124,7 @@ end
 ---@param data any
 ---@param default_style string
 ---@param first_index integer the first series' place in the palette
----@return sgbl.plot.Layer[]
+---@return sgbl.plot.Curve[]
 function series.read(caller, data, default_style, first_index)
   local list, curves = input.series_list(caller, data, "y"), {}
   series.check_count(caller, #list)
@@ -140,6 +140,19 @@ function series.read(caller, data, default_style, first_index)
     end
   end
   return curves
+end
+
+---@param curves sgbl.plot.Curve[]
+---@return boolean
+function series.has_whole_x(curves)
+  for _, curve in ipairs(curves) do
+    for _, x in ipairs(curve.x) do
+      if x % 1 > 0 then
+        return false
+      end
+    end
+  end
+  return true
 end
 
 return series

@@ -7,7 +7,7 @@ local COLORS =
   { "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000", "#999999" }
 
 style.DASH_NAMES = { "solid", "dashed", "dotted", "dashdot" }
-local DASHES = { solid = "solid", dashed = "(5,3)", dotted = "(1,3)", dashdot = "(6,3,1,3)" }
+local DASHES = { solid = "solid", dashed = "(9,6)", dotted = "(2,5)", dashdot = "(11,5,2,5)" }
 
 ---Filled circle, square, triangle, diamond and inverted triangle.
 local MARKERS = { 7, 5, 9, 13, 11 }
@@ -42,7 +42,8 @@ end
 ---@return string
 function style.dash(dash, index)
   dash = dash or (index - 1) // #COLORS + 1
-  return "dashtype " .. (
+  return "dashtype "
+    .. (
       DASHES[dash] or DASHES[
         cycle(style.DASH_NAMES, dash --[[@as integer]])
       ]
