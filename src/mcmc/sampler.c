@@ -1,0 +1,223 @@
+#include "mcmc/sampler.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sgbl/memory.h"
+#include "sgbl/stop.h"
+
+sgbl_sampler_options sgbl_sampler_defaults(sgbl_key key, const double *init) {
+    return (sgbl_sampler_options){.key = key,
+                                  .init = init,
+                                  .warmup = 1000,
+                                  .thin = 1,
+                                  .adapt_mass = true,
+                                  .max_depth = 10,
+                                  .batch_size = 100,
+                                  .decay_offset = 1,
+                                  .friction = 1,
+                                  .mass_memory = 0.99,
+                                  .freeze_mass = true};
+}
+
+void *sgbl_sampler_reserve(sgbl_sampler *sampler, size_t count, size_t size) {
+    if (sampler->reservation == SGBL_OK)
+        sampler->reservation = sgbl_check_memory(count, size);
+    if (sampler->reservation == SGBL_OK) {
+        sampler->reserved_bytes += count * size;
+        sampler->reservation = sgbl_check_memory(sampler->reserved_bytes, 1);
+    }
+    if (sampler->reservation != SGBL_OK)
+        return NULL;
+    void *memory = calloc(count * size + 1, 1);
+    if (!memory)
+        sampler->reservation = sgbl_out_of_memory();
+    sampler->buffers[sampler->buffer_count++] = memory;
+    return memory;
+}
+
+double *sgbl_sampler_vector(sgbl_sampler *sampler, const char *name) {
+    double *values = sgbl_sampler_reserve(sampler, sampler->dimension, sizeof(double));
+    if (name)
+        sgbl_sampler_keep_values(sampler, name, values, sampler->dimension);
+    return values;
+}
+
+double *sgbl_sampler_filled(sgbl_sampler *sampler, const char *name, double value) {
+    double *values = sgbl_sampler_vector(sampler, name);
+    for (size_t i = 0; values && i < sampler->dimension; i++)
+        values[i] = value;
+    return values;
+}
+
+void sgbl_sampler_keep_values(sgbl_sampler *sampler, const char *name, double *values,
+                              size_t count) {
+    sampler->fields[sampler->field_count++] =
+        (sgbl_field){.name = name, .values = values, .count = count};
+}
+
+void sgbl_sampler_keep_integer(sgbl_sampler *sampler, const char *name, uint64_t *integer,
+                               uint64_t limit) {
+    sampler->fields[sampler->field_count++] =
+        (sgbl_field){.name = name, .integer = integer, .limit = limit};
+}
+
+static void keep_progress(sgbl_sampler *sampler) {
+    sgbl_sampler_progress *progress = &sampler->progress;
+    progress->step_size = sampler->options.step_size;
+    for (size_t i = 0; i < SGBL_STEP_STATISTICS; i++)
+        progress->latest[i] = NAN;
+    sgbl_sampler_keep_integer(sampler, "key_low", &sampler->options.key.words[0], UINT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "key_high", &sampler->options.key.words[1], UINT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "iteration", &progress->iteration, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "divergences", &progress->divergences, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "first_divergence", &progress->first_divergence, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "full_trees", &progress->full_trees, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "excess_noises", &progress->excess_noises, INT64_MAX);
+    sgbl_sampler_keep_values(sampler, "step_size", &progress->step_size, 1);
+    sgbl_sampler_keep_values(sampler, "total_acceptance", &progress->total_acceptance, 1);
+    sgbl_sampler_keep_values(sampler, "latest", progress->latest, SGBL_STEP_STATISTICS);
+}
+
+static sgbl_status set_up(sgbl_sampler *sampler) {
+    const sgbl_sampler_options *options = &sampler->options;
+    size_t dimension = sampler->dimension, columns = options->dense_mass ? dimension : 1;
+    double *factor = sgbl_sampler_reserve(sampler, dimension, columns * sizeof(double));
+    sampler->metric = (sgbl_metric){dimension, options->dense_mass, factor};
+    sgbl_sampler_keep_values(sampler, "mass_factor", factor, dimension * columns);
+    sampler->position = sgbl_sampler_vector(sampler, "position");
+    keep_progress(sampler);
+    sgbl_record_setup(sampler);
+    if (sampler->reservation != SGBL_OK)
+        return sampler->reservation;
+
+    sgbl_status status = sampler->methods->setup(sampler);
+    if (status == SGBL_OK)
+        status = sampler->reservation;
+    if (status == SGBL_OK)
+        status = sgbl_metric_set(&sampler->metric, options->inverse_mass);
+    if (status == SGBL_OK)
+        status = sgbl_sampler_set_position(sampler, options->init);
+    return status;
+}
+
+sgbl_status sgbl_sampler_new(const sampler_methods *methods, const sgbl_model *model,
+                             const sgbl_sampler_options *options, sgbl_sampler **out) {
+    *out = NULL;
+    if (model->dimension == 0)
+        return sgbl_fail(SGBL_EINVAL, "the model has no parameters");
+    if (!options->init || !(options->step_size >= 0))
+        return sgbl_fail(SGBL_EINVAL, "expected a start, and a step size of at least 0");
+    sgbl_sampler *sampler = calloc(1, methods->size);
+    if (!sampler)
+        return sgbl_out_of_memory();
+    sampler->methods = methods;
+    sampler->options = *options;
+    sampler->dimension = model->dimension;
+    sampler->is_stale = true;
+
+    sgbl_status status = sgbl_target_open(&sampler->target, model);
+    if (status == SGBL_OK)
+        status = set_up(sampler);
+    if (status == SGBL_OK)
+        *out = sampler;
+    else
+        sgbl_sampler_free(sampler);
+    return status;
+}
+
+void sgbl_sampler_free(sgbl_sampler *sampler) {
+    if (!sampler)
+        return;
+    for (size_t i = 0; i < sampler->buffer_count; i++)
+        free(sampler->buffers[i]);
+    sgbl_target_close(&sampler->target);
+    free(sampler);
+}
+
+sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler) {
+    const void *point = sgbl_target_point(&sampler->target, sampler->position);
+    sgbl_status status = sgbl_check_point(sampler->target.workspace, point);
+    if (status != SGBL_OK && status != SGBL_ENUMERIC)
+        return status;
+    return sgbl_fail(SGBL_ENUMERIC, "step %" PRIu64 " cannot start: %s",
+                     sampler->progress.iteration + 1,
+                     status == SGBL_OK ? "the gradient is not finite" : sgbl_last_error());
+}
+
+static sgbl_status advance(sgbl_sampler *sampler, const atomic_bool *stop) {
+    sgbl_status status = sgbl_poll(stop);
+    if (status == SGBL_OK && sampler->is_stale) {
+        status = sampler->methods->refresh(sampler);
+        sampler->is_stale = status != SGBL_OK;
+    }
+    if (status != SGBL_OK)
+        return status;
+    sgbl_rng rng = sgbl_rng_at(sampler->options.key, 0, sampler->progress.iteration);
+    status = sampler->methods->step(sampler, &rng, stop);
+    if (status != SGBL_OK)
+        return status;
+    sampler->progress.iteration++;
+    return sgbl_record_position(sampler);
+}
+
+sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const atomic_bool *stop) {
+    /* An earlier call may have failed between a step and its recording. */
+    sgbl_status status = sgbl_record_position(sampler);
+    for (size_t step = 0; step < steps && status == SGBL_OK; step++)
+        status = advance(sampler, stop);
+    return status;
+}
+
+const sgbl_model *sgbl_sampler_model(const sgbl_sampler *sampler) {
+    return sampler->target.model;
+}
+
+sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *model) {
+    size_t outputs = sampler->target.model->outputs.size;
+    if (model->dimension != sampler->dimension || model->outputs.size != outputs)
+        return sgbl_fail(SGBL_EINVAL,
+                         "expected a model of dimension %zu with %zu outputs, got %zu with %zu",
+                         sampler->dimension, outputs, model->dimension, model->outputs.size);
+    sgbl_target target;
+    sgbl_status status = sgbl_target_open(&target, model);
+    if (status != SGBL_OK)
+        return status;
+    sgbl_sampler_position(sampler);
+    sgbl_target_close(&sampler->target);
+    sampler->target = target;
+    sampler->is_stale = true;
+    return SGBL_OK;
+}
+
+const double *sgbl_sampler_position(sgbl_sampler *sampler) {
+    if (sampler->methods->settle)
+        sampler->methods->settle(sampler);
+    return sampler->position;
+}
+
+sgbl_status sgbl_sampler_set_position(sgbl_sampler *sampler, const double *position) {
+    for (size_t i = 0; i < sampler->dimension; i++)
+        if (!isfinite(position[i]))
+            return sgbl_fail(SGBL_ENUMERIC, "parameter %s is not finite",
+                             sgbl_layout_name(&sampler->target.model->parameters, i).text);
+    sgbl_sampler_position(sampler);
+    memmove(sampler->position, position, sampler->dimension * sizeof(double));
+    sampler->is_stale = true;
+    return SGBL_OK;
+}
+
+const sgbl_sampler_progress *sgbl_sampler_report(const sgbl_sampler *sampler) {
+    return &sampler->progress;
+}
+
+const sgbl_field *sgbl_sampler_fields(sgbl_sampler *sampler, size_t *count) {
+    *count = sampler->field_count;
+    return sampler->fields;
+}
+
+void sgbl_sampler_restored(sgbl_sampler *sampler) {
+    sampler->is_stale = true;
+}
