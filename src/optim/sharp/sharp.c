@@ -1,4 +1,3 @@
-/* For a tall G = U diag(s) V', U V' is G times the inverse square root of the Gram matrix G'G. */
 #include "sgbl/sharp.h"
 
 #include <cblas.h>
@@ -6,8 +5,7 @@
 #include <string.h>
 
 #include "optim/finite.h"
-#include "optim/sharp/inverse_root.h"
-#include "optim/sharp/tall.h"
+#include "optim/sharp/matrix.h"
 
 /* LAPACK counts its workspace, which grows as the square of this, in an int. */
 enum { MAX_SHORT_SIDE = 30000 };
@@ -31,8 +29,7 @@ size_t sgbl_sharp_workspace(const sgbl_array *shape) {
     if (shape->is_vector)
         return 0;
     sgbl_tall tall = as_tall(shape, NULL);
-    return sgbl_tall_gram_workspace(tall.rows, tall.cols) + sgbl_inverse_root_workspace(tall.cols) +
-           sgbl_array_count(shape);
+    return sgbl_array_count(shape) + sgbl_sharp_of_tall_workspace(tall.rows, tall.cols);
 }
 
 static void sharp_of_vector(const double *values, size_t count, const sgbl_sharp_options *options,
@@ -66,24 +63,6 @@ static double normalize(const double *values, size_t count, double *out) {
     return largest;
 }
 
-static sgbl_status sharp_of_tall(sgbl_tall tall, const sgbl_sharp_options *options,
-                                 double *workspace, sgbl_tall out) {
-    sgbl_status status = sgbl_tall_gram(tall, workspace, options->stop);
-    if (status != SGBL_OK)
-        return status;
-    double sum = 0;
-    double *rest = workspace + tall.cols * tall.cols;
-    status = sgbl_inverse_root(workspace, tall.cols, options->cut, rest, &sum);
-    if (status != SGBL_OK)
-        return status;
-    return sgbl_tall_multiply((sgbl_tall_product){.tall = tall,
-                                                  .small = workspace,
-                                                  .out = out,
-                                                  .alpha = options->scale * sum,
-                                                  .beta = 1,
-                                                  .stop = options->stop});
-}
-
 sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *options,
                        double *workspace, double *out) {
     size_t count = sgbl_array_count(gradient);
@@ -110,6 +89,7 @@ sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *opt
         scaled.scale *= largest;
         tall.data = workspace;
         workspace += count;
+        energy = energy_of(tall.data, count);
     }
-    return sharp_of_tall(tall, &scaled, workspace, as_tall(gradient, out));
+    return sgbl_sharp_of_tall(tall, energy, &scaled, workspace, as_tall(gradient, out));
 }

@@ -5,7 +5,7 @@
 
 #include "sgbl/array.h"
 
-/* Contiguous, with rows >= cols >= 1. A wide matrix stored by row is a tall one by column. */
+/* Contiguous, and not empty. A wide matrix stored by row is a tall one by column. */
 typedef struct {
     double *data;
     size_t rows, cols;
