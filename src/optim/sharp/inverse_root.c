@@ -6,13 +6,13 @@
 #include <lapacke.h>
 #include <string.h>
 
-#include "optim/sharp/tridiagonal.h"
+#include "optim/sharp/reduce.h"
 
 enum { BLOCK = 32 }; /* reflections applied at once */
 
 size_t sgbl_inverse_root_workspace(size_t size) {
     size_t for_reflections = (3 * size + BLOCK) * BLOCK;
-    return size * size + 3 * size + for_reflections + sgbl_tridiagonal_workspace(size);
+    return sgbl_reduction_memory(size) + for_reflections + sgbl_tridiagonal_workspace(size);
 }
 
 /* I - V T V', acting on the last `length` coordinates. Z is V T. */
@@ -21,19 +21,16 @@ typedef struct {
     double *v, *z;
 } reflections;
 
-/* Unpacks `count` reflections, the first of which dsytrd left at `packed`, into the workspace. */
-static reflections unpack(const double *packed, size_t stride, const double *tau, size_t length,
-                          size_t count, double *workspace) {
+/* Joins `count` reflections, from `first` on, in the workspace. */
+static reflections join(sgbl_reflections all, size_t first, size_t count, size_t length,
+                        double *workspace) {
     reflections block = {(int)length, (int)count, workspace, workspace + length * count};
-    for (size_t col = 0; col < count; col++) {
-        double *v = block.v + col * length;
-        memcpy(v, packed + col * stride, length * sizeof *v);
-        memset(v, 0, col * sizeof *v);
-        v[col] = 1;
-    }
+    for (size_t k = 0; k < count; k++)
+        memcpy(block.v + k * length, all.vectors + (first + k) * all.stride + first + 1,
+               length * sizeof *block.v);
     double *t = block.z + length * count;
     LAPACKE_dlarft_work(LAPACK_COL_MAJOR, 'F', 'C', block.length, block.count, block.v,
-                        block.length, tau, t, block.count);
+                        block.length, all.tau + first, t, block.count);
     memcpy(block.z, block.v, length * count * sizeof *block.z);
     cblas_dtrmm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, block.length,
                 block.count, 1, t, block.count, block.z, block.length);
@@ -61,12 +58,12 @@ static void reflect_both_sides(reflections h, double *f, int size, double *work)
                  1, corner, size);
 }
 
-static void apply_q(const double *packed, const double *tau, size_t size, double *f,
-                    double *workspace) {
+static void apply_q(sgbl_reflections all, size_t size, double *f, double *workspace) {
+    size_t block_size = size < 256 ? BLOCK / 4 : BLOCK;
     for (size_t end = size - 1; end > 0;) {
-        size_t count = end < BLOCK ? end : BLOCK, first = end - count, length = size - 1 - first;
-        reflections block =
-            unpack(packed + first * size + first + 1, size, tau + first, length, count, workspace);
+        size_t count = end < block_size ? end : block_size;
+        size_t first = end - count, length = size - 1 - first;
+        reflections block = join(all, first, count, length, workspace);
         reflect_both_sides(block, f, (int)size, workspace + 2 * length * count);
         end = first;
     }
@@ -74,18 +71,14 @@ static void apply_q(const double *packed, const double *tau, size_t size, double
 
 sgbl_status sgbl_inverse_root(double *gram, size_t size, double cut, double *workspace,
                               double *sum) {
-    int n = (int)size;
-    double *root = workspace, *tau = root + size * size, *rest = tau + 3 * size;
-    sgbl_tridiagonal reduced = {.size = size, .diagonal = tau + size, .beside = tau + 2 * size};
-    LAPACKE_dsytrd_work(LAPACK_COL_MAJOR, 'L', n, gram, n, reduced.diagonal, reduced.beside, tau,
-                        rest, n * BLOCK);
-    reduced.beside[size - 1] = 0;
-    sgbl_status status = sgbl_tridiagonal_inverse_root(reduced, cut, rest, root, sum);
+    sgbl_reduction reduced = sgbl_reduce(gram, size, workspace);
+    double *rest = workspace + sgbl_reduction_memory(size);
+    sgbl_status status = sgbl_tridiagonal_inverse_root(reduced.tridiagonal, cut, rest, gram, sum);
     if (status != SGBL_OK)
         return status;
-    apply_q(gram, tau, size, root, rest);
+    apply_q(reduced.reflections, size, gram, rest);
     for (size_t col = 0; col < size; col++)
-        for (size_t row = col; row < size; row++)
-            gram[col * size + row] = gram[row * size + col] = root[col * size + row];
+        for (size_t row = col + 1; row < size; row++)
+            gram[row * size + col] = gram[col * size + row];
     return SGBL_OK;
 }
