@@ -47,12 +47,30 @@ static inline size_t sgbl_words_for_bits(size_t bits) {
     return (bits + 63) / 64;
 }
 
+/* A row that is not sparse is made of units: doubles, floats or words of bits. */
+static inline size_t sgbl_row_units(sgbl_storage storage, size_t cols) {
+    return storage == SGBL_BITS ? sgbl_words_for_bits(cols) : cols;
+}
+
+static inline size_t sgbl_unit_bytes(sgbl_storage storage) {
+    return storage == SGBL_FLOAT ? sizeof(float) : sizeof(double);
+}
+
 /* Indices start at 0 and are not checked. Reading works on any storage. Writing does not work on
  * sparse storage, and stores `value != 0` in bits. */
 double sgbl_array_get(const sgbl_array *array, size_t row, size_t col);
 void sgbl_array_set(const sgbl_array *array, size_t row, size_t col, double value);
 void sgbl_array_read_row(const sgbl_array *array, size_t row, double *out);
 void sgbl_array_write_row(const sgbl_array *array, size_t row, const double *values);
+
+/* The same for `count` values of a row, from column `first`. */
+void sgbl_array_read_span(const sgbl_array *array, size_t row, size_t first, size_t count,
+                          double *out);
+void sgbl_array_write_span(const sgbl_array *array, size_t row, size_t first, size_t count,
+                           const double *values);
+
+/* Whether two dense or bit-packed arrays may share memory. */
+bool sgbl_arrays_overlap(const sgbl_array *a, const sgbl_array *b);
 
 /* A view of `count` rows. */
 sgbl_array sgbl_array_row_range(const sgbl_array *array, size_t first, size_t count);

@@ -56,10 +56,8 @@ for module, names in pairs(FUNCTIONS) do
   end
 end
 
-if package.preload["sgbl.array"] then
-  for name, value in pairs(require("sgbl.array")) do
-    sgbl[name] = value
-  end
+for name, value in pairs(require("sgbl.array")) do
+  sgbl[name] = value
 end
 
 local lazy = {}

@@ -2,14 +2,25 @@
 
 #include <string.h>
 
+#include "sgbl/arrange.h"
 #include "sgbl/memory.h"
 
+typedef struct {
+    sgbl_array array;
+    bind_array_traits traits;
+} array_object;
+
+bind_array_traits *bind_traits(sgbl_array *array) {
+    return &((array_object *)array)->traits;
+}
+
+/* `data` points to `bytes` that follow the header and are not cleared. */
 static sgbl_array *push_array(lua_State *L, sgbl_array header, size_t bytes) {
-    sgbl_array *array = bind_new_memory(L, sizeof header + bytes, 1, BIND_ARRAY_USER_VALUES);
-    *array = header;
-    memset(array + 1, 0, bytes);
+    array_object *object = bind_new_memory(L, sizeof *object + bytes, 1, BIND_ARRAY_USER_VALUES);
+    *object = (array_object){.array = header};
+    object->array.data = object + 1;
     luaL_setmetatable(L, BIND_ARRAY_TYPE);
-    return array;
+    return &object->array;
 }
 
 static void check_dimensions(lua_State *L, size_t rows, size_t cols) {
@@ -18,17 +29,21 @@ static void check_dimensions(lua_State *L, size_t rows, size_t cols) {
                    cols, SGBL_MAX_DIMENSION);
 }
 
+sgbl_array *bind_new_unfilled(lua_State *L, sgbl_storage storage, const sgbl_array *shape) {
+    check_dimensions(L, shape->rows, shape->cols);
+    sgbl_array header = {.storage = storage, .rows = shape->rows, .cols = shape->cols};
+    header.is_vector = shape->is_vector;
+    header.stride = sgbl_row_units(storage, shape->cols);
+    size_t units = header.rows * header.stride;
+    bind_check_status(L, sgbl_check_memory(units, sgbl_unit_bytes(storage)));
+    return push_array(L, header, units * sgbl_unit_bytes(storage));
+}
+
 sgbl_array *bind_new_matrix(lua_State *L, sgbl_storage storage, size_t rows, size_t cols) {
     if (storage == SGBL_SPARSE)
         return bind_new_sparse(L, rows, cols, 0);
-    check_dimensions(L, rows, cols);
-    size_t stride = storage == SGBL_BITS ? sgbl_words_for_bits(cols) : cols;
-    size_t width = storage == SGBL_FLOAT ? sizeof(float) : sizeof(double);
-    bind_check_status(L, sgbl_check_memory(rows * stride, width));
-
-    sgbl_array header = {.storage = storage, .rows = rows, .cols = cols, .stride = stride};
-    sgbl_array *array = push_array(L, header, rows * stride * width);
-    array->data = array + 1;
+    sgbl_array *array = bind_new_unfilled(L, storage, &(sgbl_array){.rows = rows, .cols = cols});
+    memset(array->data, 0, rows * array->stride * sgbl_unit_bytes(storage));
     return array;
 }
 
@@ -50,8 +65,10 @@ sgbl_array *bind_new_sparse(lua_State *L, size_t rows, size_t cols, size_t nonze
     bind_check_status(L, sgbl_check_memory(nonzeros, entry_bytes));
 
     sgbl_array header = {.storage = SGBL_SPARSE, .rows = rows, .cols = cols};
-    sgbl_array *array = push_array(L, header, (rows + 1) * sizeof(size_t) + nonzeros * entry_bytes);
-    array->row_start = (size_t *)(array + 1);
+    size_t bytes = (rows + 1) * sizeof(size_t) + nonzeros * entry_bytes;
+    sgbl_array *array = push_array(L, header, bytes);
+    memset(array->data, 0, bytes);
+    array->row_start = array->data;
     array->data = array->row_start + rows + 1;
     array->columns = (uint32_t *)((double *)array->data + nonzeros);
     return array;
@@ -60,6 +77,10 @@ sgbl_array *bind_new_sparse(lua_State *L, size_t rows, size_t cols, size_t nonze
 sgbl_array *bind_new_view(lua_State *L, int owner, sgbl_array view) {
     owner = lua_absindex(L, owner);
     sgbl_array *array = push_array(L, view, 0);
+    array->data = view.data;
+    sgbl_array *parent = bind_test_array(L, owner);
+    if (parent)
+        *bind_traits(array) = *bind_traits(parent);
     lua_pushvalue(L, owner);
     lua_setiuservalue(L, -2, BIND_ARRAY_PARENT);
     return array;
@@ -122,8 +143,7 @@ static sgbl_array *push_from_table(lua_State *L, int table) {
     return matrix;
 }
 
-/* A table of names, such as a data set, must not pass for an empty list. */
-static bool is_list(lua_State *L, int index) {
+bool bind_is_list(lua_State *L, int index) {
     if (!lua_istable(L, index))
         return false;
     if (lua_rawlen(L, index) > 0)
@@ -140,7 +160,7 @@ sgbl_array *bind_check_array(lua_State *L, int index) {
     sgbl_array *array = bind_test_array(L, index);
     if (array)
         return array;
-    if (!is_list(L, index))
+    if (!bind_is_list(L, index))
         bind_argument_error(L, index, "an array or a list of numbers");
     array = push_from_table(L, index);
     lua_replace(L, index);
@@ -152,9 +172,8 @@ const sgbl_array *bind_check_doubles(lua_State *L, int index) {
     const sgbl_array *array = bind_check_array(L, index);
     if (array->storage == SGBL_DOUBLE && sgbl_array_is_contiguous(array))
         return array;
-    sgbl_array *copy = bind_new_like(L, SGBL_DOUBLE, array);
-    for (size_t row = 0; row < array->rows; row++)
-        sgbl_array_read_row(array, row, (double *)copy->data + row * array->cols);
+    sgbl_array *copy = bind_new_unfilled(L, SGBL_DOUBLE, array);
+    sgbl_array_copy(array, copy);
     lua_replace(L, index);
     return copy;
 }

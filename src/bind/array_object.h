@@ -15,11 +15,25 @@ sgbl_array *bind_new_vector(lua_State *L, sgbl_storage storage, size_t count);
 sgbl_array *bind_new_matrix(lua_State *L, sgbl_storage storage, size_t rows, size_t cols);
 sgbl_array *bind_new_like(lua_State *L, sgbl_storage storage, const sgbl_array *shape);
 
+/* Pushes an array that is not cleared, for a caller that writes all of it. Not for sparse. */
+sgbl_array *bind_new_unfilled(lua_State *L, sgbl_storage storage, const sgbl_array *shape);
+
 /* Pushes a sparse matrix with empty rows and room for `nonzeros`; the caller fills it. */
 sgbl_array *bind_new_sparse(lua_State *L, size_t rows, size_t cols, size_t nonzeros);
 
 /* Pushes `view`, which looks into memory that the value at `owner` keeps alive. */
 sgbl_array *bind_new_view(lua_State *L, int owner, sgbl_array view);
+
+typedef struct {
+    bool is_mask;     /* the result of a comparison: it selects rows, where numbers are indices */
+    bool is_detached; /* looks like a view but is a copy, so a write to it would be lost */
+} bind_array_traits;
+
+/* Only for a pointer that one of the functions of this header returned. */
+bind_array_traits *bind_traits(sgbl_array *array);
+
+/* A table of names, such as a data set, must not pass for an empty list. */
+bool bind_is_list(lua_State *L, int index);
 
 /* NULL unless the value is an array. */
 sgbl_array *bind_test_array(lua_State *L, int index);

@@ -1,0 +1,31 @@
+/* Factorizations and solvers, through LAPACK. Inputs are contiguous doubles and are left unchanged;
+ * outputs are row-major and allocated by the caller. Below, `a` is m x n and k = min(m, n).
+ *
+ * Infinities and NaN, on which LAPACK may hang, are EINVAL with their place named, as are wrong
+ * shapes. Singular and indefinite matrices are ENUMERIC. These calls run on one thread and cannot
+ * be stopped. */
+#pragma once
+#include "sgbl/array.h"
+
+/* x has the shape of b. Refuses a matrix that is singular to working precision. */
+sgbl_status sgbl_solve(const sgbl_array *a, const sgbl_array *b, double *x);
+sgbl_status sgbl_inverse(const sgbl_array *a, double *inverse);
+
+/* The x, n x b->cols, of least norm among those that minimize |a x - b|. */
+sgbl_status sgbl_least_squares(const sgbl_array *a, const sgbl_array *b, double *x, size_t *rank);
+
+/* log |det a| and the determinant's sign: -infinity and 0 if a is singular. */
+sgbl_status sgbl_log_determinant(const sgbl_array *a, double *log_magnitude, double *sign);
+
+/* The lower triangular L with a = L L'. `a` must be symmetric up to `tolerance`, relative to its
+ * largest element, as for sgbl_eigh. */
+sgbl_status sgbl_cholesky(const sgbl_array *a, double tolerance, double *lower);
+
+/* Ascending eigenvalues, and the eigenvectors as columns. */
+sgbl_status sgbl_eigh(const sgbl_array *a, double tolerance, double *values, double *vectors);
+
+/* q is m x k and r is k x n, with a diagonal that is not negative. */
+sgbl_status sgbl_qr(const sgbl_array *a, double *q, double *r);
+
+/* u is m x k, the k values descend, and vt is k x n. Pass NULL for both u and vt to skip them. */
+sgbl_status sgbl_svd(const sgbl_array *a, double *u, double *values, double *vt);

@@ -1,0 +1,124 @@
+---Vectors and matrices. Returns the top-level names, and adds the methods that deal in labels to
+---those written in C, which lua/meta/array_*.lua describes.
+local check = require("sgbl.check")
+local labels = require("sgbl.array.labels")
+local native = require("sgbl.native.array")
+
+---@class sgbl.Labels
+---@field names? string[] one for each column
+---@field levels? table<string, string[]> by column name, the texts that codes 1, 2, ... stand for
+---@field row_names? string[] one for each row
+
+---@class sgbl.Array
+local Array = native.metatable
+
+local IS_ARRAY = check.rule("an array", check.is_array)
+
+---@return string
+function Array:__tostring()
+  return require("sgbl.array.text").of(check.argument("tostring", "self", self, IS_ARRAY))
+end
+
+---A copy of the array's labels, which is an empty table if it has none.
+---```lua
+---local X = sgbl.zeros(3, 2):set_labels({ names = { "age", "height" } })
+---print(X:labels().names[2])
+---```
+---@return sgbl.Labels
+function Array:labels()
+  return labels.copy(labels.of(check.argument("Array:labels", "self", self, IS_ARRAY)))
+end
+
+---Replaces all the labels of the array, and returns it. `set_labels{}` drops them.
+---```lua
+---local X = sgbl.matrix({ { 31, 2 }, { 45, 1 } })
+---print(X:set_labels({ names = { "age", "smoker" }, levels = { smoker = { "no", "yes" } } }))
+---```
+---@param new sgbl.Labels
+---@return sgbl.Array self
+function Array:set_labels(new)
+  check.argument("Array:set_labels", "self", self, IS_ARRAY)
+  check.argument("Array:set_labels", "labels", new, check.table)
+  local checked = labels.checked("Array:set_labels", self, new)
+  return native.set_labels(self, next(checked) and checked or nil)
+end
+
+---The texts that the codes 1, 2, ... of a column stand for, or nil if it holds plain numbers.
+---```lua
+---local X = sgbl.matrix({ { 31, 2 }, { 45, 1 } })
+---X:set_labels({ names = { "age", "smoker" }, levels = { smoker = { "no", "yes" } } })
+---print(X:levels("smoker")[2], X:column("smoker"):levels()[1])
+---```
+---@param column? string|integer not needed when there is only one
+---@return string[]?
+function Array:levels(column)
+  check.argument("Array:levels", "self", self, IS_ARRAY)
+  local position = labels.position("Array:levels", self, column or self.cols == 1 and 1 or nil)
+  return labels.copy_list(labels.levels_at(self, position))
+end
+
+---A copy of one column as a vector, with its labels. `set_column` writes to a column.
+---```lua
+---local X = sgbl.matrix({ { 31, 170 }, { 45, 182 } }):set_labels({ names = { "age", "height" } })
+---print(X:column("age"):mean(), X:column(2):max())
+---```
+---@param column string|integer a name or a position
+---@return sgbl.Array
+function Array:column(column)
+  check.argument("Array:column", "self", self, IS_ARRAY)
+  local chosen = { labels.position("Array:column", self, column) }
+  local values = native.columns(self, chosen)
+  values = values.storage == "bits" and values:to("double") or values
+  return labels.of_columns(values:flatten(), self, chosen)
+end
+
+---A copy of some columns as a matrix, in the order given, with their labels and storage.
+---```lua
+---local X = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } }):set_labels({ names = { "a", "b", "c" } })
+---print(X:columns({ "c", "a" }), X:columns(sgbl.range(2, 3)))
+---```
+---@param columns (string|integer)[]|sgbl.Array names, positions or a mask
+---@return sgbl.Array
+function Array:columns(columns)
+  check.argument("Array:columns", "self", self, IS_ARRAY)
+  local chosen = labels.positions("Array:columns", self, columns)
+  if self.storage == "sparse" then
+    local bare = native.set_labels(self:slice(1), nil)
+    return labels.of_columns(bare:t():take(chosen):t(), self, chosen)
+  end
+  return labels.of_columns(native.columns(self, chosen), self, chosen)
+end
+
+---Overwrites one column, and returns the matrix.
+---```lua
+---local X = sgbl.matrix({ { 31, 170 }, { 45, 182 } }):set_labels({ names = { "age", "height" } })
+---print(X:set_column("height", X:column("height") / 100))
+---```
+---@param column string|integer a name or a position
+---@param values sgbl.Operand a vector, or one number for every row
+---@return sgbl.Array self
+function Array:set_column(column, values)
+  check.argument("Array:set_column", "self", self, IS_ARRAY)
+  return native.set_column(self, labels.position("Array:set_column", self, column), values)
+end
+
+---The distinct values in ascending order, and how often each occurs. NaN comes last, once.
+---```lua
+---local values, counts = sgbl.vector({ 3, 1, 3, 3 }):unique()
+---print(values, counts)
+---```
+---@return sgbl.Array values
+---@return sgbl.Array counts
+function Array:unique()
+  check.argument("Array:unique", "self", self, IS_ARRAY)
+  local sorted = (self.is_vector and self or self:to("double"):flatten()):sort()
+  local functions = native.functions
+  if #sorted == 0 then
+    return sorted, functions.zeros(0)
+  end
+  local before, after = sorted:slice(1, -2), sorted:slice(2)
+  local ends = functions.concat({ (before:ne(after) & ~before:isnan()):find(), #sorted })
+  return sorted:take(ends), ends - functions.concat({ 0, ends:slice(1, -2) })
+end
+
+return native.functions

@@ -1,0 +1,281 @@
+---Names of columns and rows, and the levels of categories. An array's table of labels is shared
+---with the arrays made from it, so it is never changed and never handed to the user.
+local check = require("sgbl.check")
+local native = require("sgbl.native.array")
+local spelling = require("sgbl.spelling")
+
+local labels = {}
+
+local COLUMNS = check.rule("a list of names or positions, or a mask", check.array.accepts)
+
+---@param array sgbl.Array
+---@return sgbl.Labels
+function labels.of(array)
+  return native.labels(array) or {}
+end
+
+---@param list? string[]
+---@return string[]?
+function labels.copy_list(list)
+  return list and table.move(list, 1, #list, 1, {})
+end
+
+---@param given sgbl.Labels
+---@return sgbl.Labels
+function labels.copy(given)
+  local copy = {
+    names = labels.copy_list(given.names),
+    row_names = labels.copy_list(given.row_names),
+  }
+  if given.levels and next(given.levels) then
+    copy.levels = {}
+    for name, levels in pairs(given.levels) do
+      copy.levels[name] = labels.copy_list(levels)
+    end
+  end
+  return copy
+end
+
+---`X.names` and `X.row_names`.
+---@param array sgbl.Array
+---@param key string
+---@return string[]?
+function labels.field(array, key)
+  return labels.copy_list(labels.of(array)[key])
+end
+
+---The first position of each word.
+---@param list? string[]
+---@return table<string, integer>
+local function positions(list)
+  local found = {}
+  for position, word in ipairs(list or {}) do
+    found[word] = found[word] or position
+  end
+  return found
+end
+
+---@param word string
+---@param known table<string, integer>
+---@return string
+local function short_hint(word, known)
+  local hint = spelling.hint(word, known)
+  return #hint <= 300 and hint or hint:sub(1, 300):gsub(",[^,]*$", "") .. ", ..."
+end
+
+---@param caller string
+---@param key string
+---@param list any
+---@param length? integer
+local function check_words(caller, key, list, length)
+  check.argument(caller, key, list, check.table)
+  if length and #list ~= length then
+    check.fail(caller, "expected %d %s, got %d", length, key, #list)
+  end
+  for position = 1, #list do
+    if type(list[position]) ~= "string" then
+      check.argument(caller, ("entry %d of %s"):format(position, key), list[position], check.string)
+    end
+  end
+end
+
+local LABEL_RULES =
+  { names = { check.table }, levels = { check.table }, row_names = { check.table } }
+
+---A checked copy of a user's labels.
+---@param caller string
+---@param array sgbl.Array
+---@param given any
+---@return sgbl.Labels
+function labels.checked(caller, array, given)
+  given = check.options(caller, given, LABEL_RULES)
+  if given.names then
+    check_words(caller, "names", given.names, array.cols)
+  end
+  if given.row_names then
+    check_words(caller, "row_names", given.row_names, array.rows)
+  end
+  local columns = positions(given.names)
+  for name, levels in pairs(given.levels or {}) do
+    if not columns[name] then
+      local hint = short_hint(name, columns)
+      check.fail(
+        caller,
+        "levels are given for %s, which is no column%s",
+        check.describe(name),
+        hint
+      )
+    end
+    check_words(caller, ('levels of "%s"'):format(name), levels)
+  end
+  return labels.copy(given)
+end
+
+---The position of a column that is given by name or position.
+---@param caller string
+---@param array sgbl.Array
+---@param column any
+---@return integer
+function labels.position(caller, array, column)
+  if type(column) ~= "string" then
+    return check.argument(caller, "the column", column, check.integer_from(1, array.cols))
+  end
+  local names = labels.of(array).names
+  for position, name in ipairs(names or {}) do
+    if name == column then
+      return position
+    end
+  end
+  local hint = names and short_hint(column, positions(names)) or "; the columns have no names"
+  check.fail(caller, "no column is named %s%s", check.describe(column), hint)
+  return 0
+end
+
+---The positions of columns that are given by names, positions or a mask.
+---@param caller string
+---@param array sgbl.Array
+---@param columns any
+---@return integer[]
+function labels.positions(caller, array, columns)
+  check.argument(caller, "the columns", columns, COLUMNS)
+  if check.is_array(columns) or type(columns[1]) == "boolean" then
+    columns = native.functions.range(array.cols):take(columns)
+  end
+  local chosen = {}
+  for i = 1, #columns do
+    chosen[i] = labels.position(caller, array, columns[i])
+  end
+  return chosen
+end
+
+---@param array sgbl.Array
+---@param position integer
+---@return string[]?
+function labels.levels_at(array, position)
+  local own = labels.of(array)
+  return own.names and own.levels and own.levels[own.names[position]]
+end
+
+---The code that stands for `level` in a column of categories.
+---@param caller string
+---@param column sgbl.Array
+---@param level string
+---@return integer
+function labels.code_of(caller, column, level)
+  local levels = column.cols == 1 and labels.levels_at(column, 1)
+  if not levels then
+    check.fail(caller, "only a column with levels can be compared with %s", check.describe(level))
+  end
+  local codes = positions(levels or nil)
+  if not codes[level] then
+    check.fail(caller, "no level is named %s%s", check.describe(level), short_hint(level, codes))
+  end
+  return codes[level]
+end
+
+---Gives `result` the labels of those columns of `source`.
+---@param result sgbl.Array
+---@param source sgbl.Array
+---@param columns integer[]
+---@return sgbl.Array result
+function labels.of_columns(result, source, columns)
+  local own = native.labels(source)
+  if not own then
+    return result
+  end
+  local kept = { row_names = own.row_names, names = own.names and {}, levels = {} }
+  for i, position in ipairs(own.names and columns or {}) do
+    kept.names[i] = own.names[position]
+    kept.levels[kept.names[i]] = labels.levels_at(source, position)
+  end
+  return native.set_labels(result, kept)
+end
+
+---@param result sgbl.Array
+---@param source sgbl.Array
+---@return sgbl.Array result
+function labels.transposed(result, source)
+  local own = labels.of(source)
+  return native.set_labels(result, { names = own.row_names, row_names = own.names })
+end
+
+---@param a? string[]
+---@param b? string[]
+---@return boolean
+local function same_words(a, b)
+  return a == b
+    or (a and b and #a == #b and table.concat(a, "\0") == table.concat(b, "\0"))
+    or false
+end
+
+---Columns without names are named by their position.
+---@param parts sgbl.Array[]
+---@return sgbl.Labels
+local function side_by_side(parts)
+  local names, levels, any_names, row_names = {}, {}, false, nil
+  local seen = {}
+  for _, part in ipairs(parts) do
+    local own = labels.of(part)
+    any_names = any_names or own.names ~= nil
+    row_names = row_names or own.row_names
+    for position = 1, part.cols do
+      local name = own.names and own.names[position] or tostring(#names + 1)
+      while seen[name] do
+        name = name .. "_" .. #names + 1
+      end
+      seen[name] = true
+      names[#names + 1] = name
+      levels[name] = labels.levels_at(part, position)
+    end
+  end
+  return { names = any_names and names or nil, levels = levels, row_names = row_names }
+end
+
+---Stacking columns that mean different things would give plausible nonsense, so it is refused.
+---@param first sgbl.Array
+---@param part sgbl.Array
+local function check_same_columns(first, part)
+  local names = labels.of(first).names or {}
+  if not first.is_vector and not same_words(names, labels.of(part).names) then
+    check.fail("sgbl.concat", "the parts have different column names; set_labels{} drops them")
+  end
+  for position, name in ipairs(names) do
+    if not same_words(labels.levels_at(first, position), labels.levels_at(part, position)) then
+      check.fail("sgbl.concat", 'the parts have different levels for "%s"', name)
+    end
+  end
+end
+
+---@param whole sgbl.Array
+---@param parts sgbl.Array[]
+---@return sgbl.Labels
+local function stacked(whole, parts)
+  local first, row_names = nil, {}
+  for _, part in ipairs(parts) do
+    local own = labels.of(part)
+    if part.is_vector == whole.is_vector then
+      if own.names then
+        first = first or part
+        check_same_columns(first, part)
+      end
+      table.move(own.row_names or {}, 1, #(own.row_names or {}), #row_names + 1, row_names)
+    end
+  end
+  local shared = first and labels.of(first) or {}
+  return {
+    names = shared.names,
+    levels = shared.levels,
+    row_names = #row_names == whole.rows and row_names or nil,
+  }
+end
+
+---Gives the result of `sgbl.concat` the labels of its parts.
+---@param whole sgbl.Array
+---@param parts sgbl.Array[]
+---@param is_side_by_side boolean
+---@return sgbl.Array whole
+function labels.joined(whole, parts, is_side_by_side)
+  return native.set_labels(whole, is_side_by_side and side_by_side(parts) or stacked(whole, parts))
+end
+
+return labels

@@ -1,0 +1,212 @@
+---Arrays as text: the shape, then the corners of the values under their labels.
+local labels = require("sgbl.array.labels")
+
+local text = {}
+
+local LINE_WIDTH, WIDEST_WORD, MOST_ROWS, EDGE_ROWS, MOST_LEVELS = 100, 20, 20, 5, 6
+local GAP = "..."
+
+---@param word string
+---@return integer
+local function width_of(word)
+  return utf8.len(word) or #word
+end
+
+---A label that is short and cannot steer the terminal.
+---@param word any
+---@return string
+local function shown(word)
+  word = tostring(word):gsub("%c", "?"):gsub("\xC2[\x80-\x9F]", "?")
+  if not utf8.len(word) then
+    word = word:gsub("[\x80-\xFF]", "?")
+  end
+  if width_of(word) > WIDEST_WORD then
+    return word:sub(1, utf8.offset(word, WIDEST_WORD - #GAP + 1) - 1) .. GAP
+  end
+  return word
+end
+
+---The fewest decimals that show about five digits of a column, or nil if it needs exponents.
+---@param values number[]
+---@return integer?
+local function decimals_for(values)
+  local largest, smallest, whole = 0, math.huge, true
+  for _, value in ipairs(values) do
+    local size = math.abs(value)
+    if size > 0 and size < math.huge then
+      largest, smallest = math.max(largest, size), math.min(smallest, size)
+      whole = whole and size % 1 == 0
+    end
+  end
+  if whole then
+    return largest < 1e15 and 0 or nil
+  end
+  local most = math.max(1, math.min(6, 4 - math.floor(math.log(math.max(largest, 1e-6), 10))))
+  if largest < 1 then
+    most = math.max(4, most - 1)
+  end
+  if largest >= 1e9 or smallest < 10 ^ -most then
+    return nil
+  end
+  local needed = 1
+  for _, value in ipairs(values) do
+    local digits = ("%." .. most .. "f"):format(value):match("%.(%d-)0*$")
+    needed = math.max(needed, digits and #digits or 0)
+  end
+  return needed
+end
+
+---@param value number
+---@param decimals? integer
+---@return string
+local function number_text(value, decimals)
+  if value ~= value then
+    return "nan"
+  end
+  return (decimals and "%." .. decimals .. "f" or "%.5g"):format(value + 0.0)
+end
+
+---The rows to show; 0 marks the gap.
+---@param count integer
+---@return integer[]
+local function shown_rows(count)
+  local rows = {}
+  for i = 1, count <= MOST_ROWS and count or EDGE_ROWS do
+    rows[i] = i
+  end
+  if count > MOST_ROWS then
+    rows[#rows + 1] = 0
+    for i = count - EDGE_ROWS + 1, count do
+      rows[#rows + 1] = i
+    end
+  end
+  return rows
+end
+
+---Pads the cells of a column to one width.
+---@param cells string[]
+---@param to_the_left? boolean
+---@return string[]
+local function aligned(cells, to_the_left)
+  local width = 0
+  for _, cell in ipairs(cells) do
+    width = math.max(width, width_of(cell))
+  end
+  for i, cell in ipairs(cells) do
+    local padding = (" "):rep(width - width_of(cell))
+    cells[i] = to_the_left and cell .. padding or padding .. cell
+  end
+  return cells
+end
+
+---@param array sgbl.Array
+---@param rows integer[]
+---@param col integer
+---@return string[]
+local function column_cells(array, rows, col)
+  local names, levels = labels.of(array).names, labels.levels_at(array, col)
+  local values = {}
+  for i, row in ipairs(rows) do
+    values[i] = row > 0 and array:get(row, col) or 0
+  end
+  local decimals = decimals_for(values)
+  local cells = { names and shown(names[col]) }
+  for i, row in ipairs(rows) do
+    local level = levels and levels[values[i]]
+    cells[#cells + 1] = row == 0 and ":"
+      or level and shown(level)
+      or number_text(values[i], decimals)
+  end
+  return aligned(cells)
+end
+
+---@param array sgbl.Array
+---@param rows integer[]
+---@return string[]?
+local function row_name_cells(array, rows)
+  local own = labels.of(array)
+  if not own.row_names then
+    return nil
+  end
+  local cells = { own.names and "" }
+  for _, row in ipairs(rows) do
+    cells[#cells + 1] = row == 0 and ":" or shown(own.row_names[row])
+  end
+  return aligned(cells, true)
+end
+
+---Takes columns from both ends in turn until the line is full.
+---@param array sgbl.Array
+---@param rows integer[]
+---@return string[][]
+local function fitting_columns(array, rows)
+  local left, right = { row_name_cells(array, rows) }, {}
+  local room = LINE_WIDTH - #GAP - 2 - (left[1] and width_of(left[1][1]) + 2 or 0)
+  for taken = 0, array.cols - 1 do
+    local from_left = taken % 2 == 0
+    local cells = column_cells(array, rows, from_left and taken // 2 + 1 or array.cols - taken // 2)
+    room = room - width_of(cells[1]) - 2
+    if room < 0 then
+      local gap = {}
+      for i = 1, #cells do
+        gap[i] = GAP
+      end
+      left[#left + 1] = gap
+      break
+    end
+    table.insert(from_left and left or right, from_left and #left + 1 or 1, cells)
+  end
+  return table.move(right, 1, #right, #left + 1, left)
+end
+
+---@param array sgbl.Array
+---@return string
+local function heading(array)
+  local shape = array.is_vector and ("vector of %d"):format(array.rows)
+    or ("%d x %d matrix"):format(array.rows, array.cols)
+  if array.storage == "sparse" then
+    return ("%s (sparse, %d nonzero)"):format(shape, array:count_nonzero())
+  end
+  return array.storage == "double" and shape or ("%s (%s)"):format(shape, array.storage)
+end
+
+---@param array sgbl.Array
+---@param lines string[]
+local function add_levels(array, lines)
+  local listed = 0
+  for col, name in ipairs(labels.of(array).names or {}) do
+    local levels = labels.levels_at(array, col)
+    listed = listed + (levels and 1 or 0)
+    if listed > MOST_LEVELS then
+      lines[#lines + 1] = GAP
+      return
+    elseif levels then
+      local words = {}
+      for code = 1, math.min(#levels, MOST_LEVELS) do
+        words[code] = ("%d %s"):format(code, shown(levels[code]))
+      end
+      words[#words + 1] = #levels > MOST_LEVELS and ("... (%d levels)"):format(#levels) or nil
+      lines[#lines + 1] = ("%s: %s"):format(shown(name), table.concat(words, ", "))
+    end
+  end
+end
+
+---@param array sgbl.Array
+---@return string
+function text.of(array)
+  local lines = { heading(array) }
+  if array.cols > 0 and (array.rows > 0 or labels.of(array).names) then
+    local columns = fitting_columns(array, shown_rows(array.rows))
+    for i = 1, #columns[1] do
+      local cells = {}
+      for j, column in ipairs(columns) do
+        cells[j] = column[i]
+      end
+      lines[#lines + 1] = "  " .. table.concat(cells, "  ")
+    end
+  end
+  add_levels(array, lines)
+  return table.concat(lines, "\n")
+end
+
+return text

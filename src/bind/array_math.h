@@ -1,0 +1,8 @@
+#pragma once
+#include "bind/array_call.h"
+
+/* Applies an elementwise operation to the first arguments and pushes the result. */
+int array_apply(lua_State *L, const sgbl_operation *operation);
+
+/* Checks the value of the option `out`, which is on top. */
+sgbl_array *array_check_out(lua_State *L);

@@ -1,0 +1,213 @@
+/* The elementwise operations themselves; elementwise.c spreads them over arrays. */
+#include <math.h>
+#include <string.h>
+
+#include "sgbl/elementwise.h"
+
+/* The cheapest operations are whole loops, which the compiler turns into vector code. */
+
+static void copy_span(const double *const *in, size_t count, double *out) {
+    memmove(out, in[0], count * sizeof *out);
+}
+
+static void negate_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = -in[0][i];
+}
+
+static void add_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] + in[1][i];
+}
+
+static void subtract_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] - in[1][i];
+}
+
+static void multiply_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] * in[1][i];
+}
+
+static void divide_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] / in[1][i];
+}
+
+static void add_scaled_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] + in[1][i] * in[2][i];
+}
+
+static void where_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] != 0 ? in[1][i] : in[2][i];
+}
+
+static double maximum(double a, double b) {
+    return a > b || isnan(a) ? a : b;
+}
+
+static double minimum(double a, double b) {
+    return a < b || isnan(a) ? a : b;
+}
+
+static void clamp_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = minimum(maximum(in[0][i], in[1][i]), in[2][i]);
+}
+
+static double power(double base, double exponent) {
+    return exponent == 2 ? base * base : pow(base, exponent);
+}
+
+/* As Lua's %: the result has the sign of the divisor. */
+static double modulo(double a, double b) {
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static double floor_divide(double a, double b) {
+    return floor(a / b);
+}
+
+static double sigmoid(double x) {
+    double small = exp(-fabs(x));
+    return (x < 0 ? small : 1) / (1 + small);
+}
+
+static double softplus(double x) {
+    return maximum(x, 0) + log1p(exp(-fabs(x)));
+}
+
+static double logit(double p) {
+    return log(p / (1 - p));
+}
+
+static double logaddexp(double a, double b) {
+    /* Equal infinities would give NaN below. */
+    if (a == b)
+        return a + M_LN2;
+    return maximum(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+/* lgamma itself writes a global, which threads must not. */
+static double log_gamma(double x) {
+    int sign_of_gamma = 0;
+    return lgamma_r(x, &sign_of_gamma);
+}
+
+static double sign(double x) {
+    return isnan(x) ? x : (x > 0) - (x < 0);
+}
+
+static double is_nan(double x) {
+    return isnan(x) != 0;
+}
+
+static double is_finite(double x) {
+    return isfinite(x) != 0;
+}
+
+static double is_zero(double x) {
+    return x == 0;
+}
+
+static double equal(double a, double b) {
+    return a == b;
+}
+
+static double unequal(double a, double b) {
+    return a != b;
+}
+
+static double less(double a, double b) {
+    return a < b;
+}
+
+static double at_most(double a, double b) {
+    return a <= b;
+}
+
+static double greater(double a, double b) {
+    return a > b;
+}
+
+static double at_least(double a, double b) {
+    return a >= b;
+}
+
+static double both(double a, double b) {
+    return a != 0 && b != 0;
+}
+
+static double either(double a, double b) {
+    return a != 0 || b != 0;
+}
+
+static const sgbl_operation operations[] = {
+    {"emul", 2, .span = multiply_span},
+    {"ediv", 2, .span = divide_span},
+    {"copy", 1, .span = copy_span},
+    {"add_scaled", 3, .span = add_scaled_span},
+    {"add", 2, .span = add_span},
+    {"sub", 2, .span = subtract_span},
+    {"unm", 1, .span = negate_span},
+    {"where", 3, .span = where_span},
+    {"clamp", 3, .span = clamp_span},
+    {"pow", 2, .binary = power},
+    {"mod", 2, .binary = modulo},
+    {"idiv", 2, .binary = floor_divide},
+    {"maximum", 2, .binary = maximum},
+    {"minimum", 2, .binary = minimum},
+    {"logaddexp", 2, .binary = logaddexp},
+    {"abs", 1, .unary = fabs},
+    {"sign", 1, .unary = sign},
+    {"floor", 1, .unary = floor},
+    {"ceil", 1, .unary = ceil},
+    {"round", 1, .unary = nearbyint},
+    {"sqrt", 1, .unary = sqrt},
+    {"exp", 1, .unary = exp},
+    {"expm1", 1, .unary = expm1},
+    {"log", 1, .unary = log},
+    {"log1p", 1, .unary = log1p},
+    {"sin", 1, .unary = sin},
+    {"cos", 1, .unary = cos},
+    {"tanh", 1, .unary = tanh},
+    {"sigmoid", 1, .unary = sigmoid},
+    {"softplus", 1, .unary = softplus},
+    {"logit", 1, .unary = logit},
+    {"lgamma", 1, .unary = log_gamma},
+    {"isnan", 1, .is_test = true, .unary = is_nan},
+    {"isfinite", 1, .is_test = true, .unary = is_finite},
+    {"bnot", 1, .is_test = true, .unary = is_zero},
+    {"band", 2, .is_test = true, .binary = both},
+    {"bor", 2, .is_test = true, .binary = either},
+    {"eq", 2, .is_test = true, .binary = equal},
+    {"ne", 2, .is_test = true, .binary = unequal},
+    {"lt", 2, .is_test = true, .binary = less},
+    {"le", 2, .is_test = true, .binary = at_most},
+    {"gt", 2, .is_test = true, .binary = greater},
+    {"ge", 2, .is_test = true, .binary = at_least},
+};
+
+const sgbl_operation *sgbl_operation_named(const char *name) {
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
+        if (strcmp(operations[i].name, name) == 0)
+            return &operations[i];
+    return NULL;
+}
+
+void sgbl_operation_apply(const sgbl_operation *operation, const double *const *inputs,
+                          size_t count, double *out) {
+    if (operation->arity == 1 && operation->unary) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = operation->unary(inputs[0][i]);
+    } else if (operation->arity == 2 && operation->binary) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = operation->binary(inputs[0][i], inputs[1][i]);
+    } else {
+        operation->span(inputs, count, out);
+    }
+}
