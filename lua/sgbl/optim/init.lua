@@ -111,6 +111,10 @@ function optim.adam(parameters, options)
   return new_optimizer("sgbl.optim.adam", "adam", parameters, options)
 end
 
+---@class sgbl.RmsspectralOptions: sgbl.OptimizerOptions
+---@field decay? number weight of the past in the mean square (default 0.99)
+---@field epsilon? number added to its root; bounds the step of idle elements (default 1e-4)
+
 ---RMSspectral steps along sharp(gradient / D) / D, where D = sqrt(epsilon + root mean square),
 ---element by element. `learning_rate` defaults to 1e-4.
 ---```lua
@@ -119,7 +123,7 @@ end
 ---rmsspectral:step({ W = sgbl.ones(2, 3) })
 ---```
 ---@param parameters table<string, sgbl.Array> doubles or floats, updated in place
----@param options? sgbl.RmspropOptions
+---@param options? sgbl.RmsspectralOptions
 ---@return sgbl.Optimizer
 function optim.rmsspectral(parameters, options)
   return new_optimizer("sgbl.optim.rmsspectral", "rmsspectral", parameters, options)

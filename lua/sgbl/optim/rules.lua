@@ -52,7 +52,8 @@ return {
     learning_rate = 1e-4,
     options = {
       decay = { check.fraction, default = 0.99 },
-      epsilon = { check.positive, default = 1e-8 },
+      -- The step is not zero where the gradient is, so a tiny epsilon would throw such elements far.
+      epsilon = { check.positive, default = 1e-4 },
     },
     accumulators = { "mean_square" },
   },
