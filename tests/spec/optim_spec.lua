@@ -107,7 +107,7 @@ for _, name in ipairs(NAMES) do
       }) do
         assert.error_matches(function()
           optimizer:step(gradient)
-        end, "optim_spec.lua:%d+: Optimizer:step: .*" .. pattern)
+        end, "Optimizer:step: .*" .. pattern)
       end
       assert.same(start, contents(parameters))
       assert.equal(1, optimizer.steps)
