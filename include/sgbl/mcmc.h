@@ -98,6 +98,7 @@ void sgbl_sampler_free(sgbl_sampler *sampler); /* accepts NULL */
 sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const atomic_bool *stop);
 
 const sgbl_model *sgbl_sampler_model(const sgbl_sampler *sampler);
+size_t sgbl_sampler_bytes(const sgbl_sampler *sampler); /* without the model's workspace */
 
 /* Goes on with another model of the same shape, keeping the position and what was adapted. */
 sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *model);

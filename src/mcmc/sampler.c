@@ -175,6 +175,10 @@ const sgbl_model *sgbl_sampler_model(const sgbl_sampler *sampler) {
     return sampler->target.model;
 }
 
+size_t sgbl_sampler_bytes(const sgbl_sampler *sampler) {
+    return sampler->reserved_bytes;
+}
+
 sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *model) {
     size_t outputs = sampler->target.model->outputs.size;
     if (model->dimension != sampler->dimension || model->outputs.size != outputs)
