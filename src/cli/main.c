@@ -9,6 +9,7 @@
 
 #include "bind/interrupt.h"
 #include "bind/modules.h"
+#include "cli/editor.h"
 #include "cli/options.h"
 #include "cli/signals.h"
 
@@ -74,6 +75,7 @@ static bool run_prompt(lua_State *L, const cli_options *options) {
     bind_dismiss_interrupt();
     if (bind_pending_signal())
         return false;
+    luaL_requiref(L, "sgbl.native.editor", cli_open_editor, 0);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "sgbl.prompt");
     lua_call(L, 1, 1);
@@ -88,6 +90,10 @@ static int run(lua_State *L) {
     const cli_options *options = lua_touserdata(L, 1);
     luaL_openlibs(L);
     luaL_requiref(L, "sgbl", luaopen_sgbl, 1);
+    lua_getfield(L, -1, "help");
+    lua_setglobal(L, "help");
+    lua_getfield(L, -1, "apropos");
+    lua_setglobal(L, "apropos");
     set_arg(L, options);
     cli_handle_signals(L);
     bind_defer_signals(true); /* only the user's code is interrupted */

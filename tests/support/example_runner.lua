@@ -2,6 +2,7 @@
 -- own. It writes down each failure, and the options that each function turned out to accept.
 local check = require("sgbl.check")
 local lfs = require("lfs")
+local tools = require("sgbl.prompt.tools")
 
 local results = assert(io.open(arg[2], "w"))
 results:setvbuf("no")
@@ -27,7 +28,7 @@ local home = lfs.currentdir()
 for number, job in ipairs(dofile(arg[1])) do
   local folder = home .. "/" .. number
   assert(lfs.mkdir(folder) and lfs.chdir(folder))
-  local variables = setmetatable({ arg = {} }, { __index = _G })
+  local variables = setmetatable({ arg = {}, who = tools.who, time = tools.time }, { __index = _G })
   for _, block in ipairs(job) do
     results:write(("started(%q)\n"):format(block.place))
     local succeeded, message = pcall(run_block, block, variables)

@@ -82,6 +82,7 @@ local function add_class(type_name)
 end
 
 add_module("sgbl", sgbl)
+add_module("prompt", require("sgbl.prompt.tools")).comment = index.headers["sgbl/prompt/tools.lua"]
 
 local visited = {}
 while #unvisited_types > 0 do

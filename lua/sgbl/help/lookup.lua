@@ -3,6 +3,7 @@ local catalog = require("sgbl.help.catalog")
 local check = require("sgbl.check")
 local spelling = require("sgbl.spelling")
 local text = require("sgbl.help.text")
+local workspace = require("sgbl.prompt.workspace")
 
 local lookup = {}
 
@@ -24,7 +25,11 @@ local function method_topic(value)
   end
   for _, topic in ipairs(catalog.topics) do
     local comment = topic.comment
-    if comment and comment.line == info.linedefined and info.source == "=[sgbl] " .. comment.file then
+    if
+      comment
+      and comment.line == info.linedefined
+      and info.source == "=[sgbl] " .. comment.file
+    then
       return topic
     end
   end
@@ -47,7 +52,7 @@ end
 ---@return any
 local function value_at(path)
   local found, value = pcall(function()
-    local value = _G
+    local value = workspace.environment
     for key in path:gmatch("[^.:]+") do
       value = value[key]
     end

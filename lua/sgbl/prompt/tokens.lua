@@ -5,7 +5,6 @@
 ---@field text string
 ---@field first integer
 ---@field last integer
----@field unfinished? boolean a string or comment that runs to the end of the code
 
 ---Where the long bracket that opens at `position` closes.
 ---@param code string
@@ -52,7 +51,7 @@ return function(code)
   local tokens, first = {}, code:find("%S")
   while first do
     local kind, last = read_token(code, first)
-    local token = { kind = kind, first = first, last = last or #code, unfinished = not last }
+    local token = { kind = kind, first = first, last = last or #code }
     token.text = code:sub(first, token.last)
     if kind ~= "comment" then
       table.insert(tokens, token)
