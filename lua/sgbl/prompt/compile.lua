@@ -19,7 +19,7 @@ end
 local function returning_last(code, tokens)
   for position = #tokens - 1, 1, -1 do
     local token = tokens[position]
-    if token.text == ";" then
+    if token.text == ";" and token.depth == 0 then
       return code:sub(1, token.last) .. RETURN .. code:sub(token.last + 1)
     end
   end
@@ -27,7 +27,7 @@ local function returning_last(code, tokens)
 end
 
 ---@class sgbl.prompt.Compiled
----@field run? function
+---@field run_typed? function
 ---@field silent? boolean it ends in a semicolon
 ---@field problem? string why there is nothing to run
 ---@field unfinished? boolean more lines may mend it
@@ -51,13 +51,13 @@ return function(code)
   local tokens = tokenize(code)
   local silent = #tokens > 0 and tokens[#tokens].text == ";"
   if is_expression then
-    return { run = is_expression, silent = silent }
+    return { run_typed = is_expression, silent = silent }
   end
   local with_result = returning_last(code, tokens)
   local valid = (with_result and try(with_result) and with_result) or (is_statement and code)
   if valid then
     local run, reason = try(keep_locals(valid))
-    return { run = run, silent = silent, problem = reason }
+    return { run_typed = run, silent = silent, problem = reason }
   end
   -- Of the two readings, blame the one that got further.
   local fails_at_once = problem:find("symbol near '" .. tokens[1].text .. "'", 1, true)

@@ -141,7 +141,7 @@ local function show_inside(value, depth, walk)
   table.sort(keys, key_order)
   for position = 1, math.min(#keys, MOST_FIELDS) do
     local key = keys[position]
-    local is_name = type(key) == "string" and key:find("^[%a_][%w_]*$")
+    local is_name = type(key) == "string" and key:find("^[%a_][%w_]*$") and load("local " .. key)
     local label = is_name and key or "[" .. display.brief(key) .. "]"
     table.insert(entries, label .. " = " .. show_inside(value[key], depth + 1, walk))
   end

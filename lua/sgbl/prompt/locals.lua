@@ -1,9 +1,6 @@
 ---Makes the top-level locals of a piece of code global, so that they last until the next line.
 local tokenize = require("sgbl.prompt.tokens")
 
-local NESTING = { ["do"] = 1, ["if"] = 1, ["function"] = 1, ["repeat"] = 1 }
-NESTING["end"], NESTING["until"] = -1, -1
-
 ---Rewrites the `local` at `start` as an assignment, by changing the texts of its tokens.
 ---@param tokens sgbl.prompt.Token[]
 ---@param start integer
@@ -42,10 +39,9 @@ end
 ---@return string code with the same line numbers
 return function(code)
   local tokens = tokenize(code)
-  local pieces, depth, copied = {}, 0, 0
+  local pieces, copied = {}, 0
   for position, token in ipairs(tokens) do
-    depth = depth + (NESTING[token.text] or 0)
-    if depth == 0 and token.text == "local" then
+    if token.depth == 0 and token.text == "local" then
       make_global(tokens, position)
     end
     table.insert(pieces, code:sub(copied + 1, token.first - 1) .. token.text)

@@ -38,7 +38,7 @@ local function trim_traceback(report)
   end
   local frames = {}
   for frame in stack:gmatch("\n\t[^[(\n][^\n]*") do
-    table.insert(frames, frame)
+    table.insert(frames, (frame:gsub("in field 'run_typed'$", "at the prompt")))
   end
   return #frames > 1 and message .. "\nstack traceback:" .. table.concat(frames) or message
 end
@@ -65,7 +65,7 @@ end
 
 ---@param compiled sgbl.prompt.Compiled
 local function evaluate(compiled)
-  local values = table.pack(compiled.run())
+  local values = table.pack(compiled.run_typed())
   if values.n == 0 then
     return
   end
@@ -146,11 +146,11 @@ function Session:add_line(line, next_line)
     return self:attempt(action, argument)
   end
   local compiled = self:compile()
-  if compiled.unfinished or (compiled.run and continues(next_line)) then
+  if compiled.unfinished or (compiled.run_typed and continues(next_line)) then
     return true
   end
   self:clear()
-  if not compiled.run then
+  if not compiled.run_typed then
     self:complain(compiled.problem)
     return false
   end

@@ -1,10 +1,13 @@
 ---Splits Lua code into tokens, as far as the prompt needs them. It accepts unfinished code.
 
 ---@class sgbl.prompt.Token
----@field kind "word"|"string"|"comment"|"symbol" keywords and numbers are words
 ---@field text string
 ---@field first integer
 ---@field last integer
+---@field depth integer blocks that are open after it
+
+local NESTING = { ["do"] = 1, ["if"] = 1, ["function"] = 1, ["repeat"] = 1 }
+NESTING["end"], NESTING["until"] = -1, -1
 
 ---Where the long bracket that opens at `position` closes.
 ---@param code string
@@ -48,15 +51,16 @@ end
 ---@param code string
 ---@return sgbl.prompt.Token[] tokens without the comments
 return function(code)
-  local tokens, first = {}, code:find("%S")
+  local tokens, depth, first = {}, 0, code:find("%S")
   while first do
     local kind, last = read_token(code, first)
-    local token = { kind = kind, first = first, last = last or #code }
-    token.text = code:sub(first, token.last)
+    last = last or #code
     if kind ~= "comment" then
-      table.insert(tokens, token)
+      local text = code:sub(first, last)
+      depth = depth + (NESTING[text] or 0)
+      table.insert(tokens, { text = text, first = first, last = last, depth = depth })
     end
-    first = code:find("%S", token.last + 1)
+    first = code:find("%S", last + 1)
   end
   return tokens
 end

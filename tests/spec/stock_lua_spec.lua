@@ -1,0 +1,61 @@
+local program = require("support.program")
+
+-- sgbl.so lies beside the program. If it was built with a sanitizer, that has to be loaded first.
+local function run_stock(command, folder)
+  local preload = [[export LD_PRELOAD=$(ldd "$SGBL" | awk '/lib[at]san/ { print $3 }'); ]]
+  return program.shell(preload .. command, {
+    folder = folder,
+    env = {
+      LUA_CPATH_5_4 = program.path:match("^(.*)/") .. "/?.so;;",
+      ASAN_OPTIONS = "detect_leaks=0",
+    },
+  })
+end
+
+local function run_code(code)
+  return run_stock("lua5.4 -e " .. program.quote(code))
+end
+
+describe("stock lua5.4", function()
+  it("computes on threads, has help, sets no global and ends cleanly", function()
+    local result = run_code([[
+      local library = require("sgbl")
+      library.threads(3)
+      local A = library.ones(600, 600)
+      print((A * A):sum() == 600 ^ 3, sgbl)
+      library.help("threads")
+    ]])
+    assert.same({ 0, "" }, { result.status, result.stderr })
+    assert.matches("^true\tnil\nsgbl.threads%(count%?%)", result.stdout)
+  end)
+
+  it("gets a Ctrl-C that was deferred once the deferral ends", function()
+    local result = run_code([[
+      require("sgbl")
+      local interrupt = require("sgbl.native.interrupt")
+      interrupt.defer(true)
+      io.popen("kill -INT $PPID"):close()
+      while not interrupt.pending() do end
+      print("saved")
+      interrupt.defer(false)
+      print("went on")
+    ]])
+    assert.same({ 1, "saved\n" }, { result.status, result.stdout })
+    assert.matches("interrupted", result.stderr)
+  end)
+
+  it("runs plain busted, which loads sgbl anew for each file", function()
+    local folder <close> = program.scratch_folder()
+    for _, name in ipairs({ "first", "second" }) do
+      program.write_file(
+        ("%s/%s_spec.lua"):format(folder.path, name),
+        [[local sgbl = require("sgbl")
+          it("adds", function() assert.equal(6, sgbl.vector({ 1, 2, 3 }):sum()) end)
+          it("draws", function() assert.equal(sgbl.rng(1):normal(), sgbl.rng(1):normal()) end)]]
+      )
+    end
+    local result = run_stock('lua5.4 "$(command -v busted)" .', folder.path)
+    assert.matches("4 successes / 0 failures / 0 errors", result.stdout .. result.stderr)
+    assert.equal(0, result.status)
+  end)
+end)
