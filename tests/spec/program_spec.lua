@@ -47,6 +47,15 @@ describe("the sgbl program", function()
     assert.equal("3\n", program.run(arguments, options).stdout)
   end)
 
+  it("starts with one thread, and may use all the cores it was given", function()
+    local code = "io.write(sgbl.threads(), ' ', io.open('/proc/self/status'):read('a'))"
+    local status =
+      run_code(code, { env = { OPENBLAS_NUM_THREADS = "8", SGBL_THREADS = "" } }).stdout
+    local cores = program.shell("env -u OMP_NUM_THREADS nproc").stdout
+    assert.equal(tonumber(cores), tonumber(status:match("^%d+")))
+    assert.matches("\nThreads:%s+1\n", status)
+  end)
+
   it("refuses a bad command line with status 2", function()
     for _, count in ipairs({ "0", "-1", "2x", "", "1025", "99999999999999999999" }) do
       local result = program.run({ "--threads", count })
