@@ -2,7 +2,7 @@
 #include "optim/rule.h"
 #include "sgbl/threads.h"
 
-enum { CHUNK = 512, TASK = 64 * CHUNK };
+enum { CHUNK = 1024, TASK = 32 * CHUNK };
 
 typedef struct {
     const sgbl_optim_block *block;
@@ -60,8 +60,9 @@ static double *offset(double *values, size_t first) {
     return values ? values + first : NULL;
 }
 
-static bool is_finite_or_absent(const double *values, size_t count) {
-    return !values || sgbl_optim_all_finite(values, count);
+static bool is_finite_or_absent(double *values, size_t count) {
+    sgbl_array run = sgbl_vector_of(values, count);
+    return !values || sgbl_optim_array_is_finite(&run);
 }
 
 static bool run_chunk(const sweep_job *job, size_t first, size_t count) {
@@ -91,7 +92,7 @@ static bool run_chunk(const sweep_job *job, size_t first, size_t count) {
     if (!job->sweep.writes_parameter)
         return is_finite && is_finite_or_absent(chunk.scratch, count);
     store(&block->parameter, first, count, chunk.parameter);
-    return is_finite && sgbl_optim_all_finite(chunk.parameter, count);
+    return is_finite && is_finite_or_absent(chunk.parameter, count);
 }
 
 static sgbl_status run_task(void *context, size_t index, size_t slot) {

@@ -5,10 +5,10 @@ local new_optimizer = require("sgbl.optim.optimizer")
 local optim = {}
 
 ---@class sgbl.OptimizerOptions
----@field learning_rate? number|table<string, number> for all arrays or by name (default: the rule's)
----@field weight_decay? number|table<string, number> L2 penalty; a number covers biases too (default 0)
----@field l1? number|table<string, number> L1 penalty; a number covers biases too (default 0)
----@field schedule? string|sgbl.Schedule|fun(step: integer): number scales the rate (default "constant")
+---@field learning_rate? number|table<string, number> for all or by name (default: the rule's)
+---@field weight_decay? number|table<string, number> L2; a number covers biases too (default 0)
+---@field l1? number|table<string, number> L1; a number covers biases too (default 0)
+---@field schedule? string|sgbl.Schedule|(fun(step: integer): number) rate multiplier (default 1)
 
 ---@class sgbl.MomentumOptions: sgbl.OptimizerOptions
 ---@field momentum? number the step follows v = momentum * v + gradient (default 0)

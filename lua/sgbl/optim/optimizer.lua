@@ -92,7 +92,7 @@ local function check_accumulators(caller, optimizer, kind, stored)
 end
 
 ---Goes back to a state of an optimizer with the same rule and shapes. With the same parameters and
----options, the steps that follow are the same bit for bit. A state that does not fit changes nothing.
+---options, the steps that follow are the same bit for bit. A state that does not fit is refused.
 ---```lua
 ---local adam = sgbl.optim.adam({ x = sgbl.zeros(2) })
 ---local start = adam:state()

@@ -52,7 +52,7 @@ return {
     learning_rate = 1e-4,
     options = {
       decay = { check.fraction, default = 0.99 },
-      -- The step is not zero where the gradient is, so a tiny epsilon would throw such elements far.
+      -- The step is not zero where the gradient is, and a tiny epsilon would make it huge there.
       epsilon = { check.positive, default = 1e-4 },
     },
     accumulators = { "mean_square" },

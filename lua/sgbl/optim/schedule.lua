@@ -35,7 +35,7 @@ end
 local KIND = check.one_of("constant", "linear", "cosine", "exponential", "polynomial")
 
 ---@param kind string
----@return table<string|integer, sgbl.OptionRule>
+---@return table<string, sgbl.OptionRule>
 local function option_rules(kind)
   local rules = {
     iterations = { check.size, required = kind ~= "constant" },
