@@ -122,6 +122,7 @@ static int editor_read(lua_State *L) {
     reader = L;
 
     (void)fflush(stdout);
+    clearerr(stdout); /* a write that Ctrl-C cut short is no failure of the session */
     bind_dismiss_interrupt();
     rl_callback_handler_install(prompt, on_line);
     while (!is_finished && !bind_pending_signal()) {

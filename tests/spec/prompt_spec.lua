@@ -29,6 +29,12 @@ describe("the prompt on a pipe", function()
     assert.equal("abab?c\n-2\n-4\n0.5\n", output_of(input))
   end)
 
+  it("takes a long table, and counts lines beyond it", function()
+    local input = "t = {\n" .. ("{ 1, 2 },\n"):rep(20000) .. "}\n#t\nerror('here')"
+    local result = program.run({}, { input = input })
+    assert.same({ "20000\n", "error: stdin+20000:4: here\n" }, { result.stdout, result.stderr })
+  end)
+
   it("goes on working when a variable hides one of Lua's own", function()
     local input = "local table, type = 1, 2\nprint = 3\n{ table, type, print }"
     assert.equal("{ 1, 2, 3 }\n", output_of(input))

@@ -64,7 +64,7 @@ for _, file in ipairs(sorted_keys(sources)) do
       table.insert(by_name[comment.name], comment)
       local owner, name = comment.name:match("^([%w_]+)[:.]([%w_]+)$")
       if owner and owner:find("^%u") then
-        local class = class_of_table[owner] or "sgbl." .. owner
+        local class = class_of_table[owner] or ("sgbl." .. owner)
         table.insert(methods, { class = class, name = name, comment = comment })
       end
     end

@@ -66,7 +66,7 @@ end
 ---@return sgbl.help.Topic?
 local function topic_of_name(name)
   local owner, method = name:match("^(.+)[.:]([%w_]+)$")
-  local class = owner and (class_of(value_at(owner)) or "sgbl." .. owner:gsub("^sgbl%.", ""))
+  local class = owner and (class_of(value_at(owner)) or ("sgbl." .. owner:gsub("^sgbl%.", "")))
   local value = value_at(name)
   return (class and catalog.methods_of(class)[method])
     or (value ~= nil and topic_of_value(value))

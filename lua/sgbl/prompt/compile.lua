@@ -6,11 +6,9 @@ local workspace = require("sgbl.prompt.workspace")
 ---A pending close rules out a tail call, which would hide the user's line from error messages.
 local RETURN = "local no_tail_call <close> = nil return "
 
----@param code string
----@return function?, string?
-local function try(code)
-  return load(code .. "\n", "=stdin", "t", workspace.environment)
-end
+---Blank lines give a statement its place in the input. They cost time, so past this many the rest
+---go into the name: line 2003 is "stdin+2000:3".
+local MOST_BLANK_LINES = 1000
 
 ---The code with `return` before its last statement, as for `x = 2; x + 1`.
 ---@param code string
@@ -33,8 +31,17 @@ end
 ---@field unfinished? boolean more lines may mend it
 
 ---@param code string
+---@param lines_before integer
 ---@return sgbl.prompt.Compiled
-return function(code)
+return function(code, lines_before)
+  local blanks = lines_before % MOST_BLANK_LINES
+  local name = blanks == lines_before and "=stdin" or ("=stdin+%d"):format(lines_before - blanks)
+  ---@param text string
+  ---@return function?, string?
+  local function try(text)
+    return load(("\n"):rep(blanks) .. text .. "\n", name, "t", workspace.environment)
+  end
+
   local is_expression, expression_problem = try(RETURN .. code)
   local is_statement, problem = try(code)
   ---@cast expression_problem string

@@ -58,7 +58,8 @@ local function key_order(a, b)
 end
 
 ---@param value table
----@return integer length of its list part, any[] keys the others
+---@return integer length of its list part
+---@return any[] keys the others
 local function split_keys(value)
   local length, keys = 0, {}
   while rawget(value, length + 1) ~= nil do

@@ -132,7 +132,7 @@ end
 
 ---@return sgbl.prompt.Compiled
 function Session:compile()
-  return compile(("\n"):rep(self.lines_before) .. table.concat(self.lines, "\n"))
+  return compile(table.concat(self.lines, "\n"), self.lines_before)
 end
 
 ---@param line string
@@ -144,6 +144,10 @@ function Session:add_line(line, next_line)
   if action and #self.lines == 1 then
     self:clear()
     return self:attempt(action, argument)
+  end
+  -- Not compiling at each row keeps a long table from taking quadratic time.
+  if next_line and line:find(",%s*$") and not line:find("--", 1, true) then
+    return true
   end
   local compiled = self:compile()
   if compiled.unfinished or (compiled.run_typed and continues(next_line)) then
