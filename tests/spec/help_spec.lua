@@ -66,6 +66,7 @@ describe("help", function()
     assert.equal("Rng:stream", heading("Rng.stream"))
     _G.generator = sgbl.rng(1)
     assert.equal("Rng:stream", heading("generator:stream"))
+    assert.equal("Rng", heading("generator.seed"))
     _G.generator = nil
   end)
 

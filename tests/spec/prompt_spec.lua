@@ -134,8 +134,9 @@ describe("showing a table", function()
     assert.is_true(#display.full(tree) < 50000)
   end)
 
-  it("gives the shape of a matrix inside it", function()
+  it("gives the shape of a matrix inside it, and the values of a short vector", function()
     assert.equal("{ W = 30 x 40 matrix }", display.full({ W = sgbl.zeros(30, 40) }))
+    assert.equal("{ vector { 1, 0.5 } }", display.full({ sgbl.vector({ 1, 0.5 }) }))
   end)
 end)
 

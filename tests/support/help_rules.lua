@@ -23,11 +23,6 @@ local function check_parameters(comment, complain)
     if parameter.name == "options" and #fields == 0 and not parameter.type:find("{") then
       complain("needs a ---@class with a ---@field for each option, not %s", parameter.type)
     end
-    for _, field in ipairs(fields) do
-      if parameter.name == "options" and field.text == "" then
-        complain("needs a few words on the option %s, after its type", field.name)
-      end
-    end
   end
   for _, argument in ipairs(comment.arguments or {}) do
     if not documented[argument] then

@@ -1,6 +1,7 @@
 ---Finds the help for a name or a value.
 local catalog = require("sgbl.help.catalog")
 local check = require("sgbl.check")
+local index = require("sgbl.help.index")
 local spelling = require("sgbl.spelling")
 local text = require("sgbl.help.text")
 local workspace = require("sgbl.prompt.workspace")
@@ -61,7 +62,19 @@ local function value_at(path)
   return found and path:find("^[%a_]") and value or nil
 end
 
----A public name, with or without "sgbl.", or a variable of the user's, or a method of one.
+---@param class string
+---@param name string
+---@return sgbl.help.Topic?
+local function class_with_field(class, name)
+  for _, field in ipairs(index.fields_in(class)) do
+    if field.name == name then
+      return catalog.by_name[class:gsub("^sgbl%.", "")]
+    end
+  end
+  return nil
+end
+
+---A public name, with or without "sgbl.", or a variable of the user's, or a member of one.
 ---@param name string
 ---@return sgbl.help.Topic?
 local function topic_of_name(name)
@@ -73,6 +86,7 @@ local function topic_of_name(name)
     or catalog.by_name[name]
     or catalog.by_name["sgbl." .. name]
     or catalog.by_name[name:gsub("^sgbl%.", "")]
+    or (class and class_with_field(class, method))
 end
 
 ---@param value any

@@ -9,6 +9,7 @@ local MOST_ITEMS = 30
 local MOST_FIELDS = 100
 local MOST_VALUES = 1000 -- in all, since the limits above multiply
 local LONGEST_STRING = 200
+local LONGEST_VECTOR = 8 -- of a longer one, only the length is shown
 
 ---@param text string
 ---@param longest integer in bytes
@@ -112,6 +113,16 @@ local function lay_out(entries, filled, depth)
   return "{\n  " .. table.concat(lines, "\n"):gsub("\n", "\n  ") .. "\n}"
 end
 
+---@param vector sgbl.Array
+---@return string
+local function show_vector(vector)
+  local entries = {}
+  for position = 1, #vector do
+    entries[position] = ("%.6g"):format(vector[position])
+  end
+  return "vector " .. lay_out(entries, true, 0)
+end
+
 ---@param value any
 ---@param depth integer
 ---@param walk { open: table<table, boolean>, values: integer }
@@ -120,9 +131,10 @@ local function show_inside(value, depth, walk)
   walk.values = walk.values + 1
   if type(value) == "string" then
     return quote(value)
+  elseif check.is_array(value) and value.is_vector and #value <= LONGEST_VECTOR then
+    return show_vector(value)
   elseif not is_plain_table(value) then
-    local is_short_vector = check.is_array(value) and value.is_vector and #value <= MOST_ITEMS
-    return is_short_vector and tostring(value) or display.brief(value)
+    return display.brief(value)
   elseif walk.open[value] then
     return "<cycle>"
   elseif depth > DEEPEST or walk.values > MOST_VALUES then
@@ -157,7 +169,9 @@ end
 ---@return string
 function display.full(value)
   if type(value) == "function" then
-    return describe_function(value)
+    local topic = require("sgbl.help.catalog").by_value[value]
+    local heading = topic and require("sgbl.help.outline").heading(topic)
+    return heading and "function " .. heading or describe_function(value)
   elseif is_plain_table(value) then
     return show_inside(value, 1, { open = {}, values = 0 })
   end
