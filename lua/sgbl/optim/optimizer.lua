@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local make_schedule = require("sgbl.optim.schedule")
 local native = require("sgbl.native.optim")
 
+---Updates a table of named arrays in place, one gradient at a time.
 ---@class sgbl.Optimizer
 ---@field name string the update rule, such as "ssd"
 ---@field steps integer how many steps it has taken
