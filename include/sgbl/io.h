@@ -46,8 +46,8 @@ typedef struct {
 sgbl_status sgbl_npz_write(sgbl_output *output, const sgbl_npz_entry *entries, size_t count,
                            bool compress);
 
-/* IDX, as doubles, flattened like NPY. Writing picks the smallest type that loses nothing. */
-sgbl_status sgbl_idx_read(sgbl_input *input, sgbl_maker *maker);
+/* IDX, flattened like NPY. Writing picks a small type that loses nothing. */
+sgbl_status sgbl_idx_read(sgbl_input *input, sgbl_storage storage, sgbl_maker *maker);
 sgbl_status sgbl_idx_write(sgbl_output *output, const sgbl_array *array);
 
 typedef enum {
@@ -59,3 +59,27 @@ typedef enum {
 /* An IDX file of images in bytes, one image a row. */
 sgbl_status sgbl_idx_read_images(sgbl_input *input, sgbl_pixels pixels, sgbl_key key,
                                  sgbl_maker *maker);
+
+/* CIFAR-10's binary batches. Makes the images, one a row with values from 0 to 255, then their
+ * classes. */
+sgbl_status sgbl_cifar10_read(sgbl_input *input, sgbl_storage storage, sgbl_maker *maker);
+sgbl_status sgbl_cifar10_write(sgbl_output *output, const sgbl_array *images,
+                               const sgbl_array *classes);
+
+/* The formats below are read as sparse matrices, and written from them. A `cols` of 0 stands for
+ * as many as the file uses. */
+
+/* Matrix Market. Its "array" form stands for dense matrices. */
+sgbl_status sgbl_mtx_read(sgbl_input *input, sgbl_maker *maker);
+sgbl_status sgbl_mtx_write(sgbl_output *output, const sgbl_array *array);
+
+/* Makes the features, then the labels. Indices count from 0 if `from_zero` or if 0 occurs. */
+sgbl_status sgbl_libsvm_read(sgbl_input *input, size_t cols, bool from_zero, sgbl_maker *maker);
+sgbl_status sgbl_libsvm_write(sgbl_output *output, const sgbl_array *features,
+                              const sgbl_array *labels);
+
+/* Word counts, documents x words: LDA-C, and UCI's bag of words. */
+sgbl_status sgbl_ldac_read(sgbl_input *input, size_t cols, sgbl_maker *maker);
+sgbl_status sgbl_ldac_write(sgbl_output *output, const sgbl_array *counts);
+sgbl_status sgbl_uci_read(sgbl_input *input, sgbl_maker *maker);
+sgbl_status sgbl_uci_write(sgbl_output *output, const sgbl_array *counts);

@@ -59,6 +59,11 @@ sgbl_output *bind_io_output(lua_State *L, int index) {
     return output;
 }
 
+sgbl_storage bind_io_dense_storage(lua_State *L, int index) {
+    static const char *const names[] = {"double", "float", NULL};
+    return bind_check_choice(L, index, names) == 0 ? SGBL_DOUBLE : SGBL_FLOAT;
+}
+
 int bind_io_commit(lua_State *L, sgbl_output *output, sgbl_status status) {
     bind_check_status(L, status);
     bind_check_status(L, sgbl_output_commit(output));

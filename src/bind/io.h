@@ -14,6 +14,9 @@ void **bind_io_guard(lua_State *L, void (*release)(void *));
 sgbl_input *bind_io_input(lua_State *L, int index);
 sgbl_output *bind_io_output(lua_State *L, int index);
 
+/* The argument "double" or "float". */
+sgbl_storage bind_io_dense_storage(lua_State *L, int index);
+
 /* Raises `status`, the writer's, or else commits the file. Returns 0 results. */
 int bind_io_commit(lua_State *L, sgbl_output *output, sgbl_status status);
 

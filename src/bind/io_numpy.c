@@ -25,12 +25,6 @@ static int read_npy(lua_State *L) {
     return 1;
 }
 
-static int write_npy(lua_State *L) {
-    const sgbl_array *array = bind_check_array(L, 2);
-    sgbl_output *output = bind_io_output(L, 1);
-    return bind_io_commit(L, output, sgbl_npy_write(output, array));
-}
-
 static void release_npz(void *npz) {
     sgbl_npz_close(npz);
 }
@@ -166,10 +160,8 @@ int luaopen_sgbl_native_numpy(lua_State *L);
 int luaopen_sgbl_native_numpy(lua_State *L) {
     static const luaL_Reg readers[] = {
         {"read_npy", read_npy}, {"read_npz", read_npz}, {"join_sparse", join_sparse}, {NULL, NULL}};
-    static const luaL_Reg writers[] = {{"write_npy", write_npy},
-                                       {"write_npz", write_npz},
-                                       {"split_sparse", split_sparse},
-                                       {NULL, NULL}};
+    static const luaL_Reg writers[] = {
+        {"write_npz", write_npz}, {"split_sparse", split_sparse}, {NULL, NULL}};
     lua_newtable(L);
     bind_io_set_functions(L, "sgbl.load", readers);
     bind_io_set_functions(L, "sgbl.save", writers);

@@ -39,10 +39,10 @@ static sgbl_status read_header(sgbl_input *input, sgbl_layout *layout) {
     return status;
 }
 
-sgbl_status sgbl_idx_read(sgbl_input *input, sgbl_maker *maker) {
+sgbl_status sgbl_idx_read(sgbl_input *input, sgbl_storage storage, sgbl_maker *maker) {
     sgbl_layout layout;
     sgbl_status status = read_header(input, &layout);
-    return status == SGBL_OK ? sgbl_layout_read(input, &layout, SGBL_DOUBLE, maker) : status;
+    return status == SGBL_OK ? sgbl_layout_read(input, &layout, storage, maker) : status;
 }
 
 static void store_image(const sgbl_array *images, size_t row, const unsigned char *bytes,

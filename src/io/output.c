@@ -57,6 +57,12 @@ static int open_descriptor(sgbl_output *output, const char *path) {
         return errno == ENOENT ? create_temporary(output) : -1;
     if (!S_ISREG(old.st_mode))
         return open(path, O_WRONLY | O_CLOEXEC);
+    /* /dev/stdout may be a log file, which must not be replaced. */
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        struct stat facts;
+        if (fstat(stream, &facts) == 0 && facts.st_dev == old.st_dev && facts.st_ino == old.st_ino)
+            return dup(stream);
+    }
 
     /* The new file takes the old one's permissions, and a link to it stays a link. */
     if (access(path, W_OK) != 0 || !realpath(path, output->path))

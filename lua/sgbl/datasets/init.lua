@@ -2,7 +2,7 @@
 local catalog = require("sgbl.datasets.catalog")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
-local idx = require("sgbl.native.idx")
+local native = require("sgbl.native.array_files")
 local registry = require("sgbl.files.registry")
 local seeds = require("sgbl.seeds")
 
@@ -91,8 +91,8 @@ local function read(name, options)
   for index, part in ipairs({ "train", "test" }) do
     local image_path, label_path = paths[2 * index - 1], paths[2 * index]
     local seed = data.seed and seeds.child(data.seed, part)
-    local images = idx.read_images(image_path, options.binarize or "gray", seed)
-    local labels = idx.read_labels(label_path)
+    local images = native.read_images(image_path, options.binarize or "gray", seed)
+    local labels = native.read_labels(label_path, "double")
     if not labels.is_vector or labels.rows ~= images.rows then
       local form = "%s holds %d images, but %s holds %s"
       check.fail(caller, form, image_path, images.rows, label_path, check.describe(labels))

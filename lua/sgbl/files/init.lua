@@ -25,12 +25,28 @@ local function prepare(caller, action, path, options)
 end
 
 ---@class sgbl.LoadOptions
----@field format? string such as "csv" or "ldac" (default: from the extension)
+---@field format? string "csv", "tsv", "txt", "npy", "npz", "json", "idx", "libsvm", "mtx", "ldac", "uci", "cifar10", ... (default: from the extension)
+---@field storage? "double"|"float" for tables, IDX and CIFAR-10 (default "double")
+---@field header? boolean whether a table's first row names its columns (default: detected)
+---@field row_names? boolean whether a table's first column labels its rows (default: if it has no name)
+---@field levels? table<string, string[]> for text columns, the texts that get the codes 1, 2, ... (default: sorted)
+---@field text? string[] columns that are text even where they look like numbers (default: none)
+---@field missing? string[] cells to read as NaN, besides empty ones and NA (default: none)
+---@field delimiter? string what parts a table's cells; " " is any white space (default: detected)
+---@field decimal? "."|"," (default: detected)
+---@field thousands? string the mark between a number's thousands (default: none)
+---@field comment? string a mark that starts lines to pass over (default: "#" for txt, else none)
+---@field skip? integer lines to pass over at the start (default 0)
+---@field cols? integer the number of columns, for LIBSVM and LDA-C (default: as many as are used)
+---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
 
----Reads a file, gzipped or not, in the format that its extension names.
+---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix
+---with `names`, its text as codes with `levels`, and NaN for missing cells. NPZ gives what was
+---saved, or NumPy's arrays by name. LIBSVM and CIFAR-10 give `{ X = data, y = labels }`.
 ---```lua
----sgbl.save("weights.npy", sgbl.matrix({ { 1, 2 }, { 3, 4 } }))
----print(sgbl.load("weights.npy"))
+---sgbl.save("people.csv", { { age = 31, town = "Lund" }, { age = 58, town = "Bergen" } })
+---local X = sgbl.load("people.csv")
+---print(X:column("age"):mean(), X:levels("town")[1])
 ---```
 ---@param path string
 ---@param options? sgbl.LoadOptions
@@ -41,10 +57,16 @@ function sgbl.load(path, options)
 end
 
 ---@class sgbl.SaveOptions
----@field format? string such as "csv" or "ldac" (default: from the extension)
+---@field format? string as for `sgbl.load` (default: from the extension)
+---@field columns? string[] a table's columns, in order (default: an array's names, or the sorted keys)
+---@field delimiter? string what parts a table's cells (default: a comma, tab or space, by format)
+---@field compress? boolean deflate the entries of an NPZ archive (default false)
 
----Writes a value in the format that the path's extension names, gzipped if it ends in `.gz`.
+---Writes a value in the format that the path's extension names, gzipped if it ends in `.gz`. NPZ
+---stores arrays, models, draws and nested tables of them. A table format takes an array, a list of
+---rows or records, or a table of columns. The file is replaced only once the new one is complete.
 ---```lua
+---sgbl.save("scores.csv", { { run = "a", loss = 0.25 } }, { columns = { "run", "loss" } })
 ---sgbl.save("run.npz", { step = 3, weights = sgbl.zeros(2, 3) })
 ---```
 ---@param path string

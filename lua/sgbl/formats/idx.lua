@@ -1,12 +1,15 @@
 ---IDX, the format of MNIST.
-local check = require("sgbl.check")
-local native = require("sgbl.native.idx")
+local native = require("sgbl.native.array_files")
+local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
 return {
   patterns = { "%.idx%d?$", "[-.]ubyte$" },
-  load = native.read,
+  load_options = { storage = values.storage_option },
+  load = function(path, options)
+    return native.read_idx(path, options.storage)
+  end,
   save = function(path, value)
-    native.write(path, check.argument("sgbl.save", "value", value, check.array))
+    native.write_idx(path, values.array(value))
   end,
 }

@@ -1,12 +1,13 @@
 ---NumPy's file of one array.
-local check = require("sgbl.check")
-local native = require("sgbl.native.numpy")
+local native = require("sgbl.native.array_files")
+local numpy = require("sgbl.native.numpy")
+local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
 return {
   patterns = { "%.npy$" },
-  load = native.read_npy,
+  load = numpy.read_npy,
   save = function(path, value)
-    native.write_npy(path, check.argument("sgbl.save", "value", value, check.array))
+    native.write_npy(path, values.array(value))
   end,
 }

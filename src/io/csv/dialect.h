@@ -1,0 +1,16 @@
+/* Finds out, from the start of a file, what the options leave open. */
+#pragma once
+#include "io/csv/records.h"
+#include "sgbl/csv.h"
+
+typedef struct {
+    size_t cells;       /* in a row, with its label and without empty ones at the end */
+    size_t title_lines; /* passed over, besides those that the options skip */
+    bool has_header, has_row_names;
+    bool header_lacks_corner; /* as R's write.table leaves out the cell above the row labels */
+    bool starts_by_counting;  /* the first row is 0, 1, 2, ..., as is pandas' default header */
+} sgbl_dialect;
+
+/* Settles the delimiter and `skip` of `records`, and the decimal mark of `options`. */
+sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options,
+                                sgbl_dialect *dialect);

@@ -1,0 +1,257 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/csv/column.h"
+#include "io/csv/dialect.h"
+#include "io/csv/text_list.h"
+#include "io/number.h"
+
+struct sgbl_csv {
+    sgbl_csv_options options;
+    sgbl_records records;
+    sgbl_dialect dialect;
+    size_t rows, cols;
+    sgbl_column *columns;
+    sgbl_text_list names, row_names, note_list;
+    sgbl_csv_labels labels;
+    sgbl_texts notes;
+};
+
+/* Goes to just before the first row of data. */
+static sgbl_status restart(sgbl_csv *csv) {
+    sgbl_status status = sgbl_records_restart(&csv->records);
+    if (status == SGBL_OK && csv->dialect.has_header)
+        status = sgbl_records_next(&csv->records);
+    return status;
+}
+
+static sgbl_status check_width(const sgbl_csv *csv, size_t expected) {
+    const sgbl_records *records = &csv->records;
+    if (records->count == expected ||
+        (records->count > expected && sgbl_records_filled(records) <= expected))
+        return SGBL_OK;
+    const char *hint = "";
+    if (*sgbl_records_cell(records, 0) == '#')
+        hint = "; give comment = \"#\" to pass over such lines";
+    else if (csv->columns == NULL)
+        hint = "; give skip = to pass over a title, or delimiter = if another mark parts the cells";
+    return sgbl_bad_record(records, "expected %zu cell%s as in most rows, got %zu%s", expected,
+                           expected == 1 ? "" : "s", records->count, hint);
+}
+
+/* A column without a name is called by its place: "column3". */
+static sgbl_status read_names(sgbl_csv *csv) {
+    const sgbl_dialect *dialect = &csv->dialect;
+    size_t cells = dialect->cells - dialect->header_lacks_corner;
+    sgbl_status status = restart(csv);
+    if (status == SGBL_OK && dialect->has_header)
+        status = check_width(csv, cells);
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        const char *name = "";
+        if (dialect->has_header && cells + col >= csv->cols)
+            name = sgbl_cell_unescaped(sgbl_records_cell(&csv->records, cells + col - csv->cols));
+        char place[32];
+        (void)snprintf(place, sizeof place, "column%zu", col + 1);
+        status = sgbl_text_list_add(&csv->names, *name ? name : place);
+    }
+    return status == SGBL_OK ? sgbl_text_list_index(&csv->names, &csv->labels.names) : status;
+}
+
+static sgbl_status prepare_columns(sgbl_csv *csv) {
+    csv->columns = calloc(csv->cols + 1, sizeof *csv->columns);
+    csv->labels.levels = calloc(csv->cols + 1, sizeof *csv->labels.levels);
+    if (!csv->columns || !csv->labels.levels)
+        return sgbl_out_of_memory();
+    for (size_t col = 0; col < csv->cols; col++)
+        csv->columns[col].name = csv->labels.names.items[col];
+
+    sgbl_status status = SGBL_OK;
+    for (size_t i = 0; i < csv->options.text_column_count && status == SGBL_OK; i++) {
+        const sgbl_csv_text_column *wanted = &csv->options.text_columns[i];
+        size_t col = 0;
+        while (col < csv->cols && strcmp(csv->columns[col].name, wanted->name) != 0)
+            col++;
+        if (col == csv->cols)
+            return sgbl_bad_file(csv->records.input, "it has no column \"%s\"", wanted->name);
+        status = sgbl_column_declare(&csv->columns[col], wanted->levels);
+    }
+    return status;
+}
+
+static sgbl_status count_rows(sgbl_csv *csv, bool checks_widths) {
+    sgbl_records *records = &csv->records;
+    sgbl_status status = restart(csv);
+    for (csv->rows = 0; status == SGBL_OK; csv->rows++) {
+        status = checks_widths ? sgbl_records_next(records) : sgbl_records_pass(records);
+        if (status != SGBL_OK || records->count == 0)
+            break;
+        if (checks_widths)
+            status = check_width(csv, csv->dialect.cells);
+    }
+    return status;
+}
+
+static sgbl_status read_row(sgbl_csv *csv, const sgbl_array *array, size_t row) {
+    const sgbl_records *records = &csv->records;
+    if (records->count == 0)
+        return sgbl_bad_file(records->input, "it changed while it was read");
+    sgbl_status status = check_width(csv, csv->dialect.cells);
+    size_t first = csv->dialect.has_row_names;
+    if (status == SGBL_OK && first > 0)
+        status =
+            sgbl_text_list_add(&csv->row_names, sgbl_cell_unescaped(sgbl_records_cell(records, 0)));
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        double value;
+        status = sgbl_column_read(&csv->columns[col], records, first + col, &csv->options, &value);
+        sgbl_array_set(array, row, col, value);
+    }
+    return status;
+}
+
+static sgbl_status read_rows(sgbl_csv *csv, const sgbl_array *array) {
+    csv->row_names.size = csv->row_names.count = 0;
+    sgbl_status status = restart(csv);
+    for (size_t row = 0; row < csv->rows && status == SGBL_OK; row++) {
+        status = sgbl_records_next(&csv->records);
+        if (status == SGBL_OK)
+            status = read_row(csv, array, row);
+    }
+    return status;
+}
+
+static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
+    bool is_stale = false;
+    sgbl_status status = read_rows(csv, array);
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++)
+        status = sgbl_column_judge(&csv->columns[col], csv->records.input, &is_stale);
+    if (status == SGBL_OK && is_stale)
+        status = read_rows(csv, array);
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        status = sgbl_column_finish(&csv->columns[col], array, col);
+        csv->labels.levels[col] = csv->columns[col].levels;
+    }
+    return status;
+}
+
+/* Labels that are empty, or only count the rows from 0 or 1, would cost memory and say nothing. */
+static bool are_telling(const sgbl_text_list *labels) {
+    if (labels->size == labels->count)
+        return false;
+    const char *text = labels->bytes;
+    size_t first = *text == '1', value;
+    for (size_t row = 0; row < labels->count; row++, text += strlen(text) + 1)
+        if (!sgbl_parse_count(text, &value) || value != first + row)
+            return true;
+    return false;
+}
+
+static sgbl_status write_notes(sgbl_csv *csv) {
+    char note[SGBL_MESSAGE_SIZE];
+    sgbl_status status = SGBL_OK;
+    if (csv->dialect.title_lines > 0) {
+        (void)snprintf(note, sizeof note,
+                       "the table starts at line %zu; what is above was passed over",
+                       csv->records.skip + 1);
+        status = sgbl_text_list_add(&csv->note_list, note);
+    }
+    if (status == SGBL_OK && csv->dialect.starts_by_counting)
+        status =
+            sgbl_text_list_add(&csv->note_list, "the first row, 0, 1, 2, ..., was read as data; "
+                                                "give header = true if it names the columns");
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        const sgbl_column *column = &csv->columns[col];
+        if (!column->is_text || column->numbers == 0)
+            continue;
+        (void)snprintf(note, sizeof note,
+                       "column \"%s\" has both numbers and text (line %zu), and was read as text",
+                       column->name, column->first_text_line);
+        status = sgbl_text_list_add(&csv->note_list, note);
+    }
+    return status == SGBL_OK ? sgbl_text_list_index(&csv->note_list, &csv->notes) : status;
+}
+
+static sgbl_status read_table(sgbl_csv *csv, sgbl_maker *maker) {
+    sgbl_input *input = csv->records.input;
+    sgbl_status status = sgbl_dialect_detect(&csv->records, &csv->options, &csv->dialect);
+    if (status != SGBL_OK)
+        return status;
+    csv->cols = csv->dialect.cells - csv->dialect.has_row_names;
+    status = read_names(csv);
+    if (status == SGBL_OK)
+        status = prepare_columns(csv);
+    if (status == SGBL_OK)
+        status = count_rows(csv, false);
+    /* With more cells than bytes some row is short: find it before memory is spent. */
+    if (status == SGBL_OK && csv->rows * csv->cols > input->position)
+        status = count_rows(csv, true);
+    if (status != SGBL_OK)
+        return status;
+
+    bool is_bare = !csv->dialect.has_header && !csv->dialect.has_row_names &&
+                   csv->options.text_column_count == 0;
+    sgbl_array array,
+        shape = {.storage = csv->options.storage,
+                 .is_vector = csv->cols == 1 && is_bare && csv->options.header == SGBL_DETECT,
+                 .rows = csv->rows,
+                 .cols = csv->cols};
+    status = sgbl_input_make(input, maker, shape, 0, &array);
+    if (status == SGBL_OK)
+        status = read_values(csv, &array);
+    if (status == SGBL_OK && are_telling(&csv->row_names))
+        status = sgbl_text_list_index(&csv->row_names, &csv->labels.row_names);
+
+    /* Levels are looked up by name, so text keeps the made-up names alive. */
+    bool needs_names = csv->dialect.has_header;
+    for (size_t col = 0; col < csv->cols; col++)
+        needs_names = needs_names || csv->columns[col].levels.count > 0;
+    if (!needs_names)
+        csv->labels.names.count = 0;
+    return status == SGBL_OK ? write_notes(csv) : status;
+}
+
+sgbl_status sgbl_csv_read(sgbl_input *input, const sgbl_csv_options *options, sgbl_maker *maker,
+                          sgbl_csv **out) {
+    *out = NULL;
+    if (!options->delimiters || !*options->delimiters || strpbrk(options->delimiters, "\"\r\n"))
+        return sgbl_fail(SGBL_EINVAL, "a delimiter must be given, and is no quote or line end");
+    if (options->decimal && options->decimal == options->thousands)
+        return sgbl_fail(SGBL_EINVAL, "decimal and thousands must differ");
+    sgbl_csv *csv = calloc(1, sizeof *csv);
+    if (!csv)
+        return sgbl_out_of_memory();
+    csv->options = *options;
+    csv->records =
+        (sgbl_records){.input = input, .comment = options->comment, .skip = options->skip};
+    sgbl_status status = read_table(csv, maker);
+    if (status == SGBL_OK)
+        *out = csv;
+    else
+        sgbl_csv_free(csv);
+    return status;
+}
+
+const sgbl_csv_labels *sgbl_csv_get_labels(const sgbl_csv *csv) {
+    return &csv->labels;
+}
+
+sgbl_texts sgbl_csv_notes(const sgbl_csv *csv) {
+    return csv->notes;
+}
+
+void sgbl_csv_free(sgbl_csv *csv) {
+    if (!csv)
+        return;
+    for (size_t col = 0; csv->columns && col < csv->cols; col++)
+        sgbl_column_release(&csv->columns[col]);
+    sgbl_records_release(&csv->records);
+    free(csv->columns);
+    free(csv->names.bytes);
+    free(csv->row_names.bytes);
+    free(csv->note_list.bytes);
+    free(csv->labels.names.items);
+    free(csv->labels.row_names.items);
+    free(csv->labels.levels);
+    free(csv->notes.items);
+    free(csv);
+}

@@ -1,0 +1,41 @@
+/* Cuts lines into cells. libcsv is not used: it has no white-space mode, and tells neither a
+ * record's line nor whether a cell was quoted. */
+#pragma once
+#include "io/input.h"
+
+typedef struct {
+    uint32_t offset;
+    bool is_quoted;
+} sgbl_cell;
+
+typedef struct {
+    sgbl_input *input;
+    char delimiter, comment;
+    size_t skip;
+
+    size_t line;  /* where the current record starts */
+    size_t count; /* of its cells; 0 at the end of the file */
+    sgbl_cell *cells;
+    char *text;
+    size_t cell_capacity, text_capacity, text_size;
+} sgbl_records;
+
+sgbl_status sgbl_records_restart(sgbl_records *records);
+
+/* Moves to the next record that is neither blank nor a comment. Cells come trimmed and unquoted. */
+sgbl_status sgbl_records_next(sgbl_records *records);
+
+/* The same but faster, leaving only `line` and whether `count` is 0. */
+sgbl_status sgbl_records_pass(sgbl_records *records);
+
+void sgbl_records_release(sgbl_records *records);
+
+static inline const char *sgbl_records_cell(const sgbl_records *records, size_t index) {
+    return records->text + records->cells[index].offset;
+}
+
+/* The number of cells up to the last that is not empty. */
+size_t sgbl_records_filled(const sgbl_records *records);
+
+#define sgbl_bad_record(records, ...)                                                              \
+    (sgbl_input_set_error((records)->input, (records)->line, __VA_ARGS__), SGBL_EFORMAT)
