@@ -1,5 +1,5 @@
 #include "models/glm_internal.h"
-#include "prob/kernels/vectorize.h"
+#include "prob/functions.h"
 
 SGBL_PROB_VECTORIZED static double linear_link(const sgbl_glm_chunk *chunk) {
     const double *y = chunk->y;
@@ -13,29 +13,6 @@ SGBL_PROB_VECTORIZED static double linear_link(const sgbl_glm_chunk *chunk) {
         eta[i] = scale * residual;
     }
     return -0.5 * precision * squares;
-}
-
-/* A row's log likelihood is min(m, 0) - log(1 + exp(-|m|)) for the margin m. The arguments of the
- * logarithms lie in (1, 2], so a chunk can multiply them and take just one. */
-SGBL_PROB_VECTORIZED static double logistic_link(const sgbl_glm_chunk *chunk) {
-    _Static_assert(SGBL_CHUNK_ROWS < 1000, "the product must not overflow");
-    const double *y = chunk->y;
-    double *eta = chunk->eta;
-    size_t count = chunk->count;
-    double tails[SGBL_CHUNK_ROWS];
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        tails[i] = exp(-fabs(eta[i]));
-
-    double scale = chunk->scale, misses = 0, product = 1;
-#pragma omp simd reduction(+ : misses) reduction(* : product)
-    for (size_t i = 0; i < count; i++) {
-        double margin = y[i] * eta[i], tail = tails[i];
-        misses += margin > 0 ? 0 : margin;
-        product *= 1 + tail;
-        eta[i] = scale * y[i] * (margin > 0 ? tail : 1) / (1 + tail);
-    }
-    return chunk->wants_value ? misses - log(product) : 0;
 }
 
 SGBL_PROB_VECTORIZED static double poisson_link(const sgbl_glm_chunk *chunk) {
@@ -101,7 +78,7 @@ double sgbl_glm_link(sgbl_glm_family family, const sgbl_glm_chunk *chunk) {
     case SGBL_GLM_LINEAR:
         return linear_link(chunk);
     case SGBL_GLM_LOGISTIC:
-        return logistic_link(chunk);
+        return sgbl_logistic_sum(chunk->count, chunk->y, chunk->eta, chunk->scale, chunk->eta);
     case SGBL_GLM_SOFTMAX:
         return softmax_link(chunk);
     default:

@@ -1,0 +1,163 @@
+#include "prob/functions.h"
+#include "sgbl/special.h"
+
+SGBL_PROB_INLINE sgbl_dual exp_of(SGBL_ONE_ARGUMENT(x)) {
+    double value = exp(x);
+    return (sgbl_dual){.value = value, .da = value};
+}
+
+SGBL_PROB_INLINE sgbl_dual expm1_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = expm1(x), .da = exp(x)};
+}
+
+SGBL_PROB_INLINE sgbl_dual log_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = log(x), .da = 1 / x};
+}
+
+SGBL_PROB_INLINE sgbl_dual log1p_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = log1p(x), .da = 1 / (1 + x)};
+}
+
+SGBL_PROB_INLINE sgbl_dual sqrt_of(SGBL_ONE_ARGUMENT(x)) {
+    double root = sqrt(x);
+    return (sgbl_dual){.value = root, .da = 0.5 / root};
+}
+
+SGBL_PROB_INLINE sgbl_dual tanh_of(SGBL_ONE_ARGUMENT(x)) {
+    double value = tanh(x);
+    return (sgbl_dual){.value = value, .da = 1 - value * value};
+}
+
+SGBL_PROB_INLINE sgbl_dual sigmoid(SGBL_ONE_ARGUMENT(x)) {
+    double tail = exp(-fabs(x)), share = 1 / (1 + tail);
+    return (sgbl_dual){.value = (x > 0 ? 1 : tail) * share, .da = tail * share * share};
+}
+
+SGBL_PROB_INLINE sgbl_dual softplus(SGBL_ONE_ARGUMENT(x)) {
+    double tail = exp(-fabs(x));
+    return (sgbl_dual){.value = (x > 0 ? x : 0) + log1p(tail),
+                       .da = (x > 0 ? 1 : tail) / (1 + tail)};
+}
+
+/* Equal arguments may both be infinite, so their gap is not found by subtracting. */
+SGBL_PROB_INLINE sgbl_dual logaddexp(SGBL_TWO_ARGUMENTS(a, b)) {
+    double tail = exp(a == b ? 0 : -fabs(a - b));
+    double larger = 1 / (1 + tail), smaller = tail * larger;
+    return (sgbl_dual){.value = (a > b ? a : b) + log1p(tail),
+                       .da = a > b ? larger : smaller,
+                       .db = a > b ? smaller : larger};
+}
+
+static sgbl_dual sin_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = sin(x), .da = cos(x)};
+}
+
+static sgbl_dual cos_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = cos(x), .da = -sin(x)};
+}
+
+static sgbl_dual tan_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = tan(x), .da = 1 / (cos(x) * cos(x))};
+}
+
+static sgbl_dual asin_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = asin(x), .da = 1 / sqrt(1 - x * x)};
+}
+
+static sgbl_dual acos_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = acos(x), .da = -1 / sqrt(1 - x * x)};
+}
+
+static sgbl_dual atan_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = atan(x), .da = 1 / (1 + x * x)};
+}
+
+static sgbl_dual sinh_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = sinh(x), .da = cosh(x)};
+}
+
+static sgbl_dual cosh_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = cosh(x), .da = sinh(x)};
+}
+
+static sgbl_dual erf_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = erf(x), .da = M_2_SQRTPI * exp(-x * x)};
+}
+
+static sgbl_dual erfc_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = erfc(x), .da = -M_2_SQRTPI * exp(-x * x)};
+}
+
+static sgbl_dual lgamma_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = sgbl_log_gamma(x), .da = sgbl_digamma(x)};
+}
+
+static sgbl_dual digamma_of(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = sgbl_digamma(x), .da = sgbl_trigamma(x)};
+}
+
+static sgbl_dual log_normal_cdf(SGBL_ONE_ARGUMENT(x)) {
+    double value = sgbl_log_normal_cdf(x);
+    return (sgbl_dual){.value = value, .da = exp(-0.5 * x * x - SGBL_LOG_SQRT_TWO_PI - value)};
+}
+
+SGBL_PROB_VECTORIZED static void exp_span(const sgbl_span_call *call) {
+    sgbl_map(exp_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void expm1_span(const sgbl_span_call *call) {
+    sgbl_map(expm1_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void log_span(const sgbl_span_call *call) {
+    sgbl_map(log_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void log1p_span(const sgbl_span_call *call) {
+    sgbl_map(log1p_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void sqrt_span(const sgbl_span_call *call) {
+    sgbl_map(sqrt_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void tanh_span(const sgbl_span_call *call) {
+    sgbl_map(tanh_of, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void sigmoid_span(const sgbl_span_call *call) {
+    sgbl_map(sigmoid, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void softplus_span(const sgbl_span_call *call) {
+    sgbl_map(softplus, 1, call);
+}
+
+SGBL_PROB_VECTORIZED static void logaddexp_span(const sgbl_span_call *call) {
+    sgbl_map(logaddexp, 2, call);
+}
+
+const sgbl_function sgbl_math_functions[] = {
+    {.name = "exp", .arity = 1, .element = exp_of, .span = exp_span},
+    {.name = "expm1", .arity = 1, .element = expm1_of, .span = expm1_span},
+    {.name = "log", .arity = 1, .element = log_of, .span = log_span},
+    {.name = "log1p", .arity = 1, .element = log1p_of, .span = log1p_span},
+    {.name = "sqrt", .arity = 1, .element = sqrt_of, .span = sqrt_span},
+    {.name = "tanh", .arity = 1, .element = tanh_of, .span = tanh_span},
+    {.name = "sigmoid", .arity = 1, .element = sigmoid, .span = sigmoid_span},
+    {.name = "softplus", .arity = 1, .element = softplus, .span = softplus_span},
+    {.name = "logaddexp", .arity = 2, .element = logaddexp, .span = logaddexp_span},
+    {.name = "sin", .arity = 1, .element = sin_of},
+    {.name = "cos", .arity = 1, .element = cos_of},
+    {.name = "tan", .arity = 1, .element = tan_of},
+    {.name = "asin", .arity = 1, .element = asin_of},
+    {.name = "acos", .arity = 1, .element = acos_of},
+    {.name = "atan", .arity = 1, .element = atan_of},
+    {.name = "sinh", .arity = 1, .element = sinh_of},
+    {.name = "cosh", .arity = 1, .element = cosh_of},
+    {.name = "erf", .arity = 1, .element = erf_of},
+    {.name = "erfc", .arity = 1, .element = erfc_of},
+    {.name = "lgamma", .arity = 1, .element = lgamma_of},
+    {.name = "digamma", .arity = 1, .element = digamma_of},
+    {.name = "log_normal_cdf", .arity = 1, .element = log_normal_cdf},
+    {.name = NULL}};
