@@ -1,0 +1,120 @@
+---@meta
+
+---An array, or a list of numbers or of rows.
+---@alias sgbl.Values sgbl.Array|number[]|number[][]|sgbl.Array[]
+
+---@alias sgbl.Operand sgbl.Values|number
+
+---@alias sgbl.Storage "double"|"float"|"bits"|"sparse"
+
+---@class sgbl.StorageOptions
+---@field storage? sgbl.Storage a vector is "double" or "float" (default "double")
+
+---@class sgbl.ConcatOptions
+---@field over? "rows"|"columns" which of the two grows (default "rows")
+
+---@class sgbl
+local sgbl = {}
+
+---Makes a matrix from a list of rows, which are lists or vectors, or copies a matrix.
+---```lua
+---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
+---print(A.rows, A.cols, A[2][3])
+---```
+---@param rows sgbl.Values
+---@param options? sgbl.StorageOptions
+---@return sgbl.Array
+function sgbl.matrix(rows, options) end
+
+---Makes a vector from a list of numbers, or copies a vector.
+---```lua
+---local x = sgbl.vector({ 30, 10, 20 })
+---print(#x, x[1])
+---```
+---@param values sgbl.Values
+---@param options? sgbl.StorageOptions
+---@return sgbl.Array
+function sgbl.vector(values, options) end
+
+---A matrix of zeros, or a vector if only one size is given.
+---```lua
+---print(sgbl.zeros(3), sgbl.zeros(2, 3, { storage = "float" }))
+---```
+---@param rows integer
+---@param cols? integer|sgbl.StorageOptions
+---@param options? sgbl.StorageOptions
+---@return sgbl.Array
+function sgbl.zeros(rows, cols, options) end
+
+---A matrix of ones, or a vector if only one size is given.
+---```lua
+---print(sgbl.ones(3), 0.5 * sgbl.ones(2, 3))
+---```
+---@param rows integer
+---@param cols? integer|sgbl.StorageOptions
+---@param options? sgbl.StorageOptions
+---@return sgbl.Array
+function sgbl.ones(rows, cols, options) end
+
+---The identity matrix.
+---```lua
+---print(sgbl.eye(3), sgbl.eye(1000, { storage = "sparse" }):trace())
+---```
+---@param rows integer
+---@param cols? integer|sgbl.StorageOptions (default `rows`)
+---@param options? sgbl.StorageOptions
+---@return sgbl.Array
+function sgbl.eye(rows, cols, options) end
+
+---The numbers that a `for` loop from `first` to `last` would visit, as a vector. `range(n)` is 1 to
+---n.
+---```lua
+---print(sgbl.range(3), sgbl.range(0, 1, 0.25), sgbl.range(3, 1, -1))
+---```
+---@param first number
+---@param last? number included
+---@param step? number (default 1)
+---@return sgbl.Array
+function sgbl.range(first, last, step) end
+
+---A vector of evenly spaced numbers, with both ends included.
+---```lua
+---print(sgbl.linspace(0, 1, 5))
+---```
+---@param first number
+---@param last number
+---@param count integer
+---@return sgbl.Array
+function sgbl.linspace(first, last, count) end
+
+---The diagonal matrix of a vector, or a copy of the diagonal of a matrix.
+---```lua
+---print(sgbl.diag({ 1, 2, 3 }))
+---```
+---@param values sgbl.Values
+---@return sgbl.Array
+function sgbl.diag(values) end
+
+---Makes a sparse matrix from its entries, in any order. Entries that share a place are added up.
+---```lua
+---print(sgbl.sparse(3, 4, { 1, 3, 3 }, { 2, 4, 4 }, { 0.5, 1, 1 }))
+---```
+---@param rows integer
+---@param cols integer
+---@param row_indices sgbl.Values
+---@param column_indices sgbl.Values
+---@param values sgbl.Values
+---@return sgbl.Array
+function sgbl.sparse(rows, cols, row_indices, column_indices, values) end
+
+---Joins arrays into a new one, one below the other or side by side. Vectors and numbers join into a
+---vector; beside a matrix, a vector is a row or a column as needed. Labels are kept, and parts
+---whose column names or levels differ are not stacked.
+---```lua
+---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
+---print(sgbl.concat({ A, { 7, 8, 9 } }), sgbl.concat({ sgbl.ones(2), A }, { over = "columns" }))
+---```
+---@param parts sgbl.Operand[]
+---@param options? sgbl.ConcatOptions
+---@return sgbl.Array
+function sgbl.concat(parts, options) end
