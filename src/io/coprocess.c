@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/grow.h"
 #include "sgbl/stop.h"
 
 enum {
@@ -128,16 +129,11 @@ sgbl_status sgbl_coprocess_share(sgbl_coprocess *process, sgbl_bytes contents) {
 static sgbl_status receive(int *descriptor, buffer *into) {
     if (*descriptor < 0)
         return SGBL_OK;
-    if (into->capacity - into->size < CHUNK_BYTES) {
-        if (into->size > MAX_REPLY_BYTES)
-            return sgbl_fail(SGBL_ETOOBIG, "wrote more than 1 GiB");
-        size_t capacity = 2 * into->capacity + CHUNK_BYTES;
-        char *data = realloc(into->data, capacity);
-        if (!data)
-            return sgbl_out_of_memory();
-        into->data = data;
-        into->capacity = capacity;
-    }
+    if (into->size > MAX_REPLY_BYTES)
+        return sgbl_fail(SGBL_ETOOBIG, "wrote more than 1 GiB");
+    sgbl_status status = sgbl_grow(&into->data, &into->capacity, into->size + CHUNK_BYTES, 1);
+    if (status != SGBL_OK)
+        return status;
     ssize_t count = recv(*descriptor, into->data + into->size, CHUNK_BYTES, MSG_DONTWAIT);
     if (count > 0)
         into->size += (size_t)count;

@@ -16,6 +16,7 @@ local ticks = require("sgbl.plot.ticks")
 ---@class sgbl.plot.Axis: sgbl.plot.AxisSettings
 ---@field low number
 ---@field high number
+---@field far number[] the limits for `pull_in`
 ---@field ticks sgbl.plot.Tick[]
 local Axis = {}
 Axis.__index = Axis
@@ -23,6 +24,7 @@ Axis.__index = Axis
 ---Beyond these the width of a range would overflow or vanish.
 local LARGEST, SMALLEST = 1e300, 1e-290
 local MARGIN = 0.04
+local FAR_LENGTHS = 1000
 
 ---False for NaN too.
 ---@param value number
@@ -116,14 +118,20 @@ function Axis:settle()
   local rests_on_floor = not self.log and low == self.floor
   self.low = keeps_range and range[1] or rests_on_floor and low or self:from_linear(low - margin)
   self.high = keeps_range and range[2] or self:from_linear(high + margin)
+  local reach = FAR_LENGTHS * self:length()
+  self.far = { self:from_linear(low - reach), self:from_linear(high + reach) }
+end
+
+---@return number length in units, or in decades
+function Axis:length()
+  return self:to_linear(self.high) - self:to_linear(self.low)
 end
 
 ---Where a value lies, from 0 at the left or bottom to 1.
 ---@param value number
 ---@return number
 function Axis:fraction(value)
-  local low = self:to_linear(self.low)
-  local fraction = (self:to_linear(value) - low) / (self:to_linear(self.high) - low)
+  local fraction = (self:to_linear(value) - self:to_linear(self.low)) / self:length()
   return self.reversed and 1 - fraction or fraction
 end
 
@@ -131,6 +139,13 @@ end
 ---@return number
 function Axis:clamp(value)
   return math.max(self.low, math.min(self.high, value))
+end
+
+---gnuplot loses a line to a point that is very far out. Nearer in, the slope looks the same.
+---@param value number
+---@return number
+function Axis:pull_in(value)
+  return math.max(self.far[1], math.min(self.far[2], value))
 end
 
 ---@param most integer intervals
@@ -180,6 +195,8 @@ function Axis:write(script, name, is_zoomable)
     script:add("unset %stics", name)
   elseif self.names or not is_zoomable then
     script:add("set %stics (%s)", name, table.concat(items, ", "))
+  else
+    script:add('set format %s "%%g"', name)
   end
 end
 

@@ -1,7 +1,9 @@
 ---Draws one series: its line, points and band. Whatever has no place on the axes leaves a gap.
 local Axis = require("sgbl.plot.axis")
+local band = require("sgbl.plot.band")
 local log = require("sgbl.log")
 local style = require("sgbl.plot.style")
+local thinning = require("sgbl.plot.thinning")
 
 ---@class sgbl.plot.Curve: sgbl.plot.Layer
 ---@field x number[]
@@ -20,7 +22,6 @@ local Curve = {}
 Curve.__index = Curve
 
 local LINE_STYLES = { line = "lines", both = "lines", steps = "steps", stems = "impulses" }
-local BAND_OPACITY = 0.2
 
 ---@param fields table
 ---@return sgbl.plot.Curve
@@ -68,31 +69,36 @@ end
 function Curve:trace(frame, visit)
   local stride = math.max(1, #self.x // 500)
   local pieces = self.style == "points" and 1 or math.max(1, 200 // math.max(1, #self.x))
-  local last_x, last_y = nil, nil
-  for index = 1, #self.x, stride do
-    local x, y = nil, nil
-    if self:has_point(frame, index) then
-      x, y = frame.x:fraction(self.x[index]), frame.y:fraction(self.y[index])
-      for piece = 0, last_x and pieces - 1 or 0 do
-        local back = piece / pieces
-        visit(x + back * ((last_x or x) - x), y + back * ((last_y or y) - y))
+  for _, heights in ipairs({ self.y, self.lower, self.upper }) do
+    local last_x, last_y = nil, nil
+    for index = 1, #self.x, stride do
+      local x, y = nil, nil
+      if self:has_point(frame, index) then
+        x, y = frame.x:fraction(self.x[index]), frame.y:fraction(frame.y:pull_in(heights[index]))
+        for piece = 0, last_x and pieces - 1 or 0 do
+          local back = piece / pieces
+          visit(x + back * ((last_x or x) - x), y + back * ((last_y or y) - y))
+        end
       end
+      last_x, last_y = x, y
     end
-    last_x, last_y = x, y
   end
 end
 
----One row for each point that `describe` has a row for, and one empty row for each gap.
+---A row for each point that `describe` has one for, and an empty row for each gap.
 ---@param frame sgbl.plot.Frame
----@param describe fun(index: integer, point: string): string?
+---@param describe fun(index: integer): string? what follows x and y in the row
+---@param hidden? table<integer, boolean> points that are passed over without a gap
 ---@return string[]
-function Curve:rows(frame, describe)
+function Curve:rows(frame, describe, hidden)
   local rows = {}
   for index, x in ipairs(self.x) do
-    local row = self:has_point(frame, index)
-      and describe(index, ("%.17g %.17g"):format(x, self.y[index]))
-    if row or (#rows > 0 and rows[#rows] ~= "") then
-      rows[#rows + 1] = row or ""
+    local rest = self:has_point(frame, index) and describe(index)
+    if rest and not (hidden and hidden[index]) then
+      local y = frame.y:pull_in(self.y[index])
+      rows[#rows + 1] = ("%.17g %.17g %s"):format(frame.x:pull_in(x), y, rest)
+    elseif not rest and #rows > 0 and rows[#rows] ~= "" then
+      rows[#rows + 1] = ""
     end
   end
   return rows
@@ -127,23 +133,8 @@ end
 
 ---@param frame sgbl.plot.Frame
 function Curve:draw_band(frame)
-  local lower, upper = self.lower, self.upper
-  if not lower or not upper or frame.is_text then
-    return
-  end
-  local rows = self:rows(frame, function(index, point)
-    local low, high = lower[index], upper[index]
-    if low == low and high == high then
-      return ("%s %.17g %.17g"):format(point, frame.y:clamp(low), frame.y:clamp(high))
-    end
-    return nil
-  end)
-  local color = style.color(self.color or self.index)
-  if self.style == "points" or self.style == "stems" or #self.x == 1 then
-    frame:plot(rows, "using 1:3:(0):($4-$3) with vectors nohead linewidth 1 " .. color)
-  else
-    local fill = ("fillstyle transparent solid %g noborder"):format(BAND_OPACITY)
-    frame:plot(rows, ("using 1:3:4 with filledcurves %s %s"):format(fill, color))
+  if self.lower and not frame.is_text then
+    band.draw(self, frame)
   end
 end
 
@@ -151,22 +142,25 @@ end
 function Curve:draw(frame)
   local line_style = LINE_STYLES[self.style]
   if line_style then
-    local rows = self:rows(frame, function(_, point)
-      return point
-    end)
-    frame:plot(rows, ("using 1:2 with %s %s"):format(line_style, self:line_look(frame)))
+    local rows = self:rows(frame, function()
+      return ""
+    end, thinning.hidden_points(self, frame))
+    frame:plot(
+      thinning.in_pieces(rows),
+      ("using 1:2 with %s %s"):format(line_style, self:line_look(frame))
+    )
   end
 
   -- A point with a gap on each side would be lost from a bare line.
   local marks_all = self.style ~= "line" and self.style ~= "steps"
-  local rows = self:rows(frame, function(index, point)
+  local rows = self:rows(frame, function(index)
     if not marks_all and (self:has_point(frame, index - 1) or self:has_point(frame, index + 1)) then
       return nil
     elseif self.shade then
       local shade = self.shade[index]
-      return Axis.is_drawable(shade) and ("%s %.17g"):format(point, shade) or nil
+      return Axis.is_drawable(shade) and ("%.17g"):format(shade) or nil
     end
-    return point
+    return ""
   end)
   local columns = self.shade and "1:2:3" or "1:2"
   frame:plot(rows, ("using %s with points %s"):format(columns, self:point_look(frame, false)))

@@ -10,8 +10,10 @@ local device = {}
 ---@field terminal string gnuplot's name and settings
 ---@field columns number the size in characters
 ---@field rows number
+---@field character_shape number height over width
 ---@field is_text boolean
 ---@field is_window boolean
+---@field is_scalable? boolean
 
 local FONT, FONT_POINTS = "DejaVu Sans", 9
 ---The cell that gnuplot allots to a character, in inches.
@@ -94,7 +96,14 @@ local function text_device(panel_rows, is_on_screen)
   end
   columns, rows = columns - 1, math.max(rows, 12 * panel_rows)
   local terminal = ("dumb size %d, %d nofeed noenhanced %s"):format(columns, rows, color)
-  return { terminal = terminal, columns = columns, rows = rows, is_text = true, is_window = false }
+  return {
+    terminal = terminal,
+    columns = columns,
+    rows = rows,
+    character_shape = 2,
+    is_text = true,
+    is_window = false,
+  }
 end
 
 ---@param caller string
@@ -126,6 +135,8 @@ function device.choose(caller, options, size, panel_rows)
     terminal = ('%s noenhanced font "%s,%d"'):format(terminal, FONT, FONT_POINTS),
     columns = width / CHARACTER_WIDTH,
     rows = height / CHARACTER_HEIGHT,
+    character_shape = CHARACTER_HEIGHT / CHARACTER_WIDTH,
+    is_scalable = extension == "svg" or extension == "pdf",
     is_text = false,
     is_window = window and true or false,
   }

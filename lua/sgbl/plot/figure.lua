@@ -19,14 +19,14 @@ local figure = {}
 ---@param layout sgbl.plot.Figure
 ---@param columns number a cell's size in characters
 ---@param rows number
----@param is_text boolean
+---@param target sgbl.plot.Device
 ---@return fun(row: integer, column: integer): sgbl.plot.Margins
-local function shared_margins(layout, columns, rows, is_text)
+local function shared_margins(layout, columns, rows, target)
   local left, right, top, bottom = {}, {}, {}, {}
   for index, frame in ipairs(layout.frames) do
     if frame then
       local row, column = (index - 1) // layout.columns, (index - 1) % layout.columns
-      local needed = frame:arrange(columns, rows, is_text)
+      local needed = frame:arrange(columns, rows, target)
       left[column] = math.max(left[column] or 0, needed.left)
       right[column] = math.max(right[column] or 0, needed.right)
       top[row] = math.max(top[row] or 0, needed.top)
@@ -36,7 +36,7 @@ local function shared_margins(layout, columns, rows, is_text)
 
   -- Long labels are cut off rather than leaving no room for the data.
   local function limit(margin, size)
-    return math.min(is_text and math.ceil(margin) or margin, 0.42 * size)
+    return math.min(target.is_text and math.ceil(margin) or margin, 0.42 * size)
   end
   return function(row, column)
     return {
@@ -62,7 +62,7 @@ local function write_script(layout, target, grid_rows)
   local _, title_lines = text.size(layout.title)
   local title_rows = math.min(title_lines * (target.is_text and 1 or 1.5), target.rows / 3)
   local columns, rows = target.columns / layout.columns, (target.rows - title_rows) / grid_rows
-  local margins_at = shared_margins(layout, columns, rows, target.is_text)
+  local margins_at = shared_margins(layout, columns, rows, target)
   local title = layout.title
   for index, frame in ipairs(layout.frames) do
     if frame then
@@ -71,17 +71,20 @@ local function write_script(layout, target, grid_rows)
       local left, right = column * columns + margins.left, (column + 1) * columns - margins.right
       local bottom = (grid_rows - row - 1) * rows + margins.bottom
       local top = (grid_rows - row) * rows - margins.top - (target.is_text and 0.5 or 0)
+      local width, height = frame:shape(right - left, top - bottom, target.character_shape)
+      left, bottom = (left + right - width) / 2, (bottom + top - height) / 2
+      right, top = left + width, bottom + height
       script:add("reset")
       script:add("set lmargin at screen %f", left / target.columns)
       script:add("set rmargin at screen %f", right / target.columns)
       script:add("set bmargin at screen %f", bottom / target.rows)
       script:add("set tmargin at screen %f", top / target.rows)
       if title then
-        local height = 1 - (target.is_text and 0.5 or 0.9) / target.rows
-        script:add('set label %s at screen 0.5, %f center font ",11"', text.quote(title), height)
+        local level = 1 - (target.is_text and 0.5 or 0.9) / target.rows
+        script:add('set label %s at screen 0.5, %f center font ",11"', text.quote(title), level)
         title = nil
       end
-      frame:write(script, target, right - left, top - bottom)
+      frame:write(script, width, height)
     end
   end
   script:add("unset multiplot")
@@ -102,7 +105,7 @@ function figure.render(caller, layout, options)
   elseif picture == "" then
     check.fail(caller, "gnuplot drew nothing")
   elseif target.is_text then
-    picture = picture:gsub(" +\n", "\n"):gsub("^\n+", ""):gsub("%s*$", "\n", 1)
+    picture = picture:gsub(" +\n", "\n"):gsub("^%s*\n", ""):gsub("%s*$", "\n", 1)
   end
   if not options.file then
     return picture
@@ -110,7 +113,7 @@ function figure.render(caller, layout, options)
 
   local is_written, cause = pcall(fs.write_atomically, options.file, picture)
   if not is_written then
-    check.fail(caller, "%s", tostring(cause):match("write_atomically: (.*)") or cause)
+    check.fail(caller, "%s", tostring(cause):match("cannot write .*") or cause)
   end
   return nil
 end

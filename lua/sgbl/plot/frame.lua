@@ -45,6 +45,7 @@ local text = require("sgbl.plot.text")
 ---@field legend? sgbl.plot.Legend
 ---@field columns number the size inside the axes, in characters
 ---@field rows number
+---@field device sgbl.plot.Device
 ---@field script sgbl.plot.Script
 ---@field clauses string[]
 local Frame = {}
@@ -150,11 +151,11 @@ end
 ---Chooses ticks and legend for a cell of this many characters.
 ---@param columns number
 ---@param rows number
----@param is_text boolean
+---@param device sgbl.plot.Device
 ---@return sgbl.plot.Margins needed
-function Frame:arrange(columns, rows, is_text)
-  local options = self.options
-  self.is_text = is_text
+function Frame:arrange(columns, rows, device)
+  local options, is_text = self.options, device.is_text
+  self.device, self.is_text = device, is_text
   local _, title_lines = text.size(options.title)
   local _, xlabel_lines = text.size(options.xlabel)
   local _, ylabel_lines = text.size(options.ylabel)
@@ -164,7 +165,8 @@ function Frame:arrange(columns, rows, is_text)
     local inner_rows = rows - 2 - margins.top - xlabel_lines
     self:choose_ticks(inner_columns, inner_rows)
     self.legend = legend.plan(self, math.max(1, inner_columns), math.max(1, inner_rows))
-    margins.left = self.y:label_width() + 2.5
+    -- Zooming in a window makes the labels longer.
+    margins.left = math.max(self.y:label_width(), device.is_window and 7 or 0) + 2.5
     margins.right = self.turns_names and 2 or math.max(2, self.x:label_width() / 2 + 0.5)
     margins.bottom = 1.8 + (self.turns_names and self.x:label_width() * 0.3 or 0)
   end
@@ -186,6 +188,22 @@ function Frame:arrange(columns, rows, is_text)
   return margins
 end
 
+---The part of the room that the axes take: all of it, unless their units are to be equal.
+---@param columns number
+---@param rows number
+---@param character_shape number height over width
+---@return number columns
+---@return number rows
+function Frame:shape(columns, rows, character_shape)
+  if not self.options.equal then
+    return columns, rows
+  end
+  local columns_per_row = character_shape * self.x:length() / self.y:length()
+  local width = math.min(columns, rows * columns_per_row)
+  local height = math.min(rows, columns / columns_per_row)
+  return math.max(math.min(1, columns), width), math.max(math.min(1, rows), height)
+end
+
 ---@param clause string
 function Frame:add_clause(clause)
   self.clauses[#self.clauses + 1] = clause
@@ -200,9 +218,8 @@ function Frame:plot(rows, how)
   end
 end
 
----@param device sgbl.plot.Device
-function Frame:write_axes(device)
-  local script = self.script
+function Frame:write_axes()
+  local script, device = self.script, self.device
   if self.is_bare then
     script:add("unset border")
   elseif self.is_text then
@@ -222,7 +239,7 @@ function Frame:write_axes(device)
   self.x:write(script, "x", is_zoomable)
   self.y:write(script, "y", is_zoomable)
   self.color:write(script, "cb", false)
-  if self.options.equal and not self.is_text then
+  if self.options.equal and device.is_window then
     script:add("set size ratio -1")
   end
   script:add("%s", style.palette(self.options.colormap))
@@ -231,9 +248,8 @@ function Frame:write_axes(device)
   end
 end
 
----@param script sgbl.plot.Script
-function Frame:write_labels(script)
-  local options = self.options
+function Frame:write_labels()
+  local script, options = self.script, self.options
   if self.is_text then
     local _, lines = text.size(options.ylabel)
     local _, title_lines = text.size(options.title)
@@ -250,10 +266,9 @@ function Frame:write_labels(script)
 end
 
 ---@param script sgbl.plot.Script
----@param device sgbl.plot.Device
 ---@param columns number the size inside the axes, in characters
 ---@param rows number
-function Frame:write(script, device, columns, rows)
+function Frame:write(script, columns, rows)
   self.script, self.clauses, self.columns, self.rows = script, {}, columns, rows
   for _, layer in ipairs(self.layers) do
     if layer.draw_band then
@@ -269,8 +284,8 @@ function Frame:write(script, device, columns, rows)
   if self.legend then
     legend.draw(self.legend, self)
   end
-  self:write_axes(device)
-  self:write_labels(script)
+  self:write_axes()
+  self:write_labels()
   script:add("set clip two\nplot %s", table.concat(self.clauses, ", "))
 end
 

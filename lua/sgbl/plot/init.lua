@@ -12,14 +12,14 @@ local plot = {}
 ---@field display? "window"|"terminal" where to draw with no file (default a window if possible)
 ---@field size? number[] width and height in inches (default { 6, 4 } for one panel)
 ---@field dpi? integer pixels per inch of a PNG (default 200)
----@field title? string
----@field xlabel? string
----@field ylabel? string
+---@field title? string above the plot
+---@field xlabel? string under the x axis
+---@field ylabel? string beside the y axis
 ---@field xrange? number[] { low, high }; an end that is nil follows the data
 ---@field yrange? number[] likewise; { high, low } turns the axis over
----@field logx? boolean (default false)
----@field logy? boolean (default false)
----@field grid? boolean (default true, but false over cells)
+---@field logx? boolean a logarithmic x axis (default false)
+---@field logy? boolean a logarithmic y axis (default false)
+---@field grid? boolean faint lines at the ticks (default true, but false over cells)
 ---@field equal? boolean a unit is as long on x as on y (default false)
 ---@field legend? boolean|string false, "outside", "top left", ... (default where it hides least)
 ---@field overlay? sgbl.PlotData series to draw on top, as in `lines`
@@ -33,7 +33,7 @@ local plot = {}
 ---@field label? string its entry in the legend
 ---@field error? number|sgbl.Array|number[] half the height of a band around y, or of error bars
 ---@field lower? sgbl.Array|number[] with `upper`, a band that need not be symmetric
----@field upper? sgbl.Array|number[]
+---@field upper? sgbl.Array|number[] the band's top
 ---@field style? "line"|"points"|"both"|"steps"|"stems" (default "line", or "points" in `scatter`)
 ---@field color? integer|string a place in the palette or "#rrggbb" (default the series' place)
 ---@field dash? integer|string "solid", "dashed", "dotted", "dashdot", or 1 to 4 (default "solid")
@@ -84,7 +84,7 @@ end
 ---```lua
 ---sgbl.plot.histogram({ 1, 2, 2, 3, 3, 3, 5 }, { xlabel = "children", file = "counts.svg" })
 ---```
----@param samples sgbl.Array|table a vector, a matrix of columns, or a list of { values, label, color }
+---@param samples sgbl.Array|table a vector, a matrix of columns, or tables of values, label, color
 ---@param options? sgbl.HistogramOptions
 function plot.histogram(samples, options)
   draw("histogram", samples, options)

@@ -14,7 +14,6 @@ local runtime = require("sgbl.native.runtime")
 ---@field private due number the clock's reading when the next drawing may start
 ---@field private is_stale boolean
 ---@field private is_closed boolean
----@field private printed_lines integer
 local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
 
@@ -28,24 +27,34 @@ end)
 ---After a drawing, training gets at least this many times as long before the next.
 local REST_FACTOR = 9
 
+local ERASE_BELOW = "\r\27[J"
+
+---The picture hangs below the cursor, whose own line is left for a progress bar. The last erasure
+---waits in the buffer of stdout, so that whatever the user prints next is kept and not drawn over.
+---@param picture string
+local function show_below_cursor(picture)
+  local _, lines = picture:gsub("\n", "")
+  io.stdout:write("\n", ERASE_BELOW, picture, ("\27[%dA"):format(lines + 1)):flush()
+  io.stdout:write(ERASE_BELOW)
+end
+
 ---@param caller string
 ---@param live table
 ---@param is_final boolean
 local function redraw(caller, live, is_final)
   local start = runtime.clock()
   local picture = figure.render(caller, kinds.single(caller, "lines", live.curves, live.options))
-  if picture and runtime.is_terminal(1) then
-    local back = live.printed_lines > 0 and ("\27[%dA"):format(live.printed_lines) or ""
-    io.stdout:write("\r", back, "\27[J", picture):flush()
-    live.printed_lines = select(2, picture:gsub("\n", ""))
-  elseif picture and is_final then
-    io.stdout:write(picture):flush()
-  end
-  -- A log file gets only the last picture.
-  live.is_stale = picture ~= nil and not runtime.is_terminal(1)
   local now = runtime.clock()
-  local rest = live.every > 0 and math.max(live.every, REST_FACTOR * (now - start)) or 0
-  live.due = live.is_stale and math.huge or now + rest
+  live.due = now + (live.every > 0 and math.max(live.every, REST_FACTOR * (now - start)) or 0)
+  live.is_stale = picture ~= nil
+  if picture and is_final then
+    io.stdout:write(picture):flush()
+  elseif picture and runtime.is_terminal(1) and os.getenv("TERM") ~= "dumb" then
+    show_below_cursor(picture)
+  elseif picture then
+    -- A log file gets only the last picture.
+    live.due = math.huge
+  end
 end
 
 ---Adds a point to each named curve, and redraws if it is time to.
@@ -119,9 +128,9 @@ end
 return function(caller, options)
   options = check.options(caller, options, RULES)
   local live = { options = options, every = options.every, curves = {}, by_label = {} }
-  options.every, live.is_closed, live.printed_lines = nil, false, 0
+  options.every, live.is_closed = nil, false
   -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
   redraw(caller, live, false)
-  live.due = live.is_stale and live.due or 0
+  live.due = live.due == math.huge and live.due or 0
   return setmetatable(live, LivePlot)
 end

@@ -10,8 +10,9 @@ local text = require("sgbl.plot.text")
 local Raster = {}
 Raster.__index = Raster
 
----Viewers blur a small image as they enlarge it, so its cells are repeated up to this many a side.
-local SHARP_SIDE = 200
+---Viewers of SVG and PDF blur an image as they enlarge it, so cells are repeated up to this many
+---pixels a side. gnuplot itself needs two.
+local SHARP_SIDE, SMALLEST_SIDE = 150, 2
 ---A longer side is thinned: it has more cells than the picture has pixels, and cairo has a limit.
 local LARGEST_SIDE = 4000
 local SHADES = " .:-=+*#%@"
@@ -58,12 +59,6 @@ end
 ---@param frame sgbl.plot.Frame
 function Raster:draw_text(frame)
   local columns, rows = math.max(1, math.floor(frame.columns)), math.max(1, math.floor(frame.rows))
-  if frame.options.equal then
-    -- A character is twice as tall as it is wide.
-    local shape = 2 * (frame.x.high - frame.x.low) / (frame.y.high - frame.y.low)
-    columns = math.max(1, math.min(columns, math.floor(rows * shape + 0.5)))
-    rows = math.max(1, math.min(rows, math.floor(columns / shape + 0.5)))
-  end
   for row = 1, rows do
     local characters = {}
     for column = 1, columns do
@@ -79,9 +74,10 @@ end
 
 ---Which cell each pixel along one side of the image shows.
 ---@param count integer
+---@param least integer
 ---@return integer[]
-local function cells_to_send(count)
-  local pixels = math.min(LARGEST_SIDE, count * math.ceil(SHARP_SIDE / count))
+local function cells_to_send(count, least)
+  local pixels = math.min(LARGEST_SIDE, count * math.ceil(least / count))
   local cells = {}
   for pixel = 1, pixels do
     cells[pixel] = math.floor((pixel - 0.5) * count / pixels) + 1
@@ -111,7 +107,8 @@ function Raster:draw(frame)
   if frame.is_text then
     return self:draw_text(frame)
   end
-  local rows, columns = cells_to_send(#self.cells), cells_to_send(#self.cells[1])
+  local least = frame.device.is_scalable and SHARP_SIDE or SMALLEST_SIDE
+  local rows, columns = cells_to_send(#self.cells, least), cells_to_send(#self.cells[1], least)
   local lines = {}
   for line, row in ipairs(rows) do
     lines[line] = row == rows[line - 1] and lines[line - 1] or self:line(frame, row, columns)
