@@ -144,6 +144,7 @@ static sgbl_array *push_from_table(lua_State *L, int table) {
 }
 
 bool bind_is_list(lua_State *L, int index) {
+    index = lua_absindex(L, index);
     if (!lua_istable(L, index))
         return false;
     if (lua_rawlen(L, index) > 0)

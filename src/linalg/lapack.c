@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sgbl/arrange.h"
 #include "sgbl/memory.h"
 
 /* LAPACK counts its workspace, up to about 4 k^2 values, in an int. */
@@ -23,7 +24,7 @@ static sgbl_status check_input(const sgbl_array *a, const char *what) {
                          "the shorter side",
                          sgbl_array_shape(a).text, SGBL_MAX_DIMENSION, LARGEST_ORDER);
     const double *values = a->data;
-    for (size_t row = 0; row < a->rows; row++)
+    for (size_t row = 0; row < a->rows && count > 0; row++)
         for (size_t col = 0; col < a->cols; col++, values++)
             if (!isfinite(*values))
                 return sgbl_fail(SGBL_EINVAL, "the %s has %s at row %zu, column %zu", what,
@@ -84,27 +85,64 @@ static double *padded_copy(const sgbl_array *a, size_t rows) {
     return copy;
 }
 
-/* The expert driver scales rows and columns first, so units alone make no matrix singular. */
-static sgbl_status solve_checked(const sgbl_array *a, const sgbl_array *b, double *x) {
+static sgbl_status singular(void) {
+    return sgbl_fail(SGBL_ENUMERIC, "the matrix is singular to working precision");
+}
+
+static void scale_rows(double *values, size_t rows, size_t cols, const double *scales) {
+    for (size_t row = 0; row < rows; row++)
+        for (size_t col = 0; col < cols; col++)
+            values[row * cols + col] *= scales[row];
+}
+
+/* Overwrites `matrix` with the LU factors of its transpose, after scaling its rows and columns by
+ * powers of two, so that units alone make no matrix singular. */
+static sgbl_status factor_scaled(double *matrix, size_t order, double *row_scales,
+                                 double *col_scales, lapack_int *pivots) {
+    lapack_int n = (lapack_int)order;
+    double ratios[2] = {0}, largest = 0, inverse_condition = 0;
+    lapack_int info = LAPACKE_dgeequb(LAPACK_COL_MAJOR, n, n, matrix, n, col_scales, row_scales,
+                                      &ratios[0], &ratios[1], &largest);
+    if (info != 0)
+        return singular();
+    for (size_t row = 0; row < order; row++)
+        for (size_t col = 0; col < order; col++)
+            matrix[row * order + col] =
+                matrix[row * order + col] * col_scales[col] * row_scales[row];
+
+    double norm = LAPACKE_dlange(LAPACK_COL_MAJOR, '1', n, n, matrix, n);
+    info = LAPACKE_dgetrf(LAPACK_COL_MAJOR, n, n, matrix, n, pivots);
+    if (info == 0)
+        info = LAPACKE_dgecon(LAPACK_COL_MAJOR, '1', n, matrix, n, norm, &inverse_condition);
+    if (info < 0)
+        return status_of(info);
+    return inverse_condition > DBL_EPSILON / 2 ? SGBL_OK : singular();
+}
+
+/* x holds the right sides on entry. */
+static sgbl_status solve_in_place(const sgbl_array *a, size_t sides, double *x) {
     size_t order = a->rows;
-    double *matrix = padded_copy(a, 2 * order + 2), *right = padded_copy(b, order + 2);
+    double *matrix = padded_copy(a, order + 2);
     lapack_int *pivots = sgbl_allocate(order, sizeof *pivots);
-    sgbl_status status = SGBL_ENOMEM;
-    if (matrix && right && pivots) {
-        lapack_int n = (lapack_int)order, sides = (lapack_int)b->cols;
-        double *factors = matrix + order * order, *scales = factors + order * order;
-        double *errors = right + order * b->cols, inverse_condition = 0, growth = 0;
-        char scaling = 'N';
-        lapack_int info =
-            LAPACKE_dgesvx(LAPACK_ROW_MAJOR, 'E', 'N', n, sides, matrix, n, factors, n, pivots,
-                           &scaling, scales, scales + n, right, sides, x, sides, &inverse_condition,
-                           errors, errors + sides, &growth);
-        status = info > 0 ? sgbl_fail(SGBL_ENUMERIC, "the matrix is singular to working precision")
-                          : status_of(info);
+    sgbl_array rows = sgbl_matrix_of(x, order, sides), columns;
+    sgbl_status status = sgbl_array_allocate(SGBL_DOUBLE, sides, order, 0, &columns);
+    if (!matrix || !pivots)
+        status = SGBL_ENOMEM;
+    if (status == SGBL_OK)
+        status = factor_scaled(matrix, order, matrix + order * order, matrix + order * (order + 1),
+                               pivots);
+    if (status == SGBL_OK) {
+        lapack_int n = (lapack_int)order;
+        scale_rows(x, order, sides, matrix + order * order);
+        sgbl_array_transpose(&rows, &columns);
+        status = status_of(LAPACKE_dgetrs(LAPACK_COL_MAJOR, 'T', n, (lapack_int)sides, matrix, n,
+                                          pivots, columns.data, n));
+        sgbl_array_transpose(&columns, &rows);
+        scale_rows(x, order, sides, matrix + order * (order + 1));
     }
     free(matrix);
-    free(right);
     free(pivots);
+    sgbl_array_release(&columns);
     return status;
 }
 
@@ -114,7 +152,8 @@ sgbl_status sgbl_solve(const sgbl_array *a, const sgbl_array *b, double *x) {
         status = check_right_side(a, b);
     if (status != SGBL_OK || sgbl_array_count(b) == 0)
         return status;
-    return solve_checked(a, b, x);
+    memmove(x, b->data, sgbl_array_count(b) * sizeof *x);
+    return solve_in_place(a, b->cols, x);
 }
 
 sgbl_status sgbl_inverse(const sgbl_array *a, double *inverse) {
@@ -125,8 +164,7 @@ sgbl_status sgbl_inverse(const sgbl_array *a, double *inverse) {
     memset(inverse, 0, n * n * sizeof *inverse);
     for (size_t i = 0; i < n; i++)
         inverse[i * n + i] = 1;
-    sgbl_array identity = sgbl_matrix_of(inverse, n, n);
-    return solve_checked(a, &identity, inverse);
+    return solve_in_place(a, n, inverse);
 }
 
 sgbl_status sgbl_least_squares(const sgbl_array *a, const sgbl_array *b, double *x, size_t *rank) {
@@ -206,7 +244,6 @@ sgbl_status sgbl_eigh(const sgbl_array *a, double tolerance, double *values, dou
         return status;
     memcpy(vectors, a->data, sgbl_array_count(a) * sizeof *vectors);
     lapack_int n = (lapack_int)a->rows;
-    /* Some versions of LAPACKE's row-major form transpose only one triangle of the result. */
     status = status_of(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, vectors, n, values));
     for (size_t i = 0; i < a->rows; i++) {
         for (size_t j = 0; j < i; j++) {

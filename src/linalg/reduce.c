@@ -51,7 +51,10 @@ static size_t read_values(const sgbl_reduce_options *reduction, const sgbl_array
 static sgbl_status reduce_each_row(const sgbl_reduce_options *reduction, const sgbl_array *array,
                                    double *out, const atomic_bool *stop) {
     bool in_place = array->storage == SGBL_DOUBLE && !writes_to_values(reduction);
-    double *buffer = sgbl_allocate(in_place ? 0 : array->cols, sizeof *buffer);
+    size_t room = in_place ? 0 : array->cols;
+    if (array->storage == SGBL_SPARSE && ignores_repeated_zeros(reduction->statistic))
+        room = sgbl_array_nonzeros(array) < room ? sgbl_array_nonzeros(array) + 1 : room;
+    double *buffer = sgbl_allocate(room, sizeof *buffer);
     sgbl_status status = buffer ? SGBL_OK : SGBL_ENOMEM;
     for (size_t row = 0; row < array->rows && status == SGBL_OK; row++) {
         double *values = in_place ? (double *)array->data + row * array->stride : buffer;

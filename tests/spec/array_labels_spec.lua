@@ -1,0 +1,103 @@
+local oracle = require("support.array_oracle")
+local same, fails = oracle.same, oracle.fails
+
+local function people()
+  return sgbl.matrix({ { 31, 2 }, { 45.5, 1 }, { 0 / 0, 2 } }):set_labels({
+    names = { "age", "smoker" },
+    levels = { smoker = { "no", "yes" } },
+    row_names = { "a", "b", "c" },
+  })
+end
+
+describe("labels", function()
+  it("follow rows through selection and conversion", function()
+    local X = people()
+    for rows, part in pairs({
+      c_a = X[{ 3, 1 }],
+      b_c = X:slice(2):to("sparse"),
+      a_c = X:take(X:column("smoker"):eq("yes")):copy(),
+      c_a_b = sgbl.concat({ X:slice(3), X:slice(1, 2) }),
+    }) do
+      assert.equal(rows, table.concat(part.row_names, "_"))
+      assert.same({ "age", "smoker" }, part.names)
+      assert.same({ "no", "yes" }, part:levels("smoker"))
+    end
+  end)
+
+  it("follow columns", function()
+    local X = people()
+    same({ 2, 1, 2 }, X:column("smoker"))
+    assert.same({ "no", "yes" }, X:column(2)[{ 1 }]:levels())
+    assert.same({ "smoker", "age" }, X:columns({ "smoker", 1 }).names)
+    assert.same({ "smoker" }, X:columns(X:max({ over = "rows" }):eq(2)).names)
+    assert.same(X.names, X:mean({ over = "rows" }).row_names)
+    assert.same(X.names, X:t().row_names)
+    local wide = sgbl.concat({ sgbl.ones(3), X, X:column("smoker") }, { over = "columns" })
+    assert.same({ "1", "age", "smoker", "smoker_4" }, wide.names)
+    assert.same({ "no", "yes" }, wide:levels(4))
+  end)
+
+  it("lose their levels when the values stop being codes", function()
+    local X = people()
+    assert.same(X.names, (X - 1).names)
+    assert.is_nil((X - 1):levels("smoker"))
+    assert.is_nil(X:column("smoker"):cumsum():levels())
+  end)
+
+  it("cannot be changed from outside", function()
+    local names = { "x" }
+    local X = sgbl.zeros(1, 1):set_labels({ names = names })
+    names[1], X.names[1], X:labels().names[1] = 1, 2, 3
+    X:slice(1):set_labels({})
+    assert.same({ names = { "x" } }, X:labels())
+  end)
+
+  it("are checked", function()
+    local X = people()
+    fails('no column is named "smokr"; did you mean "smoker"?', X.column, X, "smokr")
+    fails('no level is named "Yes"; did you mean "yes"?', X.eq, X:column(2), "Yes")
+    fails("expected 2 names, got 1", X.set_labels, X, { names = { "a" } })
+    fails("as entry 2 of names, got 7", X.set_labels, X, { names = { "a", 7 } })
+    fails("which is no column", X.set_labels, X, { levels = { a = {} } })
+    fails("different column names", sgbl.concat, { X, X:columns({ 2, 1 }) })
+    local recoded = X:copy():set_labels({ names = X.names, levels = { smoker = { "yes", "no" } } })
+    fails('different levels for "smoker"', sgbl.concat, { X, recoded })
+  end)
+end)
+
+describe("printing", function()
+  it("shows shape, names and levels", function()
+    assert.equal(
+      [[
+3 x 2 matrix
+      age  smoker
+  a  31.0     yes
+  b  45.5      no
+  c   nan     yes
+smoker: 1 no, 2 yes]],
+      tostring(people())
+    )
+  end)
+
+  it("never shows a small value as zero", function()
+    local x = sgbl.vector({ 1000, 1e-9, -math.huge }, { storage = "float" })
+    assert.equal("vector of 3 (float)\n   1000\n  1e-09\n   -inf", tostring(x))
+  end)
+
+  it("shows the corners of a large matrix within a screen", function()
+    local text = tostring(sgbl.range(1e6):reshape(1000, 1000))
+    local lines = 0
+    for line in text:gmatch("[^\n]+") do
+      lines = lines + 1
+      assert.is_true(#line <= 100)
+    end
+    assert.equal(12, lines)
+    assert.matches("^1000 x 1000 matrix\n +1 +2 .* %.%.%. .* 1000000$", text)
+    assert.matches("sparse, 0 nonzero", tostring(sgbl.zeros(9, 2e9, { storage = "sparse" })))
+  end)
+
+  it("keeps labels from steering the terminal", function()
+    local X = sgbl.zeros(1, 2):set_labels({ names = { "a\27[2J\n", ("é"):rep(30) } })
+    assert.matches("a?[2J?  " .. ("é"):rep(17) .. "...\n", tostring(X), 1, true)
+  end)
+end)
