@@ -45,7 +45,7 @@ local letters = sequences.decode(best, { alphabet = alphabet })
 print("most typical member: " .. letters)
 
 local changes = sequences.mutations(rbm, best, { alphabet = alphabet })
-local tolerance = changes:mean({ over = "cols" })
+local tolerance = changes:mean({ over = "columns" })
 print("sites that bear mutation worst (mean change in log probability):")
 local order = tolerance:argsort()
 for rank = 1, math.min(3, #order) do

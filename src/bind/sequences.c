@@ -107,13 +107,20 @@ static int sequences_weights(lua_State *L) {
     return 1;
 }
 
+/* The array that a view looks into, or nil. */
+static int sequences_parent(lua_State *L) {
+    bind_check_array(L, 1);
+    lua_getiuservalue(L, 1, BIND_ARRAY_PARENT);
+    if (!bind_test_array(L, -1))
+        lua_pushnil(L);
+    return 1;
+}
+
 int luaopen_sgbl_native_sequences(lua_State *L);
 int luaopen_sgbl_native_sequences(lua_State *L) {
-    static const luaL_Reg functions[] = {{"count", sequences_count},
-                                         {"encode", sequences_encode},
-                                         {"decode", sequences_decode},
-                                         {"weights", sequences_weights},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"count", sequences_count},     {"encode", sequences_encode}, {"decode", sequences_decode},
+        {"weights", sequences_weights}, {"parent", sequences_parent}, {NULL, NULL}};
     lua_newtable(L);
     bind_set_functions(L, "sgbl.sequences.", functions);
     bind_io_set_functions(L, "sgbl.load", (luaL_Reg[]){{"read", sequences_read}, {NULL, NULL}});

@@ -37,7 +37,7 @@ describe("sgbl.sequences.weights", function()
   local function weights_by_pairs(rows, percent)
     local codes, weights = sgbl.matrix(rows), {}
     for row = 1, codes.rows do
-      local matches = codes:eq(codes[row]):sum({ over = "cols" })
+      local matches = codes:eq(codes[row]):sum({ over = "columns" })
       weights[row] = 1 / (100 * matches):gt(percent * codes.cols - 0.5):sum()
     end
     return weights

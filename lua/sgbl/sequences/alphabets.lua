@@ -1,5 +1,7 @@
 ---Alphabets. An alphabet is a string, and the code of a letter is its position there.
+local array_labels = require("sgbl.array.labels")
 local check = require("sgbl.check")
+local native = require("sgbl.native.sequences")
 
 local alphabets = {}
 
@@ -84,12 +86,16 @@ function alphabets.attach(codes, alphabet, row_names)
   codes:set_labels({ names = names, levels = levels, row_names = row_names })
 end
 
+---The alphabet that a matrix carries, which also holds for a view of one of its rows.
 ---@param codes any
 ---@return string?
 function alphabets.attached(codes)
-  local labels = check.is_array(codes) and codes:labels()
-  if not (labels and labels.names and labels.levels) then
+  if not check.is_array(codes) then
     return nil
+  end
+  local labels = array_labels.of(codes)
+  if not (labels.names and labels.levels) then
+    return alphabets.attached(native.parent(codes))
   end
   local alphabet
   for _, name in ipairs(labels.names) do

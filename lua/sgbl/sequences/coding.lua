@@ -134,7 +134,11 @@ function coding.as_matrix(caller, value, alphabet)
   end
   local is_array = check.is_array(value)
   if is_array and value.is_vector or not is_array and type(value[1]) == "number" then
-    return arrays.matrix({ value }), true
+    local matrix, attached = arrays.matrix({ value }), alphabets.attached(value)
+    if attached then
+      alphabets.attach(matrix, attached)
+    end
+    return matrix, true
   end
   return is_array and value or arrays.matrix(value), false
 end
