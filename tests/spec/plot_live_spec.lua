@@ -45,6 +45,20 @@ describe("sgbl.plot.live", function()
     assert.equal("sgbl.LivePlot(0 curves, 0 points, closed)", tostring(live))
   end)
 
+  it("returns the cursor to its line after each drawing in a terminal", function()
+    local code = 'local live = sgbl.plot.live({ every = 0, display = "terminal" }) live:add(1, 1)'
+    local child =
+      program.shell([[script --quiet --return --command '"$SGBL" -e "$CODE"' /dev/null]], {
+        env = { CODE = code, TERM = "xterm" },
+      })
+    local drawings = 0
+    for picture, up in child.stdout:gmatch("(.-)\27%[(%d+)A") do
+      drawings = drawings + 1
+      assert.equal(tonumber(up), select(2, picture:gsub("[\n\f\v]", "")))
+    end
+    assert.equal(2, drawings)
+  end)
+
   it("prints only its last picture when stdout is no terminal", function()
     local live = program.run({ "-" }, {
       input = [[

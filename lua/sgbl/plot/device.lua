@@ -90,7 +90,7 @@ local function text_device(panel_rows, is_on_screen)
   if is_on_screen then
     local screen_columns, screen_rows = native.terminal_size()
     columns = math.max(40, math.min(160, screen_columns or columns))
-    rows = math.max(12, math.min(32, (screen_rows or 26) - 2))
+    rows = math.max(12, math.min(32, (screen_rows or 28) - 4))
     color = (os.getenv("NO_COLOR") or "") == "" and os.getenv("TERM") ~= "dumb" and "ansi256"
       or color
   end

@@ -91,6 +91,18 @@ local function write_script(layout, target, grid_rows)
   return script:text()
 end
 
+---Drops form feeds, empty lines and the spaces at the ends of lines, but keeps color codes.
+---@param picture string
+---@return string
+local function without_blanks(picture)
+  local lines = {}
+  for line in picture:gmatch("[^\f\n]+") do
+    local is_blank = not line:gsub("\27%[[%d;]*m", ""):find("%S")
+    lines[#lines + 1] = is_blank and line:gsub(" ", "") or line:gsub(" +$", "") .. "\n"
+  end
+  return table.concat(lines)
+end
+
 ---Draws the figure. It returns the text of one meant for the terminal, and delivers any other.
 ---@param caller string
 ---@param layout sgbl.plot.Figure
@@ -105,7 +117,7 @@ function figure.render(caller, layout, options)
   elseif picture == "" then
     check.fail(caller, "gnuplot drew nothing")
   elseif target.is_text then
-    picture = picture:gsub(" +\n", "\n"):gsub("^%s*\n", ""):gsub("%s*$", "\n", 1)
+    picture = without_blanks(picture)
   end
   if not options.file then
     return picture

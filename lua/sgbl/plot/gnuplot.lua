@@ -75,6 +75,7 @@ function gnuplot.run(caller, commands)
     check.fail(caller, "gnuplot %s%s", cause, last_words and ": " .. last_words or "")
   end
 
+  ---@cast reply string
   local first, last = reply:find(MARKER, 1, true)
   local code, message = reply:match("^%s*(%d+)%s*(.-)%s*$", (last or #reply) + 1)
   if code ~= "0" then

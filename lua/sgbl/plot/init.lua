@@ -50,7 +50,8 @@ local plot = {}
 ---@param options any
 local function draw(kind, data, options)
   local caller = "sgbl.plot." .. kind
-  figure.show(caller, kinds.single(caller, kind, data, options))
+  options = check.options(caller, options, kinds.rules(kind))
+  figure.show(caller, kinds.single(caller, kind, data, options), options)
 end
 
 ---Draws curves, with error bands if they have any.

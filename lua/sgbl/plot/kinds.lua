@@ -29,21 +29,23 @@ local KINDS = {
 }
 local KIND_RULE = check.one_of("lines", "scatter", "histogram", "heatmap", "contour", "images")
 
-kinds.SINGLE_RULES = input.merge(Frame.RULES, device.RULES)
-kinds.PANELS_RULES = input.merge(kinds.SINGLE_RULES, { columns = { check.count } })
+kinds.PANELS_RULES = input.merge(Frame.RULES, device.RULES, { columns = { check.count } })
+
+---@param name string
+---@return table rules for the options of a figure with one plot of this kind
+function kinds.rules(name)
+  return input.merge(Frame.RULES, device.RULES, KINDS[name].RULES)
+end
 
 ---@param caller string
 ---@param name string
 ---@param data any
----@param options any
+---@param options table checked against `kinds.rules(name)`
 ---@return sgbl.plot.Figure
----@return table options checked
 function kinds.single(caller, name, data, options)
-  local kind = KINDS[name]
-  options = check.options(caller, options, input.merge(kinds.SINGLE_RULES, kind.RULES))
-  local chart = kind.chart(caller, data, options)
+  local chart = KINDS[name].chart(caller, data, options)
   local frames = { Frame.new(caller, chart, options) }
-  return { frames = frames, columns = 1, size = chart.size or { 6, 4 } }, options
+  return { frames = frames, columns = 1, size = chart.size or { 6, 4 } }
 end
 
 ---@param caller string

@@ -18,7 +18,7 @@ local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
 
 local SELF = check.instance_of(LivePlot)
-local RULES = input.merge(kinds.SINGLE_RULES, { every = { check.nonnegative, default = 1 } })
+local RULES = input.merge(kinds.rules("lines"), { every = { check.nonnegative, default = 1 } })
 
 local VALUE = check.rule("a number", function(value)
   return type(value) == "number"
@@ -43,7 +43,8 @@ end
 ---@param is_final boolean
 local function redraw(caller, live, is_final)
   local start = runtime.clock()
-  local picture = figure.render(caller, kinds.single(caller, "lines", live.curves, live.options))
+  local layout = kinds.single(caller, "lines", live.curves, live.options)
+  local picture = figure.render(caller, layout, live.options)
   local now = runtime.clock()
   live.due = now + (live.every > 0 and math.max(live.every, REST_FACTOR * (now - start)) or 0)
   live.is_stale = picture ~= nil
@@ -128,7 +129,7 @@ end
 return function(caller, options)
   options = check.options(caller, options, RULES)
   local live = { options = options, every = options.every, curves = {}, by_label = {} }
-  options.every, live.is_closed = nil, false
+  live.is_closed = false
   -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
   redraw(caller, live, false)
   live.due = live.due == math.huge and live.due or 0
