@@ -91,16 +91,19 @@ local function write_script(layout, target, grid_rows)
   return script:text()
 end
 
----Drops form feeds, empty lines and the spaces at the ends of lines, but keeps color codes.
+---Drops form feeds, the spaces at the ends of lines, and the blank lines above and below.
 ---@param picture string
 ---@return string
 local function without_blanks(picture)
-  local lines = {}
-  for line in picture:gmatch("[^\f\n]+") do
-    local is_blank = not line:gsub("\27%[[%d;]*m", ""):find("%S")
-    lines[#lines + 1] = is_blank and line:gsub(" ", "") or line:gsub(" +$", "") .. "\n"
+  local lines, first, last = {}, nil, nil
+  for line in picture:gsub("\f", ""):gmatch("([^\n]*)\n") do
+    lines[#lines + 1] = line:gsub(" +$", "")
+    if line:gsub("\27%[[%d;]*m", ""):find("%S") then
+      first, last = first or #lines, #lines
+    end
   end
-  return table.concat(lines)
+  local color_reset = picture:find("\27", 1, true) and "\27[0m" or ""
+  return table.concat(lines, "\n", first or 1, last or 0) .. color_reset .. "\n"
 end
 
 ---Draws the figure. It returns the text of one meant for the terminal, and delivers any other.
