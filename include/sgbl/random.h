@@ -47,4 +47,5 @@ typedef struct {
 
 /* Checks the weights and fills `count` cells, at most 2^32 - 1. */
 sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *table);
-size_t sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t count);
+void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t *out,
+                     size_t count);

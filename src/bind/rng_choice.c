@@ -6,6 +6,8 @@
 #include "sgbl/random.h"
 #include "sgbl/stop.h"
 
+enum { BLOCK = 256 };
+
 sgbl_array *bind_push_draws(lua_State *L, int index) {
     int last = lua_gettop(L);
     while (last >= index && lua_isnil(L, last))
@@ -49,8 +51,13 @@ static int rng_categorical(lua_State *L) {
     sgbl_alias *table = bind_new_memory(L, weights->rows, sizeof *table, 0);
     bind_check_status(L, sgbl_alias_build(weights->data, weights->rows, table));
     double *out = result->data;
-    for (size_t i = 0; i < sgbl_array_count(result); i++)
-        out[i] = (double)sgbl_alias_draw(rng, table, weights->rows) + 1;
+    for (size_t left = sgbl_array_count(result); left > 0;) {
+        size_t indices[BLOCK], count = left < BLOCK ? left : BLOCK;
+        sgbl_alias_draw(rng, table, weights->rows, indices, count);
+        for (size_t i = 0; i < count; i++)
+            *out++ = (double)(int64_t)indices[i] + 1;
+        left -= count;
+    }
     lua_pop(L, 1);
     return 1;
 }

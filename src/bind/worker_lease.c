@@ -1,5 +1,6 @@
 #include "bind/worker_lease.h"
 
+#define LEASE_TYPE "sgbl.WorkerLease"
 #define RUNNING_TYPE "a running worker"
 
 enum { WORKER_VALUE = 1, CLASS_VALUE, SCRATCH_VALUE, LEASE_VALUES = SCRATCH_VALUE };
@@ -14,7 +15,7 @@ static int describe_running(lua_State *L) {
 }
 
 static int lease_close(lua_State *L) {
-    bind_check_object(L, 1, BIND_LEASE_TYPE);
+    bind_check_object(L, 1, LEASE_TYPE);
     bind_end_lease(L, 1);
     return 0;
 }
@@ -27,7 +28,7 @@ void bind_open_leases(lua_State *L) {
     static const luaL_Reg lease[] = {{"__gc", lease_close}, {NULL, NULL}};
     luaL_newmetatable(L, RUNNING_TYPE);
     luaL_setfuncs(L, running, 0);
-    luaL_newmetatable(L, BIND_LEASE_TYPE);
+    luaL_newmetatable(L, LEASE_TYPE);
     luaL_setfuncs(L, lease, 0);
     lua_pop(L, 2);
 }
@@ -44,7 +45,6 @@ const bind_worker *bind_check_worker(lua_State *L, int index) {
 bind_lease *bind_new_lease(lua_State *L) {
     bind_lease *lease = lua_newuserdatauv(L, sizeof *lease, LEASE_VALUES);
     *lease = (bind_lease){.worker = NULL};
-    luaL_setmetatable(L, BIND_LEASE_TYPE);
     return lease;
 }
 
@@ -65,7 +65,10 @@ void bind_begin_lease(lua_State *L, int lease_index, int index, size_t steps) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_pushvalue(L, index);
     luaL_setmetatable(L, RUNNING_TYPE);
-    lua_pop(L, 1);
+    /* Finalizers run latest first, so this one stops the job before its scratch is freed. */
+    lua_pushvalue(L, lease_index);
+    luaL_setmetatable(L, LEASE_TYPE);
+    lua_pop(L, 2);
     lua_createtable(L, pushed, 0);
     for (int i = 1; i <= pushed; i++) {
         lua_pushvalue(L, top + i);

@@ -5,8 +5,6 @@
 #include "bind/worker.h"
 #include "core/jobs.h"
 
-#define BIND_LEASE_TYPE "sgbl.WorkerLease"
-
 typedef struct {
     sgbl_job job;
     const bind_worker *worker; /* NULL once the lease has ended */

@@ -74,8 +74,7 @@ size_t sgbl_batches_at(const sgbl_batches *batches, uint64_t iteration, size_t *
     size_t size = sgbl_batches_size(batches);
     if (batches->weights) {
         sgbl_rng rng = sgbl_rng_at(batches->key, 1, iteration);
-        for (size_t i = 0; i < size; i++)
-            indices[i] = sgbl_alias_draw(&rng, batches->weights, batches->rows);
+        sgbl_alias_draw(&rng, batches->weights, batches->rows, indices, size);
         return size;
     }
 

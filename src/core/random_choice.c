@@ -2,6 +2,7 @@
  * that their sum can neither overflow nor lose its digits to underflow. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "sgbl/memory.h"
 #include "sgbl/random.h"
@@ -69,6 +70,14 @@ static void pair_cells(double *share, uint32_t *pending, size_t count, sgbl_alia
     }
 }
 
+/* Random reads of a large table otherwise spend most of their time on the page tables. */
+static void ask_for_huge_pages(void *memory, size_t size) {
+    size_t huge_page = (size_t)2 << 20, skipped = -(uintptr_t)memory % huge_page;
+    if (size >= skipped + huge_page)
+        (void)madvise((char *)memory + skipped, (size - skipped) / huge_page * huge_page,
+                      MADV_HUGEPAGE);
+}
+
 sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *table) {
     if (count > UINT32_MAX)
         return sgbl_fail(SGBL_ETOOBIG, "%zu weights are more than an alias table holds", count);
@@ -79,6 +88,7 @@ sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *ta
     if (!share)
         return SGBL_ENOMEM;
 
+    ask_for_huge_pages(table, count * sizeof *table);
     size_t best = heaviest(weights, count);
     double scale = (double)count / relative_total(weights, count, weights[best]);
     for (size_t i = 0; i < count; i++) {
@@ -91,10 +101,19 @@ sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *ta
     return SGBL_OK;
 }
 
-size_t sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t count) {
-    size_t index = sgbl_rng_below(rng, count);
-    sgbl_alias cell = table[index];
-    /* Masks, because a branch here would wait for the cell and then be mispredicted. */
-    size_t keep = -(size_t)((uint32_t)(sgbl_rng_next(rng) >> 32) < cell.keep);
-    return (index & keep) | (cell.other & ~keep);
+void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t *out,
+                     size_t count) {
+    /* A large table misses the cache at every draw, so all the cells are asked for first. */
+    for (size_t i = 0; i < count; i++) {
+        out[i] = sgbl_rng_below(rng, cells);
+        __builtin_prefetch(&table[out[i]]);
+    }
+    sgbl_rng local = *rng;
+    for (size_t i = 0; i < count; i++) {
+        sgbl_alias cell = table[out[i]];
+        /* Masks, because a branch here would wait for the cell and then be mispredicted. */
+        size_t keep = -(size_t)((uint32_t)(sgbl_rng_next(&local) >> 32) < cell.keep);
+        out[i] = (out[i] & keep) | (cell.other & ~keep);
+    }
+    *rng = local;
 }
