@@ -158,16 +158,21 @@ static int sampler_set_position(lua_State *L) {
     return 0;
 }
 
-/* (sampler) -> iteration, the latest step size, log density, total acceptance, divergences */
 static int sampler_progress(lua_State *L) {
-    const sgbl_sampler_progress *progress = sgbl_sampler_report(bind_check_sampler(L, 1));
-    lua_pushinteger(L, (lua_Integer)progress->iteration);
-    lua_pushnumber(L, progress->iteration > 0 ? progress->latest[SGBL_STEP_SIZE]
-                                              : progress->step_size);
-    lua_pushnumber(L, progress->latest[SGBL_STEP_LOG_DENSITY]);
-    lua_pushnumber(L, progress->total_acceptance);
-    lua_pushinteger(L, (lua_Integer)progress->divergences);
-    return 5;
+    sgbl_sampler_progress progress = *sgbl_sampler_report(bind_check_sampler(L, 1));
+    lua_createtable(L, 0, 5);
+    lua_pushinteger(L, (lua_Integer)progress.iteration);
+    lua_setfield(L, -2, "iteration");
+    lua_pushinteger(L, (lua_Integer)progress.divergences);
+    lua_setfield(L, -2, "divergences");
+    lua_pushnumber(L,
+                   progress.iteration > 0 ? progress.latest[SGBL_STEP_SIZE] : progress.step_size);
+    lua_setfield(L, -2, "step_size");
+    lua_pushnumber(L, progress.latest[SGBL_STEP_LOG_DENSITY]);
+    lua_setfield(L, -2, "log_density");
+    lua_pushnumber(L, progress.total_acceptance);
+    lua_setfield(L, -2, "total_acceptance");
+    return 1;
 }
 
 /* (doubles) -> nil, or why so many do not fit in memory */

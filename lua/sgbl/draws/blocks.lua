@@ -1,0 +1,87 @@
+---Groups column names such as "beta[1]" and "beta[2]" into the arrays that they came from.
+local blocks = {}
+
+---@class (private) sgbl.NamedBlock
+---@field name string
+---@field columns integer[] by row of the array
+---@field shape integer[] the largest of each index; empty for a scalar
+---@field indices table<integer, integer[]> by column
+
+---@param name string
+---@return string base
+---@return integer[] indices
+local function parse(name)
+  local base, inside = name:match("^(.+)%[([%d,]+)%]$")
+  local indices = {}
+  for digits in (inside or ""):gmatch("%d+") do
+    indices[#indices + 1] = tonumber(digits)
+  end
+  return base or name, indices
+end
+
+---@param block sgbl.NamedBlock
+---@param by_column? boolean the first index runs fastest, as in Stan
+local function sort_columns(block, by_column)
+  table.sort(block.columns, function(left, right)
+    local a, b = block.indices[left], block.indices[right]
+    for position = 1, #block.shape do
+      local axis = by_column and #block.shape + 1 - position or position
+      if a[axis] ~= b[axis] then
+        return (a[axis] or 0) < (b[axis] or 0)
+      end
+    end
+    return left < right
+  end)
+end
+
+---@param names string[]
+---@param by_column? boolean
+---@return sgbl.NamedBlock[] in order of first appearance
+---@return table<string, sgbl.NamedBlock> by name
+function blocks.of(names, by_column)
+  local list, by_name = {}, {}
+  for column, name in ipairs(names) do
+    local base, indices = parse(name)
+    if not by_name[base] then
+      by_name[base] = { name = base, columns = {}, shape = {}, indices = {} }
+      list[#list + 1] = by_name[base]
+    end
+    local block = by_name[base]
+    block.columns[#block.columns + 1], block.indices[column] = column, indices
+    for axis, index in ipairs(indices) do
+      block.shape[axis] = math.max(block.shape[axis] or 0, index)
+    end
+  end
+  for _, block in ipairs(list) do
+    sort_columns(block, by_column)
+  end
+  return list, by_name
+end
+
+---Every column, block by block.
+---@param names string[]
+---@param by_column? boolean
+---@return integer[]
+function blocks.order(names, by_column)
+  local order = {}
+  for _, block in ipairs((blocks.of(names, by_column))) do
+    table.move(block.columns, 1, #block.columns, #order + 1, order)
+  end
+  return order
+end
+
+---A block's part of one draw, in its own shape.
+---@param block sgbl.NamedBlock
+---@param draw sgbl.Array
+---@return number|sgbl.Array
+function blocks.value(block, draw)
+  local shape = block.shape
+  if #shape == 0 then
+    return draw[block.columns[1]]
+  end
+  local values = draw:take(block.columns)
+  local is_matrix = #shape == 2 and shape[1] * shape[2] == #values
+  return is_matrix and values:reshape(shape[1], shape[2]) or values
+end
+
+return blocks

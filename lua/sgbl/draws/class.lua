@@ -1,0 +1,406 @@
+---The methods of draws.
+local array = require("sgbl.array")
+local blocks = require("sgbl.draws.blocks")
+local check = require("sgbl.check")
+local checked_parts = require("sgbl.draws.parts")
+local spelling = require("sgbl.spelling")
+local summary = require("sgbl.draws.summary")
+
+---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
+---@class sgbl.Draws
+---@field names string[] one for each constrained or generated value, such as "beta[1]"
+---@field chains integer
+---@field count integer draws in all chains
+---@field lengths integer[] draws in each chain
+---@field statistics? sgbl.Array one row a draw; columns such as "log_density" and "divergent"
+---@field weights? sgbl.Array one a draw, when the step size decreased
+---@field tracked table<string, sgbl.Estimate> the results of `track`
+---@field divergences? integer divergent steps after warm-up
+---@field method? string
+---@field seed? sgbl.Seed
+---@field warnings string[]
+---@field package parts sgbl.DrawsParts
+---@field package model? sgbl.Model
+---@field package rows? sgbl.SummaryRow[]
+local Draws = { __name = "sgbl.Draws", __kind = "draws" }
+Draws.__index = Draws
+
+local is_draws = check.instance_of(Draws)
+
+local MOST_PLOTTED = { trace = 12, density = 12, autocorrelation = 12, pairs = 5 }
+
+---@return string
+function Draws:__tostring()
+  local shown = table.concat(self.names, ", ", 1, math.min(#self.names, 6))
+  local rest = #self.names > 6 and (" and %d more"):format(#self.names - 6) or ""
+  local kept = self.parts.running and "the moments of " or ""
+  local warnings = #self.warnings > 0 and ("; warnings: %d"):format(#self.warnings) or ""
+  local chains = self.chains == 1 and "1 chain" or self.chains .. " chains"
+  return ("sgbl.Draws: %s%d draws in %s of %s%s%s"):format(
+    kept,
+    self.count,
+    chains,
+    shown,
+    rest,
+    warnings
+  )
+end
+
+---@param caller string
+---@param self any
+---@return sgbl.Array
+local function stored_values(caller, self)
+  check.argument(caller, "self", self, is_draws)
+  if self.parts.running then
+    check.fail(caller, "the draws were not kept; there are only mean, sd and summary")
+  end
+  return self.parts.values
+end
+
+---@param caller string
+---@param self sgbl.Draws
+local function check_not_empty(caller, self)
+  check.argument(caller, "self", self, is_draws)
+  for chain, length in ipairs(self.lengths) do
+    if length == 0 then
+      check.fail(caller, "chain %d has no draws: it has not got past warm-up", chain)
+    end
+  end
+end
+
+---The columns of one value, such as "beta[2]", or of a whole array, such as "beta".
+---@param caller string
+---@param self sgbl.Draws
+---@param name any
+---@return integer[] columns
+---@return sgbl.NamedBlock? block if the name is an array's
+local function columns_of(caller, self, name)
+  check.argument(caller, "name", name, check.string)
+  for column, known in ipairs(self.names) do
+    if known == name then
+      return { column }
+    end
+  end
+  local _, by_name = blocks.of(self.names)
+  if not by_name[name] then
+    check.fail(caller, 'the draws have no "%s"%s', name, spelling.hint(name, by_name))
+  end
+  return by_name[name].columns, by_name[name]
+end
+
+---@param caller string
+---@param self sgbl.Draws
+---@param names? string|string[] all by default
+---@return integer[]
+local function columns_of_all(caller, self, names)
+  local columns = {}
+  if names == nil then
+    for column = 1, #self.names do
+      columns[column] = column
+    end
+  end
+  for _, name in ipairs(type(names) == "table" and names or { names }) do
+    local found = columns_of(caller, self, name)
+    table.move(found, 1, #found, #columns + 1, columns)
+  end
+  return columns
+end
+
+---@param caller string
+---@param self sgbl.Draws
+---@param rows sgbl.Array one for each draw
+---@param chain? integer
+---@return sgbl.Array a view
+local function chain_rows(caller, self, rows, chain)
+  if not chain then
+    return rows
+  end
+  local before = 0
+  for earlier = 1, check.argument(caller, 'option "chain"', chain, check.integer_from(1, self.chains)) - 1 do
+    before = before + self.lengths[earlier]
+  end
+  return rows:slice(before + 1, before + self.lengths[chain])
+end
+
+---Evenly spaced draws; with weights, evenly spaced in their running total.
+---@param self sgbl.Draws
+---@param wanted? integer
+---@return sgbl.Array
+local function spaced_rows(self, wanted)
+  local count = math.min(wanted or self.count, self.count)
+  local totals = self.weights and self.weights:cumsum() or array.range(self.count)
+  local rows, row = array.zeros(count), 1
+  for index = 1, count do
+    while totals[row] < (index - 0.5) / count * totals[self.count] do
+      row = row + 1
+    end
+    rows[index] = row
+  end
+  return rows
+end
+
+---The draws of one value as a vector, or of an array as a matrix with one row a draw.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:get("x[1]"), draws:get("x", { chain = 2 }))
+---```
+---@param name string such as "sigma", "beta[2]" or "beta"
+---@param options? { chain: integer? } one chain only (default all, one after another)
+---@return sgbl.Array
+function Draws:get(name, options)
+  local values = stored_values("Draws:get", self)
+  local chain = check.options("Draws:get", options, { chain = { check.count } }).chain
+  local columns, block = columns_of("Draws:get", self, name)
+  values = chain_rows("Draws:get", self, values, chain)
+  return block and values:columns(columns) or values:column(columns[1])
+end
+
+---@class sgbl.DrawsMatrixOptions
+---@field unconstrained? boolean give the sampler's own flat vectors instead (default false)
+---@field chain? integer one chain only (default all, one after another)
+
+local MATRIX_RULES = { unconstrained = { check.boolean, default = false }, chain = { check.count } }
+
+---A copy of all the draws, one in each row, with named columns.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:matrix():covariance())
+---```
+---@param options? sgbl.DrawsMatrixOptions
+---@return sgbl.Array
+function Draws:matrix(options)
+  local values = stored_values("Draws:matrix", self)
+  local checked = check.options("Draws:matrix", options, MATRIX_RULES)
+  if checked.unconstrained then
+    values = self.parts.unconstrained
+      or check.fail("Draws:matrix", "these draws came without their unconstrained values")
+  end
+  return chain_rows("Draws:matrix", self, values, checked.chain):copy()
+end
+
+---Looks for chains that did not mix, once, and reports them on stderr and in `.warnings`.
+---`sgbl.sample` and `summary` call it. Returns the draws.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:diagnose().warnings[1])
+---```
+---@return sgbl.Draws self
+function Draws:diagnose()
+  local parts = check.argument("Draws:diagnose", "self", self, is_draws).parts
+  if parts.is_diagnosed or array.vector(self.lengths):min() == 0 then
+    return self
+  end
+  if parts.running then
+    summary.warn_of_moments(parts)
+  else
+    self.rows = summary.rows(parts)
+    summary.warn(parts, self.rows)
+  end
+  parts.is_diagnosed = true
+  return self
+end
+
+---A table that prints in columns, and has for each name the `mean`, `sd`, `mcse`, `q05`, `q50`,
+---`q95`, `ess_bulk`, `ess_tail` and `rhat`. Where some are NaN, `undefined` says why.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:summary())
+---print(draws:summary()["x[1]"].mean)
+---```
+---@param names? string|string[] values or arrays to include (default all)
+---@return table<string, sgbl.SummaryRow>
+function Draws:summary(names)
+  check_not_empty("Draws:summary", self)
+  self.rows = self:diagnose().rows or summary.rows(self.parts)
+  return summary.table(self.names, self.rows, columns_of_all("Draws:summary", self, names))
+end
+
+---@param caller string
+---@param self sgbl.Draws
+---@param moment "mean"|"sd"
+---@param name? string
+---@return number|sgbl.Array
+local function moment_of(caller, self, moment, name)
+  check_not_empty(caller, self)
+  if self.tracked[name] then
+    return self.tracked[name][moment]
+  end
+  local all = self.parts.running and self.parts.running[moment]:copy()
+  if not all then
+    self.rows, all = self.rows or summary.rows(self.parts), array.zeros(#self.names)
+    for column, row in ipairs(self.rows) do
+      all[column] = row[moment]
+    end
+  end
+  if name == nil then
+    return all
+  end
+  local columns, block = columns_of(caller, self, name)
+  return block and blocks.value(block, all) or all[columns[1]]
+end
+
+---The posterior mean of a value, an array or a tracked function, in its own shape. It works without
+---stored draws too.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:mean("x[1]"), draws:mean("x"))
+---```
+---@param name? string (default: a vector for all of `names`)
+---@return number|sgbl.Array
+function Draws:mean(name)
+  return moment_of("Draws:mean", self, "mean", name)
+end
+
+---The posterior standard deviation, as `mean` gives the mean.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:sd("x"))
+---```
+---@param name? string (default: a vector for all of `names`)
+---@return number|sgbl.Array
+function Draws:sd(name)
+  return moment_of("Draws:sd", self, "sd", name)
+end
+
+---@class sgbl.PredictOptions
+---@field draws? integer how many to use, evenly spaced (default all)
+---@field seed? sgbl.Seed (default: drawn and logged)
+
+local PREDICT_RULES = { draws = { check.count }, seed = { check.seed } }
+
+---The posterior predictive: calls a function with each draw's values by name and a generator, and
+---returns its results, one in each row.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:predict(function(p, rng) return p.x[1] + rng:normal() end, { seed = 1 }))
+---```
+---@param simulate fun(p: table<string, number|sgbl.Array>, rng: sgbl.Rng): number|sgbl.Array
+---@param options? sgbl.PredictOptions
+---@return sgbl.Array a vector if the results are numbers
+function Draws:predict(simulate, options)
+  local caller = "Draws:predict"
+  local values = stored_values(caller, self)
+  check_not_empty(caller, self)
+  check.argument(caller, "the function", simulate, check.callback)
+  local checked = check.options(caller, options, PREDICT_RULES)
+  local rng = require("sgbl.rng").rng(require("sgbl.seeds").resolve(caller, checked.seed))
+  return require("sgbl.draws.predict")(
+    caller,
+    values:take(spaced_rows(self, checked.draws)),
+    simulate,
+    rng
+  )
+end
+
+---@class sgbl.SteinOptions
+---@field draws? integer how many to use, evenly spaced; each costs a pass over the data (default 1000)
+
+---The kernel Stein discrepancy between the draws and a model. Unlike R-hat, it sees a bias that all
+---chains share, such as that of a large step. `info.baseline` is its usual size for as many
+---independent exact draws, so the two should be close once the draws are thinned enough.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local discrepancy, info = sgbl.sample(model, { method = "sgld", seed = 1 }):stein_discrepancy()
+---print(discrepancy / info.baseline)
+---```
+---@param model? sgbl.Model (default: the one that was sampled)
+---@param options? sgbl.SteinOptions
+---@return number discrepancy
+---@return { baseline: number, draws: integer } info
+function Draws:stein_discrepancy(model, options)
+  local caller = "Draws:stein_discrepancy"
+  stored_values(caller, self)
+  check_not_empty(caller, self)
+  local target =
+    check.argument(caller, "model", model or self.model, require("sgbl.model.class").rule)
+  local wanted = check.options(caller, options, { draws = { check.count, default = 1000 } }).draws
+  local rows = spaced_rows(self, wanted)
+  local discrepancy, baseline =
+    require("sgbl.draws.stein")(target, self:matrix({ unconstrained = true }), rows)
+  return discrepancy, { baseline = baseline, draws = #rows }
+end
+
+---@class sgbl.DrawsPlotOptions: sgbl.PanelsOptions
+---@field names? string|string[] values or arrays to draw (default the first 12, or 5 for pairs)
+
+local PLOT_KIND = check.one_of("trace", "density", "autocorrelation", "pairs")
+
+---Draws one panel for each value, with a curve for each chain. "pairs" draws the values against each
+---other, and marks the divergent draws.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---draws:plot("trace", { file = "trace.svg" })
+---```
+---@param kind? "trace"|"density"|"autocorrelation"|"pairs" (default "trace")
+---@param options? sgbl.DrawsPlotOptions
+function Draws:plot(kind, options)
+  local caller = "Draws:plot"
+  local values = stored_values(caller, self)
+  check_not_empty(caller, self)
+  kind = check.argument(caller, "kind", kind or "trace", PLOT_KIND)
+  local rules = require("sgbl.mcmc.rules").join(
+    require("sgbl.plot.kinds").PANELS_RULES,
+    { names = { check.any } }
+  )
+  local names = check.options(caller, options, rules).names
+  local columns, plotted = columns_of_all(caller, self, names), {}
+  for index = 1, names and #columns or math.min(#columns, MOST_PLOTTED[kind]) do
+    local all, chains = values:column(columns[index]):set_labels({}), {}
+    for chain = 1, self.chains do
+      chains[chain] = chain_rows(caller, self, all, chain)
+    end
+    plotted[index] = { name = self.names[columns[index]], all = all, chains = chains }
+  end
+  require("sgbl.draws.plots").draw(kind, plotted, self.statistics, options or {})
+end
+
+---Everything in the draws, as a plain table. `sgbl.save` uses it.
+---```lua
+---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
+---print(draws:state().values)
+---```
+---@return table
+function Draws:state()
+  local function copy_of(value)
+    if type(value) ~= "table" then
+      return check.is_array(value) and value:copy() or value
+    end
+    local copy = {}
+    for key, item in pairs(value) do
+      copy[key] = copy_of(item)
+    end
+    return copy
+  end
+  return copy_of(check.argument("Draws:state", "self", self, is_draws).parts)
+end
+
+local class = { rule = is_draws }
+
+---@param caller string
+---@param given table the parts, which the draws then own
+---@param model? sgbl.Model
+---@return sgbl.Draws
+function class.new(caller, given, model)
+  local parts = checked_parts(caller, given)
+  if parts.values then
+    parts.values:set_labels({ names = parts.names })
+  end
+  local draws = { parts = parts, model = model, chains = #parts.lengths }
+  draws.count = math.floor(array.vector(parts.lengths):sum())
+  for _, name in ipairs({
+    "names",
+    "lengths",
+    "statistics",
+    "weights",
+    "tracked",
+    "divergences",
+    "method",
+    "seed",
+    "warnings",
+  }) do
+    draws[name] = parts[name]
+  end
+  return setmetatable(draws, Draws)
+end
+
+return class

@@ -1,0 +1,129 @@
+---Collects what samplers have recorded into draws, and warns of what went wrong on their way.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local log = require("sgbl.log")
+local moments = require("sgbl.draws.moments")
+local new_draws = require("sgbl.draws.class").new
+
+---In the order of the C sampler's columns.
+local STATISTICS = {
+  "log_density",
+  "acceptance",
+  "step_size",
+  "tree_depth",
+  "leapfrog_steps",
+  "divergent",
+  "energy",
+}
+
+local REPORTED = {
+  nuts = STATISTICS,
+  hmc = { "log_density", "acceptance", "step_size", "leapfrog_steps", "divergent", "energy" },
+  mala = { "log_density", "acceptance", "step_size", "divergent" },
+  metropolis = { "log_density", "acceptance", "step_size" },
+}
+
+local DIVERGED = "%d of %d steps diverged, the first at iteration %d of chain %d, so the draws may be "
+  .. "biased: raise target_acceptance, lower step_size, or write the model in non-centered form"
+local FULL_TREES = "%d of %d steps stopped at max_depth, so the chains move slowly: raise it"
+local EXCESS_NOISE = "in %d of %d steps the gradient noise was more than the friction removes, so the "
+  .. "draws are too spread out: lower step_size, or raise friction or batch_size"
+
+---@param states table[]
+---@param field string
+---@return any[]
+local function each(states, field)
+  local values = {}
+  for chain, state in ipairs(states) do
+    values[chain] = state[field]
+  end
+  return values
+end
+
+---@param states table[]
+---@param field string
+---@return integer
+local function total(states, field)
+  return math.floor(array.vector(each(states, field)):sum())
+end
+
+---@param samplers sgbl.Sampler[]
+---@param states table[]
+---@return string[]
+local function warnings_of(samplers, states)
+  local warnings = { table.unpack(samplers[1].warnings) }
+  local steps = total(states, "iteration") - total(samplers, "warmup")
+  for chain, state in ipairs(states) do
+    if state.divergences > 0 then
+      log.warn(
+        warnings,
+        DIVERGED,
+        total(states, "divergences"),
+        steps,
+        state.first_divergence,
+        chain
+      )
+      break
+    end
+  end
+  if total(states, "full_trees") > steps / 100 then
+    log.warn(warnings, FULL_TREES, total(states, "full_trees"), steps)
+  end
+  if total(states, "excess_noises") > steps / 100 then
+    log.warn(warnings, EXCESS_NOISE, total(states, "excess_noises"), steps)
+  end
+  return warnings
+end
+
+---@param caller string
+---@param samplers sgbl.Sampler[]
+---@return table[]
+local function states_of(caller, samplers)
+  local states = {}
+  for chain, sampler in ipairs(samplers) do
+    if sampler.thin == 0 then
+      check.fail(caller, "chain %d records nothing: make it with the option draws or thin", chain)
+    elseif sampler.model.dimension ~= samplers[1].model.dimension then
+      check.fail(caller, "chains 1 and %d have models of different shapes", chain)
+    end
+    states[chain] = sampler:state()
+  end
+  return states
+end
+
+---@param caller string
+---@param samplers sgbl.Sampler[]
+---@return sgbl.Draws
+return function(caller, samplers)
+  local states, first = states_of(caller, samplers), samplers[1]
+  local parts = {
+    method = first.method,
+    seed = first.seed,
+    names = first.model.output_names,
+    warnings = warnings_of(samplers, states),
+    divergences = total(states, "divergences"),
+  }
+  if first.plan.draws == 0 then
+    local chains = {}
+    for chain, state in ipairs(states) do
+      chains[chain] = {
+        weight = state.weight[1],
+        squared_weight = state.squared_weight[1],
+        mean = state.mean,
+        squared_deviations = state.squared_deviations,
+      }
+    end
+    parts.lengths, parts.running = each(states, "seen"), moments.pool(chains)
+    return new_draws(caller, parts, first.model)
+  end
+
+  local statistics = array.concat(each(states, "statistics")):set_labels({ names = STATISTICS })
+  parts.lengths = each(states, "stored")
+  parts.values = array.concat(each(states, "outputs"))
+  parts.unconstrained =
+    array.concat(each(states, "positions")):set_labels({ names = first.model.names })
+  parts.statistics = statistics:columns(REPORTED[first.method] or { "step_size" })
+  parts.weights = (first.plan.decay or 0) > 0 and statistics:column("step_size"):set_labels({})
+    or nil
+  return new_draws(caller, parts, first.model)
+end

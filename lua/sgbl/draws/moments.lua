@@ -1,0 +1,81 @@
+---Weighted running means and variances of arrays, one set for each chain.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+
+local moments = {}
+
+---@class (private) sgbl.Moments
+---@field weight number
+---@field squared_weight number
+---@field mean sgbl.Array
+---@field squared_deviations sgbl.Array
+---@field is_number? boolean the arrays hold one value, which was given as a number
+
+---Each field has the shape of the value. The last two compare chains, and are NaN for a single one.
+---@class sgbl.Estimate
+---@field mean number|sgbl.Array
+---@field sd number|sgbl.Array
+---@field mcse number|sgbl.Array the standard error of the mean
+---@field rhat number|sgbl.Array Gelman and Rubin's, neither split nor ranked
+
+---Returns new moments, and leaves the old ones as they are.
+---@param caller string
+---@param what string the value's name
+---@param old? sgbl.Moments
+---@param value number|sgbl.Array|table
+---@param weight number
+---@return sgbl.Moments
+function moments.add(caller, what, old, value, weight)
+  local is_number = type(value) == "number"
+  local values = is_number and { value } or value
+  if type(values) == "table" then
+    values = type(values[1]) == "number" and array.vector(values) or array.matrix(values)
+  end
+  values = values:to("double")
+  local zeros = not old and values:copy():fill(0)
+  old = old or { weight = 0, squared_weight = 0, mean = zeros, squared_deviations = zeros }
+  if check.describe(values) ~= check.describe(old.mean) then
+    check.fail(
+      caller,
+      "%s was %s and is now %s",
+      what,
+      check.describe(old.mean),
+      check.describe(values)
+    )
+  end
+  local share, deviation = weight / (old.weight + weight), values - old.mean
+  return {
+    weight = old.weight + weight,
+    squared_weight = old.squared_weight + weight ^ 2,
+    mean = old.mean + share * deviation,
+    squared_deviations = old.squared_deviations + weight * (1 - share) * deviation:emul(deviation),
+    is_number = is_number,
+  }
+end
+
+---@param chains sgbl.Moments[]
+---@return sgbl.Estimate
+function moments.pool(chains)
+  local weight, squared_weight, total, within = 0, 0, 0, 0
+  for _, chain in ipairs(chains) do
+    weight, squared_weight = weight + chain.weight, squared_weight + chain.squared_weight
+    total, within = total + chain.weight * chain.mean, within + chain.squared_deviations
+  end
+  local mean, between = total / weight, 0
+  for _, chain in ipairs(chains) do
+    between = between + chain.weight * (chain.mean - mean) ^ 2
+  end
+  local spare_chains = #chains > 1 and #chains - 1 or 0 / 0
+  local estimate = {
+    mean = mean,
+    sd = array.sqrt((within + between) / (weight - squared_weight / weight)),
+    mcse = array.sqrt(between / (weight * spare_chains)),
+    rhat = array.sqrt(1 + (between * (#chains / spare_chains)):ediv(within)),
+  }
+  for name, values in pairs(chains[1].is_number and estimate or {}) do
+    estimate[name] = values[1]
+  end
+  return estimate
+end
+
+return moments

@@ -1,0 +1,85 @@
+---The contents of draws, which are also their stored state, and the check that they fit together.
+local check = require("sgbl.check")
+
+---@class (private) sgbl.DrawsParts
+---@field names string[]
+---@field lengths integer[] draws in each chain
+---@field values? sgbl.Array one draw a row, chain after chain
+---@field unconstrained? sgbl.Array likewise
+---@field statistics? sgbl.Array likewise, with named columns
+---@field weights? sgbl.Array one a draw
+---@field running? sgbl.Estimate in place of those four
+---@field tracked? table<string, sgbl.Estimate>
+---@field method? string
+---@field seed? sgbl.Seed
+---@field divergences? integer
+---@field warnings? string[]
+---@field is_diagnosed? boolean
+
+---@param expected string
+---@param rule sgbl.Rule
+---@return sgbl.Rule
+local function list_of(expected, rule)
+  return check.rule(expected, function(list)
+    for index = 1, type(list) == "table" and #list or 0 do
+      if not rule.accepts(list[index]) then
+        return false
+      end
+    end
+    return type(list) == "table"
+  end)
+end
+
+local STRINGS = list_of("a list of strings", check.string)
+local ARRAY = check.rule("an array", check.is_array)
+
+local RULES = {
+  names = { STRINGS, required = true },
+  lengths = { list_of("a list of sizes", check.size), required = true },
+  values = { ARRAY },
+  unconstrained = { ARRAY },
+  statistics = { ARRAY },
+  weights = { ARRAY },
+  running = { check.table },
+  tracked = { check.table },
+  method = { check.string },
+  seed = { check.seed },
+  divergences = { check.size },
+  warnings = { STRINGS },
+  is_diagnosed = { check.boolean },
+}
+
+---@param caller string
+---@param given any
+---@return sgbl.DrawsParts
+return function(caller, given)
+  local parts, count, seen = check.options(caller, given, RULES), 0, {}
+  for _, length in ipairs(parts.lengths) do
+    count = count + length
+  end
+  for _, name in ipairs(parts.names) do
+    if seen[name] then
+      check.fail(caller, 'the name "%s" is given twice', name)
+    end
+    seen[name] = true
+  end
+  local mean = parts.running and parts.running.mean
+  local width = parts.values and parts.values.cols or check.is_array(mean) and #mean or 0
+  if width ~= #parts.names or #parts.lengths == 0 then
+    check.fail(caller, "there are %d names for %d columns", #parts.names, width)
+  end
+  for _, part in ipairs({ "values", "unconstrained", "statistics", "weights" }) do
+    if parts[part] and parts[part].rows ~= count then
+      check.fail(caller, "there are %d draws, but %d rows of %s", count, parts[part].rows, part)
+    end
+  end
+  if
+    parts.weights
+    and count > 0
+    and not (parts.weights:isfinite():all() and parts.weights:min() > 0)
+  then
+    check.fail(caller, "the weights must be positive and finite")
+  end
+  parts.warnings, parts.tracked = parts.warnings or {}, parts.tracked or {}
+  return parts
+end

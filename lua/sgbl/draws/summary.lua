@@ -1,0 +1,187 @@
+---The summary of draws: its numbers, its printed table, and the warnings that follow from it.
+local array = require("sgbl.array")
+local log = require("sgbl.log")
+local native = require("sgbl.native.diagnostics")
+
+local summary = {}
+
+---@class sgbl.SummaryRow
+---@field mean number
+---@field sd number
+---@field mcse number Monte Carlo standard error of the mean
+---@field q05 number
+---@field q50 number
+---@field q95 number
+---@field ess_bulk number effective sample size of the ranks
+---@field ess_tail number the smaller one of the 5% and 95% quantiles
+---@field rhat number rank-normalized split R-hat
+---@field undefined? string why some of these are NaN
+
+local COLUMNS = { "mean", "sd", "mcse", "q05", "q50", "q95", "ess_bulk", "ess_tail", "rhat" }
+local FORMATS = { mcse = "%.2g", ess_bulk = "%.0f", ess_tail = "%.0f", rhat = "%.3f" }
+local MOST_ROWS = 500
+
+local HIGHEST_RHAT, LOWEST_ESS_A_CHAIN = 1.01, 100
+local HIGHEST_RUNNING_RHAT = 1.05
+local CONSTANT = "every draw is the same constant"
+
+---Chains are compared over the length that all of them have.
+---@param parts table
+---@return sgbl.SummaryRow[]
+local function rows_of_unequal_chains(parts)
+  local rows = native.summary(parts.values, 1, parts.weights)
+  local shortest, kept, offset = math.floor(array.vector(parts.lengths):min()), {}, 0
+  for chain, length in ipairs(parts.lengths) do
+    kept[chain], offset = array.range(shortest) + offset, offset + length
+  end
+  kept = array.concat(kept)
+  local compared = native.summary(
+    parts.values:take(kept),
+    #parts.lengths,
+    parts.weights and parts.weights:take(kept)
+  )
+  for column, row in ipairs(rows) do
+    for _, name in ipairs({ "mcse", "ess_bulk", "ess_tail", "rhat" }) do
+      row[name] = row.undefined and 0 / 0 or compared[column][name]
+    end
+    row.undefined = row.undefined or compared[column].undefined
+  end
+  return rows
+end
+
+---@param running sgbl.Estimate
+---@return sgbl.SummaryRow[]
+local function rows_of_moments(running)
+  local rows = {}
+  for column = 1, #running.mean do
+    local row = { undefined = "the draws were not kept" }
+    for _, name in ipairs(COLUMNS) do
+      row[name] = running[name] and running[name][column] or 0 / 0
+    end
+    rows[column] = row
+  end
+  return rows
+end
+
+---@param parts table of draws
+---@return sgbl.SummaryRow[] one for each name
+function summary.rows(parts)
+  if parts.running then
+    return rows_of_moments(parts.running)
+  end
+  local lengths = array.vector(parts.lengths)
+  if lengths:min() ~= lengths:max() then
+    return rows_of_unequal_chains(parts)
+  end
+  return native.summary(parts.values, #lengths, parts.weights)
+end
+
+---@param cells string[][]
+---@return string[]
+local function align(cells)
+  local widths, lines = {}, {}
+  for _, line in ipairs(cells) do
+    for column, cell in ipairs(line) do
+      widths[column] = math.max(widths[column] or 0, utf8.len(cell) or #cell)
+    end
+  end
+  for row, line in ipairs(cells) do
+    for column, cell in ipairs(line) do
+      local padding = (" "):rep(widths[column] - (utf8.len(cell) or #cell))
+      line[column] = column == 1 and cell .. padding or padding .. cell
+    end
+    lines[row] = table.concat(line, "  ")
+  end
+  return lines
+end
+
+---@param names string[]
+---@param rows table<string, sgbl.SummaryRow>
+---@return string
+local function text_of(names, rows)
+  local cells, reasons, first_with = { { "", table.unpack(COLUMNS) } }, {}, {}
+  for index = 1, math.min(#names, MOST_ROWS) do
+    local row, line = rows[names[index]], { names[index] }
+    for column, name in ipairs(COLUMNS) do
+      local value = row[name]
+      line[column + 1] = value == value and (FORMATS[name] or "%.4g"):format(value) or "undefined"
+    end
+    cells[index + 1] = line
+    if row.undefined and not first_with[row.undefined] then
+      first_with[row.undefined] = names[index]
+      reasons[#reasons + 1] = ("undefined, as for %s: %s"):format(names[index], row.undefined)
+    end
+  end
+  local lines = align(cells)
+  lines[#lines + 1] = #names > MOST_ROWS and ("... and %d more"):format(#names - MOST_ROWS) or nil
+  return table.concat(table.move(reasons, 1, #reasons, #lines + 1, lines), "\n")
+end
+
+---A table of rows by name, and nothing else, that prints in the order of `names`.
+---@param names string[]
+---@param rows sgbl.SummaryRow[]
+---@param columns integer[] those to include
+---@return table<string, sgbl.SummaryRow>
+function summary.table(names, rows, columns)
+  local by_name, shown = {}, {}
+  for index, column in ipairs(columns) do
+    local copy = {}
+    for key, value in pairs(rows[column]) do
+      copy[key] = value
+    end
+    shown[index], by_name[names[column]] = names[column], copy
+  end
+  return setmetatable(by_name, {
+    __tostring = function()
+      return text_of(shown, by_name)
+    end,
+  })
+end
+
+---@param parts table of draws with running moments only
+function summary.warn_of_moments(parts)
+  local running, names = parts.running, parts.names
+  local broken = running.mean:isnan():find()
+  if #broken > 0 then
+    log.warn(parts.warnings, "the mean of %s is undefined: a draw was not finite", names[broken[1]])
+  end
+  local apart = running.rhat:gt(HIGHEST_RUNNING_RHAT):find()
+  if #apart > 0 then
+    local problem = "the chains disagree: R-hat is over %g for %d of %d values, such as %s"
+    log.warn(parts.warnings, problem, HIGHEST_RUNNING_RHAT, #apart, #names, names[apart[1]])
+  end
+end
+
+---A constant among values that move is by design, as a zero in a Cholesky factor is.
+---@param parts table of draws
+---@param rows sgbl.SummaryRow[]
+function summary.warn(parts, rows)
+  local worst_rhat, worst_ess, broken, all_constant = { 0 }, { math.huge }, nil, true
+  for column, row in ipairs(rows) do
+    local name, ess = parts.names[column], math.min(row.ess_bulk, row.ess_tail)
+    worst_rhat = row.rhat > worst_rhat[1] and { row.rhat, name } or worst_rhat
+    worst_ess = ess < worst_ess[1] and { ess, name } or worst_ess
+    all_constant = all_constant and row.undefined == CONSTANT
+    broken = broken or row.undefined and row.undefined ~= CONSTANT and column
+  end
+  broken = broken or all_constant and 1
+  if broken then
+    log.warn(
+      parts.warnings,
+      "the diagnostics of %s are undefined: %s",
+      parts.names[broken],
+      rows[broken].undefined
+    )
+  end
+  if worst_rhat[1] > HIGHEST_RHAT then
+    local problem = "the chains have not mixed: R-hat is %.3f for %s, and should be under %g"
+    log.warn(parts.warnings, problem, worst_rhat[1], worst_rhat[2], HIGHEST_RHAT)
+  end
+  local enough = LOWEST_ESS_A_CHAIN * math.min(#parts.lengths, 4)
+  if worst_ess[1] < enough then
+    local problem = "the effective sample size is only %.0f for %s, and should be %d: run longer"
+    log.warn(parts.warnings, problem, worst_ess[1], worst_ess[2], enough)
+  end
+end
+
+return summary

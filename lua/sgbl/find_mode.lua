@@ -1,0 +1,158 @@
+---sgbl.find_mode: the peak of a model's log density.
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local log = require("sgbl.log")
+local mode = require("sgbl.mcmc.mode")
+local point = require("sgbl.mcmc.point")
+local rules = require("sgbl.mcmc.rules")
+
+local CALLER = "sgbl.find_mode"
+
+---@class sgbl.FindModeOptions
+---@field optimizer? sgbl.OptimizerSpec "lbfgs", or any of sgbl.optim to climb by minibatches (default "lbfgs", or "adam" if `batch_size` is given)
+---@field iterations? integer the most for L-BFGS, the total for an optimizer (default 5000)
+---@field init? sgbl.Array|table an unconstrained vector, or parameters by name (default: near 0)
+---@field seed? sgbl.Seed for the start and the batches (default: fixed for L-BFGS, else drawn and logged)
+---@field tolerance? number L-BFGS: the relative gradient at which it stops (default 1e-9)
+---@field batch_size? integer optimizers: rows in a batch (default 100)
+---@field on_step? fun(iteration: integer, x: sgbl.Array): boolean? optimizers: false stops the run
+---@field checkpoint? string optimizers: a file to resume from and to write
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+
+---@class sgbl.ModeInfo
+---@field parameters table<string, number|sgbl.Array> the constrained and generated values there
+---@field log_density number
+---@field converged? boolean whether L-BFGS met its tolerance; an optimizer does not tell
+---@field iterations integer
+---@field seed sgbl.Seed
+---@field warnings string[]
+
+local SHARED = {
+  optimizer = { check.any },
+  iterations = { check.integer_from(0, 2147483647), default = 5000 },
+  init = { rules.point },
+  seed = { check.seed },
+}
+local LBFGS = rules.join(SHARED, { tolerance = { check.positive } })
+local BY_BATCHES = rules.join(SHARED, {
+  batch_size = { check.count },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+})
+
+---@param model sgbl.Model
+---@param options table
+---@return sgbl.Array
+local function start_of(model, options)
+  return options.init and point(CALLER, "init", model, options.init)
+    or mode.start(model, options.seed)
+end
+
+---@param model sgbl.Model
+---@param options table
+---@return sgbl.Array, table
+local function by_lbfgs(model, options)
+  options.seed = options.seed or 0
+  local x, info = mode.climb(model, start_of(model, options), options.iterations, options.tolerance)
+  info.warnings = {}
+  if info.fault then
+    log.warn(info.warnings, "%s: %s", CALLER, info.fault)
+  end
+  return x, info
+end
+
+---@param x sgbl.Array
+---@return sgbl.Stateful
+local function stateful(x)
+  return {
+    state = function()
+      return { x = x:copy() }
+    end,
+    restore = function(_, state)
+      x:assign(state.x)
+    end,
+  }
+end
+
+---@param model sgbl.Model
+---@param options table
+---@return sgbl.Batches? nil if every step takes all the data
+local function batches_of(model, options)
+  local batch_size = rules.batch_size(CALLER, model, options.batch_size)
+  if batch_size < model.rows then
+    local settings = { batch_size = batch_size, iterations = math.maxinteger, seed = options.seed }
+    return require("sgbl.batches").batches(model.rows, settings)
+  end
+  return nil
+end
+
+---The loss is minus the log density for one row, so that a learning rate suits any size of data.
+---@param model sgbl.Model
+---@param options table
+---@return sgbl.Array, table
+local function by_batches(model, options)
+  options.seed = require("sgbl.checkpoint").seed(CALLER, options.checkpoint, options.seed)
+  local start = start_of(model, options)
+  local x = start:to(model.storage):copy()
+  local optimizer =
+    require("sgbl.optim.choose")(CALLER, options.optimizer or "adam", model:unpack(x))
+  local batches = batches_of(model, options)
+
+  local result = require("sgbl.loop").loop({
+    name = CALLER,
+    iterations = options.iterations,
+    step = function(iteration)
+      local value, gradient = model:log_density(x, batches and batches:next())
+      if not (math.abs(value) < math.huge) then
+        check.fail(
+          CALLER,
+          "the log density is not finite at step %d: lower the learning_rate",
+          iteration
+        )
+      end
+      optimizer:step(model:unpack(gradient:scale(-1 / math.max(model.rows, 1))))
+    end,
+    on_step = options.on_step and function(iteration)
+      return options.on_step(iteration, x)
+    end,
+    objects = options.checkpoint and { x = stateful(x), optimizer = optimizer, batches = batches },
+    identity = options.checkpoint and {
+      model = require("sgbl.mcmc.fingerprint")(model),
+      init = options.init,
+      seed = options.seed,
+      optimizer = options.optimizer,
+      batch_size = options.batch_size,
+    },
+    checkpoint = options.checkpoint,
+    checkpoint_every = options.checkpoint_every,
+  })
+  return x, { log_density = model:log_density(x), iterations = result.iterations, warnings = {} }
+end
+
+---@class sgbl
+local sgbl = {}
+
+---The point where a model's log density peaks, as a flat unconstrained vector. That density has the
+---Jacobian of the constraints in it, as the samplers' has. Finding no mode is a warning.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local x, info = sgbl.find_mode(model)
+---print(info.parameters.beta, info.converged)
+---```
+---@param model sgbl.Model
+---@param options? sgbl.FindModeOptions
+---@return sgbl.Array x
+---@return sgbl.ModeInfo info
+function sgbl.find_mode(model, options)
+  check.argument(CALLER, "model", model, class.rule)
+  local given = check.argument(CALLER, "options", options == nil and {} or options, check.table)
+  local is_lbfgs = given.optimizer == "lbfgs"
+    or (given.optimizer == nil and given.batch_size == nil)
+  local checked = check.options(CALLER, given, is_lbfgs and LBFGS or BY_BATCHES)
+  local x, info = (is_lbfgs and by_lbfgs or by_batches)(model, checked)
+  info.parameters, info.seed, info.fault = model:constrain(x), checked.seed, nil
+  return x, info
+end
+
+return sgbl

@@ -1,0 +1,31 @@
+---L-BFGS without the option checks and the warning, for sgbl.find_mode and for tuning.
+local native = require("sgbl.native.mode")
+
+local mode = {}
+
+local NO_MODE = "no mode was found: after %d iterations the log density still rises along %s. "
+  .. "It may rise without end, as that of a centered hierarchical model does when a scale goes to 0"
+
+---Not 0 itself, which is a saddle in a model with symmetries.
+---@param model sgbl.Model
+---@param seed sgbl.Seed
+---@return sgbl.Array
+function mode.start(model, seed)
+  return model:init({ seed = seed, radius = 0.1 }):to("double")
+end
+
+---@param model sgbl.Model
+---@param start sgbl.Array
+---@param iterations integer
+---@param tolerance? number
+---@return sgbl.Array x
+---@return { log_density: number, converged: boolean, iterations: integer, fault: string? }
+function mode.climb(model, start, iterations, tolerance)
+  tolerance = tolerance or model.storage == "float" and 1e-5 or 1e-9
+  local x, log_density, converged, taken, steepest =
+    native.find_mode(model, start, iterations, tolerance)
+  local fault = not converged and NO_MODE:format(taken, steepest) or nil
+  return x, { log_density = log_density, converged = converged, iterations = taken, fault = fault }
+end
+
+return mode

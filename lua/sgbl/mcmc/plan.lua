@@ -1,0 +1,254 @@
+---Turns checked options into a plan: what the C sampler takes, with nothing left on "auto". The
+---chains of one run share a plan, so that they are tuned once.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local log = require("sgbl.log")
+local native = require("sgbl.native.sampler")
+local new_sampler = require("sgbl.mcmc.sampler").new
+local point = require("sgbl.mcmc.point")
+local rules = require("sgbl.mcmc.rules")
+local seeds = require("sgbl.seeds")
+
+local plans = {}
+
+local WARMUP, DRAWS = 1000, 1000
+
+---The largest dimensions for which the default mass is dense, and for which a survey is made.
+local DENSE_ADAPTED, DENSE_SURVEYED, SURVEYED = 200, 1000, 50000
+
+---Counts each value twice, since a checkpoint or the result copies it.
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+local function check_memory(caller, model, plan)
+  local copies, dimension = 2.0 * (plan.chains or 1), model.dimension
+  local fault = plan.dense_mass and native.memory_fault(copies * 3 * dimension ^ 2)
+  if fault then
+    check.fail(
+      caller,
+      'a dense mass for %d parameters does not fit; use mass = "diagonal" (%s)',
+      dimension,
+      fault
+    )
+  end
+  local last = model.output_blocks[#model.output_blocks]
+  local width = dimension + last.offset + last.rows * last.cols + 7
+  fault = native.memory_fault(copies * (plan.keep ~= false and plan.draws or 0) * width)
+  if fault then
+    local advice = "keep fewer with thin, or only running moments with keep = false"
+    check.fail(
+      caller,
+      "%d draws a chain of %d parameters do not fit; %s (%s)",
+      plan.draws,
+      dimension,
+      advice,
+      fault
+    )
+  end
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param mass sgbl.Array|table
+---@return sgbl.Array
+local function inverse_of(caller, model, mass)
+  if type(mass) == "table" then
+    mass = type(mass[1]) == "number" and array.vector(mass) or array.matrix(mass)
+  end
+  if mass.rows ~= model.dimension or not (mass.is_vector or mass.cols == mass.rows) then
+    local expected = 'expected a vector or a square matrix of size %d as option "mass", got %s'
+    check.fail(caller, expected, model.dimension, check.describe(mass))
+  elseif mass.is_vector then
+    return mass:to("double") ^ -1
+  end
+  local is_usable, root = pcall(mass.cholesky, mass:to("double"))
+  if not is_usable then
+    check.fail(caller, 'option "mass" is not symmetric and positive definite')
+  end
+  root = root:inverse()
+  return root:t() * root
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+---@param chain integer
+---@return sgbl.Array?
+local function given_start(caller, model, plan, chain)
+  local init = plan.init
+  if type(init) == "function" then
+    init = check.argument(caller, "the result of init", init(chain), rules.point)
+  end
+  return init and point(caller, "init", model, init)
+end
+
+---Settles the mass, the control variates and the step that ask for a look at the posterior.
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+local function tune(caller, model, plan)
+  local survey = require("sgbl.mcmc.survey")
+  local start = given_start(caller, model, plan, 1)
+  if not (plan.is_automatic or plan.fits_mass) then
+    local fault
+    plan.anchor, fault = survey.mode(model, start, plan.seed)
+    if fault then
+      log.warn(plan.warnings, "control variates may add noise rather than remove it: %s", fault)
+    end
+    return
+  end
+  if model.dimension > SURVEYED or plan.sparse then
+    check.fail(
+      caller,
+      "give a step_size, and a mass that is not fitted: they are found only for dense updates of up to %d parameters",
+      SURVEYED
+    )
+  end
+
+  local is_dense = plan.dense_mass or model.dimension <= DENSE_SURVEYED
+  local found = survey.of(
+    caller,
+    model,
+    { start = start, is_dense = is_dense, seed = plan.seed, warnings = plan.warnings }
+  )
+  plan.typical_points = found.points
+  plan.anchor = plan.control_variates == true and found.center or plan.anchor
+  if plan.fits_mass then
+    local drops_correlations = is_dense and not plan.dense_mass
+    plan.inverse_mass = drops_correlations and array.diag(found.covariance) or found.covariance
+  end
+  if plan.is_automatic then
+    plan.step_size, plan.natural_thin =
+      require("sgbl.mcmc.auto_step")(caller, model, plan, found.points)
+  end
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+local function plan_stochastic(caller, model, plan)
+  plan.batch_size = rules.batch_size(caller, model, plan.batch_size)
+  plan.estimate_noise = plan.gradient_noise == "estimate"
+  plan.gradient_noise = not plan.estimate_noise and plan.gradient_noise or nil
+  if plan.control_variates == nil then
+    plan.control_variates = plan.is_automatic
+  elseif type(plan.control_variates) ~= "boolean" then
+    plan.anchor = point(caller, "control_variates", model, plan.control_variates)
+  end
+  if plan.method == "recipe" then
+    plan.terms = require("sgbl.mcmc.recipe_terms")(caller, plan, model.dimension + plan.auxiliary)
+  end
+  if plan.is_automatic or plan.fits_mass or plan.control_variates == true then
+    tune(caller, model, plan)
+  end
+  plan.decay_offset = plan.decay_offset or plan.is_automatic and 100 * plan.natural_thin or 1
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+local function plan_mass(caller, model, plan)
+  local mass = plan.mass
+  if mass == "rmsprop" or mass == "adagrad" then
+    if plan.sparse then
+      check.fail(caller, "sparse updates cannot have an adaptive mass")
+    end
+    plan.kind, plan.mass_memory, mass =
+      "adaptive_sgld", mass == "adagrad" and 1 or plan.mass_memory, nil
+  end
+  if mass == nil and plan.is_automatic then
+    local most = plan.is_stochastic and DENSE_SURVEYED or DENSE_ADAPTED
+    mass = model.dimension <= most and "dense" or "diagonal"
+  elseif check.array.accepts(mass) then
+    plan.inverse_mass = inverse_of(caller, model, mass)
+  end
+  plan.fits_mass = mass == "dense" or mass == "diagonal"
+  plan.adapt_mass = plan.fits_mass
+  plan.dense_mass = mass == "dense" or plan.inverse_mass ~= nil and not plan.inverse_mass.is_vector
+end
+
+---Of `iterations`, `draws` and `thin`, any two give the third.
+---@param caller string
+---@param plan table
+local function plan_recording(caller, plan)
+  local records = plan.draws or plan.thin or plan.chains
+  local adapts = plan.is_automatic or plan.fits_mass or plan.kind == "adaptive_sgld"
+  local is_walk = plan.method == "metropolis"
+  local usual_warmup = is_walk and WARMUP * (plan.natural_thin or 1)
+    or math.max(WARMUP, 10 * (plan.natural_thin or 0))
+  plan.warmup = plan.warmup or (records or adapts) and usual_warmup or 0
+  local steps = plan.iterations and plan.iterations - plan.warmup
+  if steps and plan.draws then
+    if plan.thin then
+      check.fail(caller, "give at most two of iterations, draws and thin")
+    end
+    plan.thin = steps // math.max(plan.draws, 1)
+  end
+  plan.thin = plan.thin or records and (plan.natural_thin or 1) or 0
+  if steps and (plan.thin < 1 or steps < plan.thin) then
+    local problem = "iterations = %d leaves too few steps after warmup = %d"
+    check.fail(caller, problem, plan.iterations, plan.warmup)
+  end
+  plan.draws = plan.draws or steps and steps // plan.thin or plan.chains and DRAWS or 0
+  if plan.warmup + plan.draws * (plan.thin + 0.0) > 2 ^ 53 then
+    check.fail(caller, "warmup + draws * thin is over 2^53 steps")
+  end
+  plan.iterations = plan.iterations or plan.warmup + plan.draws * plan.thin
+  plan.draws = plan.keep ~= false and plan.draws or 0
+end
+
+---Fills in the checked options, and returns them.
+---@param caller string
+---@param model sgbl.Model
+---@param plan table checked options, with `method`
+---@return table
+function plans.make(caller, model, plan)
+  check.argument(caller, "model", model, class.rule)
+  plan.seed, plan.warnings = seeds.resolve(caller, plan.seed), {}
+  plan.kind = plan.sparse and "sparse_sgld" or plan.method
+  plan.is_stochastic = rules.is_stochastic(plan.method)
+  plan.is_automatic = plan.step_size == "auto"
+  plan.step_size = plan.is_automatic and 0 or plan.step_size
+  plan_mass(caller, model, plan)
+  check_memory(caller, model, plan)
+  if plan.is_stochastic then
+    plan_stochastic(caller, model, plan)
+  elseif plan.method == "metropolis" and plan.is_automatic then
+    plan.natural_thin = math.min(2 * model.dimension, 100) -- a random walk needs that many more steps
+  end
+
+  plan_recording(caller, plan)
+  check_memory(caller, model, plan)
+  return plan
+end
+
+---One chain of a plan. Neighbors among typical points may be a pilot's correlated draws.
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+---@param chain integer
+---@return sgbl.Sampler
+function plans.start_chain(caller, model, plan, chain)
+  local seed = seeds.child(plan.seed, "chain", chain)
+  local points = plan.typical_points
+  local start = given_start(caller, model, plan, chain)
+    or points and points[(chain * 101) % points.rows + 1]
+    or plan.anchor
+    or model:init({ seed = seed })
+  return new_sampler(caller, model, plan, start, seed)
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+---@return sgbl.Sampler[]
+function plans.start_chains(caller, model, plan)
+  local samplers = {}
+  for chain = 1, plan.chains do
+    samplers[chain] = plans.start_chain(caller, model, plan, chain)
+  end
+  return samplers
+end
+
+return plans

@@ -1,0 +1,225 @@
+---The methods and fields that every sampler has.
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local native = require("sgbl.native.sampler")
+local parallel = require("sgbl.native.parallel")
+
+---One Markov chain. `sgbl.parallel.run` runs several on threads.
+---@class sgbl.Sampler
+---@field position sgbl.Array a copy of the flat unconstrained vector; assign to it to move the chain
+---@field iteration integer steps taken, warm-up included
+---@field step_size number that of the latest step
+---@field inverse_mass sgbl.Array a matrix, or its diagonal
+---@field log_density number at the position; NaN for a stochastic-gradient sampler
+---@field acceptance_rate number since warm-up; NaN for a stochastic-gradient sampler
+---@field divergences integer since warm-up
+---@field is_warming_up boolean
+---@field method string such as "nuts"
+---@field model sgbl.Model
+---@field warmup integer
+---@field thin integer steps between recorded positions; 0 if none are recorded
+---@field seed sgbl.Seed
+---@field warnings string[] from tuning
+---@field plan table the options as they were settled
+---@field package handle userdata
+local Sampler = { __name = "sgbl.Sampler" }
+
+local is_sampler = check.instance_of(Sampler)
+
+---@type table<string, fun(self: sgbl.Sampler): any>
+local FIELDS = {}
+
+function FIELDS.position(self)
+  return native.position(self.handle)
+end
+
+function FIELDS.iteration(self)
+  return native.progress(self.handle).iteration
+end
+
+function FIELDS.step_size(self)
+  return native.progress(self.handle).step_size
+end
+
+function FIELDS.log_density(self)
+  return native.progress(self.handle).log_density
+end
+
+function FIELDS.divergences(self)
+  return native.progress(self.handle).divergences
+end
+
+function FIELDS.acceptance_rate(self)
+  local progress = native.progress(self.handle)
+  local is_known = not self.plan.is_stochastic and progress.iteration > self.warmup
+  return is_known and progress.total_acceptance / (progress.iteration - self.warmup) or 0 / 0
+end
+
+function FIELDS.is_warming_up(self)
+  return self.iteration < self.warmup
+end
+
+function FIELDS.inverse_mass(self)
+  local factor = native.state(self.handle).mass_factor
+  if not self.plan.dense_mass then
+    return factor:emul(factor)
+  end
+  local upper = factor:reshape(self.model.dimension, self.model.dimension)
+  return upper:t() * upper
+end
+
+for _, name in ipairs({ "method", "warmup", "thin", "seed", "warnings" }) do
+  FIELDS[name] = function(self)
+    return self.plan[name]
+  end
+end
+
+---@param key any
+---@return any
+function Sampler:__index(key)
+  if FIELDS[key] then
+    return FIELDS[key](self)
+  end
+  return Sampler[key]
+end
+
+---@param key any
+---@param value any
+function Sampler:__newindex(key, value)
+  if key ~= "position" then
+    check.fail("sgbl.Sampler", "only position can be assigned, not %s", check.describe(key))
+  end
+  native.set_position(self.handle, value)
+end
+
+---@return userdata
+function Sampler:__worker()
+  return self.handle
+end
+
+---@return string
+function Sampler:__tostring()
+  if not parallel.is_worker(self.handle) then
+    return ("sgbl.Sampler (%s), running"):format(self.method)
+  end
+  local phase = self.is_warming_up and (" of %d in warm-up"):format(self.warmup) or ""
+  local text = "sgbl.Sampler (%s): dimension %d, step size %.3g, %d steps%s"
+  return text:format(self.method, self.model.dimension, self.step_size, self.iteration, phase)
+end
+
+---@param caller string
+---@param sampler sgbl.Sampler
+---@param steps integer
+---@return sgbl.Sampler
+local function advance(caller, sampler, steps)
+  check.argument(caller, "self", sampler, is_sampler)
+  local problem = parallel.run_here(sampler.handle, steps)
+  if problem then
+    check.fail(caller, "%s", problem)
+  end
+  return sampler
+end
+
+---Takes one step, and returns the sampler.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.mcmc.sgld(model, { step_size = 0.01, seed = 1 }):step().position)
+---```
+---@return sgbl.Sampler self
+function Sampler:step()
+  return advance("Sampler:step", self, 1)
+end
+
+---Takes many steps without leaving C, and returns the sampler. After an error it stands at its last
+---good position, and keeps its draws.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.mcmc.nuts(model, { seed = 1 }):run(1500).acceptance_rate)
+---```
+---@param steps integer
+---@return sgbl.Sampler self
+function Sampler:run(steps)
+  return advance("Sampler:run", self, check.argument("Sampler:run", "steps", steps, check.size))
+end
+
+---Goes on with another model of the same shape, keeping the position and all that was adapted.
+---```lua
+---local data = { X = { { 1 }, { -1 } }, y = { 1, 0 } }
+---local nuts = sgbl.mcmc.nuts(sgbl.models.logistic_regression(data), { seed = 1 }):run(1000)
+---data.prior_sd = 2
+---nuts:set_model(sgbl.models.logistic_regression(data)):run(100)
+---```
+---@param model sgbl.Model
+---@return sgbl.Sampler self
+function Sampler:set_model(model)
+  check.argument("Sampler:set_model", "self", self, is_sampler)
+  native.set_model(self.handle, check.argument("Sampler:set_model", "model", model, class.rule))
+  return rawset(self, "model", model)
+end
+
+---What the sampler has recorded since warm-up: its first `draws` positions, or with only `thin`
+---their running moments.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.mcmc.nuts(model, { warmup = 200, draws = 500, seed = 1 }):run(700):draws())
+---```
+---@return sgbl.Draws
+function Sampler:draws()
+  check.argument("Sampler:draws", "self", self, is_sampler)
+  return require("sgbl.draws.gather")("Sampler:draws", { self })
+end
+
+---Everything that a sampler with the same model and options needs to continue exactly.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---sgbl.save("chain.npz", sgbl.mcmc.nuts(model, { seed = 1 }):run(100):state())
+---```
+---@return table
+function Sampler:state()
+  local state = native.state(check.argument("Sampler:state", "self", self, is_sampler).handle)
+  state.sampler = self.plan.kind
+  return state
+end
+
+---Continues from a state, and returns the sampler. One that does not fit changes nothing.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local state = sgbl.mcmc.nuts(model, { seed = 1 }):run(100):state()
+---print(sgbl.mcmc.nuts(model, { seed = 1 }):restore(state).iteration)
+---```
+---@param state table
+---@return sgbl.Sampler self
+function Sampler:restore(state)
+  check.argument("Sampler:restore", "self", self, is_sampler)
+  check.argument("Sampler:restore", "state", state, check.table)
+  if state.sampler ~= self.plan.kind then
+    local problem = 'expected the state of sampler "%s", got that of %s'
+    check.fail("Sampler:restore", problem, self.plan.kind, check.describe(state.sampler))
+  end
+  native.restore(self.handle, state)
+  return self
+end
+
+local sampler = { rule = is_sampler }
+
+---@param caller string
+---@param model sgbl.Model
+---@param plan table
+---@param start sgbl.Array
+---@param seed sgbl.Seed
+---@return sgbl.Sampler
+function sampler.new(caller, model, plan, start, seed)
+  local options = setmetatable({ init = start, seed = seed }, { __index = plan })
+  local handle, problem
+  if plan.terms then
+    handle, problem = native.recipe(model, options, plan.terms, plan.auxiliary)
+  else
+    handle, problem = native.new(model, options, plan.kind)
+  end
+  if not handle then
+    check.fail(caller, "%s", problem)
+  end
+  return setmetatable({ handle = handle, model = model, plan = plan }, Sampler)
+end
+
+return sampler

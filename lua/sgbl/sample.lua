@@ -1,0 +1,157 @@
+---sgbl.sample: makes chains as sgbl.mcmc.chains does, runs them in sgbl.loop and gathers the draws.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local clock = require("sgbl.native.runtime").clock
+local gather = require("sgbl.draws.gather")
+local loop = require("sgbl.loop").loop
+local new_tracker = require("sgbl.mcmc.tracker")
+local parallel = require("sgbl.parallel")
+local plans = require("sgbl.mcmc.plan")
+local rules = require("sgbl.mcmc.rules")
+local unfinished = require("sgbl.mcmc.unfinished")
+
+local CALLER = "sgbl.sample"
+
+---@class sgbl.SampleOptions: sgbl.ChainsOptions
+---@field iterations? integer steps of each chain, warm-up included (default warmup + draws * thin)
+---@field keep? boolean false stores no draws, only their running means and sds (default true)
+---@field track? table<string, fun(x: sgbl.Array): number|sgbl.Array> functions of each draw's unconstrained vector, whose means and sds go to `.tracked` (default none)
+---@field on_step? fun(iteration: integer, samplers: sgbl.Sampler[]): boolean? called every `thin` steps; false stops the run
+---@field checkpoint? string a file to resume from and to write
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+
+local RULES = {
+  iterations = { check.count },
+  keep = { check.boolean, default = true },
+  track = { check.table, default = {} },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+---What a resumed run may change.
+local FREE_TO_CHANGE =
+  { draws = true, iterations = true, checkpoint = true, checkpoint_every = true }
+
+local SECONDS_IN_STRIDE, GRADIENTS_IN_PATH = 0.3, 30
+
+---Progress and Ctrl-C are served between strides, while short ones leave threads waiting for the
+---slowest chain. The draws do not depend on the stride.
+---@param model sgbl.Model
+---@param plan table
+---@param x sgbl.Array
+---@return integer
+local function choose_stride(model, plan, x)
+  local has_batches = plan.is_stochastic and model.rows > 0
+  local rows = has_batches and array.range(plan.batch_size) or nil
+  local seconds = math.huge
+  for _ = 1, 2 do
+    local start = clock()
+    model:log_density(x, rows)
+    seconds = math.min(seconds, clock() - start + 1e-6)
+  end
+  local work = seconds * plan.chains * (plan.is_stochastic and 2 or GRADIENTS_IN_PATH)
+  return math.ceil(SECONDS_IN_STRIDE / work)
+end
+
+---@param samplers sgbl.Sampler[]
+---@param steps integer
+local function run_chains(samplers, steps)
+  local ok, problem = pcall(parallel.run, samplers, steps)
+  if not ok then
+    local chain, cause = tostring(problem):match("sgbl%.parallel%.run: worker (%d+): (.*)")
+    if not chain then
+      error(problem, 0)
+    end
+    local kept = #unfinished.started() > 0 and "; sgbl.mcmc.last_draws() has the draws so far" or ""
+    check.fail(CALLER, "chain %s: %s%s", chain, cause, kept)
+  end
+end
+
+---Runs the chains, pausing at each draw if there is something to track.
+---@param samplers sgbl.Sampler[]
+---@param tracker sgbl.Tracker
+---@param done integer
+---@param target integer
+local function run_until(samplers, tracker, done, target)
+  local warmup, thin = samplers[1].warmup, samplers[1].thin
+  while done < target do
+    local next_draw = warmup + (math.max(done - warmup, 0) // thin + 1) * thin
+    local pause = next(tracker.functions) and math.min(next_draw, target) or target
+    run_chains(samplers, pause - done)
+    done = pause
+    if done == next_draw and next(tracker.functions) then
+      tracker:observe(samplers)
+    end
+  end
+end
+
+---@param model sgbl.Model
+---@param options table as the user gave them
+---@param plan table
+---@return table
+local function identity_of(model, options, plan)
+  local identity = { model = require("sgbl.mcmc.fingerprint")(model) }
+  for name in pairs(rules.by_method[plan.method]) do
+    identity[name] = not FREE_TO_CHANGE[name] and options[name] or nil
+  end
+  for _, name in ipairs({ "method", "chains", "seed", "warmup", "thin", "keep" }) do
+    identity[name] = plan[name]
+  end
+  return identity
+end
+
+---@class sgbl
+local sgbl = {}
+
+---Draws from a model's posterior, by several chains on threads. Chains that diverged or did not mix
+---are reported on stderr and in `.warnings`. It takes the options of the method's own function in
+---`sgbl.mcmc`.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local draws = sgbl.sample(model, { method = "nuts", chains = 4, draws = 1000, seed = 1 })
+---print(draws:summary())
+---```
+---@param model sgbl.Model
+---@param options? sgbl.SampleOptions
+---@return sgbl.Draws
+function sgbl.sample(model, options)
+  local plan = rules.check_chains(CALLER, options, RULES)
+  if plan.draws == 0 then
+    check.fail(CALLER, "draws must be at least 1; keep = false stores none of them")
+  end
+  local tracker = new_tracker(plan.track)
+  plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed)
+  local samplers = plans.start_chains(CALLER, model, plans.make(CALLER, model, plan))
+  local objects = { tracker = tracker }
+  for chain, sampler in ipairs(samplers) do
+    objects["chain_" .. chain] = sampler
+  end
+
+  unfinished.hold(samplers)
+  loop({
+    name = CALLER,
+    label = plan.method,
+    iterations = plan.iterations,
+    stride = plan.on_step and plan.thin or choose_stride(model, plan, samplers[1].position),
+    step = function(first, count)
+      run_until(samplers, tracker, first - 1, first - 1 + count)
+    end,
+    on_step = plan.on_step and function(iteration)
+      return plan.on_step(iteration, samplers)
+    end,
+    objects = objects,
+    identity = plan.checkpoint and identity_of(model, options or {}, plan),
+    checkpoint = plan.checkpoint,
+    checkpoint_every = plan.checkpoint_every,
+  })
+  local draws = gather(CALLER, samplers)
+  unfinished.hold(nil)
+  for name, estimate in pairs(tracker:estimates()) do
+    draws.tracked[name] = estimate
+  end
+  return draws:diagnose()
+end
+
+return sgbl
