@@ -48,22 +48,31 @@ static sgbl_array *check_selector(lua_State *L, int index) {
     return selector;
 }
 
+/* Without a branch on the values, which the processor could not predict. */
+static size_t read_mask(lua_State *L, const double *mask, size_t length, size_t *positions) {
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (mask[i] * (mask[i] - 1) != 0)
+            bind_error(L, "a mask holds 0 or 1, but position %zu is %g", i + 1, mask[i]);
+        positions[count] = i;
+        count += mask[i] > 0.5;
+    }
+    return count;
+}
+
 array_selection array_check_selection(lua_State *L, int index, size_t limit) {
-    sgbl_array *selector = check_selector(L, index);
-    bool is_mask = bind_traits(selector)->is_mask;
+    bool is_mask = bind_traits(check_selector(L, index))->is_mask;
+    const sgbl_array *selector = bind_check_doubles(L, index);
+    const double *values = selector->data;
     if (is_mask && selector->rows != limit)
         bind_error(L, "expected a mask of %zu values, got %zu", limit, selector->rows);
     size_t *positions = bind_new_memory(L, selector->rows, sizeof *positions, 0);
-    size_t count = 0;
-    for (size_t i = 0; i < selector->rows; i++) {
-        double value = sgbl_array_get(selector, i, 0);
-        if (!is_mask)
-            positions[count++] = check_position(
-                L, value, limit, "; indices start at 1, and x:ne(0) makes a mask of 0s and 1s");
-        else if (value != 0)
-            positions[count++] = i;
-    }
-    return (array_selection){positions, count};
+    if (is_mask)
+        return (array_selection){positions, read_mask(L, values, limit, positions)};
+    for (size_t i = 0; i < selector->rows; i++)
+        positions[i] = check_position(
+            L, values[i], limit, "; indices start at 1, and x:ne(0) makes a mask of 0s and 1s");
+    return (array_selection){positions, selector->rows};
 }
 
 /* A mask with the shape of the matrix at index 1 picks elements: both become vectors. */
@@ -185,6 +194,7 @@ int array_index(lua_State *L) {
         lua_pushnumber(L, sgbl_array_get(array, check_index(L, 2, array->rows), 0));
     } else {
         push_row(L, array, check_index(L, 2, array->rows));
+        array_share_label(L, 1, "names", "row_names");
     }
     return 1;
 }

@@ -38,8 +38,7 @@ static const sgbl_array *lasting_pattern(const sgbl_operation *operation,
     return is_numerator || is_named(operation, "emul") ? pattern : NULL;
 }
 
-/* Floats stay floats unless they meet doubles. */
-static sgbl_storage result_storage(const sgbl_operand *operands, size_t count) {
+sgbl_storage array_result_storage(const sgbl_operand *operands, size_t count) {
     bool any_float = false, any_double = false;
     for (size_t i = 0; i < count; i++) {
         const sgbl_array *array = operands[i].array;
@@ -91,7 +90,7 @@ int array_apply(lua_State *L, const sgbl_operation *operation) {
         operands[index - 1] = array_check_operand(L, index);
         any_array = any_array || operands[index - 1].array;
     }
-    sgbl_storage storage = result_storage(operands, operation->arity);
+    sgbl_storage storage = array_result_storage(operands, operation->arity);
     if (operation->is_test && storage == SGBL_FLOAT)
         round_numbers_to_float(operands, operation->arity);
 

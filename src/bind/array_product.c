@@ -1,13 +1,6 @@
 /* Matrix, inner and outer products. */
 #include "bind/array_math.h"
-#include "sgbl/arrange.h"
 #include "sgbl/product.h"
-
-static sgbl_storage product_storage(const sgbl_array *a, const sgbl_array *b) {
-    bool any_float = a->storage == SGBL_FLOAT || b->storage == SGBL_FLOAT;
-    bool any_double = a->storage == SGBL_DOUBLE || b->storage == SGBL_DOUBLE;
-    return any_float && !any_double ? SGBL_FLOAT : SGBL_DOUBLE;
-}
 
 /* Checks the factors and returns the product's shape. A vector on the left is a row, computed as
  * the transposed matrix times the vector, unless the matrix is one row, as in x * y:t(). */
@@ -35,7 +28,8 @@ static sgbl_array plan_product(lua_State *L, sgbl_product_terms *terms) {
 }
 
 static int push_product(lua_State *L, const sgbl_product_terms *terms, const sgbl_array *shape) {
-    const sgbl_array *out = bind_new_unfilled(L, product_storage(terms->a, terms->b), shape);
+    sgbl_operand factors[] = {{.array = terms->a}, {.array = terms->b}};
+    const sgbl_array *out = bind_new_unfilled(L, array_result_storage(factors, 2), shape);
     bind_check_status(L, sgbl_product(terms, out, bind_stop_flag()));
     return 1;
 }

@@ -109,6 +109,12 @@ void sgbl_array_copy(const sgbl_array *from, const sgbl_array *out) {
 }
 
 void sgbl_array_take_rows(const sgbl_array *from, const size_t *rows, const sgbl_array *out) {
+    if (from->storage == SGBL_DOUBLE && from->cols == 1) {
+        const double *values = from->data;
+        for (size_t row = 0; row < out->rows; row++)
+            ((double *)out->data)[row * out->stride] = values[rows[row] * from->stride];
+        return;
+    }
     for (size_t row = 0; row < out->rows; row++)
         sgbl_array_paste_row(from, rows[row], out, row, 0);
 }

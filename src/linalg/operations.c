@@ -58,8 +58,9 @@ static void clamp_span(const double *const *in, size_t count, double *out) {
         out[i] = minimum(maximum(in[0][i], in[1][i]), in[2][i]);
 }
 
-static double power(double base, double exponent) {
-    return exponent == 2 ? base * base : pow(base, exponent);
+static void power_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[1][i] == 2 ? in[0][i] * in[0][i] : pow(in[0][i], in[1][i]);
 }
 
 /* As Lua's %: the result has the sign of the divisor. */
@@ -114,28 +115,34 @@ static double is_zero(double x) {
     return x == 0;
 }
 
-static double equal(double a, double b) {
-    return a == b;
+static void equal_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] == in[1][i] ? 1 : 0;
 }
 
-static double unequal(double a, double b) {
-    return a != b;
+static void unequal_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] != in[1][i] ? 1 : 0;
 }
 
-static double less(double a, double b) {
-    return a < b;
+static void less_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] < in[1][i] ? 1 : 0;
 }
 
-static double at_most(double a, double b) {
-    return a <= b;
+static void at_most_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] <= in[1][i] ? 1 : 0;
 }
 
-static double greater(double a, double b) {
-    return a > b;
+static void greater_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] > in[1][i] ? 1 : 0;
 }
 
-static double at_least(double a, double b) {
-    return a >= b;
+static void at_least_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[0][i] >= in[1][i] ? 1 : 0;
 }
 
 static double both(double a, double b) {
@@ -156,7 +163,7 @@ static const sgbl_operation operations[] = {
     {"unm", 1, .span = negate_span},
     {"where", 3, .span = where_span},
     {"clamp", 3, .span = clamp_span},
-    {"pow", 2, .binary = power},
+    {"pow", 2, .span = power_span},
     {"mod", 2, .binary = modulo},
     {"idiv", 2, .binary = floor_divide},
     {"maximum", 2, .binary = maximum},
@@ -184,12 +191,12 @@ static const sgbl_operation operations[] = {
     {"bnot", 1, .is_test = true, .unary = is_zero},
     {"band", 2, .is_test = true, .binary = both},
     {"bor", 2, .is_test = true, .binary = either},
-    {"eq", 2, .is_test = true, .binary = equal},
-    {"ne", 2, .is_test = true, .binary = unequal},
-    {"lt", 2, .is_test = true, .binary = less},
-    {"le", 2, .is_test = true, .binary = at_most},
-    {"gt", 2, .is_test = true, .binary = greater},
-    {"ge", 2, .is_test = true, .binary = at_least},
+    {"eq", 2, .is_test = true, .span = equal_span},
+    {"ne", 2, .is_test = true, .span = unequal_span},
+    {"lt", 2, .is_test = true, .span = less_span},
+    {"le", 2, .is_test = true, .span = at_most_span},
+    {"gt", 2, .is_test = true, .span = greater_span},
+    {"ge", 2, .is_test = true, .span = at_least_span},
 };
 
 const sgbl_operation *sgbl_operation_named(const char *name) {

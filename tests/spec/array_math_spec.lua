@@ -66,21 +66,31 @@ describe("elementwise arithmetic", function()
         same({ math[name](x), math[name](x) }, { sgbl[name](x), v[name](v)[1] })
       end
       local e = math.exp(x)
-      same(
-        { e / (1 + e), math.log(1 + e), (e * e - 1) / (e * e + 1), math.log(e + 1), x },
-        {
-          sgbl.sigmoid(x),
-          sgbl.softplus(x),
-          sgbl.tanh(x),
-          sgbl.logaddexp(x, 0),
-          sgbl.logit(e / (1 + e)),
-        },
-        1e-11
-      )
+      same({ e / (1 + e), math.log(1 + e), (e * e - 1) / (e * e + 1), math.log(e + 1), x }, {
+        sgbl.sigmoid(x),
+        sgbl.softplus(x),
+        sgbl.tanh(x),
+        sgbl.logaddexp(x, 0),
+        sgbl.logit(e / (1 + e)),
+      }, 1e-11)
     end
     same({ math.log(24), math.log(math.pi) / 2 }, sgbl.lgamma({ 5, 0.5 }), 1e-14)
     same({ 0, 2, 2, -2 }, sgbl.round({ 0.5, 1.5, 2.5, -1.7 }))
     same({ -1, 0, 1, NAN }, sgbl.sign({ -2, 0, 3, NAN }))
+  end)
+
+  it("compares, with NaN unequal to everything", function()
+    local x = sgbl.vector({ 1, 2, 3, NAN })
+    same({ { 0, 1, 0, 0 }, { 1, 0, 1, 1 } }, sgbl.matrix({ x:eq(2), x:ne(2) }))
+    same({ { 1, 0, 0, 0 }, { 1, 1, 0, 0 } }, sgbl.matrix({ x:lt(2), x:le(2) }))
+    same({ { 0, 0, 1, 0 }, { 0, 1, 1, 0 } }, sgbl.matrix({ x:gt(2), x:ge(2) }))
+  end)
+
+  it("gets every element of an array that is split into tasks", function()
+    local long = sgbl.range(150001)
+    assert.equal(150001 ^ 2, (2 * long - 1):sum())
+    assert.equal(150001 * 150002 + 3 * 150001, (long:as_column() + sgbl.range(2):t()):sum())
+    assert.equal(150001 * 150002 + 3 * 150001, (long:t() + sgbl.range(2):as_column()):sum())
   end)
 
   it("holds at the extremes", function()

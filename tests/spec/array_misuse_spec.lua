@@ -77,7 +77,8 @@ end
 
 local function callables()
   local found, names = {}, {}
-  for prefix, holder in pairs({ ["sgbl."] = functions, ["Array:"] = getmetatable(sgbl.zeros(0)) }) do
+  local holders = { ["sgbl."] = functions, ["Array:"] = getmetatable(sgbl.zeros(0)) }
+  for prefix, holder in pairs(holders) do
     for name, value in pairs(holder) do
       if type(value) == "function" then
         found[prefix .. name] = value

@@ -106,6 +106,7 @@ describe("indexing", function()
     same({ 6 }, x[x:gt(5) & ~x:eq(7)])
     same({ 1, 3 }, (x:le(5) | x:ge(7)):find())
     fails("x:ne(0) makes a mask", read, x, { 1, 0, 1 })
+    fails("a mask holds 0 or 1, but position 1 is 3", read, x, x:gt(0):assign({ 3, 2, 1 }))
     fails("expected a mask of 3 values, got 2", read, x, { true, true })
   end)
 
