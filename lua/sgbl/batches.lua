@@ -16,7 +16,7 @@ local row_count = check.integer_from(1, 2147483647)
 ---@field epochs? integer how many passes over the rows to give instead (default 1)
 ---@field shuffle? boolean a new order in each epoch (default true)
 ---@field drop_last? boolean leave out the short batch that may end an epoch (default false)
----@field row_weights? sgbl.Array|number[] draw full batches in proportion to these, with replacement
+---@field row_weights? sgbl.Array|number[] draw rows in proportion to these, with replacement
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 local RULES = {

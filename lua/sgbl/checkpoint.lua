@@ -62,10 +62,12 @@ end
 ---Takes the path for this run until the result is closed. Creating the lock file beside it also
 ---shows that the folder can be written to.
 ---@param caller string
----@param path string
----@return userdata
+---@param path? string
+---@return any lock nil without a path
 function checkpoint.lock(caller, path)
-  if path == "" or path:find("%z") or require("sgbl.native.fs").is_directory(path) then
+  if not path then
+    return nil
+  elseif path == "" or path:find("%z") or require("sgbl.native.fs").is_directory(path) then
     check.fail(caller, 'expected the path of a file as option "checkpoint", got "%s"', path)
   end
   local lock, cause, is_taken = file_lock(path .. ".lock")

@@ -88,9 +88,10 @@ local function add_fields(caller, texts, prefix, values, depth)
       add_fields(caller, texts, path .. ".", value, depth + 1)
     else
       local text = text_of(caller, value, depth + 1)
-      local is_long = text and #text > LONGEST_TEXT
-      texts[path] = is_long and ("%s... (checksum %08x)"):format(text:sub(1, 40), checksum(text))
-        or text
+      if text and #text > LONGEST_TEXT then
+        text = ("%s... (checksum %08x)"):format(text:sub(1, 40), checksum(text))
+      end
+      texts[path] = text
     end
   end
 end

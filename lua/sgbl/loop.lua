@@ -17,12 +17,12 @@ local SECONDS_BETWEEN_CHECKPOINTS = 60
 
 ---@class sgbl.LoopOptions
 ---@field iterations integer the total, counting those that a checkpoint holds
----@field step fun(first: integer, count: integer) does `count` iterations, which is 1 without `stride`
----@field on_step? fun(iteration: integer): boolean?, string? false stops the run; with a reason as well, it ends the run for good, so that resuming does nothing
----@field stride? integer the most iterations in one step; `on_step` then runs at its multiples and at the end (default 1)
+---@field step fun(first: integer, count: integer) does `count` iterations: 1 without `stride`
+---@field on_step? fun(iteration: integer): boolean?, string? false stops; with a reason, for good
+---@field stride? integer the most iterations in a step, and between calls of `on_step` (default 1)
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
----@field objects? table<string, sgbl.Stateful> what a checkpoint holds: everything that `step` and `on_step` change
+---@field objects? table<string, sgbl.Stateful> all that `step` and `on_step` change, to be saved
 ---@field identity? table options and data that a resumed run must share; functions are ignored
 ---@field name? string the driver's name, for messages and in the checkpoint (default "sgbl.loop")
 ---@field label? string text before the progress bar (default: the name)
@@ -170,6 +170,8 @@ local sgbl = {}
 ---Runs `step` and then `on_step` for each iteration, with a progress bar. With `checkpoint`, it
 ---saves the objects' states as it goes, at the end, and at Ctrl-C or SIGTERM, which wait for the
 ---step to end. The same call then resumes; other data or options in `identity` are refused.
+---A run that `on_step` stopped goes on in the next call, unless it also returned a reason, as in
+---`return false, "converged"`. If a signal cuts a slow `on_step` short, resuming calls it again.
 ---```lua
 ---local rng = sgbl.rng(1)
 ---local result = sgbl.loop({
@@ -185,7 +187,7 @@ local sgbl = {}
 function sgbl.loop(options)
   local chosen = check_options(options)
   local path = chosen.checkpoint
-  local _ <close> = path and checkpoint.lock(chosen.name, path)
+  local _ <close> = checkpoint.lock(chosen.name, path)
   local run <close> = setmetatable({
     options = chosen,
     record = checkpoint.fresh(chosen.name, path and chosen.identity or {}),

@@ -8,8 +8,8 @@ local native = require("sgbl.native.sequences")
 local coding = {}
 
 ---@class sgbl.EncodeOptions
----@field alphabet? string "protein", "dna", "rna" or the letters in order (default: from the letters)
----@field unknown? "gap"|"drop"|"error" what a letter outside the alphabet, such as X, gives: a gap, no row for its sequence, or an error (default "gap")
+---@field alphabet? string "protein", "dna", "rna" or the letters in order (default: detected)
+---@field unknown? "gap"|"drop"|"error" for a sequence with a letter such as X (default "gap")
 
 coding.encode_rules = {
   alphabet = { alphabets.rule },

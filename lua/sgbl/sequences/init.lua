@@ -11,7 +11,7 @@ local sequences = {}
 ---@alias sgbl.Sequences sgbl.Array|string|string[]|number[]|number[][]
 
 ---@class sgbl.AlphabetOptions
----@field alphabet? string "protein", "dna", "rna" or the letters in order (default: the one that the codes carry, or that fits the model)
+---@field alphabet? string "protein", "dna", "rna" or letters (default: that of the codes or model)
 
 local ALPHABET_RULES = { alphabet = { alphabets.rule } }
 
@@ -70,7 +70,7 @@ function sequences.alphabet(source)
 end
 
 ---@class sgbl.SequenceWeightOptions
----@field identity? number the share of columns, gaps included, in which relatives agree at least (default 0.8)
+---@field identity? number the least share of columns in which relatives agree (default 0.8)
 
 ---The weight of each sequence: 1 over the number of its close relatives, itself included. Their sum
 ---is the effective number of sequences.
