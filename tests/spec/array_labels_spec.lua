@@ -85,6 +85,22 @@ smoker: 1 no, 2 yes]],
     assert.equal("vector of 3 (float)\n   1000\n  1e-09\n   -inf", tostring(x))
   end)
 
+  it("shows four digits of small values", function()
+    assert.equal("vector of 1\n  0.001235", tostring(sgbl.vector({ 0.00123456 })))
+    assert.equal("vector of 1\n  1.2346e-05", tostring(sgbl.vector({ 0.0000123456 })))
+  end)
+
+  it("keeps a long list of levels on one line", function()
+    local levels = {}
+    for code = 1, 500 do
+      levels[code] = "county " .. code
+    end
+    local x = sgbl.ones(1):set_labels({ names = { "c" }, levels = { c = levels } })
+    local legend = tostring(x):match("[^\n]*$")
+    assert.matches("^c: 1 county 1, 2 county 2, .*, %.%.%. %(500 levels%)$", legend)
+    assert.is_true(#legend <= 100)
+  end)
+
   it("shows the corners of a large matrix within a screen", function()
     local text = tostring(sgbl.range(1e6):reshape(1000, 1000))
     local lines = 0

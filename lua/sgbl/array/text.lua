@@ -3,8 +3,8 @@ local labels = require("sgbl.array.labels")
 
 local text = {}
 
-local LINE_WIDTH, WIDEST_WORD, MOST_ROWS, EDGE_ROWS, MOST_LEVELS = 100, 20, 20, 5, 6
-local GAP = "..."
+local LINE_WIDTH, WIDEST_WORD, MOST_ROWS, EDGE_ROWS, MOST_LEGENDS = 100, 20, 20, 5, 6
+local MOST_DECIMALS, GAP = 7, "..."
 
 ---@param word string
 ---@return integer
@@ -41,11 +41,9 @@ local function decimals_for(values)
   if whole then
     return largest < 1e15 and 0 or nil
   end
-  local most = math.max(1, math.min(6, 4 - math.floor(math.log(math.max(largest, 1e-6), 10))))
-  if largest < 1 then
-    most = math.max(4, most - 1)
-  end
-  if largest >= 1e9 or smallest < 10 ^ -most then
+  local magnitude = math.floor(math.log(largest, 10))
+  local most = math.max(1, (largest < 1 and 3 or 4) - magnitude)
+  if largest >= 1e9 or most > MOST_DECIMALS or smallest < 10 ^ -most then
     return nil
   end
   local needed = 1
@@ -170,6 +168,21 @@ local function heading(array)
   return array.storage == "double" and shape or ("%s (%s)"):format(shape, array.storage)
 end
 
+---@param name string
+---@param levels string[]
+---@return string
+local function levels_line(name, levels)
+  local line, ending = shown(name) .. ":", (", ... (%d levels)"):format(#levels)
+  for code, level in ipairs(levels) do
+    local longer = ("%s%s %d %s"):format(line, code > 1 and "," or "", code, shown(level))
+    if width_of(longer) + (code < #levels and #ending or 0) > LINE_WIDTH then
+      return line .. ending
+    end
+    line = longer
+  end
+  return line
+end
+
 ---@param array sgbl.Array
 ---@param lines string[]
 local function add_levels(array, lines)
@@ -177,16 +190,11 @@ local function add_levels(array, lines)
   for col, name in ipairs(labels.of(array).names or {}) do
     local levels = labels.levels_at(array, col)
     listed = listed + (levels and 1 or 0)
-    if listed > MOST_LEVELS then
+    if listed > MOST_LEGENDS then
       lines[#lines + 1] = GAP
       return
     elseif levels then
-      local words = {}
-      for code = 1, math.min(#levels, MOST_LEVELS) do
-        words[code] = ("%d %s"):format(code, shown(levels[code]))
-      end
-      words[#words + 1] = #levels > MOST_LEVELS and ("... (%d levels)"):format(#levels) or nil
-      lines[#lines + 1] = ("%s: %s"):format(shown(name), table.concat(words, ", "))
+      lines[#lines + 1] = levels_line(name, levels)
     end
   end
 end
