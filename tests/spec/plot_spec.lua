@@ -234,6 +234,19 @@ describe("sgbl.plot.panels", function()
   end)
 end)
 
+describe("sgbl.plot.trace", function()
+  it("draws each chain of the chosen parameter", function()
+    local chains = { { { 9, 1 }, { 9, 2 }, { 9, 5 } }, { { 9, 5 }, { 9, 3 }, { 9, 1 } } }
+    local options = { names = "x[2]", legend = false }
+    local svg = svg_of("trace", chains, options)
+    for color, middle in pairs({ [BLUE] = 0.25, [VERMILLION] = 0.5 }) do
+      local line = pictures.strokes(svg, color)[1]
+      assert.near(middle, share(line[1].y, line[2].y, line[3].y), 1e-3)
+    end
+    assert.equal(svg, svg_of("trace", sgbl.draws(chains), options))
+  end)
+end)
+
 describe("a plot", function()
   it("is a complete file of the right size when the call returns", function()
     local png = pictures.draw("PNG", plot.lines, { 1, 2 }, { size = { 3, 2 }, dpi = 50 })

@@ -2,6 +2,7 @@
 ---drawn in the terminal if there is none.
 local check = require("sgbl.check")
 local figure = require("sgbl.plot.figure")
+local input = require("sgbl.plot.input")
 local kinds = require("sgbl.plot.kinds")
 local new_live_plot = require("sgbl.plot.live")
 
@@ -155,6 +156,25 @@ function plot.panels(panels, options)
   local caller = "sgbl.plot.panels"
   local checked = check.options(caller, options, kinds.PANELS_RULES)
   figure.show(caller, kinds.panels(caller, panels, checked), checked)
+end
+
+---@class sgbl.TraceOptions: sgbl.PanelsOptions
+---@field names? string|string[] the values to draw (default the first 12)
+
+---Draws Markov chains: a panel for each value, with a curve for each chain. `Draws:plot` has other
+---views of them.
+---```lua
+---local chains = { sgbl.rng(1):normal(200, 2), sgbl.rng(2):normal(200, 2) }
+---sgbl.plot.trace(chains, { file = "trace.svg" })
+---```
+---@param draws sgbl.Draws|sgbl.Array[]|sgbl.Array draws, or whatever `sgbl.draws` makes them from
+---@param options? sgbl.TraceOptions
+function plot.trace(draws, options)
+  local rules = input.merge(kinds.PANELS_RULES, { names = { check.any } })
+  options = check.options("sgbl.plot.trace", options, rules)
+  local is_draws = require("sgbl.draws.class").rule.accepts(draws)
+  local chains = is_draws and draws or require("sgbl.draws").draws(draws --[[@as sgbl.Array]])
+  chains:plot("trace", options --[[@as sgbl.DrawsPlotOptions]])
 end
 
 ---@class sgbl.LivePlotOptions: sgbl.PlotOptions
