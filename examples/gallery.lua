@@ -34,7 +34,7 @@ end
 
 local file = arg[1] or "gallery.png"
 sgbl.plot.panels({
-  { "lines", curves, title = "lines", logy = true },
+  { "lines", curves, title = "lines", logy = true, yrange = { 0.003, 1.5 } },
   { "histogram", rng:normal(1000), title = "histogram", density = true, overlay = bell },
   {
     "heatmap",

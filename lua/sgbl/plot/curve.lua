@@ -105,13 +105,15 @@ function Curve:rows(frame, describe, hidden)
 end
 
 ---@param frame sgbl.plot.Frame
+---@param for_legend boolean a thin or faint line is drawn in full there
 ---@return string
-function Curve:line_look(frame)
-  local color = style.color(self.color or self.index, self.opacity)
+function Curve:line_look(frame, for_legend)
+  local color = style.color(self.color or self.index, not for_legend and self.opacity or nil)
   if frame.is_text then
     return ("linetype %d %s"):format(self.index, color)
   end
   local width = (self.width or 1) * (#self.x > 500 and 0.7 or 1.4)
+  width = for_legend and math.max(width, 1.4) or width
   return ("%s linewidth %g %s"):format(color, width, style.dash(self.dash, self.index))
 end
 
@@ -147,7 +149,7 @@ function Curve:draw(frame)
     end, thinning.hidden_points(self, frame))
     frame:plot(
       thinning.in_pieces(rows),
-      ("using 1:2 with %s %s"):format(line_style, self:line_look(frame))
+      ("using 1:2 with %s %s"):format(line_style, self:line_look(frame, false))
     )
   end
 
@@ -173,9 +175,9 @@ function Curve:legend_look(frame)
     return "with points " .. self:point_look(frame, true)
   elseif self.style == "both" then
     local marker = style.marker(self.index, frame.is_text)
-    return ("with linespoints %s %s pointsize 0.5"):format(self:line_look(frame), marker)
+    return ("with linespoints %s %s pointsize 0.5"):format(self:line_look(frame, true), marker)
   end
-  return "with lines " .. self:line_look(frame)
+  return "with lines " .. self:line_look(frame, true)
 end
 
 return Curve

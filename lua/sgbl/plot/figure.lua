@@ -14,38 +14,57 @@ local figure = {}
 ---@field title? string
 ---@field size number[] in inches, unless the user gives one
 
+---Shares out a length among tracks (the columns or the rows), so that all axes are equally long.
+---@param margins number[][] the widest margin before and after the axes of each track
+---@param length number characters
+---@return number[] starts where each track's axes begin
+---@return number inner their length
+local function share_out(margins, length)
+  local needed = 0
+  for _, margin in ipairs(margins) do
+    needed = needed + margin[1] + margin[2]
+  end
+  -- Long labels are cut off rather than leaving no room for the data.
+  local shrink = math.min(1, 0.7 * length / needed)
+  local inner, starts, position = (length - shrink * needed) / #margins, {}, 0
+  for track, margin in ipairs(margins) do
+    starts[track] = position + shrink * margin[1]
+    position = starts[track] + inner + shrink * margin[2]
+  end
+  return starts, inner
+end
+
+---@param layout sgbl.plot.Figure
+---@param index integer
+---@return integer row
+---@return integer column
+local function cell_of(layout, index)
+  return (index - 1) // layout.columns + 1, (index - 1) % layout.columns + 1
+end
+
 ---Frames of one column share their left and right margins, and those of one row the other two, so
 ---that the axes line up.
 ---@param layout sgbl.plot.Figure
----@param columns number a cell's size in characters
----@param rows number
 ---@param target sgbl.plot.Device
----@return fun(row: integer, column: integer): sgbl.plot.Margins
-local function shared_margins(layout, columns, rows, target)
-  local left, right, top, bottom = {}, {}, {}, {}
-  for index, frame in ipairs(layout.frames) do
-    if frame then
-      local row, column = (index - 1) // layout.columns, (index - 1) % layout.columns
-      local needed = frame:arrange(columns, rows, target)
-      left[column] = math.max(left[column] or 0, needed.left)
-      right[column] = math.max(right[column] or 0, needed.right)
-      top[row] = math.max(top[row] or 0, needed.top)
-      bottom[row] = math.max(bottom[row] or 0, needed.bottom)
+---@param cell_rows number the height of a cell in characters
+---@return number[][] column_margins
+---@return number[][] row_margins
+local function shared_margins(layout, target, cell_rows)
+  local by_column, by_row = {}, {}
+  local function widen(margin, before, after)
+    if target.is_text then
+      before, after = math.ceil(before), math.ceil(after)
     end
+    return { math.max(margin[1], before), math.max(margin[2], after) }
   end
-
-  -- Long labels are cut off rather than leaving no room for the data.
-  local function limit(margin, size)
-    return math.min(target.is_text and math.ceil(margin) or margin, 0.42 * size)
+  for index, frame in ipairs(layout.frames) do
+    local row, column = cell_of(layout, index)
+    local needed = frame and frame:arrange(target.columns / layout.columns, cell_rows, target)
+      or { left = 0, right = 0, top = 0, bottom = 0 }
+    by_column[column] = widen(by_column[column] or { 0, 0 }, needed.left, needed.right)
+    by_row[row] = widen(by_row[row] or { 0, 0 }, needed.top, needed.bottom)
   end
-  return function(row, column)
-    return {
-      left = limit(left[column], columns),
-      right = limit(right[column], columns),
-      top = limit(top[row], rows),
-      bottom = limit(bottom[row], rows),
-    }
-  end
+  return by_column, by_row
 end
 
 ---@param layout sgbl.plot.Figure
@@ -60,24 +79,22 @@ local function write_script(layout, target, grid_rows)
   end
 
   local _, title_lines = text.size(layout.title)
-  local title_rows = math.min(title_lines * (target.is_text and 1 or 1.5), target.rows / 3)
-  local columns, rows = target.columns / layout.columns, (target.rows - title_rows) / grid_rows
-  local margins_at = shared_margins(layout, columns, rows, target)
+  local title_rows = target.is_text and title_lines + 0.5 or 1.5 * title_lines
+  local free_rows = target.rows - math.min(title_rows, target.rows / 3)
+  local column_margins, row_margins = shared_margins(layout, target, free_rows / grid_rows)
+  local lefts, columns = share_out(column_margins, target.columns)
+  local tops, rows = share_out(row_margins, free_rows)
   local title = layout.title
   for index, frame in ipairs(layout.frames) do
     if frame then
-      local row, column = (index - 1) // layout.columns, (index - 1) % layout.columns
-      local margins = margins_at(row, column)
-      local left, right = column * columns + margins.left, (column + 1) * columns - margins.right
-      local bottom = (grid_rows - row - 1) * rows + margins.bottom
-      local top = (grid_rows - row) * rows - margins.top - (target.is_text and 0.5 or 0)
-      local width, height = frame:shape(right - left, top - bottom, target.character_shape)
-      left, bottom = (left + right - width) / 2, (bottom + top - height) / 2
-      right, top = left + width, bottom + height
+      local row, column = cell_of(layout, index)
+      local width, height = frame:shape(columns, rows, target.character_shape)
+      local left = lefts[column] + (columns - width) / 2
+      local top = free_rows - tops[row] - (rows - height) / 2
       script:add("reset")
       script:add("set lmargin at screen %f", left / target.columns)
-      script:add("set rmargin at screen %f", right / target.columns)
-      script:add("set bmargin at screen %f", bottom / target.rows)
+      script:add("set rmargin at screen %f", (left + width) / target.columns)
+      script:add("set bmargin at screen %f", (top - height) / target.rows)
       script:add("set tmargin at screen %f", top / target.rows)
       if title then
         local level = 1 - (target.is_text and 0.5 or 0.9) / target.rows

@@ -121,13 +121,15 @@ local function whole_between(value, least, most)
   return math.max(least, math.min(most, math.floor(value)))
 end
 
----@param columns number
 ---@param rows number
-function Frame:choose_ticks(columns, rows)
+function Frame:choose_upright_ticks(rows)
   local row_intervals = whole_between(rows / 2, 2, 8)
   self.y:choose_ticks(self.y.names and whole_between(rows, 1, 99) or row_intervals, self.is_text)
   self.color:choose_ticks(row_intervals, self.is_text)
+end
 
+---@param columns number
+function Frame:choose_x_ticks(columns)
   if self.x.names then
     self.x:choose_ticks(whole_between(columns / 2.5, 1, 99), self.is_text)
     local is_crowded = (self.x:label_width() + 1) * #self.x.ticks > columns
@@ -163,7 +165,8 @@ function Frame:arrange(columns, rows, device)
   if not self.is_bare then
     local inner_columns = columns - 10 - (self.has_color_bar and 10 or 0)
     local inner_rows = rows - 2 - margins.top - xlabel_lines
-    self:choose_ticks(inner_columns, inner_rows)
+    self:choose_upright_ticks(inner_rows)
+    self:choose_x_ticks(inner_columns)
     self.legend = legend.plan(self, math.max(1, inner_columns), math.max(1, inner_rows))
     -- Zooming in a window makes the labels longer.
     margins.left = math.max(self.y:label_width(), device.is_window and 7 or 0) + 2.5
@@ -270,6 +273,9 @@ end
 ---@param rows number
 function Frame:write(script, columns, rows)
   self.script, self.clauses, self.columns, self.rows = script, {}, columns, rows
+  if not self.is_bare and not self.x.names then
+    self:choose_x_ticks(columns)
+  end
   for _, layer in ipairs(self.layers) do
     if layer.draw_band then
       layer:draw_band(self)
