@@ -5,7 +5,7 @@
 #include "mcmc/full_batch.h"
 #include "sgbl/stop.h"
 
-enum { VECTORS_IN_PATH = 6 };
+enum { VECTORS_IN_PATH = 6, EARLY_DEPTH = 5 };
 
 /* A stretch of the trajectory, in the order in which it was integrated. */
 typedef struct {
@@ -107,6 +107,13 @@ static bool build(builder *tree, size_t depth, path *out) {
            join(tree, out, second, false);
 }
 
+/* Under a poor early mass paths are very long, while short ones teach the mass almost as much. */
+static size_t depth_limit(const sgbl_sampler *base) {
+    const sgbl_sampler_options *options = &base->options;
+    bool is_early = options->adapt_mass && base->progress.iteration < options->warmup / 6;
+    return is_early && options->max_depth > EARLY_DEPTH ? EARLY_DEPTH : options->max_depth;
+}
+
 static sgbl_status move(full_batch_sampler *base, double step, sgbl_rng *rng,
                         const atomic_bool *stop, transition_report *report) {
     nuts_sampler *sampler = (nuts_sampler *)base;
@@ -121,7 +128,7 @@ static sgbl_status move(full_batch_sampler *base, double step, sgbl_rng *rng,
     report->leapfrog_steps = 0;
 
     bool goes_on = true, was_forward = true;
-    while (goes_on && depth < base->base.options.max_depth) {
+    while (goes_on && depth < depth_limit(&base->base)) {
         bool is_forward = sgbl_rng_uniform(rng) < 0.5;
         if (is_forward != was_forward)
             swap_vectors(&whole->first_momentum, &whole->last_momentum);
