@@ -22,8 +22,8 @@ local SECONDS_BETWEEN_CHECKPOINTS = 60
 ---@field stride? integer the most iterations in a step, and between calls of `on_step` (default 1)
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
----@field objects? table<string, sgbl.Stateful> all that `step` and `on_step` change, to be saved
----@field identity? table options and data that a resumed run must share; functions are ignored
+---@field objects? table<string, sgbl.Stateful> all that the steps change, to save (default none)
+---@field identity? table options and data that a resumed run must share (default none)
 ---@field name? string the driver's name, for messages and in the checkpoint (default "sgbl.loop")
 ---@field label? string text before the progress bar (default: the name)
 
@@ -61,7 +61,6 @@ end)
 ---@field origin number the clock, less the seconds that the run has had
 ---@field saved_at number
 ---@field is_saved boolean
----@field was_deferred boolean
 local Run = {}
 Run.__index = Run
 
@@ -78,6 +77,17 @@ local function check_options(given)
     check.fail(options.name, 'option "checkpoint_every" needs a path as option "checkpoint"')
   end
   return options
+end
+
+---Ctrl-C and SIGTERM are only noted until the result is closed.
+---@return table
+local function defer_signals()
+  local was_deferred = interrupt.defer(true)
+  return setmetatable({}, {
+    __close = function()
+      interrupt.defer(was_deferred)
+    end,
+  })
 end
 
 function Run:save()
@@ -151,11 +161,6 @@ end
 ---calls it again. After any other error the last checkpoint stays as it is.
 ---@param problem any
 function Run:__close(problem)
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      interrupt.defer(self.was_deferred)
-    end,
-  })
   local is_signal = interrupt.pending()
     and type(problem) == "string"
     and problem:find("interrupted")
@@ -187,6 +192,7 @@ local sgbl = {}
 function sgbl.loop(options)
   local chosen = check_options(options)
   local path = chosen.checkpoint
+  local _ <close> = defer_signals()
   local _ <close> = checkpoint.lock(chosen.name, path)
   local run <close> = setmetatable({
     options = chosen,
@@ -194,7 +200,6 @@ function sgbl.loop(options)
     origin = clock(),
     saved_at = clock(),
     is_saved = true,
-    was_deferred = interrupt.defer(true),
   }, Run)
   local _ <close> = grace.watch(chosen.on_step ~= nil)
   if path then

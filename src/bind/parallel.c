@@ -119,8 +119,10 @@ static int parallel_run_here(lua_State *L) {
     bind_end_lease(L, 3);
     if (!returned)
         return lua_error(L);
+    if (lease->job.status == SGBL_OK)
+        return 0;
     lua_pushstring(L, lease->job.message);
-    return lease->job.status != SGBL_OK;
+    return 1;
 }
 
 static int parallel_needs_lua(lua_State *L) {
@@ -148,6 +150,7 @@ static int parallel_start(lua_State *L) {
         bind_end_lease(L, LEASE);
         return lua_error(L);
     }
+    bind_end_lease_when_collected(L, LEASE);
     if (!is_serial && sgbl_job_start(&lease->job) != SGBL_OK) {
         bind_end_lease(L, LEASE);
         bind_error(L, "%s", sgbl_last_error());

@@ -44,7 +44,7 @@ const bind_worker *bind_check_worker(lua_State *L, int index) {
 
 bind_lease *bind_new_lease(lua_State *L) {
     bind_lease *lease = lua_newuserdatauv(L, sizeof *lease, LEASE_VALUES);
-    *lease = (bind_lease){.worker = NULL};
+    lease->worker = NULL;
     return lease;
 }
 
@@ -58,23 +58,28 @@ void bind_begin_lease(lua_State *L, int lease_index, int index, size_t steps) {
 
     int top = lua_gettop(L);
     void *context = worker->prepare ? worker->prepare(L, index, steps) : lua_touserdata(L, index);
-    *lease = (bind_lease){.job = {.run = worker->run, .context = context, .steps = steps},
-                          .worker = worker};
+    sgbl_job_init(&lease->job, worker->run, context, steps);
+    lease->worker = worker;
 
     int pushed = lua_gettop(L) - top;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_pushvalue(L, index);
     luaL_setmetatable(L, RUNNING_TYPE);
-    /* Finalizers run latest first, so this one stops the job before its scratch is freed. */
-    lua_pushvalue(L, lease_index);
-    luaL_setmetatable(L, LEASE_TYPE);
-    lua_pop(L, 2);
+    lua_pop(L, 1);
+    if (pushed == 0)
+        return;
     lua_createtable(L, pushed, 0);
     for (int i = 1; i <= pushed; i++) {
         lua_pushvalue(L, top + i);
         lua_rawseti(L, -2, i);
     }
     lua_setiuservalue(L, lease_index, SCRATCH_VALUE);
+}
+
+void bind_end_lease_when_collected(lua_State *L, int lease_index) {
+    lua_pushvalue(L, lease_index);
+    luaL_setmetatable(L, LEASE_TYPE);
+    lua_pop(L, 1);
 }
 
 void bind_end_lease(lua_State *L, int lease_index) {

@@ -1,6 +1,5 @@
 /* A lease holds a worker from `prepare` to `finish`: it keeps the worker and its scratch alive, and
- * hides the worker's type so that Lua cannot use it. A lease that is collected, as when Lua closes,
- * ends itself. */
+ * hides the worker's type so that Lua cannot use it. */
 #pragma once
 #include "bind/worker.h"
 #include "core/jobs.h"
@@ -21,6 +20,10 @@ bind_lease *bind_new_lease(lua_State *L);
 /* Prepares the worker at `index` under the lease at `lease_index`. What `prepare` pushed stays on
  * the stack. */
 void bind_begin_lease(lua_State *L, int lease_index, int index, size_t steps);
+
+/* For a lease that has begun and outlives the call, in case Lua closes first. Finalizers run latest
+ * first, so the job stops before the worker and its scratch are freed. */
+void bind_end_lease_when_collected(lua_State *L, int lease_index);
 
 /* Stops the job if it runs, and gives the worker back. Does nothing the second time. */
 void bind_end_lease(lua_State *L, int lease_index);

@@ -15,6 +15,15 @@ static sgbl_job *unfinished; /* the running jobs, then the queued ones */
 static size_t runners;
 static atomic_uint_least64_t jobs_done;
 
+void sgbl_job_init(sgbl_job *job, sgbl_job_body run, void *context, size_t steps) {
+    job->run = run;
+    job->context = context;
+    job->steps = steps;
+    job->status = SGBL_OK;
+    job->stage = SGBL_JOB_IDLE;
+    atomic_init(&job->stop, false);
+}
+
 void sgbl_job_run(sgbl_job *job, const atomic_bool *stop) {
     job->status = job->run(job->context, job->steps, stop);
     if (job->status != SGBL_OK)
@@ -113,6 +122,13 @@ sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, const atomic_
     }
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+bool sgbl_jobs_are_running(void) {
+    pthread_mutex_lock(&lock);
+    bool any = unfinished != NULL;
+    pthread_mutex_unlock(&lock);
+    return any;
 }
 
 void sgbl_job_cancel(sgbl_job *job) {
