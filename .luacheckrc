@@ -13,3 +13,6 @@ files["lua/meta"] = { unused = false, unused_args = false, globals = { "sgbl" } 
 
 -- A method keeps its colon even if it has no use for the object.
 self = false
+
+-- `not (x < y)` is how NaN is caught, so the advice to write `x >= y` is wrong here.
+ignore = { "581" }
