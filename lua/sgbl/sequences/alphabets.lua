@@ -1,6 +1,7 @@
 ---Alphabets. An alphabet is a string, and the code of a letter is its position there.
 local array_labels = require("sgbl.array.labels")
 local check = require("sgbl.check")
+local native_array = require("sgbl.native.array")
 local native = require("sgbl.native.sequences")
 
 local alphabets = {}
@@ -83,7 +84,8 @@ function alphabets.attach(codes, alphabet, row_names)
     names[site] = "site" .. site
     levels[names[site]] = letters
   end
-  codes:set_labels({ names = names, levels = levels, row_names = row_names })
+  -- Array:set_labels would check and copy the letters once for every site.
+  native_array.set_labels(codes, { names = names, levels = levels, row_names = row_names })
 end
 
 ---The alphabet that a matrix carries, which also holds for a view of one of its rows.
@@ -97,17 +99,16 @@ function alphabets.attached(codes)
   if not (labels.names and labels.levels) then
     return alphabets.attached(native.parent(codes))
   end
-  local alphabet
+  local first = labels.levels[labels.names[1]] or {}
+  local alphabet = table.concat(first)
   for _, name in ipairs(labels.names) do
     local letters = labels.levels[name] or {}
-    local text = table.concat(letters)
     -- Levels that differ from column to column, as from a CSV file, are not an alphabet.
-    if #text ~= #letters or text == "" or text ~= (alphabet or text) then
+    if letters ~= first and table.concat(letters) ~= alphabet then
       return nil
     end
-    alphabet = text
   end
-  return alphabet
+  return #alphabet == #first and #first > 0 and alphabet or nil
 end
 
 return alphabets

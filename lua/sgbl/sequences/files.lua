@@ -15,7 +15,7 @@ local function save(path, value, options)
   if codes.rows == 0 or codes.cols == 0 then
     check.fail(CALLER, "there are no sequences to write")
   end
-  local names = options.names or (codes:labels() or {}).row_names
+  local names = options.names or codes.row_names
   if names and #names ~= codes.rows then
     check.fail(CALLER, "there are %d names for %d sequences", #names, codes.rows)
   end
