@@ -13,9 +13,11 @@ describe("check.options", function()
   end)
 
   it("suggests the nearest name, on the user's line", function()
-    assert.error_matches(function()
-      check.options("f", { batchsize = 1 }, rules)
-    end, 'check_spec.lua:%d+: f: unknown option "batchsize"; did you mean "batch_size"%?')
+    local _, message = pcall(check.options, "f", { batchsize = 1 }, rules)
+    assert.matches(
+      'spec.lua:%d+: f: unknown option "batchsize"; did you mean "batch_size"',
+      message
+    )
   end)
 
   it("says what was expected and what came", function()

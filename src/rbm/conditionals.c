@@ -1,0 +1,129 @@
+/* What follows in closed form from one layer: free energy and the other layer's means. */
+#include <math.h>
+#include <string.h>
+
+#include "rbm/lists.h"
+
+static sgbl_status visit_rows(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_array *data,
+                              rbm_chunk_visitor visit, void *context) {
+    rbm_form form;
+    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, visit, context);
+}
+
+static sgbl_status write_free_energies(const rbm_form *form, const rbm_lists *lists,
+                                       size_t first_row, void *out) {
+    size_t hidden = form->hidden.units;
+    double *fields = rbm_take(form->work, lists->count * hidden, sizeof *fields);
+    if (!fields)
+        return SGBL_ENOMEM;
+    rbm_hidden_fields(form, lists, fields);
+
+    double curvature = form->visible.kind == RBM_REAL ? 0.5 : 0;
+    for (size_t row = 0; row < lists->count; row++) {
+        rbm_combination list = rbm_list(lists, row);
+        double total =
+            form->constant + form->kernel->softplus_sum(fields + row * hidden, 1, hidden);
+        for (size_t k = 0; k < list.count; k++) {
+            double value = list.factors[k];
+            total += value * (form->visible_bias[list.rows[k]] - curvature * value);
+        }
+        ((double *)out)[first_row + row] = -total;
+    }
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_rbm_free_energy(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                 const sgbl_array *data, double *out) {
+    return visit_rows(work, rbm, data, write_free_energies, out);
+}
+
+static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lists,
+                                      size_t first_row, void *out) {
+    double *means = (double *)out + first_row * form->hidden.units;
+    rbm_hidden_chances(form, lists, means);
+    rbm_to_user_means(form->rbm->hidden_units, means, lists->count * form->hidden.units);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_rbm_hidden_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                  const sgbl_array *data, double *out) {
+    return visit_rows(work, rbm, data, write_hidden_means, out);
+}
+
+typedef struct {
+    const double *transposed;
+    double *out;
+} downward_job;
+
+static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *lists,
+                                       size_t first_row, void *context) {
+    const downward_job *job = context;
+    size_t inputs = form->visible.units;
+    double *means = job->out + first_row * inputs;
+    rbm_multiply(form->kernel,
+                 (rbm_product){lists, job->transposed, form->visible_bias, inputs, means});
+    for (size_t row = 0; row < lists->count; row++, means += inputs) {
+        rbm_layer_means(form->kernel, form->visible, means);
+        rbm_to_user_means(form->rbm->visible_units, means, inputs);
+        for (size_t i = 0; form->visible.kind == RBM_REAL && i < inputs; i++)
+            means[i] *= rbm_sd(form, i);
+    }
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_rbm_visible_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                   const sgbl_array *hidden, double *out) {
+    rbm_form form;
+    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    if (status != SGBL_OK)
+        return status;
+    downward_job job = {rbm_transposed_weights(&form), NULL};
+    job.out = out;
+    if (!job.transposed)
+        return SGBL_ENOMEM;
+    return rbm_for_each_chunk(&form, RBM_HIDDEN, hidden, write_visible_means, &job);
+}
+
+typedef struct {
+    const double *row_weights;
+    double *totals;
+} totals_job;
+
+static sgbl_status add_to_totals(const rbm_form *form, const rbm_lists *lists, size_t first_row,
+                                 void *context) {
+    (void)form;
+    const totals_job *job = context;
+    for (size_t row = 0; row < lists->count; row++) {
+        rbm_combination list = rbm_list(lists, row);
+        double weight = job->row_weights ? job->row_weights[first_row + row] : 1;
+        for (size_t k = 0; k < list.count; k++)
+            job->totals[list.rows[k]] += weight * list.factors[k];
+    }
+    return SGBL_OK;
+}
+
+static double bias_for_mean(const sgbl_rbm *rbm, double mean, double smoothing) {
+    if (rbm->visible_units == SGBL_RBM_GAUSSIAN)
+        return mean;
+    double choices = fmax((double)rbm->categories, 2);
+    double on = (1 - smoothing) * mean + smoothing / choices;
+    if (rbm->visible_units == SGBL_RBM_CATEGORICAL)
+        return log(on);
+    double off = (1 - smoothing) * fmax(1 - mean, 0) + smoothing / choices;
+    return log(on / off) / (rbm->visible_units == SGBL_RBM_SPIN ? 2 : 1);
+}
+
+sgbl_status sgbl_rbm_independent_bias(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                      const sgbl_array *data, const double *row_weights,
+                                      double smoothing, double *out) {
+    double total;
+    totals_job job = {row_weights, out};
+    memset(out, 0, sgbl_rbm_inputs(rbm) * sizeof *out);
+    sgbl_status status = rbm_total_weight(row_weights, data->rows, &total);
+    if (status == SGBL_OK)
+        status = visit_rows(work, rbm, data, add_to_totals, &job);
+    for (size_t i = 0; status == SGBL_OK && i < sgbl_rbm_inputs(rbm); i++)
+        out[i] = bias_for_mean(rbm, out[i] / total, smoothing);
+    return status;
+}

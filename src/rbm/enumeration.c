@@ -1,0 +1,206 @@
+#include "rbm/enumeration.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sgbl/threads.h"
+
+/* Fixed counts, so that the order of the sums does not depend on the threads. */
+enum { LOG_Z_PARTS = 64, MOMENT_PARTS = 8 };
+
+static double visible_bits(const sgbl_rbm *rbm) {
+    if (rbm->visible_units == SGBL_RBM_GAUSSIAN)
+        return INFINITY;
+    return (double)rbm->visible * log2(fmax((double)rbm->categories, 2));
+}
+
+double sgbl_rbm_exact_bits(const sgbl_rbm *rbm) {
+    return fmin(visible_bits(rbm), (double)rbm->hidden);
+}
+
+static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
+    const sgbl_rbm *rbm = form->rbm;
+    double bits = sgbl_rbm_exact_bits(rbm);
+    if (bits > SGBL_RBM_MAX_EXACT_BITS)
+        return sgbl_fail(SGBL_ETOOBIG,
+                         "a %zu x %zu model is too large to sum exactly: its smaller layer has "
+                         "2^%.3g states, and the limit is 2^%d",
+                         rbm->visible, rbm->hidden, bits, SGBL_RBM_MAX_EXACT_BITS);
+    size_t states = (size_t)llround(exp2(bits));
+    if (bits < (double)rbm->hidden)
+        *out = (rbm_enumeration){form,
+                                 RBM_VISIBLE,
+                                 form->visible,
+                                 form->hidden,
+                                 form->visible_bias,
+                                 form->hidden_bias,
+                                 form->weights,
+                                 states};
+    else
+        *out = (rbm_enumeration){form,
+                                 RBM_HIDDEN,
+                                 form->hidden,
+                                 form->visible,
+                                 form->hidden_bias,
+                                 form->visible_bias,
+                                 rbm_transposed_weights(form),
+                                 states};
+    return out->weights ? SGBL_OK : SGBL_ENOMEM;
+}
+
+typedef struct {
+    uint32_t on[SGBL_RBM_MAX_EXACT_BITS];
+    size_t count;
+    double bias;
+} state;
+
+/* Lists the units that are on in state number `index`, and writes the other layer's fields. */
+static state enter_state(const rbm_enumeration *enumeration, size_t index, double *fields) {
+    state entered = {0};
+    double ones[SGBL_RBM_MAX_EXACT_BITS];
+    size_t categories = enumeration->own.categories, radix = rbm_max(categories, 2);
+    for (size_t first = 0; first < enumeration->own.units; first += categories, index /= radix) {
+        size_t digit = index % radix;
+        if (categories == 1 && digit == 0)
+            continue;
+        size_t unit = categories == 1 ? first : first + digit;
+        entered.bias += enumeration->own_bias[unit];
+        ones[entered.count] = 1;
+        entered.on[entered.count++] = (uint32_t)unit;
+    }
+    rbm_combine(enumeration->form->kernel, (rbm_combination){entered.on, ones, entered.count},
+                enumeration->weights, enumeration->other_bias, enumeration->other.units, fields);
+    return entered;
+}
+
+void rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term) {
+    if (term.scaled == 0)
+        return;
+    if (term.shift > sum->shift)
+        *sum = (rbm_log_sum){term.shift, term.scaled + sum->scaled * exp(sum->shift - term.shift)};
+    else
+        sum->scaled += term.scaled * exp(term.shift - sum->shift);
+}
+
+typedef struct {
+    rbm_enumeration enumeration;
+    double *scratch; /* two rows of the other layer for each slot */
+    rbm_log_sum parts[LOG_Z_PARTS];
+    double log_z;
+    double *moments; /* for each part: own x other, then own, then other */
+} enumeration_job;
+
+static double *slot_scratch(const enumeration_job *job, size_t slot) {
+    return job->scratch + slot * rbm_slot_stride(2 * job->enumeration.other.units);
+}
+
+static sgbl_status sum_part(void *context, size_t part, size_t slot) {
+    enumeration_job *job = context;
+    const rbm_enumeration *enumeration = &job->enumeration;
+    double *fields = slot_scratch(job, slot);
+    rbm_log_sum sum = RBM_EMPTY_LOG_SUM;
+    sgbl_status status = SGBL_OK;
+    size_t end = enumeration->states * (part + 1) / LOG_Z_PARTS;
+    for (size_t index = enumeration->states * part / LOG_Z_PARTS; index < end && !status; index++) {
+        double log_weight = enter_state(enumeration, index, fields).bias;
+        log_weight += rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
+        rbm_add_to_log_sum(&sum, (rbm_log_sum){log_weight, 1});
+        status = sgbl_poll(enumeration->form->work->stop);
+    }
+    job->parts[part] = sum;
+    return status;
+}
+
+static sgbl_status find_log_z(const rbm_form *form, enumeration_job *job) {
+    sgbl_status status = plan(form, &job->enumeration);
+    if (status != SGBL_OK)
+        return status;
+    job->scratch = rbm_take_per_slot(form->work, 2 * job->enumeration.other.units);
+    if (!job->scratch)
+        return SGBL_ENOMEM;
+
+    bool is_done = false;
+    status = rbm_log_z_by_products(&job->enumeration, &is_done, &job->log_z);
+    if (status == SGBL_OK && !is_done) {
+        status = sgbl_parallel_for(LOG_Z_PARTS, sum_part, job);
+        rbm_log_sum total = RBM_EMPTY_LOG_SUM;
+        for (size_t part = 0; part < LOG_Z_PARTS; part++)
+            rbm_add_to_log_sum(&total, job->parts[part]);
+        job->log_z = total.shift + log(total.scaled);
+    }
+    if (status == SGBL_OK && !isfinite(job->log_z))
+        return sgbl_fail(SGBL_ENUMERIC, "log Z overflows: the parameters have diverged");
+    return status;
+}
+
+sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double *out) {
+    rbm_form form;
+    enumeration_job job = {0};
+    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    if (status == SGBL_OK)
+        status = find_log_z(&form, &job);
+    if (status == SGBL_OK)
+        *out = job.log_z + rbm_log_z_offset(&form);
+    return status;
+}
+
+static size_t moment_count(const rbm_enumeration *enumeration) {
+    return (enumeration->own.units + 1) * (enumeration->other.units + 1) - 1;
+}
+
+static sgbl_status add_moments(void *context, size_t part, size_t slot) {
+    const enumeration_job *job = context;
+    const rbm_enumeration *enumeration = &job->enumeration;
+    const rbm_kernel *kernel = enumeration->form->kernel;
+    size_t others = enumeration->other.units;
+    double *means = slot_scratch(job, slot), *spoiled = means + others;
+    double *pairs = job->moments + part * moment_count(enumeration);
+    double *own = pairs + enumeration->own.units * others, *other = own + enumeration->own.units;
+    memset(pairs, 0, moment_count(enumeration) * sizeof *pairs);
+
+    sgbl_status status = SGBL_OK;
+    size_t end = enumeration->states * (part + 1) / MOMENT_PARTS;
+    for (size_t index = enumeration->states * part / MOMENT_PARTS; index < end && !status;
+         index++) {
+        state entered = enter_state(enumeration, index, means);
+        memcpy(spoiled, means, others * sizeof *means);
+        double log_weight = entered.bias + rbm_log_normalizer(kernel, enumeration->other, spoiled);
+        double probability = exp(log_weight - job->log_z);
+        rbm_layer_means(kernel, enumeration->other, means);
+        for (size_t u = 0; u < others; u++)
+            other[u] += means[u] *= probability;
+        for (size_t k = 0; k < entered.count; k++) {
+            own[entered.on[k]] += probability;
+            for (size_t u = 0; u < others; u++)
+                pairs[entered.on[k] * others + u] += means[u];
+        }
+        status = sgbl_poll(enumeration->form->work->stop);
+    }
+    return status;
+}
+
+sgbl_status rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments) {
+    enumeration_job job = {0};
+    sgbl_status status = find_log_z(form, &job);
+    if (status != SGBL_OK)
+        return status;
+    size_t count = moment_count(&job.enumeration);
+    job.moments = rbm_take(form->work, count, MOMENT_PARTS * sizeof *job.moments);
+    status = job.moments ? sgbl_parallel_for(MOMENT_PARTS, add_moments, &job) : SGBL_ENOMEM;
+    if (status != SGBL_OK)
+        return status;
+    for (size_t part = 1; part < MOMENT_PARTS; part++)
+        for (size_t k = 0; k < count; k++)
+            job.moments[k] += job.moments[part * count + k];
+
+    bool by_visible = job.enumeration.side == RBM_VISIBLE;
+    size_t inputs = form->visible.units, hidden = form->hidden.units;
+    const double *own = job.moments + inputs * hidden, *other = own + job.enumeration.own.units;
+    for (size_t i = 0; i < inputs; i++)
+        for (size_t j = 0; j < hidden; j++)
+            moments.weights[i * hidden + j] =
+                job.moments[by_visible ? i * hidden + j : j * inputs + i];
+    memcpy(moments.visible_bias, by_visible ? own : other, inputs * sizeof *own);
+    memcpy(moments.hidden_bias, by_visible ? other : own, hidden * sizeof *own);
+    return SGBL_OK;
+}

@@ -1,0 +1,27 @@
+/* Exact sums over every state of the smaller layer, with the other layer summed in closed form. */
+#pragma once
+#include "rbm/lists.h"
+
+typedef struct {
+    const rbm_form *form;
+    rbm_side side; /* the layer that is counted through */
+    rbm_layer own, other;
+    const double *own_bias, *other_bias;
+    const double *weights; /* own x other */
+    size_t states;
+} rbm_enumeration;
+
+/* A running log-sum-exp: the total is scaled * exp(shift). */
+typedef struct {
+    double shift, scaled;
+} rbm_log_sum;
+
+#define RBM_EMPTY_LOG_SUM ((rbm_log_sum){-INFINITY, 0})
+void rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
+
+/* log Z of two layers of bits, many times faster than state by state. Leaves *applies false, and
+ * does nothing, if the model is too small for it or its weights too large. */
+sgbl_status rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies, double *out);
+
+/* The model's expectations of v h', v and h, in this form's terms. */
+sgbl_status rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments);

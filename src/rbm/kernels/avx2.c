@@ -1,0 +1,308 @@
+/* The AVX2 and FMA kernel. Only this file's own functions are compiled for those instructions, and
+ * they run only where the processor has them. */
+#include "rbm/kernels/kernel.h"
+
+#ifndef __x86_64__
+
+const rbm_kernel *rbm_avx2_kernel(void) {
+    return NULL;
+}
+
+#else
+
+#include <immintrin.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+/* For each byte, the positions of its set bits, one to a byte. */
+static uint64_t set_positions[256];
+
+static void list_set_positions(void) {
+    for (unsigned byte = 0; byte < 256; byte++)
+        for (unsigned bit = 8; bit-- > 0;)
+            if (byte >> bit & 1)
+                set_positions[byte] = set_positions[byte] << 8 | bit;
+}
+
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("avx2,fma,popcnt"))), apply_to = function)
+#else
+#pragma GCC push_options
+#pragma GCC target("avx2,fma,popcnt")
+#endif
+
+/* Inlined with a constant count of vectors, so that the sums live in registers. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+/* glibc's vector exp, from libmvec. */
+__m256d exp_of_four(__m256d values) __asm__("_ZGVdN4v_exp");
+
+static __m256i first_lanes(size_t count) {
+    return _mm256_cmpgt_epi64(_mm256_set1_epi64x((long long)count), _mm256_setr_epi64x(0, 1, 2, 3));
+}
+
+static __m256d exp_or_zero(__m256d values) {
+    /* Below this libmvec falls back to scalar code. */
+    const __m256d lowest = _mm256_set1_pd(-700);
+    __m256d in_range = _mm256_cmp_pd(values, lowest, _CMP_NLT_UQ);
+    return _mm256_and_pd(exp_of_four(_mm256_max_pd(lowest, values)), in_range);
+}
+
+static void exponentiate(double *values, size_t count) {
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        _mm256_storeu_pd(values + i, exp_or_zero(_mm256_loadu_pd(values + i)));
+    if (i < count) {
+        double last[4];
+        _mm256_storeu_pd(last, exp_or_zero(_mm256_maskload_pd(values + i, first_lanes(count - i))));
+        for (size_t lane = 0; lane < count - i; lane++)
+            values[i + lane] = last[lane];
+    }
+}
+
+static inline double multiply_add(double a, double b, double c) {
+    return fma(a, b, c);
+}
+
+#include "rbm/kernels/loops.h"
+
+static __m256i load(const void *memory) {
+    return _mm256_loadu_si256(memory);
+}
+
+/* Eight units at a time through a table, since a loop over set bits would mispredict its end. */
+static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
+                           rbm_changes *changes) {
+    size_t flips = plan_changes(summed, bits, words, changes);
+    uint64_t keep = changes->from_scratch ? 0 : ~(uint64_t)0;
+    uint32_t *units = changes->units;
+    int32_t *signs = changes->signs;
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+        uint64_t now = bits[word], changed = now ^ (summed[word] & keep);
+        summed[word] = now;
+        if (changed == 0)
+            continue;
+        for (size_t half = 0; half < 2; half++) {
+            __m256i base = _mm256_set1_epi32((int)(word * 64 + half * 32));
+            __m256i off = _mm256_set1_epi32((int)~(uint32_t)(now >> half * 32));
+            for (size_t part = 0; part < 4; part++, changed >>= 8) {
+                const void *entry = &set_positions[changed & 0xFF];
+                __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64(entry));
+                positions = _mm256_add_epi32(positions, _mm256_set1_epi32((int)part * 8));
+                __m256i is_off = _mm256_slli_epi32(_mm256_srlv_epi32(off, positions), 31);
+                __m256i sign = _mm256_srai_epi32(is_off, 31);
+                sign = _mm256_or_si256(sign, _mm256_set1_epi32(RBM_ADD));
+                _mm256_storeu_si256((void *)(units + count), _mm256_add_epi32(base, positions));
+                _mm256_storeu_si256((void *)(signs + count), sign);
+                count += (size_t)__builtin_popcountll(changed & 0xFF);
+            }
+        }
+    }
+    return flips;
+}
+
+SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
+                             size_t vectors, bool wide, const rbm_changes *changes) {
+    __m256i totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
+    for (size_t v = 0; v < vectors; v++)
+        totals[v] = start[v];
+    for (size_t k = 0; k < changes->count; k++) {
+        const __m256i *row = block + changes->units[k] * vectors;
+        __m256i sign = _mm256_set1_epi32(changes->signs[k]);
+        for (size_t v = 0; v < vectors; v++)
+            totals[v] = wide ? _mm256_add_epi32(totals[v], _mm256_sign_epi32(row[v], sign))
+                             : _mm256_add_epi16(totals[v], _mm256_sign_epi16(row[v], sign));
+    }
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = totals[v];
+}
+
+SPECIALIZED void add_block(void *sums, const void *start, const void *block, size_t row_bytes,
+                           bool wide, const rbm_changes *changes) {
+    switch (row_bytes / sizeof(__m256i)) {
+    case 2:
+        add_vectors(sums, start, block, 2, wide, changes);
+        break;
+    case 4:
+        add_vectors(sums, start, block, 4, wide, changes);
+        break;
+    case 6:
+        add_vectors(sums, start, block, 6, wide, changes);
+        break;
+    case 8:
+        add_vectors(sums, start, block, 8, wide, changes);
+        break;
+    case 10:
+        add_vectors(sums, start, block, 10, wide, changes);
+        break;
+    default:
+        add_vectors(sums, start, block, 12, wide, changes);
+    }
+}
+
+static void add_rows(void *sums, const void *start, const void *block, size_t row_bytes, bool wide,
+                     const rbm_changes *changes) {
+    if (wide)
+        add_block(sums, start, block, row_bytes, true, changes);
+    else
+        add_block(sums, start, block, row_bytes, false, changes);
+}
+
+typedef struct {
+    __m256i a, b, c, counter;
+} generators;
+
+SPECIALIZED __m256i next_uniforms(generators *state) {
+    const __m256i rotate_24 = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(5, 6, 7, 0, 1, 2, 3, 4, 13, 14, 15, 8, 9, 10, 11, 12));
+    __m256i result = _mm256_add_epi64(_mm256_add_epi64(state->a, state->counter), state->b);
+    state->counter = _mm256_add_epi64(state->counter, _mm256_set1_epi64x(1));
+    state->a = _mm256_xor_si256(state->b, _mm256_srli_epi64(state->b, 11));
+    state->b = _mm256_add_epi64(state->c, _mm256_slli_epi64(state->c, 3));
+    state->c = _mm256_add_epi64(_mm256_shuffle_epi8(state->c, rotate_24), result);
+    return result;
+}
+
+SPECIALIZED __m256i constant(int value) {
+    return _mm256_set1_epi16((short)value);
+}
+
+/* 32768 * exp(-|field|), as in coin_quick_toss. */
+SPECIALIZED __m256i decay_of(__m256i field) {
+    /* 0x8000 >> n has byte n of this table as its high byte, and byte n ^ 8 as its low byte. */
+    const __m256i powers = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(-128, 64, 32, 16, 8, 4, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0));
+    const __m256i high_bytes = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 13, 15, 15));
+    __m256i magnitude = _mm256_min_epu16(_mm256_abs_epi16(field), constant(COIN_LARGEST_FIELD));
+    __m256i whole = _mm256_shuffle_epi8(_mm256_add_epi16(magnitude, magnitude), high_bytes);
+    __m256i power = _mm256_shuffle_epi8(powers, _mm256_xor_si256(whole, constant(8)));
+    __m256i fraction = _mm256_slli_epi16(magnitude, 9);
+    __m256i slope =
+        _mm256_sub_epi16(constant(COIN_C1), _mm256_mulhi_epu16(fraction, constant(COIN_C2)));
+    __m256i series = _mm256_sub_epi16(constant(COIN_C0), _mm256_mulhi_epu16(fraction, slope));
+    return _mm256_mulhi_epu16(series, power);
+}
+
+/* Both answers are in the sign bits. */
+typedef struct {
+    __m256i off, unsure;
+} tosses;
+
+SPECIALIZED tosses toss_sixteen(__m256i field, __m256i uniforms) {
+    __m256i complement = _mm256_xor_si256(uniforms, constant(-1));
+    __m256i threshold = _mm256_mulhi_epu16(decay_of(field), complement);
+    __m256i margin = _mm256_sub_epi16(_mm256_srli_epi16(uniforms, 1), threshold);
+    __m256i error = _mm256_add_epi16(_mm256_mulhi_epu16(threshold, constant(COIN_RELATIVE_ERROR)),
+                                     constant(COIN_ABSOLUTE_ERROR));
+    return (tosses){_mm256_xor_si256(field, margin),
+                    _mm256_sub_epi16(_mm256_abs_epi16(margin), error)};
+}
+
+SPECIALIZED uint32_t sign_bits(__m256i first, __m256i second) {
+    __m256i packed = _mm256_packs_epi16(first, second);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(packed, 0xD8));
+}
+
+static bool draw_bits(const rbm_draw *request, rbm_noise *noise) {
+    const rbm_draw draw = *request;
+    generators state = {load(noise->a), load(noise->b), load(noise->c), load(noise->counter)};
+    __m256i gain = constant(draw.gain);
+    uint32_t any_unsure = 0;
+    draw.bits[(draw.groups - 1) / 2] = draw.unsure[(draw.groups - 1) / 2] = 0;
+    for (size_t group = 0; group < draw.groups; group++) {
+        tosses halves[2];
+        for (size_t half = 0; half < 2; half++) {
+            size_t unit = group * RBM_GROUP + half * 16;
+            __m256i field = _mm256_mulhrs_epi16(load(draw.sums + unit), gain);
+            field = _mm256_adds_epi16(field, load(draw.offsets + unit));
+            __m256i uniforms = next_uniforms(&state);
+            _mm256_storeu_si256((void *)(draw.uniforms + unit), uniforms);
+            halves[half] = toss_sixteen(field, uniforms);
+        }
+        uint32_t bits = ~sign_bits(halves[0].off, halves[1].off);
+        uint32_t unsure = sign_bits(halves[0].unsure, halves[1].unsure);
+        memcpy((char *)draw.bits + group * sizeof bits, &bits, sizeof bits);
+        memcpy((char *)draw.unsure + group * sizeof unsure, &unsure, sizeof unsure);
+        any_unsure |= unsure;
+    }
+    _mm256_storeu_si256((void *)noise->a, state.a);
+    _mm256_storeu_si256((void *)noise->b, state.b);
+    _mm256_storeu_si256((void *)noise->c, state.c);
+    _mm256_storeu_si256((void *)noise->counter, state.counter);
+    return any_unsure != 0;
+}
+
+/* The last vector ends at the last column, overlapping the one before it if need be. */
+SPECIALIZED void combine_vectors(double *out, const double *start, const double *matrix,
+                                 size_t stride, size_t columns, size_t vectors,
+                                 rbm_combination combination) {
+    __m256d totals[RBM_COMBINE_COLUMNS / 4];
+    size_t places[RBM_COMBINE_COLUMNS / 4];
+    for (size_t v = 0; v < vectors; v++) {
+        places[v] = v + 1 < vectors ? 4 * v : columns - 4;
+        totals[v] = start ? _mm256_loadu_pd(start + places[v]) : _mm256_setzero_pd();
+    }
+    for (size_t k = 0; k < combination.count; k++) {
+        const double *row = matrix + combination.rows[k] * stride;
+        __m256d factor = _mm256_set1_pd(combination.factors[k]);
+        for (size_t v = 0; v < vectors; v++)
+            totals[v] = _mm256_fmadd_pd(factor, _mm256_loadu_pd(row + places[v]), totals[v]);
+    }
+    for (size_t v = 0; v < vectors; v++)
+        _mm256_storeu_pd(out + places[v], totals[v]);
+}
+
+static void combine_rows(double *out, const double *start, const double *matrix, size_t stride,
+                         size_t columns, rbm_combination combination) {
+    if (columns < 4) {
+        rbm_portable_kernel.combine_rows(out, start, matrix, stride, columns, combination);
+        return;
+    }
+    switch ((columns + 3) / 4) {
+    case 1:
+        combine_vectors(out, start, matrix, stride, columns, 1, combination);
+        break;
+    case 2:
+        combine_vectors(out, start, matrix, stride, columns, 2, combination);
+        break;
+    case 3:
+        combine_vectors(out, start, matrix, stride, columns, 3, combination);
+        break;
+    case 4:
+        combine_vectors(out, start, matrix, stride, columns, 4, combination);
+        break;
+    case 5:
+        combine_vectors(out, start, matrix, stride, columns, 5, combination);
+        break;
+    case 6:
+        combine_vectors(out, start, matrix, stride, columns, 6, combination);
+        break;
+    case 7:
+        combine_vectors(out, start, matrix, stride, columns, 7, combination);
+        break;
+    default:
+        combine_vectors(out, start, matrix, stride, columns, 8, combination);
+    }
+}
+
+#ifdef __clang__
+#pragma clang attribute pop
+#else
+#pragma GCC pop_options
+#endif
+
+const rbm_kernel *rbm_avx2_kernel(void) {
+    static const rbm_kernel kernel = {
+        "avx2",       list_changes, add_rows, draw_bits,   combine_rows, exponentiate,    sigmoid,
+        softplus_sum, fields,       coarsen,  measure_row, quantize,     multiply_factors};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return NULL;
+    pthread_once(&once, list_set_positions);
+    return &kernel;
+}
+
+#endif

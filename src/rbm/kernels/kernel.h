@@ -1,0 +1,96 @@
+/* The inner loops of the RBM. portable.c and avx2.c implement the same table. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
+    RBM_MAX_BLOCK_BYTES = 384, /* the sums that add_rows holds in registers */
+    RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
+    RBM_LIST_SLACK = 8,        /* entries that list_changes may write past its count */
+    RBM_FACTOR_STATES = 32     /* the states that multiply_factors takes at once */
+};
+
+/* Four SFC64 generators side by side; a step gives 16 bits to each of 16 units. */
+typedef struct {
+    uint64_t a[4], b[4], c[4], counter[4];
+} rbm_noise;
+
+/* The weight rows to add or subtract to bring a chain's sums up to date. */
+typedef struct {
+    uint32_t *units;
+    int32_t *signs; /* RBM_ADD or RBM_SUBTRACT */
+    size_t count;
+    bool from_scratch; /* the list holds the units that are on, which were fewer than the flips */
+} rbm_changes;
+
+/* These keep their sign whether they are read as one 32-bit or two 16-bit numbers. */
+enum { RBM_ADD = 0x00010001, RBM_SUBTRACT = -1 };
+
+/* A quick Bernoulli draw from a coarse field y = (sum * gain >> 15) + offset, in units of
+ * ln(2) / 128. coin.h has the arithmetic, and says when a draw is sure. */
+typedef struct {
+    const int16_t *sums, *offsets;
+    int16_t gain;
+    size_t groups;
+    uint64_t *bits;     /* out */
+    uint64_t *unsure;   /* out: the units that the caller must decide exactly */
+    uint16_t *uniforms; /* out: the 16 random bits that each unit used */
+} rbm_draw;
+
+/* Rows of a matrix, each with a factor. */
+typedef struct {
+    const uint32_t *rows;
+    const double *factors;
+    size_t count;
+} rbm_combination;
+
+/* For state s, the product over i of off[i] + on[i] * table[i * RBM_FACTOR_STATES + s]. Within a
+ * segment of rows the product stays in the range of a double. */
+typedef struct {
+    const double *on, *off, *table;
+    const size_t *segment_ends;
+    size_t segments;
+} rbm_factors;
+
+typedef struct {
+    const char *name;
+
+    /* Lists how `bits` differs from `summed`, sets `summed` to it and returns the flips. */
+    size_t (*list_changes)(uint64_t *summed, const uint64_t *bits, size_t words,
+                           rbm_changes *changes);
+
+    /* sums = start + the listed rows of block, in wrapping 16-bit or (wide) 32-bit integers.
+     * row_bytes is a multiple of 64, and all three pointers are aligned to 64. */
+    void (*add_rows)(void *sums, const void *start, const void *block, size_t row_bytes, bool wide,
+                     const rbm_changes *changes);
+
+    /* Returns whether any unit is unsure. */
+    bool (*draw_bits)(const rbm_draw *draw, rbm_noise *noise);
+
+    /* out = start (NULL for zeros) + the combination, over at most RBM_COMBINE_COLUMNS columns. */
+    void (*combine_rows)(double *out, const double *start, const double *matrix, size_t stride,
+                         size_t columns, rbm_combination combination);
+
+    /* In place, for arguments of at most 0. */
+    void (*exponentiate)(double *values, size_t count);
+
+    /* The rest are in loops.h. */
+    void (*sigmoid)(double *values, size_t count);
+    double (*softplus_sum)(const double *values, double factor, size_t count);
+    void (*fields)(const void *sums, bool wide, double scale, const double *offsets, size_t count,
+                   double *out);
+    void (*coarsen)(const double *fields, size_t count, int16_t *out);
+    void (*measure_row)(const double *row, size_t count, double totals[2], double *column_sums,
+                        double *column_magnitudes);
+    void (*quantize)(const double *values, double inverse_step, size_t count, int32_t *out);
+    void (*multiply_factors)(const rbm_factors *factors, double *mantissas, double *exponents);
+} rbm_kernel;
+
+extern const rbm_kernel rbm_portable_kernel;
+
+/* NULL where the processor or the build has no AVX2 and FMA. */
+const rbm_kernel *rbm_avx2_kernel(void);
+
+const rbm_kernel *rbm_current_kernel(void);

@@ -1,0 +1,56 @@
+/* Sums and means over one layer, given the fields that the other layer puts on it. */
+#include <math.h>
+
+#include "rbm/form.h"
+
+static double sum_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
+double rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+    double total = 0;
+    for (double *group = fields; group < fields + layer.units; group += layer.categories) {
+        double largest = group[0];
+        for (size_t a = 1; a < layer.categories; a++)
+            largest = group[a] > largest ? group[a] : largest;
+        for (size_t a = 0; a < layer.categories; a++)
+            group[a] -= largest;
+        total += largest;
+    }
+    kernel->exponentiate(fields, layer.units);
+    return total;
+}
+
+double rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+    if (layer.kind == RBM_BITS)
+        return kernel->softplus_sum(fields, 1, layer.units);
+
+    if (layer.kind == RBM_REAL) {
+        double squares = 0;
+#pragma omp simd reduction(+ : squares)
+        for (size_t i = 0; i < layer.units; i++)
+            squares += fields[i] * fields[i];
+        return (squares + (double)layer.units * log(2 * M_PI)) / 2;
+    }
+
+    double total = rbm_relative_odds(kernel, layer, fields);
+    for (size_t first = 0; first < layer.units; first += layer.categories)
+        total += log(sum_of(fields + first, layer.categories));
+    return total;
+}
+
+void rbm_layer_means(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+    if (layer.kind == RBM_BITS)
+        kernel->sigmoid(fields, layer.units);
+    if (layer.kind != RBM_ONE_HOT)
+        return;
+    rbm_relative_odds(kernel, layer, fields);
+    for (double *group = fields; group < fields + layer.units; group += layer.categories) {
+        double total = sum_of(group, layer.categories);
+        for (size_t a = 0; a < layer.categories; a++)
+            group[a] /= total;
+    }
+}

@@ -1,0 +1,198 @@
+/* Reading and checking the user's data. */
+#include "rbm/lists.h"
+
+#include <math.h>
+
+enum { CHUNK_ENTRIES = 1 << 21, FEWEST_CHUNK_ROWS = 32, MOST_CHUNK_ROWS = 1024 };
+
+static sgbl_rbm_units units_of(const rbm_form *form, rbm_side side) {
+    return side == RBM_VISIBLE ? form->rbm->visible_units : form->rbm->hidden_units;
+}
+
+sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data) {
+    size_t units = side == RBM_VISIBLE ? form->rbm->visible : form->rbm->hidden;
+    if (data->cols == units)
+        return SGBL_OK;
+    return sgbl_fail(SGBL_EINVAL, "expected a column for each of the %zu %s units, got a %s", units,
+                     side == RBM_VISIBLE ? "visible" : "hidden", sgbl_array_shape(data).text);
+}
+
+static const char *advice(sgbl_rbm_units units, double value) {
+    if (!isfinite(value))
+        return "drop or fill in missing and infinite values";
+    if (units == SGBL_RBM_SPIN)
+        return "spins are -1 or 1; for 0 and 1 use binary units";
+    if (value == -1)
+        return "binary units take values from 0 to 1; for -1 and 1 use visible_units = \"spin\"";
+    return "binary units take values from 0 to 1; scale the data (pixels by 1/255), or use "
+           "visible_units = \"gaussian\" or \"categorical\"";
+}
+
+static sgbl_status refuse(const rbm_form *form, sgbl_rbm_units units, size_t row, size_t col,
+                          double value) {
+    if (units == SGBL_RBM_CATEGORICAL && isfinite(value))
+        return sgbl_fail(SGBL_EINVAL, "row %zu, column %zu is %g: categories are coded 1 to %zu",
+                         row + 1, col + 1, value, form->rbm->categories);
+    if (isnan(value))
+        return sgbl_fail(SGBL_EINVAL, "row %zu, column %zu is NaN: %s", row + 1, col + 1,
+                         advice(units, value));
+    return sgbl_fail(SGBL_EINVAL, "row %zu, column %zu is %.9g: %s", row + 1, col + 1, value,
+                     advice(units, value));
+}
+
+/* Appends one of the user's values to the list that ends at *end. */
+static inline bool append(const rbm_form *form, rbm_side side, size_t col, double value,
+                          const rbm_lists *lists, size_t *end) {
+    sgbl_rbm_units units = units_of(form, side);
+    size_t unit = col;
+    if (units == SGBL_RBM_BINARY) {
+        if (!(value >= 0 && value <= 1))
+            return false;
+    } else if (units == SGBL_RBM_SPIN) {
+        /* Hidden spins may be means. Visible ones may not, or 0 and 1 would pass for them. */
+        if (side == RBM_VISIBLE ? fabs(value) != 1 : !(fabs(value) <= 1))
+            return false;
+        value = (value + 1) / 2;
+    } else if (units == SGBL_RBM_GAUSSIAN) {
+        value /= rbm_sd(form, col);
+        if (!isfinite(value))
+            return false;
+    } else {
+        size_t categories = form->rbm->categories;
+        if (!(value >= 1 && value <= (double)categories) || (double)(size_t)value != value)
+            return false;
+        unit = col * categories + (size_t)value - 1;
+        value = 1;
+    }
+    lists->units[*end] = (uint32_t)unit;
+    lists->values[*end] = value;
+    *end += value != 0;
+    return true;
+}
+
+static size_t append_bits(const sgbl_array *data, size_t row, const rbm_lists *lists, size_t end) {
+    const uint64_t *words = (const uint64_t *)data->data + row * data->stride;
+    for (size_t word = 0; word < sgbl_words_for_bits(data->cols); word++)
+        for (uint64_t bits = words[word]; bits; bits &= bits - 1, end++) {
+            lists->units[end] = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
+            lists->values[end] = 1;
+        }
+    return end;
+}
+
+/* An upper bound, exact for bits and for sparse rows. */
+static size_t count_entries(const sgbl_array *data, size_t first, size_t count) {
+    if (data->storage == SGBL_SPARSE)
+        return data->row_start[first + count] - data->row_start[first];
+    if (data->storage != SGBL_BITS)
+        return count * data->cols;
+    size_t entries = 0;
+    for (size_t row = first; row < first + count; row++) {
+        const uint64_t *words = (const uint64_t *)data->data + row * data->stride;
+        for (size_t word = 0; word < sgbl_words_for_bits(data->cols); word++)
+            entries += (size_t)__builtin_popcountll(words[word]);
+    }
+    return entries;
+}
+
+static sgbl_status take_lists(sgbl_rbm_workspace *work, size_t count, size_t entries,
+                              rbm_lists *lists) {
+    /* append writes one entry past the end before it knows that the value is 0. */
+    *lists = (rbm_lists){.count = count};
+    lists->start = rbm_take(work, count + 2, sizeof *lists->start);
+    lists->units = rbm_take(work, entries + 1, sizeof *lists->units);
+    lists->values = rbm_take(work, entries + 1, sizeof *lists->values);
+    return lists->start && lists->units && lists->values ? SGBL_OK : SGBL_ENOMEM;
+}
+
+sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                           size_t first, size_t count, rbm_lists *lists) {
+    sgbl_status status = rbm_check_columns(form, side, data);
+    if (status != SGBL_OK)
+        return status;
+    sgbl_rbm_units units = units_of(form, side);
+    bool zero_is_valid = units == SGBL_RBM_BINARY || units == SGBL_RBM_GAUSSIAN;
+    double *dense = rbm_take(form->work, data->cols, sizeof *dense);
+    if (!dense || take_lists(form->work, count, count_entries(data, first, count), lists))
+        return SGBL_ENOMEM;
+
+    size_t end = lists->start[0] = 0;
+    for (size_t row = first; row < first + count; row++) {
+        if (data->storage == SGBL_BITS && units == SGBL_RBM_BINARY) {
+            end = append_bits(data, row, lists, end);
+        } else if (data->storage == SGBL_SPARSE && zero_is_valid) {
+            const double *values = data->data;
+            for (size_t k = data->row_start[row]; k < data->row_start[row + 1]; k++)
+                if (!append(form, side, data->columns[k], values[k], lists, &end))
+                    return refuse(form, units, row, data->columns[k], values[k]);
+        } else {
+            sgbl_array_read_row(data, row, dense);
+            for (size_t col = 0; col < data->cols; col++)
+                if (!append(form, side, col, dense[col], lists, &end))
+                    return refuse(form, units, row, col, dense[col]);
+        }
+        lists->start[row - first + 1] = end;
+    }
+    return SGBL_OK;
+}
+
+sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                               rbm_chunk_visitor visit, void *context) {
+    size_t chunk = CHUNK_ENTRIES / rbm_max(form->rbm->visible, form->rbm->hidden);
+    chunk = rbm_min(rbm_max(chunk, FEWEST_CHUNK_ROWS), MOST_CHUNK_ROWS);
+    size_t taken = form->work->taken;
+    sgbl_status status = rbm_check_columns(form, side, data);
+    for (size_t first = 0; first < data->rows && status == SGBL_OK; first += chunk) {
+        rbm_lists lists;
+        status =
+            rbm_read_lists(form, side, data, first, rbm_min(chunk, data->rows - first), &lists);
+        if (status == SGBL_OK)
+            status = visit(form, &lists, first, context);
+        if (status == SGBL_OK)
+            status = sgbl_poll(form->work->stop);
+        form->work->taken = taken;
+    }
+    return status;
+}
+
+sgbl_status rbm_total_weight(const double *weights, size_t count, double *total) {
+    *total = weights ? 0 : (double)count;
+    if (count == 0)
+        return sgbl_fail(SGBL_EINVAL, "the data has no rows");
+    for (size_t row = 0; weights && row < count; row++) {
+        if (!(weights[row] >= 0 && isfinite(weights[row])))
+            return sgbl_fail(SGBL_EINVAL,
+                             "row_weights[%zu] is %g: weights are finite and at least 0", row + 1,
+                             weights[row]);
+        *total += weights[row];
+    }
+    if (!(*total > 0 && isfinite(*total)))
+        return sgbl_fail(SGBL_EINVAL, "row_weights sum to %g", *total);
+    return SGBL_OK;
+}
+
+sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists, size_t units,
+                                const double *row_factors, rbm_lists *transposed) {
+    size_t entries = lists->start[lists->count];
+    if (take_lists(form->work, units, entries, transposed))
+        return SGBL_ENOMEM;
+
+    /* A counting sort. next[u] moves from the start of list u to its end, which is start[u + 1]. */
+    size_t *next = transposed->start + 1;
+    for (size_t unit = 0; unit < units + 2; unit++)
+        transposed->start[unit] = 0;
+    for (size_t k = 0; k < entries; k++)
+        next[lists->units[k] + 1]++;
+    for (size_t unit = 0; unit < units; unit++)
+        next[unit + 1] += next[unit];
+    for (size_t row = 0; row < lists->count; row++) {
+        rbm_combination list = rbm_list(lists, row);
+        double factor = row_factors[row];
+        for (size_t k = 0; k < list.count; k++) {
+            size_t place = next[list.rows[k]]++;
+            transposed->units[place] = (uint32_t)row;
+            transposed->values[place] = factor * list.factors[k];
+        }
+    }
+    return SGBL_OK;
+}

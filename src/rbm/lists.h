@@ -1,0 +1,60 @@
+/* Data as lists of the inputs that are not zero, and products with them. Most units are bits and
+ * most bits are off, so adding the weight rows of the rest beats a dense product. */
+#pragma once
+#include "rbm/form.h"
+
+/* List r is units[k] with values[k], for k from start[r] up to start[r + 1]. */
+typedef struct {
+    size_t count;
+    size_t *start;
+    uint32_t *units;
+    double *values;
+} rbm_lists;
+
+static inline rbm_combination rbm_list(const rbm_lists *lists, size_t row) {
+    size_t first = lists->start[row];
+    return (rbm_combination){lists->units + first, lists->values + first,
+                             lists->start[row + 1] - first};
+}
+
+typedef enum { RBM_VISIBLE, RBM_HIDDEN } rbm_side;
+
+/* EINVAL unless the array is a matrix with a column for each of the user's units on that side. */
+sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data);
+
+/* Checks `count` rows of the user's data and lists them in this form's terms, in the workspace. */
+sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                           size_t first, size_t count, rbm_lists *lists);
+
+/* Calls `visit` on the rows in chunks whose size depends on the model's shape alone. What a visit
+ * takes from the workspace is reused by the next. */
+typedef sgbl_status (*rbm_chunk_visitor)(const rbm_form *form, const rbm_lists *lists,
+                                         size_t first_row, void *context);
+sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                               rbm_chunk_visitor visit, void *context);
+
+/* EINVAL unless the weights (NULL for equal ones) are finite, at least 0 and not all 0. */
+sgbl_status rbm_total_weight(const double *weights, size_t count, double *total);
+
+/* For each unit, the rows that list it, with each value times its row's factor. */
+sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists, size_t units,
+                                const double *row_factors, rbm_lists *transposed);
+
+/* Row r of out is start + list r times matrix. start is one row, `out` itself, or NULL for 0. */
+typedef struct {
+    const rbm_lists *lists;
+    const double *matrix, *start;
+    size_t columns;
+    double *out;
+} rbm_product;
+void rbm_multiply(const rbm_kernel *kernel, rbm_product product);
+
+/* One such row, on the calling thread. */
+void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
+                 const double *start, size_t columns, double *out);
+
+/* The fields that visible lists put on the hidden units, rows x hidden. */
+void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out);
+
+/* The same, turned into the chances that the units are on. */
+void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, double *out);

@@ -1,0 +1,201 @@
+#include "rbm/packed.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sgbl/threads.h"
+
+static const double coarsest_step = 0x1p-8, finest_step = 0x1p-16;
+
+enum { MEASURE_PARTS = 4 };
+
+/* For each unit, the sum of its weights and the sum of their magnitudes. */
+typedef struct {
+    const rbm_form *form;
+    double *sums[2], *magnitudes[2];
+} measures;
+
+static sgbl_status measure_part(void *context, size_t part, size_t slot) {
+    (void)slot;
+    const measures *job = context;
+    size_t inputs = job->form->visible.units, hidden = job->form->hidden.units;
+    double *sums = job->sums[RBM_HIDDEN] + part * rbm_slot_stride(hidden);
+    double *magnitudes = job->magnitudes[RBM_HIDDEN] + part * rbm_slot_stride(hidden);
+    memset(sums, 0, hidden * sizeof *sums);
+    memset(magnitudes, 0, hidden * sizeof *magnitudes);
+    for (size_t i = inputs * part / MEASURE_PARTS; i < inputs * (part + 1) / MEASURE_PARTS; i++) {
+        double totals[2];
+        job->form->kernel->measure_row(job->form->weights + i * hidden, hidden, totals, sums,
+                                       magnitudes);
+        job->sums[RBM_VISIBLE][i] = totals[0];
+        job->magnitudes[RBM_VISIBLE][i] = totals[1];
+    }
+    return SGBL_OK;
+}
+
+static sgbl_status measure(const rbm_form *form, measures *out) {
+    size_t inputs = form->visible.units, stride = rbm_slot_stride(form->hidden.units);
+    size_t parts_size = MEASURE_PARTS * stride;
+    double *memory = rbm_take(form->work, 2 * (inputs + parts_size), sizeof *memory);
+    if (!memory)
+        return SGBL_ENOMEM;
+    double *rows = memory + 2 * parts_size;
+    *out = (measures){form, {rows, memory}, {rows + inputs, memory + parts_size}};
+    (void)sgbl_parallel_for(MEASURE_PARTS, measure_part, out);
+    for (size_t part = 1; part < MEASURE_PARTS; part++)
+        for (size_t j = 0; j < form->hidden.units; j++) {
+            out->sums[RBM_HIDDEN][j] += out->sums[RBM_HIDDEN][part * stride + j];
+            out->magnitudes[RBM_HIDDEN][j] += out->magnitudes[RBM_HIDDEN][part * stride + j];
+        }
+    return SGBL_OK;
+}
+
+/* The finest step at which every centered sum fits, whatever the rounding of its terms. */
+static double step_to_fit(double half_range, size_t sources, double largest_sum) {
+    double room = largest_sum - (double)sources / 2 - 1;
+    return room > 0 ? half_range / room : INFINITY;
+}
+
+static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
+    packed->step = finest_step;
+    for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
+        rbm_packed_layer *layer = &packed->sides[side];
+        double half_range = 0;
+        for (size_t unit = 0; unit < layer->layer.units; unit++) {
+            double half = measured->magnitudes[side][unit] / 2;
+            half_range = half > half_range ? half : half_range;
+        }
+        double step = step_to_fit(half_range, layer->sources, INT16_MAX);
+        layer->wide = step > coarsest_step || packed->form->visible.kind == RBM_REAL;
+        if (layer->wide)
+            step = step_to_fit(half_range, layer->sources, INT32_MAX);
+        if (step > coarsest_step)
+            return sgbl_fail(SGBL_ENUMERIC,
+                             "the weights have diverged: those of one unit add up to %.3g in "
+                             "magnitude, and chains can take 1.6e7",
+                             2 * half_range);
+        packed->step = fmax(packed->step, step);
+    }
+    return SGBL_OK;
+}
+
+static void store_sum(char *sums, bool wide, size_t unit, int32_t value) {
+    if (wide)
+        ((int32_t *)sums)[unit] = value;
+    else
+        ((int16_t *)sums)[unit] = (int16_t)value;
+}
+
+static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weight_sums) {
+    const rbm_form *form = packed->form;
+    rbm_packed_layer *layer = &packed->sides[side];
+    layer->sum_bytes = layer->padded * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
+    size_t blocks = rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES);
+    /* A group of units never straddles two blocks. */
+    size_t group_bytes = layer->sum_bytes / layer->padded * RBM_GROUP;
+    layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), group_bytes);
+    layer->blocks = rbm_take(form->work, layer->sources, layer->sum_bytes);
+    layer->start = rbm_take(form->work, 1, layer->sum_bytes);
+    layer->bias = rbm_take(form->work, layer->padded, sizeof *layer->bias);
+    if (!layer->blocks || !layer->start || !layer->bias)
+        return SGBL_ENOMEM;
+
+    const double *bias = side == RBM_VISIBLE ? form->visible_bias : form->hidden_bias;
+    bool has_real_sources = side == RBM_HIDDEN && form->visible.kind == RBM_REAL;
+    double centering = has_real_sources ? 0 : 0.5 / packed->step;
+    for (size_t unit = 0; unit < layer->padded; unit++) {
+        bool is_padding = unit >= layer->layer.units;
+        int32_t center = is_padding ? 0 : (int32_t)(weight_sums[unit] * centering);
+        store_sum(layer->start, layer->wide, unit, -center);
+        layer->bias[unit] = is_padding ? 0 : bias[unit] + center * packed->step;
+    }
+    return SGBL_OK;
+}
+
+/* Where source 0 keeps its weights for the group that starts at `unit`, and the next source. */
+static char *group_place(const rbm_packed_layer *layer, size_t unit, size_t *source_bytes) {
+    size_t byte = unit * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
+    size_t block_start = byte - byte % layer->block_bytes;
+    *source_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - block_start);
+    return layer->blocks + block_start * layer->sources + (byte - block_start);
+}
+
+/* Stores the square's rows for `count` sources; `stride` steps from one unit to the next. */
+static inline void store_square(const rbm_packed_layer *layer, size_t first_unit,
+                                size_t first_source, size_t count, const int32_t *square,
+                                size_t stride) {
+    size_t source_bytes;
+    char *place = group_place(layer, first_unit, &source_bytes) + first_source * source_bytes;
+    for (size_t source = 0; source < count; source++, place += source_bytes) {
+        const int32_t *values = square + source * (RBM_GROUP / stride);
+        if (layer->wide) {
+            for (size_t unit = 0; unit < RBM_GROUP; unit++)
+                ((int32_t *)place)[unit] = values[unit * stride];
+        } else {
+            for (size_t unit = 0; unit < RBM_GROUP; unit++)
+                ((int16_t *)place)[unit] = (int16_t)values[unit * stride];
+        }
+    }
+}
+
+/* Rounds the weights of one group of inputs, a square at a time, and stores them both ways. */
+static sgbl_status round_group(void *context, size_t group, size_t slot) {
+    (void)slot;
+    const rbm_packed *packed = context;
+    const rbm_form *form = packed->form;
+    size_t hidden = form->hidden.units, first = group * RBM_GROUP;
+    size_t rows = rbm_min(RBM_GROUP, form->visible.units - first);
+    for (size_t column = 0; column < hidden; column += RBM_GROUP) {
+        size_t columns = rbm_min(RBM_GROUP, hidden - column);
+        int32_t square[RBM_GROUP * RBM_GROUP];
+        if (rows < RBM_GROUP || columns < RBM_GROUP)
+            memset(square, 0, sizeof square);
+        for (size_t row = 0; row < rows; row++)
+            form->kernel->quantize(form->weights + (first + row) * hidden + column,
+                                   1 / packed->step, columns, square + row * RBM_GROUP);
+        store_square(&packed->sides[RBM_HIDDEN], column, first, rows, square, 1);
+        store_square(&packed->sides[RBM_VISIBLE], first, column, columns, square, RBM_GROUP);
+    }
+    for (size_t k = first * hidden; packed->real_weights && k < (first + rows) * hidden; k++)
+        packed->real_weights[k] = (float)(form->weights[k] / packed->step);
+    return SGBL_OK;
+}
+
+static rbm_packed_layer describe(rbm_layer layer, rbm_layer other) {
+    return (rbm_packed_layer){.layer = layer,
+                              .padded = rbm_round_up(layer.units, RBM_GROUP),
+                              .words = sgbl_words_for_bits(layer.units),
+                              .sources = other.units};
+}
+
+sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed) {
+    *packed = (rbm_packed){
+        .form = form,
+        .sides = {describe(form->visible, form->hidden), describe(form->hidden, form->visible)}};
+    measures measured;
+    sgbl_status status = measure(form, &measured);
+    if (status == SGBL_OK)
+        status = choose_step(packed, &measured);
+    for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN && status == SGBL_OK; side++)
+        status = lay_out(packed, side, measured.sums[side]);
+    if (status != SGBL_OK)
+        return status;
+    if (form->visible.kind == RBM_REAL) {
+        packed->real_weights =
+            rbm_take(form->work, form->visible.units * form->hidden.units, sizeof(float));
+        if (!packed->real_weights)
+            return SGBL_ENOMEM;
+    }
+    return sgbl_parallel_for(packed->sides[RBM_VISIBLE].padded / RBM_GROUP, round_group, packed);
+}
+
+sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double *out) {
+    rbm_form form;
+    rbm_packed packed;
+    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    if (status == SGBL_OK)
+        status = rbm_pack(&form, &packed);
+    if (status == SGBL_OK)
+        *out = packed.step;
+    return status;
+}

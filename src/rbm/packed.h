@@ -1,0 +1,51 @@
+/* The weights as integers, for the chains.
+ *
+ * They are rounded once and the same integers serve both directions, so a chain is exact for a
+ * model very near the user's. Integer sums are exact in any order, which lets a chain update its
+ * sums by the few units that flipped. A layer's sums have 16 bits if no state of the other layer
+ * can overflow them at a step of 1/256, and 32 bits otherwise. */
+#pragma once
+#include "rbm/lists.h"
+
+/* How the other layer acts on this one: the field of unit u is step * sum[u] + bias[u]. */
+typedef struct {
+    rbm_layer layer;
+    size_t padded, words, sources;
+    bool wide;
+    size_t sum_bytes;   /* of a chain's sums */
+    size_t block_bytes; /* the sums are cut into blocks, each with its own sources x block matrix */
+    char *blocks;
+    char *start; /* the sums when every source is off; it centers their range on zero */
+    double *bias;
+} rbm_packed_layer;
+
+typedef struct {
+    const rbm_form *form;
+    double step;
+    rbm_packed_layer sides[2];
+    float *real_weights; /* divided by the step, for Gaussian inputs */
+} rbm_packed;
+
+/* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
+sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed);
+
+/* The fields at one point on the path from a base model: scale * sum + offset. */
+typedef struct {
+    double beta, scale;
+    int16_t gain;
+    double *offsets[2];
+    int16_t *coarse_offsets[2];
+} rbm_temperature;
+
+/* `count` of them from the workspace, not yet set; NULL if there is no memory. */
+rbm_temperature *rbm_take_temperatures(const rbm_packed *packed, size_t count);
+
+/* The visible field is beta times the RBM's plus (1 - beta) times base_bias. */
+void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
+                         rbm_temperature *temperature);
+
+/* Checks a path, and gives its base in this form's terms and the RBM's visible bias less that. */
+typedef struct {
+    double *bias, *gap;
+} rbm_base;
+sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base);

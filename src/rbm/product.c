@@ -1,0 +1,68 @@
+/* Lists times a dense matrix. A task keeps to one band of columns, which stays in the cache. */
+#include "rbm/lists.h"
+#include "sgbl/threads.h"
+
+enum { FEWEST_TASKS = 8, SIGMOIDS_PER_TASK = 2048 };
+
+typedef struct {
+    const rbm_kernel *kernel;
+    rbm_product product;
+    size_t row_parts;
+} product_job;
+
+static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
+    (void)slot;
+    const product_job *job = context;
+    const rbm_product *product = &job->product;
+    size_t column = index / job->row_parts * RBM_COMBINE_COLUMNS, part = index % job->row_parts;
+    size_t width = rbm_min(RBM_COMBINE_COLUMNS, product->columns - column);
+    size_t rows = product->lists->count;
+    for (size_t row = rows * part / job->row_parts; row < rows * (part + 1) / job->row_parts;
+         row++) {
+        double *out = product->out + row * product->columns + column;
+        const double *start = product->start ? product->start + column : NULL;
+        job->kernel->combine_rows(out, product->start == product->out ? out : start,
+                                  product->matrix + column, product->columns, width,
+                                  rbm_list(product->lists, row));
+    }
+    return SGBL_OK;
+}
+
+void rbm_multiply(const rbm_kernel *kernel, rbm_product product) {
+    size_t bands = rbm_divide_up(product.columns, RBM_COMBINE_COLUMNS);
+    size_t parts = rbm_divide_up(rbm_max(FEWEST_TASKS, sgbl_threads()), bands);
+    product_job job = {kernel, product, rbm_max(parts, 2)};
+    (void)sgbl_parallel_for(bands * job.row_parts, multiply_band, &job);
+}
+
+void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
+                 const double *start, size_t columns, double *out) {
+    for (size_t column = 0; column < columns; column += RBM_COMBINE_COLUMNS)
+        kernel->combine_rows(out + column, start + column, matrix + column, columns,
+                             rbm_min(RBM_COMBINE_COLUMNS, columns - column), list);
+}
+
+void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out) {
+    rbm_multiply(form->kernel,
+                 (rbm_product){lists, form->weights, form->hidden_bias, form->hidden.units, out});
+}
+
+typedef struct {
+    const rbm_kernel *kernel;
+    double *values;
+    size_t count;
+} sigmoid_job;
+
+static sgbl_status sigmoid_part(void *context, size_t index, size_t slot) {
+    (void)slot;
+    const sigmoid_job *job = context;
+    size_t first = index * SIGMOIDS_PER_TASK;
+    job->kernel->sigmoid(job->values + first, rbm_min(SIGMOIDS_PER_TASK, job->count - first));
+    return SGBL_OK;
+}
+
+void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, double *out) {
+    rbm_hidden_fields(form, lists, out);
+    sigmoid_job job = {form->kernel, out, lists->count * form->hidden.units};
+    (void)sgbl_parallel_for(rbm_divide_up(job.count, SIGMOIDS_PER_TASK), sigmoid_part, &job);
+}

@@ -1,0 +1,84 @@
+/* The sum over visible units of log p(v_i | the others), which needs no log Z. */
+#include <math.h>
+
+#include "rbm/lists.h"
+#include "sgbl/threads.h"
+
+typedef struct {
+    const rbm_form *form;
+    const rbm_lists *lists;
+    const double *fields;
+    double *scratch, *out;
+} pseudo_job;
+
+/* A unit's choices are its inputs, and for a bit also NO_INPUT. */
+#define NO_INPUT SIZE_MAX
+
+/* The terms of -F that change when the input `current` is replaced by `choice`. */
+static double score(const rbm_form *form, const double *fields, size_t current, size_t choice,
+                    double *changed) {
+    size_t hidden = form->hidden.units;
+    const double *removed = form->weights + (current == NO_INPUT ? 0 : current * hidden);
+    const double *added = form->weights + (choice == NO_INPUT ? 0 : choice * hidden);
+    double remove = current != NO_INPUT, add = choice != NO_INPUT;
+    for (size_t j = 0; j < hidden; j++)
+        changed[j] = fields[j] - remove * removed[j] + add * added[j];
+    double bias = choice == NO_INPUT ? 0 : form->visible_bias[choice];
+    return bias + form->kernel->softplus_sum(changed, 1, hidden);
+}
+
+static double log_add(double a, double b) {
+    return fmax(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+static sgbl_status score_row(void *context, size_t row, size_t slot) {
+    const pseudo_job *job = context;
+    const rbm_form *form = job->form;
+    size_t hidden = form->hidden.units, categories = form->visible.categories;
+    const double *fields = job->fields + row * hidden;
+    double *changed = job->scratch + slot * rbm_slot_stride(hidden);
+    double softplus = form->kernel->softplus_sum(fields, 1, hidden), total = 0;
+
+    rbm_combination list = rbm_list(job->lists, row);
+    size_t k = 0;
+    for (size_t first = 0; first < form->visible.units; first += categories) {
+        bool is_on = k < list.count && list.rows[k] < first + categories;
+        size_t current = is_on ? list.rows[k++] : NO_INPUT;
+        double own = softplus + (is_on ? form->visible_bias[current] : 0), all = own;
+        if (is_on && form->visible.kind == RBM_BITS)
+            all = log_add(all, score(form, fields, current, NO_INPUT, changed));
+        for (size_t choice = first; choice < first + categories; choice++)
+            if (choice != current)
+                all = log_add(all, score(form, fields, current, choice, changed));
+        total += own - all;
+    }
+    job->out[row] = total;
+    return sgbl_poll(form->work->stop);
+}
+
+static sgbl_status score_chunk(const rbm_form *form, const rbm_lists *lists, size_t first_row,
+                               void *out) {
+    for (size_t row = 0; row < lists->count; row++) {
+        rbm_combination list = rbm_list(lists, row);
+        for (size_t k = 0; k < list.count; k++)
+            if (list.factors[k] != 1)
+                return sgbl_fail(SGBL_EINVAL, "row %zu, column %u is %g, and this needs 0 or 1",
+                                 first_row + row + 1, list.rows[k] + 1, list.factors[k]);
+    }
+    double *fields = rbm_take(form->work, lists->count * form->hidden.units, sizeof *fields);
+    double *scratch = rbm_take_per_slot(form->work, form->hidden.units);
+    if (!fields || !scratch)
+        return SGBL_ENOMEM;
+    rbm_hidden_fields(form, lists, fields);
+    pseudo_job job = {form, lists, fields, scratch, (double *)out + first_row};
+    return sgbl_parallel_for(lists->count, score_row, &job);
+}
+
+sgbl_status sgbl_rbm_pseudo_likelihood(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                       const sgbl_array *data, double *out) {
+    if (rbm->visible_units == SGBL_RBM_GAUSSIAN)
+        return sgbl_fail(SGBL_EINVAL, "Gaussian units have no pseudo-likelihood in closed form");
+    rbm_form form;
+    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, score_chunk, out);
+}

@@ -1,0 +1,198 @@
+/* The two halves of a Gibbs sweep: updating a layer's sums, and drawing the layer from them. */
+#include <cblas.h>
+#include <math.h>
+
+#include "rbm/kernels/coin.h"
+#include "rbm/tile.h"
+#include "sgbl/random.h"
+
+static void update_real_sums(const rbm_tile *tile) {
+    const rbm_form *form = tile->packed->form;
+    int inputs = (int)form->visible.units, hidden = (int)form->hidden.units;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->count, hidden, inputs, 1,
+                tile->chains[0].values, inputs, tile->packed->real_weights, hidden, 0,
+                tile->real_sums, hidden);
+    const float largest = 0x1.fp30F;
+    for (size_t c = 0; c < tile->count; c++) {
+        int32_t *sums = (int32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
+        for (size_t j = 0; j < form->hidden.units; j++) {
+            float sum = tile->real_sums[c * form->hidden.units + j];
+            sum = sum < largest ? sum : largest;
+            sum = sum > -largest ? sum : -largest;
+            sums[j] = (int32_t)(sum + copysignf(0.5F, sum));
+        }
+    }
+}
+
+size_t rbm_update_sums(rbm_tile *tile, rbm_side side) {
+    if (side == RBM_HIDDEN && tile->packed->real_weights) {
+        update_real_sums(tile);
+        return 0;
+    }
+    const rbm_kernel *kernel = tile->packed->form->kernel;
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    size_t flips = 0, source_words = tile->packed->sides[!side].words;
+    for (size_t c = 0; c < tile->count; c++) {
+        const rbm_chain_layer *source = &tile->chains[c].sides[!side];
+        flips += kernel->list_changes(source->summed, source->bits, source_words,
+                                      &tile->chains[c].changes);
+    }
+    for (size_t byte = 0; byte < layer->sum_bytes; byte += layer->block_bytes) {
+        size_t row_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - byte);
+        const char *block = layer->blocks + byte * layer->sources;
+        for (size_t c = 0; c < tile->count; c++) {
+            const rbm_changes *changes = &tile->chains[c].changes;
+            char *sums = tile->chains[c].sides[side].sums + byte;
+            if (changes->from_scratch)
+                kernel->add_rows(sums, layer->start + byte, block, row_bytes, layer->wide, changes);
+            else if (changes->count > 0)
+                kernel->add_rows(sums, sums, block, row_bytes, layer->wide, changes);
+        }
+    }
+    return flips;
+}
+
+static void compute_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    tile->packed->form->kernel->fields(chain->sides[side].sums, layer->wide,
+                                       chain->temperature->scale, chain->temperature->offsets[side],
+                                       layer->padded, tile->fields);
+}
+
+/* Finishes the draws that 16 bits could not decide, with the rest of their uniform number. */
+static void settle_unsure(const rbm_tile *tile, rbm_chain *chain, rbm_side side,
+                          const rbm_draw *draw) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    const rbm_temperature *temperature = chain->temperature;
+    for (size_t word = 0; word < layer->words; word++)
+        for (uint64_t unsure = draw->unsure[word]; unsure; unsure &= unsure - 1) {
+            size_t unit = word * 64 + (size_t)__builtin_ctzll(unsure);
+            double field = layer->wide ? tile->fields[unit]
+                                       : temperature->scale * draw->sums[unit] +
+                                             temperature->offsets[side][unit];
+            bool likely_on = coin_field(draw->sums[unit], draw->gain, draw->offsets[unit]) >= 0;
+            double uniform = (draw->uniforms[unit] + sgbl_rng_uniform(&chain->rng)) * 0x1p-16;
+            bool is_unlikely = uniform * (1 + exp(likely_on ? field : -field)) < 1;
+            uint64_t bit = (uint64_t)1 << unit % 64;
+            draw->bits[word] = (draw->bits[word] & ~bit) | (likely_on != is_unlikely ? bit : 0);
+        }
+}
+
+static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uint64_t *bits) {
+    const rbm_kernel *kernel = tile->packed->form->kernel;
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    rbm_draw draw = {.sums = (const int16_t *)chain->sides[side].sums,
+                     .offsets = chain->temperature->coarse_offsets[side],
+                     .gain = chain->temperature->gain,
+                     .groups = layer->padded / RBM_GROUP,
+                     .bits = bits,
+                     .unsure = tile->unsure,
+                     .uniforms = tile->uniforms};
+    if (layer->wide) {
+        compute_fields(tile, chain, side);
+        kernel->coarsen(tile->fields, layer->padded, tile->coarse);
+        draw.sums = tile->zeros;
+        draw.offsets = tile->coarse;
+    }
+    if (kernel->draw_bits(&draw, &chain->noise))
+        settle_unsure(tile, chain, side, &draw);
+    bits[layer->words - 1] &= ~(uint64_t)0 >> (layer->words * 64 - layer->layer.units);
+}
+
+static void draw_categories(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
+    const rbm_form *form = tile->packed->form;
+    size_t categories = form->visible.categories;
+    compute_fields(tile, chain, RBM_VISIBLE);
+    rbm_relative_odds(form->kernel, form->visible, tile->fields);
+    for (size_t word = 0; word < tile->packed->sides[RBM_VISIBLE].words; word++)
+        bits[word] = 0;
+    for (size_t first = 0; first < form->visible.units; first += categories) {
+        double *odds = tile->fields + first, total = 0;
+        for (size_t a = 0; a < categories; a++)
+            odds[a] = total += odds[a];
+        double point = total * sgbl_rng_uniform(&chain->rng);
+        size_t unit = first;
+        for (size_t a = 0; a + 1 < categories; a++)
+            unit += odds[a] <= point;
+        bits[unit / 64] |= (uint64_t)1 << unit % 64;
+    }
+}
+
+static void draw_reals(const rbm_tile *tile, rbm_chain *chain) {
+    const uint64_t *held = chain->sides[RBM_VISIBLE].held;
+    compute_fields(tile, chain, RBM_VISIBLE);
+    for (size_t i = 0; i < tile->packed->form->visible.units; i++)
+        if (!(held[i / 64] >> i % 64 & 1))
+            chain->values[i] = (float)(tile->fields[i] + sgbl_random_normal(&chain->rng));
+}
+
+void rbm_draw_side(rbm_tile *tile, rbm_side side) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    for (size_t c = 0; c < tile->count; c++) {
+        rbm_chain *chain = &tile->chains[c];
+        const rbm_chain_layer *own = &chain->sides[side];
+        if (layer->layer.kind == RBM_REAL) {
+            draw_reals(tile, chain);
+            continue;
+        }
+        uint64_t *drawn = tile->holds[side] ? tile->drawn : own->bits;
+        if (layer->layer.kind == RBM_BITS)
+            draw_bits(tile, chain, side, drawn);
+        else
+            draw_categories(tile, chain, drawn);
+        for (size_t word = 0; tile->holds[side] && word < layer->words; word++)
+            own->bits[word] ^= (own->bits[word] ^ drawn[word]) & ~own->held[word];
+    }
+}
+
+size_t rbm_sweep(rbm_tile *tile) {
+    rbm_draw_side(tile, RBM_HIDDEN);
+    size_t flips = rbm_update_sums(tile, RBM_VISIBLE);
+    rbm_draw_side(tile, RBM_VISIBLE);
+    return flips;
+}
+
+/* The rounded model's own hidden fields, at beta 1. */
+static void compute_full_fields(const rbm_tile *tile, const rbm_chain *chain) {
+    const rbm_packed_layer *layer = &tile->packed->sides[RBM_HIDDEN];
+    tile->packed->form->kernel->fields(chain->sides[RBM_HIDDEN].sums, layer->wide,
+                                       tile->packed->step, layer->bias, layer->padded,
+                                       tile->fields);
+}
+
+static double dot_inputs(const rbm_tile *tile, const rbm_chain *chain, const double *vector) {
+    const rbm_packed_layer *layer = &tile->packed->sides[RBM_VISIBLE];
+    double total = 0;
+    for (size_t i = 0; chain->values && i < layer->layer.units; i++)
+        total += vector[i] * chain->values[i];
+    for (size_t word = 0; word < layer->words; word++)
+        for (uint64_t bits = chain->sides[RBM_VISIBLE].bits[word]; bits; bits &= bits - 1)
+            total += vector[word * 64 + (size_t)__builtin_ctzll(bits)];
+    return total;
+}
+
+double rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
+                     double from, double to) {
+    const rbm_form *form = tile->packed->form;
+    compute_full_fields(tile, chain);
+    return (to - from) * dot_inputs(tile, chain, base->gap) +
+           form->kernel->softplus_sum(tile->fields, to, form->hidden.units) -
+           form->kernel->softplus_sum(tile->fields, from, form->hidden.units);
+}
+
+double rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {
+    const rbm_form *form = tile->packed->form;
+    size_t hidden = form->hidden.units;
+    compute_full_fields(tile, chain);
+    double rounded = form->kernel->softplus_sum(tile->fields, 1, hidden);
+
+    const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
+    for (size_t j = 0; j < hidden; j++)
+        tile->fields[j] = form->hidden_bias[j];
+    for (size_t i = 0; i < form->visible.units; i++) {
+        double value = chain->values ? chain->values[i] : (double)(bits[i / 64] >> i % 64 & 1);
+        for (size_t j = 0; value != 0 && j < hidden; j++)
+            tile->fields[j] += value * form->weights[i * hidden + j];
+    }
+    return form->kernel->softplus_sum(tile->fields, 1, hidden) - rounded;
+}

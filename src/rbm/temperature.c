@@ -1,0 +1,61 @@
+/* Points on the path from a base model of independent units to the RBM. */
+#include <math.h>
+
+#include "rbm/kernels/coin.h"
+#include "rbm/packed.h"
+
+rbm_temperature *rbm_take_temperatures(const rbm_packed *packed, size_t count) {
+    sgbl_rbm_workspace *work = packed->form->work;
+    size_t visible = packed->sides[RBM_VISIBLE].padded;
+    size_t units = visible + packed->sides[RBM_HIDDEN].padded;
+    rbm_temperature *temperatures = rbm_take(work, count, sizeof *temperatures);
+    double *offsets = rbm_take(work, count, units * sizeof *offsets);
+    int16_t *coarse = rbm_take(work, count, units * sizeof *coarse);
+    if (!temperatures || !offsets || !coarse)
+        return NULL;
+    for (size_t k = 0; k < count; k++, offsets += units, coarse += units)
+        temperatures[k] = (rbm_temperature){.offsets = {offsets, offsets + visible},
+                                            .coarse_offsets = {coarse, coarse + visible}};
+    return temperatures;
+}
+
+void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
+                         rbm_temperature *temperature) {
+    temperature->beta = beta;
+    temperature->scale = beta * packed->step;
+    temperature->gain = (int16_t)lround(temperature->scale * COIN_UNITS_PER_NAT * 32768);
+    for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
+        const rbm_packed_layer *layer = &packed->sides[side];
+        double *offsets = temperature->offsets[side];
+        for (size_t unit = 0; unit < layer->padded; unit++)
+            offsets[unit] = beta * layer->bias[unit];
+        if (side == RBM_VISIBLE)
+            for (size_t unit = 0; unit < layer->layer.units; unit++)
+                offsets[unit] += (1 - beta) * base_bias[unit];
+        /* An offset that this clips is so far beyond any 16-bit sum that the unit is decided. */
+        packed->form->kernel->coarsen(offsets, layer->padded, temperature->coarse_offsets[side]);
+    }
+}
+
+sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base) {
+    if (path->count < 2)
+        return sgbl_fail(SGBL_EINVAL, "expected at least 2 temperatures, got %zu", path->count);
+    for (size_t k = 0; k < path->count; k++)
+        if (!(path->betas[k] >= 0 && path->betas[k] <= 1))
+            return sgbl_fail(SGBL_EINVAL, "betas[%zu] is %g, outside 0 to 1", k + 1,
+                             path->betas[k]);
+
+    size_t inputs = form->visible.units;
+    base->bias = rbm_take(form->work, 2 * inputs, sizeof *base->bias);
+    if (!base->bias)
+        return SGBL_ENOMEM;
+    base->gap = base->bias + inputs;
+    double slope = form->rbm->visible_units == SGBL_RBM_SPIN ? 2 : 1;
+    for (size_t i = 0; i < inputs; i++) {
+        base->bias[i] = slope * path->base_bias[i];
+        base->gap[i] = form->visible_bias[i] - base->bias[i];
+        if (!isfinite(base->gap[i]))
+            return sgbl_fail(SGBL_EINVAL, "the base model's bias %zu is %g", i + 1, base->bias[i]);
+    }
+    return SGBL_OK;
+}

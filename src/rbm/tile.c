@@ -1,0 +1,146 @@
+/* A tile's memory, and moving states in and out of it. */
+#include "rbm/tile.h"
+
+#include <string.h>
+
+#include "sgbl/threads.h"
+
+enum { CACHE_LINE = 64, MOST_CHAINS = 32, REAL_CHAINS = 16, TILES_PER_THREAD = 3 };
+
+size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
+    /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
+    if (packed->real_weights)
+        return REAL_CHAINS;
+    size_t threads = sgbl_threads();
+    size_t tiles = rbm_max(rbm_divide_up(chains, MOST_CHAINS), TILES_PER_THREAD * threads);
+    return rbm_max(rbm_divide_up(chains, rbm_round_up(tiles, threads)), 1);
+}
+
+/* Hands out pieces of a buffer. With no buffer it only adds up their sizes. */
+typedef struct {
+    char *memory;
+    size_t used;
+} carver;
+
+static void *carve(carver *from, size_t bytes) {
+    size_t place = from->used;
+    from->used += rbm_round_up(bytes, CACHE_LINE);
+    return from->memory ? from->memory + place : NULL;
+}
+
+static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *from) {
+    rbm_chain chain = {0};
+    for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
+        size_t words = packed->sides[side].words;
+        uint64_t *bits = carve(from, 3 * words * sizeof *bits);
+        char *sums = carve(from, packed->sides[side].sum_bytes);
+        if (bits && sums) {
+            memset(bits, 0, 3 * words * sizeof *bits);
+            memcpy(sums, packed->sides[side].start, packed->sides[side].sum_bytes);
+            chain.sides[side] = (rbm_chain_layer){bits, bits + words, bits + 2 * words, sums};
+        }
+    }
+    chain.changes.units = carve(from, (widest + RBM_LIST_SLACK) * sizeof(uint32_t));
+    chain.changes.signs = carve(from, (widest + RBM_LIST_SLACK) * sizeof(int32_t));
+    return chain;
+}
+
+static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from) {
+    size_t inputs = packed->form->visible.units, hidden = packed->form->hidden.units;
+    size_t widest = rbm_round_up(rbm_max(inputs, hidden), 64);
+    rbm_tile tile = {.packed = packed, .count = count};
+    tile.chains = carve(from, count * sizeof *tile.chains);
+    tile.fields = carve(from, widest * sizeof *tile.fields);
+    tile.coarse = carve(from, widest * sizeof *tile.coarse);
+    tile.zeros = carve(from, widest * sizeof *tile.zeros);
+    tile.uniforms = carve(from, widest * sizeof *tile.uniforms);
+    tile.drawn = carve(from, widest / 8);
+    tile.unsure = carve(from, widest / 8);
+    if (tile.zeros)
+        memset(tile.zeros, 0, widest * sizeof *tile.zeros);
+
+    float *values = NULL;
+    if (packed->real_weights) {
+        values = carve(from, count * inputs * sizeof *values);
+        tile.real_sums = carve(from, count * hidden * sizeof *tile.real_sums);
+    }
+    for (size_t c = 0; c < count; c++) {
+        rbm_chain chain = carve_chain(packed, widest, from);
+        chain.values = values ? values + c * inputs : NULL;
+        if (tile.chains)
+            tile.chains[c] = chain;
+    }
+    return tile;
+}
+
+sgbl_status rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles) {
+    carver sizes = {0};
+    carve_tile(packed, capacity, &sizes);
+    *tiles = (rbm_tiles){packed, capacity, sizes.used, NULL};
+    tiles->memory = rbm_take(packed->form->work, sgbl_threads(), sizes.used);
+    return tiles->memory ? SGBL_OK : SGBL_ENOMEM;
+}
+
+rbm_tile rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
+                       const rbm_temperature *temperature) {
+    carver from = {tiles->memory + slot * tiles->slot_bytes, 0};
+    rbm_tile tile = carve_tile(tiles->packed, count, &from);
+    for (size_t c = 0; tile.chains && c < count; c++)
+        tile.chains[c].temperature = temperature;
+    return tile;
+}
+
+void rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
+    for (size_t lane = 0; lane < 4; lane++) {
+        chain->noise.a[lane] = sgbl_rng_next(&rng);
+        chain->noise.b[lane] = sgbl_rng_next(&rng);
+        chain->noise.c[lane] = sgbl_rng_next(&rng);
+        chain->noise.counter[lane] = sgbl_rng_next(&rng);
+    }
+    chain->rng = rng;
+}
+
+void rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list) {
+    if (chain->values) {
+        memset(chain->values, 0, tile->packed->form->visible.units * sizeof *chain->values);
+        for (size_t k = 0; k < list.count; k++)
+            chain->values[list.rows[k]] = (float)list.factors[k];
+        return;
+    }
+    uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
+    for (size_t k = 0; k < list.count; k++)
+        if (list.factors[k] == 1 || sgbl_rng_uniform(&chain->rng) < list.factors[k])
+            bits[list.rows[k] / 64] |= (uint64_t)1 << list.rows[k] % 64;
+}
+
+sgbl_status rbm_check_output(const rbm_form *form, const sgbl_array *out) {
+    bool fits_bits = out->storage == SGBL_BITS && form->rbm->visible_units == SGBL_RBM_BINARY;
+    if (!sgbl_array_is_dense(out) && !fits_bits)
+        return sgbl_fail(SGBL_EINVAL, "the states of these chains need dense storage");
+    return rbm_check_columns(form, RBM_VISIBLE, out);
+}
+
+void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
+                     size_t row) {
+    const rbm_form *form = tile->packed->form;
+    const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
+    if (out->storage == SGBL_BITS) {
+        size_t words = tile->packed->sides[RBM_VISIBLE].words;
+        memcpy((uint64_t *)out->data + row * out->stride, bits, words * sizeof *bits);
+        return;
+    }
+
+    double *values = tile->fields;
+    size_t categories = form->visible.categories;
+    for (size_t i = 0; i < form->visible.units; i++) {
+        bool is_on = bits[i / 64] >> i % 64 & 1;
+        if (chain->values)
+            values[i] = chain->values[i] * rbm_sd(form, i);
+        else if (form->visible.kind == RBM_BITS)
+            values[i] = is_on;
+        else if (is_on)
+            values[i / categories] = (double)(i % categories + 1);
+    }
+    rbm_to_user_means(form->rbm->visible_units, values, out->cols);
+    sgbl_array_write_row(out, row, values);
+}

@@ -1,0 +1,75 @@
+/* Chains that one thread moves together, so that each block of weights is fetched once for all.
+ * A chain depends only on its own stream, so the tiling does not change any result. */
+#pragma once
+#include "rbm/packed.h"
+
+typedef struct {
+    uint64_t *bits;
+    uint64_t *summed; /* the bits that the other layer's sums reflect */
+    uint64_t *held;   /* units that draws leave as they are, if the tile says so */
+    char *sums;
+} rbm_chain_layer;
+
+typedef struct {
+    rbm_chain_layer sides[2];
+    float *values; /* Gaussian inputs */
+    const rbm_temperature *temperature;
+    rbm_changes changes;
+    rbm_noise noise;
+    sgbl_rng rng;
+} rbm_chain;
+
+typedef struct {
+    const rbm_packed *packed;
+    rbm_chain *chains;
+    size_t count;
+    bool holds[2];
+    /* Scratch for one chain at a time. */
+    double *fields;
+    int16_t *coarse, *zeros;
+    uint16_t *uniforms;
+    uint64_t *drawn, *unsure;
+    float *real_sums;
+} rbm_tile;
+
+/* Memory for a tile in each slot of the pool. */
+typedef struct {
+    const rbm_packed *packed;
+    size_t capacity, slot_bytes;
+    char *memory;
+} rbm_tiles;
+
+/* How many chains a tile should hold when there are `chains` in all. */
+size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains);
+sgbl_status rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles);
+
+/* `count` chains with every unit off, at this temperature, still to be seeded. */
+rbm_tile rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
+                       const rbm_temperature *temperature);
+void rbm_seed_chain(rbm_chain *chain, sgbl_rng rng);
+
+/* Sets the visible units; a value between 0 and 1 is the chance that its bit is on. */
+void rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list);
+
+/* EINVAL unless rbm_store_chain can write the model's visible states to this array. */
+sgbl_status rbm_check_output(const rbm_form *form, const sgbl_array *out);
+void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
+                     size_t row);
+
+/* Brings one side's sums up to date; returns how many units of the other side had flipped. */
+size_t rbm_update_sums(rbm_tile *tile, rbm_side side);
+
+/* Draws one side from its sums, at each chain's temperature. */
+void rbm_draw_side(rbm_tile *tile, rbm_side side);
+
+/* Draws the hidden units, then the visible ones; the hidden sums must be up to date, and are left
+ * out of date. Returns the hidden flips. */
+size_t rbm_sweep(rbm_tile *tile);
+
+/* log p_to(v) - log p_from(v), unnormalized, with the hidden units summed out. The hidden sums
+ * must be up to date. */
+double rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
+                     double from, double to);
+
+/* Likewise from the rounded model to the true one. */
+double rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain);

@@ -1,0 +1,49 @@
+#include "rbm/workspace.h"
+
+#include <stdlib.h>
+
+#include "sgbl/memory.h"
+#include "sgbl/threads.h"
+
+sgbl_rbm_workspace *sgbl_rbm_workspace_new(const atomic_bool *stop) {
+    sgbl_rbm_workspace *work = calloc(1, sizeof *work);
+    if (work)
+        work->stop = stop;
+    return work;
+}
+
+void sgbl_rbm_workspace_free(sgbl_rbm_workspace *work) {
+    for (size_t i = 0; work && i < RBM_MAX_BUFFERS; i++)
+        free(work->buffers[i].memory);
+    free(work);
+}
+
+size_t sgbl_rbm_workspace_bytes(const sgbl_rbm_workspace *work) {
+    size_t total = 0;
+    for (size_t i = 0; i < RBM_MAX_BUFFERS; i++)
+        total += work->buffers[i].bytes;
+    return total;
+}
+
+void *rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size) {
+    if (work->taken == RBM_MAX_BUFFERS) {
+        sgbl_set_error("the workspace has no buffer left");
+        return NULL;
+    }
+    if (sgbl_check_memory(count, size) != SGBL_OK)
+        return NULL;
+
+    size_t i = work->taken++, bytes = count * size;
+    if (!work->buffers[i].memory || work->buffers[i].bytes < bytes) {
+        /* Sizes vary a little from batch to batch. */
+        bytes += bytes / 16;
+        free(work->buffers[i].memory);
+        work->buffers[i].memory = sgbl_allocate(bytes, 1);
+        work->buffers[i].bytes = work->buffers[i].memory ? bytes : 0;
+    }
+    return work->buffers[i].memory;
+}
+
+double *rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count) {
+    return rbm_take(work, sgbl_threads() * rbm_slot_stride(count), sizeof(double));
+}
