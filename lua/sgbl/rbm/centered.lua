@@ -1,0 +1,124 @@
+---Steps taken as if each unit had its running mean subtracted.
+---
+---The stored parameters stay in the plain form. Only the gradient of the weights differs in the
+---centered one, and a step on the weights at fixed centered biases is a matching step on the plain
+---biases. So the offsets can move freely without changing the distribution.
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local model = require("sgbl.rbm.model")
+
+---An optimizer that steps in centered coordinates.
+---@class sgbl.CenteredOptimizer
+---@field optimizer sgbl.Optimizer
+---@field offsets { visible: sgbl.Array, hidden: sgbl.Array } running means over the batches
+---@field steps integer
+---@field package chains sgbl.RbmChains
+---@field package offset_rate number
+---@field package gradient sgbl.RbmParameters
+---@field package shift { visible: sgbl.Array, hidden: sgbl.Array }
+local CenteredOptimizer = { __name = "sgbl.CenteredOptimizer" }
+CenteredOptimizer.__index = CenteredOptimizer
+
+local IS_CENTERED = check.instance_of(CenteredOptimizer)
+local SIDES = { "visible", "hidden" }
+
+local RULES = { offset_rate = { check.probability, default = 0.01 } }
+
+local HAS_STEP = check.rule("an optimizer", function(value)
+  return type(value) == "table" and type(value.step) == "function"
+end)
+
+---Moves the offsets toward the latest batch's means, and takes one step.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---local chains = sgbl.rbm.pcd(rbm, { seed = 2 })
+---sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters), chains):step(chains:gradient({ 0, 1, 1 }))
+---```
+---@param gradient sgbl.RbmParameters the latest from the chains
+function CenteredOptimizer:step(gradient)
+  local caller = "CenteredOptimizer:step"
+  check.argument(caller, "self", self, IS_CENTERED)
+  check.argument(caller, "gradient", gradient, check.table)
+  local own = model.of(caller, self.chains.rbm, "chains.rbm")
+  -- The first offsets are plain means, so that they do not linger near zero.
+  local rate = math.max(self.offset_rate, 1 / (self.steps + 1))
+  for _, side in ipairs(SIDES) do
+    self.offsets[side]:scale(1 - rate):add_scaled(rate, self.chains.means[side])
+  end
+
+  local centered = self.gradient
+  call(caller, "center_gradient", own, self.offsets, gradient, centered)
+  centered.visible_bias:assign(gradient.visible_bias)
+  centered.hidden_bias:assign(gradient.hidden_bias)
+  call(caller, "centering_shift", own, self.offsets, self.shift)
+  local before = { visible = self.shift.visible:copy(), hidden = self.shift.hidden:copy() }
+  self.optimizer:step(centered)
+  call(caller, "centering_shift", own, self.offsets, self.shift)
+  for _, side in ipairs(SIDES) do
+    own.parameters[side .. "_bias"]:add_scaled(1, before[side]:add_scaled(-1, self.shift[side]))
+  end
+  self.steps = self.steps + 1
+end
+
+---The offsets and the inner optimizer's state, as a plain table.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---local state = sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters), sgbl.rbm.exact(rbm)):state()
+---```
+---@return table
+function CenteredOptimizer:state()
+  check.argument("CenteredOptimizer:state", "self", self, IS_CENTERED)
+  return {
+    steps = self.steps,
+    visible = self.offsets.visible:copy(),
+    hidden = self.offsets.hidden:copy(),
+    optimizer = self.optimizer:state(),
+  }
+end
+
+---Goes to a state.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---local centered = sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters), sgbl.rbm.exact(rbm))
+---centered:restore(centered:state())
+---```
+---@param state table
+function CenteredOptimizer:restore(state)
+  local caller = "CenteredOptimizer:restore"
+  check.argument(caller, "self", self, IS_CENTERED)
+  check.argument(caller, "state", state, check.table)
+  local steps = check.argument(caller, "state.steps", state.steps, check.size)
+  for _, side in ipairs(SIDES) do
+    model.check_like(caller, "state." .. side, self.offsets[side], state[side])
+  end
+  self.optimizer:restore(state.optimizer)
+  for _, side in ipairs(SIDES) do
+    self.offsets[side]:assign(state[side])
+  end
+  self.steps = steps
+end
+
+---@return string
+function CenteredOptimizer:__tostring()
+  return "centered " .. tostring(self.optimizer)
+end
+
+---@param caller string
+---@param optimizer any
+---@param chains any
+---@param options any
+---@return sgbl.CenteredOptimizer
+return function(caller, optimizer, chains, options)
+  check.argument(caller, "optimizer", optimizer, HAS_STEP)
+  check.argument(caller, "chains", chains, require("sgbl.rbm.chains").IS_CHAINS)
+  local own = model.of(caller, chains.rbm, "chains.rbm")
+  return setmetatable({
+    optimizer = optimizer,
+    chains = chains,
+    offset_rate = check.options(caller, options, RULES).offset_rate,
+    offsets = model.zero_means(own),
+    shift = model.zero_means(own),
+    gradient = model.zero_parameters(own),
+    steps = 0,
+  }, CenteredOptimizer)
+end

@@ -1,0 +1,290 @@
+---The RBM as users see it.
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local copy_seed = require("sgbl.copy_seed")
+local model = require("sgbl.rbm.model")
+local seeds = require("sgbl.seeds")
+local spelling = require("sgbl.spelling")
+
+---A restricted Boltzmann machine. Its arrays are live, and assigning to one copies into it.
+---@class sgbl.Rbm
+---@field visible integer
+---@field hidden integer
+---@field visible_units "binary"|"spin"|"gaussian"|"categorical"
+---@field hidden_units "binary"|"spin"
+---@field categories? integer of each categorical unit
+---@field visible_sd? sgbl.Array of each Gaussian unit
+---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
+---@field visible_bias sgbl.Array
+---@field hidden_bias sgbl.Array
+---@field parameters sgbl.RbmParameters the three arrays by name, for an optimizer
+---@field seed? sgbl.Seed of the first weights
+local Rbm = { __name = "sgbl.Rbm", __kind = "rbm" }
+
+---@param own sgbl.RbmModel
+---@return sgbl.Rbm
+local function wrap(own)
+  local rbm = setmetatable({}, Rbm)
+  model.behind[rbm] = own
+  return rbm
+end
+
+---@param name string
+---@return any
+function Rbm:__index(name)
+  local own = model.behind[self]
+  return Rbm[name] or own and (own.parameters[name] or own[name])
+end
+
+---@param name string
+---@param value any
+function Rbm:__newindex(name, value)
+  local own = model.of("sgbl.Rbm", self)
+  if own.parameters[name] == nil then
+    local hint = spelling.hint(name, own.parameters)
+    check.fail("sgbl.Rbm", "only the parameters can be set, not %s%s", check.describe(name), hint)
+  end
+  check.argument("sgbl.Rbm", name, value, check.array)
+  model.assign("sgbl.Rbm", own, { [name] = value })
+end
+
+---@return function, table
+function Rbm:__pairs()
+  local fields = {}
+  for name, value in pairs(model.of("pairs", self)) do
+    fields[name] = value
+  end
+  for _, name in ipairs(model.PARAMETERS) do
+    fields[name] = self[name]
+  end
+  return next, fields
+end
+
+---@return string
+function Rbm:__tostring()
+  local own = model.of("tostring", self)
+  local units = own.visible_units
+    .. (own.categories and (" (1 to %d)"):format(own.categories) or "")
+  local format = "RBM with %d %s visible units and %d %s hidden units"
+  return format:format(own.visible, units, own.hidden, own.hidden_units)
+end
+
+---The free energy F of each row, where p(v) = exp(-F(v)) / Z.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---print(rbm:free_energy({ { 0, 1, 1 }, { 1, 0, 0 } }))
+---```
+---@param data sgbl.Array|number[][]
+---@return sgbl.Array
+function Rbm:free_energy(data)
+  local caller = "Rbm:free_energy"
+  local own = model.of(caller, self)
+  return (call(caller, "free_energy", own, model.rows(caller, "data", own, data)))
+end
+
+---The features of each row: the mean of each hidden unit, given the row.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---print(rbm:transform({ { 0, 1, 1 }, { 1, 0, 0 } }))
+---```
+---@param data sgbl.Array|number[][]
+---@return sgbl.Array features rows x hidden
+function Rbm:transform(data)
+  local caller = "Rbm:transform"
+  local own = model.of(caller, self)
+  return (call(caller, "transform", own, model.rows(caller, "data", own, data)))
+end
+
+---The mean of each visible unit, given the hidden units. A categorical unit gets a column for the
+---chance of each category.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---print(rbm:inverse_transform(rbm:transform({ { 0, 1, 1 } })))
+---```
+---@param features sgbl.Array|number[][] rows x hidden: states or means
+---@return sgbl.Array
+function Rbm:inverse_transform(features)
+  local caller = "Rbm:inverse_transform"
+  local own = model.of(caller, self)
+  check.argument(caller, "features", features, check.array)
+  return (call(caller, "inverse_transform", own, features))
+end
+
+---For each row, the sum over visible units of log p(unit | the others). It needs no log Z.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---print(rbm:pseudo_likelihood({ { 0, 1, 1 } }))
+---```
+---@param data sgbl.Array|number[][] states, not probabilities; not for Gaussian units
+---@return sgbl.Array
+function Rbm:pseudo_likelihood(data)
+  local caller = "Rbm:pseudo_likelihood"
+  local own = model.of(caller, self)
+  return (call(caller, "pseudo_likelihood", own, model.rows(caller, "data", own, data)))
+end
+
+---The log of the normalizing constant: exact if that takes a few seconds at most, and otherwise by
+---annealed importance sampling (AIS), checked by reverse AIS.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 6, hidden = 4, weight_sd = 1, seed = 1 })
+---local log_z, info = rbm:log_z({ method = "ais", temperatures = 100, seed = 1 })
+---print(log_z, info.stderr, (rbm:log_z()))
+---```
+---@param options? sgbl.LogZOptions
+---@return number log_z
+---@return sgbl.LogZInfo info
+function Rbm:log_z(options)
+  local own = model.of("Rbm:log_z", self)
+  local log_z, info = require("sgbl.rbm.log_z").find("Rbm:log_z", own, options)
+  return log_z, info
+end
+
+---@class sgbl.LogLikelihoodOptions: sgbl.LogZOptions
+---@field log_z? number (default: found as by `Rbm:log_z`, with these rows as its `data`)
+
+---The log-likelihood of each row, in nats. Their mean is as uncertain as log Z, and more.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---print(rbm:log_likelihood({ { 0, 1, 1 }, { 1, 0, 0 } }):mean())
+---```
+---@param data sgbl.Array|number[][]
+---@param options? sgbl.LogLikelihoodOptions
+---@return sgbl.Array
+function Rbm:log_likelihood(data, options)
+  local caller = "Rbm:log_likelihood"
+  local own, log_z = model.of(caller, self), require("sgbl.rbm.log_z")
+  local chosen = check.options(caller, options, log_z.LIKELIHOOD_RULES)
+  local rows = model.rows(caller, "data", own, data)
+  local free_energy = call(caller, "free_energy", own, rows)
+  chosen.data = chosen.data or rows.rows > 0 and rows or nil
+  return -free_energy - (chosen.log_z or log_z.find(caller, own, chosen))
+end
+
+---@class sgbl.RbmSampleOptions
+---@field count? integer chains (default: the rows of `init`, or 100)
+---@field gibbs_steps? integer sweeps of each chain (default 1000)
+---@field init? sgbl.Array|number[][] one row, or one for each chain (default: drawn from the visible biases)
+---@field clamp? sgbl.Array|number[][] one row, or one for each chain: 1 holds a unit at its value in `init` (default: none)
+---@field temperature? number divides the energy (default 1)
+---@field seed? sgbl.Seed (default: drawn and logged)
+
+local SAMPLE_RULES = {
+  count = { check.integer_from(0, 2147483647) },
+  gibbs_steps = { check.size, default = 1000 },
+  init = { check.array },
+  clamp = { check.array },
+  temperature = { check.positive, default = 1 },
+  seed = { check.seed },
+}
+
+---The last visible states of independent Gibbs chains, one a row.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 4, hidden = 2, weight_sd = 1, seed = 1 })
+---print(rbm:sample({ count = 3, gibbs_steps = 100, seed = 2 }))
+---print(rbm:sample({ count = 3, init = { 1, 1, 0, 0 }, clamp = { 1, 1, 0, 0 }, seed = 2 }))
+---```
+---@param options? sgbl.RbmSampleOptions
+---@return sgbl.Array
+function Rbm:sample(options)
+  local caller = "Rbm:sample"
+  local own = model.of(caller, self)
+  local chosen = check.options(caller, options, SAMPLE_RULES)
+  chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
+  chosen.clamp = chosen.clamp and model.rows(caller, "clamp", own, chosen.clamp)
+  chosen.sweeps = chosen.gibbs_steps
+  chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")
+  local count = chosen.count or chosen.init and chosen.init.rows or 100
+  local samples = require("sgbl.array").zeros(count, own.visible)
+  call(caller, "gibbs", own, samples, chosen)
+  return samples
+end
+
+---Trains the RBM in place, by default with centered SSD on persistent chains and a step that
+---falls to zero. Visible biases that are all zero first move to match the data's means.
+---```lua
+---local data = sgbl.rng(1):bernoulli(0.2, 200, 12)
+---local rbm = sgbl.rbm.new({ visible = 12, hidden = 4, seed = 1 })
+---print(rbm:fit(data, { iterations = 100, seed = 2 }))
+---```
+---@param data sgbl.Array|number[][] in any storage
+---@param options? sgbl.RbmFitOptions
+---@return sgbl.RbmFit
+function Rbm:fit(data, options)
+  return (require("sgbl.rbm.fit")("Rbm:fit", self, data, options))
+end
+
+---Makes the weights and the biases of each categorical unit sum to zero over its categories,
+---which changes no probability. `fit` keeps them so.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 2, hidden = 1, visible_units = "categorical", categories = 3, seed = 1 })
+---rbm.visible_bias[1] = 3
+---print(rbm:fix_gauge().visible_bias)
+---```
+---@return sgbl.Rbm self
+function Rbm:fix_gauge()
+  call("Rbm:fix_gauge", "fix_gauge", model.of("Rbm:fix_gauge", self))
+  return self
+end
+
+---Chains run on the weights rounded to multiples of this step, which is at most 1/256. Spins are
+---rounded in their form as bits, whose weights are 2 or 4 times the RBM's.
+---```lua
+---print(sgbl.rbm.new({ visible = 784, hidden = 25, weight_sd = 0.1, seed = 1 }):rounding_step())
+---```
+---@return number
+function Rbm:rounding_step()
+  return (call("Rbm:rounding_step", "rounding_step", model.of("Rbm:rounding_step", self)))
+end
+
+---Copies of the sizes, units and parameters, as a plain table that `sgbl.rbm.new` also takes.
+---```lua
+---local state = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 }):state()
+---print(state.hidden, state.weights)
+---```
+---@return table
+function Rbm:state()
+  local own = model.of("Rbm:state", self)
+  local state = {}
+  for name, value in pairs(self) do
+    state[name] = check.is_array(value) and value:copy() or value
+  end
+  state.parameters, state.seed = nil, copy_seed(own.seed)
+  return state
+end
+
+---Copies the parameters of a state into the RBM, which must have the same sizes and units.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
+---local before = rbm:state()
+---rbm.weights[1][1] = 5
+---rbm:restore(before)
+---```
+---@param state table
+function Rbm:restore(state)
+  local caller = "Rbm:restore"
+  local own = model.of(caller, self)
+  check.argument(caller, "state", state, check.table)
+  check.argument(caller, "state.weights", state.weights, check.array)
+  local stored = model.new(caller, state)
+  local described = tostring(wrap(stored))
+  if described ~= tostring(self) then
+    check.fail(caller, "the state is of an %s, but this is an %s", described, tostring(self))
+  end
+  model.assign(caller, own, stored.parameters)
+  if own.visible_sd then
+    own.visible_sd:assign(stored.visible_sd)
+  end
+  own.seed = stored.seed
+end
+
+---An RBM that shares nothing with this one.
+---```lua
+---local twin = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 }):copy()
+---```
+---@return sgbl.Rbm
+function Rbm:copy()
+  model.of("Rbm:copy", self)
+  return wrap(model.new("Rbm:copy", self:state()))
+end
+
+return { wrap = wrap }

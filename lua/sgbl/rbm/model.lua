@@ -1,0 +1,211 @@
+---What an RBM is made of: its sizes, units and arrays. The C functions read this plain table.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local copy_seed = require("sgbl.copy_seed")
+local seeds = require("sgbl.seeds")
+
+local model = {}
+
+---@class sgbl.RbmParameters
+---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
+---@field visible_bias sgbl.Array
+---@field hidden_bias sgbl.Array
+
+---@class (private) sgbl.RbmModel
+---@field visible integer
+---@field hidden integer
+---@field categories? integer
+---@field visible_units string
+---@field hidden_units string
+---@field visible_sd? sgbl.Array
+---@field parameters sgbl.RbmParameters
+---@field seed? sgbl.Seed
+
+model.PARAMETERS = { "weights", "visible_bias", "hidden_bias" }
+
+---The model behind each sgbl.Rbm.
+---@type table<table, sgbl.RbmModel>
+model.behind = setmetatable({}, { __mode = "k" })
+
+local IS_RBM = check.rule("an RBM", function(value)
+  return model.behind[value] ~= nil
+end)
+
+local unit_count = check.integer_from(1, 2147483647)
+
+local RULES = {
+  visible = { unit_count },
+  hidden = { unit_count },
+  visible_units = { check.one_of("binary", "spin", "gaussian", "categorical"), default = "binary" },
+  hidden_units = { check.one_of("binary", "spin"), default = "binary" },
+  categories = { check.integer_from(2, 65536) },
+  visible_sd = { check.either(check.positive, check.array) },
+  weights = { check.array },
+  visible_bias = { check.array },
+  hidden_bias = { check.array },
+  weight_sd = { check.nonnegative, default = 0.01 },
+  seed = { check.seed },
+}
+
+---@param caller string
+---@param rbm any
+---@param name? string the argument's name (default "self")
+---@return sgbl.RbmModel
+function model.of(caller, rbm, name)
+  return model.behind[rbm] or check.argument(caller, name or "self", rbm, IS_RBM)
+end
+
+---@param value sgbl.Array|table
+---@return sgbl.Array
+local function as_array(value)
+  if check.is_array(value) then
+    return value --[[@as sgbl.Array]]
+  end
+  return type(value[1]) == "number" and arrays.vector(value) or arrays.matrix(value)
+end
+
+---Data as a matrix. A vector with a value for each visible unit is one row.
+---@param caller string
+---@param name string
+---@param own sgbl.RbmModel
+---@param data any
+---@return sgbl.Array
+function model.rows(caller, name, own, data)
+  local rows = as_array(check.argument(caller, name, data, check.array))
+  if rows.is_vector and (rows.rows == own.visible or own.visible == 1) then
+    return rows:copy():reshape(rows.rows // own.visible, own.visible)
+  elseif rows.is_vector or rows.cols ~= own.visible then
+    local format = "expected a column for each of the %d visible units in %s, got %s"
+    check.fail(caller, format, own.visible, name, check.describe(rows))
+  end
+  return rows
+end
+
+---@param caller string
+---@param name string
+---@param target sgbl.Array
+---@param value any
+---@return sgbl.Array
+function model.check_like(caller, name, target, value)
+  local array = as_array(check.argument(caller, name, value, check.array))
+  if
+    array.is_vector ~= target.is_vector
+    or array.rows ~= target.rows
+    or array.cols ~= target.cols
+  then
+    local expected, actual = check.describe(target), check.describe(array)
+    check.fail(caller, "expected %s as %s, got %s", expected, name, actual)
+  end
+  return array
+end
+
+---Copies whichever parameters `values` holds into the model, once all their shapes are checked.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param values table<string, any>
+function model.assign(caller, own, values)
+  local checked = {}
+  for _, name in ipairs(model.PARAMETERS) do
+    if values[name] ~= nil then
+      checked[name] = model.check_like(caller, name, own.parameters[name], values[name])
+    end
+  end
+  for name, array in pairs(checked) do
+    own.parameters[name]:assign(array)
+  end
+end
+
+---@param own sgbl.RbmModel
+---@return integer
+function model.inputs(own)
+  return own.visible * (own.categories or 1)
+end
+
+---@param own sgbl.RbmModel
+---@return sgbl.RbmParameters
+function model.zero_parameters(own)
+  local inputs = model.inputs(own)
+  return {
+    weights = arrays.zeros(inputs, own.hidden),
+    visible_bias = arrays.zeros(inputs),
+    hidden_bias = arrays.zeros(own.hidden),
+  }
+end
+
+---@param own sgbl.RbmModel
+---@return { visible: sgbl.Array, hidden: sgbl.Array }
+function model.zero_means(own)
+  return { visible = arrays.zeros(model.inputs(own)), hidden = arrays.zeros(own.hidden) }
+end
+
+---Room for the visible states of chains, in the most compact storage that holds them.
+---@param own sgbl.RbmModel
+---@param count integer
+---@return sgbl.Array
+function model.new_states(own, count)
+  local storage = own.visible_units == "binary" and "bits" or "double"
+  return arrays.zeros(count, own.visible, { storage = storage })
+end
+
+---The visible biases of independent units that match the data. This checks every value of it.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param data sgbl.Array
+---@param row_weights? sgbl.Array|number[]
+---@return sgbl.Array
+function model.independent_bias(caller, own, data, row_weights)
+  -- One made-up row of each kind keeps the bias of a constant column finite.
+  local options = { smoothing = 2 / (data.rows + 2), row_weights = row_weights }
+  return call(caller, "independent_bias", own, data, options)
+end
+
+---@param caller string
+---@param chosen table
+local function check_units(caller, chosen)
+  if (chosen.visible_units == "categorical") ~= (chosen.categories ~= nil) then
+    check.fail(caller, 'visible_units = "categorical" and option "categories" go together')
+  elseif chosen.visible_sd and chosen.visible_units ~= "gaussian" then
+    check.fail(caller, 'option "visible_sd" needs visible_units = "gaussian"')
+  elseif chosen.weights then
+    chosen.weights = as_array(chosen.weights)
+    chosen.visible = chosen.visible or chosen.weights.rows // (chosen.categories or 1)
+    chosen.hidden = chosen.hidden or chosen.weights.cols
+  end
+  check.argument(caller, 'option "visible"', chosen.visible, unit_count)
+  check.argument(caller, 'option "hidden"', chosen.hidden, unit_count)
+end
+
+---@param caller string
+---@param options any
+---@return sgbl.RbmModel
+function model.new(caller, options)
+  local chosen = check.options(caller, options, RULES)
+  check_units(caller, chosen)
+  local own = {
+    visible = chosen.visible,
+    hidden = chosen.hidden,
+    categories = chosen.categories,
+    visible_units = chosen.visible_units,
+    hidden_units = chosen.hidden_units,
+    seed = copy_seed(chosen.seed),
+  }
+  own.parameters = model.zero_parameters(own)
+  if own.visible_units == "gaussian" then
+    local sd, ones = chosen.visible_sd or 1, arrays.ones(own.visible)
+    own.visible_sd = type(sd) == "number" and ones * sd
+      or ones:assign(model.check_like(caller, "visible_sd", ones, sd))
+  end
+
+  if not chosen.weights and chosen.weight_sd > 0 then
+    own.seed = seeds.resolve(caller, own.seed)
+    local rng = require("sgbl.rng").rng(seeds.child(own.seed, "weights"))
+    own.parameters.weights:assign(rng:normal(model.inputs(own), own.hidden) * chosen.weight_sd)
+    call(caller, "fix_gauge", own)
+    own.parameters.hidden_bias:fill(0)
+  end
+  model.assign(caller, own, chosen)
+  return own
+end
+
+return model

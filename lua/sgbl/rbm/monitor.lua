@@ -1,0 +1,227 @@
+---Watches a fit: scores, snapshots, early stopping, and the signs of a run gone wrong. It reads the
+---RBM and the chains, and draws from streams of its own, so it never changes the training.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local log = require("sgbl.log")
+local log_z = require("sgbl.rbm.log_z")
+local model = require("sgbl.rbm.model")
+local seeds = require("sgbl.seeds")
+
+local TEMPERATURES, PARTICLES = 1000, 32
+local CHEAP_EXACT_COST = 2e8
+local SCORED_ROWS, PROBED_CHAINS, PROBE_SWEEPS = 2000, 64, 100
+
+---Training sweeps that make an evaluation cost about 5%; a gradient costs about 10 for each row.
+local SWEEPS_PER_EVALUATION, GRADIENT_SWEEPS = 40 * TEMPERATURES * PARTICLES, 10
+
+---A likelihood has collapsed when it is below its best by this share of it, and this many nats.
+local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
+local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.98
+
+---@class sgbl.RbmEvaluation
+---@field iteration integer
+---@field train_ll number mean log-likelihood of up to 2000 training rows
+---@field validation_ll? number
+---@field stderr number of log Z, which is exact or from a short AIS that flatters a little
+---@field flips? number hidden units that change in a sweep of the persistent chains
+
+---@class (private) sgbl.RbmMonitor
+---@field caller string
+---@field rbm sgbl.Rbm
+---@field own sgbl.RbmModel
+---@field chains sgbl.RbmChains
+---@field chosen table
+---@field base_bias sgbl.Array
+---@field rows sgbl.Array the training rows that are scored
+---@field every integer|false
+---@field snapshot_at table<integer, boolean>
+---@field record table what a checkpoint holds
+local Monitor = {}
+Monitor.__index = Monitor
+
+---Each kind of warning is given once.
+---@param kind string
+---@param format string
+---@param ... any
+function Monitor:warn(kind, format, ...)
+  if not self.record.warned[kind] then
+    self.record.warned[kind] = true
+    log.warn(self.record.warnings, "%s: " .. format, self.caller, ...)
+  end
+end
+
+---The same seed serves every evaluation, so that their errors partly cancel in a comparison.
+---@return number log_z
+---@return number stderr
+function Monitor:find_log_z()
+  if log_z.exact_cost(self.own) <= CHEAP_EXACT_COST then
+    return call(self.caller, "log_z", self.own), 0
+  end
+  local estimate = log_z.anneal(self.caller, self.own, {
+    temperatures = TEMPERATURES,
+    particles = PARTICLES,
+    base_bias = self.base_bias,
+    seed = seeds.child(self.chosen.seed, "monitor"),
+  }, false)
+  return estimate.log_z, estimate.stderr
+end
+
+---The correlation of two matrices about their column means; 0 if either is constant.
+---@param first sgbl.Array
+---@param second sgbl.Array
+---@return number
+local function correlation(first, second)
+  first, second = first - first:mean({ over = "rows" }), second - second:mean({ over = "rows" })
+  local scale = first:norm("frobenius") * second:norm("frobenius")
+  return scale > 1e-9 and first:emul(second):sum() / scale or 0
+end
+
+---Runs copies of some chains, to see whether they still move.
+---@param iteration integer
+---@return number flips
+function Monitor:probe_chains(iteration)
+  local visible = assert(self.chains.visible)
+  local before = visible:slice(1, math.min(visible.rows, PROBED_CHAINS))
+  local after = model.new_states(self.own, before.rows)
+  local run =
+    { init = before, sweeps = PROBE_SWEEPS, seed = seeds.child(self.chosen.seed, "probe") }
+  local flips = call(self.caller, "gibbs", self.own, after, run)
+  local memory = before.rows >= 8
+    and correlation(self.rbm:transform(before), self.rbm:transform(after))
+  if flips < STUCK_FLIPS or memory and memory > STUCK_CORRELATION then
+    local format = "at update %d the chains are stuck: %d sweeps leave them where they were, so "
+      .. 'the weights of the modes may be wrong. Try method = "tempering", or weight_decay'
+    self:warn("stuck", format, iteration, PROBE_SWEEPS)
+  end
+  return flips
+end
+
+---@param latest sgbl.RbmEvaluation
+function Monitor:check_for_collapse(latest)
+  local best = self.record.independent_ll
+  for _, entry in ipairs(self.record.history) do
+    best = math.max(best, entry.train_ll - 3 * entry.stderr)
+  end
+  if latest.train_ll < best - math.max(COLLAPSE_SHARE * math.abs(best), COLLAPSE_NATS) then
+    local format = "at update %d the model is collapsing: its log-likelihood is %.1f, where %s "
+      .. "%.1f. Lower the learning rate, or use more gibbs_steps or chains"
+    local source = best == self.record.independent_ll and "independent units give" or "it had been"
+    self:warn("collapse", format, latest.iteration, latest.train_ll, source, best)
+  end
+end
+
+---@param iteration integer
+function Monitor:evaluate(iteration)
+  local normalizer, stderr = self:find_log_z()
+  local validation = self.chosen.validation
+  local entry = {
+    iteration = iteration,
+    train_ll = -self.rbm:free_energy(self.rows):mean() - normalizer,
+    validation_ll = validation and -self.rbm:free_energy(validation):mean() - normalizer,
+    stderr = stderr,
+    flips = self.chains.method == "pcd" and self:probe_chains(iteration) or nil,
+  }
+  -- A model that is young, or trained with dropout, may rightly be below independent units.
+  if not self.chosen.dropout and (iteration >= 1000 or #self.record.history > 0) then
+    self:check_for_collapse(entry)
+  end
+
+  local record = self.record
+  table.insert(record.history, entry)
+  if self.chosen.patience and (not record.best or entry.validation_ll > record.best.score) then
+    record.best = { score = entry.validation_ll, place = #record.history, rbm = self.rbm:state() }
+  end
+end
+
+---Returns a reason to stop, if there is one. It may be called again for the same update.
+---@param iteration integer
+---@return string?
+function Monitor:observe(iteration)
+  local record, every = self.record, self.every
+  local period, last_snapshot = self.chosen.snapshots, record.snapshots[#record.snapshots]
+  local wants_snapshot = self.snapshot_at[iteration]
+    or type(period) == "number" and iteration % period == 0
+  if wants_snapshot and not (last_snapshot and last_snapshot.iteration == iteration) then
+    table.insert(record.snapshots, { iteration = iteration, rbm = self.rbm:copy() })
+  end
+
+  local last = record.history[#record.history]
+  local is_due = every and (iteration % every == 0 or iteration == self.chosen.iterations)
+  if is_due and not (last and last.iteration == iteration) then
+    self:evaluate(iteration)
+  end
+  local patience = self.chosen.patience
+  if is_due and patience and #record.history - record.best.place >= patience then
+    return ("no better validation score in %d evaluations"):format(patience)
+  end
+end
+
+---@return table
+function Monitor:state()
+  return self.record
+end
+
+---@param state table
+function Monitor:restore(state)
+  self.record = state
+end
+
+---@param chosen table
+---@return integer|false
+local function evaluation_period(chosen)
+  if chosen.evaluate_every ~= nil then
+    return chosen.evaluate_every
+  end
+  local tenth = math.max(chosen.iterations // 10, 1)
+  local sweeps = (chosen.chains or chosen.batch_size) * (chosen.gibbs_steps or 0)
+  local affordable = SWEEPS_PER_EVALUATION // (sweeps + GRADIENT_SWEEPS * chosen.batch_size)
+  return chosen.validation and tenth or math.max(tenth, affordable)
+end
+
+---@param caller string
+---@param chains sgbl.RbmChains
+---@param data sgbl.Array
+---@param base_bias sgbl.Array of the independent units that match the data
+---@param chosen table the checked options of the fit
+---@return sgbl.RbmMonitor
+return function(caller, chains, data, base_bias, chosen)
+  local own = model.of(caller, chains.rbm)
+  local rows = require("sgbl.batches")
+    .batches(data, {
+      batch_size = chosen.row_weights and SCORED_ROWS or math.min(data.rows, SCORED_ROWS),
+      row_weights = chosen.row_weights,
+      seed = seeds.child(chosen.seed, "monitor"),
+    })
+    :next()
+  local independent = require("sgbl.rbm").new({
+    weights = arrays.zeros(model.inputs(own), 1),
+    visible_bias = base_bias,
+    visible_units = own.visible_units,
+    categories = own.categories,
+    visible_sd = own.visible_sd,
+  })
+  local snapshot_at = {}
+  for _, iteration in ipairs(type(chosen.snapshots) == "table" and chosen.snapshots or {}) do
+    snapshot_at[iteration] = true
+  end
+
+  local independent_ll = independent:log_likelihood(rows):mean()
+  return setmetatable({
+    caller = caller,
+    rbm = chains.rbm,
+    own = own,
+    chains = chains,
+    chosen = chosen,
+    base_bias = base_bias,
+    rows = rows,
+    every = evaluation_period(chosen),
+    snapshot_at = snapshot_at,
+    record = {
+      history = {},
+      snapshots = {},
+      warnings = {},
+      warned = {},
+      independent_ll = independent_ll,
+    },
+  }, Monitor)
+end

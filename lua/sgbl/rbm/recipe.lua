@@ -1,0 +1,154 @@
+---The options of `Rbm:fit`, and what its presets choose for those that are left out.
+local check = require("sgbl.check")
+
+local recipe = {}
+
+---@class sgbl.RbmFitOptions
+---@field iterations? integer updates in all, counting those that a checkpoint holds (default 5000)
+---@field batch_size? integer (default: twice the hidden units, kept from 50 to 1000)
+---@field optimizer? sgbl.OptimizerSpec a name, `{ "sgd", learning_rate = 0.1 }` or a function of the parameters (default "ssd")
+---@field preset? "default"|"paper" "paper" has a constant step, no centering and no penalty (default "default")
+---@field method? "pcd"|"cd"|"tempering"|"exact" the negative phase (default "pcd")
+---@field gibbs_steps? integer sweeps for each update (default 25, or 2 for "tempering")
+---@field chains? integer persistent chains (default `batch_size`)
+---@field temperatures? integer for "tempering" (default 10)
+---@field centered? boolean follow the centered gradient (default true)
+---@field weight_decay? number L2 penalty on the weights (default: by the preset)
+---@field l1? number L1 penalty on the weights (default 0)
+---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
+---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
+---@field dropout? number the chance that a row leaves out a hidden unit (default 0)
+---@field row_weights? sgbl.Array|number[] rows are drawn in proportion to these (default: equal)
+---@field validation? sgbl.Array|number[][] rows to score at each evaluation (default: none)
+---@field evaluate_every? integer|false updates between evaluations, or false for none (default: a tenth of the run, or more where they would cost over 5% of it)
+---@field patience? integer stop after this many evaluations with no better validation score, and keep the best model (default: never)
+---@field snapshots? integer|integer[] keep a copy of the RBM this often, or at these updates (default: none)
+---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm): boolean? false stops the run (default: none)
+---@field checkpoint? string a file to resume from and to write (default: none)
+---@field checkpoint_every? integer updates between checkpoints (default: one a minute)
+---@field seed? sgbl.Seed (default: the checkpoint's, or drawn and logged)
+
+local IS_FALSE = check.rule("false", function(value)
+  return value == false
+end)
+
+local UPDATE_LIST = check.rule("a list of update numbers", function(value)
+  for key, update in pairs(type(value) == "table" and value or { false }) do
+    if not (check.count.accepts(key) and check.count.accepts(update)) then
+      return false
+    end
+  end
+  return true
+end)
+
+local RULES = {
+  iterations = { check.size, default = 5000 },
+  batch_size = { check.integer_from(1, 2147483647) },
+  optimizer = { check.any, default = "ssd" },
+  preset = { check.one_of("default", "paper"), default = "default" },
+  method = { check.one_of("pcd", "cd", "tempering", "exact"), default = "pcd" },
+  gibbs_steps = { check.count },
+  chains = { check.count },
+  temperatures = { check.count },
+  centered = { check.boolean },
+  weight_decay = { check.nonnegative },
+  l1 = { check.nonnegative },
+  sparsity_target = { check.probability },
+  sparsity_cost = { check.nonnegative },
+  dropout = { check.fraction },
+  row_weights = { check.array },
+  validation = { check.array },
+  evaluate_every = { check.either(check.count, IS_FALSE) },
+  patience = { check.count },
+  snapshots = { check.either(check.count, UPDATE_LIST) },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+  seed = { check.seed },
+}
+
+---The options that belong to the negative phase.
+local FOR_CHAINS =
+  { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
+
+local SSD_WEIGHT_RATE = 3
+local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param options any
+---@return table
+function recipe.choose(caller, own, options)
+  local chosen = check.options(caller, options, RULES)
+  local is_paper = chosen.preset == "paper"
+  chosen.batch_size = chosen.batch_size
+    or is_paper and 2 * own.hidden
+    or math.min(math.max(2 * own.hidden, 50), 1000)
+  if chosen.centered == nil then
+    chosen.centered = not is_paper
+  end
+
+  local known = require("sgbl.rbm.chains").RULES[chosen.method]
+  for _, name in ipairs(FOR_CHAINS) do
+    if chosen[name] ~= nil and not known[name] then
+      check.fail(caller, 'option "%s" does not go with method = "%s"', name, chosen.method)
+    end
+  end
+  chosen.chains = chosen.chains or known.chains and chosen.batch_size
+  chosen.gibbs_steps = chosen.gibbs_steps or known.gibbs_steps and known.gibbs_steps.default
+  if chosen.patience and (not chosen.validation or chosen.evaluate_every == false) then
+    check.fail(caller, 'option "patience" needs option "validation", and evaluations')
+  elseif type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1) then
+    check.fail(caller, "an optimizer of one's own applies its own weight_decay and l1")
+  end
+  return chosen
+end
+
+---@param chosen table
+---@param data sgbl.Array
+---@return table
+function recipe.chain_options(chosen, data)
+  local options = {
+    seed = chosen.method ~= "exact" and chosen.seed or nil,
+    data = chosen.method == "tempering" and data or nil,
+  }
+  for _, name in ipairs(FOR_CHAINS) do
+    options[name] = chosen[name]
+  end
+  return options
+end
+
+---@param chosen table
+---@param name string of the optimizer
+---@return table
+function recipe.optimizer_defaults(chosen, name)
+  local defaults = {
+    learning_rate = LEARNING_RATES[name],
+    weight_decay = { weights = chosen.weight_decay },
+    l1 = { weights = chosen.l1 },
+  }
+  if chosen.preset == "paper" then
+    return defaults
+  end
+  defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
+  if name == "ssd" and chosen.centered then
+    defaults.learning_rate = { weights = SSD_WEIGHT_RATE }
+  end
+  return defaults
+end
+
+---What a resumed run must share with the first: everything that changes the weights.
+---@param chosen table
+---@param rbm sgbl.Rbm
+---@param data sgbl.Array
+---@return table
+function recipe.identity(chosen, rbm, data)
+  local identity = { model = tostring(rbm), data = data }
+  for name, value in pairs(chosen) do
+    identity[name] = value
+  end
+  identity.evaluate_every, identity.snapshots, identity.patience = nil, nil, nil
+  return identity
+end
+
+return recipe
