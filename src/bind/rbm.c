@@ -13,7 +13,7 @@ typedef sgbl_status (*row_function)(sgbl_rbm_workspace *, const sgbl_rbm *, cons
 /* Pushes a vector with a value for each row, or a matrix if `columns` is not 0. */
 static int map_rows(lua_State *L, const sgbl_rbm *rbm, row_function function, size_t data_columns,
                     size_t columns) {
-    const sgbl_array *data = bind_check_rows(L, 2, data_columns);
+    const sgbl_array *data = bind_check_rbm_data(L, 2, data_columns);
     sgbl_array *out = columns ? bind_new_matrix(L, SGBL_DOUBLE, data->rows, columns)
                               : bind_new_vector(L, SGBL_DOUBLE, data->rows);
     bind_finish_rbm_call(L, function(bind_rbm_workspace(L), rbm, data, out->data));
@@ -43,7 +43,7 @@ static int rbm_inverse_transform(lua_State *L) {
 /* (model, data, { smoothing, row_weights }) */
 static int rbm_independent_bias(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 3);
-    const sgbl_array *data = bind_check_rows(L, 2, rbm.visible);
+    const sgbl_array *data = bind_check_rbm_data(L, 2, rbm.visible);
     double smoothing = bind_number_field(L, 3, "smoothing");
     const double *row_weights = bind_vector_field(L, 3, "row_weights", data->rows);
     sgbl_array *bias = bind_new_vector(L, SGBL_DOUBLE, sgbl_rbm_inputs(&rbm));
@@ -128,7 +128,7 @@ static int rbm_anneal(lua_State *L) {
 /* (model, batch, options, gradient, batch means) */
 static int rbm_gradient(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 5);
-    const sgbl_array *batch = bind_check_rows(L, 2, rbm.visible);
+    const sgbl_array *batch = bind_check_rbm_data(L, 2, rbm.visible);
     sgbl_rbm_gibbs_options chains = bind_check_gibbs_options(L, 3, &rbm);
     sgbl_rbm_gradient_options options = {
         .dropout = chains.dropout, .key = chains.key, .step = chains.step};

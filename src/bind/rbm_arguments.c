@@ -23,7 +23,7 @@ size_t bind_count_field(lua_State *L, int table, const char *key) {
     return (size_t)count;
 }
 
-const sgbl_array *bind_check_rows(lua_State *L, int index, size_t columns) {
+const sgbl_array *bind_check_rbm_data(lua_State *L, int index, size_t columns) {
     index = lua_absindex(L, index);
     const sgbl_array *rows = bind_check_array(L, index);
     if (!rows->is_vector || rows->rows != columns)
@@ -35,7 +35,7 @@ const sgbl_array *bind_check_rows(lua_State *L, int index, size_t columns) {
 }
 
 const sgbl_array *bind_rows_field(lua_State *L, int table, const char *key, size_t columns) {
-    return bind_push_field(L, table, key) ? bind_check_rows(L, -1, columns) : NULL;
+    return bind_push_field(L, table, key) ? bind_check_rbm_data(L, -1, columns) : NULL;
 }
 
 const double *bind_vector_field(lua_State *L, int table, const char *key, size_t count) {

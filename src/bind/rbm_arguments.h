@@ -13,7 +13,7 @@ sgbl_rbm_parameters bind_check_rbm_parameters(lua_State *L, int table, const sgb
 sgbl_rbm_means bind_check_rbm_means(lua_State *L, int table, const sgbl_rbm *rbm);
 
 /* Data with `columns` columns. A vector of that length counts as one row. */
-const sgbl_array *bind_check_rows(lua_State *L, int index, size_t columns);
+const sgbl_array *bind_check_rbm_data(lua_State *L, int index, size_t columns);
 
 /* Pushes table[key] without metamethods; returns whether it is there. */
 bool bind_push_field(lua_State *L, int table, const char *key);
