@@ -7,11 +7,13 @@ local tools = require("sgbl.prompt.tools")
 local results = assert(io.open(arg[2], "w"))
 results:setvbuf("no")
 
-local check_options = check.options
+-- Only a function's first check is of the user's options: later ones are of what it passes on.
+local check_options, has_checked = check.options, {}
 function check.options(caller, options, rules)
-  for name, rule in pairs(rules) do
+  for name, rule in pairs(has_checked[caller] and {} or rules) do
     results:write(("option(%q, %q, %s)\n"):format(caller, name, rule.default ~= nil))
   end
+  has_checked[caller] = true
   return check_options(caller, options, rules)
 end
 

@@ -53,8 +53,9 @@ end
 -- `accepted` maps each option that the function really takes to whether it has a default.
 function rules.options(topic, accepted)
   local found, complain = complaints_about(topic)
-  local texts = {}
+  local texts, takes_options = {}, false
   for _, parameter in ipairs(topic.comment and topic.comment.parameters or {}) do
+    takes_options = takes_options or parameter.name == "options"
     for name in parameter.type:gmatch("([%w_]+)%??:") do
       texts[name] = parameter.text
     end
@@ -62,7 +63,7 @@ function rules.options(topic, accepted)
       texts[field.name] = texts[field.name] or field.text
     end
   end
-  for _, name in ipairs(sorted_keys(accepted)) do
+  for _, name in ipairs(takes_options and sorted_keys(accepted) or {}) do
     if not texts[name] then
       complain("takes the option %s, which has no ---@field", name)
     elseif accepted[name] and not texts[name]:lower():find("default") then
