@@ -1,6 +1,7 @@
 ---Standard data sets, read from the disk. Nothing is fetched unless `download` is called.
 local catalog = require("sgbl.datasets.catalog")
 local check = require("sgbl.check")
+local fetch = require("sgbl.datasets.fetch")
 local fs = require("sgbl.native.fs")
 local native = require("sgbl.native.array_files")
 local registry = require("sgbl.files.registry")
@@ -152,6 +153,38 @@ function datasets.find(name, options)
   check.argument(caller, "name", name, catalog.name_rule)
   options = check.options(caller, options, { dir = OPTIONS.dir })
   return (locate(caller, name, options.dir))
+end
+
+---@class sgbl.DownloadOptions
+---@field dir? string where to put the files (default: `~/.cache/sgbl/NAME`)
+---@field url? string a mirror's folder, which may be a file:// URL (default: the usual source)
+
+---Fetches a data set with curl, verifies its checksums and returns its folder. Files that are
+---there and sound are not fetched again.
+---```lua
+---local function get_mnist()
+---  return sgbl.datasets.find("mnist") or sgbl.datasets.download("mnist")
+---end
+---```
+---@param name "mnist"|"fashion_mnist"
+---@param options? sgbl.DownloadOptions
+---@return string
+function datasets.download(name, options)
+  local caller = "sgbl.datasets.download"
+  check.argument(caller, "name", name, catalog.name_rule)
+  options = check.options(caller, options, { dir = OPTIONS.dir, url = { fetch.url_rule } })
+  local source, dir = catalog.sources[name], options.dir or catalog.cache_dir(name)
+  if not dir then
+    check.fail(caller, "HOME is not set, so give a folder as dir")
+  end
+  ---@cast dir -?
+  fs.make_directories(dir)
+  local folder_url = (options.url or source.url):gsub("/$", "")
+  for index, file in ipairs(catalog.FILES) do
+    local tail = "/" .. file .. ".gz"
+    fetch.file(caller, folder_url .. tail, dir .. tail, source.md5[index])
+  end
+  return dir
 end
 
 return datasets

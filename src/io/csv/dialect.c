@@ -1,10 +1,8 @@
 #include "io/csv/dialect.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "io/csv/cells.h"
-#include "io/number.h"
 
 enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 1 << 18, FEWEST_ROWS = 8 };
 
@@ -13,23 +11,27 @@ typedef struct {
     bool starts_with_label;
 } row_summary;
 
+/* How many numbers have a mark, and in how many it is surely decimal, unlike in "1,234". */
+typedef struct {
+    size_t all, sure;
+} mark_count;
+
 typedef struct {
     row_summary rows[SAMPLE_ROWS];
     size_t count;
     size_t width, agreeing; /* the commonest number of cells, and how many rows have it */
     size_t other_cells;     /* than numbers */
-    size_t points, commas, sure_commas; /* numbers with each mark; "1,234" is not sure */
+    mark_count points, commas;
 } sample;
 
-static void note_marks(sample *self, const char *number) {
-    const char *comma = strchr(number, ',');
-    self->points += strchr(number, '.') != NULL;
-    if (!comma)
+static void count_mark(mark_count *count, const char *number, char mark) {
+    const char *found = strchr(number, mark);
+    if (!found)
         return;
     number += strspn(number, "+-");
-    bool may_part_thousands = strlen(comma + 1) == 3 && comma - number <= 3 && *number != '0';
-    self->commas++;
-    self->sure_commas += !may_part_thousands;
+    bool may_part_thousands = strlen(found + 1) == 3 && found - number <= 3 && *number != '0';
+    count->all++;
+    count->sure += !may_part_thousands;
 }
 
 static void add_row(sample *self, const sgbl_records *records, const sgbl_csv_options *options) {
@@ -41,8 +43,10 @@ static void add_row(sample *self, const sgbl_records *records, const sgbl_csv_op
         sgbl_cell_kind kind = sgbl_cell_read(text, options, &value);
         row.texts += kind == SGBL_CELL_TEXT;
         row.numbers += kind == SGBL_CELL_NUMBER;
-        if (kind == SGBL_CELL_NUMBER)
-            note_marks(self, text);
+        if (kind == SGBL_CELL_NUMBER) {
+            count_mark(&self->points, text, '.');
+            count_mark(&self->commas, text, ',');
+        }
         if (index == 0)
             row.starts_with_label = kind == SGBL_CELL_TEXT || records->cells[0].is_quoted;
     }
@@ -114,8 +118,8 @@ static char choose_decimal(const sample *self, char delimiter, char thousands) {
     if (thousands == '.' || thousands == ',')
         return thousands == '.' ? ',' : '.';
     if (delimiter == ';')
-        return self->points == 0 || self->sure_commas > self->points ? ',' : '.';
-    return self->sure_commas > 0 && self->points == 0 ? ',' : '.';
+        return self->points.all == 0 || self->commas.sure > self->points.sure ? ',' : '.';
+    return self->commas.sure > 0 && self->points.all == 0 ? ',' : '.';
 }
 
 static size_t count_filled(const sample *self) {
@@ -154,115 +158,8 @@ static size_t find_start(const sample *self, size_t cells, char delimiter) {
         return start;
     /* Over numbers, a row may be a header whose last names are empty or missing. One word over two
      * columns may head decimal commas. */
-    bool is_title = above->cells < cells && above->cells == 1 && (cells > 2 || delimiter != ',');
+    bool is_title = above->filled == 1 && (cells > 2 || (above->cells == 1 && delimiter != ','));
     return is_title ? start : start - 1;
-}
-
-/* One cell of the first row, and what stands below it. */
-typedef struct {
-    char *text;
-    sgbl_cell_kind kind;
-    bool is_quoted, recurs;
-    size_t texts, numbers, quoted;
-} column_summary;
-
-static sgbl_status summarize_columns(sgbl_records *records, const sgbl_csv_options *options,
-                                     size_t rows, column_summary *columns, size_t count) {
-    sgbl_status status = SGBL_OK;
-    for (size_t row = 0; row < rows && status == SGBL_OK; row++) {
-        status = row == 0 ? SGBL_OK : sgbl_records_next(records);
-        for (size_t index = 0; status == SGBL_OK && index < count && index < records->count;
-             index++) {
-            column_summary *column = &columns[index];
-            const char *text = sgbl_records_cell(records, index);
-            double value;
-            sgbl_cell_kind kind = sgbl_cell_read(text, options, &value);
-            bool is_quoted = records->cells[index].is_quoted;
-            if (row == 0) {
-                *column =
-                    (column_summary){.text = strdup(text), .kind = kind, .is_quoted = is_quoted};
-                status = column->text ? SGBL_OK : sgbl_out_of_memory();
-                continue;
-            }
-            column->texts += kind == SGBL_CELL_TEXT;
-            column->numbers += kind == SGBL_CELL_NUMBER;
-            column->quoted += is_quoted;
-            column->recurs = column->recurs || strcmp(text, column->text) == 0;
-        }
-    }
-    return status;
-}
-
-static bool counts_from_zero(const column_summary *columns, size_t count) {
-    for (size_t index = 0; index < count; index++) {
-        size_t value;
-        if (strchr(columns[index].text, '.') || !sgbl_parse_count(columns[index].text, &value) ||
-            value != index)
-            return false;
-    }
-    return count > 0;
-}
-
-/* DETECT if the signs conflict. */
-static sgbl_choice judge_header(const column_summary *columns, size_t count) {
-    size_t texts = 0, numbers = 0, names = 0, recurring = 0;
-    for (size_t index = 0; index < count; index++) {
-        const column_summary *column = &columns[index];
-        bool is_text = column->kind == SGBL_CELL_TEXT && !sgbl_cell_resembles_number(column->text);
-        bool stands_out = column->is_quoted && column->quoted == 0 && !strchr(column->text, ',');
-        texts += is_text || stands_out;
-        numbers += column->kind != SGBL_CELL_MISSING && !is_text && !stands_out;
-        names += (is_text || stands_out) && column->numbers > column->texts;
-        recurring += is_text && column->recurs;
-    }
-    bool has_empty_corner = count > 1 && *columns[0].text == '\0';
-    if (has_empty_corner && (columns[0].texts > 0 || counts_from_zero(columns + 1, count - 1)))
-        return SGBL_YES;
-    if (texts == 0)
-        return SGBL_NO;
-    if (numbers == 0)
-        return SGBL_YES;
-    return names == 0 && recurring > 0 ? SGBL_NO : SGBL_DETECT;
-}
-
-static sgbl_status read_first_row(sgbl_records *records, const sgbl_csv_options *options,
-                                  size_t rows, sgbl_dialect *dialect) {
-    sgbl_status status = sgbl_records_restart(records);
-    if (status == SGBL_OK)
-        status = sgbl_records_next(records);
-    if (status != SGBL_OK)
-        return status;
-    if (records->count == 0)
-        return sgbl_bad_file(records->input, "it holds no table");
-    const char *corner = sgbl_records_cell(records, 0);
-    bool has_no_corner =
-        dialect->header_lacks_corner || *corner == '\0' || strcmp(corner, "Unnamed: 0") == 0;
-    size_t line = records->line,
-           count = records->count < dialect->cells ? records->count : dialect->cells;
-    column_summary *columns = calloc(count, sizeof *columns);
-    if (!columns)
-        return sgbl_out_of_memory();
-
-    sgbl_choice header = dialect->header_lacks_corner ? SGBL_YES : options->header;
-    status = summarize_columns(records, options, rows, columns, count);
-    if (status == SGBL_OK && header == SGBL_DETECT) {
-        header = judge_header(columns, count);
-        dialect->starts_by_counting =
-            header == SGBL_NO && count > 2 && counts_from_zero(columns, count);
-    }
-    for (size_t index = 0; index < count; index++)
-        free(columns[index].text);
-    free(columns);
-    if (status == SGBL_OK && header == SGBL_DETECT) {
-        records->line = line;
-        return sgbl_bad_record(records, "this row has both text and numbers; give header = true if "
-                                        "it names the columns, or header = false");
-    }
-    dialect->has_header = header == SGBL_YES;
-    dialect->has_row_names = options->row_names == SGBL_DETECT
-                                 ? dialect->has_header && has_no_corner && dialect->cells > 1
-                                 : options->row_names == SGBL_YES;
-    return status;
 }
 
 sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options,
@@ -271,10 +168,13 @@ sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options
     sgbl_status status = choose_delimiter(records, options, &rows);
     if (status != SGBL_OK)
         return status;
-    if (!options->decimal)
-        options->decimal = choose_decimal(&rows, records->delimiter, options->thousands);
-
     *dialect = (sgbl_dialect){.cells = count_filled(&rows)};
+    if (!options->decimal) {
+        options->decimal = choose_decimal(&rows, records->delimiter, options->thousands);
+        dialect->has_doubtful_points = records->delimiter == ';' && options->decimal == '.' &&
+                                       rows.points.sure == 0 && !options->thousands;
+    }
+
     size_t start = 0;
     if (options->header != SGBL_NO) {
         start = find_start(&rows, dialect->cells, records->delimiter);
@@ -284,5 +184,6 @@ sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options
         dialect->title_lines = rows.rows[start].line - 1 - records->skip;
         records->skip += dialect->title_lines;
     }
-    return read_first_row(records, options, rows.count > 0 ? rows.count - start : 1, dialect);
+    return sgbl_dialect_read_header(records, options, rows.count > 0 ? rows.count - start : 1,
+                                    dialect);
 }

@@ -155,6 +155,10 @@ static sgbl_status write_notes(sgbl_csv *csv) {
                        csv->records.skip + 1);
         status = sgbl_text_list_add(&csv->note_list, note);
     }
+    if (status == SGBL_OK && csv->dialect.has_doubtful_points)
+        status =
+            sgbl_text_list_add(&csv->note_list, "points, as in 1.234, were read as decimal; "
+                                                "give thousands = \".\" if they part thousands");
     if (status == SGBL_OK && csv->dialect.starts_by_counting)
         status =
             sgbl_text_list_add(&csv->note_list, "the first row, 0, 1, 2, ..., was read as data; "

@@ -1,0 +1,62 @@
+---Fetches one file with curl. It gets its name only once its checksum is right.
+local check = require("sgbl.check")
+local fs = require("sgbl.native.fs")
+local log = require("sgbl.log")
+local runtime = require("sgbl.native.runtime")
+
+local fetch = {}
+
+local LARGEST_FILE = 100 << 20
+local COMMAND_NOT_FOUND = 127
+local CURL = "curl --disable --fail --location --globoff --silent --show-error "
+  .. "--connect-timeout 30 --speed-limit 100 --speed-time 60 --url "
+
+fetch.url_rule = check.rule("a URL that starts with https://, http:// or file://", function(value)
+  return type(value) == "string"
+    and (value:find("^https?://%C+$") or value:find("^file://%C+$")) ~= nil
+end)
+
+---@param path string
+---@param md5 string
+---@return boolean
+local function is_sound(path, md5)
+  local is_readable, sum = pcall(fs.md5, path)
+  return is_readable and sum == md5
+end
+
+---@param caller string
+---@param url string
+---@return string
+local function get(caller, url)
+  local pipe = assert(io.popen(CURL .. "'" .. url:gsub("'", "'\\''") .. "'"))
+  local bytes = pipe:read(LARGEST_FILE + 1) or ""
+  local succeeded, _, status = pipe:close()
+  if #bytes > LARGEST_FILE then
+    check.fail(caller, "%s is larger than %d MiB", url, LARGEST_FILE >> 20)
+  elseif status == COMMAND_NOT_FOUND then
+    check.fail(caller, "curl is not installed")
+  elseif not succeeded then
+    check.fail(caller, "cannot fetch %s: curl ended with status %d", url, status)
+  end
+  return bytes
+end
+
+---@param caller string
+---@param url string
+---@param path string
+---@param md5 string of the unpacked bytes
+function fetch.file(caller, url, path, md5)
+  if is_sound(path, md5) then
+    return
+  end
+  log.info("fetching %s", url)
+  local unverified = ("%s.%d.part"):format(path, runtime.fresh_seed())
+  fs.write_atomically(unverified, get(caller, url))
+  if not is_sound(unverified, md5) then
+    os.remove(unverified)
+    check.fail(caller, "%s has the wrong checksum, and was not kept", url)
+  end
+  assert(os.rename(unverified, path))
+end
+
+return fetch
