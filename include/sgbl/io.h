@@ -27,8 +27,10 @@ sgbl_status sgbl_npy_write(sgbl_output *output, const sgbl_array *array);
 enum { SGBL_NPZ_MAX_ENTRIES = 100000 };
 typedef struct sgbl_npz sgbl_npz;
 
-/* The caller owns *out, which is NULL on failure. */
-sgbl_status sgbl_npz_open(const char *path, const atomic_bool *stop, sgbl_npz **out);
+/* The entries may unpack to `max_bytes`, or if that is 0 to what sgbl/stream.h allows. The caller
+ * owns *out, which is NULL on failure. */
+sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const atomic_bool *stop,
+                          sgbl_npz **out);
 void sgbl_npz_close(sgbl_npz *npz); /* accepts NULL */
 size_t sgbl_npz_count(const sgbl_npz *npz);
 const char *sgbl_npz_name(const sgbl_npz *npz, size_t index);

@@ -42,6 +42,8 @@ def blocks():
     for name in names[8:11]:
         mixed[name] = rng.choice([f"county {i}" for i in range(50)] + ["a, b"], BLOCK_ROWS)
     yield "short numbers, text", mixed
+    pixels = rng.integers(0, 256, size=doubles.shape) * (doubles > 0.8)
+    yield "pixels, mostly 0", pixels
 
 
 def write(path, block, megabytes):

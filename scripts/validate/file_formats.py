@@ -117,7 +117,7 @@ def check_writing(sgbl, folder):
         (np.loadtxt(folder / "w.txt"), DOUBLES),
         (json.loads((folder / "w.json").read_text()), DOUBLES),
         (scipy.io.mmread(folder / "w.mtx"), DOUBLES),
-        (scipy.io.mmread(folder / "s.mtx").toarray(), SPARSE.toarray()),
+        (scipy.io.mmread(folder / "s.mtx", spmatrix=False).toarray(), SPARSE.toarray()),
         (load_svmlight_file(folder / "s.libsvm")[0].toarray(), SPARSE.toarray()),
     ]
     for name in ("w.npz", "packed.npz"):

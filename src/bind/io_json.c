@@ -63,7 +63,6 @@ static void push_scalar(lua_State *L, const json_t *value, bool as_arrays) {
         lua_pushnumber(L, NAN); /* nil would drop a key, or cut a list short */
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static void push_value(lua_State *L, json_t *value, bool as_arrays) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (json_is_object(value)) {
@@ -125,11 +124,11 @@ static void add_array(lua_State *L, json_t *list, const sgbl_array *array) {
     }
 }
 
-static json_t *new_scalar(lua_State *L) {
+static json_t *new_scalar(lua_State *L, bool keeps_floats) {
     if (lua_isinteger(L, -1))
         return json_integer(lua_tointeger(L, -1));
     if (lua_type(L, -1) == LUA_TNUMBER)
-        return sgbl_json_from_number(lua_tonumber(L, -1), false);
+        return sgbl_json_from_number(lua_tonumber(L, -1), !keeps_floats);
     if (lua_type(L, -1) == LUA_TSTRING)
         return json_stringn(lua_tostring(L, -1), lua_rawlen(L, -1));
     if (!lua_isboolean(L, -1))
@@ -159,8 +158,7 @@ static bool is_list(lua_State *L) {
 }
 
 /* Adds the value on top and pops it. */
-// NOLINTNEXTLINE(misc-no-recursion)
-static void add_value(lua_State *L, json_t *parent, const char *key, int depth) {
+static void add_value(lua_State *L, json_t *parent, const char *key, int depth, bool keeps_floats) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     bind_check_status(L, sgbl_poll(bind_stop_flag()));
     if (depth + 2 > SGBL_JSON_MAX_DEPTH)
@@ -169,28 +167,29 @@ static void add_value(lua_State *L, json_t *parent, const char *key, int depth) 
     if (array) {
         add_array(L, attach(L, parent, key, json_array()), array);
     } else if (!is_plain_table(L)) {
-        attach(L, parent, key, new_scalar(L));
+        attach(L, parent, key, new_scalar(L, keeps_floats));
     } else if (is_list(L)) {
         json_t *list = attach(L, parent, key, json_array());
         for (lua_Integer i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++)
-            add_value(L, list, NULL, depth + 1);
+            add_value(L, list, NULL, depth + 1, keeps_floats);
         lua_pop(L, 1);
     } else {
         json_t *object = attach(L, parent, key, json_object());
         for (lua_pushnil(L); lua_next(L, -2);)
-            add_value(L, object, bind_check_string(L, -2), depth + 1);
+            add_value(L, object, bind_check_string(L, -2), depth + 1, keeps_floats);
     }
     lua_pop(L, 1);
 }
 
-/* (value, indented) */
+/* (value, is_meta): a meta.json is indented, and tells 2.0 from 2. */
 static int json_encode(lua_State *L) {
-    size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_INDENT(lua_toboolean(L, 2));
+    bool is_meta = lua_toboolean(L, 2);
+    size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_INDENT(is_meta);
     lua_settop(L, 1);
     void **document = bind_io_guard(L, release_json), **text = bind_io_guard(L, free);
     *document = json_array();
     lua_pushvalue(L, 1);
-    add_value(L, *document, NULL, 0);
+    add_value(L, *document, NULL, 0, is_meta);
     *text = json_dumps(json_array_get(*document, 0), flags);
     if (!*text)
         bind_error(L, "out of memory");

@@ -35,14 +35,16 @@ static sgbl_input *open_entry(lua_State *L, sgbl_npz *npz, size_t index) {
     return input;
 }
 
-/* Returns the arrays by entry name, messages on those that hold no numbers, and meta.json. */
+/* (path, max_bytes) returns the arrays by entry name, messages on those that hold no numbers, and
+ * meta.json. */
 static int read_npz(lua_State *L) {
     enum { ARRAYS = 3, SKIPPED, META };
     const char *path = bind_check_string(L, 1);
+    size_t max_bytes = lua_isnoneornil(L, 2) ? 0 : (size_t)bind_check_integer(L, 2);
     lua_settop(L, 1);
     void **slot = bind_io_guard(L, release_npz);
     sgbl_npz *npz;
-    bind_check_status(L, sgbl_npz_open(path, bind_stop_flag(), &npz));
+    bind_check_status(L, sgbl_npz_open(path, max_bytes, bind_stop_flag(), &npz));
     *slot = npz;
     lua_newtable(L);
     lua_newtable(L);

@@ -32,6 +32,7 @@ static sgbl_status read_file(sgbl_input *input, void *out, size_t size, size_t *
     int got = gzread(input->handle, out, (unsigned)size);
     int error = Z_OK;
     gzerror(input->handle, &error);
+    input->is_damaged = error != Z_OK;
     if (error == Z_ERRNO)
         return sgbl_fail(SGBL_EIO, "cannot read %s: %s", input->name, strerror(errno));
     if (error == Z_BUF_ERROR)

@@ -13,7 +13,7 @@ struct sgbl_input {
     void *handle;
     char *name;
     const atomic_bool *stop;
-    bool is_gzipped;
+    bool is_gzipped, is_damaged;
     size_t allowance; /* the most memory that the file may ask for */
     size_t limit;     /* the most bytes that it can give */
     size_t position;

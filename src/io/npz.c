@@ -51,19 +51,22 @@ static sgbl_status check_size(const sgbl_npz *npz) {
     for (size_t index = 0; index < count; index++)
         total += (double)entry_size(npz, index);
     if (total > (double)npz->file->allowance)
-        return sgbl_too_big(npz->file,
-                            "it unpacks to %.0f bytes, over %d times its size; store it without "
-                            "compression if you trust it",
-                            total, SGBL_MAX_EXPANSION);
+        return sgbl_too_big(
+            npz->file,
+            "it unpacks to %.0f bytes, past the limit of %zu; raise max_bytes if you trust it",
+            total, npz->file->allowance);
     return SGBL_OK;
 }
 
-sgbl_status sgbl_npz_open(const char *path, const atomic_bool *stop, sgbl_npz **out) {
+sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const atomic_bool *stop,
+                          sgbl_npz **out) {
     *out = NULL;
     sgbl_npz *npz = calloc(1, sizeof *npz);
     if (!npz)
         return sgbl_out_of_memory();
     sgbl_status status = sgbl_input_open(path, stop, &npz->file);
+    if (status == SGBL_OK && max_bytes > 0)
+        npz->file->allowance = max_bytes;
     if (status == SGBL_OK)
         status = open_archive(npz);
     if (status == SGBL_OK)

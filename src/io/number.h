@@ -8,6 +8,10 @@
  * A number too large for a double is none. */
 bool sgbl_parse_number(const char *text, char decimal, double *out);
 
+/* Whether `text` is just `count` finite numbers with the delimiter, and maybe spaces, between them.
+ */
+bool sgbl_parse_numbers(const char *text, char delimiter, char decimal, double *out, size_t count);
+
 /* Whether all of `text` is a whole number from 0 to 2^53. */
 bool sgbl_parse_count(const char *text, size_t *out);
 

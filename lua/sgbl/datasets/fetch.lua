@@ -1,6 +1,7 @@
 ---Fetches one file with curl. It gets its name only once its checksum is right.
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
+local interrupt = require("sgbl.native.interrupt")
 local log = require("sgbl.log")
 local runtime = require("sgbl.native.runtime")
 
@@ -21,6 +22,7 @@ end)
 ---@return boolean
 local function is_sound(path, md5)
   local is_readable, sum = pcall(fs.md5, path)
+  interrupt.raise()
   return is_readable and sum == md5
 end
 
@@ -31,6 +33,7 @@ local function get(caller, url)
   local pipe = assert(io.popen(CURL .. "'" .. url:gsub("'", "'\\''") .. "'"))
   local bytes = pipe:read(LARGEST_FILE + 1) or ""
   local succeeded, _, status = pipe:close()
+  interrupt.raise()
   if #bytes > LARGEST_FILE then
     check.fail(caller, "%s is larger than %d MiB", url, LARGEST_FILE >> 20)
   elseif status == COMMAND_NOT_FOUND then

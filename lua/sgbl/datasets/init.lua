@@ -9,6 +9,7 @@ local seeds = require("sgbl.seeds")
 
 local datasets = {}
 
+---Training and test images with their classes.
 ---@class sgbl.Dataset
 ---@field name string "mnist" or "fashion_mnist"
 ---@field title string "MNIST" or "Fashion-MNIST"

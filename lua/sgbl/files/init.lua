@@ -38,6 +38,7 @@ end
 ---@field comment? string a mark that starts lines to pass over (default: "#" for txt, else none)
 ---@field skip? integer lines to pass over at the start (default 0)
 ---@field cols? integer the number of columns, for LIBSVM and LDA-C (default: as many as are used)
+---@field max_bytes? integer the most that an NPZ archive may unpack to (default: 200 times its size, or 64 MiB)
 ---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
 
 ---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix

@@ -7,12 +7,17 @@ local pack = require("sgbl.files.pack")
 local unpack = require("sgbl.files.unpack")
 
 ---@type sgbl.Format
-local npz = { patterns = { "%.npz$" }, save_options = { compress = { check.boolean } } }
+local npz = {
+  patterns = { "%.npz$" },
+  load_options = { max_bytes = { check.count } },
+  save_options = { compress = { check.boolean } },
+}
 
 ---@param path string
+---@param options { max_bytes: integer? }
 ---@return any
-function npz.load(path)
-  local arrays, skipped, meta = native.read_npz(path)
+function npz.load(path, options)
+  local arrays, skipped, meta = native.read_npz(path, options.max_bytes)
   if meta ~= nil then
     return unpack(path, meta, arrays)
   end

@@ -8,6 +8,8 @@
 
 #include "io/grow.h"
 
+enum { RECENT_LEVELS = 1024 };
+
 /* The tree's keys are the `text` members. */
 typedef struct {
     size_t code;
@@ -69,6 +71,14 @@ sgbl_status sgbl_column_declare(sgbl_column *column, sgbl_texts levels) {
     return status;
 }
 
+/* Where a busy column remembers the level that it last saw with this hash. */
+static const char **recent_slot(const sgbl_column *column, const char *text) {
+    uint32_t hash = 0;
+    for (; *text; text++)
+        hash = hash * 31 + (unsigned char)*text;
+    return &column->recent[hash % RECENT_LEVELS];
+}
+
 static sgbl_status read_text(sgbl_column *column, const sgbl_records *records, const char *text,
                              double *value) {
     if (column->texts++ == 0)
@@ -85,6 +95,13 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, s
                              const sgbl_csv_options *options, double *value) {
     const char *text = sgbl_records_cell(records, cell);
     bool is_quoted = records->cells[cell].is_quoted;
+    const char **recent = column->recent ? recent_slot(column, text) : NULL;
+    if (recent && *recent && strcmp(*recent, text) == 0) {
+        column->texts++;
+        *value = (double)level_of(*recent)->code;
+        return SGBL_OK;
+    }
+
     sgbl_cell_kind kind = sgbl_cell_read(text, options, value);
     if (kind == SGBL_CELL_NUMBER && !column->is_text) {
         column->numbers++;
@@ -98,7 +115,13 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, s
         if (!(column->is_fixed ? code_of(column, text) > 0 : may_be_text && column->is_text))
             return SGBL_OK;
     }
-    return read_text(column, records, sgbl_cell_unescaped(text), value);
+    const char *unescaped = sgbl_cell_unescaped(text);
+    sgbl_status status = read_text(column, records, unescaped, value);
+    if (status == SGBL_OK && recent && kind == SGBL_CELL_TEXT && unescaped == text)
+        *recent = column->levels.items[(size_t)*value - 1];
+    if (!column->recent && column->texts > RECENT_LEVELS)
+        column->recent = calloc(RECENT_LEVELS, sizeof *column->recent); /* it works without, too */
+    return status;
 }
 
 static bool all_levels(const sgbl_column *column, bool (*holds)(const char *)) {
@@ -181,4 +204,5 @@ sgbl_status sgbl_column_finish(sgbl_column *column, const sgbl_array *array, siz
 void sgbl_column_release(sgbl_column *column) {
     tdestroy(column->tree, free_key);
     free(column->levels.items);
+    free(column->recent);
 }

@@ -11,7 +11,8 @@ typedef struct {
     size_t numbers, texts, quoted_numbers, quoted_missing, first_text_line;
     sgbl_texts levels; /* in order of arrival, until the column is finished */
     size_t level_capacity;
-    void *tree; /* of tsearch, from text to code; it owns the texts */
+    void *tree;          /* of tsearch, from text to code; it owns the texts */
+    const char **recent; /* NULL, or a cache that spares most searches of the tree */
 } sgbl_column;
 
 /* Makes the column text, with these levels if there are any. */

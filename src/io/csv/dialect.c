@@ -82,7 +82,7 @@ static sgbl_status take_sample(sgbl_records *records, const sgbl_csv_options *op
         add_row(self, records, options);
     }
     find_width(self);
-    return status == SGBL_EFORMAT ? SGBL_OK : status;
+    return status == SGBL_EFORMAT && !records->input->is_damaged ? SGBL_OK : status;
 }
 
 /* In "1,5;2,5" both marks part every row alike, and it is the semicolon that is meant. */

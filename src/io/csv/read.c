@@ -13,6 +13,8 @@ struct sgbl_csv {
     sgbl_dialect dialect;
     size_t rows, cols;
     sgbl_column *columns;
+    double *values;    /* of one row */
+    size_t plain_rows; /* that were read without their columns */
     sgbl_text_list names, row_names, note_list;
     sgbl_csv_labels labels;
     sgbl_texts notes;
@@ -61,7 +63,8 @@ static sgbl_status read_names(sgbl_csv *csv) {
 static sgbl_status prepare_columns(sgbl_csv *csv) {
     csv->columns = calloc(csv->cols + 1, sizeof *csv->columns);
     csv->labels.levels = calloc(csv->cols + 1, sizeof *csv->labels.levels);
-    if (!csv->columns || !csv->labels.levels)
+    csv->values = calloc(csv->cols + 1, sizeof *csv->values);
+    if (!csv->columns || !csv->labels.levels || !csv->values)
         return sgbl_out_of_memory();
     for (size_t col = 0; col < csv->cols; col++)
         csv->columns[col].name = csv->labels.names.items[col];
@@ -92,30 +95,62 @@ static sgbl_status count_rows(sgbl_csv *csv, bool checks_widths) {
     return status;
 }
 
-static sgbl_status read_row(sgbl_csv *csv, const sgbl_array *array, size_t row) {
-    const sgbl_records *records = &csv->records;
+static sgbl_status read_cells(sgbl_csv *csv) {
+    sgbl_records *records = &csv->records;
     if (records->count == 0)
         return sgbl_bad_file(records->input, "it changed while it was read");
-    sgbl_status status = check_width(csv, csv->dialect.cells);
+    sgbl_status status = sgbl_records_cut(records);
+    if (status == SGBL_OK)
+        status = check_width(csv, csv->dialect.cells);
     size_t first = csv->dialect.has_row_names;
     if (status == SGBL_OK && first > 0)
         status =
             sgbl_text_list_add(&csv->row_names, sgbl_cell_unescaped(sgbl_records_cell(records, 0)));
-    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
-        double value;
-        status = sgbl_column_read(&csv->columns[col], records, first + col, &csv->options, &value);
-        sgbl_array_set(array, row, col, value);
-    }
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++)
+        status = sgbl_column_read(&csv->columns[col], records, first + col, &csv->options,
+                                  &csv->values[col]);
     return status;
 }
 
+/* Most rows of a large table are just numbers, and need not be cut into cells. */
+static bool read_plain_row(sgbl_csv *csv, sgbl_status *status) {
+    char *line = csv->records.uncut, delimiter = csv->records.delimiter;
+    if (!line || csv->cols == 0)
+        return false;
+    size_t label = csv->dialect.has_row_names ? strspn(line, "0123456789") : 0;
+    if (csv->dialect.has_row_names && (label == 0 || line[label] != delimiter))
+        return false;
+    if (!sgbl_parse_numbers(line + label + (label > 0), delimiter, csv->options.decimal,
+                            csv->values, csv->cols))
+        return false;
+    if (label > 0) {
+        line[label] = '\0';
+        *status = sgbl_text_list_add(&csv->row_names, line);
+    }
+    csv->plain_rows++;
+    return true;
+}
+
+static bool may_have_plain_rows(const sgbl_csv *csv) {
+    for (size_t col = 0; col < csv->cols; col++)
+        if (csv->columns[col].is_text)
+            return false;
+    char delimiter = csv->records.delimiter;
+    return csv->options.missing.count == 0 && delimiter != csv->options.decimal;
+}
+
 static sgbl_status read_rows(sgbl_csv *csv, const sgbl_array *array) {
+    /* Each try that fails is time lost, so it is given up where few succeed. */
+    enum { FREE_TRIES = 100 };
+    bool tries_plain = may_have_plain_rows(csv);
     csv->row_names.size = csv->row_names.count = 0;
     sgbl_status status = restart(csv);
     for (size_t row = 0; row < csv->rows && status == SGBL_OK; row++) {
-        status = sgbl_records_next(&csv->records);
-        if (status == SGBL_OK)
-            status = read_row(csv, array, row);
+        tries_plain = tries_plain && row < 2 * csv->plain_rows + FREE_TRIES;
+        status = sgbl_records_pass(&csv->records);
+        if (status == SGBL_OK && !(tries_plain && read_plain_row(csv, &status)))
+            status = read_cells(csv);
+        sgbl_array_write_row(array, row, csv->values);
     }
     return status;
 }
@@ -123,8 +158,10 @@ static sgbl_status read_rows(sgbl_csv *csv, const sgbl_array *array) {
 static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
     bool is_stale = false;
     sgbl_status status = read_rows(csv, array);
-    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++)
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        csv->columns[col].numbers += csv->plain_rows;
         status = sgbl_column_judge(&csv->columns[col], csv->records.input, &is_stale);
+    }
     if (status == SGBL_OK && is_stale)
         status = read_rows(csv, array);
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
@@ -250,6 +287,7 @@ void sgbl_csv_free(sgbl_csv *csv) {
         sgbl_column_release(&csv->columns[col]);
     sgbl_records_release(&csv->records);
     free(csv->columns);
+    free(csv->values);
     free(csv->names.bytes);
     free(csv->row_names.bytes);
     free(csv->note_list.bytes);

@@ -122,6 +122,7 @@ static sgbl_status advance(sgbl_records *records, bool needs_cells) {
     for (;;) {
         char *line;
         records->count = 0;
+        records->uncut = NULL;
         sgbl_status status = sgbl_input_line(records->input, &line);
         if (status != SGBL_OK || !line)
             return status;
@@ -130,6 +131,7 @@ static sgbl_status advance(sgbl_records *records, bool needs_cells) {
             continue;
         if (!needs_cells && !strchr(line, '"')) {
             records->count = 1;
+            records->uncut = line;
             return SGBL_OK;
         }
         status = split(records, line);
@@ -145,6 +147,12 @@ sgbl_status sgbl_records_next(sgbl_records *records) {
 
 sgbl_status sgbl_records_pass(sgbl_records *records) {
     return advance(records, false);
+}
+
+sgbl_status sgbl_records_cut(sgbl_records *records) {
+    const char *line = records->uncut;
+    records->uncut = NULL;
+    return line ? split(records, line) : SGBL_OK;
 }
 
 sgbl_status sgbl_records_restart(sgbl_records *records) {

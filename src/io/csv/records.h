@@ -15,6 +15,7 @@ typedef struct {
 
     size_t line;  /* where the current record starts */
     size_t count; /* of its cells; 0 at the end of the file */
+    char *uncut;  /* its text, while it has not been cut into cells */
     sgbl_cell *cells;
     char *text;
     size_t cell_capacity, text_capacity, text_size;
@@ -25,8 +26,9 @@ sgbl_status sgbl_records_restart(sgbl_records *records);
 /* Moves to the next record that is neither blank nor a comment. Cells come trimmed and unquoted. */
 sgbl_status sgbl_records_next(sgbl_records *records);
 
-/* The same but faster, leaving only `line` and whether `count` is 0. */
+/* The same, but a record without quotes stays uncut, with a `count` of 1, until it is asked for. */
 sgbl_status sgbl_records_pass(sgbl_records *records);
+sgbl_status sgbl_records_cut(sgbl_records *records);
 
 void sgbl_records_release(sgbl_records *records);
 
