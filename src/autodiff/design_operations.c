@@ -57,5 +57,7 @@ static void table_back(const sgbl_step *step) {
                                    step->inputs[0]->adjoint);
 }
 
-const sgbl_operation sgbl_design_operation = {"product", 0, measure_product, product, product_back};
-const sgbl_operation sgbl_patterns_operation = {"product", 1, measure_table, table, table_back};
+const sgbl_tape_operation sgbl_design_operation = {"product", 0, measure_product, product,
+                                                   product_back};
+const sgbl_tape_operation sgbl_patterns_operation = {"product", 1, measure_table, table,
+                                                     table_back};

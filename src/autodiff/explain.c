@@ -34,7 +34,7 @@ static bool blame_term(const sgbl_machine *machine, const sgbl_layout *parameter
     const sgbl_tape *tape = machine->tape;
     for (size_t i = 0; i < tape->term_count; i++) {
         const sgbl_term *term = &tape->terms[i];
-        const double *value = machine->operands[term->node].value;
+        const double *value = machine->slots[term->node].value;
         if (!value || isfinite(*value) || tape->nodes[term->node].reads_rows != (row > 0))
             continue;
         char names[NAMES_SIZE] = "", place[40] = "";

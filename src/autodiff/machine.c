@@ -46,43 +46,42 @@ static size_t extra_size(const sgbl_node *node) {
 
 static void place_node(sgbl_machine *machine, size_t index, bool wants_adjoint, memory_plan *plan) {
     const sgbl_node *node = &machine->tape->nodes[index];
-    sgbl_operand *operand = &machine->operands[index];
-    *operand = (sgbl_operand){.rows = node->extent.by_row ? SGBL_CHUNK_ROWS : node->extent.rows,
-                              .cols = node->extent.cols,
-                              .is_scalar = sgbl_extent_is_scalar(node->extent)};
-    size_t size = sgbl_operand_size(operand);
+    sgbl_slot *slot = &machine->slots[index];
+    *slot = (sgbl_slot){.rows = node->extent.by_row ? SGBL_CHUNK_ROWS : node->extent.rows,
+                        .cols = node->extent.cols,
+                        .is_scalar = sgbl_extent_is_scalar(node->extent)};
+    size_t size = sgbl_slot_size(slot);
     if (sgbl_node_is_view(node)) {
-        const sgbl_operand *whole = &machine->operands[node->inputs[0]];
-        operand->value = whole->value ? whole->value + node->offset : NULL;
-        operand->adjoint = whole->adjoint ? whole->adjoint + node->offset : NULL;
+        const sgbl_slot *whole = &machine->slots[node->inputs[0]];
+        slot->value = whole->value ? whole->value + node->offset : NULL;
+        slot->adjoint = whole->adjoint ? whole->adjoint + node->offset : NULL;
         return;
     }
 
     /* Scalar constants are copied, so that they lie near the values they are used with. */
-    bool is_borrowed = node->is_constant && !node->extent.by_row && !operand->is_scalar;
-    operand->value = is_borrowed ? node->known : take(&plan->values, size);
-    if (operand->value && node->is_constant && operand->is_scalar)
-        operand->value[0] = node->known[0];
+    bool is_borrowed = node->is_constant && !node->extent.by_row && !slot->is_scalar;
+    slot->value = is_borrowed ? node->known : take(&plan->values, size);
+    if (slot->value && node->is_constant && slot->is_scalar)
+        slot->value[0] = node->known[0];
     if (wants_adjoint && node->is_smooth)
-        operand->adjoint =
-            take(node->reads_rows ? &plan->row_adjoints : &plan->shared_adjoints, size);
+        slot->adjoint = take(node->reads_rows ? &plan->row_adjoints : &plan->shared_adjoints, size);
     if (node->extent.by_row)
-        machine->row_operands[machine->row_operand_count++] =
-            (sgbl_row_operand){operand, node->is_constant ? node->known : NULL, operand->value};
+        machine->row_slots[machine->row_slot_count++] =
+            (sgbl_row_slot){slot, node->is_constant ? node->known : NULL, slot->value};
     if (!node->operation)
         return;
 
-    sgbl_operand **inputs = machine->inputs + plan->inputs;
+    sgbl_slot **inputs = machine->inputs + plan->inputs;
     plan->inputs += node->input_count;
     for (size_t k = 0; k < node->input_count; k++)
-        inputs[k] = &machine->operands[node->inputs[k]];
+        inputs[k] = &machine->slots[node->inputs[k]];
     machine->steps[index] =
-        (sgbl_step){node, operand, inputs, take(&plan->values, extra_size(node)), &machine->replay};
+        (sgbl_step){node, slot, inputs, take(&plan->values, extra_size(node)), &machine->replay};
 }
 
 static void place_nodes(sgbl_machine *machine, const bool *in_density, const bool *in_outputs,
                         memory_plan *plan) {
-    machine->row_operand_count = 0;
+    machine->row_slot_count = 0;
     for (size_t i = 0; i < machine->tape->count; i++) {
         machine->steps[i].node = &machine->tape->nodes[i];
         if (i == 0 || in_density[i] || in_outputs[i])
@@ -117,11 +116,11 @@ static sgbl_status assemble(sgbl_machine *machine, bool *marks) {
         input_count += tape->nodes[i].input_count;
         by_row_count += tape->nodes[i].extent.by_row;
     }
-    machine->operands = calloc(tape->count, sizeof(sgbl_operand));
+    machine->slots = calloc(tape->count, sizeof(sgbl_slot));
     machine->steps = calloc(tape->count, sizeof(sgbl_step));
-    machine->inputs = calloc(input_count + 1, sizeof(sgbl_operand *));
-    machine->row_operands = calloc(by_row_count + 1, sizeof(sgbl_row_operand));
-    if (!machine->operands || !machine->steps || !machine->inputs || !machine->row_operands)
+    machine->inputs = calloc(input_count + 1, sizeof(sgbl_slot *));
+    machine->row_slots = calloc(by_row_count + 1, sizeof(sgbl_row_slot));
+    if (!machine->slots || !machine->steps || !machine->inputs || !machine->row_slots)
         return sgbl_out_of_memory();
 
     mark_needed(machine, SGBL_FOR_BOTH, marks);
@@ -156,10 +155,10 @@ void sgbl_machine_free(sgbl_machine *machine) {
         return;
     for (int purpose = 0; purpose < SGBL_PROGRAM_COUNT; purpose++)
         sgbl_program_free(machine->programs[purpose]);
-    free(machine->operands);
+    free(machine->slots);
     free(machine->steps);
     free(machine->inputs);
-    free(machine->row_operands);
+    free(machine->row_slots);
     free(machine->values);
     free(machine->adjoints);
     free(machine);
@@ -167,15 +166,15 @@ void sgbl_machine_free(sgbl_machine *machine) {
 
 static void load_chunk(sgbl_machine *machine, sgbl_batch chunk) {
     machine->replay.chunk = chunk;
-    for (size_t i = 0; i < machine->row_operand_count; i++) {
-        const sgbl_row_operand *rows = &machine->row_operands[i];
-        sgbl_operand *operand = rows->operand;
-        operand->rows = chunk.count;
+    for (size_t i = 0; i < machine->row_slot_count; i++) {
+        const sgbl_row_slot *rows = &machine->row_slots[i];
+        sgbl_slot *slot = rows->slot;
+        slot->rows = chunk.count;
         if (rows->data && chunk.indices) {
-            sgbl_batch_gather(chunk, rows->data, operand->cols, rows->buffer);
-            operand->value = rows->buffer;
+            sgbl_batch_gather(chunk, rows->data, slot->cols, rows->buffer);
+            slot->value = rows->buffer;
         } else if (rows->data) {
-            operand->value = (double *)rows->data + chunk.first * operand->cols;
+            slot->value = (double *)rows->data + chunk.first * slot->cols;
         }
     }
 }
@@ -183,10 +182,10 @@ static void load_chunk(sgbl_machine *machine, sgbl_batch chunk) {
 /* The root's value, with its adjoint started at `seed` if there is a gradient. */
 static double read_root(sgbl_machine *machine, size_t root, const sgbl_gradient *gradient,
                         double weight) {
-    const sgbl_operand *operand = &machine->operands[root];
-    if (gradient && operand->adjoint)
-        operand->adjoint[0] += gradient->scale * weight;
-    return operand->value[0];
+    const sgbl_slot *slot = &machine->slots[root];
+    if (gradient && slot->adjoint)
+        slot->adjoint[0] += gradient->scale * weight;
+    return slot->value[0];
 }
 
 static double run_chunks(sgbl_machine *machine, sgbl_batch batch, double weight,
@@ -209,10 +208,10 @@ static double run_chunks(sgbl_machine *machine, sgbl_batch batch, double weight,
 double sgbl_machine_run(sgbl_machine *machine, sgbl_purpose purpose, const double *x,
                         const sgbl_rows *rows, double weight, const sgbl_gradient *gradient) {
     sgbl_roots roots = machine->roots;
-    size_t dimension = machine->operands[0].rows;
+    size_t dimension = machine->slots[0].rows;
     sgbl_batch batch = sgbl_batch_of(rows, machine->tape->rows);
     machine->replay.batch_rows = batch.count;
-    memcpy(machine->operands[0].value, x, dimension * sizeof *x);
+    memcpy(machine->slots[0].value, x, dimension * sizeof *x);
     sgbl_program_forward(machine->programs[purpose]);
     if (gradient)
         memset(machine->adjoints, 0, machine->shared_adjoints * sizeof(double));

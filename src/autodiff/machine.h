@@ -14,19 +14,19 @@ typedef enum {
 
 /* A node that has a row for each row of the data. */
 typedef struct {
-    sgbl_operand *operand;
+    sgbl_slot *slot;
     const double *data; /* all its rows, if it is constant */
     double *buffer;
-} sgbl_row_operand;
+} sgbl_row_slot;
 
 typedef struct {
     const sgbl_tape *tape;
     sgbl_roots roots;
-    sgbl_operand *operands; /* one for each node; `value` is NULL if nothing needs it */
+    sgbl_slot *slots; /* one for each node; `value` is NULL if nothing needs it */
     sgbl_step *steps;
-    sgbl_operand **inputs;
-    sgbl_row_operand *row_operands;
-    size_t row_operand_count;
+    sgbl_slot **inputs;
+    sgbl_row_slot *row_slots;
+    size_t row_slot_count;
     double *values;
     double *adjoints; /* those of x first, then others that read no rows, then those that do */
     size_t shared_adjoints, row_adjoints;

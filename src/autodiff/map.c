@@ -69,7 +69,7 @@ SGBL_PROB_VECTORIZED static void run_forward(const sgbl_step *step) {
         double *stored = step->extra + start;
         for (size_t k = 0; k < SGBL_MOST_ARGUMENTS; k++) {
             size_t source = k < arity ? k : 0;
-            const sgbl_operand *input = step->inputs[source];
+            const sgbl_slot *input = step->inputs[source];
             call.arguments[k] = input->is_scalar ? replay->spread[source] : input->value + start;
             call.slopes[k] = replay->unwanted[k];
             if (k < arity && stores_slope(step, k)) {
@@ -84,7 +84,7 @@ SGBL_PROB_VECTORIZED static void run_forward(const sgbl_step *step) {
         if (function->span)
             function->span(&call);
         else
-            sgbl_map(function->element, SGBL_MOST_ARGUMENTS, &call);
+            sgbl_run_element(function->element, SGBL_MOST_ARGUMENTS, &call);
         if (is_summed)
             total += sum_of(call.count, call.values);
     }
@@ -107,7 +107,7 @@ const double *sgbl_map_slope(const sgbl_step *step, size_t k, const double *stor
     case SGBL_SLOPE_MINUS_ONE:
         return &MINUS_ONE;
     default: {
-        const sgbl_operand *other = step->inputs[slope == SGBL_SLOPE_SECOND];
+        const sgbl_slot *other = step->inputs[slope == SGBL_SLOPE_SECOND];
         *is_scalar = other->is_scalar;
         return other->value;
     }
@@ -116,7 +116,7 @@ const double *sgbl_map_slope(const sgbl_step *step, size_t k, const double *stor
 
 /* target += factor * values, elementwise or summed. */
 SGBL_PROB_INLINE void add_multiple(size_t count, double factor, const double *values,
-                                   const sgbl_operand *target) {
+                                   const sgbl_slot *target) {
     double *out = target->adjoint;
     if (target->is_scalar) {
         double total = sum_of(count, values);
@@ -131,7 +131,7 @@ SGBL_PROB_INLINE void add_multiple(size_t count, double factor, const double *va
 /* An adjoint of 0 passes nothing on, even through an infinite or NaN slope: the branch that `where`
  * did not take must not spoil the gradient. */
 SGBL_PROB_INLINE void add_products(size_t count, const double *adjoints, const double *slopes,
-                                   const sgbl_operand *target) {
+                                   const sgbl_slot *target) {
     double *out = target->adjoint;
     if (!target->is_scalar) {
 #pragma omp simd
@@ -150,7 +150,7 @@ SGBL_PROB_INLINE void add_products(size_t count, const double *adjoints, const d
     out[0] += total;
 }
 
-SGBL_PROB_INLINE void add_constant(size_t count, double amount, const sgbl_operand *target) {
+SGBL_PROB_INLINE void add_constant(size_t count, double amount, const sgbl_slot *target) {
     double *out = target->adjoint;
     if (target->is_scalar) {
         out[0] += (double)count * amount;
@@ -168,7 +168,7 @@ SGBL_PROB_VECTORIZED static void run_backward(const sgbl_step *step) {
         return;
     size_t count = element_count(step);
     for (size_t k = 0; k < step->node->input_count; k++) {
-        const sgbl_operand *target = step->inputs[k];
+        const sgbl_slot *target = step->inputs[k];
         bool is_scalar = false;
         const double *slopes = target->adjoint ? sgbl_map_slope(step, k, stored, &is_scalar) : NULL;
         if (!slopes)
@@ -185,4 +185,4 @@ SGBL_PROB_VECTORIZED static void run_backward(const sgbl_step *step) {
     }
 }
 
-const sgbl_operation sgbl_map_operation = {"map", 0, measure, run_forward, run_backward};
+const sgbl_tape_operation sgbl_map_operation = {"map", 0, measure, run_forward, run_backward};

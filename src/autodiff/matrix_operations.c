@@ -6,8 +6,8 @@
 
 #include "autodiff/operation.h"
 
-static void fill_with_nan(const sgbl_operand *out) {
-    for (size_t i = 0; i < sgbl_operand_size(out); i++)
+static void fill_with_nan(const sgbl_slot *out) {
+    for (size_t i = 0; i < sgbl_slot_size(out); i++)
         out->value[i] = NAN;
 }
 
@@ -18,7 +18,7 @@ static void add_times_transposed(size_t rows, size_t cols, size_t inner, double 
                 (int)inner, b, (int)inner, 1, out, (int)cols);
 }
 
-static sgbl_design design_of(const sgbl_operand *matrix) {
+static sgbl_design design_of(const sgbl_slot *matrix) {
     return (sgbl_design){.rows = matrix->rows, .cols = matrix->cols, .values = matrix->value};
 }
 
@@ -35,7 +35,7 @@ static void product(const sgbl_step *step) {
 }
 
 static void product_back(const sgbl_step *step) {
-    const sgbl_operand *b = step->inputs[1], *out = step->out;
+    const sgbl_slot *b = step->inputs[1], *out = step->out;
     sgbl_design a = design_of(step->inputs[0]);
     if (step->inputs[0]->adjoint)
         add_times_transposed(a.rows, a.cols, out->cols, 1, out->adjoint, b->value,
@@ -114,7 +114,7 @@ static solve_memory memory_of(const sgbl_step *step) {
 static void solve_triangle(const sgbl_step *step, CBLAS_TRANSPOSE how, const double *side,
                            double *out) {
     int n = (int)step->out->rows, cols = (int)step->out->cols;
-    memcpy(out, side, sgbl_operand_size(step->out) * sizeof *out);
+    memcpy(out, side, sgbl_slot_size(step->out) * sizeof *out);
     cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, how, CblasNonUnit, n, cols, 1,
                 step->inputs[0]->value, n, out, cols);
 }
@@ -126,8 +126,8 @@ static void solve_lower(const sgbl_step *step) {
 
 /* memory.side is the adjoint of the right-hand side; the matrix gets minus side * solution'. */
 static void finish_solve_back(const sgbl_step *step, solve_memory memory, bool is_triangle) {
-    const sgbl_operand *a = step->inputs[0], *b = step->inputs[1];
-    for (size_t i = 0; b->adjoint && i < sgbl_operand_size(b); i++)
+    const sgbl_slot *a = step->inputs[0], *b = step->inputs[1];
+    for (size_t i = 0; b->adjoint && i < sgbl_slot_size(b); i++)
         b->adjoint[i] += memory.side[i];
     if (!a->adjoint)
         return;
@@ -147,7 +147,7 @@ static void solve_lower_back(const sgbl_step *step) {
 
 /* On failure the factors become NaN with harmless pivots, and so does all that uses them. */
 static void factor_lu(const sgbl_step *step, solve_memory memory) {
-    size_t size = sgbl_operand_size(step->inputs[0]);
+    size_t size = sgbl_slot_size(step->inputs[0]);
     bool is_finite = true;
     for (size_t i = 0; i < size; i++) {
         memory.square[i] = step->inputs[0]->value[i];
@@ -181,13 +181,13 @@ static void apply_inverse(solve_memory memory, bool is_transposed, int cols, dou
 static void solve(const sgbl_step *step) {
     solve_memory memory = memory_of(step);
     factor_lu(step, memory);
-    memcpy(step->out->value, step->inputs[1]->value, sgbl_operand_size(step->out) * sizeof(double));
+    memcpy(step->out->value, step->inputs[1]->value, sgbl_slot_size(step->out) * sizeof(double));
     apply_inverse(memory, false, (int)step->out->cols, step->out->value);
 }
 
 static void solve_back(const sgbl_step *step) {
     solve_memory memory = memory_of(step);
-    memcpy(memory.side, step->out->adjoint, sgbl_operand_size(step->out) * sizeof(double));
+    memcpy(memory.side, step->out->adjoint, sgbl_slot_size(step->out) * sizeof(double));
     apply_inverse(memory, true, (int)step->out->cols, memory.side);
     finish_solve_back(step, memory, false);
 }
@@ -226,7 +226,7 @@ static void determinant_sign(const sgbl_step *step) {
     step->out->value[0] = is_negative ? -1 : 1;
 }
 
-const sgbl_operation sgbl_matrix_operations[] = {
+const sgbl_tape_operation sgbl_matrix_operations[] = {
     {"product", 2, measure_product, product, product_back},
     {"cholesky", 1, measure_cholesky, cholesky, cholesky_back},
     {"solve_lower", 2, measure_solve, solve_lower, solve_lower_back},

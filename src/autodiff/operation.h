@@ -8,7 +8,7 @@ typedef struct {
     double *adjoint; /* NULL if no derivative is wanted */
     size_t rows, cols;
     bool is_scalar;
-} sgbl_operand;
+} sgbl_slot;
 
 /* What all the steps of one replay share. */
 typedef struct {
@@ -20,13 +20,13 @@ typedef struct {
 
 typedef struct {
     const sgbl_node *node;
-    sgbl_operand *out;
-    sgbl_operand **inputs;
+    sgbl_slot *out;
+    sgbl_slot **inputs;
     double *extra; /* node->extra_size doubles, kept from forward to backward */
     sgbl_replay *replay;
 } sgbl_step;
 
-struct sgbl_operation {
+struct sgbl_tape_operation {
     const char *name;
     size_t arity; /* 0: any number */
     /* Sets node->extent and node->extra_size, or refuses the inputs. */
@@ -37,16 +37,16 @@ struct sgbl_operation {
 };
 
 /* Each list ends with an entry that has no name. */
-extern const sgbl_operation sgbl_shape_operations[], sgbl_reduction_operations[],
+extern const sgbl_tape_operation sgbl_shape_operations[], sgbl_reduction_operations[],
     sgbl_matrix_operations[];
-extern const sgbl_operation sgbl_map_operation, sgbl_design_operation, sgbl_patterns_operation;
+extern const sgbl_tape_operation sgbl_map_operation, sgbl_design_operation, sgbl_patterns_operation;
 
 static inline const sgbl_node *sgbl_input(const sgbl_tape *tape, const sgbl_node *node, size_t k) {
     return &tape->nodes[node->inputs[k]];
 }
 
-static inline size_t sgbl_operand_size(const sgbl_operand *operand) {
-    return operand->rows * operand->cols;
+static inline size_t sgbl_slot_size(const sgbl_slot *slot) {
+    return slot->rows * slot->cols;
 }
 
 static inline bool sgbl_same_rows(sgbl_extent a, sgbl_extent b) {

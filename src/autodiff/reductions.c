@@ -6,7 +6,7 @@ typedef struct {
     size_t rows, cols, row_step, col_step;
 } collapse;
 
-static collapse collapse_of(const sgbl_operand *large, const sgbl_operand *small) {
+static collapse collapse_of(const sgbl_slot *large, const sgbl_slot *small) {
     return (collapse){large->rows, large->cols, small->rows == 1 ? 0 : small->cols,
                       small->cols == 1 ? 0 : 1};
 }
@@ -23,8 +23,8 @@ static void add_collapsed(collapse shape, const double *large, double *small) {
             small[i * shape.row_step + j * shape.col_step] += large[i * shape.cols + j];
 }
 
-static void clear(const sgbl_operand *out) {
-    memset(out->value, 0, sgbl_operand_size(out) * sizeof(double));
+static void clear(const sgbl_slot *out) {
+    memset(out->value, 0, sgbl_slot_size(out) * sizeof(double));
 }
 
 static sgbl_status measure_broadcast(const sgbl_tape *tape, sgbl_node *node) {
@@ -41,7 +41,7 @@ static void broadcast(const sgbl_step *step) {
 }
 
 static void broadcast_back(const sgbl_step *step) {
-    const sgbl_operand *small = step->inputs[0];
+    const sgbl_slot *small = step->inputs[0];
     add_collapsed(collapse_of(step->out, small), step->out->adjoint, small->adjoint);
 }
 
@@ -63,7 +63,7 @@ static void sum(const sgbl_step *step) {
 }
 
 static void sum_back(const sgbl_step *step) {
-    const sgbl_operand *large = step->inputs[0];
+    const sgbl_slot *large = step->inputs[0];
     add_spread(collapse_of(large, step->out), step->out->adjoint, large->adjoint);
 }
 
@@ -76,7 +76,7 @@ static size_t position_of_largest(size_t count, const double *values) {
 }
 
 static void row_max(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0];
+    const sgbl_slot *source = step->inputs[0];
     for (size_t i = 0; i < source->rows; i++) {
         const double *row = source->value + i * source->cols;
         step->out->value[i] = row[position_of_largest(source->cols, row)];
@@ -84,7 +84,7 @@ static void row_max(const sgbl_step *step) {
 }
 
 static void row_max_back(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0];
+    const sgbl_slot *source = step->inputs[0];
     for (size_t i = 0; i < source->rows; i++) {
         size_t start = i * source->cols;
         size_t best = position_of_largest(source->cols, source->value + start);
@@ -127,8 +127,8 @@ SGBL_PROB_VECTORIZED static void row_logsumexp(const sgbl_step *step) {
 }
 
 static void row_logsumexp_back(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0];
-    const double *weights = step->extra, *sums = weights + sgbl_operand_size(source);
+    const sgbl_slot *source = step->inputs[0];
+    const double *weights = step->extra, *sums = weights + sgbl_slot_size(source);
     for (size_t i = 0; i < source->rows; i++) {
         if (step->out->adjoint[i] == 0)
             continue;
@@ -145,13 +145,13 @@ static sgbl_status measure_cumsum(const sgbl_tape *tape, sgbl_node *node) {
 }
 
 static void cumsum(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
-    for (size_t i = 0; i < sgbl_operand_size(out); i++)
+    const sgbl_slot *out = step->out;
+    for (size_t i = 0; i < sgbl_slot_size(out); i++)
         out->value[i] = step->inputs[0]->value[i] + (i < out->cols ? 0 : out->value[i - out->cols]);
 }
 
 static void cumsum_back(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
+    const sgbl_slot *out = step->out;
     for (size_t j = 0; j < out->cols; j++) {
         double later = 0;
         for (size_t i = out->rows; i-- > 0;) {
@@ -172,7 +172,7 @@ static void count_rows(const sgbl_step *step) {
     step->out->value[0] = (double)step->replay->chunk.count;
 }
 
-const sgbl_operation sgbl_reduction_operations[] = {
+const sgbl_tape_operation sgbl_reduction_operations[] = {
     {"broadcast", 1, measure_broadcast, broadcast, broadcast_back},
     {"column_sum", 1, one_for_each_column, sum, sum_back},
     {"row_sum", 1, one_for_each_row, sum, sum_back},

@@ -61,14 +61,14 @@ static sgbl_status measure_take_columns(const sgbl_tape *tape, sgbl_node *node) 
 }
 
 static void take_columns(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0], *out = step->out;
+    const sgbl_slot *source = step->inputs[0], *out = step->out;
     for (size_t j = 0; j < out->cols; j++)
         for (size_t i = 0, col = index_at(step, j); i < out->rows; i++)
             out->value[i * out->cols + j] = source->value[i * source->cols + col];
 }
 
 static void take_columns_back(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0], *out = step->out;
+    const sgbl_slot *source = step->inputs[0], *out = step->out;
     for (size_t j = 0; j < out->cols; j++)
         for (size_t i = 0, col = index_at(step, j); i < out->rows; i++)
             source->adjoint[i * source->cols + col] += out->adjoint[i * out->cols + j];
@@ -84,13 +84,13 @@ static sgbl_status measure_pick(const sgbl_tape *tape, sgbl_node *node) {
 }
 
 static void pick(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0];
+    const sgbl_slot *source = step->inputs[0];
     for (size_t i = 0; i < source->rows; i++)
         step->out->value[i] = source->value[i * source->cols + index_at(step, i)];
 }
 
 static void pick_back(const sgbl_step *step) {
-    const sgbl_operand *source = step->inputs[0];
+    const sgbl_slot *source = step->inputs[0];
     for (size_t i = 0; i < source->rows; i++)
         source->adjoint[i * source->cols + index_at(step, i)] += step->out->adjoint[i];
 }
@@ -102,14 +102,14 @@ static sgbl_status measure_transpose(const sgbl_tape *tape, sgbl_node *node) {
 }
 
 static void transpose(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
+    const sgbl_slot *out = step->out;
     for (size_t i = 0; i < out->rows; i++)
         for (size_t j = 0; j < out->cols; j++)
             out->value[i * out->cols + j] = step->inputs[0]->value[j * out->rows + i];
 }
 
 static void transpose_back(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
+    const sgbl_slot *out = step->out;
     for (size_t i = 0; i < out->rows; i++)
         for (size_t j = 0; j < out->cols; j++)
             step->inputs[0]->adjoint[j * out->rows + i] += out->adjoint[i * out->cols + j];
@@ -129,22 +129,22 @@ static sgbl_status measure_join_rows(const sgbl_tape *tape, sgbl_node *node) {
 static void join_rows(const sgbl_step *step) {
     double *out = step->out->value;
     for (size_t k = 0; k < step->node->input_count; k++) {
-        const sgbl_operand *part = step->inputs[k];
+        const sgbl_slot *part = step->inputs[k];
         if (part->is_scalar)
             out[0] = part->value[0];
         else
-            memcpy(out, part->value, sgbl_operand_size(part) * sizeof *out);
-        out += sgbl_operand_size(part);
+            memcpy(out, part->value, sgbl_slot_size(part) * sizeof *out);
+        out += sgbl_slot_size(part);
     }
 }
 
 static void join_rows_back(const sgbl_step *step) {
     const double *adjoints = step->out->adjoint;
     for (size_t k = 0; k < step->node->input_count; k++) {
-        const sgbl_operand *part = step->inputs[k];
+        const sgbl_slot *part = step->inputs[k];
         if (part->adjoint)
-            add_to(sgbl_operand_size(part), adjoints, part->adjoint);
-        adjoints += sgbl_operand_size(part);
+            add_to(sgbl_slot_size(part), adjoints, part->adjoint);
+        adjoints += sgbl_slot_size(part);
     }
 }
 
@@ -160,9 +160,9 @@ static sgbl_status measure_join_columns(const sgbl_tape *tape, sgbl_node *node) 
 }
 
 static void join_columns(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
+    const sgbl_slot *out = step->out;
     for (size_t k = 0, col = 0; k < step->node->input_count; k++) {
-        const sgbl_operand *part = step->inputs[k];
+        const sgbl_slot *part = step->inputs[k];
         for (size_t j = 0; j < part->cols; j++, col++)
             for (size_t i = 0; i < out->rows; i++)
                 out->value[i * out->cols + col] = part->value[i * part->cols + j];
@@ -170,16 +170,16 @@ static void join_columns(const sgbl_step *step) {
 }
 
 static void join_columns_back(const sgbl_step *step) {
-    const sgbl_operand *out = step->out;
+    const sgbl_slot *out = step->out;
     for (size_t k = 0, col = 0; k < step->node->input_count; k++) {
-        const sgbl_operand *part = step->inputs[k];
+        const sgbl_slot *part = step->inputs[k];
         for (size_t j = 0; j < part->cols; j++, col++)
             for (size_t i = 0; part->adjoint && i < out->rows; i++)
                 part->adjoint[i * part->cols + j] += out->adjoint[i * out->cols + col];
     }
 }
 
-const sgbl_operation sgbl_shape_operations[] = {
+const sgbl_tape_operation sgbl_shape_operations[] = {
     {"take_rows", 2, measure_take_rows, take_rows, take_rows_back},
     {"take_columns", 2, measure_take_columns, take_columns, take_columns_back},
     {"pick", 2, measure_pick, pick, pick_back},

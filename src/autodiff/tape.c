@@ -124,9 +124,9 @@ sgbl_status sgbl_tape_view(sgbl_tape *tape, size_t input, size_t offset, size_t 
     return append(tape, &node, status);
 }
 
-static sgbl_operand operand_of(const sgbl_node *node) {
-    return (sgbl_operand){node->known, NULL, node->extent.rows, node->extent.cols,
-                          sgbl_extent_is_scalar(node->extent)};
+static sgbl_slot slot_of(const sgbl_node *node) {
+    return (sgbl_slot){node->known, NULL, node->extent.rows, node->extent.cols,
+                       sgbl_extent_is_scalar(node->extent)};
 }
 
 /* Runs the node's operation once, on all the rows. */
@@ -135,22 +135,22 @@ static sgbl_status work_out(const sgbl_tape *tape, sgbl_node *node) {
     /* Without adjoints, a map stores no slopes. */
     size_t extra_size =
         node->function ? 0 : node->extra_size * (node->work.by_row ? tape->rows : 1);
-    sgbl_operand *operands = calloc(count + 1, sizeof *operands);
-    sgbl_operand **inputs = calloc(count + 1, sizeof(sgbl_operand *));
+    sgbl_slot *slots = calloc(count + 1, sizeof *slots);
+    sgbl_slot **inputs = calloc(count + 1, sizeof(sgbl_slot *));
     double *extra = calloc(extra_size + 1, sizeof *extra);
-    sgbl_status status = operands && inputs && extra ? allocate_known(node) : sgbl_out_of_memory();
+    sgbl_status status = slots && inputs && extra ? allocate_known(node) : sgbl_out_of_memory();
     if (status == SGBL_OK) {
         for (size_t k = 0; k < count; k++) {
-            operands[k] = operand_of(sgbl_input(tape, node, k));
-            inputs[k] = &operands[k];
+            slots[k] = slot_of(sgbl_input(tape, node, k));
+            inputs[k] = &slots[k];
         }
-        sgbl_operand out = operand_of(node);
+        sgbl_slot out = slot_of(node);
         sgbl_replay replay;
         replay.chunk = sgbl_batch_of(NULL, tape->rows);
         replay.batch_rows = tape->rows;
         node->operation->forward(&(sgbl_step){node, &out, inputs, extra, &replay});
     }
-    free(operands);
+    free(slots);
     free(inputs);
     free(extra);
     return status;
@@ -194,10 +194,10 @@ sgbl_status sgbl_tape_map(sgbl_tape *tape, const sgbl_function *function, bool i
 
 sgbl_status sgbl_tape_apply(sgbl_tape *tape, const char *name, const size_t *inputs, size_t count,
                             sgbl_extent extent) {
-    const sgbl_operation *lists[] = {sgbl_shape_operations, sgbl_reduction_operations,
-                                     sgbl_matrix_operations};
-    for (size_t i = 0; i < sizeof lists / sizeof(const sgbl_operation *); i++)
-        for (const sgbl_operation *operation = lists[i]; operation->name; operation++)
+    const sgbl_tape_operation *lists[] = {sgbl_shape_operations, sgbl_reduction_operations,
+                                          sgbl_matrix_operations};
+    for (size_t i = 0; i < sizeof lists / sizeof(const sgbl_tape_operation *); i++)
+        for (const sgbl_tape_operation *operation = lists[i]; operation->name; operation++)
             if (strcmp(operation->name, name) == 0)
                 return add_operation(tape, (sgbl_node){.operation = operation, .extent = extent},
                                      inputs, count);

@@ -10,7 +10,7 @@
 
 enum { SGBL_MOST_NODES = 2000000 };
 
-typedef struct sgbl_operation sgbl_operation;
+typedef struct sgbl_tape_operation sgbl_tape_operation;
 
 typedef struct {
     size_t rows, cols;
@@ -18,9 +18,9 @@ typedef struct {
 } sgbl_extent;
 
 typedef struct {
-    const sgbl_operation *operation; /* NULL for the point x, a constant or a view */
-    const sgbl_function *function;   /* of a map */
-    const sgbl_design *design;       /* of a product with a fixed matrix */
+    const sgbl_tape_operation *operation; /* NULL for the point x, a constant or a view */
+    const sgbl_function *function;        /* of a map */
+    const sgbl_design *design;            /* of a product with a fixed matrix */
     size_t *inputs, input_count;
     sgbl_extent extent;
     sgbl_extent work;  /* what a map runs over, or the extent of a design */

@@ -58,7 +58,7 @@ static sgbl_status constrain(const sgbl_model *model, void *scratch, const void 
                              double *outputs) {
     sgbl_machine *machine = scratch;
     sgbl_machine_run(machine, SGBL_FOR_OUTPUTS, x, NULL, 1, NULL);
-    memcpy(outputs, machine->operands[machine->roots.outputs].value,
+    memcpy(outputs, machine->slots[machine->roots.outputs].value,
            model->outputs.size * sizeof *outputs);
     return SGBL_OK;
 }

@@ -163,20 +163,6 @@ static int tape_value(lua_State *L) {
     return 1;
 }
 
-/* (tape, node, low, high) -> the position and value of the first element outside them, or nil */
-static int tape_find_outside(lua_State *L) {
-    const sgbl_node *node = check_known(L);
-    double low = bind_check_number(L, 3), high = bind_check_number(L, 4);
-    for (size_t i = 0; i < sgbl_extent_size(node->extent); i++) {
-        if (node->known[i] >= low && node->known[i] <= high)
-            continue;
-        lua_pushinteger(L, (lua_Integer)i + 1);
-        lua_pushnumber(L, node->known[i]);
-        return 2;
-    }
-    return 0;
-}
-
 /* (tape, log_prior, log_likelihood, outputs, blocks, output_blocks) -> handle. Ends the tape. */
 static int tape_finish(lua_State *L) {
     lua_settop(L, 6);
@@ -219,7 +205,6 @@ int luaopen_sgbl_native_tape(lua_State *L) {
                                        {"design_product", tape_design_product},
                                        {"add_term", tape_add_term},
                                        {"value", tape_value},
-                                       {"find_outside", tape_find_outside},
                                        {"finish", tape_finish},
                                        {"close", tape_close},
                                        {"__close", tape_close},

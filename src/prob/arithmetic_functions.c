@@ -42,12 +42,12 @@ SGBL_PROB_INLINE sgbl_dual where(double condition, double a, double b) {
 }
 
 static sgbl_dual maximum(SGBL_TWO_ARGUMENTS(a, b)) {
-    bool is_first = a >= b || isnan(a);
+    bool is_first = a > b || isnan(a);
     return (sgbl_dual){.value = is_first ? a : b, .da = is_first ? 1 : 0, .db = is_first ? 0 : 1};
 }
 
 static sgbl_dual minimum(SGBL_TWO_ARGUMENTS(a, b)) {
-    bool is_first = a <= b || isnan(a);
+    bool is_first = a < b || isnan(a);
     return (sgbl_dual){.value = is_first ? a : b, .da = is_first ? 1 : 0, .db = is_first ? 0 : 1};
 }
 
@@ -76,51 +76,51 @@ static sgbl_dual floor_of(SGBL_ONE_ARGUMENT(x)) {
 }
 
 static sgbl_dual round_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = round(x)};
+    return (sgbl_dual){.value = nearbyint(x)};
 }
 
 SGBL_PROB_VECTORIZED static void identity_span(const sgbl_span_call *call) {
-    sgbl_map(identity, 0, call);
+    sgbl_run_element(identity, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void add_span(const sgbl_span_call *call) {
-    sgbl_map(add, 0, call);
+    sgbl_run_element(add, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void subtract_span(const sgbl_span_call *call) {
-    sgbl_map(subtract, 0, call);
+    sgbl_run_element(subtract, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void multiply_span(const sgbl_span_call *call) {
-    sgbl_map(multiply, 0, call);
+    sgbl_run_element(multiply, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void multiply_add_span(const sgbl_span_call *call) {
-    sgbl_map(multiply_add, 0, call);
+    sgbl_run_element(multiply_add, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void divide_span(const sgbl_span_call *call) {
-    sgbl_map(divide, 2, call);
+    sgbl_run_element(divide, 2, call);
 }
 
 SGBL_PROB_VECTORIZED static void fixed_power_span(const sgbl_span_call *call) {
-    sgbl_map(fixed_power, 1, call);
+    sgbl_run_element(fixed_power, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void where_span(const sgbl_span_call *call) {
-    sgbl_map(where, 3, call);
+    sgbl_run_element(where, 3, call);
 }
 
 SGBL_PROB_VECTORIZED static void abs_span(const sgbl_span_call *call) {
-    sgbl_map(abs_of, 1, call);
+    sgbl_run_element(abs_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void less_span(const sgbl_span_call *call) {
-    sgbl_map(less, 0, call);
+    sgbl_run_element(less, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void less_or_equal_span(const sgbl_span_call *call) {
-    sgbl_map(less_or_equal, 0, call);
+    sgbl_run_element(less_or_equal, 0, call);
 }
 
 const sgbl_function sgbl_arithmetic_functions[] = {

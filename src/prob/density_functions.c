@@ -161,51 +161,51 @@ static double bernoulli_logit_sum(const sgbl_span_call *call) {
 }
 
 SGBL_PROB_VECTORIZED static void normal_span(const sgbl_span_call *call) {
-    sgbl_map(normal, 3, call);
+    sgbl_run_element(normal, 3, call);
 }
 
 SGBL_PROB_VECTORIZED static void standardize_span(const sgbl_span_call *call) {
-    sgbl_map(standardize, 3, call);
+    sgbl_run_element(standardize, 3, call);
 }
 
 SGBL_PROB_VECTORIZED static void log_normal_span(const sgbl_span_call *call) {
-    sgbl_map(log_normal, 3, call);
+    sgbl_run_element(log_normal, 3, call);
 }
 
 SGBL_PROB_VECTORIZED static void student_t_span(const sgbl_span_call *call) {
-    sgbl_map(student_t, 2, call);
+    sgbl_run_element(student_t, 2, call);
 }
 
 SGBL_PROB_VECTORIZED static void at_least_span(const sgbl_span_call *call) {
-    sgbl_map(at_least, 0, call);
+    sgbl_run_element(at_least, 0, call);
 }
 
 SGBL_PROB_VECTORIZED static void times_log_span(const sgbl_span_call *call) {
-    sgbl_map(times_log, 2, call);
+    sgbl_run_element(times_log, 2, call);
 }
 
 SGBL_PROB_VECTORIZED static void times_log_complement_span(const sgbl_span_call *call) {
-    sgbl_map(times_log_complement, 2, call);
+    sgbl_run_element(times_log_complement, 2, call);
 }
 
 SGBL_PROB_VECTORIZED static void inverse_gamma_span(const sgbl_span_call *call) {
-    sgbl_map(inverse_gamma, 3, call);
+    sgbl_run_element(inverse_gamma, 3, call);
 }
 
 SGBL_PROB_VECTORIZED static void bernoulli_logit_span(const sgbl_span_call *call) {
-    sgbl_map(bernoulli_logit, 1, call);
+    sgbl_run_element(bernoulli_logit, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void binomial_logit_span(const sgbl_span_call *call) {
-    sgbl_map(binomial_logit, 1, call);
+    sgbl_run_element(binomial_logit, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void poisson_log_span(const sgbl_span_call *call) {
-    sgbl_map(poisson_log, 1, call);
+    sgbl_run_element(poisson_log, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void negative_binomial_span(const sgbl_span_call *call) {
-    sgbl_map(negative_binomial, 2, call);
+    sgbl_run_element(negative_binomial, 2, call);
 }
 
 const sgbl_function sgbl_density_functions[] = {

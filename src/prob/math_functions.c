@@ -56,44 +56,8 @@ static sgbl_dual cos_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = cos(x), .da = -sin(x)};
 }
 
-static sgbl_dual tan_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = tan(x), .da = 1 / (cos(x) * cos(x))};
-}
-
-static sgbl_dual asin_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = asin(x), .da = 1 / sqrt(1 - x * x)};
-}
-
-static sgbl_dual acos_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = acos(x), .da = -1 / sqrt(1 - x * x)};
-}
-
-static sgbl_dual atan_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = atan(x), .da = 1 / (1 + x * x)};
-}
-
-static sgbl_dual sinh_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = sinh(x), .da = cosh(x)};
-}
-
-static sgbl_dual cosh_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = cosh(x), .da = sinh(x)};
-}
-
-static sgbl_dual erf_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = erf(x), .da = M_2_SQRTPI * exp(-x * x)};
-}
-
-static sgbl_dual erfc_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = erfc(x), .da = -M_2_SQRTPI * exp(-x * x)};
-}
-
 static sgbl_dual lgamma_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = sgbl_log_gamma(x), .da = sgbl_digamma(x)};
-}
-
-static sgbl_dual digamma_of(SGBL_ONE_ARGUMENT(x)) {
-    return (sgbl_dual){.value = sgbl_digamma(x), .da = sgbl_trigamma(x)};
 }
 
 static sgbl_dual log_normal_cdf(SGBL_ONE_ARGUMENT(x)) {
@@ -102,39 +66,39 @@ static sgbl_dual log_normal_cdf(SGBL_ONE_ARGUMENT(x)) {
 }
 
 SGBL_PROB_VECTORIZED static void exp_span(const sgbl_span_call *call) {
-    sgbl_map(exp_of, 1, call);
+    sgbl_run_element(exp_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void expm1_span(const sgbl_span_call *call) {
-    sgbl_map(expm1_of, 1, call);
+    sgbl_run_element(expm1_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void log_span(const sgbl_span_call *call) {
-    sgbl_map(log_of, 1, call);
+    sgbl_run_element(log_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void log1p_span(const sgbl_span_call *call) {
-    sgbl_map(log1p_of, 1, call);
+    sgbl_run_element(log1p_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void sqrt_span(const sgbl_span_call *call) {
-    sgbl_map(sqrt_of, 1, call);
+    sgbl_run_element(sqrt_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void tanh_span(const sgbl_span_call *call) {
-    sgbl_map(tanh_of, 1, call);
+    sgbl_run_element(tanh_of, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void sigmoid_span(const sgbl_span_call *call) {
-    sgbl_map(sigmoid, 1, call);
+    sgbl_run_element(sigmoid, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void softplus_span(const sgbl_span_call *call) {
-    sgbl_map(softplus, 1, call);
+    sgbl_run_element(softplus, 1, call);
 }
 
 SGBL_PROB_VECTORIZED static void logaddexp_span(const sgbl_span_call *call) {
-    sgbl_map(logaddexp, 2, call);
+    sgbl_run_element(logaddexp, 2, call);
 }
 
 const sgbl_function sgbl_math_functions[] = {
@@ -149,15 +113,6 @@ const sgbl_function sgbl_math_functions[] = {
     {.name = "logaddexp", .arity = 2, .element = logaddexp, .span = logaddexp_span},
     {.name = "sin", .arity = 1, .element = sin_of},
     {.name = "cos", .arity = 1, .element = cos_of},
-    {.name = "tan", .arity = 1, .element = tan_of},
-    {.name = "asin", .arity = 1, .element = asin_of},
-    {.name = "acos", .arity = 1, .element = acos_of},
-    {.name = "atan", .arity = 1, .element = atan_of},
-    {.name = "sinh", .arity = 1, .element = sinh_of},
-    {.name = "cosh", .arity = 1, .element = cosh_of},
-    {.name = "erf", .arity = 1, .element = erf_of},
-    {.name = "erfc", .arity = 1, .element = erfc_of},
     {.name = "lgamma", .arity = 1, .element = lgamma_of},
-    {.name = "digamma", .arity = 1, .element = digamma_of},
     {.name = "log_normal_cdf", .arity = 1, .element = log_normal_cdf},
     {.name = NULL}};

@@ -1,7 +1,10 @@
 ---The methods that every model has, whatever computes its density.
+local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local gradient_check = require("sgbl.model.gradient_check")
 local native = require("sgbl.native.model")
 local seeds = require("sgbl.seeds")
+local spelling = require("sgbl.spelling")
 
 ---A named part of a flat vector: a scalar (rank 0), a vector (1) or a matrix stored by row (2).
 ---@class sgbl.Block
@@ -29,7 +32,6 @@ local Model = { __name = "sgbl.Model" }
 ---@field label string such as "logistic regression"
 ---@field unconstrain? fun(values: table): table the unconstrained values, by name
 ---@field methods? table<string, function>
----@field init_radius? number
 
 local class = {}
 
@@ -108,6 +110,65 @@ function Model:constrain(x)
   return native.constrain(self, x)
 end
 
+---A parameter's value as a number or as a copy in doubles, with its shape checked.
+---@param block sgbl.Block
+---@param value any
+---@return any
+local function check_value(block, value)
+  local name = ('parameter "%s"'):format(block.name)
+  check.argument("Model:unconstrain", name, value, block.rank == 0 and check.number or check.array)
+  if block.rank == 0 then
+    return value
+  end
+  local array = arrays.add(value, 0):to("double")
+  local like = arrays.zeros(block.rows, block.rank == 2 and block.cols or nil)
+  if check.describe(array) ~= check.describe(like) then
+    local text = "expected %s as %s, got %s"
+    check.fail("Model:unconstrain", text, check.describe(like), name, check.describe(array))
+  end
+  return array
+end
+
+---The flat, unconstrained x for the given parameters. Generated values are ignored.
+---```lua
+---local model = sgbl.model({ parameters = { sigma = sgbl.positive() } })
+---print(model:unconstrain({ sigma = 2 }))
+---```
+---@param values table<string, number|sgbl.Array> every parameter, by name
+---@return sgbl.Array x
+function Model:unconstrain(values)
+  check.argument("Model:unconstrain", "self", self, is_model)
+  check.argument("Model:unconstrain", "the parameters", values, check.table)
+  local known, given = {}, {}
+  for i, block in ipairs(self.output_blocks) do
+    known[block.name] = true
+    given[block.name] = self.blocks[i] and check_value(block, values[block.name])
+  end
+  for name in pairs(values) do
+    if not known[name] then
+      local hint = spelling.hint(name, known)
+      check.fail("Model:unconstrain", "there is no parameter %s%s", check.describe(name), hint)
+    end
+  end
+
+  local free = self.kind.unconstrain and self.kind.unconstrain(given) or given
+  local x = arrays.zeros(self.dimension, { storage = self.storage })
+  for name, view in pairs(self:unpack(x)) do
+    view:fill(free[name])
+  end
+  -- Going there and back finds every kind of broken constraint.
+  local back, views = self:constrain(x), self:unpack(x)
+  for _, block in ipairs(self.blocks) do
+    local name = block.name
+    local excess = arrays.abs(back[name] - given[name]) - 1e-6 * (1 + arrays.abs(given[name]))
+    local is_back = arrays.concat({ excess }):le(0):all()
+    if not (is_back and views[name]:isfinite():all()) then
+      check.fail("Model:unconstrain", 'parameter "%s" is not strictly inside its constraint', name)
+    end
+  end
+  return x
+end
+
 ---Views of the parts of x by name, still unconstrained. A scalar is a vector of one value.
 ---```lua
 ---local model = sgbl.model({ parameters = { W = sgbl.real(2, 3) } })
@@ -149,6 +210,44 @@ function Model:init(options)
     fault = fault or found
   end
   return check.fail("Model:init", "no usable start in %d tries: %s", INIT_ATTEMPTS, fault)
+end
+
+---@class sgbl.GradientCheckOptions
+---@field x? sgbl.Array where to check (default a random point)
+---@field seed? sgbl.Seed picks the point and the coordinates (default 1)
+---@field tolerance? number of the relative error (default 1e-5; 1e-2 for floats)
+---@field coordinates? integer at most this many are checked (default 200)
+
+local GRADIENT_CHECK_OPTIONS = {
+  x = { check.array },
+  seed = { check.seed, default = 1 },
+  tolerance = { check.positive },
+  coordinates = { check.count, default = 200 },
+}
+
+---Compares the gradient of the log density with finite differences.
+---```lua
+---local model = sgbl.model({
+---  dimension = 2,
+---  log_density = function(x)
+---    return -x:dot(x) / 2, -x
+---  end,
+---})
+---assert(model:check_gradient())
+---```
+---@param options? sgbl.GradientCheckOptions
+---@return boolean ok
+---@return sgbl.GradientReport report on the worst coordinate; it prints as a sentence
+function Model:check_gradient(options)
+  check.argument("Model:check_gradient", "self", self, is_model)
+  local checked = check.options("Model:check_gradient", options, GRADIENT_CHECK_OPTIONS)
+  checked.x = checked.x or self:init({ seed = checked.seed, radius = 1 })
+  local fault = native.find_fault(self, checked.x)
+  if fault then
+    check.fail("Model:check_gradient", "%s", fault)
+  end
+  local report = gradient_check(self, checked)
+  return report.error <= (checked.tolerance or self.storage == "float" and 1e-2 or 1e-5), report
 end
 
 ---@param handle userdata

@@ -40,7 +40,7 @@ end
 ---```
 ---@param at table|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
 ---@param X sgbl.Array
----@param options? { seed: sgbl.Seed? }
+---@param options? { seed?: sgbl.Seed }
 ---@return sgbl.Array
 function Regression:simulate(at, X, options)
   local caller = "Regression:simulate"
@@ -51,10 +51,8 @@ end
 ---@param values table
 ---@return table
 local function unconstrain(values)
-  if type(values.sigma) == "number" then
-    values.sigma = math.log(values.sigma)
-  end
-  return values
+  local log_sigma = values.sigma and math.log(values.sigma)
+  return { beta = values.beta, intercept = values.intercept, sigma = log_sigma }
 end
 
 ---@param name string such as "linear_regression"

@@ -1,0 +1,164 @@
+---Families of counts and categories. The functions named here are in src/prob/density_functions.c.
+local arrays = require("sgbl.array")
+local building = require("sgbl.trace.building")
+local elementwise = require("sgbl.trace.elementwise")
+local ops = require("sgbl.trace")
+local ranges = require("sgbl.dist.ranges")
+local tape = require("sgbl.trace.tape")
+
+local map = elementwise.map
+
+local TRIALS, MEAN = { "trials", ranges.count }, { "mean", ranges.nonnegative }
+local PROBABILITY, LOGIT = { "p", ranges.probability }, { "logit", ranges.logit }
+
+---@type table<string, any>
+local families = {}
+
+families.binomial = {
+  parameters = { TRIALS, PROBABILITY },
+  support = ranges.count,
+  pieces = function(k, trials, p)
+    -- Outside the support the last piece is -inf, and the others must not cancel it.
+    local successes, failures = map("maximum", k, 0), map("maximum", trials - k, 0)
+    return {
+      map("times_log", successes, p),
+      map("times_log_complement", failures, p),
+      map("log_choose", trials, k),
+    }
+  end,
+  draw = function(rng, count, trials, p)
+    return rng:binomial(trials, p, count)
+  end,
+}
+
+families.binomial_logit = {
+  parameters = { TRIALS, LOGIT },
+  support = ranges.count,
+  pieces = function(k, trials, logit)
+    return { map("binomial_logit", logit, k, trials), map("log_choose", trials, k) }
+  end,
+  draw = function(rng, count, trials, logit)
+    return rng:binomial(trials, arrays.sigmoid(logit), count)
+  end,
+}
+
+families.bernoulli = {
+  parameters = { PROBABILITY },
+  support = ranges.binary,
+  pieces = function(y, p)
+    return families.binomial.pieces(y, 1, p)
+  end,
+  draw = function(rng, count, p)
+    return rng:bernoulli(p, count)
+  end,
+}
+
+families.bernoulli_logit = {
+  parameters = { LOGIT },
+  support = ranges.binary,
+  pieces = function(y, logit)
+    return { map("bernoulli_logit", logit, map("where", y, 1, -1)), map("log_choose", 1, y) }
+  end,
+  draw = function(rng, count, logit)
+    return rng:bernoulli(arrays.sigmoid(logit), count)
+  end,
+}
+
+families.poisson_log = {
+  parameters = { { "log_mean", ranges.logit } },
+  support = ranges.count,
+  pieces = function(k, log_mean)
+    return { map("poisson_log", log_mean, k), -map("log_factorial", k) }
+  end,
+  draw = function(rng, count, log_mean)
+    return rng:poisson(arrays.exp(log_mean), count)
+  end,
+}
+
+families.poisson = {
+  parameters = { MEAN },
+  support = ranges.count,
+  pieces = function(k, mean)
+    local exponent = elementwise.made_by(mean, "exp")
+    if exponent then
+      return families.poisson_log.pieces(k, exponent[1])
+    end
+    return { map("times_log", map("maximum", k, 0), mean), -mean, -map("log_factorial", k) }
+  end,
+  draw = function(rng, count, mean)
+    return rng:poisson(mean, count)
+  end,
+}
+
+families.negative_binomial = {
+  parameters = { MEAN, { "dispersion", ranges.positive } },
+  support = ranges.count,
+  pieces = function(k, mean, dispersion)
+    return {
+      map("negative_binomial", mean, dispersion, map("maximum", k, 0)),
+      map("log_rising", dispersion, k),
+      -map("log_factorial", k),
+    }
+  end,
+  draw = function(rng, count, mean, dispersion)
+    return rng:poisson(rng:gamma(dispersion, dispersion, count):emul(mean), count)
+  end,
+}
+
+---The score of each outcome, from one vector of scores or from a row of them for each outcome, and
+---a piece that is -inf where the outcome is no category.
+---@param scores sgbl.Value
+---@param y sgbl.Value
+---@return sgbl.Value
+---@return sgbl.Value
+local function scores_of(scores, y)
+  scores = building.lift_array(scores)
+  if type(y) ~= "number" and (y.rank == 2 or not y.is_constant) then
+    tape.fail("a category must be a number or a vector of data, not a matrix or a parameter")
+  end
+  local size = scores.rank == 1 and scores.height or scores.width
+  local is_valid = map("equal", y, ops.clamp(map("floor", y), 1, size))
+  local index, log_valid = map("where", is_valid, y, 1), map("log", is_valid)
+  if scores.rank == 1 then
+    return scores[index], log_valid
+  elseif type(index) == "number" then
+    return ops.column(scores, index), log_valid
+  end
+  local shape = elementwise.join(index, tape.shape(1, scores.height, 1, scores.by_row))
+  return tape.apply("pick", shape, { scores, index }), log_valid
+end
+
+---@param scores any
+---@return integer?
+local function matrix_rows(scores)
+  return not scores.is_vector and scores.rows or nil
+end
+
+families.categorical = {
+  parameters = { { "probabilities", ranges.simplex } },
+  is_joint = true,
+  row_count = matrix_rows,
+  pieces = function(y, probabilities)
+    local p, log_valid = scores_of(probabilities, y)
+    return { map("log", p), log_valid }
+  end,
+  draw = function(rng, count, probabilities)
+    return rng:categorical(probabilities, probabilities.is_vector and count or nil)
+  end,
+}
+
+families.categorical_logit = {
+  parameters = { { "logits", ranges.logit } },
+  is_joint = true,
+  row_count = matrix_rows,
+  pieces = function(y, logits)
+    local logit, log_valid = scores_of(logits, y)
+    local log_total = ops.logsumexp(logits, logits.rank == 2 and { over = "columns" } or nil)
+    return { logit, -log_total, log_valid }
+  end,
+  draw = function(rng, count, logits)
+    return families.categorical.draw(rng, count, arrays.softmax(logits))
+  end,
+}
+
+return families

@@ -1,0 +1,332 @@
+---What all distributions share. A family gives its log density as pieces to be added, so that a
+---piece that reads only scalars or only data is worked out once.
+local arrays = require("sgbl.array")
+local building = require("sgbl.trace.building")
+local check = require("sgbl.check")
+local elementwise = require("sgbl.trace.elementwise")
+local new_rng = require("sgbl.rng").rng
+local ranges = require("sgbl.dist.ranges")
+local runtime = require("sgbl.native.runtime")
+local seeds = require("sgbl.seeds")
+local tape = require("sgbl.trace.tape")
+require("sgbl.trace")
+
+---@class sgbl.Family
+---@field name string
+---@field parameters { [1]: string, [2]: sgbl.Range }[]
+---@field support? sgbl.Range
+---@field pieces fun(x: sgbl.Value, ...: sgbl.Value): sgbl.Value[]
+---@field draw fun(rng: sgbl.Rng, count: integer, ...: any): any `count` draws, one in each row
+---@field log_cdf? fun(x: sgbl.Value, is_upper: boolean, ...: sgbl.Value): sgbl.Value
+---@field is_joint? boolean whether its parameters describe one outcome, and are not broadcast
+---@field row_count? fun(...: any): integer? the outcomes described, if there is one for each row
+
+---@class sgbl.Distribution
+---@field family sgbl.Family
+---@field arguments any[]
+---@field components sgbl.Distribution[] of a mixture
+---@field is_symbolic boolean
+---@field place? string where it was made in a model
+local Distribution = { __name = "sgbl.Distribution" }
+Distribution.__index = Distribution
+
+local distribution = { rule = check.instance_of(Distribution) }
+
+local OPERAND = check.rule("a number or an array", function(value)
+  return type(value) == "number" or tape.is_symbol(value) or check.array.accepts(value)
+end)
+
+---@return string
+function Distribution:__tostring()
+  local parts = {}
+  for i, parameter in ipairs(self.family.parameters) do
+    parts[i] = parameter[1] .. " = " .. check.describe(self.arguments[i])
+  end
+  return ("dist.%s(%s)"):format(self.family.name, table.concat(parts, ", "))
+end
+
+---@param value sgbl.Value
+---@return boolean
+local function is_zero(value)
+  return value == 0
+    or type(value) ~= "number" and value.is_constant and tape.value(value):count_nonzero() == 0
+end
+
+---Adds pieces, the scalars among themselves first. Also returns the pieces that were left to add.
+---@param pieces sgbl.Value[]
+---@return sgbl.Value sum
+---@return sgbl.Value[] kept
+function distribution.add_pieces(pieces)
+  local kept, number, scalar = {}, 0, nil
+  for _, piece in ipairs(pieces) do
+    if type(piece) == "number" then
+      number = number + piece
+    elseif piece.rank == 0 then
+      scalar = scalar and elementwise.plus(scalar, piece) or piece
+    elseif not (kept[1] and tape.describe(piece) == tape.describe(kept[1]) and is_zero(piece)) then
+      kept[#kept + 1] = piece
+    end
+  end
+  if number ~= 0 or not (scalar or kept[1]) then
+    scalar = scalar and elementwise.plus(scalar, number) or number
+  end
+  kept[#kept + 1] = scalar
+
+  local sum = kept[1]
+  for i = 2, #kept do
+    sum = elementwise.plus(sum, kept[i])
+  end
+  return sum, kept
+end
+
+---@param self sgbl.Distribution
+---@return sgbl.Value ...
+local function lifted_arguments(self)
+  local lifted = {}
+  for i, argument in ipairs(self.arguments) do
+    lifted[i] = building.lift(argument)
+  end
+  lifted[#lifted + 1] = self.components
+  return table.unpack(lifted)
+end
+
+---@param self sgbl.Distribution
+---@param x sgbl.Value a number or a symbol
+---@return sgbl.Value[]
+function distribution.pieces(self, x)
+  return self.family.pieces(x, lifted_arguments(self))
+end
+
+---Refuses data that no parameters could explain. Only a density that is summed into the model is
+---held to this: in a mixture, or under `where`, -inf is a proper answer.
+---@param self sgbl.Distribution
+---@param x sgbl.Value
+---@param pieces sgbl.Value[]
+local function check_support(self, x, pieces)
+  local start = ("%sdist.%s: the data is outside the support"):format(
+    self.place or "",
+    self.family.name
+  )
+  local support = self.family.support
+  local found = support and ranges.find_outside(x, support)
+  if support and found then
+    error(("%s: expected %s, got %s"):format(start, support.text, found), 0)
+  end
+  for _, piece in ipairs(pieces) do
+    found = ranges.find_outside(piece, ranges.real)
+    if found then
+      error(("%s: the log density is %s"):format(start, found), 0)
+    end
+  end
+end
+
+---Runs `compute` on the tape of the model being traced. If nothing is symbolic it runs on a tape of
+---its own, where every step is worked out at once.
+---@param self sgbl.Distribution
+---@param caller string
+---@param x any
+---@param compute fun(self: sgbl.Distribution, x: sgbl.Value): sgbl.Value
+---@return sgbl.Value
+local function evaluate(self, caller, x, compute)
+  check.argument(caller, "self", self, distribution.rule)
+  check.argument(caller, "x", x, OPERAND)
+  if not (self.is_symbolic or tape.holds_symbol(x)) then
+    local _ <close> = tape.open(caller, 0, 0)
+    return tape.value(compute(self, building.lift(x)))
+  end
+  -- `return d:log_pdf(x)` is a tail call, which takes the user's line off the stack.
+  local recording = tape.current() or tape.fail("a symbolic value was used outside its trace")
+  recording.place = self.place
+  local result = compute(self, building.lift(x))
+  recording.place = nil
+  return result
+end
+
+---@param self sgbl.Distribution
+---@param x sgbl.Value
+---@return sgbl.Value
+local function log_pdf(self, x)
+  local pieces = distribution.pieces(self, x)
+  local sum, kept = distribution.add_pieces(pieces)
+  if type(sum) == "number" then
+    return sum
+  end
+  local result = tape.symbol(sum, sum.reads_rows, tape.node(sum), sum.is_constant)
+  result.density = {
+    pieces = kept,
+    label = ("the log density of dist.%s%s"):format(
+      self.family.name,
+      self.place and self.place:gsub("^(.+): $", " at %1") or ""
+    ),
+    check_support = function()
+      check_support(self, x, pieces)
+    end,
+  }
+  return result
+end
+
+---The log density, or log probability, at each element of x; for a law of vectors, at each row. It
+---is -inf outside the support. Parameters and x broadcast as in arithmetic.
+---```lua
+---print(sgbl.dist.normal(0, 2):log_pdf(1), sgbl.dist.poisson(3):log_pdf({ 0, 1, 2 }))
+---```
+---@param x number|sgbl.Array
+---@return any log_density a number or an array
+function Distribution:log_pdf(x)
+  return evaluate(self, "Distribution:log_pdf", x, log_pdf)
+end
+
+---@param is_upper boolean
+---@return fun(self: sgbl.Distribution, x: sgbl.Value): sgbl.Value
+local function log_tail(is_upper)
+  return function(self, x)
+    local log_cdf = self.family.log_cdf or tape.fail("dist.%s has no CDF here", self.family.name)
+    return log_cdf(x, is_upper, lifted_arguments(self))
+  end
+end
+
+---The log probability of a value up to x, for censored or truncated data. The normal, log-normal
+---and exponential laws have it.
+---```lua
+---print(sgbl.dist.normal(0, 1):log_cdf(-40))
+---```
+---@param x number|sgbl.Array
+---@return any log_probability a number or an array
+function Distribution:log_cdf(x)
+  return evaluate(self, "Distribution:log_cdf", x, log_tail(false))
+end
+
+---The log probability of a value above x, for the laws that have `log_cdf`.
+---```lua
+---print(sgbl.dist.exponential(2):log_survival(3))
+---```
+---@param x number|sgbl.Array
+---@return any log_probability a number or an array
+function Distribution:log_survival(x)
+  return evaluate(self, "Distribution:log_survival", x, log_tail(true))
+end
+
+---Zeros in the shape of one draw of an elementwise law.
+---@param self sgbl.Distribution
+---@return any
+function distribution.zeros_like_draw(self)
+  local zeros = 0 ---@type any
+  for _, argument in ipairs(self.components and {} or self.arguments) do
+    if type(argument) ~= "number" then
+      zeros = zeros + arrays.zeros(argument.rows, not argument.is_vector and argument.cols or nil)
+    end
+  end
+  for _, component in ipairs(self.components or {}) do
+    zeros = zeros + distribution.zeros_like_draw(component)
+  end
+  return zeros
+end
+
+---Draws of an elementwise law, in the shape of `zeros`.
+---@param self sgbl.Distribution
+---@param rng sgbl.Rng
+---@param zeros sgbl.Array
+---@return sgbl.Array
+function distribution.draw_like(self, rng, zeros)
+  if self.components then
+    return self.family.draw(rng, zeros.rows, self.arguments[1], self.components, zeros)
+  end
+  local flat = {}
+  for i, argument in ipairs(self.arguments) do
+    flat[i] = type(argument) == "number" and argument or (zeros + argument):flatten()
+  end
+  local draws = self.family.draw(rng, zeros.rows * zeros.cols, table.unpack(flat))
+  return draws:reshape(zeros.rows, not zeros.is_vector and zeros.cols or nil)
+end
+
+---`count` draws of a joint law, one in each row.
+---@param self sgbl.Distribution
+---@param rng sgbl.Rng
+---@param count integer
+---@return any
+function distribution.draw_rows(self, rng, count)
+  local arguments = { table.unpack(self.arguments) }
+  arguments[#arguments + 1] = self.components
+  return self.family.draw(rng, count, table.unpack(arguments))
+end
+
+---@param self sgbl.Distribution
+---@param rng sgbl.Rng
+---@param count? integer
+---@return any
+local function sample(self, rng, count)
+  local family = self.family
+  local rows = family.row_count and family.row_count(table.unpack(self.arguments))
+  if rows and count then
+    check.fail("Distribution:sample", "a matrix of parameters gives one draw a row, so no count")
+  elseif family.is_joint then
+    local draws = distribution.draw_rows(self, rng, rows or count or 1)
+    return (rows or count) and draws or draws[1]
+  end
+
+  local zeros = distribution.zeros_like_draw(self) + (rows and arrays.zeros(rows) or 0)
+  if type(zeros) == "number" then
+    local draws = distribution.draw_like(self, rng, arrays.zeros(count or 1))
+    return count and draws or draws[1]
+  elseif count and not zeros.is_vector then
+    check.fail("Distribution:sample", "a matrix of parameters gives one matrix, so no count")
+  end
+  return distribution.draw_like(self, rng, count and arrays.zeros(count, #zeros) or zeros)
+end
+
+---@class sgbl.DistributionSampleOptions
+---@field count? integer how many draws; without it, one
+---@field seed? sgbl.Seed
+
+local SAMPLE_OPTIONS = { count = { check.size }, seed = { check.seed } }
+
+---Random draws. One draw has the shape of the parameters; `count` draws are the elements of a
+---vector, or the rows of a matrix. `sample(rng, count)` draws from a generator instead of a seed.
+---```lua
+---print(sgbl.dist.gamma(2, 1):sample({ count = 3, seed = 1 }))
+---print(sgbl.dist.normal({ 0, 10 }, 1):sample(sgbl.rng(1), 4))
+---```
+---@param options? sgbl.DistributionSampleOptions|sgbl.Rng
+---@param count? integer with a generator
+---@return any draws a number or an array
+function Distribution:sample(options, count)
+  local caller = "Distribution:sample"
+  check.argument(caller, "self", self, distribution.rule)
+  if self.is_symbolic then
+    check.fail(caller, "a model's functions cannot draw: sample at the posterior draws afterwards")
+  elseif type(options) == "userdata" and not check.is_array(options) then
+    local rng = options --[[@as sgbl.Rng]]
+    return sample(self, rng, count and check.argument(caller, "count", count, check.size))
+  end
+  local checked = check.options(caller, options, SAMPLE_OPTIONS)
+  return sample(self, new_rng(seeds.resolve(caller, checked.seed)), checked.count)
+end
+
+---@param family sgbl.Family
+---@param ... any its parameters
+---@return sgbl.Distribution
+function distribution.new(family, ...)
+  local self = { family = family, arguments = { ... }, is_symbolic = false }
+  if select("#", ...) > #family.parameters then
+    check.fail("dist." .. family.name, "expected %d parameters", #family.parameters)
+  end
+  for i, parameter in ipairs(family.parameters) do
+    local value = self.arguments[i]
+    if type(value) ~= "number" then
+      check.argument("dist." .. family.name, parameter[1], value, OPERAND)
+      local is_symbolic = tape.holds_symbol(value)
+      self.is_symbolic = self.is_symbolic or is_symbolic
+      value = is_symbolic and building.lift(value) or arrays.add(value, 0)
+      self.arguments[i] = value
+    end
+    local found = ranges.find_outside(value, parameter[2])
+    if found then
+      local text = "expected %s as %s, got %s"
+      check.fail("dist." .. family.name, text, parameter[2].text, parameter[1], found)
+    end
+  end
+  self.place = tape.current() and runtime.user_line()
+  return setmetatable(self, Distribution)
+end
+
+return distribution

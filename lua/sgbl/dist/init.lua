@@ -1,0 +1,377 @@
+---Probability distributions, for models and for plain numbers. A parameter may be a number, an
+---array or a symbolic value.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local distribution = require("sgbl.dist.distribution")
+local new_mixture = require("sgbl.dist.mixture")
+local ranges = require("sgbl.dist.ranges")
+
+local dist = {}
+
+---@type table<string, sgbl.Family>
+local families = {}
+for _, group in ipairs({ "continuous", "discrete", "multivariate" }) do
+  for name, family in pairs(require("sgbl.dist." .. group)) do
+    family.name, families[name] = name, family
+  end
+end
+
+local new = distribution.new
+
+local MATRIX_SIZE = check.integer_from(1, 10000)
+
+---@param law sgbl.Distribution
+---@return sgbl.Distribution law
+local function with_vector(law)
+  local value = law.arguments[1]
+  if type(value) == "number" or value.cols == 0 or value.is_vector and value.rows == 0 then
+    local name = law.family.parameters[1][1]
+    check.fail("dist." .. law.family.name, "expected a vector or matrix with values as %s", name)
+  end
+  return law
+end
+
+---@param law sgbl.Distribution
+---@param expected string
+---@param accepts fun(matrix: sgbl.Array): boolean may raise
+---@return sgbl.Distribution law
+local function with_matrix(law, expected, accepts)
+  local matrix, ok, is_accepted = law.arguments[2], true, true
+  if type(matrix) ~= "table" then
+    ok, is_accepted = pcall(accepts, matrix)
+  end
+  if not (ok and is_accepted) then
+    local name = law.family.parameters[2][1]
+    check.fail("dist." .. law.family.name, "expected %s as %s", expected, name)
+  end
+  return law
+end
+
+---@param matrix sgbl.Array
+---@return boolean
+local function is_covariance(matrix)
+  return matrix:cholesky() ~= nil
+end
+
+---@param matrix sgbl.Array
+---@return boolean
+local function is_factor(matrix)
+  local indices = arrays.range(matrix.rows)
+  local above = matrix:take(indices:as_column():lt(indices:t()))
+  return above:count_nonzero() == 0 and matrix:diag():min() > 0
+end
+
+---The normal law. Its second parameter is a standard deviation.
+---```lua
+---print(sgbl.dist.normal(0, 2):log_pdf(1))
+---```
+---@param mean number|sgbl.Array
+---@param sd number|sgbl.Array
+---@return sgbl.Distribution
+function dist.normal(mean, sd)
+  return new(families.normal, mean, sd)
+end
+
+---The positive half of a normal law centered on 0.
+---```lua
+---print(sgbl.dist.half_normal(2):log_pdf(1))
+---```
+---@param sd number|sgbl.Array
+---@param ... nil there is no location, so more arguments are refused
+---@return sgbl.Distribution
+function dist.half_normal(sd, ...)
+  return new(families.half_normal, sd, ...)
+end
+
+---Student's t law, shifted and scaled.
+---```lua
+---print(sgbl.dist.student_t(3, 0, 2):log_pdf(1))
+---```
+---@param degrees number|sgbl.Array
+---@param location number|sgbl.Array
+---@param scale number|sgbl.Array
+---@return sgbl.Distribution
+function dist.student_t(degrees, location, scale)
+  return new(families.student_t, degrees, location, scale)
+end
+
+---The positive half of Student's t law centered on 0.
+---```lua
+---print(sgbl.dist.half_student_t(3, 2):log_pdf(1))
+---```
+---@param degrees number|sgbl.Array
+---@param scale number|sgbl.Array
+---@param ... nil there is no location, so more arguments are refused
+---@return sgbl.Distribution
+function dist.half_student_t(degrees, scale, ...)
+  return new(families.half_student_t, degrees, scale, ...)
+end
+
+---The Cauchy law.
+---```lua
+---print(sgbl.dist.cauchy(0, 2):log_pdf(1))
+---```
+---@param location number|sgbl.Array
+---@param scale number|sgbl.Array
+---@return sgbl.Distribution
+function dist.cauchy(location, scale)
+  return new(families.cauchy, location, scale)
+end
+
+---The positive half of a Cauchy law centered on 0.
+---```lua
+---print(sgbl.dist.half_cauchy(2.5):log_pdf(1))
+---```
+---@param scale number|sgbl.Array
+---@param ... nil there is no location, so more arguments are refused
+---@return sgbl.Distribution
+function dist.half_cauchy(scale, ...)
+  return new(families.half_cauchy, scale, ...)
+end
+
+---The Laplace, or double exponential, law.
+---```lua
+---print(sgbl.dist.laplace(0, 2):log_pdf(1))
+---```
+---@param location number|sgbl.Array
+---@param scale number|sgbl.Array
+---@return sgbl.Distribution
+function dist.laplace(location, scale)
+  return new(families.laplace, location, scale)
+end
+
+---The law of a value whose logarithm is normal with this mean and sd.
+---```lua
+---print(sgbl.dist.log_normal(0, 2):log_pdf(1))
+---```
+---@param mean number|sgbl.Array
+---@param sd number|sgbl.Array
+---@return sgbl.Distribution
+function dist.log_normal(mean, sd)
+  return new(families.log_normal, mean, sd)
+end
+
+---The exponential law, whose mean is `1 / rate`.
+---```lua
+---print(sgbl.dist.exponential(2):log_pdf(1))
+---```
+---@param rate number|sgbl.Array
+---@return sgbl.Distribution
+function dist.exponential(rate)
+  return new(families.exponential, rate)
+end
+
+---The gamma law, whose mean is `shape / rate`.
+---```lua
+---print(sgbl.dist.gamma(3, 2):log_pdf(1))
+---```
+---@param shape number|sgbl.Array
+---@param rate number|sgbl.Array
+---@return sgbl.Distribution
+function dist.gamma(shape, rate)
+  return new(families.gamma, shape, rate)
+end
+
+---The law of `1 / x`, where x is gamma with this shape and a rate of `scale`.
+---```lua
+---print(sgbl.dist.inverse_gamma(3, 2):log_pdf(1))
+---```
+---@param shape number|sgbl.Array
+---@param scale number|sgbl.Array
+---@return sgbl.Distribution
+function dist.inverse_gamma(shape, scale)
+  return new(families.inverse_gamma, shape, scale)
+end
+
+---The beta law, whose mean is `a / (a + b)`.
+---```lua
+---print(sgbl.dist.beta(2, 5):log_pdf(0.3))
+---```
+---@param a number|sgbl.Array
+---@param b number|sgbl.Array
+---@return sgbl.Distribution
+function dist.beta(a, b)
+  return new(families.beta, a, b)
+end
+
+---The uniform law on an interval.
+---```lua
+---print(sgbl.dist.uniform(0, 4):log_pdf(1))
+---```
+---@param low number|sgbl.Array
+---@param high number|sgbl.Array
+---@return sgbl.Distribution
+function dist.uniform(low, high)
+  local law = new(families.uniform, low, high)
+  local found = ranges.find_outside(law.arguments[2] - law.arguments[1], ranges.positive)
+  if found then
+    check.fail("dist.uniform", "high - low must be positive, got %s", found)
+  end
+  return law
+end
+
+---The law of a value that is 1 with probability p, and otherwise 0.
+---```lua
+---print(sgbl.dist.bernoulli(0.3):log_pdf(1))
+---```
+---@param p number|sgbl.Array
+---@return sgbl.Distribution
+function dist.bernoulli(p)
+  return new(families.bernoulli, p)
+end
+
+---The Bernoulli law with `p = sigmoid(logit)`, exact far into the tails.
+---```lua
+---print(sgbl.dist.bernoulli_logit(-800):log_pdf(1))
+---```
+---@param logit number|sgbl.Array
+---@return sgbl.Distribution
+function dist.bernoulli_logit(logit)
+  return new(families.bernoulli_logit, logit)
+end
+
+---The law of the number of successes in independent trials.
+---```lua
+---print(sgbl.dist.binomial(10, 0.3):log_pdf(4))
+---```
+---@param trials number|sgbl.Array
+---@param p number|sgbl.Array
+---@return sgbl.Distribution
+function dist.binomial(trials, p)
+  return new(families.binomial, trials, p)
+end
+
+---The binomial law with `p = sigmoid(logit)`, exact far into the tails.
+---```lua
+---print(sgbl.dist.binomial_logit(10, -1):log_pdf(4))
+---```
+---@param trials number|sgbl.Array
+---@param logit number|sgbl.Array
+---@return sgbl.Distribution
+function dist.binomial_logit(trials, logit)
+  return new(families.binomial_logit, trials, logit)
+end
+
+---The Poisson law.
+---```lua
+---print(sgbl.dist.poisson(3):log_pdf(2))
+---```
+---@param mean number|sgbl.Array
+---@return sgbl.Distribution
+function dist.poisson(mean)
+  return new(families.poisson, mean)
+end
+
+---The Poisson law with a mean of `exp(log_mean)`.
+---```lua
+---print(sgbl.dist.poisson_log(1):log_pdf(2))
+---```
+---@param log_mean number|sgbl.Array
+---@return sgbl.Distribution
+function dist.poisson_log(log_mean)
+  return new(families.poisson_log, log_mean)
+end
+
+---The law of a count whose variance is `mean + mean^2 / dispersion`.
+---```lua
+---print(sgbl.dist.negative_binomial(3, 2):log_pdf(4))
+---```
+---@param mean number|sgbl.Array
+---@param dispersion number|sgbl.Array
+---@return sgbl.Distribution
+function dist.negative_binomial(mean, dispersion)
+  return new(families.negative_binomial, mean, dispersion)
+end
+
+---The law of a category from 1 to K. A matrix has the probabilities of each outcome in a row.
+---```lua
+---print(sgbl.dist.categorical({ 0.2, 0.5, 0.3 }):log_pdf(2))
+---```
+---@param probabilities sgbl.Array
+---@return sgbl.Distribution
+function dist.categorical(probabilities)
+  return with_vector(new(families.categorical, probabilities))
+end
+
+---The categorical law with probabilities `softmax(logits)`.
+---```lua
+---print(sgbl.dist.categorical_logit({ 0, 2, -1 }):log_pdf(2))
+---```
+---@param logits sgbl.Array
+---@return sgbl.Distribution
+function dist.categorical_logit(logits)
+  return with_vector(new(families.categorical_logit, logits))
+end
+
+---The Dirichlet law of a vector that sums to 1, or of each row of a matrix.
+---```lua
+---print(sgbl.dist.dirichlet({ 2, 1, 3 }):log_pdf({ 0.2, 0.5, 0.3 }))
+---```
+---@param concentration sgbl.Array
+---@return sgbl.Distribution
+function dist.dirichlet(concentration)
+  return with_vector(new(families.dirichlet, concentration))
+end
+
+---The normal law of a vector, or of each row of a matrix. The mean may have a row for each.
+---```lua
+---print(sgbl.dist.multivariate_normal({ 0, 1 }, { { 2, 1 }, { 1, 3 } }):log_pdf({ 1, 1 }))
+---```
+---@param mean number|sgbl.Array
+---@param covariance sgbl.Array
+---@return sgbl.Distribution
+function dist.multivariate_normal(mean, covariance)
+  local law = new(families.multivariate_normal, mean, covariance)
+  return with_matrix(law, "a symmetric, positive definite matrix", is_covariance)
+end
+
+---The multivariate normal law with covariance `factor * factor:t()`, for a lower triangular factor.
+---```lua
+---print(sgbl.dist.multivariate_normal_cholesky(0, { { 2, 0 }, { 1, 3 } }):log_pdf({ 1, 1 }))
+---```
+---@param mean number|sgbl.Array
+---@param factor sgbl.Array
+---@return sgbl.Distribution
+function dist.multivariate_normal_cholesky(mean, factor)
+  local law = new(families.multivariate_normal_cholesky, mean, factor)
+  return with_matrix(law, "a lower triangular matrix with a positive diagonal", is_factor)
+end
+
+---The LKJ law of a correlation matrix R, with density proportional to `det(R)^(eta - 1)`. Many
+---draws come as a list.
+---```lua
+---print(sgbl.dist.lkj(2, 3):log_pdf({ { 1, 0.6 }, { 0.6, 1 } }))
+---```
+---@param size integer
+---@param eta number
+---@return sgbl.Distribution
+function dist.lkj(size, eta)
+  size = check.argument("dist.lkj", "size", size, MATRIX_SIZE)
+  return new(families.lkj, size, eta)
+end
+
+---The law of the Cholesky factor of an LKJ matrix: the prior for `sgbl.correlation_cholesky`.
+---```lua
+---print(sgbl.dist.lkj_cholesky(2, 3):log_pdf({ { 1, 0 }, { 0.6, 0.8 } }))
+---```
+---@param size integer
+---@param eta number
+---@return sgbl.Distribution
+function dist.lkj_cholesky(size, eta)
+  size = check.argument("dist.lkj_cholesky", "size", size, MATRIX_SIZE)
+  return new(families.lkj_cholesky, size, eta)
+end
+
+---A mixture of distributions. Each outcome comes from one component, chosen with the weights.
+---```lua
+---local dist = sgbl.dist
+---print(dist.mixture({ 0.3, 0.7 }, { dist.normal(-1, 1), dist.normal(2, 0.5) }):log_pdf({ 0, 2 }))
+---```
+---@param weights sgbl.Array|number[] they sum to 1; a matrix has a row for each outcome
+---@param components sgbl.Distribution[]
+---@return sgbl.Distribution
+function dist.mixture(weights, components)
+  return new_mixture(weights, components)
+end
+
+return dist

@@ -1,0 +1,142 @@
+---Each kind of parameter: the way from unconstrained values to it, with its log Jacobian, and back.
+local arrays = require("sgbl.array")
+local building = require("sgbl.trace.building")
+local elementwise = require("sgbl.trace.elementwise")
+local matrices = require("sgbl.trace.matrices")
+local ops = require("sgbl.trace")
+local tape = require("sgbl.trace.tape")
+
+---`forward` takes a symbol, and gives the value and the log Jacobian. `inverse` takes real values.
+---@class sgbl.Constraint
+---@field forward fun(u: sgbl.Value, parameter: sgbl.Parameter, low: any, high: any): any, any
+---@field inverse fun(value: any, low: any, high: any): any
+---@field free_size? fun(size: integer): integer when there are fewer free values than values
+
+---@type table<string, sgbl.Constraint>
+local constraints = {}
+
+constraints.real = {
+  forward = function(u)
+    return u, 0
+  end,
+  inverse = function(value)
+    return value
+  end,
+}
+
+constraints.positive = {
+  forward = function(u)
+    return ops.exp(u), ops.sum(u)
+  end,
+  inverse = arrays.log,
+}
+
+---@param u sgbl.Value
+---@param bound any
+---@return sgbl.Value
+local function lift_bound(u, bound)
+  bound = building.lift(bound)
+  local shape = elementwise.join(tape.shape_of(u), tape.shape_of(bound))
+  if tape.describe(shape) ~= tape.describe(u) then
+    tape.fail("a bound is %s, but its parameter is %s", tape.describe(bound), tape.describe(u))
+  end
+  return bound
+end
+
+constraints.bounded = {
+  forward = function(u, _, low, high)
+    low, high = lift_bound(u, low), lift_bound(u, high)
+    if low == -math.huge and high == math.huge then
+      return u, 0
+    elseif high == math.huge then
+      return low + ops.exp(u), ops.sum(u)
+    elseif low == -math.huge then
+      return high - ops.exp(u), ops.sum(u)
+    end
+    -- The slope of the sigmoid is exp(u - 2 softplus(u)). Crossed bounds give NaN.
+    local width = high - low
+    local log_slopes = ops.log(width) + u - 2 * ops.softplus(u)
+    return low + ops.emul(width, ops.sigmoid(u)), ops.sum(log_slopes)
+  end,
+  inverse = function(value, low, high)
+    if low == -math.huge and high == math.huge then
+      return value
+    elseif high == math.huge then
+      return arrays.log(value - low)
+    elseif low == -math.huge then
+      return arrays.log(high - value)
+    end
+    return arrays.log(value - low) - arrays.log(high - value)
+  end,
+}
+
+constraints.ordered = {
+  forward = function(u)
+    local log_gaps = ops.slice(u, 2)
+    return ops.cumsum(ops.concat({ u[1], ops.exp(log_gaps) })), ops.sum(log_gaps)
+  end,
+  inverse = function(value)
+    return arrays.concat({ value[1], arrays.log(value:slice(2) - value:slice(1, -2)) })
+  end,
+}
+
+---Shifts that make u = 0 the uniform simplex.
+---@param size integer
+---@return sgbl.Array
+local function stick_shifts(size)
+  return arrays.log(arrays.range(size - 1, 1, -1))
+end
+
+---Stick breaking, in logarithms. The Jacobian is the product of all the pieces.
+constraints.simplex = {
+  free_size = function(size)
+    return size - 1
+  end,
+  forward = function(u, parameter)
+    local logits = u - stick_shifts(parameter.rows)
+    local log_left = ops.cumsum(ops.concat({ 0, -ops.softplus(logits) }))
+    local log_pieces = log_left - ops.concat({ ops.softplus(-logits), 0 })
+    return ops.exp(log_pieces), ops.sum(log_pieces)
+  end,
+  inverse = function(value)
+    local backward = arrays.range(#value, 1, -1)
+    local later = value:take(backward):cumsum():take(backward):slice(2)
+    return arrays.log(value:slice(1, -2)) - arrays.log(later) + stick_shifts(#value)
+  end,
+}
+
+---Each free value is the inverse tanh of a partial correlation; the rows have unit length.
+constraints.correlation_cholesky = {
+  free_size = function(size)
+    return size * (size - 1) // 2
+  end,
+  forward = function(u, parameter)
+    local partials = ops.tanh(u)
+    local log_slopes = 2 * (math.log(2) - u - ops.softplus(-2 * u)) -- log(1 - tanh(u)^2)
+    local rows, log_jacobian, index = {}, ops.sum(log_slopes), 0
+    for i = 1, parameter.rows do
+      local row, log_length = arrays.zeros(parameter.rows):totable(), 0
+      for j = 1, i - 1 do
+        index = index + 1
+        row[j] = partials[index] * ops.exp(log_length)
+        log_jacobian = log_jacobian + log_length
+        log_length = log_length + 0.5 * log_slopes[index]
+      end
+      row[i] = ops.exp(log_length)
+      rows[i] = row
+    end
+    return matrices.as_lower(ops.matrix(rows)), log_jacobian
+  end,
+  inverse = function(value)
+    local free = {}
+    for i = 2, value.rows do
+      for j = 1, i - 1 do
+        local partial = value[i][j] / value[i]:slice(j, i):norm()
+        free[#free + 1] = (arrays.log1p(partial) - arrays.log1p(-partial)) / 2
+      end
+    end
+    return arrays.vector(free)
+  end,
+}
+
+return constraints

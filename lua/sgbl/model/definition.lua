@@ -1,0 +1,113 @@
+---Builds a model from declared parameters and Lua functions.
+local arrays = require("sgbl.array")
+local callback = require("sgbl.native.callback_model")
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local native = require("sgbl.native.model")
+local parameters = require("sgbl.model.parameters")
+local plain = require("sgbl.model.plain")
+local record = require("sgbl.model.record")
+local verify = require("sgbl.model.verify")
+
+local COLUMN = check.either(check.array, check.number)
+
+---@param data any
+---@return table
+local function named_columns(data)
+  if not check.is_array(data) then
+    return data
+  end
+  local columns = {}
+  for _, name in ipairs(data.names or check.fail("sgbl.model", "`data` needs column names")) do
+    columns[name] = data:column(name)
+  end
+  return columns
+end
+
+---Arrays with equal row counts, and plain numbers, which are the same for every row.
+---@param given any
+---@return table<string, any> data
+---@return integer rows
+local function check_data(given)
+  given = named_columns(given)
+  local data, first = {}, nil
+  for _, name in ipairs(parameters.sorted_names(given, "`data`")) do
+    local column = check.argument("sgbl.model", "data." .. name, given[name], COLUMN)
+    if type(column) == "table" then
+      column = type(column[1]) == "number" and arrays.vector(column) or arrays.matrix(column)
+    end
+    data[name] = column
+    if type(column) ~= "number" then
+      first = first or name
+      if column.rows ~= data[first].rows then
+        local text = "data.%s has %d rows, but data.%s has %d; close over arrays of other lengths"
+        check.fail("sgbl.model", text, name, column.rows, first, data[first].rows)
+      end
+    end
+  end
+  if not first or data[first].rows == 0 then
+    check.fail("sgbl.model", "`data` has no rows")
+  end
+  return data, data[first].rows
+end
+
+---A model that records its functions anew at each call, so that they may branch.
+---@param definition sgbl.ModelDefinition
+---@return userdata handle
+---@return boolean has_floats
+local function retracing_handle(definition)
+  for name, column in pairs(definition.data or {}) do
+    definition.data[name] = check.is_array(column) and column:copy() or column
+  end
+  local function record_only(name, x, rows)
+    local part = { blocks = definition.blocks, dimension = definition.dimension, rows = 0 }
+    part[name], part.data = definition[name], record.data_rows(definition, rows)
+    return (record.model(part, x))
+  end
+
+  local functions = {}
+  function functions.log_prior(x)
+    return native.log_prior(record_only("log_prior", x), x)
+  end
+  function functions.log_likelihood(x, rows)
+    return native.log_likelihood(record_only("log_likelihood", x, rows), x)
+  end
+  function functions.outputs(x)
+    return native.outputs(record_only("generated", x), x)
+  end
+  local _, output_blocks, has_floats = record.model(definition, arrays.zeros(definition.dimension))
+  return callback.model(functions, definition.blocks, output_blocks, definition.rows), has_floats
+end
+
+---@param options table checked by sgbl.model
+---@return sgbl.Model
+return function(options)
+  local blocks, dimension = parameters.lay_out(options.parameters)
+  ---@type sgbl.ModelDefinition
+  local definition = {
+    blocks = blocks,
+    dimension = dimension,
+    rows = 0,
+    log_prior = options.log_prior,
+    log_likelihood = options.log_likelihood,
+    generated = options.generated,
+  }
+  if options.data then
+    definition.data, definition.rows = check_data(options.data)
+  end
+
+  local handle, has_floats, _
+  if options.trace then
+    handle, _, has_floats = record.model(definition)
+  else
+    handle, has_floats = retracing_handle(definition)
+  end
+  local model = class.wrap(handle, {
+    label = options.trace and "traced" or "recorded at each call",
+    unconstrain = function(values)
+      return plain.call(parameters.unconstrain, blocks, values)
+    end,
+  })
+  verify(model, definition, has_floats)
+  return model
+end

@@ -1,0 +1,173 @@
+---A model's declared parameters: their layout, and their way to and from the flat vector.
+local check = require("sgbl.check")
+local constraints = require("sgbl.model.constraints")
+local ops = require("sgbl.trace")
+local spelling = require("sgbl.spelling")
+local tape = require("sgbl.trace.tape")
+
+---What `sgbl.real`, `sgbl.positive` and the like return.
+---@class sgbl.Parameter
+---@field kind string
+---@field rank integer
+---@field rows integer
+---@field cols integer
+---@field low? any
+---@field high? any
+local Parameter = { __name = "sgbl.Parameter" }
+
+---@return string
+function Parameter:__tostring()
+  local shape = tape.shape(self.rank, self.rows, self.cols)
+  return ("sgbl.Parameter: %s, %s"):format(self.kind:gsub("_", " "), tape.describe(shape))
+end
+
+local parameters = {}
+
+---@param kind string
+---@param rows any
+---@param cols any
+---@return sgbl.Parameter
+function parameters.declare(kind, rows, cols)
+  local size = check.integer_from(1, 2 ^ 31 // 1 - 1)
+  local parameter = { kind = kind, rank = cols ~= nil and 2 or rows ~= nil and 1 or 0 }
+  parameter.rows = parameter.rank < 1 and 1 or check.argument("sgbl." .. kind, "size", rows, size)
+  parameter.cols = parameter.rank < 2 and 1 or check.argument("sgbl." .. kind, "size", cols, size)
+  return setmetatable(parameter, Parameter)
+end
+
+---@param a string
+---@param b string
+---@return boolean
+local function precedes_bytewise(a, b)
+  for i = 1, math.min(#a, #b) do
+    if a:byte(i) ~= b:byte(i) then
+      return a:byte(i) < b:byte(i)
+    end
+  end
+  return #a < #b
+end
+
+---The keys of a table in bytewise order, which unlike `<` does not depend on the locale.
+---@param named table
+---@param what string for errors
+---@return string[]
+function parameters.sorted_names(named, what)
+  local names = {}
+  for name in pairs(named) do
+    names[#names + 1] = check.argument("sgbl.model", "a name in " .. what, name, check.string)
+  end
+  table.sort(names, precedes_bytewise)
+  return names
+end
+
+---A copy of named values in which a misspelled name is an error, not nil.
+---@param values table
+---@param what string such as "parameter"
+---@return table
+function parameters.strict(values, what)
+  local copy = {}
+  for name, value in pairs(values) do
+    copy[name] = value
+  end
+  return setmetatable(copy, {
+    __index = function(_, name)
+      tape.fail("there is no %s %s%s", what, check.describe(name), spelling.hint(name, values))
+    end,
+  })
+end
+
+---The unconstrained blocks, each with its declaration, and their total size.
+---@param declared table<string, sgbl.Parameter>
+---@return table[] blocks
+---@return integer dimension
+function parameters.lay_out(declared)
+  local blocks, dimension = {}, 0
+  for i, name in ipairs(parameters.sorted_names(declared, "`parameters`")) do
+    local parameter = declared[name]
+    if getmetatable(parameter) ~= Parameter then
+      local text = 'expected a declaration such as sgbl.real(3) as parameter "%s", got %s'
+      check.fail("sgbl.model", text, name, check.describe(parameter))
+    end
+    local free_size = constraints[parameter.kind].free_size
+    blocks[i] = {
+      name = name,
+      parameter = parameter,
+      offset = dimension,
+      rank = free_size and 1 or parameter.rank,
+      rows = free_size and free_size(parameter.rows) or parameter.rows,
+      cols = free_size and 1 or parameter.cols,
+    }
+    dimension = dimension + blocks[i].rows * blocks[i].cols
+    if dimension >= 2 ^ 31 then
+      check.fail("sgbl.model", "a model has fewer than 2^31 parameters")
+    end
+  end
+  if dimension == 0 then
+    check.fail("sgbl.model", "`parameters` must declare at least one free value")
+  end
+  return blocks, dimension
+end
+
+---@param parameter sgbl.Parameter
+---@param values table the other parameters
+---@return any low
+---@return any high
+local function bounds_of(parameter, values)
+  local low, high = parameter.low, parameter.high
+  return type(low) == "function" and low(values) or low,
+    type(high) == "function" and high(values) or high
+end
+
+---Records the constrained parameters. Those that a bound reads are made first.
+---@param blocks table[]
+---@param x sgbl.Value the flat vector
+---@return table<string, sgbl.Value> values
+---@return sgbl.Value log_jacobian
+function parameters.constrain(blocks, x)
+  local waiting, values = {}, {}
+  local log_jacobian = 0 ---@type sgbl.Value
+  for _, block in ipairs(blocks) do
+    waiting[block.name] = block
+  end
+  local known = parameters.strict(waiting, "parameter")
+
+  setmetatable(values, {
+    __index = function(_, name)
+      local block = known[name]
+      if not waiting[name] then
+        tape.fail('the bounds of parameter "%s" depend on itself', name)
+      end
+      waiting[name] = nil
+      local u = tape.view(x, block.offset, tape.shape(block.rank, block.rows, block.cols))
+      local parameter = block.parameter
+      local value, term =
+        constraints[parameter.kind].forward(u, parameter, bounds_of(parameter, values))
+      if tape.is_symbol(term) then
+        tape.current().handle:add_term(term.node, ('the log Jacobian of "%s"'):format(name))
+      end
+      log_jacobian = term == 0 and log_jacobian
+        or log_jacobian == 0 and term
+        or ops.add(log_jacobian, term)
+      values[name] = value
+      return value
+    end,
+  })
+  for _, block in ipairs(blocks) do
+    local _ = values[block.name]
+  end
+  return setmetatable(values, nil), log_jacobian
+end
+
+---@param blocks table[]
+---@param values table<string, any> real and constrained
+---@return table<string, any> unconstrained
+function parameters.unconstrain(blocks, values)
+  local free = {}
+  for _, block in ipairs(blocks) do
+    local low, high = bounds_of(block.parameter, parameters.strict(values, "parameter"))
+    free[block.name] = constraints[block.parameter.kind].inverse(values[block.name], low, high)
+  end
+  return free
+end
+
+return parameters

@@ -1,0 +1,221 @@
+---Runs a model's functions on symbols, and turns the tape into a C model.
+local building = require("sgbl.trace.building")
+local check = require("sgbl.check")
+local ops = require("sgbl.trace")
+local parameters = require("sgbl.model.parameters")
+local tape = require("sgbl.trace.tape")
+
+---@class sgbl.ModelDefinition
+---@field blocks table[]
+---@field dimension integer
+---@field data? table<string, any>
+---@field rows integer
+---@field log_prior? function
+---@field log_likelihood? function
+---@field generated? function
+
+local record = {}
+
+local DEEPEST_LIST = 8
+
+---The numbers and arrays in what a density function returned.
+---@param result any
+---@param name string the function's
+---@param terms? any[]
+---@param depth? integer
+---@return any[]
+function record.terms_of(result, name, terms, depth)
+  terms, depth = terms or {}, depth or 0
+  if type(result) == "number" or check.is_array(result) or tape.is_symbol(result) then
+    terms[#terms + 1] = result
+    return terms
+  end
+  if type(result) ~= "table" or getmetatable(result) or depth > DEEPEST_LIST then
+    local hint = type(result) == "table" and result.log_pdf and "; call its log_pdf" or ""
+    local text = "%s must return a number, an array or a list of them, got %s%s"
+    check.fail("sgbl.model", text, name, check.describe(result), hint)
+  end
+
+  -- A term under a name, or after a gap, must not be dropped.
+  local count = 0
+  for _ in pairs(result) do
+    count = count + 1
+  end
+  for i = 1, count do
+    if result[i] == nil then
+      check.fail("sgbl.model", "%s returned a table that is not a list: entry %d is nil", name, i)
+    end
+    record.terms_of(result[i], name, terms, depth + 1)
+  end
+  return terms
+end
+
+---Calls one of the user's functions, adding advice to the errors that symbols cause elsewhere.
+---@param name string
+---@param callback function
+---@param ... any
+---@return any
+local function call(name, callback, ...)
+  local recording = tape.current()
+  recording.caller = ("sgbl.model (%s)"):format(name)
+  local ok, result, surplus = pcall(callback, ...)
+  if not ok and type(result) == "string" and result:find("got sgbl.Symbol", 1, true) then
+    local advice = result:find("an element must be", 1, true)
+        and "collect the values in a Lua list, and pass it to sgbl.vector"
+      or "in a model, parameters are symbolic: use sgbl.exp, sgbl.log and so on, not math's"
+    error(result .. "; " .. advice, 0)
+  elseif not ok then
+    error(result, 0)
+  elseif surplus ~= nil then
+    tape.fail("the function returned several values; put them in one table")
+  end
+  return result
+end
+
+---Checks the data of every log density that `term` sums, and names each for later errors.
+---@param term sgbl.Value
+---@param seen table
+local function register_densities(term, seen)
+  local pending = { term }
+  while #pending > 0 do
+    local value = table.remove(pending)
+    local density = type(value) ~= "number" and not seen[value] and value.density
+    if density then
+      seen[value] = true
+      table.move(density.summands or {}, 1, #(density.summands or {}), #pending + 1, pending)
+      local total = density.total or value
+      if density.label then
+        density.check_support()
+      end
+      if density.label and total.rank == 0 then
+        tape.current().handle:add_term(total.node, density.label)
+      end
+    end
+  end
+end
+
+---@param name string
+---@param result any
+---@param must_read_rows boolean
+---@return sgbl.Value
+local function sum_terms(name, result, must_read_rows)
+  local sum, seen = nil, {}
+  for i, term in ipairs(record.terms_of(result, name)) do
+    local total = check.is_array(term) and term:sum()
+      or type(term) == "number" and term
+      or ops.sum(term)
+    if must_read_rows and total ~= 0 and not (tape.is_symbol(total) and total.reads_rows) then
+      tape.fail(
+        "term %d does not depend on `data`, so the likelihood would not add up over rows. "
+          .. "Move it to log_prior, or add it to the term of each row",
+        i
+      )
+    end
+    register_densities(total, seen)
+    tape.current().handle:add_term(tape.node(total), ("term %d of %s"):format(i, name))
+    sum = sum and sum + total or total
+  end
+  return sum or 0
+end
+
+---The constrained parameters and generated values as one vector, and its blocks.
+---@param definition sgbl.ModelDefinition
+---@param values table<string, sgbl.Value>
+---@return sgbl.Value
+---@return sgbl.Block[]
+local function record_outputs(definition, values)
+  local parts, blocks = {}, {}
+  local function append(name, value)
+    value = building.lift(value)
+    local shape = tape.shape_of(value)
+    if tape.is_symbol(value) and value.reads_rows then
+      tape.fail('the generated value "%s" depends on the rows of `data`', name)
+    end
+    parts[#parts + 1] = shape.rank == 2 and ops.flatten(value) or value
+    blocks[#parts] = { name = name, rank = shape.rank, rows = shape.height, cols = shape.width }
+  end
+
+  for _, block in ipairs(definition.blocks) do
+    append(block.name, values[block.name])
+  end
+  local generated = {}
+  if definition.generated then
+    generated = call("generated", definition.generated, parameters.strict(values, "parameter"))
+  end
+  if type(generated) ~= "table" or getmetatable(generated) then
+    tape.fail("expected a table of named values, got %s", check.describe(generated))
+  end
+  for _, name in ipairs(parameters.sorted_names(generated, "the result of `generated`")) do
+    if values[name] then
+      tape.fail('"%s" is a parameter already', name)
+    end
+    append(name, generated[name])
+  end
+  return ops.concat(parts), blocks
+end
+
+---@param definition sgbl.ModelDefinition
+---@param by_row boolean
+---@return table?
+local function data_argument(definition, by_row)
+  local columns = {}
+  for name, column in pairs(definition.data or {}) do
+    columns[name] = by_row and check.is_array(column) and tape.constant(column, true) or column
+  end
+  return parameters.strict(
+    columns,
+    definition.data and "column of `data`" or "`data`, so no column"
+  )
+end
+
+---With a `point`, the tape holds only there, and the data is used as it is, not by rows.
+---@param definition sgbl.ModelDefinition
+---@param point? sgbl.Array
+---@return userdata handle
+---@return sgbl.Block[] output_blocks
+---@return boolean has_floats whether arrays of floats were met
+function record.model(definition, point)
+  local rows = point and 0 or definition.rows
+  local recording <close> = tape.open("sgbl.model", definition.dimension, rows, point)
+  local x = tape.symbol(tape.shape(1, definition.dimension), false, 0, false)
+  local values, log_prior = parameters.constrain(definition.blocks, x)
+
+  if definition.log_prior then
+    local result = call("log_prior", definition.log_prior, parameters.strict(values, "parameter"))
+    local sum = sum_terms("log_prior", result, false)
+    log_prior = log_prior == 0 and sum or log_prior + sum
+  end
+  local log_likelihood = 0 ---@type sgbl.Value
+  if definition.log_likelihood then
+    local p, d = parameters.strict(values, "parameter"), data_argument(definition, rows > 0)
+    local result = call("log_likelihood", definition.log_likelihood, p, d)
+    log_likelihood = sum_terms("log_likelihood", result, rows > 0)
+  end
+  local outputs, output_blocks = record_outputs(definition, values)
+
+  local handle = recording.handle:finish(
+    tape.node(log_prior),
+    tape.node(log_likelihood),
+    tape.node(outputs),
+    definition.blocks,
+    output_blocks
+  )
+  return handle, output_blocks, recording.has_floats
+end
+
+---The definition with only some rows of its data.
+---@param definition sgbl.ModelDefinition
+---@param rows? sgbl.Array
+---@return table<string, any>?
+function record.data_rows(definition, rows)
+  if not rows then
+    return definition.data
+  end
+  local batch = {}
+  for name, column in pairs(definition.data) do
+    batch[name] = check.is_array(column) and column:take(rows) or column
+  end
+  return batch
+end
+
+return record

@@ -1,0 +1,161 @@
+---Guards against a wrong trace. Lua gives no hook for `==` with a number, nor for `if`, so a new
+---model is compared with plain evaluation of its functions at a few points.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local native = require("sgbl.native.model")
+local parameters = require("sgbl.model.parameters")
+local plain = require("sgbl.model.plain")
+local record = require("sgbl.model.record")
+local tape = require("sgbl.trace.tape")
+
+---Few enough for one chunk of the tape, so that a sum over rows means the same on both sides.
+local MOST_ROWS = 200
+
+---The origin is where `== 0` and `== 1` come true.
+local RADII = { 0, 0.5, 2 }
+
+---@param value number
+---@return boolean
+local function is_finite(value)
+  return math.abs(value) < math.huge
+end
+
+---@param value any a number, a boolean, an array or a list
+---@return sgbl.Array
+local function as_vector(value)
+  if type(value) == "boolean" then
+    value = value and 1 or 0
+  end
+  return arrays.concat({ value }):to("double"):flatten()
+end
+
+---@param definition sgbl.ModelDefinition
+---@param x sgbl.Array
+---@return number
+local function log_jacobian_at(definition, x)
+  local _ <close> = tape.open("sgbl.model", 0, 0)
+  return select(2, parameters.constrain(definition.blocks, tape.constant(x)))
+end
+
+---@param name string
+---@param callback function
+---@param ... any
+---@return number
+local function plain_sum(name, callback, ...)
+  local total = 0
+  for _, term in ipairs(record.terms_of(plain.call(callback, ...), name)) do
+    total = total + (type(term) == "number" and term or term:sum())
+  end
+  return total
+end
+
+---A value of the model, two ways. Both functions take a point, and give a number or a vector.
+---@class sgbl.Comparison
+---@field name string
+---@field traced fun(x: sgbl.Array): any
+---@field expected fun(x: sgbl.Array): any
+---@field complaint string
+
+local DIFFERS = "the recorded %s gives %.10g where plain evaluation gives %.10g. The function must "
+  .. "not branch on a parameter by `==` or `if`, draw random numbers or keep state: use sgbl.where, "
+  .. "or `trace = false` with `<`, `<=`, `>` or `>=`"
+
+local NOT_ADDITIVE = "%s does not add up over rows: some rows give %.10g together and %.10g in two "
+  .. "parts. If the rows cannot be split, leave out `data` and close over the arrays"
+
+---@param comparison sgbl.Comparison
+---@param points sgbl.Array[]
+---@param tolerance number
+local function compare(comparison, points, tolerance)
+  local failure, has_passed = nil, false
+  for _, x in ipairs(points) do
+    local traced = as_vector(comparison.traced(x))
+    -- Plain evaluation refuses an impossible point, where the tape gives -inf or NaN.
+    if is_finite(traced:sum()) then
+      local ok, expected = pcall(comparison.expected, x)
+      if not ok and tostring(expected):find("interrupted") then
+        error(expected, 0)
+      end
+      failure, has_passed = failure or not ok and expected, has_passed or ok
+      expected = ok and as_vector(expected) or traced
+      -- An ill-conditioned model magnifies rounding as it does a nudge of the point.
+      local noise = 10 * arrays.abs(as_vector(comparison.traced(x * (1 + 1e-11))) - traced)
+      local allowed = tolerance * (1 + arrays.abs(traced)) + noise
+      local worst = arrays.abs(traced - expected):gt(allowed):find()[1]
+      if worst then
+        local complaint = comparison.complaint
+        check.fail("sgbl.model", complaint, comparison.name, traced[worst], expected[worst])
+      end
+    end
+  end
+  if failure and not has_passed then
+    error(failure, 0)
+  end
+end
+
+---@param model sgbl.Model
+---@param definition sgbl.ModelDefinition
+---@return sgbl.Comparison[]
+local function comparisons_for(model, definition)
+  local list = {}
+  local function add(name, complaint, traced, expected)
+    list[#list + 1] = { name = name, complaint = complaint, traced = traced, expected = expected }
+  end
+  local function parameters_at(x)
+    local values, all = {}, model:constrain(x)
+    for _, block in ipairs(definition.blocks) do
+      values[block.name] = all[block.name]
+    end
+    return parameters.strict(values, "parameter")
+  end
+
+  if definition.log_prior then
+    add("log_prior", DIFFERS, function(x)
+      return model:log_prior(x) - log_jacobian_at(definition, x)
+    end, function(x)
+      return plain_sum("log_prior", definition.log_prior, parameters_at(x))
+    end)
+  end
+
+  local count = math.min(model.rows, MOST_ROWS)
+  local rows = count > 0 and arrays.linspace(1, model.rows, count):round() or nil
+  local function likelihood_at(x)
+    return (model:log_likelihood(x, rows))
+  end
+  if definition.log_likelihood and rows and count > 1 then
+    local split = (count + 2) // 3
+    add("log_likelihood", NOT_ADDITIVE, likelihood_at, function(x)
+      return model:log_likelihood(x, rows:slice(1, split))
+        + model:log_likelihood(x, rows:slice(split + 1))
+    end)
+  end
+  if definition.log_likelihood then
+    add("log_likelihood", DIFFERS, likelihood_at, function(x)
+      local data = parameters.strict(record.data_rows(definition, rows) or {}, "column")
+      return plain_sum("log_likelihood", definition.log_likelihood, parameters_at(x), data)
+    end)
+  end
+
+  for i = #definition.blocks + 1, #model.output_blocks do
+    local name = model.output_blocks[i].name
+    add(('generated value "%s"'):format(name), DIFFERS, function(x)
+      return model:constrain(x)[name]
+    end, function(x)
+      return plain.call(definition.generated, parameters_at(x))[name]
+    end)
+  end
+  return list
+end
+
+---@param model sgbl.Model
+---@param definition sgbl.ModelDefinition
+---@param has_floats boolean whether plain evaluation may round to single precision
+return function(model, definition, has_floats)
+  local points = {}
+  for i, radius in ipairs(RADII) do
+    points[i] = native.random_point(model, 1, i, radius)
+  end
+  for _, comparison in ipairs(comparisons_for(model, definition)) do
+    compare(comparison, points, has_floats and 1e-4 or 1e-7)
+  end
+end
