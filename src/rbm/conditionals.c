@@ -61,8 +61,8 @@ static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *li
     const downward_job *job = context;
     size_t inputs = form->visible.units;
     double *means = job->out + first_row * inputs;
-    rbm_multiply(form->kernel,
-                 (rbm_product){lists, job->transposed, form->visible_bias, inputs, means});
+    rbm_multiply(form, (rbm_product){lists, job->transposed, form->visible_bias, form->hidden.units,
+                                     inputs, means});
     for (size_t row = 0; row < lists->count; row++, means += inputs) {
         rbm_layer_means(form->kernel, form->visible, means);
         rbm_to_user_means(form->rbm->visible_units, means, inputs);

@@ -51,7 +51,7 @@ static sgbl_status add_chunk(const rbm_form *form, const rbm_lists *lists, size_
     if (status != SGBL_OK)
         return status;
     const double *start = job->has_pairs ? job->pairs : NULL;
-    rbm_multiply(form->kernel, (rbm_product){&by_input, chances, start, hidden, job->pairs});
+    rbm_multiply(form, (rbm_product){&by_input, chances, start, lists->count, hidden, job->pairs});
     job->has_pairs = true;
     return SGBL_OK;
 }

@@ -44,10 +44,10 @@ sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists, si
 typedef struct {
     const rbm_lists *lists;
     const double *matrix, *start;
-    size_t columns;
+    size_t matrix_rows, columns;
     double *out;
 } rbm_product;
-void rbm_multiply(const rbm_kernel *kernel, rbm_product product);
+void rbm_multiply(const rbm_form *form, rbm_product product);
 
 /* One such row, on the calling thread. */
 void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,

@@ -103,20 +103,33 @@ static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
     return flips;
 }
 
+/* With __m256i for the running sums, GCC keeps each in two registers and runs out of them. */
+typedef uint16_t narrow_sums __attribute__((vector_size(32)));
+typedef uint32_t wide_sums __attribute__((vector_size(32)));
+
 SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
                              size_t vectors, bool wide, const rbm_changes *changes) {
-    __m256i totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
-    for (size_t v = 0; v < vectors; v++)
-        totals[v] = start[v];
+    narrow_sums narrow_totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
+    wide_sums wide_totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
+#pragma GCC unroll 12
+    for (size_t v = 0; v < vectors; v++) {
+        narrow_totals[v] = (narrow_sums)start[v];
+        wide_totals[v] = (wide_sums)start[v];
+    }
     for (size_t k = 0; k < changes->count; k++) {
         const __m256i *row = block + changes->units[k] * vectors;
         __m256i sign = _mm256_set1_epi32(changes->signs[k]);
-        for (size_t v = 0; v < vectors; v++)
-            totals[v] = wide ? _mm256_add_epi32(totals[v], _mm256_sign_epi32(row[v], sign))
-                             : _mm256_add_epi16(totals[v], _mm256_sign_epi16(row[v], sign));
+#pragma GCC unroll 12
+        for (size_t v = 0; v < vectors; v++) {
+            if (wide)
+                wide_totals[v] += (wide_sums)_mm256_sign_epi32(row[v], sign);
+            else
+                narrow_totals[v] += (narrow_sums)_mm256_sign_epi16(row[v], sign);
+        }
     }
+#pragma GCC unroll 12
     for (size_t v = 0; v < vectors; v++)
-        sums[v] = totals[v];
+        sums[v] = wide ? (__m256i)wide_totals[v] : (__m256i)narrow_totals[v];
 }
 
 SPECIALIZED void add_block(void *sums, const void *start, const void *block, size_t row_bytes,
@@ -241,6 +254,7 @@ SPECIALIZED void combine_vectors(double *out, const double *start, const double 
                                  rbm_combination combination) {
     __m256d totals[RBM_COMBINE_COLUMNS / 4];
     size_t places[RBM_COMBINE_COLUMNS / 4];
+#pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++) {
         places[v] = v + 1 < vectors ? 4 * v : columns - 4;
         totals[v] = start ? _mm256_loadu_pd(start + places[v]) : _mm256_setzero_pd();
@@ -248,9 +262,11 @@ SPECIALIZED void combine_vectors(double *out, const double *start, const double 
     for (size_t k = 0; k < combination.count; k++) {
         const double *row = matrix + combination.rows[k] * stride;
         __m256d factor = _mm256_set1_pd(combination.factors[k]);
+#pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
             totals[v] = _mm256_fmadd_pd(factor, _mm256_loadu_pd(row + places[v]), totals[v]);
     }
+#pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
         _mm256_storeu_pd(out + places[v], totals[v]);
 }
