@@ -8,7 +8,7 @@
 
 /* A file may stand for SGBL_MAX_EXPANSION times its size, or SGBL_FREE_EXPANSION bytes if that is
  * more. This keeps a small file from filling the memory. */
-enum { SGBL_MAX_EXPANSION = 200, SGBL_FREE_EXPANSION = 64 << 20, SGBL_MAX_LINE = 64 << 20 };
+enum { SGBL_MAX_EXPANSION = 200, SGBL_FREE_EXPANSION = 64 << 20, SGBL_MAX_LINE = 256 << 20 };
 
 typedef struct sgbl_input sgbl_input;
 

@@ -8,7 +8,7 @@ local catalog = {}
 ---@field title string
 ---@field url string the folder that holds the gzipped files
 ---@field md5 string[] of the unpacked files, in the order of FILES
----@field package? string a Debian package that has it
+---@field debian_package? string a Debian package that has it
 ---@field system_dir? string where that package puts it
 
 catalog.FILES = {
@@ -39,7 +39,7 @@ catalog.sources = {
       "8181f5470baa50b63fa0f6fddb340f0a",
       "15d484375f8d13e6eb1aabb0c3f46965",
     },
-    package = "dataset-fashion-mnist",
+    debian_package = "dataset-fashion-mnist",
     system_dir = "/usr/share/datasets/fashion-mnist",
   },
 }

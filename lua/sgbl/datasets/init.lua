@@ -63,7 +63,7 @@ local function report_missing(caller, name)
     source.title,
     table.concat(catalog.usual_dirs(name), " or "),
     name,
-    source.package and ("install Debian's %s, "):format(source.package) or "",
+    source.debian_package and ("install Debian's %s, "):format(source.debian_package) or "",
     name
   )
 end
@@ -110,7 +110,7 @@ end
 
 ---@class sgbl.DatasetOptions
 ---@field dir? string the folder of the four IDX files (default: see `sgbl.datasets.find`)
----@field binarize? "stochastic"|"threshold" bits: on with the gray value as probability, or where it is above one half (default: floats from 0 to 1)
+---@field binarize? "stochastic"|"threshold" bits, drawn or cut at 0.5 (default: floats, 0 to 1)
 ---@field seed? sgbl.Seed for "stochastic" (default: drawn and logged)
 
 ---Reads MNIST's handwritten digits, one image a row.

@@ -9,9 +9,10 @@ local sgbl = {}
 ---@param path any
 ---@param options any
 ---@return sgbl.Format
+---@return string path
 ---@return table options checked against the format's rules
 local function prepare(caller, action, path, options)
-  check.argument(caller, "path", path, registry.path_rule)
+  path = check.argument(caller, "path", path, registry.path_rule)
   check.argument(caller, "options", options or {}, check.table)
   local name, format = registry.choose(caller, path, options and options.format)
   if not format[action] then
@@ -21,15 +22,15 @@ local function prepare(caller, action, path, options)
   for key, rule in pairs(format[action .. "_options"] or {}) do
     rules[key] = rule
   end
-  return format, check.options(caller, options, rules)
+  return format, path, check.options(caller, options, rules)
 end
 
 ---@class sgbl.LoadOptions
----@field format? string "csv", "tsv", "txt", "npy", "npz", "json", "idx", "libsvm", "mtx", "ldac", "uci", "cifar10", ... (default: from the extension)
+---@field format? string such as "csv", "npy", "libsvm" or "ldac" (default: from the extension)
 ---@field storage? "double"|"float" for tables, IDX and CIFAR-10 (default "double")
 ---@field header? boolean whether a table's first row names its columns (default: detected)
----@field row_names? boolean whether a table's first column labels its rows (default: if it has no name)
----@field levels? table<string, string[]> for text columns, the texts that get the codes 1, 2, ... (default: sorted)
+---@field row_names? boolean the first column labels the rows (default: if it has no name)
+---@field levels? table<string, string[]> by column, the texts for codes 1, 2, ... (default: sorted)
 ---@field text? string[] columns that are text even where they look like numbers (default: none)
 ---@field missing? string[] cells to read as NaN, besides empty ones and NA (default: none)
 ---@field delimiter? string what parts a table's cells; " " is any white space (default: detected)
@@ -38,7 +39,7 @@ end
 ---@field comment? string a mark that starts lines to pass over (default: "#" for txt, else none)
 ---@field skip? integer lines to pass over at the start (default 0)
 ---@field cols? integer the number of columns, for LIBSVM and LDA-C (default: as many as are used)
----@field max_bytes? integer the most that an NPZ archive may unpack to (default: 200 times its size, or 64 MiB)
+---@field max_bytes? integer the most an NPZ may unpack to (default: 200 times its size, or 64 MiB)
 ---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
 
 ---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix
@@ -53,13 +54,13 @@ end
 ---@param options? sgbl.LoadOptions
 ---@return any
 function sgbl.load(path, options)
-  local format, checked = prepare("sgbl.load", "load", path, options)
-  return format.load(path, checked)
+  local format, file, checked = prepare("sgbl.load", "load", path, options)
+  return format.load(file, checked)
 end
 
 ---@class sgbl.SaveOptions
 ---@field format? string as for `sgbl.load` (default: from the extension)
----@field columns? string[] a table's columns, in order (default: an array's names, or the sorted keys)
+---@field columns? string[] a table's columns, in order (default: its names or sorted keys)
 ---@field delimiter? string what parts a table's cells (default: a comma, tab or space, by format)
 ---@field compress? boolean deflate the entries of an NPZ archive (default false)
 
@@ -74,8 +75,8 @@ end
 ---@param value any
 ---@param options? sgbl.SaveOptions
 function sgbl.save(path, value, options)
-  local format, checked = prepare("sgbl.save", "save", path, options)
-  format.save(path, value, checked)
+  local format, file, checked = prepare("sgbl.save", "save", path, options)
+  format.save(file, value, checked)
 end
 
 return sgbl

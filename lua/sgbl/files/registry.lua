@@ -13,8 +13,12 @@ local registry = {}
 ---@field load_options? table<string, sgbl.OptionRule>
 ---@field save_options? table<string, sgbl.OptionRule>
 
+---A leading "~/" is the home folder, since no shell stands between the prompt and the file.
 registry.path_rule = check.rule("a file's path", function(value)
   return type(value) == "string" and value ~= "" and not value:find("\0", 1, true)
+end, function(path)
+  local home = os.getenv("HOME")
+  return home and path:sub(1, 2) == "~/" and home .. path:sub(2) or path
 end)
 
 ---@return table<string, sgbl.Format>

@@ -1,5 +1,6 @@
 #include "io/csv/dialect.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "io/csv/cells.h"
@@ -22,6 +23,7 @@ typedef struct {
     size_t width, agreeing; /* the commonest number of cells, and how many rows have it */
     size_t other_cells;     /* than numbers */
     mark_count points, commas;
+    size_t rounded_line; /* the first with an integer that no double equals, or 0 */
 } sample;
 
 static void count_mark(mark_count *count, const char *number, char mark) {
@@ -32,6 +34,14 @@ static void count_mark(mark_count *count, const char *number, char mark) {
     bool may_part_thousands = strlen(found + 1) == 3 && found - number <= 3 && *number != '0';
     count->all++;
     count->sure += !may_part_thousands;
+}
+
+static bool is_rounded_integer(const char *text, double value) {
+    char digits[32];
+    if (value < 0x1p53 || *text == '0' || text[strspn(text, "0123456789")] != '\0')
+        return false;
+    (void)snprintf(digits, sizeof digits, "%.0f", value);
+    return strcmp(digits, text) != 0;
 }
 
 static void add_row(sample *self, const sgbl_records *records, const sgbl_csv_options *options) {
@@ -46,6 +56,8 @@ static void add_row(sample *self, const sgbl_records *records, const sgbl_csv_op
         if (kind == SGBL_CELL_NUMBER) {
             count_mark(&self->points, text, '.');
             count_mark(&self->commas, text, ',');
+            if (self->rounded_line == 0 && is_rounded_integer(text, value))
+                self->rounded_line = row.line;
         }
         if (index == 0)
             row.starts_with_label = kind == SGBL_CELL_TEXT || records->cells[0].is_quoted;
@@ -168,7 +180,7 @@ sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options
     sgbl_status status = choose_delimiter(records, options, &rows);
     if (status != SGBL_OK)
         return status;
-    *dialect = (sgbl_dialect){.cells = count_filled(&rows)};
+    *dialect = (sgbl_dialect){.cells = count_filled(&rows), .rounded_line = rows.rounded_line};
     if (!options->decimal) {
         options->decimal = choose_decimal(&rows, records->delimiter, options->thousands);
         dialect->has_doubtful_points = records->delimiter == ';' && options->decimal == '.' &&

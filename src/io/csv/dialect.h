@@ -4,8 +4,9 @@
 #include "sgbl/csv.h"
 
 typedef struct {
-    size_t cells;       /* in a row, with its label and without empty ones at the end */
-    size_t title_lines; /* passed over, besides those that the options skip */
+    size_t cells;        /* in a row, with its label and without empty ones at the end */
+    size_t title_lines;  /* passed over, besides those that the options skip */
+    size_t rounded_line; /* one with an integer that no double equals, or 0 */
     bool has_header, has_row_names;
     bool header_lacks_corner; /* as R's write.table leaves out the cell above the row labels */
     bool starts_by_counting;  /* the first row is 0, 1, 2, ..., as is pandas' default header */

@@ -14,31 +14,36 @@ typedef struct {
     size_t texts, numbers, quoted;
 } column_summary;
 
+static sgbl_cell_kind kind_at(const sgbl_records *records, size_t index,
+                              const sgbl_csv_options *options) {
+    double value;
+    return sgbl_cell_read(sgbl_records_cell(records, index), options, &value);
+}
+
+/* Starts from the current record, which has `count` cells or more. */
 static sgbl_status summarize_columns(sgbl_records *records, const sgbl_csv_options *options,
                                      size_t rows, column_summary *columns, size_t count) {
-    sgbl_status status = SGBL_OK;
-    for (size_t row = 0; row < rows && status == SGBL_OK; row++) {
-        status = row == 0 ? SGBL_OK : sgbl_records_next(records);
-        for (size_t index = 0; status == SGBL_OK && index < count && index < records->count;
-             index++) {
+    for (size_t index = 0; index < count; index++) {
+        columns[index].kind = kind_at(records, index, options);
+        columns[index].is_quoted = records->cells[index].is_quoted;
+        columns[index].text = strdup(sgbl_records_cell(records, index));
+        if (!columns[index].text)
+            return sgbl_out_of_memory();
+    }
+    for (size_t row = 1; row < rows; row++) {
+        sgbl_status status = sgbl_records_next(records);
+        if (status != SGBL_OK)
+            return status;
+        for (size_t index = 0; index < count && index < records->count; index++) {
             column_summary *column = &columns[index];
-            const char *text = sgbl_records_cell(records, index);
-            double value;
-            sgbl_cell_kind kind = sgbl_cell_read(text, options, &value);
-            bool is_quoted = records->cells[index].is_quoted;
-            if (row == 0) {
-                *column =
-                    (column_summary){.text = strdup(text), .kind = kind, .is_quoted = is_quoted};
-                status = column->text ? SGBL_OK : sgbl_out_of_memory();
-                continue;
-            }
+            sgbl_cell_kind kind = kind_at(records, index, options);
             column->texts += kind == SGBL_CELL_TEXT;
             column->numbers += kind == SGBL_CELL_NUMBER;
-            column->quoted += is_quoted;
-            column->recurs = column->recurs || strcmp(text, column->text) == 0;
+            column->quoted += records->cells[index].is_quoted;
+            column->recurs |= strcmp(sgbl_records_cell(records, index), column->text) == 0;
         }
     }
-    return status;
+    return SGBL_OK;
 }
 
 static bool counts_from_zero(const column_summary *columns, size_t count) {

@@ -1,3 +1,4 @@
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ struct sgbl_csv {
     sgbl_records records;
     sgbl_dialect dialect;
     size_t rows, cols;
+    size_t first_line; /* of data */
     sgbl_column *columns;
     double *values;    /* of one row */
     size_t plain_rows; /* that were read without their columns */
@@ -89,6 +91,8 @@ static sgbl_status count_rows(sgbl_csv *csv, bool checks_widths) {
         status = checks_widths ? sgbl_records_next(records) : sgbl_records_pass(records);
         if (status != SGBL_OK || records->count == 0)
             break;
+        if (csv->rows == 0)
+            csv->first_line = records->line;
         if (checks_widths)
             status = check_width(csv, csv->dialect.cells);
     }
@@ -161,6 +165,10 @@ static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
         csv->columns[col].numbers += csv->plain_rows;
         status = sgbl_column_judge(&csv->columns[col], csv->records.input, &is_stale);
+        if (status != SGBL_OK && csv->columns[col].first_text_line == csv->first_line &&
+            csv->columns[col].texts == 1)
+            sgbl_set_error("%s; if this line is the header, give skip = %zu", sgbl_last_error(),
+                           csv->first_line - 1);
     }
     if (status == SGBL_OK && is_stale)
         status = read_rows(csv, array);
@@ -183,31 +191,43 @@ static bool are_telling(const sgbl_text_list *labels) {
     return false;
 }
 
-static sgbl_status write_notes(sgbl_csv *csv) {
+/* Does nothing once *status is a failure. */
+__attribute__((format(printf, 3, 4))) static void add_note(sgbl_csv *csv, sgbl_status *status,
+                                                           const char *format, ...) {
     char note[SGBL_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    if (*status == SGBL_OK)
+        *status = sgbl_text_list_add(&csv->note_list, note);
+}
+
+static sgbl_status write_notes(sgbl_csv *csv) {
+    const sgbl_dialect *dialect = &csv->dialect;
     sgbl_status status = SGBL_OK;
-    if (csv->dialect.title_lines > 0) {
-        (void)snprintf(note, sizeof note,
-                       "the table starts at line %zu; what is above was passed over",
-                       csv->records.skip + 1);
-        status = sgbl_text_list_add(&csv->note_list, note);
-    }
-    if (status == SGBL_OK && csv->dialect.has_doubtful_points)
-        status =
-            sgbl_text_list_add(&csv->note_list, "points, as in 1.234, were read as decimal; "
-                                                "give thousands = \".\" if they part thousands");
-    if (status == SGBL_OK && csv->dialect.starts_by_counting)
-        status =
-            sgbl_text_list_add(&csv->note_list, "the first row, 0, 1, 2, ..., was read as data; "
-                                                "give header = true if it names the columns");
-    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+    if (dialect->title_lines > 0)
+        add_note(csv, &status, "the table starts at line %zu; what is above was passed over",
+                 csv->records.skip + 1);
+    if (dialect->has_doubtful_points)
+        add_note(csv, &status,
+                 "points, as in 1.234, were read as decimal; give thousands = \".\" if they part "
+                 "thousands");
+    if (dialect->starts_by_counting)
+        add_note(csv, &status,
+                 "the first row, 0, 1, 2, ..., was read as data; give header = true if it names "
+                 "the columns");
+    if (dialect->rounded_line > 0 && csv->options.text_column_count == 0)
+        add_note(csv, &status,
+                 "line %zu has an integer too long for a double; list its column in the text "
+                 "option to keep every digit",
+                 dialect->rounded_line);
+    for (size_t col = 0; col < csv->cols; col++) {
         const sgbl_column *column = &csv->columns[col];
-        if (!column->is_text || column->numbers == 0)
-            continue;
-        (void)snprintf(note, sizeof note,
-                       "column \"%s\" has both numbers and text (line %zu), and was read as text",
-                       column->name, column->first_text_line);
-        status = sgbl_text_list_add(&csv->note_list, note);
+        if (column->is_text && column->numbers > 0)
+            add_note(csv, &status,
+                     "column \"%s\" has both numbers and text (line %zu), and was read as text",
+                     column->name, column->first_text_line);
     }
     return status == SGBL_OK ? sgbl_text_list_index(&csv->note_list, &csv->notes) : status;
 }

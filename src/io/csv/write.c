@@ -4,17 +4,22 @@
 #include "io/csv/cells.h"
 #include "io/number.h"
 
+static sgbl_cell_kind kind_of(const char *text) {
+    double value;
+    return sgbl_cell_read(text, &(sgbl_csv_options){0}, &value);
+}
+
 /* Text is quoted unless it reads back as itself under any delimiter that could be detected. */
 static bool needs_quotes(const char *text, char delimiter) {
     const char special[] = {'"', ',', ';', '#', '\t', '\r', '\n', delimiter, '\0'};
-    double value;
-    if (sgbl_cell_read(text, &(sgbl_csv_options){0}, &value) != SGBL_CELL_TEXT)
+    size_t length = strlen(text);
+    if (length == 0 || kind_of(text) != SGBL_CELL_TEXT)
         return true;
-    return strpbrk(text, special) || *text == ' ' || text[strlen(text) - 1] == ' ';
+    return strpbrk(text, special) || *text == ' ' || text[length - 1] == ' ';
 }
 
 static void write_text(sgbl_output *output, const char *text, char delimiter) {
-    bool is_formula = sgbl_cell_resembles_formula(text);
+    bool is_formula = sgbl_cell_resembles_formula(text) && kind_of(text) != SGBL_CELL_NUMBER;
     const char *quote = needs_quotes(text, delimiter) ? "\"" : "";
     sgbl_output_text(output, quote);
     sgbl_output_text(output, is_formula ? "'" : "");

@@ -103,6 +103,11 @@ describe("sgbl.load and sgbl.save", function()
     scratch.refuses('unknown option "headers"; did you mean "header"', "a.csv", "", { headers = 1 })
   end)
 
+  it("take ~/ for the home folder", function()
+    program.run({ "-e", 'sgbl.save("~/home.csv", { 4 })' }, { env = { HOME = scratch.folder } })
+    assert.equal("4\n", program.read_file(scratch.path("home.csv")))
+  end)
+
   it("name a path that cannot be used", function()
     files.assert_fails("none.csv: No such file", sgbl.load, scratch.path("none.csv"))
     files.assert_fails("it is a folder", sgbl.load, scratch.folder, { format = "csv" })
