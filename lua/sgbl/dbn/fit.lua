@@ -1,0 +1,175 @@
+---`Dbn:fit`: greedy training, one layer after another.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local choose_optimizer = require("sgbl.optim.choose")
+local fit_rbm = require("sgbl.rbm.fit")
+local model = require("sgbl.rbm.model")
+local new_rng = require("sgbl.rng").rng
+local recipe = require("sgbl.rbm.recipe")
+local seeds = require("sgbl.seeds")
+local stack = require("sgbl.dbn.stack")
+
+---@class sgbl.DbnFitOptions: sgbl.RbmFitOptions
+---@field layers? table<integer, sgbl.RbmFitOptions> options for single layers, over those for all (default: none)
+---@field first_layer? integer the layers below it stay as they are (default 1)
+---@field samples? integer draws of each row that an upper layer trains on (default: 300,000 in all, but 1 to 50 a row)
+---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false stops the whole fit (default: none)
+---@field checkpoint? string "run.npz" stands for the files "run.layer1.npz", "run.layer2.npz", ... (default: none)
+
+---How the fit of a deep belief network went.
+---@class sgbl.DbnFit
+---@field layers table<integer, sgbl.RbmFit> for each layer that was trained
+---@field seconds number
+---@field stopped boolean whether `on_step` ended the fit
+---@field seed sgbl.Seed
+---@field warnings string[] of all layers
+local DbnFit = { __name = "sgbl.DbnFit" }
+
+---@return string
+function DbnFit:__tostring()
+  local lines, level = {}, math.maxinteger
+  for trained in pairs(self.layers) do
+    level = math.min(level, trained)
+  end
+  while self.layers[level] do
+    local text = tostring(self.layers[level]):gsub("\n", "\n  ")
+    lines[#lines + 1] = ("layer %d: %s"):format(level, text)
+    level = level + 1
+  end
+  return table.concat(lines, "\n")
+end
+
+---A layer would overfit a single draw of a small data set.
+local WANTED_DRAWS, MOST_SAMPLES = 300000, 50
+
+---Parts the options of the whole fit from those that go to every layer.
+---@param caller string
+---@param depth integer
+---@param options any
+---@return table whole
+---@return table shared
+local function split_options(caller, depth, options)
+  local rules = {
+    layers = { check.table, default = {} },
+    first_layer = { check.integer_from(1, depth), default = 1 },
+    samples = { check.count },
+    checkpoint = { check.string },
+    seed = { check.seed },
+  }
+  local whole, shared = {}, {}
+  if options ~= nil then
+    for name, value in pairs(check.argument(caller, "options", options, check.table)) do
+      local part = rules[name] and whole or shared
+      part[name] = value
+    end
+  end
+  whole = check.options(caller, whole, rules)
+  for level, own in pairs(whole.layers) do
+    check.argument(caller, 'a key of option "layers"', level, check.integer_from(1, depth))
+    check.argument(caller, ("layers[%d]"):format(level), own, check.table)
+    if own.seed ~= nil or own.checkpoint ~= nil then
+      check.fail(caller, '"seed" and "checkpoint" are for the whole fit, not for layers[%d]', level)
+    end
+  end
+  return whole, shared
+end
+
+---The options of one layer's fit, checked now so that no training is lost to a slip in them.
+---@param caller string names the layer
+---@param layers sgbl.Rbm[]
+---@param level integer
+---@param whole table
+---@param shared table
+---@return table
+local function plan_layer(caller, layers, level, whole, shared)
+  local plan, rbm = {}, layers[level]
+  for _, source in ipairs({ shared, whole.layers[level] }) do
+    for name, value in pairs(source) do
+      plan[name] = value
+    end
+  end
+  local chosen = recipe.choose(caller, model.of(caller, rbm), plan)
+  if type(chosen.optimizer) ~= "function" then
+    choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
+      return recipe.optimizer_defaults(chosen, name)
+    end)
+  end
+  plan.validation = plan.validation
+    and stack.rows(caller, 'option "validation"', layers, plan.validation)
+  plan.checkpoint = whole.checkpoint
+    and ("%s.layer%d.npz"):format(whole.checkpoint:gsub("%.npz$", ""), level)
+  return plan
+end
+
+---A checkpoint holds its layer's seed, which is that of the whole fit and two more parts.
+---@param caller string
+---@param path? string
+---@param seed? sgbl.Seed
+---@return sgbl.Seed
+local function seed_of_fit(caller, path, seed)
+  local record = seed == nil and path and checkpoint.read(caller, path)
+  local stored = record and record.seed
+  if type(stored) == "table" and #stored >= 3 then
+    return #stored == 3 and stored[1] or { table.unpack(stored, 1, #stored - 2) }
+  end
+  return seeds.resolve(caller, seed)
+end
+
+---Draws what an upper layer trains on, and brings its validation rows and row weights into line.
+---@param layers sgbl.Rbm[]
+---@param level integer
+---@param data sgbl.Array
+---@param copies integer
+---@param plan table changed in place
+---@return sgbl.Array
+local function lift(layers, level, data, copies, plan)
+  local rng = new_rng(seeds.child(plan.seed, "draws"))
+  if plan.validation then
+    plan.validation = stack.draw_up(layers, level - 1, plan.validation, 1, rng:stream("validation"))
+  end
+  if plan.row_weights then
+    local rows = arrays.range(0, copies * data.rows - 1) % data.rows + 1
+    plan.row_weights = arrays.vector(plan.row_weights):take(rows)
+  end
+  return stack.draw_up(layers, level - 1, data, copies, rng)
+end
+
+---@param caller string
+---@param layers sgbl.Rbm[]
+---@param given_data any
+---@param options any
+---@return sgbl.DbnFit
+return function(caller, layers, given_data, options)
+  local whole, shared = split_options(caller, #layers, options)
+  local bottom = model.of(caller, layers[1])
+  local data = model.rows(caller, "data", bottom, given_data)
+  local names, plans = {}, {}
+  for level = whole.first_layer, #layers do
+    names[level] = ("%s: layer %d"):format(caller, level)
+    plans[level] = plan_layer(names[level], layers, level, whole, shared)
+    model.independent_bias(caller, bottom, data, plans[level].row_weights)
+  end
+  local copies = whole.samples or math.min(math.max(WANTED_DRAWS // data.rows, 1), MOST_SAMPLES)
+  local seed = seed_of_fit(caller, plans[whole.first_layer].checkpoint, whole.seed)
+
+  local result = { layers = {}, seconds = 0, stopped = false, seed = seed, warnings = {} }
+  for level = whole.first_layer, #layers do
+    local plan = plans[level]
+    local on_step = plan.on_step
+    plan.seed = seeds.child(seed, "layer", level)
+    plan.on_step = on_step
+      and function(iteration, rbm)
+        result.stopped = on_step(iteration, rbm, level) == false
+        return not result.stopped
+      end
+    local rows = level == 1 and data or lift(layers, level, data, copies, plan)
+    local fit = fit_rbm(names[level], layers[level], rows, plan)
+    result.layers[level], result.seconds = fit, result.seconds + fit.seconds
+    table.move(fit.warnings, 1, #fit.warnings, #result.warnings + 1, result.warnings)
+    if result.stopped then
+      break
+    end
+  end
+  return setmetatable(result, DbnFit)
+end
