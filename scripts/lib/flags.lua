@@ -1,0 +1,102 @@
+---The command line that the scripts for the SSD paper share.
+local argparse = require("argparse")
+local paper = require("lib.paper")
+
+local flags = {}
+
+---@class ScriptOptions
+---@field name string of the script, and of the files that it writes
+---@field data? string
+---@field out string
+---@field iterations? integer
+---@field hidden integer[]
+---@field optimizers string[]
+---@field seed integer
+---@field paper boolean
+
+---@param flag string
+---@param least integer
+---@return fun(text: string): integer?, string?
+local function integer_from(flag, least)
+  return function(text)
+    local value = math.tointeger(tonumber(text) or 0.5)
+    if value and value >= least then
+      return value
+    end
+    return nil, ("%s takes whole numbers of at least %d, not '%s'"):format(flag, least, text)
+  end
+end
+
+---@param text string
+---@return string?, string?
+local function optimizer_name(text)
+  if paper.OPTIMIZERS[text:lower()] then
+    return text:lower()
+  end
+  return nil, ("--optimizers takes %s, not '%s'"):format(table.concat(paper.NAMES, ", "), text)
+end
+
+---Reads values that are separated by commas; one that is repeated counts once.
+---@param convert fun(text: string): any, string?
+---@return fun(text: string): any[]?, string?
+local function list_of(convert)
+  return function(text)
+    local values, seen = {}, {}
+    for item in (text .. ","):gmatch("%s*(.-)%s*,") do
+      local value, problem = convert(item)
+      if value == nil then
+        return nil, problem
+      end
+      values[#values + 1] = not seen[value] and value or nil
+      seen[value] = true
+    end
+    return values
+  end
+end
+
+---@param default any
+---@param for_paper any
+---@return string
+local function defaults_text(default, for_paper)
+  local function text(value)
+    return type(value) == "table" and table.concat(value, ",") or value or "the paper's"
+  end
+  return ("(default %s; with --paper, %s)"):format(text(default), text(for_paper))
+end
+
+---Exits with a usage message if the command line is wrong.
+---@param name string
+---@param description string
+---@param sizes { default: table, paper: table, optimizers?: string[] }
+---@return ScriptOptions
+function flags.parse(name, description, sizes)
+  local parser = argparse("sgbl scripts/" .. name .. ".lua", description)
+  local optimizers = sizes.optimizers or paper.NAMES
+  parser:option("--data", "The folder of the four IDX files."):argname("DIR")
+  parser:option("--out", "Where the figure and the CSV go.", "results"):argname("DIR")
+  parser
+    :option(
+      "--iterations",
+      "Updates " .. defaults_text(sizes.default.iterations, sizes.paper.iterations)
+    )
+    :convert(integer_from("--iterations", 1))
+  parser
+    :option("--hidden", "Hidden units " .. defaults_text(sizes.default.hidden, sizes.paper.hidden))
+    :convert(list_of(integer_from("--hidden", 1)))
+  parser
+    :option("--optimizers", "Separated by commas.", table.concat(optimizers, ","))
+    :convert(list_of(optimizer_name))
+  parser
+    :option("--seed", "Of the data, the start and the chains.", "1")
+    :convert(integer_from("--seed", 0))
+  parser:flag("--paper", "Run the paper's sizes, and resume from the checkpoints in DIR/runs.")
+
+  local options = parser:parse()
+  for key, value in pairs(options.paper and sizes.paper or sizes.default) do
+    options[key] = options[key] or value
+  end
+  options.name, options.paper = name, options.paper or false
+  return options
+end
+
+return flags

@@ -1,0 +1,187 @@
+---The SSD paper's data, optimizers and measure, and the trained models that its figures share.
+local choose_optimizer = require("sgbl.optim.choose")
+local fs = require("sgbl.native.fs")
+local log = require("sgbl.log")
+
+local paper = {}
+
+paper.NAMES = { "ssd", "sgd-0.1", "sgd-0.01", "adagrad", "rmsprop" }
+
+---The paper gives RMSprop a step of 0.1 and a decay of 0.999. Over a decaying mean of squares that
+---step moves every weight by 0.1 an update, and nothing is learned. Over a decaying sum, which starts
+---out as the paper's AdaGrad, it is the step below.
+paper.OPTIMIZERS = {
+  ssd = { label = "SSD", color = 1, spec = { "ssd" } },
+  ["sgd-0.1"] = { label = "SGD 0.1", color = 2, spec = { "sgd", learning_rate = 0.1 } },
+  ["sgd-0.01"] = { label = "SGD 0.01", color = 3, spec = { "sgd", learning_rate = 0.01 } },
+  adagrad = { label = "AdaGrad", color = 4, spec = { "adagrad", learning_rate = 0.1 } },
+  rmsprop = {
+    label = "RMSprop",
+    color = 5,
+    spec = { "rmsprop", learning_rate = 0.1 * math.sqrt(1 - 0.999), decay = 0.999 },
+  },
+}
+
+local MOST_EXACT_UNITS = 25
+
+---@class PaperData
+---@field name string
+---@field title string
+---@field train sgbl.Array
+---@field test sgbl.Array
+
+---MNIST, binarized once; or Fashion-MNIST if MNIST is not at hand.
+---@param options ScriptOptions
+---@return PaperData
+function paper.dataset(options)
+  local name = "mnist"
+  if options.data then
+    name = options.data:lower():match("([^/]*)/*$"):find("fashion") and "fashion_mnist" or name
+  elseif not sgbl.datasets.find("mnist") then
+    name = "fashion_mnist"
+    log.info(
+      "MNIST was not found, so this run uses Fashion-MNIST and its numbers are not the paper's."
+    )
+    log.info("To get MNIST, run: %s -e 'sgbl.datasets.download(\"mnist\")'", arg[-1] or "sgbl")
+    log.info("Or pass the folder of its four IDX files as --data DIR.")
+  end
+  local data =
+    sgbl.datasets[name]({ dir = options.data, binarize = "stochastic", seed = options.seed })
+  return { name = name, title = data.title, train = data.train, test = data.test }
+end
+
+---@param hidden integer
+---@return integer
+function paper.iterations(hidden)
+  return hidden >= 500 and 50000 or 30000
+end
+
+---@param name string
+---@param parameters sgbl.RbmParameters
+---@return sgbl.Optimizer
+function paper.new_optimizer(name, parameters)
+  return choose_optimizer(name, paper.OPTIMIZERS[name].spec, parameters)
+end
+
+---Mean log-likelihoods: exact up to 25 hidden units, and beyond that by the paper's AIS. Points on
+---the way to a final one get a tenth of its 10,000 temperatures.
+---@param rbm sgbl.Rbm
+---@param data PaperData
+---@param options ScriptOptions
+---@param is_final boolean
+---@return { train_ll: number, test_ll: number, stderr: number }
+function paper.score(rbm, data, options, is_final)
+  local log_z, info = rbm:log_z({
+    method = rbm.hidden <= MOST_EXACT_UNITS and "exact" or "ais",
+    data = data.train,
+    temperatures = is_final and 10000 or 1000,
+    seed = options.seed,
+  })
+  return {
+    train_ll = rbm:log_likelihood(data.train, { log_z = log_z }):mean(),
+    test_ll = rbm:log_likelihood(data.test, { log_z = log_z }):mean(),
+    stderr = info.stderr,
+  }
+end
+
+---Where --paper keeps a part of one run; nil without it.
+---@param data PaperData
+---@param options ScriptOptions
+---@param hidden integer
+---@param optimizer string
+---@param part string|integer
+---@return string?
+function paper.run_file(data, options, hidden, optimizer, part)
+  if options.paper then
+    fs.make_directories(options.out .. "/runs")
+    local format = "%s/runs/%s-seed%d-J%d-%s-%s.npz"
+    return format:format(options.out, data.name, options.seed, hidden, optimizer, part)
+  end
+end
+
+---With --paper, stores the model after `iteration` updates for the other scripts.
+---@param rbm sgbl.Rbm
+---@param data PaperData
+---@param options ScriptOptions
+---@param optimizer string
+---@param iteration integer
+function paper.keep_model(rbm, data, options, optimizer, iteration)
+  local path = paper.run_file(data, options, rbm.hidden, optimizer, iteration)
+  if path then
+    sgbl.save(path, rbm)
+  end
+end
+
+---The options of `fit` that give, bit for bit, the loop in fig2.lua.
+---@param options ScriptOptions
+---@param optimizer string
+---@param iterations integer
+---@param checkpoint? string
+---@return sgbl.RbmFitOptions
+function paper.fit_options(options, optimizer, iterations, checkpoint)
+  return {
+    preset = "paper",
+    optimizer = paper.OPTIMIZERS[optimizer].spec,
+    iterations = iterations,
+    evaluate_every = false,
+    checkpoint = checkpoint,
+    seed = options.seed,
+  }
+end
+
+---@param visible integer
+---@param hidden integer
+---@param options ScriptOptions
+---@return sgbl.Rbm
+function paper.new_rbm(visible, hidden, options)
+  return sgbl.rbm.new({ visible = visible, hidden = hidden, weight_sd = 0.1, seed = options.seed })
+end
+
+---The models of one run after each of a rising list of updates. They are read from DIR/runs if
+---another script has left them there, and trained otherwise.
+---@param data PaperData
+---@param options ScriptOptions
+---@param hidden integer
+---@param optimizer string
+---@param updates integer[]
+---@return sgbl.Rbm[]
+function paper.models(data, options, hidden, optimizer, updates)
+  local models = {}
+  for index, iteration in ipairs(updates) do
+    local path = paper.run_file(data, options, hidden, optimizer, iteration)
+    if not (path and fs.exists(path)) then
+      break
+    end
+    models[index] = sgbl.load(path)
+  end
+  if #models == #updates then
+    return models
+  end
+
+  local part = "fit-" .. table.concat(updates, "-")
+  local checkpoint = paper.run_file(data, options, hidden, optimizer, part)
+  local settings = paper.fit_options(options, optimizer, updates[#updates], checkpoint)
+  settings.snapshots = updates
+  local fit = paper.new_rbm(data.train.cols, hidden, options):fit(data.train, settings)
+  for index, snapshot in ipairs(fit.snapshots) do
+    models[index] = snapshot.rbm
+    paper.keep_model(snapshot.rbm, data, options, optimizer, snapshot.iteration)
+  end
+  return models
+end
+
+---Calls `run`, and returns whether it got through. Divergence is reported; other errors go on up.
+---@param name string
+---@param run fun()
+---@return boolean
+function paper.survives(name, run)
+  local ok, problem = pcall(run)
+  if not ok and not tostring(problem):find("diverged") then
+    error(problem, 0)
+  elseif not ok then
+    log.info("%s: %s", name, problem)
+  end
+  return ok
+end
+
+return paper
