@@ -76,7 +76,7 @@ end
 ---@return function, table
 function lazy:__pairs()
   for name in pairs(loaders) do
-    pcall(lazy.__index, self, name)
+    lazy.__index(self, name)
   end
   return next, self
 end

@@ -52,6 +52,15 @@ function Curve:wants(iteration)
   return MEASURED_AT[iteration] or iteration % THEN_EVERY == 0 or iteration == self.iterations
 end
 
+---@return integer[]
+function Curve:measured_updates()
+  local updates = {}
+  for iteration = 1, self.iterations do
+    updates[#updates + 1] = self:wants(iteration) and iteration or nil
+  end
+  return updates
+end
+
 ---A second row for the same update, as after a resume, replaces the first.
 ---@param iteration integer
 ---@param row table the scores
@@ -65,10 +74,11 @@ end
 ---Calls `train` on the curve. If it diverges, the curve ends with a row of NaN at that update.
 ---@param train fun(curve: Curve)
 function Curve:survive_divergence(train)
-  self.has_diverged = not paper.survives(self.optimizer, function()
+  local survived, update = paper.survives(self.optimizer, function()
     train(self)
   end)
-  if self.has_diverged then
+  if not survived then
+    self.has_diverged, self.iteration = true, update or self.iteration
     self:add(self.iteration, { train_ll = 0 / 0, test_ll = 0 / 0, stderr = 0 / 0 })
   end
 end

@@ -36,10 +36,11 @@ local function optimizer_name(text)
   return nil, ("--optimizers takes %s, not '%s'"):format(table.concat(paper.NAMES, ", "), text)
 end
 
----Reads values that are separated by commas; one that is repeated counts once.
+---Reads values that are separated by commas.
 ---@param convert fun(text: string): any, string?
+---@param keeps_repeats? boolean
 ---@return fun(text: string): any[]?, string?
-local function list_of(convert)
+local function list_of(convert, keeps_repeats)
   return function(text)
     local values, seen = {}, {}
     for item in (text .. ","):gmatch("%s*(.-)%s*,") do
@@ -48,7 +49,7 @@ local function list_of(convert)
         return nil, problem
       end
       values[#values + 1] = not seen[value] and value or nil
-      seen[value] = true
+      seen[value] = not keeps_repeats
     end
     return values
   end
@@ -67,7 +68,7 @@ end
 ---Exits with a usage message if the command line is wrong.
 ---@param name string
 ---@param description string
----@param sizes { default: table, paper: table, optimizers?: string[] }
+---@param sizes { default: table, paper: table, optimizers?: string[], hidden_are_layers?: boolean }
 ---@return ScriptOptions
 function flags.parse(name, description, sizes)
   local parser = argparse("sgbl scripts/" .. name .. ".lua", description)
@@ -82,7 +83,7 @@ function flags.parse(name, description, sizes)
     :convert(integer_from("--iterations", 1))
   parser
     :option("--hidden", "Hidden units " .. defaults_text(sizes.default.hidden, sizes.paper.hidden))
-    :convert(list_of(integer_from("--hidden", 1)))
+    :convert(list_of(integer_from("--hidden", 1), sizes.hidden_are_layers))
   parser
     :option("--optimizers", "Separated by commas.", table.concat(optimizers, ","))
     :convert(list_of(optimizer_name))

@@ -8,7 +8,7 @@ local paper = {}
 paper.NAMES = { "ssd", "sgd-0.1", "sgd-0.01", "adagrad", "rmsprop" }
 
 ---The paper gives RMSprop a step of 0.1 and a decay of 0.999. Over a decaying mean of squares that
----step moves every weight by 0.1 an update, and nothing is learned. Over a decaying sum, which starts
+---step moves every weight by 0.1 an update, and does no better than independent pixels. Over a decaying sum, which starts
 ---out as the paper's AdaGrad, it is the step below.
 paper.OPTIMIZERS = {
   ssd = { label = "SSD", color = 1, spec = { "ssd" } },
@@ -29,6 +29,7 @@ local MOST_EXACT_UNITS = 25
 ---@field title string
 ---@field train sgbl.Array
 ---@field test sgbl.Array
+---@field batch_size? integer if it is not twice the hidden units
 
 ---MNIST, binarized once; or Fashion-MNIST if MNIST is not at hand.
 ---@param options ScriptOptions
@@ -158,10 +159,10 @@ function paper.models(data, options, hidden, optimizer, updates)
     return models
   end
 
-  local part = "fit-" .. table.concat(updates, "-")
+  local part = "fit-" .. updates[#updates]
   local checkpoint = paper.run_file(data, options, hidden, optimizer, part)
   local settings = paper.fit_options(options, optimizer, updates[#updates], checkpoint)
-  settings.snapshots = updates
+  settings.snapshots, settings.batch_size = updates, data.batch_size
   local fit = paper.new_rbm(data.train.cols, hidden, options):fit(data.train, settings)
   for index, snapshot in ipairs(fit.snapshots) do
     models[index] = snapshot.rbm
@@ -174,6 +175,7 @@ end
 ---@param name string
 ---@param run fun()
 ---@return boolean
+---@return integer? update where it diverged, if the error says
 function paper.survives(name, run)
   local ok, problem = pcall(run)
   if not ok and not tostring(problem):find("diverged") then
@@ -181,7 +183,7 @@ function paper.survives(name, run)
   elseif not ok then
     log.info("%s: %s", name, problem)
   end
-  return ok
+  return ok, tonumber(tostring(problem):match("at update (%d+)")) --[[@as integer?]]
 end
 
 return paper

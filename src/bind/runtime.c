@@ -4,12 +4,17 @@
 #include <unistd.h>
 
 #include "bind/array_object.h"
+#include "core/jobs.h"
 #include "sgbl/threads.h"
 #include "sgbl/version.h"
 
 static int runtime_threads(lua_State *L) {
-    if (!lua_isnoneornil(L, 1))
+    if (!lua_isnoneornil(L, 1)) {
+        /* A running worker has sized its scratch memory by the present count. */
+        if (sgbl_jobs_are_running())
+            bind_error(L, "cannot change the threads while workers run");
         bind_check_status(L, sgbl_set_threads(bind_check_size(L, 1)));
+    }
     lua_pushinteger(L, (lua_Integer)sgbl_threads());
     return 1;
 }

@@ -113,7 +113,8 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
     sgbl_rbm_units units = units_of(form, side);
     bool zero_is_valid = units == SGBL_RBM_BINARY || units == SGBL_RBM_GAUSSIAN;
     double *dense = rbm_take(form->work, data->cols, sizeof *dense);
-    if (!dense || take_lists(form->work, count, count_entries(data, first, count), lists))
+    size_t entries = zero_is_valid ? count_entries(data, first, count) : count * data->cols;
+    if (!dense || take_lists(form->work, count, entries, lists))
         return SGBL_ENOMEM;
 
     size_t end = lists->start[0] = 0;
