@@ -3,6 +3,8 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "prob/kernels/vectorize.h"
+
 static sgbl_status set_dense(sgbl_metric *metric, const double *inverse_mass) {
     size_t size = metric->dimension;
     for (size_t col = 0; col < size; col++) {
@@ -33,38 +35,57 @@ sgbl_status sgbl_metric_set(sgbl_metric *metric, const double *inverse_mass) {
 }
 
 /* The triangular products are plain loops: BLAS takes a process-wide lock for them, which costs
- * more than the arithmetic of a small model. */
-void sgbl_metric_whiten_gradient(const sgbl_metric *metric, double *gradient) {
-    size_t size = metric->dimension;
-    if (!metric->is_dense) {
-        for (size_t i = 0; i < size; i++)
-            gradient[i] *= metric->factor[i];
-        return;
+ * more than the arithmetic of a small model. They take two columns at a time, which the zeros above
+ * the diagonal allow, and a last odd column holds only its diagonal. */
+SGBL_PROB_VECTORIZED static void multiply_transposed(const double *factor, size_t size,
+                                                     double *values) {
+    for (size_t col = 0; col + 1 < size; col += 2) {
+        const double *left = factor + col * size, *right = left + size;
+        double first = 0, second = 0;
+#pragma omp simd reduction(+ : first, second)
+        for (size_t row = col; row < size; row++) {
+            first += left[row] * values[row];
+            second += right[row] * values[row];
+        }
+        values[col] = first;
+        values[col + 1] = second;
     }
-    for (size_t col = 0; col < size; col++) {
-        const double *column = metric->factor + col * size;
-        double total = 0;
-#pragma omp simd reduction(+ : total) simdlen(8)
-        for (size_t row = col; row < size; row++)
-            total += column[row] * gradient[row];
-        gradient[col] = total;
+    if (size % 2 == 1)
+        values[size - 1] *= factor[size * size - 1];
+}
+
+SGBL_PROB_VECTORIZED static void multiply(const double *factor, size_t size, double *values) {
+    if (size % 2 == 1)
+        values[size - 1] *= factor[size * size - 1];
+    for (size_t pair = size / 2; pair-- > 0;) {
+        size_t col = 2 * pair;
+        const double *left = factor + col * size, *right = left + size;
+        double first = values[col], second = values[col + 1];
+        values[col] = first * left[col];
+        values[col + 1] = first * left[col + 1] + second * right[col + 1];
+#pragma omp simd
+        for (size_t row = col + 2; row < size; row++)
+            values[row] += first * left[row] + second * right[row];
     }
 }
 
+static void scale(const sgbl_metric *metric, double *values) {
+    for (size_t i = 0; i < metric->dimension; i++)
+        values[i] *= metric->factor[i];
+}
+
+void sgbl_metric_whiten_gradient(const sgbl_metric *metric, double *gradient) {
+    if (metric->is_dense)
+        multiply_transposed(metric->factor, metric->dimension, gradient);
+    else
+        scale(metric, gradient);
+}
+
 void sgbl_metric_color(const sgbl_metric *metric, double *move) {
-    size_t size = metric->dimension;
-    if (!metric->is_dense) {
-        sgbl_metric_whiten_gradient(metric, move);
-        return;
-    }
-    for (size_t col = size; col-- > 0;) {
-        const double *column = metric->factor + col * size;
-        double amount = move[col];
-        move[col] = amount * column[col];
-#pragma omp simd
-        for (size_t row = col + 1; row < size; row++)
-            move[row] += amount * column[row];
-    }
+    if (metric->is_dense)
+        multiply(metric->factor, metric->dimension, move);
+    else
+        scale(metric, move);
 }
 
 void sgbl_metric_whiten_position(const sgbl_metric *metric, double *position) {

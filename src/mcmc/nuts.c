@@ -162,7 +162,7 @@ static path reserve_path(sgbl_sampler *base) {
 
 static sgbl_status set_up(sgbl_sampler *base) {
     static const transition_kernel kernel = {
-        .uses_gradients = true, .target_acceptance = 0.8, .move = move};
+        .uses_gradients = true, .target_acceptance = 0.9, .move = move};
     if (base->options.max_depth < 1 || base->options.max_depth > SGBL_MAX_TREE_DEPTH)
         return sgbl_fail(SGBL_EINVAL, "max_depth must be from 1 to %d", SGBL_MAX_TREE_DEPTH);
     nuts_sampler *sampler = (nuts_sampler *)base;

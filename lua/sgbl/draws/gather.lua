@@ -52,7 +52,7 @@ end
 ---@return string[]
 local function warnings_of(samplers, states)
   local warnings = { table.unpack(samplers[1].warnings) }
-  local steps = total(states, "iteration") - total(samplers, "warmup")
+  local steps = math.max(total(states, "iteration") - total(samplers, "warmup"), 0)
   for chain, state in ipairs(states) do
     if state.divergences > 0 then
       log.warn(

@@ -16,7 +16,7 @@ local function density_of(values)
   local sd, quartile_gap = values:sd(), values:quantile(0.75) - values:quantile(0.25)
   local width = 0.9
     * (quartile_gap > 0 and math.min(sd, quartile_gap / 1.34) or sd)
-    * #values ^ -0.2
+    * values.rows ^ -0.2
   local finite_range = width > 0 and width < math.huge
   if not finite_range then
     return { x = { values[1], values[1] }, y = { 0, 1 } }

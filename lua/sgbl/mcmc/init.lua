@@ -16,7 +16,7 @@ local mcmc = {}
 
 ---@class sgbl.FullBatchOptions: sgbl.SamplerOptions
 ---@field mass? "dense"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or diagonal (default: dense up to 200 parameters, then diagonal; identity if a step is given)
----@field target_acceptance? number what the step is tuned to (default 0.8; 0.574 for MALA, 0.3 for Metropolis)
+---@field target_acceptance? number what the step is tuned to (default 0.9 for NUTS, 0.8 for HMC, 0.574 for MALA, 0.3 for Metropolis)
 
 ---@class sgbl.StochasticOptions: sgbl.SamplerOptions
 ---@field batch_size? integer rows for each step, drawn with replacement; all rows if there are no more (default 100)

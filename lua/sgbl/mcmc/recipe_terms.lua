@@ -8,7 +8,10 @@ local NUDGE = 1e-5
 ---@param z sgbl.Array
 ---@return any
 local function value_at(value, z)
-  return type(value) == "function" and value(z:copy()) or value
+  if type(value) == "function" then
+    return value(z:copy())
+  end
+  return value
 end
 
 ---A number stands for a multiple of the identity, and a vector for a diagonal.
