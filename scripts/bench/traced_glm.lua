@@ -96,6 +96,6 @@ measure("logistic, 10000 x 20", "logistic", X, rng:bernoulli(0.4, X.rows))
 measure("Poisson, 10000 x 20", "poisson", X, rng:poisson(2, X.rows))
 measure("softmax, 10000 x 20 x 5", "softmax", X, rng:integer(1, CLASSES, X.rows))
 if arg[1] then
-  local predictors, labels = sgbl.load(arg[1] .. "/a9a/a9a", { format = "libsvm" })
-  measure("logistic, a9a", "logistic", predictors, labels:gt(0))
+  local a9a = sgbl.load(arg[1] .. "/a9a/a9a", { format = "libsvm" })
+  measure("logistic, a9a", "logistic", a9a.X, a9a.y:gt(0))
 end
