@@ -159,9 +159,9 @@ def sgld(folder):
 
 
 def summarize_eight_schools(folder):
-    """Chains one after another share one compilation, which is the quickest way to a summary."""
+    """Of NumPyro's three ways to run chains, "parallel" is the quickest to a summary."""
     model, _ = eight_schools(folder)
-    settings = {"num_chains": 4, "chain_method": sys.argv[2], "progress_bar": False}
+    settings = {"num_chains": 4, "chain_method": "parallel", "progress_bar": False}
     run = MCMC(NUTS(model), num_warmup=1000, num_samples=1000, **settings)
     run.run(jax.random.PRNGKey(1))
     run.print_summary()

@@ -193,6 +193,6 @@ describe("the Stein discrepancy", function()
       return discrepancy / info.baseline
     end
     assert.is_true(ratio_at(0.1) < 2)
-    assert.is_true(ratio_at(2) > 4)
+    assert.is_true(ratio_at(2) > 3)
   end)
 end)

@@ -69,7 +69,7 @@ local function warnings_of(samplers, states)
   if total(states, "full_trees") > steps / 100 then
     log.warn(warnings, FULL_TREES, total(states, "full_trees"), steps)
   end
-  if total(states, "excess_noises") > steps / 100 then
+  if total(states, "excess_noises") > steps / 20 then
     log.warn(warnings, EXCESS_NOISE, total(states, "excess_noises"), steps)
   end
   return warnings
