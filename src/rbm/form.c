@@ -61,10 +61,11 @@ static substitution substitution_for(sgbl_rbm_units units) {
 static sgbl_status substitute(rbm_form *form, double temperature) {
     const sgbl_rbm_parameters *user = &form->rbm->parameters;
     size_t inputs = form->visible.units, hidden = form->hidden.units;
-    double *weights = rbm_take(form->work, inputs * hidden + inputs + hidden, sizeof *weights);
+    double *weights = rbm_take(form->work, inputs * hidden + 2 * inputs + hidden, sizeof *weights);
     if (!weights)
         return SGBL_ENOMEM;
     double *visible_bias = weights + inputs * hidden, *hidden_bias = visible_bias + inputs;
+    double *lone_visible_bias = hidden_bias + hidden;
 
     substitution v = substitution_for(form->rbm->visible_units);
     substitution h = substitution_for(form->rbm->hidden_units);
@@ -85,13 +86,15 @@ static sgbl_status substitute(rbm_form *form, double temperature) {
             field += row[j] * h.intercept;
         }
         visible_bias[i] = field * v.slope / temperature;
+        lone_visible_bias[i] = user->visible_bias[i] * v.slope / temperature;
         constant += field * v.intercept;
     }
     form->weights = weights;
     form->visible_bias = visible_bias;
     form->hidden_bias = hidden_bias;
+    form->lone_visible_bias = lone_visible_bias;
     form->constant = constant / temperature;
-    if (find_not_finite(visible_bias, inputs + hidden) < inputs + hidden)
+    if (find_not_finite(visible_bias, 2 * inputs + hidden) < 2 * inputs + hidden)
         return sgbl_fail(SGBL_ENUMERIC, "the biases overflow at temperature %g", temperature);
     return SGBL_OK;
 }
@@ -107,6 +110,7 @@ sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temp
                        .weights = rbm->parameters.weights,
                        .visible_bias = rbm->parameters.visible_bias,
                        .hidden_bias = rbm->parameters.hidden_bias,
+                       .lone_visible_bias = rbm->parameters.visible_bias,
                        .sd_scale = 1};
     if (rbm->visible_units == SGBL_RBM_CATEGORICAL)
         form->visible.kind = RBM_ONE_HOT;

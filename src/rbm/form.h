@@ -17,8 +17,9 @@ typedef struct {
     sgbl_rbm_workspace *work;
     rbm_layer visible, hidden;
     const double *weights, *visible_bias, *hidden_bias;
-    double constant; /* the user's -E is this form's plus the constant */
-    double sd_scale; /* multiplies the sd of Gaussian units */
+    const double *lone_visible_bias; /* as if there were no weights, which hidden spins fold in */
+    double constant;                 /* the user's -E is this form's plus the constant */
+    double sd_scale;                 /* multiplies the sd of Gaussian units */
 } rbm_form;
 
 /* Starts a public call: checks the model and makes the whole workspace available. */

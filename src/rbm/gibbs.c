@@ -119,7 +119,7 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
     job->biases_alone = job->model + 1;
     rbm_set_temperature(packed, form->visible_bias, 1, job->model);
     if (!options->start)
-        rbm_set_temperature(packed, form->visible_bias, 0, job->biases_alone);
+        rbm_set_temperature(packed, form->lone_visible_bias, 0, job->biases_alone);
     return SGBL_OK;
 }
 
