@@ -133,7 +133,7 @@ end
 ---@return sgbl.PairAgreement
 local function compare_pairs(own, sets, columns)
   local units = (columns - 1) // (own.categories or 1)
-  local cells = units:as_column():lt(units):flatten():find()
+  local cells = units:as_column():lt(units:reshape(1, #units)):flatten():find()
   local agreement = comparison.agreement(sets, function(set)
     return set:covariance(columns):flatten():take(cells)
   end) --[[@as sgbl.PairAgreement]]
