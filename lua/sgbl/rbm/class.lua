@@ -213,6 +213,43 @@ function Rbm:fit(data, options)
   return (require("sgbl.rbm.fit")("Rbm:fit", self, data, options))
 end
 
+---Compares samples with data by their means, connected pair correlations and principal components,
+---and draws the three. Two halves of the data show how close chance allows them to be.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 6, hidden = 3, weight_sd = 1, seed = 1 })
+---local data = rbm:sample({ count = 500, gibbs_steps = 20, seed = 2 })
+---print(rbm:compare(data, { gibbs_steps = 20, file = "compare.svg", seed = 3 }))
+---```
+---@param data sgbl.Array|number[][] in any storage
+---@param options? sgbl.RbmCompareOptions
+---@return sgbl.RbmComparison
+function Rbm:compare(data, options)
+  return (require("sgbl.rbm.compare")("Rbm:compare", self, data, options))
+end
+
+---Draws the weights of each hidden unit as a picture, which needs `width` unless it is square.
+---With categorical units, it has a column for each unit and a line for each category.
+---```lua
+---sgbl.rbm.new({ visible = 12, hidden = 4, seed = 1 }):plot_filters({ width = 4, file = "w.svg" })
+---```
+---@param options? sgbl.RbmFiltersOptions
+---@return sgbl.Array units those shown, in order
+function Rbm:plot_filters(options)
+  return (require("sgbl.rbm.pictures").filters("Rbm:plot_filters", self, options))
+end
+
+---Draws what `Rbm:sample` returns, each sample as a picture, which needs `width` unless it is square.
+---With categorical units and no `width`, each sample is one line of colors.
+---```lua
+---local rbm = sgbl.rbm.new({ visible = 16, hidden = 4, seed = 1 })
+---rbm:plot_samples({ count = 9, gibbs_steps = 10, file = "samples.svg", seed = 2 })
+---```
+---@param options? sgbl.RbmSamplePicturesOptions
+---@return sgbl.Array samples
+function Rbm:plot_samples(options)
+  return (require("sgbl.rbm.pictures").samples("Rbm:plot_samples", self, options))
+end
+
 ---Makes the weights and the biases of each categorical unit sum to zero over its categories,
 ---which changes no probability. `fit` keeps them so.
 ---```lua
