@@ -61,6 +61,31 @@ static sgbl_status copy_dense(const sgbl_array *matrix, bool add_ones, sgbl_desi
     return SGBL_OK;
 }
 
+static sgbl_status pack_rows(sgbl_design *design) {
+    size_t longest = 0;
+    for (size_t row = 0; row < design->rows; row++) {
+        size_t length = design->row_start[row + 1] - design->row_start[row];
+        longest = length > longest ? length : longest;
+    }
+    if (design->cols > UINT8_MAX + 1 || longest >= SGBL_DESIGN_CACHE_LINE)
+        return SGBL_OK;
+
+    /* A power of two, so that no row straddles two cache lines. */
+    design->packed_width = 1;
+    while (design->packed_width <= longest)
+        design->packed_width *= 2;
+    design->packed = sgbl_allocate(design->rows + 1, design->packed_width);
+    if (!design->packed)
+        return SGBL_ENOMEM;
+    for (size_t row = 0; row < design->rows; row++) {
+        uint8_t *out = design->packed + row * design->packed_width;
+        *out++ = (uint8_t)(design->row_start[row + 1] - design->row_start[row]);
+        for (size_t k = design->row_start[row]; k < design->row_start[row + 1]; k++)
+            *out++ = (uint8_t)design->columns[k];
+    }
+    return SGBL_OK;
+}
+
 static sgbl_status copy_design(const sgbl_array *matrix, bool add_ones, row_entries *entries,
                                sgbl_design *design) {
     size_t nonzeros = 0;
@@ -87,7 +112,8 @@ static sgbl_status copy_design(const sgbl_array *matrix, bool add_ones, row_entr
             memcpy(design->values + start, entries->values, entries->count * sizeof(double));
         design->row_start[row + 1] = start + entries->count;
     }
-    return is_binary ? sgbl_design_find_patterns(design) : SGBL_OK;
+    status = is_binary ? pack_rows(design) : SGBL_OK;
+    return is_binary && status == SGBL_OK ? sgbl_design_find_patterns(design) : status;
 }
 
 sgbl_status sgbl_design_new(const sgbl_array *matrix, bool add_ones, sgbl_design **out) {
@@ -118,6 +144,7 @@ void sgbl_design_free(sgbl_design *design) {
     free(design->row_start);
     free(design->columns);
     free(design->values);
+    free(design->packed);
     free(design->codes);
     sgbl_design_free(design->patterns);
     free(design);

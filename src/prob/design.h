@@ -6,13 +6,18 @@
 #include "prob/batch.h"
 #include "sgbl/array.h"
 
-enum { SGBL_PATTERNS_IN_GROUP = 256 };
+enum { SGBL_PATTERNS_IN_GROUP = 256, SGBL_DESIGN_CACHE_LINE = 64 };
 
 typedef struct sgbl_design {
     size_t rows, cols;
     size_t *row_start; /* NULL when dense */
     uint32_t *columns;
     double *values; /* NULL when every entry is 1 */
+
+    /* A batch of random rows waits mostly for memory. So short rows of ones are stored again, each
+     * in `packed_width` bytes at a known place: its number of entries, then their columns. */
+    uint8_t *packed; /* NULL unless there are at most 256 columns */
+    size_t packed_width;
 
     /* One-hot data repeats a few patterns in each group of neighboring columns. A pass over many
      * rows multiplies each pattern once, then looks up one value a group. */

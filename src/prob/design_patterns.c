@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "prob/design.h"
+#include "prob/kernels/vectorize.h"
 #include "sgbl/memory.h"
 
 enum { PATTERNS = SGBL_PATTERNS_IN_GROUP, MOST_GROUPS = 64 };
@@ -134,37 +135,55 @@ sgbl_status sgbl_design_find_patterns(sgbl_design *design) {
     return status;
 }
 
-/* Both loops take two rows at a time, which halves the cost of the short inner loop. */
+SGBL_PROB_INLINE void look_up(const sgbl_design *design, size_t groups, sgbl_batch batch,
+                              const double *table, double *out) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint8_t *codes = design->codes + sgbl_batch_row(batch, i) * groups;
+        double sum = table[codes[0]];
+#pragma GCC unroll 8
+        for (size_t group = 1; group < groups; group++)
+            sum += table[group * PATTERNS + codes[group]];
+        out[i] = sum;
+    }
+}
+
+SGBL_PROB_INLINE void tally(const sgbl_design *design, size_t groups, sgbl_batch batch,
+                            const double *weights, double *sums) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint8_t *codes = design->codes + sgbl_batch_row(batch, i) * groups;
+        double weight = weights[i];
+#pragma GCC unroll 8
+        for (size_t group = 0; group < groups; group++)
+            sums[group * PATTERNS + codes[group]] += weight;
+    }
+}
+
+typedef void (*pattern_loop)(const sgbl_design *design, size_t groups, sgbl_batch batch,
+                             const double *in, double *out);
+
+/* The inner loops are so short that unrolling them fully, for a known count, pays. */
+SGBL_PROB_INLINE void run_unrolled(pattern_loop loop, const sgbl_design *design, sgbl_batch batch,
+                                   const double *in, double *out) {
+    if (design->groups == 2)
+        loop(design, 2, batch, in, out);
+    else if (design->groups == 3)
+        loop(design, 3, batch, in, out);
+    else if (design->groups == 4)
+        loop(design, 4, batch, in, out);
+    else if (design->groups == 5)
+        loop(design, 5, batch, in, out);
+    else if (design->groups == 6)
+        loop(design, 6, batch, in, out);
+    else
+        loop(design, design->groups, batch, in, out);
+}
+
 void sgbl_design_look_up(const sgbl_design *design, sgbl_batch batch, const double *table,
                          double *out) {
-    size_t groups = design->groups;
-    for (size_t i = 0; i < batch.count; i += 2) {
-        size_t next = i + 1 < batch.count ? i + 1 : i;
-        const uint8_t *first = design->codes + sgbl_batch_row(batch, i) * groups;
-        const uint8_t *second = design->codes + sgbl_batch_row(batch, next) * groups;
-        double first_sum = 0, second_sum = 0;
-        const double *part = table;
-        for (size_t group = 0; group < groups; group++, part += PATTERNS) {
-            first_sum += part[first[group]];
-            second_sum += part[second[group]];
-        }
-        out[next] = second_sum;
-        out[i] = first_sum;
-    }
+    run_unrolled(look_up, design, batch, table, out);
 }
 
 void sgbl_design_tally(const sgbl_design *design, sgbl_batch batch, const double *weights,
                        double *sums) {
-    size_t groups = design->groups;
-    for (size_t i = 0; i < batch.count; i += 2) {
-        size_t next = i + 1 < batch.count ? i + 1 : i;
-        const uint8_t *first = design->codes + sgbl_batch_row(batch, i) * groups;
-        const uint8_t *second = design->codes + sgbl_batch_row(batch, next) * groups;
-        double first_weight = weights[i], second_weight = next > i ? weights[next] : 0;
-        double *part = sums;
-        for (size_t group = 0; group < groups; group++, part += PATTERNS) {
-            part[first[group]] += first_weight;
-            part[second[group]] += second_weight;
-        }
-    }
+    run_unrolled(tally, design, batch, weights, sums);
 }

@@ -4,7 +4,7 @@
 #include "prob/kernels/vectorize.h"
 
 /* Dense rows go four at a time, which shares the loads and stores of the coefficients. */
-enum { ROWS_AT_ONCE = 4, CACHE_LINE = 64 };
+enum { ROWS_AT_ONCE = 4 };
 
 SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
     return design->values + sgbl_batch_row(batch, i) * design->cols;
@@ -14,11 +14,15 @@ SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch b
 static void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
     for (size_t i = 0; batch.indices && i < batch.count; i++) {
         size_t row = batch.indices[i];
+        if (design->packed) {
+            __builtin_prefetch(design->packed + row * design->packed_width);
+            continue;
+        }
         const char *start = design->row_start
                                 ? (const char *)(design->columns + design->row_start[row])
                                 : (const char *)(design->values + row * design->cols);
         __builtin_prefetch(start);
-        __builtin_prefetch(start + CACHE_LINE - 1);
+        __builtin_prefetch(start + SGBL_DESIGN_CACHE_LINE - 1);
     }
 }
 
@@ -118,6 +122,34 @@ static void add_transposed_sparse(const sgbl_design *design, sgbl_batch batch,
     }
 }
 
+static void multiply_packed(const sgbl_design *design, sgbl_batch batch, const double *beta,
+                            double *out) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint8_t *row = design->packed + sgbl_batch_row(batch, i) * design->packed_width;
+        const uint8_t *column = row + 1, *end = column + row[0];
+        double first = 0, second = 0;
+        for (; column + 4 <= end; column += 4) {
+            first += beta[column[0]] + beta[column[1]];
+            second += beta[column[2]] + beta[column[3]];
+        }
+        for (; column < end; column++)
+            first += beta[*column];
+        out[i] = first + second;
+    }
+}
+
+static void add_transposed_packed(const sgbl_design *design, sgbl_batch batch,
+                                  const double *weights, double *gradient) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint8_t *row = design->packed + sgbl_batch_row(batch, i) * design->packed_width;
+        size_t count = row[0];
+        double weight = weights[i];
+#pragma GCC unroll 4
+        for (size_t k = 1; k <= count; k++)
+            gradient[row[k]] += weight;
+    }
+}
+
 /* The stored entries of one row, in any form. */
 typedef struct {
     size_t count;
@@ -177,6 +209,8 @@ void sgbl_design_multiply(const sgbl_design *design, sgbl_batch batch, const dou
                     coefficients, (int)width, 0, out, (int)width);
     else if (width != 1)
         multiply_wide(design, batch, coefficients, width, out);
+    else if (design->packed)
+        multiply_packed(design, batch, coefficients, out);
     else if (design->row_start)
         multiply_sparse(design, batch, coefficients, out);
     else
@@ -191,6 +225,8 @@ void sgbl_design_add_transposed(const sgbl_design *design, sgbl_batch batch, con
                     (int)width, 1, gradient, (int)width);
     else if (width != 1)
         add_transposed_wide(design, batch, weights, width, gradient);
+    else if (design->packed)
+        add_transposed_packed(design, batch, weights, gradient);
     else if (design->row_start)
         add_transposed_sparse(design, batch, weights, gradient);
     else

@@ -40,8 +40,13 @@ SGBL_PROB_INLINE sgbl_dual softplus(SGBL_ONE_ARGUMENT(x)) {
 }
 
 /* Equal arguments may both be infinite, so their gap is not found by subtracting. */
+SGBL_PROB_INLINE double minus_gap(double a, double b) {
+    double gap = fabs(a - b);
+    return a == b ? 0 : -gap;
+}
+
 SGBL_PROB_INLINE sgbl_dual logaddexp(SGBL_TWO_ARGUMENTS(a, b)) {
-    double tail = exp(a == b ? 0 : -fabs(a - b));
+    double tail = exp(minus_gap(a, b));
     double larger = 1 / (1 + tail), smaller = tail * larger;
     return (sgbl_dual){.value = (a > b ? a : b) + log1p(tail),
                        .da = a > b ? larger : smaller,
@@ -101,6 +106,29 @@ SGBL_PROB_VECTORIZED static void logaddexp_span(const sgbl_span_call *call) {
     sgbl_run_element(logaddexp, 2, call);
 }
 
+/* Each term is the larger argument minus the logarithm of its share. Shares lie in [1/2, 1], so
+ * they can be multiplied and just one logarithm taken. */
+SGBL_PROB_VECTORIZED static double logaddexp_sum(const sgbl_span_call *call) {
+    const double *a = call->arguments[0], *b = call->arguments[1];
+    double *tails = call->values, *da = call->slopes[0], *db = call->slopes[1];
+    size_t count = call->count;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        tails[i] = exp(minus_gap(a[i], b[i]));
+
+    double total = 0, product = 1;
+#pragma omp simd reduction(+ : total) reduction(* : product)
+    for (size_t i = 0; i < count; i++) {
+        double first = a[i], second = b[i], larger = 1 / (1 + tails[i]),
+               smaller = tails[i] * larger;
+        total += first > second ? first : second;
+        product *= larger;
+        da[i] = first > second ? larger : smaller;
+        db[i] = first > second ? smaller : larger;
+    }
+    return total - log(product);
+}
+
 const sgbl_function sgbl_math_functions[] = {
     {.name = "exp", .arity = 1, .element = exp_of, .span = exp_span},
     {.name = "expm1", .arity = 1, .element = expm1_of, .span = expm1_span},
@@ -110,7 +138,11 @@ const sgbl_function sgbl_math_functions[] = {
     {.name = "tanh", .arity = 1, .element = tanh_of, .span = tanh_span},
     {.name = "sigmoid", .arity = 1, .element = sigmoid, .span = sigmoid_span},
     {.name = "softplus", .arity = 1, .element = softplus, .span = softplus_span},
-    {.name = "logaddexp", .arity = 2, .element = logaddexp, .span = logaddexp_span},
+    {.name = "logaddexp",
+     .arity = 2,
+     .element = logaddexp,
+     .span = logaddexp_span,
+     .span_sum = logaddexp_sum},
     {.name = "sin", .arity = 1, .element = sin_of},
     {.name = "cos", .arity = 1, .element = cos_of},
     {.name = "lgamma", .arity = 1, .element = lgamma_of},

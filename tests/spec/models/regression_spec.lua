@@ -18,6 +18,10 @@ local DESIGNS = {
   narrow = rng:normal(ROWS, 3),
   wide = rng:normal(ROWS, 13):to("float"),
   sparse = rng:normal(ROWS, 9):emul(rng:bernoulli(0.1, ROWS, 9)):to("sparse"),
+  ["long rows of ones"] = sgbl.concat(
+    { sgbl.eye(ROWS, 1) * sgbl.ones(1, 70), rng:bernoulli(0.2, ROWS, 3) },
+    { over = "columns" }
+  ),
   ["one-hot"] = one_hot():to("bits"),
 }
 
