@@ -34,6 +34,7 @@ sgbl.plot.images(
   sgbl.concat({ originals, sgbl.where(known, originals, 0.5), filled:slice(1, SHOWN) }),
   {
     columns = SHOWN,
+    colormap = "viridis",
     title = "Originals, what the RBM was shown, and what it filled in",
     file = output,
   }
