@@ -125,6 +125,20 @@ static int rbm_anneal(lua_State *L) {
     return 1;
 }
 
+static void check_apart(lua_State *L, const sgbl_rbm *rbm, sgbl_rbm_parameters out) {
+    enum { BLOCKS = 3 };
+    const sgbl_rbm_parameters *own = &rbm->parameters;
+    size_t inputs = sgbl_rbm_inputs(rbm);
+    const size_t counts[BLOCKS] = {inputs * rbm->hidden, inputs, rbm->hidden};
+    const double *starts[2 * BLOCKS] = {out.weights,  out.visible_bias,  out.hidden_bias,
+                                        own->weights, own->visible_bias, own->hidden_bias};
+    for (size_t a = 0; a < BLOCKS; a++)
+        for (size_t b = a + 1; b < 2 * BLOCKS; b++)
+            if ((uintptr_t)starts[a] < (uintptr_t)(starts[b] + counts[b % BLOCKS]) &&
+                (uintptr_t)starts[b] < (uintptr_t)(starts[a] + counts[a]))
+                bind_error(L, "the arrays of out share memory with each other or with the RBM");
+}
+
 /* (model, batch, options, gradient, batch means) */
 static int rbm_gradient(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 5);
@@ -140,8 +154,7 @@ static int rbm_gradient(lua_State *L) {
     options.sparsity_cost = bind_number_field(L, 3, "sparsity_cost");
     sgbl_rbm_parameters gradient = bind_check_rbm_parameters(L, 4, &rbm);
     sgbl_rbm_means means = bind_check_rbm_means(L, 5, &rbm);
-    if (gradient.weights == rbm.parameters.weights)
-        bind_error(L, "out is the RBM's own parameters");
+    check_apart(L, &rbm, gradient);
     bind_finish_rbm_call(
         L, sgbl_rbm_gradient(bind_rbm_workspace(L), &rbm, batch, &options, gradient, means));
     return 0;

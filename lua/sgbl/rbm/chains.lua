@@ -53,6 +53,15 @@ end
 
 local GRADIENT_RULES = { row_weights = { check.array }, out = { check.table } }
 
+---@param caller string
+---@param self sgbl.RbmChains
+local function check_idle(caller, self)
+  check.argument(caller, "self", self, IS_CHAINS)
+  if self.worker and check.describe(self.worker) == "a running worker" then
+    check.fail(caller, "the chains are running; wait for them with sgbl.parallel.wait_any")
+  end
+end
+
 ---The options of the next run, which takes the next step of the random streams.
 ---@param self sgbl.RbmChains
 ---@param sweeps? integer
@@ -137,7 +146,7 @@ end
 ---@return sgbl.RbmParameters
 function RbmChains:gradient(batch, options)
   local caller = "RbmChains:gradient"
-  check.argument(caller, "self", self, IS_CHAINS)
+  check_idle(caller, self)
   return (find_gradient(caller, self, batch, check.options(caller, options, GRADIENT_RULES)))
 end
 
@@ -150,7 +159,7 @@ end
 ---@return sgbl.RbmChains self
 function RbmChains:run(sweeps)
   local caller = "RbmChains:run"
-  check.argument(caller, "self", self, IS_CHAINS)
+  check_idle(caller, self)
   if not self.replicas then
     check.fail(caller, 'only "pcd" and "tempering" keep their chains, not "%s"', self.method)
   end
@@ -179,7 +188,7 @@ local STATE_ARRAYS = { "replicas", "swap_rates", "swap_tries" }
 ---```
 ---@return table
 function RbmChains:state()
-  check.argument("RbmChains:state", "self", self, IS_CHAINS)
+  check_idle("RbmChains:state", self)
   local state = { method = self.method, step = self.step, seed = copy_seed(self.seed) }
   for _, name in ipairs(STATE_ARRAYS) do
     state[name] = self[name] and self[name]:copy()
@@ -195,7 +204,7 @@ end
 ---@param state table
 function RbmChains:restore(state)
   local caller = "RbmChains:restore"
-  check.argument(caller, "self", self, IS_CHAINS)
+  check_idle(caller, self)
   check.argument(caller, "state", state, check.table)
   check.argument(caller, "state.method", state.method, check.one_of(self.method))
   local step = check.argument(caller, "state.step", state.step, check.size)
@@ -273,6 +282,8 @@ local function new(caller, method, rbm, options)
   local settings = check.options(caller, options, RULES[method])
   if settings.sparsity_cost and not settings.sparsity_target then
     check.fail(caller, 'option "sparsity_cost" needs option "sparsity_target"')
+  elseif (settings.dropout or 0) > 0 and own.hidden_units ~= "binary" then
+    check.fail(caller, 'option "dropout" needs binary hidden units')
   end
   settings.sparsity_cost = settings.sparsity_cost or settings.sparsity_target and 1
   local self = setmetatable({

@@ -4,6 +4,7 @@ local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local choose_optimizer = require("sgbl.optim.choose")
+local fs = require("sgbl.native.fs")
 local loop = require("sgbl.loop").loop
 local model = require("sgbl.rbm.model")
 local new_centered = require("sgbl.rbm.centered")
@@ -76,7 +77,9 @@ return function(caller, rbm, given_data, options)
   local optimizer = choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
     return recipe.optimizer_defaults(chosen, name)
   end)
-  if chosen.preset ~= "paper" and rbm.visible_bias:norm("max") == 0 then
+  -- A checkpoint either replaces the biases or is refused, which should leave them alone.
+  local resumes = chosen.checkpoint and fs.exists(chosen.checkpoint)
+  if not resumes and chosen.preset ~= "paper" and rbm.visible_bias:norm("max") == 0 then
     rbm.visible_bias = base_bias
   end
   local chains = chains_module.new(caller, chosen.method, rbm, recipe.chain_options(chosen, data))

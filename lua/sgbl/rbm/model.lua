@@ -195,6 +195,11 @@ function model.new(caller, options)
     local sd, ones = chosen.visible_sd or 1, arrays.ones(own.visible)
     own.visible_sd = type(sd) == "number" and ones * sd
       or ones:assign(model.check_like(caller, "visible_sd", ones, sd))
+    for unit, value in ipairs(own.visible_sd) do
+      if not check.positive.accepts(value) then
+        check.fail(caller, "visible_sd[%d] is %g, not a positive number", unit, value)
+      end
+    end
   end
 
   if not chosen.weights and chosen.weight_sd > 0 then
