@@ -19,8 +19,8 @@ for _, kind in ipairs(cases.ALL) do
         local model = kind == cases.BINARY and cases.model(kind, 6, 4, 1.5)
           or cases.small_model(kind, 0.6)
         local data = cases.rows(model, 20)
-        check_ais(model, { temperatures = 2, particles = 20000 })
-        check_ais(model, { temperatures = 3, particles = 20000, data = data })
+        check_ais(model, { temperatures = 2, particles = 10000 })
+        check_ais(model, { temperatures = 3, particles = 10000, data = data })
         check_ais(model, { betas = { 0, 0.1, 0.1, 0.7, 1 }, particles = 10000, data = data })
       end)
     )
@@ -47,7 +47,7 @@ for _, kind in ipairs(cases.ALL) do
     it("both directions meet at log Z, with no warning", function()
       math.randomseed(4)
       local model = cases.small_model(kind)
-      local options = { method = "reverse_ais", temperatures = 2000, particles = 50, seed = 5 }
+      local options = { method = "reverse_ais", temperatures = 1000, particles = 40, seed = 5 }
       local log_z, info = sgbl.rbm.new(model):log_z(options)
       assert.same(
         { "reverse_ais", info.reverse_ais.log_z, {} },

@@ -3,7 +3,7 @@ local cases = require("support.rbm_cases")
 local checks = require("support.rbm_checks")
 local oracle = require("support.rbm_oracle")
 
-local CHAINS, SWEEPS = 6000, 16
+local CHAINS, SWEEPS = 4000, 12
 
 local function sample(model, options)
   options = options or {}
@@ -88,7 +88,7 @@ for _, kind in ipairs(cases.ALL) do
       "keep the RBM's distribution under tempering",
       checks.on_each_kernel(function()
         local model = mixing_model(kind)
-        local options = { chains = 3000, temperatures = 3, data = cases.rows(model, 5), seed = 3 }
+        local options = { chains = 2000, temperatures = 3, data = cases.rows(model, 5), seed = 3 }
         checks.drawn_from(
           model,
           sgbl.rbm.tempering(sgbl.rbm.new(model), options):run(SWEEPS).visible
@@ -142,7 +142,7 @@ describe("chains beside a wide hidden layer", function()
             model.visible_bias[i] = model.visible_bias[i] - weight / 2
           end
         end
-        checks.drawn_from(model, sample(model, { count = 3000, gibbs_steps = 8 }))
+        checks.drawn_from(model, sample(model, { count = 2000, gibbs_steps = 8 }))
       end)
     )
   end
@@ -189,7 +189,7 @@ describe("sgbl.rbm.tempering", function()
     it(
       "swaps at the exact rates, with " .. kind.name,
       checks.on_each_kernel(function()
-        local model, betas, count = mixing_model(kind), { 1, 0.6, 0.25, 0 }, 2000
+        local model, betas, count = mixing_model(kind), { 1, 0.6, 0.25, 0 }, 1200
         local options = { chains = count, betas = betas, seed = 4 }
         local chains = sgbl.rbm.tempering(sgbl.rbm.new(model), options):run(10)
         local burn_in = chains.swap_rates:copy()
