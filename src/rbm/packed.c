@@ -91,11 +91,10 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     rbm_packed_layer *layer = &packed->sides[side];
     layer->sum_bytes = layer->padded * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
     size_t blocks = rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES);
-    /* A group of units never straddles two blocks. */
-    size_t group_bytes = layer->sum_bytes / layer->padded * RBM_GROUP;
-    layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), group_bytes);
-    layer->blocks = rbm_take(form->work, layer->sources, layer->sum_bytes);
-    layer->start = rbm_take(form->work, 1, layer->sum_bytes);
+    /* Neither a strip nor a group of units straddles two blocks. */
+    layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
+    layer->blocks = rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
+    layer->start = rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
     layer->bias = rbm_take(form->work, layer->padded, sizeof *layer->bias);
     if (!layer->blocks || !layer->start || !layer->bias)
         return SGBL_ENOMEM;
@@ -112,9 +111,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     return SGBL_OK;
 }
 
-/* Where source 0 keeps its weights for the group that starts at `unit`, and the next source. */
-static char *group_place(const rbm_packed_layer *layer, size_t unit, size_t *source_bytes) {
-    size_t byte = unit * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
+char *rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes) {
     size_t block_start = byte - byte % layer->block_bytes;
     *source_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - block_start);
     return layer->blocks + block_start * layer->sources + (byte - block_start);
@@ -125,7 +122,9 @@ static inline void store_square(const rbm_packed_layer *layer, size_t first_unit
                                 size_t first_source, size_t count, const int32_t *square,
                                 size_t stride) {
     size_t source_bytes;
-    char *place = group_place(layer, first_unit, &source_bytes) + first_source * source_bytes;
+    size_t byte = first_unit * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
+    char *place = rbm_weights_at(layer, byte, &source_bytes);
+    place += first_source * source_bytes;
     for (size_t source = 0; source < count; source++, place += source_bytes) {
         const int32_t *values = square + source * (RBM_GROUP / stride);
         if (layer->wide) {

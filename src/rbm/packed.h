@@ -29,6 +29,10 @@ typedef struct {
 /* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
 sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed);
 
+/* Where source 0 keeps its weights for this byte of the sums, and how far on the next source does.
+ */
+char *rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes);
+
 /* The fields at one point on the path from a base model: scale * sum + offset. */
 typedef struct {
     double beta, scale;

@@ -1,56 +1,9 @@
-/* The two halves of a Gibbs sweep: updating a layer's sums, and drawing the layer from them. */
-#include <cblas.h>
+/* What a chain does with its sums: drawing a layer, and weighing itself at other temperatures. */
 #include <math.h>
 
 #include "rbm/kernels/coin.h"
 #include "rbm/tile.h"
 #include "sgbl/random.h"
-
-static void update_real_sums(const rbm_tile *tile) {
-    const rbm_form *form = tile->packed->form;
-    int inputs = (int)form->visible.units, hidden = (int)form->hidden.units;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->count, hidden, inputs, 1,
-                tile->chains[0].values, inputs, tile->packed->real_weights, hidden, 0,
-                tile->real_sums, hidden);
-    const float largest = 0x1.fp30F;
-    for (size_t c = 0; c < tile->count; c++) {
-        int32_t *sums = (int32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
-        for (size_t j = 0; j < form->hidden.units; j++) {
-            float sum = tile->real_sums[c * form->hidden.units + j];
-            sum = sum < largest ? sum : largest;
-            sum = sum > -largest ? sum : -largest;
-            sums[j] = (int32_t)(sum + copysignf(0.5F, sum));
-        }
-    }
-}
-
-size_t rbm_update_sums(rbm_tile *tile, rbm_side side) {
-    if (side == RBM_HIDDEN && tile->packed->real_weights) {
-        update_real_sums(tile);
-        return 0;
-    }
-    const rbm_kernel *kernel = tile->packed->form->kernel;
-    const rbm_packed_layer *layer = &tile->packed->sides[side];
-    size_t flips = 0, source_words = tile->packed->sides[!side].words;
-    for (size_t c = 0; c < tile->count; c++) {
-        const rbm_chain_layer *source = &tile->chains[c].sides[!side];
-        flips += kernel->list_changes(source->summed, source->bits, source_words,
-                                      &tile->chains[c].changes);
-    }
-    for (size_t byte = 0; byte < layer->sum_bytes; byte += layer->block_bytes) {
-        size_t row_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - byte);
-        const char *block = layer->blocks + byte * layer->sources;
-        for (size_t c = 0; c < tile->count; c++) {
-            const rbm_changes *changes = &tile->chains[c].changes;
-            char *sums = tile->chains[c].sides[side].sums + byte;
-            if (changes->from_scratch)
-                kernel->add_rows(sums, layer->start + byte, block, row_bytes, layer->wide, changes);
-            else if (changes->count > 0)
-                kernel->add_rows(sums, sums, block, row_bytes, layer->wide, changes);
-        }
-    }
-    return flips;
-}
 
 static void compute_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];

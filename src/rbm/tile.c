@@ -5,14 +5,23 @@
 
 #include "sgbl/threads.h"
 
-enum { CACHE_LINE = 64, MOST_CHAINS = 32, REAL_CHAINS = 16, TILES_PER_THREAD = 3 };
+enum {
+    CACHE_LINE = 64,
+    MOST_CHAINS = 256,
+    MOST_UNITS = 1 << 19,
+    REAL_CHAINS = 16,
+    TILES_PER_THREAD = 2
+};
 
 size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
     if (packed->real_weights)
         return REAL_CHAINS;
     size_t threads = sgbl_threads();
-    size_t tiles = rbm_max(rbm_divide_up(chains, MOST_CHAINS), TILES_PER_THREAD * threads);
+    size_t units = packed->form->visible.units + packed->form->hidden.units;
+    size_t most = rbm_min(MOST_CHAINS, rbm_divide_up(MOST_UNITS, units));
+    size_t tiles =
+        rbm_max(rbm_divide_up(chains, most), threads > 1 ? TILES_PER_THREAD * threads : 1);
     return rbm_max(rbm_divide_up(chains, rbm_round_up(tiles, threads)), 1);
 }
 
@@ -33,7 +42,7 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
         size_t words = packed->sides[side].words;
         uint64_t *bits = carve(from, 3 * words * sizeof *bits);
-        char *sums = carve(from, packed->sides[side].sum_bytes);
+        char *sums = carve(from, rbm_round_up(packed->sides[side].sum_bytes, RBM_STRIP_BYTES));
         if (bits && sums) {
             memset(bits, 0, 3 * words * sizeof *bits);
             memcpy(sums, packed->sides[side].start, packed->sides[side].sum_bytes);
@@ -56,6 +65,8 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
     tile.uniforms = carve(from, widest * sizeof *tile.uniforms);
     tile.drawn = carve(from, widest / 8);
     tile.unsure = carve(from, widest / 8);
+    tile.strip_bits = carve(from, count * widest / 8);
+    tile.strip_totals = carve(from, count * RBM_STRIP_BYTES);
     if (tile.zeros)
         memset(tile.zeros, 0, widest * sizeof *tile.zeros);
 

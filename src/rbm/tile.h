@@ -29,7 +29,10 @@ typedef struct {
     int16_t *coarse, *zeros;
     uint16_t *uniforms;
     uint64_t *drawn, *unsure;
+    /* Scratch for all chains. */
     float *real_sums;
+    uint32_t *strip_bits;
+    char *strip_totals;
 } rbm_tile;
 
 /* Memory for a tile in each slot of the pool. */

@@ -72,16 +72,14 @@ static __m256i load(const void *memory) {
 }
 
 /* Eight units at a time through a table, since a loop over set bits would mispredict its end. */
-static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
-                           rbm_changes *changes) {
-    size_t flips = plan_changes(summed, bits, words, changes);
+static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
+                         const rbm_changes *changes) {
     uint64_t keep = changes->from_scratch ? 0 : ~(uint64_t)0;
     uint32_t *units = changes->units;
     int32_t *signs = changes->signs;
     size_t count = 0;
     for (size_t word = 0; word < words; word++) {
         uint64_t now = bits[word], changed = now ^ (summed[word] & keep);
-        summed[word] = now;
         if (changed == 0)
             continue;
         for (size_t half = 0; half < 2; half++) {
@@ -100,7 +98,6 @@ static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
             }
         }
     }
-    return flips;
 }
 
 /* With __m256i for the running sums, GCC keeps each in two registers and runs out of them. */
@@ -161,6 +158,55 @@ static void add_rows(void *sums, const void *start, const void *block, size_t ro
         add_block(sums, start, block, row_bytes, true, changes);
     else
         add_block(sums, start, block, row_bytes, false, changes);
+}
+
+enum { STRIP_VECTORS = RBM_STRIP_BYTES / sizeof(__m256i), NIBBLES = RBM_GROUP / 4 };
+
+SPECIALIZED __m256i add(__m256i a, __m256i b, bool wide) {
+    return wide ? _mm256_add_epi32(a, b) : _mm256_add_epi16(a, b);
+}
+
+SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide) {
+    /* For each four rows, the sums of their 16 subsets: 16 KiB, which the first cache holds. */
+    _Alignas(64) __m256i tables[NIBBLES][16][STRIP_VECTORS];
+    for (size_t nibble = 0; nibble < NIBBLES; nibble++)
+        for (size_t v = 0; v < STRIP_VECTORS; v++) {
+            __m256i(*table)[STRIP_VECTORS] = tables[nibble];
+            table[0][v] = _mm256_setzero_si256();
+#pragma GCC unroll 4
+            for (size_t bit = 0; bit < 4; bit++) {
+                size_t source = 4 * nibble + bit < strip.row_count ? 4 * nibble + bit : 0;
+                __m256i row = load(strip.rows + source * strip.row_bytes + v * sizeof row);
+#pragma GCC unroll 8
+                for (size_t subset = 0; subset < (size_t)1 << bit; subset++)
+                    table[subset | (size_t)1 << bit][v] = add(table[subset][v], row, wide);
+            }
+        }
+
+    __m256i *totals = (__m256i *)strip.totals;
+    for (size_t chain = 0; chain < strip.chains; chain++, totals += STRIP_VECTORS) {
+        size_t places = (size_t)strip.bits[chain] * sizeof tables[0][0];
+        __m256i sums[STRIP_VECTORS] = {totals[0], totals[1], totals[2], totals[3]};
+#pragma GCC unroll 8
+        for (size_t nibble = 0; nibble < NIBBLES; nibble++) {
+            size_t place = places >> 4 * nibble & 15 * sizeof tables[0][0];
+            const __m256i *entry = (const __m256i *)((const char *)tables + place);
+            entry += nibble * 16 * STRIP_VECTORS;
+#pragma GCC unroll 4
+            for (size_t v = 0; v < STRIP_VECTORS; v++)
+                sums[v] = add(sums[v], entry[v], wide);
+        }
+#pragma GCC unroll 4
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
+            totals[v] = sums[v];
+    }
+}
+
+static void add_strip(const rbm_strip *strip) {
+    if (strip->wide)
+        add_strip_by_table(*strip, true);
+    else
+        add_strip_by_table(*strip, false);
 }
 
 typedef struct {
@@ -311,9 +357,10 @@ static void combine_rows(double *out, const double *start, const double *matrix,
 #endif
 
 const rbm_kernel *rbm_avx2_kernel(void) {
-    static const rbm_kernel kernel = {
-        "avx2",       list_changes, add_rows, draw_bits,   combine_rows, exponentiate,    sigmoid,
-        softplus_sum, fields,       coarsen,  measure_row, quantize,     multiply_factors};
+    static const rbm_kernel kernel = {"avx2",      plan_changes, list_changes,    add_rows,
+                                      add_strip,   draw_bits,    combine_rows,    exponentiate,
+                                      sigmoid,     softplus_sum, fields,          coarsen,
+                                      measure_row, quantize,     multiply_factors};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return NULL;

@@ -7,6 +7,7 @@
 enum {
     RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
     RBM_MAX_BLOCK_BYTES = 384, /* the sums that add_rows holds in registers */
+    RBM_STRIP_BYTES = 128,     /* likewise for add_strip */
     RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
     RBM_LIST_SLACK = 8,        /* entries that list_changes may write past its count */
     RBM_FACTOR_STATES = 32     /* the states that multiply_factors takes at once */
@@ -27,6 +28,16 @@ typedef struct {
 
 /* These keep their sign whether they are read as one 32-bit or two 16-bit numbers. */
 enum { RBM_ADD = 0x00010001, RBM_SUBTRACT = -1 };
+
+/* RBM_STRIP_BYTES of each of up to RBM_GROUP weight rows, and which of them each chain has on. */
+typedef struct {
+    const char *rows;
+    size_t row_bytes, row_count;
+    bool wide;
+    const uint32_t *bits; /* one word a chain */
+    size_t chains;
+    char *totals; /* RBM_STRIP_BYTES a chain, aligned to 64 */
+} rbm_strip;
 
 /* A quick Bernoulli draw from a coarse field y = (sum * gain >> 15) + offset, in units of
  * ln(2) / 128. coin.h has the arithmetic, and says when a draw is sure. */
@@ -57,14 +68,21 @@ typedef struct {
 typedef struct {
     const char *name;
 
-    /* Lists how `bits` differs from `summed`, sets `summed` to it and returns the flips. */
-    size_t (*list_changes)(uint64_t *summed, const uint64_t *bits, size_t words,
+    /* Picks the shorter list, sets its count and returns the flips. This one is in loops.h. */
+    size_t (*plan_changes)(const uint64_t *summed, const uint64_t *bits, size_t words,
                            rbm_changes *changes);
+
+    /* Fills in the list that was planned. */
+    void (*list_changes)(const uint64_t *summed, const uint64_t *bits, size_t words,
+                         const rbm_changes *changes);
 
     /* sums = start + the listed rows of block, in wrapping 16-bit or (wide) 32-bit integers.
      * row_bytes is a multiple of 64, and all three pointers are aligned to 64. */
     void (*add_rows)(void *sums, const void *start, const void *block, size_t row_bytes, bool wide,
                      const rbm_changes *changes);
+
+    /* Adds a strip's rows to every chain's totals, by table: see sums.c. */
+    void (*add_strip)(const rbm_strip *strip);
 
     /* Returns whether any unit is unsure. */
     bool (*draw_bits)(const rbm_draw *draw, rbm_noise *noise);

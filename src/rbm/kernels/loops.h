@@ -126,9 +126,8 @@ static void multiply_factors(const rbm_factors *factors, double *mantissas, doub
     }
 }
 
-/* The first half of list_changes: picks the shorter list, and returns the flips. */
-static inline size_t plan_changes(uint64_t *summed, const uint64_t *bits, size_t words,
-                                  rbm_changes *changes) {
+static size_t plan_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
+                           rbm_changes *changes) {
     size_t flips = 0, ones = 0;
     for (size_t word = 0; word < words; word++) {
         flips += (size_t)__builtin_popcountll(bits[word] ^ summed[word]);

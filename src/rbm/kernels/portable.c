@@ -15,9 +15,9 @@ static inline double multiply_add(double a, double b, double c) {
 
 #include "rbm/kernels/loops.h"
 
-static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
-                           rbm_changes *changes) {
-    size_t flips = plan_changes(summed, bits, words, changes), count = 0;
+static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
+                         const rbm_changes *changes) {
+    size_t count = 0;
     for (size_t word = 0; word < words; word++) {
         uint64_t changed = changes->from_scratch ? bits[word] : bits[word] ^ summed[word];
         for (; changed; changed &= changed - 1, count++) {
@@ -25,9 +25,7 @@ static size_t list_changes(uint64_t *summed, const uint64_t *bits, size_t words,
             changes->units[count] = (uint32_t)(word * 64 + bit);
             changes->signs[count] = bits[word] >> bit & 1 ? RBM_ADD : RBM_SUBTRACT;
         }
-        summed[word] = bits[word];
     }
-    return flips;
 }
 
 static void add_narrow_row(uint16_t *restrict sums, const uint16_t *row, size_t count, bool add) {
@@ -50,6 +48,18 @@ static void add_rows(void *sums, const void *start, const void *block, size_t ro
         else
             add_narrow_row(sums, row, row_bytes / sizeof(uint16_t), changes->signs[k] == RBM_ADD);
     }
+}
+
+static void add_strip(const rbm_strip *strip) {
+    for (size_t chain = 0; chain < strip->chains; chain++)
+        for (uint32_t bits = strip->bits[chain]; bits; bits &= bits - 1) {
+            void *totals = strip->totals + chain * RBM_STRIP_BYTES;
+            const void *row = strip->rows + (size_t)__builtin_ctz(bits) * strip->row_bytes;
+            if (strip->wide)
+                add_wide_row(totals, row, RBM_STRIP_BYTES / sizeof(uint32_t), true);
+            else
+                add_narrow_row(totals, row, RBM_STRIP_BYTES / sizeof(uint16_t), true);
+        }
 }
 
 static void fill_uniforms(rbm_noise *noise, uint16_t *uniforms, size_t count) {
@@ -99,6 +109,7 @@ static void combine_rows(double *out, const double *start, const double *matrix,
     memcpy(out, sums, columns * sizeof *sums);
 }
 
-const rbm_kernel rbm_portable_kernel = {
-    "portable",   list_changes, add_rows, draw_bits,   combine_rows, exponentiate,    sigmoid,
-    softplus_sum, fields,       coarsen,  measure_row, quantize,     multiply_factors};
+const rbm_kernel rbm_portable_kernel = {"portable",  plan_changes, list_changes,    add_rows,
+                                        add_strip,   draw_bits,    combine_rows,    exponentiate,
+                                        sigmoid,     softplus_sum, fields,          coarsen,
+                                        measure_row, quantize,     multiply_factors};

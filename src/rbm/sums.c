@@ -1,0 +1,110 @@
+/* Bringing a layer's sums up to date. There are two ways, which give the same integers.
+ *
+ * By list, a chain adds or subtracts a weight row for each unit that flipped. By table, the sums of
+ * all subsets of four rows are worked out once for the tile, and a chain adds one for every four
+ * units, whatever their states. Lists win when under about an eighth of the units flip. */
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "rbm/tile.h"
+
+/* Costs against one listed row, as measured: a source by table, and its share of building one. */
+static const double table_cost = 0.125, build_cost = 2.5;
+
+static void update_real_sums(const rbm_tile *tile) {
+    const rbm_form *form = tile->packed->form;
+    int inputs = (int)form->visible.units, hidden = (int)form->hidden.units;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->count, hidden, inputs, 1,
+                tile->chains[0].values, inputs, tile->packed->real_weights, hidden, 0,
+                tile->real_sums, hidden);
+    const float largest = 0x1.fp30F;
+    for (size_t c = 0; c < tile->count; c++) {
+        int32_t *sums = (int32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
+        for (size_t j = 0; j < form->hidden.units; j++) {
+            float sum = tile->real_sums[c * form->hidden.units + j];
+            sum = sum < largest ? sum : largest;
+            sum = sum > -largest ? sum : -largest;
+            sums[j] = (int32_t)(sum + copysignf(0.5F, sum));
+        }
+    }
+}
+
+static void update_by_list(const rbm_tile *tile, rbm_side side) {
+    const rbm_kernel *kernel = tile->packed->form->kernel;
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    for (size_t c = 0; c < tile->count; c++) {
+        const rbm_chain_layer *source = &tile->chains[c].sides[!side];
+        kernel->list_changes(source->summed, source->bits, tile->packed->sides[!side].words,
+                             &tile->chains[c].changes);
+    }
+    for (size_t byte = 0; byte < layer->sum_bytes; byte += layer->block_bytes) {
+        size_t row_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - byte);
+        const char *block = layer->blocks + byte * layer->sources;
+        for (size_t c = 0; c < tile->count; c++) {
+            const rbm_changes *changes = &tile->chains[c].changes;
+            char *sums = tile->chains[c].sides[side].sums + byte;
+            if (changes->from_scratch)
+                kernel->add_rows(sums, layer->start + byte, block, row_bytes, layer->wide, changes);
+            else if (changes->count > 0)
+                kernel->add_rows(sums, sums, block, row_bytes, layer->wide, changes);
+        }
+    }
+}
+
+/* Works out the strip of every chain's sums that starts at `byte`. The last strip may run past the
+ * end of the sums and of the rows; both have room for that. */
+static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    rbm_strip strip = {.wide = layer->wide, .chains = tile->count, .totals = tile->strip_totals};
+    const char *rows = rbm_weights_at(layer, byte, &strip.row_bytes);
+    for (size_t c = 0; c < tile->count; c++)
+        memcpy(strip.totals + c * RBM_STRIP_BYTES, layer->start + byte, RBM_STRIP_BYTES);
+    for (size_t first = 0; first < layer->sources; first += RBM_GROUP) {
+        strip.rows = rows + first * strip.row_bytes;
+        strip.row_count = rbm_min(RBM_GROUP, layer->sources - first);
+        strip.bits = tile->strip_bits + first / RBM_GROUP * tile->count;
+        tile->packed->form->kernel->add_strip(&strip);
+    }
+    for (size_t c = 0; c < tile->count; c++)
+        memcpy(tile->chains[c].sides[side].sums + byte, strip.totals + c * RBM_STRIP_BYTES,
+               RBM_STRIP_BYTES);
+}
+
+static void update_by_table(const rbm_tile *tile, rbm_side side) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    for (size_t c = 0; c < tile->count; c++) {
+        const uint64_t *bits = tile->chains[c].sides[!side].bits;
+        for (size_t first = 0; first < layer->sources; first += RBM_GROUP)
+            tile->strip_bits[first / RBM_GROUP * tile->count + c] =
+                (uint32_t)(bits[first / 64] >> first % 64);
+    }
+    for (size_t byte = 0; byte < layer->sum_bytes; byte += RBM_STRIP_BYTES)
+        sum_strip(tile, side, byte);
+}
+
+size_t rbm_update_sums(rbm_tile *tile, rbm_side side) {
+    if (side == RBM_HIDDEN && tile->packed->real_weights) {
+        update_real_sums(tile);
+        return 0;
+    }
+    const rbm_kernel *kernel = tile->packed->form->kernel;
+    size_t flips = 0, listed = 0, words = tile->packed->sides[!side].words;
+    for (size_t c = 0; c < tile->count; c++) {
+        const rbm_chain_layer *source = &tile->chains[c].sides[!side];
+        flips +=
+            kernel->plan_changes(source->summed, source->bits, words, &tile->chains[c].changes);
+        listed += tile->chains[c].changes.count;
+    }
+
+    double sources = (double)tile->packed->sides[side].sources;
+    if ((double)listed > sources * (table_cost * (double)tile->count + build_cost))
+        update_by_table(tile, side);
+    else
+        update_by_list(tile, side);
+    for (size_t c = 0; c < tile->count; c++) {
+        const rbm_chain_layer *source = &tile->chains[c].sides[!side];
+        memcpy(source->summed, source->bits, words * sizeof *source->bits);
+    }
+    return flips;
+}
