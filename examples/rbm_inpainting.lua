@@ -23,7 +23,7 @@ local known = row_of:le(SIDE / 2) | column_of:le(SIDE / 2)
 local filled =
   rbm:sample({ init = pictures:emul(known), clamp = known, gibbs_steps = 200, seed = 4 })
 
-local missing = (~known):find()
+local missing = known:eq(0):find()
 local truth = pictures:columns(missing)
 local format = "%.1f%% of the missing pixels are right; leaving them blank gets %.1f%%"
 print(format:format(100 * filled:columns(missing):eq(truth):mean(), 100 * truth:eq(0):mean()))

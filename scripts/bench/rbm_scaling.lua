@@ -1,6 +1,6 @@
 -- Shows how the time and the peak memory of an RBM's calls grow with the rows and with the visible
 -- units. Each call runs in a process of its own, on generated bits. Usage: sgbl rbm_scaling.lua
-local HIDDEN, UPDATES, DENSITY, DISTINCT_ROWS = 50, 20, 0.1, 50
+local HIDDEN, UPDATES, DENSITY, DISTINCT_ROWS = 50, 10, 0.1, 50
 
 local SERIES = {
   { { rows = 60000, visible = 784 }, { rows = 600000, visible = 784 } },

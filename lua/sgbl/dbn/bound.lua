@@ -16,7 +16,7 @@ local stack = require("sgbl.dbn.stack")
 ---@class sgbl.DbnBoundOptions: sgbl.LogZOptions
 ---@field samples? integer upward passes for each row (default 5)
 ---@field log_z? number of the top layer (default: found as by `Rbm:log_z`)
----@field data? sgbl.Array|number[][] visible rows, passed up to be the `data` of log Z (default: the rows to score)
+---@field data? sgbl.Array|number[][] passed up, for log Z (default: the rows to score)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 ---@class sgbl.DbnBoundInfo

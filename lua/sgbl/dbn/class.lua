@@ -106,7 +106,7 @@ end
 ---@class sgbl.DbnSampleOptions
 ---@field count? integer chains (default: the rows of `init`, or 100)
 ---@field gibbs_steps? integer sweeps of each chain in the top layer (default 1000)
----@field init? sgbl.Array|number[][] data to pass up and start from: one row, or one for each chain (default: none)
+---@field init? sgbl.Array|number[][] data to start from: 1 or `count` rows (default: none)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 local SAMPLE_RULES = {

@@ -11,11 +11,11 @@ local seeds = require("sgbl.seeds")
 local stack = require("sgbl.dbn.stack")
 
 ---@class sgbl.DbnFitOptions: sgbl.RbmFitOptions
----@field layers? table<integer, sgbl.RbmFitOptions> options for single layers, over those for all (default: none)
+---@field layers? table<integer, sgbl.RbmFitOptions> options for single layers (default: none)
 ---@field first_layer? integer the layers below it stay as they are (default 1)
----@field samples? integer draws of each row that an upper layer trains on (default: 300,000 in all, but 1 to 50 a row)
----@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false stops the whole fit (default: none)
----@field checkpoint? string "run.npz" stands for the files "run.layer1.npz", "run.layer2.npz", ... (default: none)
+---@field samples? integer draws of each row for an upper layer (default 300,000 / rows, 1 to 50)
+---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false ends the fit
+---@field checkpoint? string "run.npz" writes "run.layer1.npz" and so on (default: none)
 
 ---How the fit of a deep belief network went.
 ---@class sgbl.DbnFit
@@ -109,9 +109,10 @@ end
 ---@return sgbl.Seed
 local function seed_of_fit(caller, path, seed)
   local record = seed == nil and path and checkpoint.read(caller, path)
-  local stored = record and record.seed
+  local stored = record and record.seed --[[@as any]]
   if type(stored) == "table" and #stored >= 3 then
-    return #stored == 3 and stored[1] or { table.unpack(stored, 1, #stored - 2) }
+    local parts = { table.unpack(stored, 1, #stored - 2) }
+    return #parts == 1 and parts[1] or parts
   end
   return seeds.resolve(caller, seed)
 end

@@ -8,7 +8,7 @@ local dbn = {}
 ---@class sgbl.DbnOptions
 ---@field visible? integer units that hold the data
 ---@field hidden? integer[] the units of each hidden layer, from the bottom up
----@field layers? sgbl.Rbm[] in place of every other option: RBMs to stack, which are shared, not copied
+---@field layers? sgbl.Rbm[] in place of every other option: RBMs to share, not copy
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
 ---@field hidden_units? "binary"|"spin" of every hidden layer (default "binary")
 ---@field categories? integer for categorical units, whose data are codes from 1 to this

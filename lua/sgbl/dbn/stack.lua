@@ -91,7 +91,8 @@ end
 function stack.draw_up(layers, level, data, copies, rng)
   local storage = layers[level].hidden_units == "binary" and "bits" or "float"
   local draws = arrays.zeros(copies * data.rows, layers[level].hidden, { storage = storage })
-  for first, last in stack.chunks(data.rows, stack.most_hidden({ table.unpack(layers, 1, level) })) do
+  local width = stack.most_hidden({ table.unpack(layers, 1, level) })
+  for first, last in stack.chunks(data.rows, width) do
     local means = layers[1]:transform(data:slice(first, last))
     for copy = 0, copies - 1 do
       local states = stack.draw(rng, layers[1].hidden_units, means)

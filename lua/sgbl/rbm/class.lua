@@ -238,7 +238,7 @@ function Rbm:plot_filters(options)
   return (require("sgbl.rbm.pictures").filters("Rbm:plot_filters", self, options))
 end
 
----Draws what `Rbm:sample` returns, each sample as a picture, which needs `width` unless it is square.
+---Draws each row of `Rbm:sample` as a picture, which needs `width` unless it is square.
 ---With categorical units and no `width`, each sample is one line of colors.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 16, hidden = 4, seed = 1 })

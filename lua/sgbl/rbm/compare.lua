@@ -30,6 +30,9 @@ local DEFAULT_COUNT, DEFAULT_SWEEPS = 1000, 1000
 ---Each half needs two rows for a covariance.
 local FEWEST_ROWS = 4
 
+---The principal axes take many passes, so those of wide data are found from fewer rows.
+local MOST_PCA_VALUES, FEWEST_PCA_ROWS = 20000000, 500
+
 local RULES = input.merge(device.RULES, {
   samples = { check.array },
   count = { check.integer_from(2, 2147483647) },
@@ -165,7 +168,8 @@ return function(caller, rbm, given_data, options)
     halves = { data:slice(1, rows // 2), data:slice(rows // 2 + 1, rows) },
   }
 
-  local axes = data:principal_axes(rng)
+  local rows_for_axes = math.max(MOST_PCA_VALUES // data.rows.cols, FEWEST_PCA_ROWS)
+  local axes = data:slice(1, math.min(rows, rows_for_axes)):principal_axes(rng)
   local result = comparison.new({
     means = comparison.agreement(sets, function(set)
       return set.means

@@ -11,14 +11,14 @@ local comparison = {}
 ---@field data sgbl.Array the statistics of the data
 ---@field samples sgbl.Array and of the samples
 ---@field halves sgbl.Closeness of one random half of the data to the other
----@field noise_rmse number the `rmse` to expect of a perfect model: that of the halves, scaled to the rows used
+---@field noise_rmse number a perfect model's `rmse`: the halves', scaled to the rows used
 
 ---@class sgbl.PairAgreement: sgbl.Agreement
 ---@field first sgbl.Array the lower column of each pair
 ---@field second sgbl.Array and the higher
 
 ---@class sgbl.PcaOverlay
----@field axes sgbl.Array the data's first two principal axes, as columns
+---@field axes sgbl.Array the first two, as columns; of wide data, from some of its rows
 ---@field data sgbl.Array the places along them of the rows used, in a random order
 ---@field row_weights sgbl.Array of those rows; they sum to 1
 ---@field samples sgbl.Array the places of the samples
@@ -44,7 +44,7 @@ function RbmComparison:__tostring()
     "         correlation  (halves)   slope       rmse    (noise)",
   }
   for _, name in ipairs({ "means", "pairs" }) do
-    local of = self[name]
+    local of = name == "means" and self.means or self.pairs
     local format = "%-8s %11.4f %9.4f %7.3f %10.3g %10.3g"
     lines[#lines + 1] =
       format:format(name, of.correlation, of.halves.correlation, of.slope, of.rmse, of.noise_rmse)

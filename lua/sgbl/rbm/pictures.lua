@@ -12,7 +12,7 @@ local pictures = {}
 
 ---@class sgbl.RbmFiltersOptions: sgbl.ImagesOptions
 ---@field count? integer of more hidden units, those with the largest weights are shown (default 100)
----@field units? sgbl.Array|integer[] the hidden units to show, in place of `count` (default: none)
+---@field units? sgbl.Array|integer[] those to show, in place of `count` (default: none)
 
 ---@class sgbl.RbmSamplePicturesOptions: sgbl.ImagesOptions, sgbl.RbmSampleOptions
 
