@@ -57,13 +57,13 @@ for _, hidden in ipairs(options.hidden) do
       curves[index]:survive_divergence(function(curve)
         local updates = curve:measured_updates()
         for place, rbm in ipairs(paper.models(data, options, hidden, optimizer, updates)) do
-          curve:add(updates[place], paper.score(rbm, data, options, place == #updates))
+          curve:add(updates[place], paper.score(rbm, data, options))
         end
       end)
     end
 
     local best = Curve.new(hidden, "truth", 0, setting.name)
-    best:add(0, paper.score(truth, data, options, true))
+    best:add(0, paper.score(truth, data, options))
     results:add(best)
     local level = best.rows[1].train_ll
     local panel = Curve.panel(curves, "train_ll", ("J = %d, %s"):format(hidden, data.title))

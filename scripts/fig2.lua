@@ -6,7 +6,7 @@ local paper = require("lib.paper")
 local report = require("lib.report")
 
 local options = flags.parse("fig2", "Trains RBMs on MNIST and draws their learning curves.", {
-  default = { hidden = { 25, 100 }, iterations = 2000 },
+  default = { hidden = { 25, 100 }, iterations = 1000 },
   paper = { hidden = { 25, 100, 500 } },
 })
 local data = paper.dataset(options)
@@ -39,7 +39,7 @@ local function train(curve)
     end,
     on_step = function(iteration)
       if curve:wants(iteration) then
-        curve:add(iteration, paper.score(rbm, data, options, iteration == curve.iterations))
+        curve:add(iteration, paper.score(rbm, data, options))
         paper.keep_model(rbm, data, options, curve.optimizer, iteration)
       end
     end,

@@ -25,7 +25,7 @@ for _, optimizer in ipairs(options.optimizers) do
     results:add(curve)
     curve:survive_divergence(function()
       local rbm = paper.models(data, options, hidden, optimizer, { options.iterations })[1]
-      curve:add(options.iterations, paper.score(rbm, data, options, true))
+      curve:add(options.iterations, paper.score(rbm, data, options))
     end)
     train.y[index], test.y[index] = curve.rows[1].train_ll, curve.rows[1].test_ll
     if curve.has_diverged then

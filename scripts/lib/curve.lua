@@ -1,4 +1,5 @@
 ---One optimizer's learning curve: when to measure it, its rows, and how it is drawn.
+local log = require("sgbl.log")
 local paper = require("lib.paper")
 
 ---@class Curve
@@ -67,6 +68,9 @@ end
 function Curve:add(iteration, row)
   row.hidden, row.optimizer, row.setting = self.hidden, self.optimizer, self.setting
   row.iteration, row.seconds = iteration, math.floor(self.seconds * 1000 + 0.5) / 1000
+  if row.is_doubtful then
+    log.info("that warning is for J = %d, %s, update %d", self.hidden, self.optimizer, iteration)
+  end
   local last = self.rows[#self.rows]
   self.rows[#self.rows + (last and last.iteration == iteration and 0 or 1)] = row
 end

@@ -64,24 +64,24 @@ function paper.new_optimizer(name, parameters)
   return choose_optimizer(name, paper.OPTIMIZERS[name].spec, parameters)
 end
 
----Mean log-likelihoods: exact up to 25 hidden units, and beyond that by the paper's AIS. Points on
----the way to a final one get a tenth of its 10,000 temperatures.
+---Mean log-likelihoods: exact up to 25 hidden units, and beyond that by the paper's AIS.
 ---@param rbm sgbl.Rbm
 ---@param data PaperData
 ---@param options ScriptOptions
----@param is_final boolean
----@return { train_ll: number, test_ll: number, stderr: number }
-function paper.score(rbm, data, options, is_final)
+---@return { train_ll: number, test_ll: number, stderr: number, is_doubtful: boolean }
+function paper.score(rbm, data, options)
   local log_z, info = rbm:log_z({
     method = rbm.hidden <= MOST_EXACT_UNITS and "exact" or "ais",
     data = data.train,
-    temperatures = is_final and 10000 or 1000,
+    temperatures = 10000,
+    particles = 100,
     seed = options.seed,
   })
   return {
     train_ll = rbm:log_likelihood(data.train, { log_z = log_z }):mean(),
     test_ll = rbm:log_likelihood(data.test, { log_z = log_z }):mean(),
     stderr = info.stderr,
+    is_doubtful = #info.warnings > 0,
   }
 end
 
