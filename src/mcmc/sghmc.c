@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mcmc/stochastic.h"
+#include "prob/kernels/vectorize.h"
 
 typedef struct {
     stochastic_sampler base;
@@ -13,7 +14,7 @@ typedef struct {
 /* Slow, since an estimate that followed each batch would be correlated with its noise. */
 static const double NEWEST_SHARE = 0.002;
 
-static void update(stochastic_sampler *base, const parameter_run *run) {
+SGBL_PROB_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     sghmc_sampler *sampler = (sghmc_sampler *)base;
     double *momentum = sampler->momentum + run->first;
     double *variance = sampler->noise_variance + run->first;
