@@ -47,12 +47,12 @@ SGBL_PROB_INLINE sgbl_dual at_least(SGBL_TWO_ARGUMENTS(x, bound)) {
     return (sgbl_dual){.value = x >= bound ? 0 : x < bound ? -INFINITY : NAN};
 }
 
-/* a log x, which is 0 when a is, and -inf for a negative x. */
+/* a log x, which is 0 when a is, and -inf for a negative or infinite x. */
 SGBL_PROB_INLINE sgbl_dual times_log(SGBL_TWO_ARGUMENTS(a, x)) {
     double log_x = log(x < 0 ? 1 : x);
-    return (sgbl_dual){.value = x < 0    ? -INFINITY
-                                : a == 0 ? 0 * x
-                                         : a * log_x,
+    return (sgbl_dual){.value = (x < 0) | (x == INFINITY) ? -INFINITY
+                                : a == 0                  ? 0 * x
+                                                          : a * log_x,
                        .da = log_x,
                        .db = a == 0 ? 0 : a / x};
 }
@@ -92,6 +92,11 @@ static sgbl_dual log_rising(SGBL_TWO_ARGUMENTS(x, count)) {
 /* Infinite unless k is a count, so that subtracting it rules other values out. */
 static sgbl_dual log_factorial(SGBL_ONE_ARGUMENT(k)) {
     return (sgbl_dual){.value = is_count(k) ? sgbl_log_gamma(k + 1) : isnan(k) ? k : INFINITY};
+}
+
+/* Keeps a piece finite outside the support, where another piece is -inf. */
+static sgbl_dual count_or_zero(SGBL_ONE_ARGUMENT(k)) {
+    return (sgbl_dual){.value = is_count(k) ? k : 0};
 }
 
 static sgbl_dual log_choose(SGBL_TWO_ARGUMENTS(n, k)) {
@@ -230,6 +235,7 @@ const sgbl_function sgbl_density_functions[] = {
      .arity = 2,
      .element = log_rising,
      .slopes = {SGBL_SLOPE_STORED, SGBL_SLOPE_NONE}},
+    {.name = "count_or_zero", .arity = 1, .element = count_or_zero, .slopes = {SGBL_SLOPE_NONE}},
     {.name = "log_factorial", .arity = 1, .element = log_factorial, .slopes = {SGBL_SLOPE_NONE}},
     {.name = "log_choose",
      .arity = 2,

@@ -53,6 +53,24 @@ static bool refine(const grouping *work, size_t col, uint8_t *codes, size_t *siz
     return true;
 }
 
+/* Each addition to a sum waits for the one before, so a pattern that many rows share is given spare
+ * codes, which its rows take in turn. */
+static void spread_common_patterns(size_t rows, uint8_t *codes, size_t *sizes, size_t used) {
+    for (size_t code = 0; code < used; code++) {
+        while (sizes[code] > rows / 6 && used < PATTERNS) {
+            bool moves = false;
+            for (size_t row = 0; row < rows; row++) {
+                if (codes[row] != code)
+                    continue;
+                codes[row] = (uint8_t)(moves ? used : code);
+                moves = !moves;
+            }
+            sizes[used] = sizes[code] / 2;
+            sizes[code] -= sizes[used++];
+        }
+    }
+}
+
 static bool form_groups(const sgbl_design *design, size_t most_groups, grouping *work) {
     size_t col = 0;
     for (; col < design->cols && work->groups < most_groups; work->groups++) {
@@ -61,6 +79,7 @@ static bool form_groups(const sgbl_design *design, size_t most_groups, grouping 
         size_t sizes[PATTERNS] = {design->rows}, used = 1;
         while (col < design->cols && refine(work, col, codes, sizes, &used))
             col++;
+        spread_common_patterns(design->rows, codes, sizes, used);
         work->first_column[work->groups + 1] = col;
     }
     return col == design->cols;

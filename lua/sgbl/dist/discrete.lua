@@ -18,8 +18,7 @@ families.binomial = {
   parameters = { TRIALS, PROBABILITY },
   support = ranges.count,
   pieces = function(k, trials, p)
-    -- Outside the support the last piece is -inf, and the others must not cancel it.
-    local successes, failures = map("maximum", k, 0), map("maximum", trials - k, 0)
+    local successes, failures = map("count_or_zero", k), map("count_or_zero", trials - k)
     return {
       map("times_log", successes, p),
       map("times_log_complement", failures, p),
@@ -35,7 +34,10 @@ families.binomial_logit = {
   parameters = { TRIALS, LOGIT },
   support = ranges.count,
   pieces = function(k, trials, logit)
-    return { map("binomial_logit", logit, k, trials), map("log_choose", trials, k) }
+    return {
+      map("binomial_logit", logit, map("count_or_zero", k), trials),
+      map("log_choose", trials, k),
+    }
   end,
   draw = function(rng, count, trials, logit)
     return rng:binomial(trials, arrays.sigmoid(logit), count)
@@ -68,7 +70,7 @@ families.poisson_log = {
   parameters = { { "log_mean", ranges.logit } },
   support = ranges.count,
   pieces = function(k, log_mean)
-    return { map("poisson_log", log_mean, k), -map("log_factorial", k) }
+    return { map("poisson_log", log_mean, map("count_or_zero", k)), -map("log_factorial", k) }
   end,
   draw = function(rng, count, log_mean)
     return rng:poisson(arrays.exp(log_mean), count)
@@ -83,7 +85,7 @@ families.poisson = {
     if exponent then
       return families.poisson_log.pieces(k, exponent[1])
     end
-    return { map("times_log", map("maximum", k, 0), mean), -mean, -map("log_factorial", k) }
+    return { map("times_log", map("count_or_zero", k), mean), -mean, -map("log_factorial", k) }
   end,
   draw = function(rng, count, mean)
     return rng:poisson(mean, count)
@@ -95,7 +97,7 @@ families.negative_binomial = {
   support = ranges.count,
   pieces = function(k, mean, dispersion)
     return {
-      map("negative_binomial", mean, dispersion, map("maximum", k, 0)),
+      map("negative_binomial", mean, dispersion, map("count_or_zero", k)),
       map("log_rising", dispersion, k),
       -map("log_factorial", k),
     }
@@ -136,6 +138,7 @@ end
 
 families.categorical = {
   parameters = { { "probabilities", ranges.simplex } },
+  support = ranges.category,
   is_joint = true,
   row_count = matrix_rows,
   pieces = function(y, probabilities)
@@ -149,6 +152,7 @@ families.categorical = {
 
 families.categorical_logit = {
   parameters = { { "logits", ranges.logit } },
+  support = ranges.category,
   is_joint = true,
   row_count = matrix_rows,
   pieces = function(y, logits)

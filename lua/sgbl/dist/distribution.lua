@@ -26,6 +26,7 @@ require("sgbl.trace")
 ---@field arguments any[]
 ---@field components sgbl.Distribution[] of a mixture
 ---@field is_symbolic boolean
+---@field has_only_numbers boolean whether it is elementwise, with numbers for all its parameters
 ---@field place? string where it was made in a model
 local Distribution = { __name = "sgbl.Distribution" }
 Distribution.__index = Distribution
@@ -97,25 +98,28 @@ function distribution.pieces(self, x)
   return self.family.pieces(x, lifted_arguments(self))
 end
 
+---@param self sgbl.Distribution
+---@param cause string
+local function refuse_data(self, cause)
+  local text = "%sdist.%s: the data is outside the support: %s"
+  error(text:format(self.place or "", self.family.name, cause), 0)
+end
+
 ---Refuses data that no parameters could explain. Only a density that is summed into the model is
 ---held to this: in a mixture, or under `where`, -inf is a proper answer.
 ---@param self sgbl.Distribution
 ---@param x sgbl.Value
 ---@param pieces sgbl.Value[]
 local function check_support(self, x, pieces)
-  local start = ("%sdist.%s: the data is outside the support"):format(
-    self.place or "",
-    self.family.name
-  )
   local support = self.family.support
   local found = support and ranges.find_outside(x, support)
   if support and found then
-    error(("%s: expected %s, got %s"):format(start, support.text, found), 0)
+    refuse_data(self, ("expected %s, got %s"):format(support.text, found))
   end
   for _, piece in ipairs(pieces) do
     found = ranges.find_outside(piece, ranges.real)
     if found then
-      error(("%s: the log density is %s"):format(start, found), 0)
+      refuse_data(self, "the log density is " .. found)
     end
   end
 end
@@ -130,7 +134,9 @@ end
 local function evaluate(self, caller, x, compute)
   check.argument(caller, "self", self, distribution.rule)
   check.argument(caller, "x", x, OPERAND)
-  if not (self.is_symbolic or tape.holds_symbol(x)) then
+  if type(x) == "number" and self.has_only_numbers then
+    return compute(self, x)
+  elseif not (self.is_symbolic or tape.holds_symbol(x)) then
     local _ <close> = tape.open(caller, 0, 0)
     return tape.value(compute(self, building.lift(x)))
   end
@@ -154,10 +160,9 @@ local function log_pdf(self, x)
   local result = tape.symbol(sum, sum.reads_rows, tape.node(sum), sum.is_constant)
   result.density = {
     pieces = kept,
-    label = ("the log density of dist.%s%s"):format(
-      self.family.name,
-      self.place and self.place:gsub("^(.+): $", " at %1") or ""
-    ),
+    label = "the log density of dist."
+      .. self.family.name
+      .. (self.place and " at " .. self.place:sub(1, -3) or ""),
     check_support = function()
       check_support(self, x, pieces)
     end,
@@ -250,6 +255,13 @@ function distribution.draw_rows(self, rng, count)
   return self.family.draw(rng, count, table.unpack(arguments))
 end
 
+---@param family sgbl.Family
+---@param draws any
+---@return any
+local function only_draw(family, draws)
+  return family.support and family.support.is_whole and math.tointeger(draws[1]) or draws[1]
+end
+
 ---@param self sgbl.Distribution
 ---@param rng sgbl.Rng
 ---@param count? integer
@@ -261,13 +273,13 @@ local function sample(self, rng, count)
     check.fail("Distribution:sample", "a matrix of parameters gives one draw a row, so no count")
   elseif family.is_joint then
     local draws = distribution.draw_rows(self, rng, rows or count or 1)
-    return (rows or count) and draws or draws[1]
+    return (rows or count) and draws or only_draw(family, draws)
   end
 
   local zeros = distribution.zeros_like_draw(self) + (rows and arrays.zeros(rows) or 0)
   if type(zeros) == "number" then
     local draws = distribution.draw_like(self, rng, arrays.zeros(count or 1))
-    return count and draws or draws[1]
+    return count and draws or only_draw(family, draws)
   elseif count and not zeros.is_vector then
     check.fail("Distribution:sample", "a matrix of parameters gives one matrix, so no count")
   end
@@ -307,6 +319,7 @@ end
 ---@return sgbl.Distribution
 function distribution.new(family, ...)
   local self = { family = family, arguments = { ... }, is_symbolic = false }
+  self.has_only_numbers = not family.is_joint
   if select("#", ...) > #family.parameters then
     check.fail("dist." .. family.name, "expected %d parameters", #family.parameters)
   end
@@ -317,7 +330,7 @@ function distribution.new(family, ...)
       local is_symbolic = tape.holds_symbol(value)
       self.is_symbolic = self.is_symbolic or is_symbolic
       value = is_symbolic and building.lift(value) or arrays.add(value, 0)
-      self.arguments[i] = value
+      self.arguments[i], self.has_only_numbers = value, false
     end
     local found = ranges.find_outside(value, parameter[2])
     if found then

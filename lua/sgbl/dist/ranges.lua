@@ -19,6 +19,7 @@ local ranges = {
   probability = { text = "a number from 0 to 1", low = 0, high = 1 },
   fraction = { text = "a number between 0 and 1", low = SMALLEST, high = 1 - 0x1p-53 },
   count = { text = "a whole number of at least 0", low = 0, high = LARGEST, is_whole = true },
+  category = { text = "a category from 1 up", low = 1, high = LARGEST, is_whole = true },
   binary = { text = "0 or 1", low = 0, high = 1, is_whole = true },
   simplex = { text = "a number from 0 to 1", low = 0, high = 1, sums_to_one = true },
 }

@@ -43,6 +43,12 @@ local BOOLEAN = {
   __mul = function(a, b)
     return as_number(a) * as_number(b)
   end,
+  __div = function(a, b)
+    return as_number(a) / as_number(b)
+  end,
+  __unm = function(a)
+    return -as_number(a)
+  end,
   __band = function(a, b)
     return as_number(a) & as_number(b)
   end,

@@ -14,6 +14,8 @@ local MOST_ROWS = 200
 ---The origin is where `== 0` and `== 1` come true.
 local RADII = { 0, 0.5, 2 }
 
+local LOG_UNDERFLOW = -700
+
 ---@param value number
 ---@return boolean
 local function is_finite(value)
@@ -63,33 +65,59 @@ local DIFFERS = "the recorded %s gives %.10g where plain evaluation gives %.10g.
 local NOT_ADDITIVE = "%s does not add up over rows: some rows give %.10g together and %.10g in two "
   .. "parts. If the rows cannot be split, leave out `data` and close over the arrays"
 
+---How much rounding may move the values at x. A model that is ill-conditioned, or that saturates,
+---magnifies it, and then its values do not lie on a line through x.
+---@param traced fun(x: sgbl.Array): any
+---@param x sgbl.Array
+---@param values sgbl.Array
+---@return sgbl.Array
+local function roughness(traced, x, values)
+  local nudge = 1e-3 * (x:abs() + 1e-3)
+  return 30 * arrays.abs(as_vector(traced(x + nudge)) + as_vector(traced(x - nudge)) - 2 * values)
+end
+
+---Raises if the two ways differ at x.
+---@param comparison sgbl.Comparison
+---@param x sgbl.Array
+---@param tolerance number
+---@return boolean has_passed
+---@return any failure of plain evaluation, which refuses an impossible point
+local function compare_at(comparison, x, tolerance)
+  local traced = as_vector(comparison.traced(x))
+  if not is_finite(traced:sum()) then
+    return false
+  end
+  local ok, expected = pcall(comparison.expected, x)
+  if not ok and tostring(expected):find("interrupted") then
+    error(expected, 0)
+  elseif not ok then
+    return false, expected
+  end
+
+  expected = as_vector(expected)
+  -- The tape fuses steps that underflow one by one, so such a point is tried nearer the origin.
+  if not is_finite(expected:sum()) and traced:min() < LOG_UNDERFLOW and x:norm("max") > 1e-6 then
+    return compare_at(comparison, x / 100, tolerance)
+  end
+  local excess = arrays.abs(traced - expected) - tolerance * (1 + arrays.abs(traced))
+  local worst = excess:gt(0):any() and excess:gt(roughness(comparison.traced, x, traced)):find()[1]
+  if worst then
+    check.fail("sgbl.model", comparison.complaint, comparison.name, traced[worst], expected[worst])
+  end
+  return true
+end
+
 ---@param comparison sgbl.Comparison
 ---@param points sgbl.Array[]
 ---@param tolerance number
 local function compare(comparison, points, tolerance)
-  local failure, has_passed = nil, false
+  local first_failure, any_passed = nil, false
   for _, x in ipairs(points) do
-    local traced = as_vector(comparison.traced(x))
-    -- Plain evaluation refuses an impossible point, where the tape gives -inf or NaN.
-    if is_finite(traced:sum()) then
-      local ok, expected = pcall(comparison.expected, x)
-      if not ok and tostring(expected):find("interrupted") then
-        error(expected, 0)
-      end
-      failure, has_passed = failure or not ok and expected, has_passed or ok
-      expected = ok and as_vector(expected) or traced
-      -- An ill-conditioned model magnifies rounding as it does a nudge of the point.
-      local noise = 10 * arrays.abs(as_vector(comparison.traced(x * (1 + 1e-11))) - traced)
-      local allowed = tolerance * (1 + arrays.abs(traced)) + noise
-      local worst = arrays.abs(traced - expected):gt(allowed):find()[1]
-      if worst then
-        local complaint = comparison.complaint
-        check.fail("sgbl.model", complaint, comparison.name, traced[worst], expected[worst])
-      end
-    end
+    local has_passed, failure = compare_at(comparison, x, tolerance)
+    first_failure, any_passed = first_failure or failure, any_passed or has_passed
   end
-  if failure and not has_passed then
-    error(failure, 0)
+  if first_failure and not any_passed then
+    error(first_failure, 0)
   end
 end
 

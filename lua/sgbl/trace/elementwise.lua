@@ -127,13 +127,14 @@ elementwise.operations = operations
 ---@param b sgbl.Value
 ---@return sgbl.Value
 function elementwise.plus(a, b)
-  local rank = math.max(shape_of(a).rank, shape_of(b).rank)
-  for _, pair in ipairs({ { b, a }, { a, b } }) do
-    local factors = elementwise.made_by(pair[1], "multiply")
-    -- A small product is cheaper by itself than repeated for every element.
-    if factors and pair[1].rank == rank then
-      return map("multiply_add", factors[1], factors[2], pair[2])
-    end
+  -- A small product is cheaper by itself than repeated for every element.
+  local factors = elementwise.made_by(b, "multiply")
+  if factors and b.rank >= shape_of(a).rank then
+    return map("multiply_add", factors[1], factors[2], a)
+  end
+  factors = elementwise.made_by(a, "multiply")
+  if factors and a.rank >= shape_of(b).rank then
+    return map("multiply_add", factors[1], factors[2], b)
   end
   return map("add", a, b)
 end
@@ -233,6 +234,23 @@ function operations.clamp(x, low, high)
   return map("minimum", map("maximum", x, low), high)
 end
 
+---@param condition any
+---@param a any
+---@param b any
+---@return sgbl.Value
+function operations.where(condition, a, b)
+  a, b = lift(a), lift(b)
+  return carry_density(map("where", condition, a, b), { a, b }, false)
+end
+
+---@param a any
+---@param b any
+---@return sgbl.Value
+function operations.logaddexp(a, b)
+  a, b = lift(a), lift(b)
+  return carry_density(map("logaddexp", a, b), { a, b }, false)
+end
+
 ---@param name string
 ---@param arity integer
 ---@return function
@@ -247,10 +265,8 @@ local function direct(name, arity)
 end
 
 operations.ediv = direct("divide", 2)
-operations.where = direct("where", 3)
-for _, name in ipairs({ "maximum", "minimum", "logaddexp" }) do
-  operations[name] = direct(name, 2)
-end
+operations.maximum = direct("maximum", 2)
+operations.minimum = direct("minimum", 2)
 local UNARY = "abs sign floor round sqrt exp expm1 log log1p sin cos tanh sigmoid softplus lgamma"
 for name in UNARY:gmatch("%S+") do
   operations[name] = direct(name, 1)

@@ -71,8 +71,9 @@ describe("a law of one number", function()
 
     it("is -inf outside its support: " .. name, function()
       local outside = type(range) == "number" and { -1, 0.5 } or { range[1] - 1, range[2] + 1 }
+      outside[3], outside[4] = HUGE, -HUGE
       for _, value in ipairs(outside) do
-        assert.is_true(math.abs(value) == HUGE or law:log_pdf(value) == -HUGE)
+        assert.equal(-HUGE, law:log_pdf(value))
       end
     end)
 

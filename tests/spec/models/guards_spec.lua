@@ -28,6 +28,11 @@ local REFUSED = {
   { "return p.mu == 0 and d.y or d.y + 1", "plain evaluation gives" },
   { "return sgbl.floor(p.s) == 1 and d.y or d.y + 1", "plain evaluation gives" },
   { "if p.mu:gt(0) then return d.y end return d.y + 1", "plain evaluation gives" },
+  { "return p.mu:gt(0) and d.y or d.y - math.huge", "plain evaluation gives %-inf" },
+  {
+    "return dist.normal(0, 1):log_pdf(p.mu) + sgbl.logaddexp(dist.normal(p.mu, 1):log_pdf(d.y), 0)",
+    "List them",
+  },
   { "state.n = (state.n or 0) + 1; return d.y * state.n", "keep state" },
   { "return math.exp(p.mu) * d.y", "use sgbl.exp" },
   { "local v = sgbl.zeros(2); v[1] = p.mu", "Lua list, and pass it to sgbl.vector" },
@@ -130,6 +135,19 @@ describe("a model that cannot start", function()
     assert.error_matches(function()
       model_with("return d.y * sgbl.sqrt(0 * p.b[2])"):init({ seed = 1 })
     end, "the gradient for b%[2%] is")
+  end)
+end)
+
+describe("a sound model that magnifies rounding", function()
+  it("is accepted", function()
+    for scale = 1, 40 do
+      local saturated = "local q = sgbl.sigmoid(%d * p.mu * d.y + p.b[1]); return sgbl.log(1 - q)"
+      assert.equal(ROWS, model_with(saturated:format(scale)).rows)
+    end
+    for _, sign in ipairs({ "-", "" }) do
+      local underflowing = "return dist.poisson(sgbl.exp(%s9e3 * p.mu * d.y:abs())):log_pdf(1)"
+      assert.equal(ROWS, model_with(underflowing:format(sign)).rows)
+    end
   end)
 end)
 

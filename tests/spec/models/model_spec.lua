@@ -206,6 +206,10 @@ describe("a hand-written gradient", function()
     assert.near(-4, report.estimate, 1e-6)
   end)
 
+  it("may be called from a coroutine", function()
+    assert.equal(-14, (coroutine.wrap(bowl(-2).log_density)(bowl(-2), { 1, 2, 3 })))
+  end)
+
   it("reports what its function does wrong", function()
     local cases = {
       ["my own error"] = function()
