@@ -60,11 +60,15 @@ SGBL_PROB_INLINE sgbl_dual times_log(SGBL_TWO_ARGUMENTS(a, x)) {
 /* Likewise a log(1 - x). */
 SGBL_PROB_INLINE sgbl_dual times_log_complement(SGBL_TWO_ARGUMENTS(a, x)) {
     double log_rest = log1p(x > 1 ? 0 : -x);
-    return (sgbl_dual){.value = x > 1    ? -INFINITY
-                                : a == 0 ? 0 * x
-                                         : a * log_rest,
+    return (sgbl_dual){.value = (x > 1) | (x == -INFINITY) ? -INFINITY
+                                : a == 0                   ? 0 * x
+                                                           : a * log_rest,
                        .da = log_rest,
                        .db = a == 0 ? 0 : a / (x - 1)};
+}
+
+SGBL_PROB_INLINE sgbl_dual exponential(SGBL_TWO_ARGUMENTS(x, rate)) {
+    return (sgbl_dual){.value = x < 0 ? -INFINITY : -rate * x, .da = -rate, .db = -x};
 }
 
 SGBL_PROB_INLINE sgbl_dual inverse_gamma(double x, double shape, double scale) {
@@ -193,6 +197,10 @@ SGBL_PROB_VECTORIZED static void times_log_complement_span(const sgbl_span_call 
     sgbl_run_element(times_log_complement, 2, call);
 }
 
+SGBL_PROB_VECTORIZED static void exponential_span(const sgbl_span_call *call) {
+    sgbl_run_element(exponential, 2, call);
+}
+
 SGBL_PROB_VECTORIZED static void inverse_gamma_span(const sgbl_span_call *call) {
     sgbl_run_element(inverse_gamma, 3, call);
 }
@@ -229,6 +237,7 @@ const sgbl_function sgbl_density_functions[] = {
      .arity = 2,
      .element = times_log_complement,
      .span = times_log_complement_span},
+    {.name = "exponential", .arity = 2, .element = exponential, .span = exponential_span},
     {.name = "inverse_gamma", .arity = 3, .element = inverse_gamma, .span = inverse_gamma_span},
     {.name = "log_beta", .arity = 2, .element = log_beta},
     {.name = "log_rising",

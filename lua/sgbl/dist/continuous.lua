@@ -115,7 +115,7 @@ families.exponential = {
   parameters = { RATE },
   support = ranges.nonnegative,
   pieces = function(x, rate)
-    return { map("multiply", -rate, x), map("log", rate), map("at_least", x, 0) }
+    return { map("exponential", x, rate), map("log", rate) }
   end,
   log_cdf = function(x, is_upper, rate)
     local log_survival = map("multiply", -rate, map("maximum", x, 0))
@@ -139,7 +139,11 @@ families.gamma = {
   parameters = { SHAPE, RATE },
   support = ranges.positive,
   pieces = function(x, shape, rate)
-    return { map("times_log", shape - 1, x), map("multiply", -rate, x), gamma_constant(shape, rate) }
+    return {
+      map("times_log", shape - 1, x),
+      map("exponential", x, rate),
+      gamma_constant(shape, rate),
+    }
   end,
   draw = function(rng, count, shape, rate)
     return rng:gamma(shape, rate, count)

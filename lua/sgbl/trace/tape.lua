@@ -19,7 +19,8 @@ local runtime = require("sgbl.native.runtime")
 ---@field place? string the user's line, where the stack has lost it
 ---@field is_eager boolean whether values are worked out as they are recorded
 ---@field has_floats boolean
----@field package cache table nodes of numbers, and symbols of large arrays and of scalar maps
+---@field package cache table nodes of numbers, and symbols of large arrays, and their designs
+---@field package maps table[] the symbols of elementwise functions: by rank, then the summed ones
 ---@field package outer? sgbl.Recording
 
 local tape = {}
@@ -30,6 +31,9 @@ tape.Symbol = Symbol
 
 ---Arrays up to this size are copied at each use, so that a loop may reuse one as a buffer.
 local SMALL = 256
+
+---Enough for SGBL_MOST_NODES, so that three nodes fit in one integer.
+local NODE_BITS = 21
 
 tape.SCALAR = { rank = 0, height = 1, width = 1, by_row = false }
 
@@ -56,6 +60,7 @@ function tape.open(caller, dimension, rows, point)
     is_eager = point ~= nil,
     has_floats = false,
     cache = {},
+    maps = { {}, {}, {}, {} },
     outer = current,
   }, CLOSER)
   return current
@@ -192,7 +197,7 @@ function tape.node(value)
     return value.node
   end
   -- NaN cannot be a key, and -0 would share the key of 0.
-  local key = (value ~= value or value == 0) and tostring(value + 0.0 * value) or value
+  local key = value ~= value and "NaN" or value == 0 and 1 / value < 0 and "-0" or value
   current.cache[key] = current.cache[key] or current.handle:constant(value)
   return current.cache[key]
 end
@@ -227,27 +232,29 @@ end
 ---@param name string
 ---@param shape sgbl.Shape
 ---@param is_summed boolean
----@param arguments sgbl.Value[]
+---@param arguments table a list, which the result keeps
 ---@return sgbl.Value
 function tape.map(name, shape, is_summed, arguments)
-  local nodes, reads_rows = {}, false
+  local nodes, reads_rows, key = {}, false, 0
   for i = 1, #arguments do
     local argument = arguments[i]
     nodes[i] = tape.node(argument)
+    key = key << NODE_BITS | nodes[i]
     reads_rows = reads_rows or type(argument) ~= "number" and argument.reads_rows
   end
+
   -- Loops repeat such things as log(sigma) at every step.
-  local key = name .. (is_summed and "+" or " ") .. shape.rank .. " " .. table.concat(nodes, " ")
-  local made = current.cache[key]
-  if not made then
-    made = { current.handle:map(name, is_summed, table.unpack(nodes)) }
-    current.cache[key] = made
+  local by_name = current.maps[is_summed and #current.maps or shape.rank + 1]
+  local made = by_name[name] or {}
+  by_name[name] = made
+  if not made[key] then
+    local node, is_constant = current.handle:map(name, is_summed, table.unpack(nodes))
+    made[key] = tape.symbol(is_summed and tape.SCALAR or shape, reads_rows, node, is_constant)
+    if not is_summed and not is_constant then
+      arguments.name, made[key].origin = name, arguments
+    end
   end
-  local result = tape.symbol(is_summed and tape.SCALAR or shape, reads_rows, made[1], made[2])
-  if type(result) ~= "number" and not is_summed then
-    result.origin = { name = name, table.unpack(arguments) }
-  end
-  return result
+  return made[key]
 end
 
 ---Values that lie next to each other, under a new shape. Views cost nothing when replayed.
