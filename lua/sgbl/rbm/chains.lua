@@ -13,9 +13,9 @@ local seeds = require("sgbl.seeds")
 ---@field gibbs_steps? integer
 ---@field visible? sgbl.Array the chains' states, one a row; live for "pcd" and "tempering"
 ---@field means { visible: sgbl.Array, hidden: sgbl.Array } of the latest batch
----@field flips? number hidden units that changed in a sweep, on average, in the latest run of 2 or more
+---@field flips? number mean hidden units changed in a sweep, over the latest run of 2 or more
 ---@field betas? sgbl.Array for "tempering": the inverse temperatures, from 1 down
----@field swap_rates? sgbl.Array for "tempering": the share of swaps accepted so far between neighbors
+---@field swap_rates? sgbl.Array for "tempering": the share of swaps accepted between neighbors
 ---@field seed? sgbl.Seed
 ---@field package step integer runs so far; it keys the random streams
 ---@field package settings table
@@ -191,7 +191,8 @@ function RbmChains:state()
   check_idle("RbmChains:state", self)
   local state = { method = self.method, step = self.step, seed = copy_seed(self.seed) }
   for _, name in ipairs(STATE_ARRAYS) do
-    state[name] = self[name] and self[name]:copy()
+    local array = self[name] --[[@as sgbl.Array?]]
+    state[name] = array and array:copy()
   end
   return state
 end
@@ -216,8 +217,9 @@ function RbmChains:restore(state)
     end
   end
   for _, name in ipairs(STATE_ARRAYS) do
-    if self[name] then
-      self[name]:assign(state[name])
+    local array = self[name] --[[@as sgbl.Array?]]
+    if array then
+      array:assign(state[name])
     end
   end
   self.step, self.seed = step, copy_seed(seed)

@@ -155,7 +155,7 @@ function Rbm:log_likelihood(data, options)
   local own, log_z = model.of(caller, self), require("sgbl.rbm.log_z")
   local chosen = check.options(caller, options, log_z.LIKELIHOOD_RULES)
   local rows = model.rows(caller, "data", own, data)
-  local free_energy = call(caller, "free_energy", own, rows)
+  local free_energy = call(caller, "free_energy", own, rows) --[[@as sgbl.Array]]
   chosen.data = chosen.data or rows.rows > 0 and rows or nil
   return -free_energy - (chosen.log_z or log_z.find(caller, own, chosen))
 end
@@ -163,8 +163,8 @@ end
 ---@class sgbl.RbmSampleOptions
 ---@field count? integer chains (default: the rows of `init`, or 100)
 ---@field gibbs_steps? integer sweeps of each chain (default 1000)
----@field init? sgbl.Array|number[][] one row, or one for each chain (default: drawn from the visible biases)
----@field clamp? sgbl.Array|number[][] one row, or one for each chain: 1 holds a unit at its value in `init` (default: none)
+---@field init? sgbl.Array|number[][] 1 row or `count` (default: drawn from the visible biases)
+---@field clamp? sgbl.Array|number[][] 1 row or `count`; 1 holds a unit at `init` (default: none)
 ---@field temperature? number divides the energy (default 1)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -253,7 +253,8 @@ end
 ---Makes the weights and the biases of each categorical unit sum to zero over its categories,
 ---which changes no probability. `fit` keeps them so.
 ---```lua
----local rbm = sgbl.rbm.new({ visible = 2, hidden = 1, visible_units = "categorical", categories = 3, seed = 1 })
+---local weights = { { 1 }, { 2 }, { 6 } }
+---local rbm = sgbl.rbm.new({ weights = weights, visible_units = "categorical", categories = 3 })
 ---rbm.visible_bias[1] = 3
 ---print(rbm:fix_gauge().visible_bias)
 ---```
@@ -282,7 +283,9 @@ end
 function Rbm:state()
   local own = model.of("Rbm:state", self)
   local state = {}
-  for name, value in pairs(self) do
+  for name, value in
+    pairs(self --[[@as table<string, any>]])
+  do
     state[name] = check.is_array(value) and value:copy() or value
   end
   state.parameters, state.seed = nil, copy_seed(own.seed)

@@ -12,7 +12,7 @@ local rbm = {}
 ---@field hidden? integer (default: from `weights`)
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
 ---@field hidden_units? "binary"|"spin" (default "binary")
----@field categories? integer for categorical units, whose data are codes from 1 to this (no default)
+---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
 ---@field visible_sd? number|sgbl.Array|number[] for Gaussian units; it is not learned (default 1)
 ---@field weights? sgbl.Array|number[][] copied (default: normal draws)
 ---@field visible_bias? sgbl.Array|number[] copied (default 0)
@@ -71,7 +71,7 @@ end
 ---@class sgbl.RbmTemperingOptions: sgbl.RbmExactOptions
 ---@field chains? integer at each temperature (default: the rows of `init`, or 100)
 ---@field temperatures? integer with inverses evenly spaced from 1 to 0 (default 10)
----@field betas? sgbl.Array|number[] inverse temperatures of one's own, falling from 1 (default: none)
+---@field betas? sgbl.Array|number[] inverse temperatures, falling from 1 (default: none)
 ---@field gibbs_steps? integer sweeps for each gradient, each followed by swaps (default 2)
 ---@field data? sgbl.Array|number[][] the hottest model has its means (default: zero biases)
 ---@field init? sgbl.Array|number[][] rows to start from (default: drawn from the visible biases)

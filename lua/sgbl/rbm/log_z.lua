@@ -9,10 +9,10 @@ local seeds = require("sgbl.seeds")
 local log_z = {}
 
 ---@class sgbl.LogZOptions
----@field method? "exact"|"ais"|"reverse_ais" "reverse_ais" runs AIS too (default: exact if cheap, else AIS checked in reverse)
----@field data? sgbl.Array|number[][] sets the base model of AIS, and where reverse AIS starts (default: the RBM's own samples)
+---@field method? "exact"|"ais"|"reverse_ais" (default: exact if cheap, else AIS and its reverse)
+---@field data? sgbl.Array|number[][] for the base model and reverse starts (default: samples)
 ---@field temperatures? integer evenly spaced from 0 to 1 (default 10000)
----@field betas? sgbl.Array|number[] inverse temperatures of one's own, rising from 0 to 1 (default: none)
+---@field betas? sgbl.Array|number[] inverse temperatures, rising from 0 to 1 (default: none)
 ---@field particles? integer (default 100)
 ---@field seed? sgbl.Seed (default: drawn and logged, if it is needed)
 
@@ -158,9 +158,10 @@ function log_z.find(caller, own, options)
   chosen.seed = seeds.resolve(caller, chosen.seed)
   local info = { method = chosen.method or "ais", seed = chosen.seed, warnings = {} }
   info.ais, info.reverse_ais = log_z.anneal(caller, own, chosen, chosen.method ~= "ais")
-  info.stderr = info[info.method].stderr
+  local estimate = info[info.method] --[[@as sgbl.AnnealedLogZ]]
+  info.stderr = estimate.stderr
   warn_if_doubtful(caller, info, chosen.particles)
-  return info[info.method].log_z, info
+  return estimate.log_z, info
 end
 
 return log_z

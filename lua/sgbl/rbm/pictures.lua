@@ -11,7 +11,7 @@ local seeds = require("sgbl.seeds")
 local pictures = {}
 
 ---@class sgbl.RbmFiltersOptions: sgbl.ImagesOptions
----@field count? integer of more hidden units, those with the largest weights are shown (default 100)
+---@field count? integer the most hidden units to show, those with the largest weights (default 100)
 ---@field units? sgbl.Array|integer[] those to show, in place of `count` (default: none)
 
 ---@class sgbl.RbmSamplePicturesOptions: sgbl.ImagesOptions, sgbl.RbmSampleOptions
