@@ -115,7 +115,9 @@ static void check_sums(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
             flips += is_flipped;
         }
         rbm_changes changes = {.units = units, .signs = signs};
-        assert_int_equal(kernel->list_changes(summed, bits, WORDS, &changes), flips);
+        assert_int_equal(kernel->plan_changes(summed, bits, WORDS, &changes), flips);
+        kernel->list_changes(summed, bits, WORDS, &changes);
+        memcpy(summed, bits, sizeof bits);
         kernel->add_rows(sums, changes.from_scratch ? start : sums, block, row_bytes, wide,
                          &changes);
         for (size_t column = 0; column < columns; column++) {
@@ -132,8 +134,38 @@ static void sums_follow_the_flips(void **state) {
     on_each_kernel(check_sums, 2 * RBM_MAX_BLOCK_BYTES / 64);
 }
 
+static void check_strip(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
+    enum { CHAINS = 6, ROW_BYTES = RBM_STRIP_BYTES + 64 };
+    _Alignas(64) char rows[RBM_GROUP * ROW_BYTES];
+    _Alignas(64) char start[CHAINS * RBM_STRIP_BYTES], totals[CHAINS * RBM_STRIP_BYTES];
+    uint32_t bits[CHAINS];
+    fill_randomly(rng, rows, sizeof rows);
+    fill_randomly(rng, start, sizeof start);
+    memcpy(totals, start, sizeof totals);
+    rbm_strip strip = {rows, ROW_BYTES, 1 + trial / 2, trial % 2, bits, CHAINS, totals};
+    for (size_t chain = 0; chain < CHAINS; chain++)
+        bits[chain] = (uint32_t)(sgbl_rng_next(rng) >> (64 - strip.row_count));
+    kernel->add_strip(&strip);
+
+    size_t columns = RBM_STRIP_BYTES / (strip.wide ? 4 : 2);
+    for (size_t place = 0; place < CHAINS * columns; place++) {
+        uint32_t expected = entry(start, strip.wide, place);
+        for (size_t row = 0; row < strip.row_count; row++)
+            if (bits[place / columns] >> row & 1)
+                expected += entry(rows + row * ROW_BYTES, strip.wide, place % columns);
+        assert_int_equal(entry(totals, strip.wide, place),
+                         strip.wide ? expected : (uint16_t)expected);
+    }
+}
+
+static void strips_add_the_rows_that_are_on(void **state) {
+    (void)state;
+    on_each_kernel(check_strip, 2 * RBM_GROUP);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(draws_are_the_coin_on_four_streams),
-                                       cmocka_unit_test(sums_follow_the_flips)};
+                                       cmocka_unit_test(sums_follow_the_flips),
+                                       cmocka_unit_test(strips_add_the_rows_that_are_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,10 +130,8 @@ describe("AIS", function()
     local _ <close> = checks.silence()
     -- Twenty hidden units turn on only when nearly all 40 visible ones are, and then gain much.
     local rbm = sgbl.rbm.new({ weights = sgbl.ones(40, 20), hidden_bias = sgbl.ones(20) * -37 })
-    local data = sgbl.ones(10, 40)
-    data[1] = sgbl.zeros(40)
     rbm.visible_bias = sgbl.ones(40) * -0.5
-    data = sgbl.concat({ data, sgbl.zeros(9, 40) })
+    local data = sgbl.concat({ sgbl.ones(10, 40), sgbl.zeros(10, 40) })
     local options = { method = "reverse_ais", temperatures = 30, data = data, seed = 3 }
     local _, info = rbm:log_z(options)
     assert.is_true(info.ais.log_z < rbm:log_z() - 5)

@@ -65,7 +65,8 @@ for _, kind in ipairs(cases.ALL) do
       "has the exact log Z and likelihood, whichever layer is smaller",
       checks.on_each_kernel(function()
         for _, scale in ipairs(summable_scales) do
-          for _, size in ipairs({ { 1, 1 }, { kind.enumerable, 2 }, { is_gaussian and 1 or 2, 5 } }) do
+          local sizes = { { 1, 1 }, { kind.enumerable, 2 }, { is_gaussian and 1 or 2, 5 } }
+          for _, size in ipairs(sizes) do
             local model = cases.model(kind, size[1], size[2], scale)
             local rbm, rows = sgbl.rbm.new(model), cases.rows(model, 3)
             local log_z, info = rbm:log_z()
@@ -105,7 +106,7 @@ describe("exact log Z with more than 8 units in each layer", function()
   for _, kind in ipairs(cases.TWO_VALUED) do
     it("is right for " .. kind.name, function()
       math.randomseed(2)
-      -- From 10 on, the product of the factors leaves the range of a double; at 300 one factor does.
+      -- From 10 on, the factors' product leaves the range of a double; at 300 one factor does.
       for _, scale in ipairs({ 0.01, 1, 10, 40, 300 }) do
         check_both_ways(cases.model(kind, 9, 37, scale))
       end

@@ -31,9 +31,10 @@ for _, kind in ipairs(cases.ALL) do
         { is_gaussian and 1 or kind.enumerable, 3 },
         { is_gaussian and 1 or 2, 5 },
       }) do
-        for scale, weights in pairs({ [1] = false, [is_gaussian and 1.2 or 20] = { 0, 2, 0.5, 1 } }) do
+        for _, scale in ipairs({ 1, is_gaussian and 1.2 or 20 }) do
+          local weights = scale > 1 and { 0, 2, 0.5, 1 } or nil
           local model = cases.model(kind, size[1], size[2], scale)
-          local rows, options = cases.rows(model, 4), { row_weights = weights or nil }
+          local rows, options = cases.rows(model, 4), { row_weights = weights }
           local expected = oracle.gradient(model, rows, options.row_weights)
           checks.on_each_kernel(function()
             checks.near(expected, exact_gradient(sgbl.rbm.new(model), rows, options), 1e-7)

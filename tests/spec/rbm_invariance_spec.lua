@@ -78,6 +78,25 @@ describe("the kernels", function()
   end)
 end)
 
+describe("a chain", function()
+  -- Many chains share tables of summed rows, where a few add up lists.
+  it(
+    "is the same alone as among many",
+    checks.on_each_kernel(function()
+      sgbl.threads(1)
+      for _, size in ipairs({ { 5, 3 }, { 97, 33 }, { 200, 130 }, { 70, 420 } }) do
+        for _, load in ipairs({ 0, 300 }) do
+          local model = cases.model(cases.BINARY, size[1], size[2], 0.5)
+          model.weights[1][1] = load
+          local rbm = sgbl.rbm.new(model)
+          local many = rbm:sample({ count = 40, gibbs_steps = 6, seed = 1 })
+          checks.identical(rbm:sample({ count = 2, gibbs_steps = 6, seed = 1 }), many:slice(1, 2))
+        end
+      end
+    end)
+  )
+end)
+
 describe("every storage", function()
   local function results(model, data)
     local rbm = sgbl.rbm.new(model)
@@ -161,7 +180,7 @@ describe("sizes at the edges", function()
   it(
     "work with 100,000 visible units",
     checks.on_each_kernel(function()
-      -- The first hidden unit is always on and the second never, so the visible units are independent.
+      -- One hidden unit is always on and the other never, so the visible units are independent.
       local units = 100000
       local weights = sgbl.rng(1):normal(units, 2)
       local rbm = sgbl.rbm.new({ weights = weights, hidden_bias = { 1e6, -1e6 } })

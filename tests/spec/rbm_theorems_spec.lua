@@ -1,4 +1,4 @@
--- The bounds behind Stochastic Spectral Descent (Carlson, Cevher and Carin, 2015), on random models.
+-- The bounds behind Stochastic Spectral Descent (Carlson, Cevher and Carin), on random models.
 local cases = require("support.rbm_cases")
 local checks = require("support.rbm_checks")
 local oracle = require("support.rbm_oracle")

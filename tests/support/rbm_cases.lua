@@ -66,7 +66,7 @@ function cases.rows(model, count)
 end
 
 -- A model that mixes well despite huge weights, which come from two units that a huger bias holds
--- on. `loads` gives, for each side, the sum of those weights on its first unit, in its form as bits.
+-- on. `loads` has, for each side, the sum of those weights on its first unit, in its form as bits.
 function cases.loaded_model(kind, loads)
   local model = cases.model(kind, 4, 4, 0.7)
   local slope = (kind.visible_units == "spin" and 2 or 1) * (kind.hidden_units == "spin" and 2 or 1)
