@@ -165,7 +165,7 @@ describe("a full-batch sampler", function()
 
   it("refuses a flat density as improper", function()
     assert.error_matches(function()
-      sgbl.sample(
+      sample(
         one_dimensional(function()
           return 0, 0
         end),

@@ -53,7 +53,7 @@ describe("the automatic step", function()
   for name, y in pairs(RESPONSES) do
     it("matches NUTS on " .. name .. " with unscaled predictors", function()
       local model = sgbl.models[name]({ X = X, y = y, intercept = true })
-      local exact = sample(model, { chains = 2, warmup = 200, seed = 2 }):summary()
+      local exact = sample(model, { chains = 2, seed = 2 }):summary()
       local draws = sample(model, { method = "sgld", batch_size = 30, chains = 2, seed = 3 })
       for parameter, row in pairs(draws:summary()) do
         local error = math.sqrt(row.mcse ^ 2 + exact[parameter].mcse ^ 2)

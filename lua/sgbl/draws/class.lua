@@ -3,7 +3,7 @@ local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
-local spelling = require("sgbl.spelling")
+local pick = require("sgbl.draws.pick")
 local summary = require("sgbl.draws.summary")
 
 ---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
@@ -68,77 +68,6 @@ local function check_not_empty(caller, self)
   end
 end
 
----The columns of one value, such as "beta[2]", or of a whole array, such as "beta".
----@param caller string
----@param self sgbl.Draws
----@param name any
----@return integer[] columns
----@return sgbl.NamedBlock? block if the name is an array's
-local function columns_of(caller, self, name)
-  check.argument(caller, "name", name, check.string)
-  for column, known in ipairs(self.names) do
-    if known == name then
-      return { column }
-    end
-  end
-  local _, by_name = blocks.of(self.names)
-  if not by_name[name] then
-    check.fail(caller, 'the draws have no "%s"%s', name, spelling.hint(name, by_name))
-  end
-  return by_name[name].columns, by_name[name]
-end
-
----@param caller string
----@param self sgbl.Draws
----@param names? string|string[] all by default
----@return integer[]
-local function columns_of_all(caller, self, names)
-  local columns = {}
-  if names == nil then
-    for column = 1, #self.names do
-      columns[column] = column
-    end
-  end
-  for _, name in ipairs(type(names) == "table" and names or { names }) do
-    local found = columns_of(caller, self, name)
-    table.move(found, 1, #found, #columns + 1, columns)
-  end
-  return columns
-end
-
----@param caller string
----@param self sgbl.Draws
----@param rows sgbl.Array one for each draw
----@param chain? integer
----@return sgbl.Array a view
-local function chain_rows(caller, self, rows, chain)
-  if not chain then
-    return rows
-  end
-  local before = 0
-  for earlier = 1, check.argument(caller, 'option "chain"', chain, check.integer_from(1, self.chains)) - 1 do
-    before = before + self.lengths[earlier]
-  end
-  return rows:slice(before + 1, before + self.lengths[chain])
-end
-
----Evenly spaced draws; with weights, evenly spaced in their running total.
----@param self sgbl.Draws
----@param wanted? integer
----@return sgbl.Array
-local function spaced_rows(self, wanted)
-  local count = math.min(wanted or self.count, self.count)
-  local totals = self.weights and self.weights:cumsum() or array.range(self.count)
-  local rows, row = array.zeros(count), 1
-  for index = 1, count do
-    while totals[row] < (index - 0.5) / count * totals[self.count] do
-      row = row + 1
-    end
-    rows[index] = row
-  end
-  return rows
-end
-
 ---The draws of one value as a vector, or of an array as a matrix with one row a draw.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
@@ -150,8 +79,8 @@ end
 function Draws:get(name, options)
   local values = stored_values("Draws:get", self)
   local chain = check.options("Draws:get", options, { chain = { check.count } }).chain
-  local columns, block = columns_of("Draws:get", self, name)
-  values = chain_rows("Draws:get", self, values, chain)
+  local columns, block = pick.columns("Draws:get", self, name)
+  values = pick.chain("Draws:get", self, values, chain)
   return block and values:columns(columns) or values:column(columns[1])
 end
 
@@ -175,7 +104,7 @@ function Draws:matrix(options)
     values = self.parts.unconstrained
       or check.fail("Draws:matrix", "these draws came without their unconstrained values")
   end
-  return chain_rows("Draws:matrix", self, values, checked.chain):copy()
+  return pick.chain("Draws:matrix", self, values, checked.chain):copy()
 end
 
 ---Looks for chains that did not mix, once, and reports them on stderr and in `.warnings`.
@@ -212,7 +141,7 @@ end
 function Draws:summary(names)
   check_not_empty("Draws:summary", self)
   self.rows = self:diagnose().rows or summary.rows(self.parts)
-  return summary.table(self.names, self.rows, columns_of_all("Draws:summary", self, names))
+  return summary.table(self.names, self.rows, pick.all_columns("Draws:summary", self, names))
 end
 
 ---@param caller string
@@ -235,7 +164,7 @@ local function moment_of(caller, self, moment, name)
   if name == nil then
     return all
   end
-  local columns, block = columns_of(caller, self, name)
+  local columns, block = pick.columns(caller, self, name)
   return block and blocks.value(block, all) or all[columns[1]]
 end
 
@@ -286,7 +215,7 @@ function Draws:predict(simulate, options)
   local rng = require("sgbl.rng").rng(require("sgbl.seeds").resolve(caller, checked.seed))
   return require("sgbl.draws.predict")(
     caller,
-    values:take(spaced_rows(self, checked.draws)),
+    values:take(pick.spaced_rows(self, checked.draws)),
     simulate,
     rng
   )
@@ -314,7 +243,7 @@ function Draws:stein_discrepancy(model, options)
   local target =
     check.argument(caller, "model", model or self.model, require("sgbl.model.class").rule)
   local wanted = check.options(caller, options, { draws = { check.count, default = 1000 } }).draws
-  local rows = spaced_rows(self, wanted)
+  local rows = pick.spaced_rows(self, wanted)
   local discrepancy, baseline =
     require("sgbl.draws.stein")(target, self:matrix({ unconstrained = true }), rows)
   return discrepancy, { baseline = baseline, draws = #rows }
@@ -343,11 +272,11 @@ function Draws:plot(kind, options)
     { names = { check.any } }
   )
   local names = check.options(caller, options, rules).names
-  local columns, plotted = columns_of_all(caller, self, names), {}
+  local columns, plotted = pick.all_columns(caller, self, names), {}
   for index = 1, names and #columns or math.min(#columns, MOST_PLOTTED[kind]) do
     local all, chains = values:column(columns[index]):set_labels({}), {}
     for chain = 1, self.chains do
-      chains[chain] = chain_rows(caller, self, all, chain)
+      chains[chain] = pick.chain(caller, self, all, chain)
     end
     plotted[index] = { name = self.names[columns[index]], all = all, chains = chains }
   end

@@ -1,5 +1,6 @@
 ---L-BFGS without the option checks and the warning, for sgbl.find_mode and for tuning.
 local native = require("sgbl.native.mode")
+local random_start = require("sgbl.mcmc.random_start")
 
 local mode = {}
 
@@ -11,7 +12,7 @@ local NO_MODE = "no mode was found: after %d iterations the log density still ri
 ---@param seed sgbl.Seed
 ---@return sgbl.Array
 function mode.start(model, seed)
-  return model:init({ seed = seed, radius = 0.1 }):to("double")
+  return random_start(model, { seed = seed, radius = 0.1 })
 end
 
 ---@param model sgbl.Model

@@ -7,6 +7,7 @@ local log = require("sgbl.log")
 local native = require("sgbl.native.sampler")
 local new_sampler = require("sgbl.mcmc.sampler").new
 local point = require("sgbl.mcmc.point")
+local random_start = require("sgbl.mcmc.random_start")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
 
@@ -235,7 +236,7 @@ function plans.start_chain(caller, model, plan, chain)
   local start = given_start(caller, model, plan, chain)
     or points and points[(chain * 101) % points.rows + 1]
     or plan.anchor
-    or model:init({ seed = seed })
+    or random_start(model, { seed = seed })
   return new_sampler(caller, model, plan, start, seed)
 end
 

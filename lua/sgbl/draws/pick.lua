@@ -1,0 +1,80 @@
+---Picks columns of draws by name, and rows by chain or by spacing.
+local array = require("sgbl.array")
+local blocks = require("sgbl.draws.blocks")
+local check = require("sgbl.check")
+local spelling = require("sgbl.spelling")
+
+local pick = {}
+
+---The columns of one value, such as "beta[2]", or of a whole array, such as "beta".
+---@param caller string
+---@param draws sgbl.Draws
+---@param name any
+---@return integer[] columns
+---@return sgbl.NamedBlock? block if the name is an array's
+function pick.columns(caller, draws, name)
+  check.argument(caller, "name", name, check.string)
+  for column, known in ipairs(draws.names) do
+    if known == name then
+      return { column }
+    end
+  end
+  local _, by_name = blocks.of(draws.names)
+  if not by_name[name] then
+    check.fail(caller, 'the draws have no "%s"%s', name, spelling.hint(name, by_name))
+  end
+  return by_name[name].columns, by_name[name]
+end
+
+---@param caller string
+---@param draws sgbl.Draws
+---@param names? string|string[] all by default
+---@return integer[]
+function pick.all_columns(caller, draws, names)
+  local columns = {}
+  if names == nil then
+    for column = 1, #draws.names do
+      columns[column] = column
+    end
+  end
+  for _, name in ipairs(type(names) == "table" and names or { names }) do
+    local found = pick.columns(caller, draws, name)
+    table.move(found, 1, #found, #columns + 1, columns)
+  end
+  return columns
+end
+
+---@param caller string
+---@param draws sgbl.Draws
+---@param rows sgbl.Array one for each draw
+---@param chain? integer
+---@return sgbl.Array a view
+function pick.chain(caller, draws, rows, chain)
+  if not chain then
+    return rows
+  end
+  local before = 0
+  for earlier = 1, check.argument(caller, 'option "chain"', chain, check.integer_from(1, draws.chains)) - 1 do
+    before = before + draws.lengths[earlier]
+  end
+  return rows:slice(before + 1, before + draws.lengths[chain])
+end
+
+---Evenly spaced draws; with weights, evenly spaced in their running total.
+---@param draws sgbl.Draws
+---@param wanted? integer
+---@return sgbl.Array
+function pick.spaced_rows(draws, wanted)
+  local count = math.min(wanted or draws.count, draws.count)
+  local totals = draws.weights and draws.weights:cumsum() or array.range(draws.count)
+  local rows, row = array.zeros(count), 1
+  for index = 1, count do
+    while totals[row] < (index - 0.5) / count * totals[draws.count] do
+      row = row + 1
+    end
+    rows[index] = row
+  end
+  return rows
+end
+
+return pick

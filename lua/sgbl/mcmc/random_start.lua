@@ -1,0 +1,22 @@
+---Halving a start cuts a quadratic loss at most fourfold, so far more than that is an exponential's.
+local STEEPEST_FALL = 20
+local MOST_HALVINGS = 30
+
+---A random start, pulled toward 0 while it lies on an exponential wall, as it does in a Poisson
+---regression with unscaled predictors. No step size would be small enough there.
+---@param model sgbl.Model
+---@param options sgbl.InitOptions
+---@return sgbl.Array
+return function(model, options)
+  local x = model:init(options):to("double")
+  local loss = -model:log_density(x)
+  for _ = 1, MOST_HALVINGS do
+    local nearer = -model:log_density(x / 2)
+    local is_on_wall = loss > STEEPEST_FALL * math.max(math.abs(nearer), 100)
+    if not is_on_wall or nearer ~= nearer then
+      break
+    end
+    x, loss = x / 2, nearer
+  end
+  return x
+end
