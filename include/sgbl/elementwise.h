@@ -14,6 +14,9 @@ typedef struct {
     double (*unary)(double x);
     double (*binary)(double a, double b);
     void (*span)(const double *const *inputs, size_t count, double *out);
+
+    /* Optional: a binary operation on floats, which must round as the one on doubles would. */
+    void (*floats)(const float *a, const float *b, size_t count, float *out);
 } sgbl_operation;
 
 /* By a name such as "add", "exp" or "where"; NULL if there is none. */

@@ -6,7 +6,7 @@
 #include "linalg/cursor.h"
 #include "sgbl/memory.h"
 
-enum { SPAN = 512, TRANSPOSE_BLOCK = 32 };
+enum { SPAN = 512, TRANSPOSE_BLOCK = 128 };
 
 static void *allocate_zeros(size_t count, size_t size) {
     void *memory = sgbl_allocate(count, size);

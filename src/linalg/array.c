@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/kernels/clones.h"
+
 sgbl_array sgbl_vector_of(double *values, size_t count) {
     sgbl_array vector = sgbl_matrix_of(values, count, 1);
     vector.is_vector = true;
@@ -73,15 +75,18 @@ static void read_bits(const uint64_t *words, size_t first, size_t count, double 
     }
 }
 
+SGBL_VECTORIZED static void widen(const float *values, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = values[i];
+}
+
 void sgbl_array_read_span(const sgbl_array *array, size_t row, size_t first, size_t count,
                           double *out) {
     size_t start = row * array->stride;
     if (array->storage == SGBL_DOUBLE) {
         memmove(out, (const double *)array->data + start + first, count * sizeof *out);
     } else if (array->storage == SGBL_FLOAT) {
-        const float *values = (const float *)array->data + start + first;
-        for (size_t i = 0; i < count; i++)
-            out[i] = values[i];
+        widen((const float *)array->data + start + first, count, out);
     } else if (array->storage == SGBL_BITS) {
         read_bits((const uint64_t *)array->data + start, first, count, out);
     } else {

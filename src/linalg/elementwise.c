@@ -13,6 +13,11 @@ typedef struct {
     sgbl_array out;
     size_t task_rows, tasks_across;
     const atomic_bool *stop;
+
+    /* An input of one element, repeated once for all spans. */
+    double repeated[SGBL_MAX_OPERANDS][SPAN];
+    float repeated_floats[SGBL_MAX_OPERANDS][SPAN];
+    bool stays_in_floats;
 } map_job;
 
 static size_t smaller(size_t a, size_t b) {
@@ -84,11 +89,30 @@ static const double *read_input(const sgbl_array *input, size_t row, size_t firs
     return buffer;
 }
 
+static bool is_single(const sgbl_array *input) {
+    return input->rows == 1 && input->cols == 1;
+}
+
+static const float *float_input(const map_job *job, size_t i, size_t row, size_t first) {
+    const sgbl_array *input = &job->inputs[i];
+    if (is_single(input))
+        return job->repeated_floats[i];
+    return (const float *)input->data + (input->rows == 1 ? 0 : row) * input->stride + first;
+}
+
 static void map_span(const map_job *job, size_t row, size_t first, size_t count) {
+    if (job->stays_in_floats) {
+        float *out = (float *)job->out.data + row * job->out.stride + first;
+        job->operation->floats(float_input(job, 0, row, first), float_input(job, 1, row, first),
+                               count, out);
+        return;
+    }
     double buffers[SGBL_MAX_OPERANDS + 1][SPAN];
     const double *inputs[SGBL_MAX_OPERANDS] = {NULL};
     for (size_t i = 0; i < job->operation->arity; i++)
-        inputs[i] = read_input(&job->inputs[i], row, first, count, buffers[i]);
+        inputs[i] = is_single(&job->inputs[i])
+                        ? job->repeated[i]
+                        : read_input(&job->inputs[i], row, first, count, buffers[i]);
     if (job->out.storage == SGBL_DOUBLE) {
         double *out = (double *)job->out.data + row * job->out.stride + first;
         sgbl_operation_apply(job->operation, inputs, count, out);
@@ -130,6 +154,25 @@ static void flatten_if_possible(map_job *job) {
         job->inputs[i] = as_one_row(job->inputs[i]);
 }
 
+/* Floats need no detour through doubles, unless a number among the inputs is not a float. */
+static void repeat_single_inputs(map_job *job) {
+    size_t length = smaller(SPAN, job->out.cols);
+    job->stays_in_floats = job->operation->floats && job->out.storage == SGBL_FLOAT;
+    for (size_t i = 0; i < job->operation->arity; i++) {
+        const sgbl_array *input = &job->inputs[i];
+        bool is_float = input->storage == SGBL_FLOAT && input->cols > 1;
+        if (is_single(input)) {
+            double value = sgbl_array_get(input, 0, 0);
+            for (size_t k = 0; k < length; k++) {
+                job->repeated[i][k] = value;
+                job->repeated_floats[i][k] = (float)value;
+            }
+            is_float = (float)value == value;
+        }
+        job->stays_in_floats = job->stays_in_floats && is_float;
+    }
+}
+
 /* An input that is `out` itself is safe, because each element is read before it is written. */
 static bool needs_copy(const sgbl_array *input, const sgbl_array *out) {
     if (input->is_vector && !out->is_vector && !sgbl_array_is_contiguous(input))
@@ -167,7 +210,10 @@ static sgbl_status check_fit(const sgbl_operand *operand, const sgbl_array *out)
 
 sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operands,
                      const sgbl_array *out, const atomic_bool *stop) {
-    map_job job = {.operation = operation, .out = *out, .stop = stop};
+    map_job job; /* not cleared, which would cost a short array more than its arithmetic */
+    job.operation = operation;
+    job.out = *out;
+    job.stop = stop;
     sgbl_array copies[SGBL_MAX_OPERANDS] = {{0}};
     sgbl_status status = SGBL_OK;
     for (size_t i = 0; i < operation->arity && status == SGBL_OK; i++) {
@@ -177,6 +223,7 @@ sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operan
     }
     if (status == SGBL_OK && out->rows > 0 && out->cols > 0) {
         flatten_if_possible(&job);
+        repeat_single_inputs(&job);
         job.tasks_across = (job.out.cols + TASK_ELEMENTS - 1) / TASK_ELEMENTS;
         job.task_rows = (TASK_ELEMENTS + job.out.cols - 1) / job.out.cols;
         size_t tasks_down = (job.out.rows + job.task_rows - 1) / job.task_rows;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/kernels/clones.h"
 #include "sgbl/elementwise.h"
 
 /* The cheapest operations are whole loops, which the compiler turns into vector code. */
@@ -35,12 +36,35 @@ static void divide_span(const double *const *in, size_t count, double *out) {
         out[i] = in[0][i] / in[1][i];
 }
 
+SGBL_VECTORIZED static void add_floats(const float *a, const float *b, size_t count, float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = a[i] + b[i];
+}
+
+SGBL_VECTORIZED static void subtract_floats(const float *a, const float *b, size_t count,
+                                            float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = a[i] - b[i];
+}
+
+SGBL_VECTORIZED static void multiply_floats(const float *a, const float *b, size_t count,
+                                            float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = a[i] * b[i];
+}
+
+SGBL_VECTORIZED static void divide_floats(const float *a, const float *b, size_t count,
+                                          float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = a[i] / b[i];
+}
+
 static void add_scaled_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] + in[1][i] * in[2][i];
 }
 
-static void where_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void where_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] != 0 ? in[1][i] : in[2][i];
 }
@@ -53,7 +77,17 @@ static double minimum(double a, double b) {
     return a < b || isnan(a) ? a : b;
 }
 
-static void clamp_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void maximum_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = maximum(in[0][i], in[1][i]);
+}
+
+SGBL_VECTORIZED static void minimum_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = minimum(in[0][i], in[1][i]);
+}
+
+SGBL_VECTORIZED static void clamp_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = minimum(maximum(in[0][i], in[1][i]), in[2][i]);
 }
@@ -115,32 +149,32 @@ static double is_zero(double x) {
     return x == 0;
 }
 
-static void equal_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void equal_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] == in[1][i] ? 1 : 0;
 }
 
-static void unequal_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void unequal_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] != in[1][i] ? 1 : 0;
 }
 
-static void less_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void less_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] < in[1][i] ? 1 : 0;
 }
 
-static void at_most_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void at_most_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] <= in[1][i] ? 1 : 0;
 }
 
-static void greater_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void greater_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] > in[1][i] ? 1 : 0;
 }
 
-static void at_least_span(const double *const *in, size_t count, double *out) {
+SGBL_VECTORIZED static void at_least_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
         out[i] = in[0][i] >= in[1][i] ? 1 : 0;
 }
@@ -154,20 +188,20 @@ static double either(double a, double b) {
 }
 
 static const sgbl_operation operations[] = {
-    {"emul", 2, .span = multiply_span},
-    {"ediv", 2, .span = divide_span},
+    {"emul", 2, .span = multiply_span, .floats = multiply_floats},
+    {"ediv", 2, .span = divide_span, .floats = divide_floats},
     {"copy", 1, .span = copy_span},
     {"add_scaled", 3, .span = add_scaled_span},
-    {"add", 2, .span = add_span},
-    {"sub", 2, .span = subtract_span},
+    {"add", 2, .span = add_span, .floats = add_floats},
+    {"sub", 2, .span = subtract_span, .floats = subtract_floats},
     {"unm", 1, .span = negate_span},
     {"where", 3, .span = where_span},
     {"clamp", 3, .span = clamp_span},
     {"pow", 2, .span = power_span},
     {"mod", 2, .binary = modulo},
     {"idiv", 2, .binary = floor_divide},
-    {"maximum", 2, .binary = maximum},
-    {"minimum", 2, .binary = minimum},
+    {"maximum", 2, .span = maximum_span},
+    {"minimum", 2, .span = minimum_span},
     {"logaddexp", 2, .binary = logaddexp},
     {"abs", 1, .unary = fabs},
     {"sign", 1, .unary = sign},

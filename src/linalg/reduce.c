@@ -8,11 +8,15 @@
 #include "linalg/cursor.h"
 #include "linalg/statistics.h"
 #include "sgbl/arrange.h"
+#include "sgbl/elementwise.h"
 #include "sgbl/memory.h"
 #include "sgbl/product.h"
 
 /* Columns are gathered a cache line at a time. */
 enum { COLUMN_GROUP = 8 };
+
+/* A long vector of floats is widened this many at a time. */
+enum { PIECE = 2048 };
 
 static bool writes_to_values(const sgbl_reduce_options *reduction) {
     return reduction->skip_nan || reduction->statistic == SGBL_QUANTILE;
@@ -88,6 +92,23 @@ static sgbl_status reduce_each_dense_column(const sgbl_reduce_options *reduction
     return status;
 }
 
+/* Row by row, which is the order of memory. There is at least one row. */
+static sgbl_status extreme_of_each_column(sgbl_statistic statistic, const sgbl_array *array,
+                                          double *out) {
+    const sgbl_operation *keep =
+        sgbl_operation_named(statistic == SGBL_MAX ? "maximum" : "minimum");
+    double *values = sgbl_allocate(array->cols, sizeof *values);
+    if (!values)
+        return SGBL_ENOMEM;
+    sgbl_array_read_row(array, 0, out);
+    for (size_t row = 1; row < array->rows; row++) {
+        sgbl_array_read_row(array, row, values);
+        sgbl_operation_apply(keep, (const double *[]){values, out}, array->cols, out);
+    }
+    free(values);
+    return SGBL_OK;
+}
+
 static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, const sgbl_array *array,
                                       double *out, const atomic_bool *stop) {
     if (reduction->statistic == SGBL_SUM && !reduction->skip_nan) {
@@ -96,6 +117,10 @@ static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, cons
             sgbl_add_scaled_row(array, row, 1, out);
         return SGBL_OK;
     }
+    bool is_extreme = reduction->statistic == SGBL_MAX || reduction->statistic == SGBL_MIN;
+    if (is_extreme && !reduction->skip_nan && array->storage != SGBL_SPARSE &&
+        array->cols >= COLUMN_GROUP)
+        return extreme_of_each_column(reduction->statistic, array, out);
     if (array->storage != SGBL_SPARSE)
         return reduce_each_dense_column(reduction, array, out, stop);
 
@@ -111,6 +136,19 @@ static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, cons
     return status;
 }
 
+static void reduce_each_piece(const sgbl_reduce_options *reduction, const sgbl_array *array,
+                              double *out) {
+    sgbl_array row = *array;
+    row.cols = row.stride = sgbl_array_count(array);
+    row.rows = 1;
+    double values[PIECE];
+    for (size_t first = 0; first < row.cols; first += PIECE) {
+        size_t count = row.cols - first < PIECE ? row.cols - first : PIECE;
+        sgbl_array_read_span(&row, 0, first, count, values);
+        out[first / PIECE] = reduce_values(reduction, values, count);
+    }
+}
+
 static sgbl_status reduce_all(const sgbl_reduce_options *reduction, const sgbl_array *array,
                               double *out, const atomic_bool *stop) {
     bool is_plain = array->storage == SGBL_DOUBLE && sgbl_array_is_contiguous(array);
@@ -121,13 +159,19 @@ static sgbl_status reduce_all(const sgbl_reduce_options *reduction, const sgbl_a
 
     /* The sum of the rows' sums, and so on, needs no dense copy. */
     bool by_rows = array->cols > 1 && ignores_repeated_zeros(reduction->statistic);
+    bool by_pieces = sgbl_array_is_contiguous(array) && !reduction->skip_nan &&
+                     ignores_repeated_zeros(reduction->statistic);
     size_t count = by_rows ? array->rows : sgbl_array_count(array);
+    if (by_pieces)
+        count = (sgbl_array_count(array) + PIECE - 1) / PIECE;
     double *values = sgbl_allocate(count, sizeof *values);
     if (!values)
         return SGBL_ENOMEM;
     sgbl_status status = SGBL_OK;
     sgbl_reduce_options outer = *reduction;
-    if (by_rows) {
+    if (by_pieces) {
+        reduce_each_piece(reduction, array, values);
+    } else if (by_rows) {
         status = reduce_each_row(reduction, array, values, stop);
         outer.skip_nan = outer.skip_nan && outer.statistic != SGBL_SUM;
     } else {

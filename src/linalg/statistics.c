@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/kernels/clones.h"
+
 enum { BLOCK = 256, WAYS = 8, MOST_LEVELS = 64 };
 
 static double sum_of_block(const double *values, size_t count) {
@@ -39,18 +41,32 @@ static double product_of(const double *values, size_t count) {
     return product;
 }
 
+/* Whether any value is NaN or beats `best`. It has no branch, so it runs on vectors. */
+SGBL_VECTORIZED static bool has_better(const double *values, size_t count, double direction,
+                                       double best) {
+    int64_t better = 0;
+    for (size_t i = 0; i < count; i++)
+        better += direction * values[i] <= best ? 0 : 1;
+    return better > 0;
+}
+
 /* `direction` is 1 for the largest and -1 for the smallest. */
 static size_t place_of_extreme(const double *values, size_t count, double direction) {
     size_t place = 0;
     double best = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        double value = direction * values[i];
-        if (value <= best)
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t end = count - first < BLOCK ? count : first + BLOCK;
+        if (first > 0 && !has_better(values + first, end - first, direction, best))
             continue;
-        if (isnan(value))
-            return i;
-        best = value;
-        place = i;
+        for (size_t i = first; i < end; i++) {
+            double value = direction * values[i];
+            if (value <= best)
+                continue;
+            if (isnan(value))
+                return i;
+            best = value;
+            place = i;
+        }
     }
     return place;
 }

@@ -3,7 +3,7 @@
 
 #include "optim/rule.h"
 
-SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     double *mean_square = chunk->accumulators[0], *mean_square_step = chunk->accumulators[1];
     double rate = chunk->learning_rate;
     double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;

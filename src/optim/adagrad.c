@@ -3,7 +3,7 @@
 
 #include "optim/rule.h"
 
-SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     double *sum_square = chunk->accumulators[0];
     double rate = chunk->learning_rate, epsilon = chunk->settings.epsilon;
 #pragma omp simd

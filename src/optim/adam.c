@@ -4,7 +4,7 @@
 
 #include "optim/rule.h"
 
-SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     double *mean = chunk->accumulators[0], *mean_square = chunk->accumulators[1];
     double beta1 = chunk->settings.beta1, beta2 = chunk->settings.beta2;
     double epsilon = chunk->settings.epsilon, step = (double)chunk->settings.step;

@@ -9,7 +9,7 @@ static inline double divisor(double mean_square, double epsilon) {
     return sqrt(epsilon + sqrt(mean_square));
 }
 
-SGBL_OPTIM_VECTORIZED static void precondition(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void precondition(const sgbl_chunk *chunk) {
     double *mean_square = chunk->accumulators[0];
     double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
 #pragma omp simd
@@ -20,7 +20,7 @@ SGBL_OPTIM_VECTORIZED static void precondition(const sgbl_chunk *chunk) {
     }
 }
 
-SGBL_OPTIM_VECTORIZED static void descend(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void descend(const sgbl_chunk *chunk) {
     const double *mean_square = chunk->accumulators[0];
     double epsilon = chunk->settings.epsilon;
 #pragma omp simd

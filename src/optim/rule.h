@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "optim/kernels/clones.h"
+#include "core/kernels/clones.h"
 #include "sgbl/optim.h"
 
 /* A run of elements short enough to stay in the first cache, as contiguous doubles whatever the

@@ -1,7 +1,7 @@
 /* Stochastic gradient descent, with heavy-ball momentum. */
 #include "optim/rule.h"
 
-SGBL_OPTIM_VECTORIZED static void update(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     double *velocity = chunk->accumulators[0];
     double rate = chunk->learning_rate, momentum = chunk->settings.momentum;
     const double *direction = chunk->gradient;

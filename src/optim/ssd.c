@@ -10,14 +10,14 @@ static void copy_gradient(const sgbl_chunk *chunk) {
     memcpy(chunk->scratch, chunk->gradient, chunk->count * sizeof(double));
 }
 
-SGBL_OPTIM_VECTORIZED static void update_velocity(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void update_velocity(const sgbl_chunk *chunk) {
     double *velocity = chunk->accumulators[0];
     double momentum = chunk->settings.momentum;
     for (size_t i = 0; i < chunk->count; i++)
         velocity[i] = sgbl_next_velocity(velocity[i], chunk->gradient[i], momentum);
 }
 
-SGBL_OPTIM_VECTORIZED static void add_change(const sgbl_chunk *chunk) {
+SGBL_VECTORIZED static void add_change(const sgbl_chunk *chunk) {
     for (size_t i = 0; i < chunk->count; i++)
         chunk->parameter[i] += chunk->scratch[i];
 }

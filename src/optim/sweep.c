@@ -11,8 +11,8 @@ typedef struct {
 } sweep_job;
 
 /* Elements `first` onward, by row: in the array's own memory if possible, else in `buffer`. */
-SGBL_OPTIM_VECTORIZED static double *load(const sgbl_array *array, size_t first, size_t count,
-                                          double *buffer) {
+SGBL_VECTORIZED static double *load(const sgbl_array *array, size_t first, size_t count,
+                                    double *buffer) {
     if (!sgbl_array_is_contiguous(array)) {
         for (size_t i = 0; i < count; i++)
             buffer[i] = sgbl_array_get(array, (first + i) / array->cols, (first + i) % array->cols);
@@ -27,8 +27,8 @@ SGBL_OPTIM_VECTORIZED static double *load(const sgbl_array *array, size_t first,
 }
 
 /* Undoes `load`. Leaves in `values` what was stored, so that an overflow of floats shows. */
-SGBL_OPTIM_VECTORIZED static void store(const sgbl_array *array, size_t first, size_t count,
-                                        double *values) {
+SGBL_VECTORIZED static void store(const sgbl_array *array, size_t first, size_t count,
+                                  double *values) {
     if (!sgbl_array_is_contiguous(array)) {
         for (size_t i = 0; i < count; i++) {
             size_t row = (first + i) / array->cols, col = (first + i) % array->cols;
@@ -45,8 +45,8 @@ SGBL_OPTIM_VECTORIZED static void store(const sgbl_array *array, size_t first, s
 }
 
 /* `out` may be the chunk's own gradient. */
-SGBL_OPTIM_VECTORIZED static void add_penalties(const sgbl_optim_block *block,
-                                                const sgbl_chunk *chunk, double *out) {
+SGBL_VECTORIZED static void add_penalties(const sgbl_optim_block *block, const sgbl_chunk *chunk,
+                                          double *out) {
     double weight_decay = block->weight_decay, l1 = block->l1;
 #pragma omp simd
     for (size_t i = 0; i < chunk->count; i++) {

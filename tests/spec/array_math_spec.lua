@@ -233,3 +233,16 @@ describe("a value with __sgbl_apply", function()
     end)
   end)
 end)
+
+describe("arithmetic on floats", function()
+  it("rounds once, as doubles would before they are stored", function()
+    local rng = sgbl.rng(1)
+    local A, B = rng:normal(3, 300):to("float"), rng:normal(3, 300):to("float")
+    for _, other in ipairs({ B, B[2], B:columns({ 1 }), 2, 0.1 }) do
+      local exact = type(other) == "number" and other or other:to("double")
+      for _, operation in ipairs({ sgbl.add, sgbl.sub, A.emul, A.ediv }) do
+        oracle.same(operation(A:to("double"), exact):to("float"), operation(A, other))
+      end
+    end
+  end)
+end)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "optim/kernels/clones.h"
+#include "core/kernels/clones.h"
 #include "sgbl/rng.h"
 
 enum {
@@ -40,8 +40,7 @@ static size_t count_independent(double *gram, size_t size, double least_pivot) {
 }
 
 /* Adds column j, with a random weight, to column j mod `width`: a sketch made in one pass. */
-SGBL_OPTIM_VECTORIZED static void fold_columns(sgbl_tall tall, const double *weights,
-                                               sgbl_tall sketch) {
+SGBL_VECTORIZED static void fold_columns(sgbl_tall tall, const double *weights, sgbl_tall sketch) {
     size_t rows = tall.rows, cols = tall.cols, width = sketch.cols;
     memset(sketch.data, 0, rows * width * sizeof(double));
     if (tall.by_column) {

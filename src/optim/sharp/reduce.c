@@ -4,7 +4,7 @@
 #include <lapacke.h>
 #include <string.h>
 
-#include "optim/kernels/clones.h"
+#include "core/kernels/clones.h"
 
 /* The matrix is padded with zeros to whole tiles of LANES x LANES, and holds those on and below the
  * diagonal in full. */
@@ -27,7 +27,7 @@ typedef struct {
     double *y;
 } pass;
 
-SGBL_OPTIM_VECTORIZED static void update_and_multiply(pass p) {
+SGBL_VECTORIZED static void update_and_multiply(pass p) {
     size_t tiles = p.stride / LANES;
     const lanes *v = (const lanes *)p.v, *w = (const lanes *)p.w, *u = (const lanes *)p.u;
     lanes *y = (lanes *)p.y;

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "optim/kernels/clones.h"
+#include "core/kernels/clones.h"
 #include "optim/sharp/quadrature.h"
 
 enum { GROUP = 4 }; /* inverses built in one pass */
@@ -64,8 +64,8 @@ typedef struct {
     double *ratios, *diagonals;
 } inverses;
 
-SGBL_OPTIM_VECTORIZED static void factor_shifted(sgbl_tridiagonal matrix,
-                                                 const sgbl_quadrature *rule, inverses out) {
+SGBL_VECTORIZED static void factor_shifted(sgbl_tridiagonal matrix, const sgbl_quadrature *rule,
+                                           inverses out) {
     size_t terms = out.terms;
     double carried[SGBL_MAX_TERMS] = {0};
     for (size_t i = 0; i < out.size; i++) {
@@ -87,8 +87,8 @@ SGBL_OPTIM_VECTORIZED static void factor_shifted(sgbl_tridiagonal matrix,
 
 /* Adds GROUP inverses, from the term `first` on, to the lower triangle. Far from the diagonal they
  * fade, and are dropped there before they turn subnormal. */
-SGBL_OPTIM_VECTORIZED static void add_group(inverses all, size_t first, double negligible,
-                                            double *columns, double *out) {
+SGBL_VECTORIZED static void add_group(inverses all, size_t first, double negligible,
+                                      double *columns, double *out) {
     size_t size = all.size, end = size;
     double *a = columns, *b = a + size, *c = b + size, *d = c + size;
     for (size_t col = size; col-- > 0;) {
