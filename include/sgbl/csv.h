@@ -27,6 +27,7 @@ typedef struct {
     sgbl_texts missing; /* besides the empty cell, NA and their like */
     const sgbl_csv_text_column *text_columns;
     size_t text_column_count;
+    bool quotes_mark_text; /* in a file that quotes only where it must, as sgbl_csv_write does */
 } sgbl_csv_options;
 
 /* What a table has beside its numbers. A list is empty where it has no such thing. */

@@ -65,6 +65,7 @@ static sgbl_choice choice_field(lua_State *L, int table, const char *name) {
 
 /* The list of { name =, levels = } in the field text_columns. */
 static void read_text_columns(lua_State *L, int table, sgbl_csv_options *options) {
+    options->quotes_mark_text = choice_field(L, table, "quotes_mark_text") == SGBL_YES;
     lua_getfield(L, table, "text_columns");
     size_t count = list_length(L);
     sgbl_csv_text_column *columns = new_kept(L, count, sizeof *columns);

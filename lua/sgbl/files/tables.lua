@@ -45,7 +45,7 @@ local LOAD_OPTIONS = {
   row_names = { check.boolean },
   skip = { check.integer_from(0, 2147483647), default = 0 },
   storage = values.storage_option,
-  text = { TEXTS, default = {} },
+  text = { TEXTS },
   thousands = { MARK },
 }
 
@@ -76,8 +76,9 @@ end
 local function load(dialect, path, options)
   options.delimiters = options.delimiter or dialect.delimiters
   options.comment = options.comment or dialect.comment
+  options.quotes_mark_text = options.text == nil
   options.text_columns = {}
-  for _, name in ipairs(options.text) do
+  for _, name in ipairs(options.text or {}) do
     table.insert(options.text_columns, { name = name })
   end
   for name, levels in pairs(options.levels) do

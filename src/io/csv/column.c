@@ -106,6 +106,8 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, s
     if (kind == SGBL_CELL_NUMBER && !column->is_text) {
         column->numbers++;
         column->quoted_numbers += is_quoted;
+        if (is_quoted && strchr(text, ','))
+            column->has_comma = true;
         return SGBL_OK;
     }
     /* In a column of text, a quoted "NA" may well be Namibia. */
@@ -115,6 +117,7 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, s
         if (!(column->is_fixed ? code_of(column, text) > 0 : may_be_text && column->is_text))
             return SGBL_OK;
     }
+    column->has_bare_text = column->has_bare_text || !is_quoted;
     const char *unescaped = sgbl_cell_unescaped(text);
     sgbl_status status = read_text(column, records, unescaped, value);
     if (status == SGBL_OK && recent && kind == SGBL_CELL_TEXT && unescaped == text)
@@ -148,6 +151,11 @@ static bool has_stray_text(const sgbl_column *column) {
         column->levels.count >= FEWEST_KINDS && column->texts * NUMBERS_PER_TEXT >= column->numbers;
     bool is_mostly_text = column->levels.count > 1 && column->texts > column->numbers;
     return column->numbers > column->quoted_numbers && !is_varied && !is_mostly_text;
+}
+
+bool sgbl_column_is_quoted_digits(const sgbl_column *column) {
+    return column->numbers > 0 && column->quoted_numbers == column->numbers && !column->has_comma &&
+           column->first_text_line == 0;
 }
 
 sgbl_status sgbl_column_judge(sgbl_column *column, const sgbl_input *input, bool *is_stale) {

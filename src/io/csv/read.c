@@ -15,8 +15,9 @@ struct sgbl_csv {
     size_t rows, cols;
     size_t first_line; /* of data */
     sgbl_column *columns;
-    double *values;    /* of one row */
-    size_t plain_rows; /* that were read without their columns */
+    double *values;     /* of one row */
+    bool has_bare_name; /* in the header, without quotes */
+    size_t plain_rows;  /* that were read without their columns */
     sgbl_text_list names, row_names, note_list;
     sgbl_csv_labels labels;
     sgbl_texts notes;
@@ -53,8 +54,15 @@ static sgbl_status read_names(sgbl_csv *csv) {
         status = check_width(csv, cells);
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
         const char *name = "";
-        if (dialect->has_header && cells + col >= csv->cols)
-            name = sgbl_cell_unescaped(sgbl_records_cell(&csv->records, cells + col - csv->cols));
+        if (dialect->has_header && cells + col >= csv->cols) {
+            size_t cell = cells + col - csv->cols;
+            bool is_bare = !csv->records.cells[cell].is_quoted;
+            name = sgbl_cell_unescaped(sgbl_records_cell(&csv->records, cell));
+            csv->has_bare_name = csv->has_bare_name || is_bare;
+            /* numpy.savetxt writes its header as a comment. */
+            if (cell == 0 && is_bare && strncmp(name, "# ", 2) == 0 && !strchr(name + 2, ' '))
+                name += 2;
+        }
         char place[32];
         (void)snprintf(place, sizeof place, "column%zu", col + 1);
         status = sgbl_text_list_add(&csv->names, *name ? name : place);
@@ -159,6 +167,22 @@ static sgbl_status read_rows(sgbl_csv *csv, const sgbl_array *array) {
     return status;
 }
 
+/* Some programs quote every cell, and R every name; then quotes say nothing about a column. */
+static bool mark_quoted_columns(sgbl_csv *csv) {
+    bool quotes_sparingly = csv->cols == 1, has_marked = false;
+    for (const sgbl_column *column = csv->columns; column < csv->columns + csv->cols; column++)
+        quotes_sparingly =
+            quotes_sparingly || column->numbers > column->quoted_numbers || column->has_bare_text;
+    if (!csv->options.quotes_mark_text || !csv->has_bare_name || !quotes_sparingly)
+        return false;
+    for (sgbl_column *column = csv->columns; column < csv->columns + csv->cols; column++) {
+        column->is_text_by_quotes = sgbl_column_is_quoted_digits(column);
+        column->is_text = column->is_text || column->is_text_by_quotes;
+        has_marked = has_marked || column->is_text_by_quotes;
+    }
+    return has_marked;
+}
+
 static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
     bool is_stale = false;
     sgbl_status status = read_rows(csv, array);
@@ -170,7 +194,7 @@ static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
             sgbl_set_error("%s; if this line is the header, give skip = %zu", sgbl_last_error(),
                            csv->first_line - 1);
     }
-    if (status == SGBL_OK && is_stale)
+    if (status == SGBL_OK && (mark_quoted_columns(csv) || is_stale))
         status = read_rows(csv, array);
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
         status = sgbl_column_finish(&csv->columns[col], array, col);
@@ -224,7 +248,13 @@ static sgbl_status write_notes(sgbl_csv *csv) {
                  dialect->rounded_line);
     for (size_t col = 0; col < csv->cols; col++) {
         const sgbl_column *column = &csv->columns[col];
-        if (column->is_text && column->numbers > 0)
+        if (column->is_text_by_quotes)
+            add_note(
+                csv, &status,
+                "column \"%s\" has its numbers in quotes, and was read as text; give text = {} "
+                "to read them as numbers",
+                column->name);
+        else if (column->is_text && column->numbers > 0)
             add_note(csv, &status,
                      "column \"%s\" has both numbers and text (line %zu), and was read as text",
                      column->name, column->first_text_line);

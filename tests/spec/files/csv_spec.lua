@@ -82,6 +82,31 @@ describe("loading a table", function()
     files.assert_values({ { 1, 2 } }, scratch.load("t.tsv", "a,b\n1,2\n"))
   end)
 
+  it("brings back text that looks like numbers", function()
+    for _, other in ipairs({ { pay = { 1.5, 2, 3 } }, { town = { "a", "b", "a" } }, {} }) do
+      other.zip = { "10", "007", "10" }
+      local X = scratch.round_trip("t.csv", other)
+      assert.same({ "007", "10" }, X:levels("zip"))
+      files.assert_values({ 2, 1, 2 }, X:column("zip"))
+      files.assert_values(
+        { 10, 7, 10 },
+        sgbl.load(scratch.path("t.csv"), { text = {} }):column("zip")
+      )
+    end
+    assert.matches("give text = {}", notes[1], 1, true)
+  end)
+
+  it("reads quoted numbers as numbers where quotes are the rule", function()
+    for _, text in ipairs({ 'a,b\n"10","2"\n', '"a","b"\n"10",2\n', 'a,b\n"10,0",2\n' }) do
+      files.assert_values({ { 10, 2 } }, csv(text))
+    end
+  end)
+
+  it("drops the mark before the header of numpy.savetxt", function()
+    assert.same({ "a", "b" }, csv("# a,b\n1,2\n").names)
+    assert.same({ "# of runs", "b" }, csv("# of runs,b\n1,2\n").names)
+  end)
+
   it("reads quotes, line breaks and a quoted NA inside text", function()
     local X = csv('x,note\n1,"NA"\n2,"a, ""b""\r\n\r\nc"\n3,NA\n4,5" nail\n')
     assert.same({ '5" nail', "NA", 'a, "b"\n\nc' }, X:levels("note"))

@@ -171,6 +171,12 @@ describe("NPZ", function()
     )
   end)
 
+  it("loads the first format of a generator", function()
+    local fresh = sgbl.rng(7)
+    fresh:uniform(3)
+    files.assert_values(fresh:uniform(5), sgbl.load(FIXTURES .. "rng_1.npz"):uniform(5))
+  end)
+
   it("loads the first format of an array and of a table", function()
     local X = sgbl.load(FIXTURES .. "array_1.npz")
     files.assert_values({ { 0.5, 2 }, { 1.5, 1 } }, X)
