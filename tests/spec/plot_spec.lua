@@ -148,6 +148,25 @@ describe("sgbl.plot.scatter", function()
     assert.equal(svg_of("scatter", parts), svg_of("scatter", whole))
   end)
 
+  it("takes the names of axes and groups from a table's columns", function()
+    local X = sgbl.matrix({ { 1, 4, 2 }, { 2, 5, 1 }, { 3, 6, 2 } })
+    X:set_labels({ names = { "age", "pay", "town" }, levels = { town = { "Lund", "Oslo" } } })
+    local lists = { x = { 1, 2, 3 }, y = { 4, 5, 6 }, group = { "Oslo", "Lund", "Oslo" } }
+    local columns = { x = X:column("age"), y = X:column("pay"), group = X:column("town") }
+    assert.equal(
+      svg_of("scatter", lists, { xlabel = "age", ylabel = "pay" }),
+      svg_of("scatter", columns)
+    )
+    local texts = pictures.texts(svg_of("histogram", X:column("town")))
+    assert.is_true(texts.Lund.x < texts.town.x and texts.town.x < texts.Oslo.x)
+  end)
+
+  it("says how to pass x and y", function()
+    assert.error_matches(function()
+      plot.scatter({ 1, 2 }, sgbl.range(2))
+    end, "write { x = ..., y = ... }", 1, true)
+  end)
+
   it("draws error bars of the given length", function()
     local bars = pictures.strokes(svg_of("scatter", { y = { 0, 1 }, error = { 1, 3 } }), BLUE)
     assert.near(3, (bars[2][2].y - bars[2][1].y) / (bars[1][2].y - bars[1][1].y), 0.01)

@@ -109,8 +109,15 @@ function histogram.chart(caller, data, options)
     samples[index] = input.vector(place, "values", layers[index].values)
   end
 
+  local name, levels = input.column_labels(#layers == 1 and layers[1].values)
+  levels = not options.bins and not options.logx and levels or nil
   local edges
-  if options.bins and type(options.bins) ~= "number" then
+  if levels then
+    edges = {}
+    for code = 0, #levels do
+      edges[code + 1] = code + 0.5
+    end
+  elseif options.bins and type(options.bins) ~= "number" then
     edges = input.increasing(caller, "bins", options.bins)
   else
     edges =
@@ -128,8 +135,9 @@ function histogram.chart(caller, data, options)
   end
   return {
     layers = layers,
+    x = { names = levels },
     y = { floor = 0, whole = not options.density },
-    defaults = { ylabel = options.density and "density" or "count" },
+    defaults = { xlabel = name, ylabel = options.density and "density" or "count" },
   }
 end
 

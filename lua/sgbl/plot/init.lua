@@ -51,6 +51,9 @@ local plot = {}
 ---@param options any
 local function draw(kind, data, options)
   local caller = "sgbl.plot." .. kind
+  if (kind == "lines" or kind == "scatter") and check.array.accepts(options) and #options > 0 then
+    check.fail(caller, "expected options as argument 2, got data; write { x = ..., y = ... }")
+  end
   options = check.options(caller, options, kinds.rules(kind))
   figure.show(caller, kinds.single(caller, kind, data, options), options)
 end

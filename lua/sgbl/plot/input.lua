@@ -169,6 +169,18 @@ function input.labels(value)
   return check.is_array(value) and value:labels() or {}
 end
 
+---The name and the levels of a column that was taken from a table.
+---@param value any
+---@return string? name
+---@return string[]? levels
+function input.column_labels(value)
+  if not check.is_array(value) or value.cols ~= 1 then
+    return nil, nil
+  end
+  local name = (value.names or {})[1]
+  return input.text.accepts(name) and name or nil, value:levels()
+end
+
 ---@param count integer
 ---@return number[] list 1, 2, ..., count
 function input.counting(count)

@@ -14,7 +14,11 @@ kinds.MAX_PANELS = 400
 local function curves(default_style)
   local function chart(caller, data)
     local layers = series.read(caller, data, default_style, 1)
-    return { layers = layers, x = { whole = series.has_whole_x(layers) } }
+    return {
+      layers = layers,
+      x = { whole = series.has_whole_x(layers) },
+      defaults = series.axis_labels(data),
+    }
   end
   return { RULES = {}, chart = chart }
 end

@@ -73,6 +73,7 @@ end
 ---@return table[]
 local function split_groups(caller, fields)
   local groups = fields.group
+  local levels = select(2, input.column_labels(groups)) or {}
   local is_text = type(groups) == "table" and type(groups[1]) == "string"
   groups = is_text and groups or input.vector(caller, "group", groups)
   if #groups ~= #fields.y then
@@ -87,7 +88,7 @@ local function split_groups(caller, fields)
     end
     if key == key then
       if not parts[key] then
-        local name = is_text and key or ("%.15g"):format(key)
+        local name = is_text and key or levels[key] or ("%.15g"):format(key)
         keys[#keys + 1] = key
         parts[key] =
           input.merge(fields, { label = fields.label and fields.label .. " " .. name or name })
@@ -140,6 +141,17 @@ function series.read(caller, data, default_style, first_index)
     end
   end
   return curves
+end
+
+---Named columns label their axes, if the plot has just one series.
+---@param data any that `series.read` has accepted
+---@return { xlabel?: string, ylabel?: string }
+function series.axis_labels(data)
+  local only = type(data) == "table" and #data == 1 and data[1] or data
+  if type(only) ~= "table" then
+    return { ylabel = input.column_labels(only) }
+  end
+  return { xlabel = input.column_labels(only.x), ylabel = input.column_labels(only.y) }
 end
 
 ---@param curves sgbl.plot.Curve[]
