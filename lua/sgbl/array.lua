@@ -19,6 +19,11 @@ function Array:__tostring()
   return require("sgbl.array.text").of(check.argument("tostring", "self", self, IS_ARRAY))
 end
 
+---@return function, sgbl.Array, integer
+function Array:__pairs()
+  return ipairs(check.argument("pairs", "self", self, IS_ARRAY))
+end
+
 ---A copy of the array's labels, which is an empty table if it has none.
 ---```lua
 ---local X = sgbl.zeros(3, 2):set_labels({ names = { "age", "height" } })
@@ -119,6 +124,17 @@ function Array:unique()
   local before, after = sorted:slice(1, -2), sorted:slice(2)
   local ends = functions.concat({ (before:ne(after) & ~before:isnan()):find(), #sorted })
   return sorted:take(ends), ends - functions.concat({ 0, ends:slice(1, -2) })
+end
+
+---A matrix with a row for each column: its `count` of values, how many are `missing` (NaN), and the
+---`mean`, `sd`, `min`, `q25`, `median`, `q75` and `max` of the rest. Text columns get only counts.
+---```lua
+---local X = sgbl.matrix({ { 31, 170 }, { 45, 0 / 0 }, { 58, 182 } })
+---print(X:set_labels({ names = { "age", "height" } }):summary())
+---```
+---@return sgbl.Array
+function Array:summary()
+  return require("sgbl.array.summary")(check.argument("Array:summary", "self", self, IS_ARRAY))
 end
 
 return native.functions

@@ -108,7 +108,7 @@ function Progress:update(done)
   if getmetatable(self) ~= Progress then
     check.argument("Progress:update", "self", self, is_progress)
   elseif done == nil then
-    done = self.done + 1
+    done = math.max(self.done, self.done + 1) -- the largest integer would wrap around
   elseif math.type(done) ~= "integer" or done < 0 then
     check.argument("Progress:update", "done", done, check.nonnegative)
   end

@@ -16,7 +16,10 @@ static size_t check_position(lua_State *L, double index, size_t limit, const cha
 }
 
 static size_t check_index(lua_State *L, int index, size_t limit) {
-    return check_position(L, bind_check_number(L, index), limit, "; indices start at 1");
+    double position = bind_check_number(L, index);
+    if (position == -1)
+        bind_error(L, "index -1 is outside 1 to %zu; the last is x[#x]", limit);
+    return check_position(L, position, limit, "; indices start at 1");
 }
 
 /* Replaces a list of booleans with a mask. */
@@ -186,8 +189,9 @@ int array_index(lua_State *L) {
     } else if (type == LUA_TTABLE || type == LUA_TUSERDATA) {
         return array_defer(L, "take") ? lua_gettop(L) : array_take(L);
     } else if (type != LUA_TNUMBER) {
-        bind_error(L, "expected a number, a list of indices or a mask, got %s",
-                   bind_describe(L, 2));
+        bind_error(
+            L, "expected a number, a list of indices or a mask, got %s%s", bind_describe(L, 2),
+            type == LUA_TBOOLEAN ? "; x:eq(y) and x:ne(y) give masks, where == and ~= do not" : "");
     } else if (lua_tonumber(L, 2) == (double)array->rows + 1) {
         lua_pushnil(L); /* ipairs stops here */
     } else if (array->is_vector) {

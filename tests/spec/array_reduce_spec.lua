@@ -76,6 +76,29 @@ describe("reductions", function()
     end
   end)
 
+  it("find an extreme or NaN anywhere in a long array", function()
+    for _, storage in ipairs({ "double", "float" }) do
+      for _, place in ipairs({ 1, 256, 257, 2048, 2049, 5000 }) do
+        local x = sgbl.ones(5000):to(storage)
+        x[place] = 3
+        same({ 3, place, -3, 5002 }, { x:max(), x:argmax(), (-x):min(), x:sum() })
+        x[place] = NAN
+        same({ NAN, place, 1 }, { x:max(), x:argmin(), x:max({ skip_nan = true }) })
+        local of_columns = x:reshape(500, 10):min({ over = "rows" })
+        same({ (place - 1) % 10 + 1 }, of_columns:isnan():find())
+      end
+    end
+  end)
+
+  it("summarize each column", function()
+    local X = sgbl.matrix({ { 1, 1, NAN }, { NAN, 2, NAN }, { 3, 1, NAN }, { 5, NAN, NAN } })
+    X:set_labels({ names = { "x", "town", "empty" }, levels = { town = { "a", "b" } } })
+    local summary = X:summary()
+    assert.same(X.names, summary.row_names)
+    same({ 3, 1, 3, 2, 1, 2, 3, 4, 5 }, summary[1])
+    same({ { 3, 1, NAN }, { 0, 4, NAN } }, summary:slice(2):columns({ "count", "missing", "mean" }))
+  end)
+
   it("spread NaN unless told to skip it", function()
     for _, storage in ipairs({ "double", "float", "sparse" }) do
       local A = sgbl.matrix({ { 1, NAN, 5 }, { NAN, NAN, NAN }, { 0, 2, 4 } }):to(storage)
@@ -155,6 +178,14 @@ describe("sorting and running sums", function()
         same(order, x:argsort({ descending = sign < 0 }))
       end
     end
+  end)
+
+  it("order values that differ only in their last bits", function()
+    local values = {}
+    for i = 1, 3000 do
+      values[i] = math.random(-2, 2) * (1 + math.random(1 << 20) * 2.0 ^ -math.random(36, 52))
+    end
+    same(sorted(values), sgbl.vector(values):sort())
   end)
 
   it("put NaN last", function()

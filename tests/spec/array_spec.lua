@@ -214,3 +214,19 @@ describe("memory", function()
     assert.is_true(most >= 1024 and most < 50 * 1024)
   end)
 end)
+
+describe("habits from other languages", function()
+  it("work, or get an error that gives the sgbl way", function()
+    local x, seen = sgbl.vector({ 5, 7 }), {}
+    for index, value in pairs(x) do
+      seen[index] = value
+    end
+    assert.same({ 5, 7 }, seen)
+    oracle.fails("the last is x[#x]", function()
+      return x[-1]
+    end)
+    oracle.fails("x:eq(y)", function()
+      return x[x == 5]
+    end)
+  end)
+end)

@@ -57,6 +57,34 @@ describe("the prompt on a pipe", function()
     assert.matches("stdin:3: unexpected symbol near '%*'.*unfinished string", result.stderr)
   end)
 
+  it("hints at the name or the syntax that was meant", function()
+    local hints = {
+      { "zeros(3)", "try sgbl.zeros" },
+      { "sgbl.linspce(0, 1, 3)", "try sgbl.linspace" },
+      { "sgbl.median(X)", "try Array:median" },
+      { "X:describe()", "try A:summary()" },
+      { "X.age:mean()", 'try X:column("age")' },
+      { "sgbl.plot(X)", "sgbl.plot is a module; ?plot lists its functions" },
+      { "X[1, 1]", "an element is A[i][j], and a column A:column(j)" },
+      { "X[1:2]", "rows are A:slice(first, last), and a column A:column(j)" },
+      { "X != X", "Lua writes != as ~=, and arrays have a:ne(b)" },
+      { "X @ X", "the matrix product is A * B" },
+      { "y = [1, 2]", "lists have braces, as in sgbl.vector{ 1, 2 }" },
+      { "qqqqqq()" },
+      { "error('x')" },
+    }
+    local lines, expected, given =
+      { 'X = sgbl.ones(2, 1):set_labels({ names = { "age" } })' }, {}, {}
+    for position, case in ipairs(hints) do
+      lines[position + 1], expected[position] = case[1], case[2]
+    end
+    local errors = program.run({ "-i" }, { input = table.concat(lines, "\n") }).stderr
+    for hint in errors:gmatch("\nhint: ([^\n]*)") do
+      table.insert(given, hint)
+    end
+    assert.same(expected, given)
+  end)
+
   it("has who, time and exit", function()
     local listing = output_of("A = sgbl.zeros(3, 4)\nlocal name = 'x'\nwho()\nexit\n1")
     assert.matches('^A +3 x 4 matrix\nname +"x"\n$', listing)

@@ -57,7 +57,7 @@ end
 function Session:attempt(action, ...)
   local succeeded, report = interrupt.catch(action, ...)
   if not succeeded then
-    self:complain(trim_traceback(report))
+    self:complain(trim_traceback(report) .. require("sgbl.prompt.hints").for_error(report))
   end
   io.stdout:flush()
   return succeeded
@@ -153,9 +153,11 @@ function Session:add_line(line, next_line)
   if compiled.unfinished or (compiled.run_typed and continues(next_line)) then
     return true
   end
+  local code = table.concat(self.lines, "\n")
   self:clear()
   if not compiled.run_typed then
-    self:complain(compiled.problem)
+    local hint = require("sgbl.prompt.hints").for_syntax(compiled.problem, code)
+    self:complain(compiled.problem .. hint)
     return false
   end
   return self:attempt(evaluate, compiled)
