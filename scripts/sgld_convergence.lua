@@ -74,7 +74,7 @@ local function exponent(x, y)
   return centered:dot(sgbl.log(y)) / centered:dot(centered)
 end
 
-local steps = 0.256 * 2 ^ -sgbl.range(0, 6) / PRECISION
+local steps = sgbl.vector({ 256, 128, 64, 32, 16, 8, 4 }) / (1000 * PRECISION)
 local constant = {}
 for index, step in ipairs(steps) do
   constant[index] = { step_size = step }

@@ -9,10 +9,12 @@ local rules = require("sgbl.mcmc.rules")
 local CALLER = "sgbl.find_mode"
 
 ---@class sgbl.FindModeOptions
----@field optimizer? sgbl.OptimizerSpec "lbfgs", or any of sgbl.optim to climb by minibatches (default "lbfgs", or "adam" if `batch_size` is given)
+---@field optimizer? sgbl.OptimizerSpec "lbfgs", or any of sgbl.optim to climb by minibatches
+---(default "lbfgs", or "adam" if `batch_size` is given)
 ---@field iterations? integer the most for L-BFGS, the total for an optimizer (default 5000)
 ---@field init? sgbl.Array|table an unconstrained vector, or parameters by name (default: near 0)
----@field seed? sgbl.Seed for the start and the batches (default: fixed for L-BFGS, else drawn and logged)
+---@field seed? sgbl.Seed for the start and the batches
+---(default: fixed for L-BFGS, else drawn and logged)
 ---@field tolerance? number L-BFGS: the relative gradient at which it stops (default 1e-9)
 ---@field batch_size? integer optimizers: rows in a batch (default 100)
 ---@field on_step? fun(iteration: integer, x: sgbl.Array): boolean? optimizers: false stops the run

@@ -16,8 +16,10 @@ local CALLER = "sgbl.sample"
 ---@class sgbl.SampleOptions: sgbl.ChainsOptions
 ---@field iterations? integer steps of each chain, warm-up included (default warmup + draws * thin)
 ---@field keep? boolean false stores no draws, only their running means and sds (default true)
----@field track? table<string, fun(x: sgbl.Array): number|sgbl.Array> functions of each draw's unconstrained vector, whose means and sds go to `.tracked` (default none)
----@field on_step? fun(iteration: integer, samplers: sgbl.Sampler[]): boolean? called every `thin` steps; false stops the run
+---@field track? table<string, fun(x: sgbl.Array): number|sgbl.Array> functions of each draw's
+---unconstrained vector, whose means and sds go to `.tracked` (default none)
+---@field on_step? fun(iteration: integer, samplers: sgbl.Sampler[]): boolean? called every `thin`
+---steps; false stops the run
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 
@@ -124,6 +126,7 @@ function sgbl.sample(model, options)
   local tracker = new_tracker(plan.track)
   plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed)
   local samplers = plans.start_chains(CALLER, model, plans.make(CALLER, model, plan))
+  ---@type table<string, any>
   local objects = { tracker = tracker }
   for chain, sampler in ipairs(samplers) do
     objects["chain_" .. chain] = sampler

@@ -1,6 +1,4 @@
 ---The models that the checks and benchmarks of the samplers share. Each takes the data's folder.
-local sgbl = require("sgbl")
-
 local models = {}
 
 ---By short name, the files of four posteriors of posteriordb.

@@ -232,6 +232,7 @@ describe("stored draws", function()
     ["csv:3: expected 2 values, got 1"] = "a,b\n1,2\n3",
     ['csv:2: expected a number for b, got "x"'] = "a,b\n1,x\n",
     ["csv:1: expected Stan's names"] = "1,2\n3,4\n",
+    ['csv:3: expected a number for a, got "#N/A"'] = "a,b\n1,2\n#N/A,3\n",
     ["no draws"] = "# thin = 1\na,b\n",
   }) do
     it("refuse a Stan file with: " .. message, function()

@@ -147,7 +147,7 @@ describe("SGHMC", function()
     )
   end
 
-  -- Batches of 2 add V = 200 to the gradient's variance, which heats by step V / (2 friction) = 1/2.
+  -- Batches of 2 add gradient noise V = 200, which heats by step V / (2 friction) = 1/2.
   for noise, heat in pairs({ [0] = 1.5, [200] = 1, estimate = 1 }) do
     it(("has temperature %g with gradient_noise = %s"):format(heat, noise), function()
       local options = {

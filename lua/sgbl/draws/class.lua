@@ -100,10 +100,10 @@ local MATRIX_RULES = { unconstrained = { check.boolean, default = false }, chain
 function Draws:matrix(options)
   local values = stored_values("Draws:matrix", self)
   local checked = check.options("Draws:matrix", options, MATRIX_RULES)
-  if checked.unconstrained then
-    values = self.parts.unconstrained
-      or check.fail("Draws:matrix", "these draws came without their unconstrained values")
+  if checked.unconstrained and not self.parts.unconstrained then
+    check.fail("Draws:matrix", "these draws came without their unconstrained values")
   end
+  values = checked.unconstrained and self.parts.unconstrained or values
   return pick.chain("Draws:matrix", self, values, checked.chain):copy()
 end
 
@@ -175,7 +175,7 @@ end
 ---print(draws:mean("x[1]"), draws:mean("x"))
 ---```
 ---@param name? string (default: a vector for all of `names`)
----@return number|sgbl.Array
+---@return any moment a number or an array
 function Draws:mean(name)
   return moment_of("Draws:mean", self, "mean", name)
 end
@@ -186,7 +186,7 @@ end
 ---print(draws:sd("x"))
 ---```
 ---@param name? string (default: a vector for all of `names`)
----@return number|sgbl.Array
+---@return any moment a number or an array
 function Draws:sd(name)
   return moment_of("Draws:sd", self, "sd", name)
 end
@@ -222,7 +222,8 @@ function Draws:predict(simulate, options)
 end
 
 ---@class sgbl.SteinOptions
----@field draws? integer how many to use, evenly spaced; each costs a pass over the data (default 1000)
+---@field draws? integer how many to use, evenly spaced; each costs a pass over the data
+---(default 1000)
 
 ---The kernel Stein discrepancy between the draws and a model. Unlike R-hat, it sees a bias that all
 ---chains share, such as that of a large step. `info.baseline` is its usual size for as many
@@ -254,8 +255,8 @@ end
 
 local PLOT_KIND = check.one_of("trace", "density", "autocorrelation", "pairs")
 
----Draws one panel for each value, with a curve for each chain. "pairs" draws the values against each
----other, and marks the divergent draws.
+---Draws one panel for each value, with a curve for each chain. "pairs" draws the values against
+---each other, and marks the divergent draws.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---draws:plot("trace", { file = "trace.svg" })

@@ -23,11 +23,11 @@ local REPORTED = {
   metropolis = { "log_density", "acceptance", "step_size" },
 }
 
-local DIVERGED = "%d of %d steps diverged, the first at iteration %d of chain %d, so the draws may be "
-  .. "biased: raise target_acceptance, lower step_size, or write the model in non-centered form"
+local DIVERGED = "%d of %d steps diverged, the first at iteration %d of chain %d, so the draws "
+  .. "may be biased: raise target_acceptance, lower step_size, or use a non-centered model"
 local FULL_TREES = "%d of %d steps stopped at max_depth, so the chains move slowly: raise it"
-local EXCESS_NOISE = "in %d of %d steps the gradient noise was more than the friction removes, so the "
-  .. "draws are too spread out: lower step_size, or raise friction or batch_size"
+local EXCESS_NOISE = "in %d of %d steps the gradient noise was more than the friction removes, "
+  .. "so the draws are too spread out: lower step_size, or raise friction or batch_size"
 
 ---@param states table[]
 ---@param field string

@@ -1,12 +1,14 @@
 ---sgbl.draws: chains from anywhere, with summaries, diagnostics and plots.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local doubles_of = require("sgbl.mcmc.doubles_of")
 local class = require("sgbl.draws.class")
 
 local CALLER = "sgbl.draws"
 
 ---@class sgbl.DrawsOptions
----@field model? sgbl.Model the rows are its unconstrained vectors, and are constrained and named by it
+---@field model? sgbl.Model the rows are its unconstrained vectors, and are constrained and named by
+---it
 ---@field names? string[] one for each column (default: the matrices' own, else "x[1]", "x[2]", ...)
 ---@field weights? sgbl.Array|number[] positive, one for each draw, chain after chain
 
@@ -20,14 +22,11 @@ local RULES = {
 ---@param index integer
 ---@return sgbl.Array
 local function as_matrix(chain, index)
-  check.argument(CALLER, "chain " .. index, chain, check.array)
-  if type(chain) == "table" then
-    chain = type(chain[1]) == "number" and array.vector(chain) or array.matrix(chain)
-  end
+  chain = doubles_of(check.argument(CALLER, "chain " .. index, chain, check.array))
   if chain.rows == 0 or chain.cols == 0 then
     check.fail(CALLER, "chain %d is empty", index)
   end
-  return (chain.is_vector and chain:as_column() or chain):to("double")
+  return chain.is_vector and chain:as_column() or chain
 end
 
 ---@param chains any[]

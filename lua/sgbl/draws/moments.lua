@@ -1,6 +1,7 @@
 ---Weighted running means and variances of arrays, one set for each chain.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local doubles_of = require("sgbl.mcmc.doubles_of")
 
 local moments = {}
 
@@ -27,11 +28,7 @@ local moments = {}
 ---@return sgbl.Moments
 function moments.add(caller, what, old, value, weight)
   local is_number = type(value) == "number"
-  local values = is_number and { value } or value
-  if type(values) == "table" then
-    values = type(values[1]) == "number" and array.vector(values) or array.matrix(values)
-  end
-  values = values:to("double")
+  local values = doubles_of(is_number and { value } or value)
   local zeros = not old and values:copy():fill(0)
   old = old or { weight = 0, squared_weight = 0, mean = zeros, squared_deviations = zeros }
   if check.describe(values) ~= check.describe(old.mean) then
@@ -56,12 +53,13 @@ end
 ---@param chains sgbl.Moments[]
 ---@return sgbl.Estimate
 function moments.pool(chains)
-  local weight, squared_weight, total, within = 0, 0, 0, 0
+  local zeros = chains[1].mean:copy():fill(0)
+  local weight, squared_weight, total, within = 0, 0, zeros, zeros
   for _, chain in ipairs(chains) do
     weight, squared_weight = weight + chain.weight, squared_weight + chain.squared_weight
     total, within = total + chain.weight * chain.mean, within + chain.squared_deviations
   end
-  local mean, between = total / weight, 0
+  local mean, between = total / weight, zeros
   for _, chain in ipairs(chains) do
     between = between + chain.weight * (chain.mean - mean) ^ 2
   end

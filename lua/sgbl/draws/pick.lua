@@ -54,7 +54,8 @@ function pick.chain(caller, draws, rows, chain)
     return rows
   end
   local before = 0
-  for earlier = 1, check.argument(caller, 'option "chain"', chain, check.integer_from(1, draws.chains)) - 1 do
+  check.argument(caller, 'option "chain"', chain, check.integer_from(1, draws.chains))
+  for earlier = 1, chain - 1 do
     before = before + draws.lengths[earlier]
   end
   return rows:slice(before + 1, before + draws.lengths[chain])

@@ -106,7 +106,8 @@ function plots.draw(kind, values, statistics, given)
   end
   local divergent
   for _, name in ipairs(statistics and statistics.names or {}) do
-    divergent = name == "divergent" and statistics:column(name):gt(0):find() or divergent
+    divergent = name == "divergent" and statistics and statistics:column(name):gt(0):find()
+      or divergent
   end
   plot.panels(pair_panels(values, divergent), options)
 end

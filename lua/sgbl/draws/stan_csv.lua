@@ -22,6 +22,15 @@ for ours, theirs in pairs(STAN_NAMES) do
   OUR_NAMES[theirs] = ours
 end
 
+local SETTINGS = [[
+# method = sample
+# num_samples = %d
+# num_warmup = 0
+# save_warmup = 0
+# thin = 1
+# num_chains = %d
+# id = %d]]
+
 local SPECIAL_NUMBERS =
   { nan = 0 / 0, ["-nan"] = 0 / 0, inf = math.huge, ["+inf"] = math.huge, ["-inf"] = -math.huge }
 
@@ -67,11 +76,9 @@ end
 ---@param draws sgbl.Draws
 function stan_csv.save(path, draws)
   local header, rows = table_of(draws)
-  local settings =
-    "# method = sample\n# num_samples = %d\n# num_warmup = 0\n# save_warmup = 0\n# thin = 1\n# num_chains = %d\n# id = %d"
   local done = 0
   for chain, length in ipairs(draws.lengths) do
-    local lines = { settings:format(length, draws.chains, chain), header }
+    local lines = { SETTINGS:format(length, draws.chains, chain), header }
     for row = done + 1, done + length do
       local cells = rows[row]:totable()
       for column, value in ipairs(cells) do
@@ -148,9 +155,11 @@ local function read_chain(path)
     number = number + 1
     local place, key, value =
       ("%s:%d"):format(path, number), line:match("^#%s*([%w_]+)%s*=%s*([%w_]+)")
+    -- A spreadsheet's "#N/A" at the start of a row is no comment.
+    local is_comment = line:find("^#") and not (header and line:find("^#[^%s,]+,"))
     if key then
       settings[key] = value
-    elseif line:find("^[^#]") and line:find("[^%s,]") then
+    elseif not is_comment and line:find("[^%s,]") then
       rows[#rows + 1] = header and parse_row(place, line, header)
       header = header or parse_header(place, line)
     end
@@ -167,8 +176,8 @@ local function read_chain(path)
   return { header = header, values = array.matrix(rows):slice(warmup + 1), settings = settings }
 end
 
----The file itself, or else its numbered chains. Their count comes from the first, if it tells, since
----files of an earlier run with more chains may lie beside them.
+---The file itself, or else its numbered chains. Their count comes from the first, if it tells,
+---since files of an earlier run with more chains may lie beside them.
 ---@param path string
 ---@return table[]
 local function read_chains(path)
@@ -230,16 +239,14 @@ function stan_csv.load(path)
   parts.weights = #names > #quantities + #statistics
       and all:column(STAN_NAMES.weight):set_labels({})
     or nil
-  parts.statistics = #statistics > 0 and all:columns(statistics) or nil
+  local noted = #statistics > 0 and all:columns(statistics) or nil
   for index, name in ipairs(statistics) do
     statistics[index] = OUR_NAMES[name] or name:sub(1, -3)
     if name == STAN_NAMES.divergent then
       parts.divergences = all:column(name):count_nonzero()
     end
   end
-  if parts.statistics then
-    parts.statistics:set_labels({ names = statistics })
-  end
+  parts.statistics = noted and noted:set_labels({ names = statistics })
   return new_draws("sgbl.load", parts)
 end
 

@@ -54,11 +54,11 @@ end
 local function rows_of_moments(running)
   local rows = {}
   for column = 1, #running.mean do
-    local row = { undefined = "the draws were not kept" }
+    local row = {}
     for _, name in ipairs(COLUMNS) do
       row[name] = running[name] and running[name][column] or 0 / 0
     end
-    rows[column] = row
+    rows[column], row.undefined = row, "the draws were not kept"
   end
   return rows
 end

@@ -1,8 +1,9 @@
 ---The automatic step size of the stochastic-gradient samplers.
 ---
 ---In whitened coordinates a Langevin step e inflates the variance along a direction by a share
----e S / 4, where S is the curvature there plus the variance of the gradient's noise. That sum is the
----mean square of the noisy gradient over the posterior, so it can be measured at typical points.
+---e S / 4, where S is the curvature there plus the variance of the gradient's noise. That sum is
+---the mean square of the noisy gradient over the posterior, so it can be measured at typical
+---points.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 local laplace = require("sgbl.mcmc.laplace")

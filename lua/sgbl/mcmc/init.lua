@@ -8,20 +8,29 @@ local mcmc = {}
 
 ---@class sgbl.SamplerOptions
 ---@field step_size? number|"auto" (default "auto")
----@field init? sgbl.Array|table|fun(chain: integer): table an unconstrained vector, or parameters by name (default: random)
+---@field init? sgbl.Array|table|fun(chain: integer): table an unconstrained vector, or parameters
+---by name (default: random)
 ---@field seed? sgbl.Seed (default: drawn and logged)
----@field warmup? integer first steps, which adapt and are not recorded (default 1000, more for slow samplers, or 0 if nothing is adapted or recorded)
----@field draws? integer positions to store after warm-up (default none; 1000 for `sample` and `chains`)
----@field thin? integer steps from one recorded position to the next (default 1, or what suits the automatic step of a stochastic-gradient or Metropolis sampler)
+---@field warmup? integer first steps, which adapt and are not recorded
+---(default 1000, more for slow samplers, or 0 if nothing is adapted or recorded)
+---@field draws? integer positions to store after warm-up
+---(default none; 1000 for `sample` and `chains`)
+---@field thin? integer steps from one recorded position to the next
+---(default 1, or what suits the automatic step of a stochastic-gradient or Metropolis sampler)
 
 ---@class sgbl.FullBatchOptions: sgbl.SamplerOptions
----@field mass? "dense"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or diagonal (default: dense up to 200 parameters, then diagonal; identity if a step is given)
----@field target_acceptance? number what the step is tuned to (default 0.9 for NUTS, 0.8 for HMC, 0.574 for MALA, 0.3 for Metropolis)
+---@field mass? "dense"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or
+---diagonal (default: dense up to 200 parameters, then diagonal; identity if a step is given)
+---@field target_acceptance? number what the step is tuned to
+---(default 0.9 for NUTS, 0.8 for HMC, 0.574 for MALA, 0.3 for Metropolis)
 
 ---@class sgbl.StochasticOptions: sgbl.SamplerOptions
----@field batch_size? integer rows for each step, drawn with replacement; all rows if there are no more (default 100)
----@field control_variates? boolean|sgbl.Array|table true anchors them at the mode; or give the point (default true with the automatic step)
----@field decay? number step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay, and weighs its draw (default 0)
+---@field batch_size? integer rows for each step, drawn with replacement; all rows if there are no
+---more (default 100)
+---@field control_variates? boolean|sgbl.Array|table true anchors them at the mode; or give the
+---point (default true with the automatic step)
+---@field decay? number step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay, and weighs
+---its draw (default 0)
 ---@field decay_offset? number (default 1, or 100 draws' worth of automatic steps)
 
 ---@param method string
@@ -90,10 +99,14 @@ function mcmc.nuts(model, options)
 end
 
 ---@class sgbl.SgldOptions: sgbl.StochasticOptions
----@field mass? "dense"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array the curvature at the mode, the gradients' root mean square, or a fixed one (default: the curvature with the automatic step, else identity)
+---@field mass? "dense"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array the curvature at the
+---mode, the gradients' root mean square, or a fixed one
+---(default: the curvature with the automatic step, else identity)
 ---@field mass_memory? number RMSprop's weight on the old mean square (default 0.99)
----@field freeze_mass? boolean hold an RMSprop or AdaGrad mass after warm-up, so that it adds no bias (default true)
----@field sparse? boolean update only the parameters that a batch touches; needs independent normal priors (default false)
+---@field freeze_mass? boolean hold an RMSprop or AdaGrad mass after warm-up, so that it adds no
+---bias (default true)
+---@field sparse? boolean update only the parameters that a batch touches; needs independent normal
+---priors (default false)
 
 ---Stochastic-gradient Langevin dynamics: x += (e / 2) gradient + N(0, e), with no accept step.
 ---```lua
@@ -109,11 +122,13 @@ function mcmc.sgld(model, options)
 end
 
 ---@class sgbl.FrictionOptions: sgbl.StochasticOptions
----@field mass? "dense"|"diagonal"|"identity"|sgbl.Array the curvature at the mode, or a fixed one (default: the curvature with the automatic step, else identity)
+---@field mass? "dense"|"diagonal"|"identity"|sgbl.Array the curvature at the mode, or a fixed one
+---(default: the curvature with the automatic step, else identity)
 ---@field friction? number the share of the momentum lost in a unit of time (default 1)
 
 ---@class sgbl.SghmcOptions: sgbl.FrictionOptions
----@field gradient_noise? number|"estimate" the variance of a batch's gradient, with the mass taken out; so much less noise is added (default 0)
+---@field gradient_noise? number|"estimate" the variance of a batch's gradient, with the mass taken
+---out; so much less noise is added (default 0)
 
 ---Stochastic-gradient Hamiltonian Monte Carlo, with friction D and gradient noise V:
 ---p += e gradient - e D p + N(0, e (2 D - e V)), then x += e p.
@@ -148,11 +163,13 @@ end
 ---@field step_size number
 ---@field D sgbl.RecipeTerm the diffusion: a positive semidefinite matrix, a diagonal or a number
 ---@field Q? sgbl.RecipeTerm the curl, a skew-symmetric matrix (default 0)
----@field correction? sgbl.RecipeTerm element i is the sum over j of d(D + Q)[i][j] / dz[j] (default: by finite differences)
----@field auxiliary? integer standard normal variables, such as momenta, that follow x in z (default 0)
+---@field correction? sgbl.RecipeTerm element i is the sum over j of d(D + Q)[i][j] / dz[j]
+---(default: by finite differences)
+---@field auxiliary? integer standard normal variables, such as momenta, that follow x in z
+---(default 0)
 
----The complete recipe of Ma, Chen and Fox: z += (e / 2) ((D + Q) gradient + correction) + N(0, e D).
----A term that is a function of z keeps the sampler on the main thread.
+---The complete recipe of Ma, Chen and Fox: z += (e / 2) ((D + Q) gradient + correction) + N(0, e
+---D). A term that is a function of z keeps the sampler on the main thread.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---local sampler = sgbl.mcmc.recipe(model, {
@@ -170,7 +187,8 @@ function mcmc.recipe(model, options)
 end
 
 ---@class sgbl.ChainsOptions: sgbl.NutsOptions, sgbl.HmcOptions, sgbl.SgldOptions, sgbl.SghmcOptions
----@field method? "nuts"|"hmc"|"mala"|"metropolis"|"sgld"|"sghmc"|"sgnht"|"recipe" its options are taken too (default "nuts")
+---@field method? "nuts"|"hmc"|"mala"|"metropolis"|"sgld"|"sghmc"|"sgnht"|"recipe" its options are
+---taken too (default "nuts")
 ---@field chains? integer (default 4)
 
 ---Several samplers with streams and starts of their own, tuned once for all, and set to record.
@@ -192,7 +210,8 @@ function mcmc.chains(model, options)
   )
 end
 
----The draws of the latest `sgbl.sample`, if an error or Ctrl-C cut it short after warm-up; else nil.
+---The draws of the latest `sgbl.sample`, if an error or Ctrl-C cut it short after warm-up; else
+---nil.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---local ok = pcall(sgbl.sample, model, { method = "sgld", step_size = 4.5, warmup = 0, seed = 1 })

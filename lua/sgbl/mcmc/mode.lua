@@ -20,7 +20,7 @@ end
 ---@param iterations integer
 ---@param tolerance? number
 ---@return sgbl.Array x
----@return { log_density: number, converged: boolean, iterations: integer, fault: string? }
+---@return table info `log_density`, `converged`, `iterations`, and the `fault` if there is one
 function mode.climb(model, start, iterations, tolerance)
   tolerance = tolerance or model.storage == "float" and 1e-5 or 1e-9
   local x, log_density, converged, taken, steepest =

@@ -2,6 +2,7 @@
 ---chains of one run share a plan, so that they are tuned once.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local doubles_of = require("sgbl.mcmc.doubles_of")
 local class = require("sgbl.model.class")
 local log = require("sgbl.log")
 local native = require("sgbl.native.sampler")
@@ -54,16 +55,14 @@ end
 ---@param mass sgbl.Array|table
 ---@return sgbl.Array
 local function inverse_of(caller, model, mass)
-  if type(mass) == "table" then
-    mass = type(mass[1]) == "number" and array.vector(mass) or array.matrix(mass)
-  end
+  mass = doubles_of(mass)
   if mass.rows ~= model.dimension or not (mass.is_vector or mass.cols == mass.rows) then
     local expected = 'expected a vector or a square matrix of size %d as option "mass", got %s'
     check.fail(caller, expected, model.dimension, check.describe(mass))
   elseif mass.is_vector then
-    return mass:to("double") ^ -1
+    return mass ^ -1
   end
-  local is_usable, root = pcall(mass.cholesky, mass:to("double"))
+  local is_usable, root = pcall(mass.cholesky, mass)
   if not is_usable then
     check.fail(caller, 'option "mass" is not symmetric and positive definite')
   end
@@ -102,7 +101,7 @@ local function tune(caller, model, plan)
   if model.dimension > SURVEYED or plan.sparse then
     check.fail(
       caller,
-      "give a step_size, and a mass that is not fitted: they are found only for dense updates of up to %d parameters",
+      "give a step_size, and no mass to fit: tuning needs dense updates of at most %d parameters",
       SURVEYED
     )
   end
@@ -161,7 +160,7 @@ local function plan_mass(caller, model, plan)
   if mass == nil and plan.is_automatic then
     local most = plan.is_stochastic and DENSE_SURVEYED or DENSE_ADAPTED
     mass = model.dimension <= most and "dense" or "diagonal"
-  elseif check.array.accepts(mass) then
+  elseif mass and check.array.accepts(mass) then
     plan.inverse_mass = inverse_of(caller, model, mass)
   end
   plan.fits_mass = mass == "dense" or mass == "diagonal"
@@ -216,7 +215,8 @@ function plans.make(caller, model, plan)
   if plan.is_stochastic then
     plan_stochastic(caller, model, plan)
   elseif plan.method == "metropolis" and plan.is_automatic then
-    plan.natural_thin = math.min(2 * model.dimension, 100) -- a random walk needs that many more steps
+    -- A random walk needs that many steps to get as far as one guided by gradients.
+    plan.natural_thin = math.min(2 * model.dimension, 100)
   end
 
   plan_recording(caller, plan)

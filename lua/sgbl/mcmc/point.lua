@@ -1,6 +1,6 @@
 ---A point that a user gave, as the model's flat unconstrained vector of doubles.
-local array = require("sgbl.array")
 local check = require("sgbl.check")
+local doubles_of = require("sgbl.mcmc.doubles_of")
 local native = require("sgbl.native.model")
 
 ---@param caller string
@@ -12,7 +12,7 @@ return function(caller, name, model, value)
   if not check.array.accepts(value) then
     value = model:unconstrain(value)
   end
-  local x = check.is_array(value) and value:to("double") or array.vector(value)
+  local x = doubles_of(value)
   if not x.is_vector or #x ~= model.dimension then
     local expected =
       'expected a vector of the model\'s %d unconstrained parameters as option "%s", got %s'

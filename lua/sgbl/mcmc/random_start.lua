@@ -1,4 +1,5 @@
----Halving a start cuts a quadratic loss at most fourfold, so far more than that is an exponential's.
+---Halving a start cuts a quadratic loss at most fourfold, so far more than that is an
+---exponential's.
 local STEEPEST_FALL = 20
 local MOST_HALVINGS = 30
 

@@ -1,6 +1,7 @@
 ---The user's D, Q and correction, packed as the recipe sampler reads them.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local doubles_of = require("sgbl.mcmc.doubles_of")
 
 local NUDGE = 1e-5
 
@@ -24,16 +25,13 @@ local function as_matrix(caller, name, value, size)
   if type(value) == "number" then
     return value * array.eye(size)
   end
-  check.argument(caller, name, value, check.array)
-  if type(value) == "table" then
-    value = type(value[1]) == "number" and array.vector(value) or array.matrix(value)
-  end
+  value = doubles_of(check.argument(caller, name, value, check.array))
   local matrix = value.is_vector and array.diag(value) or value
   if matrix.rows ~= size or matrix.cols ~= size then
     local expected = "expected a number, a vector of %d or a %d x %d matrix as %s, got %s"
     check.fail(caller, expected, size, size, size, name, check.describe(value))
   end
-  return matrix:to("double")
+  return matrix
 end
 
 ---@param caller string

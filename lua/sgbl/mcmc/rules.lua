@@ -95,7 +95,7 @@ function rules.batch_size(caller, model, given)
   if given and model.rows == 0 then
     check.fail(
       caller,
-      "this model has no `data` to split into batches: leave out batch_size, or use a full-batch sampler"
+      "this model has no `data` to split into batches: leave out batch_size, or use NUTS"
     )
   end
   return math.min(given or 100, model.rows)

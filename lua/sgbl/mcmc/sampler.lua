@@ -6,7 +6,8 @@ local parallel = require("sgbl.native.parallel")
 
 ---One Markov chain. `sgbl.parallel.run` runs several on threads.
 ---@class sgbl.Sampler
----@field position sgbl.Array a copy of the flat unconstrained vector; assign to it to move the chain
+---@field position sgbl.Array a copy of the flat unconstrained vector; assign to it to move the
+---chain
 ---@field iteration integer steps taken, warm-up included
 ---@field step_size number that of the latest step
 ---@field inverse_mass sgbl.Array a matrix, or its diagonal
@@ -26,7 +27,7 @@ local Sampler = { __name = "sgbl.Sampler" }
 
 local is_sampler = check.instance_of(Sampler)
 
----@type table<string, fun(self: sgbl.Sampler): any>
+---@type table<string, fun(self: table): any>
 local FIELDS = {}
 
 function FIELDS.position(self)

@@ -20,7 +20,7 @@ local MODE_ITERATIONS = 3000
 local NOT_A_PEAK = "the density is flat, or not at a peak, where its gradient vanishes"
 local NOT_GAUSSIAN = "the posterior is far from Gaussian around its mode (off by %.3g nats), "
   .. "as that of a hierarchical model can be"
-local FROM_PILOT = "%s. The step size, mass and control variates come from a short NUTS run instead. "
+local FROM_PILOT = "%s. The step size, mass and control variates come from a short NUTS run. "
   .. 'No one step suits such a posterior everywhere: compare with method = "nuts"'
 
 ---A square root of a covariance.
