@@ -101,7 +101,7 @@ def measure(sides, hidden, rounds, folder):
             take_turns(sides, case, 1, folder)  # compiles and warms up
         regime = f"after {updates} SSD updates" if updates else "freshly initialized"
         print(f"\nJ = {hidden}, {regime}: {flips:.1f} hidden units flip in a sweep", flush=True)
-        agree &= report(*take_turns(sides, case, rounds or (3 if is_large else 7), folder), notes)
+        agree &= report(*take_turns(sides, case, rounds or (3 if is_large else 5), folder), notes)
     return agree
 
 
@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--sgbl", default="build/sgbl")
     parser.add_argument("--data", help="the folder that holds mnist/ (default: where sgbl looks)")
     parser.add_argument("--hidden", type=sizes, default=[25, 100, 500], help="such as 25,100")
-    parser.add_argument("--rounds", type=int, help=f"turns (default 7, or 3 from J = {LARGE})")
+    parser.add_argument("--rounds", type=int, help=f"turns (default 5, or 3 from J = {LARGE})")
     args = parser.parse_args()
     if min(args.hidden) < 1 or args.rounds is not None and args.rounds < 3:
         parser.error("--hidden takes positive sizes, and --rounds at least 3")
