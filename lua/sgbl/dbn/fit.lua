@@ -14,7 +14,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field layers? table<integer, sgbl.RbmFitOptions> options for single layers (default: none)
 ---@field first_layer? integer the layers below it stay as they are (default 1)
 ---@field samples? integer draws of each row for an upper layer (default 300,000 / rows, 1 to 50)
----@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false ends the fit
+---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false ends all
 ---@field checkpoint? string "run.npz" writes "run.layer1.npz" and so on (default: none)
 
 ---How the fit of a deep belief network went.
