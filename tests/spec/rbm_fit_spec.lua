@@ -63,7 +63,7 @@ local function check_learns(kind, options)
 end
 
 describe("Rbm:fit learns a planted model", function()
-  for _, kind in ipairs({ cases.BINARY, cases.CATEGORICAL }) do
+  for _, kind in ipairs(cases.ALL) do
     it("with " .. kind.name, function()
       local rbm = check_learns(kind, { gibbs_steps = 5 })
       if kind.categories then

@@ -72,6 +72,8 @@ local FOR_CHAINS =
   { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
 
 local SSD_WEIGHT_RATE = 3
+---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
+local CURVATURES = { binary = 1, categorical = 1, spin = 4, gaussian = 8 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 
 ---@param caller string
@@ -84,6 +86,7 @@ function recipe.choose(caller, own, options)
   chosen.batch_size = chosen.batch_size
     or is_paper and 2 * own.hidden
     or math.min(math.max(2 * own.hidden, 50), 1000)
+  chosen.curvatures = { CURVATURES[own.visible_units], CURVATURES[own.hidden_units] }
   if chosen.centered == nil then
     chosen.centered = not is_paper
   end
@@ -131,8 +134,13 @@ function recipe.optimizer_defaults(chosen, name)
     return defaults
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
-  if name == "ssd" and chosen.centered then
-    defaults.learning_rate = { weights = SSD_WEIGHT_RATE }
+  if name == "ssd" then
+    local visible, hidden = table.unpack(chosen.curvatures)
+    defaults.learning_rate = {
+      weights = (chosen.centered and SSD_WEIGHT_RATE or 1) / (visible * hidden),
+      visible_bias = 1 / visible,
+      hidden_bias = 1 / hidden,
+    }
   end
   return defaults
 end

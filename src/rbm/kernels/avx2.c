@@ -177,9 +177,10 @@ SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide) {
             for (size_t bit = 0; bit < 4; bit++) {
                 size_t source = 4 * nibble + bit < strip.row_count ? 4 * nibble + bit : 0;
                 __m256i row = load(strip.rows + source * strip.row_bytes + v * sizeof row);
+                size_t subsets = (size_t)1 << bit;
 #pragma GCC unroll 8
-                for (size_t subset = 0; subset < (size_t)1 << bit; subset++)
-                    table[subset | (size_t)1 << bit][v] = add(table[subset][v], row, wide);
+                for (size_t subset = 0; subset < subsets; subset++)
+                    table[subset | subsets][v] = add(table[subset][v], row, wide);
             }
         }
 
