@@ -25,6 +25,14 @@ local function check_position(index, limit)
   return position --[[@as integer]]
 end
 
+---@param first any
+---@param second any
+local function check_fixed(first, second)
+  if tape.holds_symbol(first) or tape.holds_symbol(second) then
+    tape.fail("sizes and positions must be numbers, not symbolic values")
+  end
+end
+
 ---An element of a vector, or a row of a matrix.
 ---@param array any
 ---@param index any
@@ -51,6 +59,7 @@ end
 ---@return sgbl.Value
 function indexing.slice(array, first, last)
   array = lift_whole(array, "slice")
+  check_fixed(first, last)
   local rows = arrays.range(array.height):slice(first, last)
   local offset = #rows > 0 and (math.tointeger(rows[1]) - 1) * array.width or 0
   return tape.view(array, offset, tape.shape(array.rank, #rows, array.width))
@@ -123,6 +132,7 @@ end
 ---@return sgbl.Value
 function indexing.reshape(array, rows, cols)
   array = building.lift_array(array)
+  check_fixed(rows, cols)
   local rank = cols and 2 or 1
   if array.by_row then
     if rows ~= -1 or (cols or 1) ~= array.width then
