@@ -109,7 +109,8 @@ describe("an operation on symbols with the wrong arguments", function()
           local picks = rng:integer(1, #pool + 3, 3)
           local subject = pool[rng:integer(1, 6)]
           local ok, message = pcall(operations[name], subject, pool[picks[1]], pool[picks[2]])
-          faults[name] = not ok and (message:match(".*%[sgbl%].*") or message:match(".*overflow.*")) or faults[name]
+          faults[name] = not ok and (message:match(".*%[sgbl%].*") or message:match(".*overflow.*"))
+            or faults[name]
         end
       end
       error("done", 0)
