@@ -1,7 +1,7 @@
 -- Times regression models written with sgbl.model against the built-in ones, interleaved: a full
 -- gradient, and a step of SGLD at batch 100. With the data's folder it includes a9a.
 -- Usage: sgbl traced_glm.lua [DATA_FOLDER]
-local sgbl = require("sgbl")
+local sgbl = require("sgbl") ---@type any
 
 local dist = sgbl.dist
 local ROUNDS, SECONDS_A_ROUND, CLASSES = 7, 0.05, 5

@@ -59,10 +59,10 @@ sgbl_status sgbl_tape_view(sgbl_tape *tape, size_t input, size_t offset, size_t 
 sgbl_status sgbl_tape_map(sgbl_tape *tape, const sgbl_function *function, bool is_summed,
                           const size_t *inputs, size_t count);
 /* Only "broadcast" reads `extent`. */
-sgbl_status sgbl_tape_apply(sgbl_tape *tape, const char *operation, const size_t *inputs,
-                            size_t count, sgbl_extent extent);
-/* `design` counts from 0 in the order of sgbl_tape_add_design. */
-sgbl_status sgbl_tape_design_product(sgbl_tape *tape, size_t design, bool by_row, size_t input);
+sgbl_status sgbl_tape_apply(sgbl_tape *tape, const char *name, const size_t *inputs, size_t count,
+                            sgbl_extent extent);
+/* `index` counts from 0 in the order of sgbl_tape_add_design. */
+sgbl_status sgbl_tape_design_product(sgbl_tape *tape, size_t index, bool by_row, size_t input);
 
 sgbl_status sgbl_tape_add_design(sgbl_tape *tape, const sgbl_array *matrix);
 sgbl_status sgbl_tape_add_term(sgbl_tape *tape, size_t node, const char *label);

@@ -184,5 +184,9 @@ int luaopen_sgbl_native_model(lua_State *L) {
         {"random_point", model_random_point}, {NULL, NULL}};
     lua_newtable(L);
     bind_set_functions(L, "Model:", functions);
+    /* Several methods and samplers check a point this way, so its errors name none of them. */
+    lua_pushliteral(L, "sgbl.Model");
+    lua_pushcclosure(L, model_find_fault, 1);
+    lua_setfield(L, -2, "find_fault");
     return 1;
 }

@@ -35,7 +35,7 @@ sgbl_layout bind_check_layout(lua_State *L, int index, sgbl_block **owner) {
     size_t count = lua_rawlen(L, index);
     sgbl_block *blocks = *owner = sgbl_allocate(count + 1, sizeof *blocks + NAME_SIZE);
     if (!blocks)
-        bind_check_status(L, SGBL_ENOMEM);
+        bind_error(L, "%s", sgbl_last_error());
 
     char *names = (char *)(blocks + count);
     size_t size = 0;

@@ -238,7 +238,7 @@ SGBL_PROB_VECTORIZED static void add_outer_product(stored_row row, double weight
     for (size_t a = 0; a < row.count; a++) {
         double scale = weight * value_at(row, a);
         double *out_row = out + column_at(row, a) * cols;
-        if (!row.columns)
+        if (!row.columns && row.values)
             add_scaled(cols, scale, row.values, out_row);
         for (size_t b = 0; row.columns && b < row.count; b++)
             out_row[row.columns[b]] += scale * value_at(row, b);

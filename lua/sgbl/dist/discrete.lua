@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
 local elementwise = require("sgbl.trace.elementwise")
+local matrix_rows = require("sgbl.dist.distribution").matrix_rows
 local ops = require("sgbl.trace")
 local ranges = require("sgbl.dist.ranges")
 local tape = require("sgbl.trace.tape")
@@ -128,12 +129,6 @@ local function scores_of(scores, y)
   end
   local shape = elementwise.join(index, tape.shape(1, scores.height, 1, scores.by_row))
   return tape.apply("pick", shape, { scores, index }), log_valid
-end
-
----@param scores any
----@return integer?
-local function matrix_rows(scores)
-  return not scores.is_vector and scores.rows or nil
 end
 
 families.categorical = {

@@ -21,6 +21,7 @@ require("sgbl.trace")
 ---@field is_joint? boolean whether its parameters describe one outcome, and are not broadcast
 ---@field row_count? fun(...: any): integer? the outcomes described, if there is one for each row
 
+---A probability law with its parameters, made by a function of `sgbl.dist`.
 ---@class sgbl.Distribution
 ---@field family sgbl.Family
 ---@field arguments any[]
@@ -32,6 +33,13 @@ local Distribution = { __name = "sgbl.Distribution" }
 Distribution.__index = Distribution
 
 local distribution = { rule = check.instance_of(Distribution) }
+
+---The `row_count` of a family whose first parameter is a vector, or a matrix with one in each row.
+---@param first any
+---@return integer?
+function distribution.matrix_rows(first)
+  return type(first) ~= "number" and not first.is_vector and first.rows or nil
+end
 
 local OPERAND = check.rule("a number or an array", function(value)
   return type(value) == "number" or tape.is_symbol(value) or check.array.accepts(value)

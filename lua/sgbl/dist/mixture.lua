@@ -45,10 +45,16 @@ local function draw(rng, count, weights, components, zeros)
   return result
 end
 
----@param weights sgbl.Array
+---The outcomes that the weights, or the components, describe one by one.
+---@param mixture sgbl.Distribution
 ---@return integer?
-local function row_count(weights)
-  return not weights.is_vector and weights.rows or nil
+local function row_count(mixture)
+  local rows = distribution.matrix_rows(mixture.arguments[1])
+  for _, component in ipairs(mixture.components) do
+    local count_rows = component.family.row_count
+    rows = rows or count_rows and count_rows(component.arguments[1])
+  end
+  return rows
 end
 
 ---@param weights any
@@ -68,7 +74,10 @@ return function(weights, components)
     mixture.components[k] = component
     mixture.is_symbolic = mixture.is_symbolic or component.is_symbolic
   end
-  family.is_joint, family.row_count = components[1].family.is_joint, row_count
+  family.is_joint = components[1].family.is_joint
+  function family.row_count()
+    return row_count(mixture)
+  end
 
   weights = mixture.arguments[1]
   local is_scalar = type(weights) == "number" or tape.is_symbol(weights) and weights.rank == 0

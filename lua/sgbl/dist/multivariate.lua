@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
 local map = require("sgbl.trace.elementwise").map
 local matrices = require("sgbl.trace.matrices")
+local matrix_rows = require("sgbl.dist.distribution").matrix_rows
 local ops = require("sgbl.trace")
 local ranges = require("sgbl.dist.ranges")
 local tape = require("sgbl.trace.tape")
@@ -30,12 +31,6 @@ local function check_outcomes(x, size)
     )
   end
   return x
-end
-
----@param first any
----@return integer?
-local function matrix_rows(first)
-  return type(first) ~= "number" and not first.is_vector and first.rows or nil
 end
 
 families.dirichlet = {

@@ -14,6 +14,7 @@ local spelling = require("sgbl.spelling")
 ---@field cols integer
 ---@field offset? integer values that come before it
 
+---A log density over a flat vector of parameters: what every sampler takes.
 ---@class sgbl.Model
 ---@field dimension integer length of the flat, unconstrained vector x
 ---@field rows integer rows of data; 0 if the likelihood cannot be split
@@ -199,17 +200,19 @@ function Model:init(options)
   check.argument("Model:init", "self", self, is_model)
   local checked = check.options("Model:init", options, INIT_OPTIONS)
   local seed = seeds.resolve("Model:init", checked.seed)
-  local fault
-  for attempt = 1, INIT_ATTEMPTS do
+  local attempt, first_fault = 0, nil
+  while true do
+    attempt = attempt + 1
     -- Later tries come closer to 0, where unscaled predictors do not overflow.
     local x = native.random_point(self, seed, attempt, checked.radius * 0.9 ^ (attempt - 1))
-    local found = native.find_fault(self, x)
-    if not found then
+    local fault = native.find_fault(self, x)
+    first_fault = first_fault or fault
+    if not fault then
       return x
+    elseif attempt == INIT_ATTEMPTS then
+      check.fail("Model:init", "no usable start in %d tries: %s", attempt, first_fault)
     end
-    fault = fault or found
   end
-  return check.fail("Model:init", "no usable start in %d tries: %s", INIT_ATTEMPTS, fault)
 end
 
 ---@class sgbl.GradientCheckOptions

@@ -16,9 +16,11 @@ local COLUMN = check.either(check.array, check.number)
 local function named_columns(data)
   if not check.is_array(data) then
     return data
+  elseif not data.names then
+    check.fail("sgbl.model", "a matrix given as `data` needs column names")
   end
   local columns = {}
-  for _, name in ipairs(data.names or check.fail("sgbl.model", "`data` needs column names")) do
+  for _, name in ipairs(data.names) do
     columns[name] = data:column(name)
   end
   return columns

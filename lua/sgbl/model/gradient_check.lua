@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local rng = require("sgbl.rng").rng
 
+---Where a gradient and finite differences disagree most.
 ---@class sgbl.GradientReport
 ---@field name string the coordinate with the largest error
 ---@field gradient number what the model gives there

@@ -9,13 +9,13 @@ local parameters = require("sgbl.model.parameters")
 local sgbl = {}
 
 ---@class sgbl.ModelOptions
----@field parameters? table<string, sgbl.Parameter> declared by `sgbl.real` and the like
----@field data? table|sgbl.Array arrays with equal row counts by name, or a matrix with named columns
+---@field parameters? table<string, sgbl.Parameter?> declared by `sgbl.real` and the like
+---@field data? any named arrays with equal row counts, or a matrix with named columns
 ---@field log_prior? fun(p: table): any returns a number, an array or a list of them, to be summed
 ---@field log_likelihood? fun(p: table, d: table): any likewise; `d` holds some rows of `data`
 ---@field generated? fun(p: table): table named values to report beside the parameters
 ---@field trace? boolean false records the functions anew at each call (default true)
----@field log_density? fun(x: sgbl.Array): number, sgbl.Array value and gradient, instead of the above
+---@field log_density? fun(x: sgbl.Array): number, sgbl.Array value and gradient, by hand
 ---@field dimension? integer the length of x, with `log_density`
 
 local OPTIONS = {

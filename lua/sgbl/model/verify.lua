@@ -59,8 +59,8 @@ end
 ---@field complaint string
 
 local DIFFERS = "the recorded %s gives %.10g where plain evaluation gives %.10g. The function must "
-  .. "not branch on a parameter by `==` or `if`, draw random numbers or keep state: use sgbl.where, "
-  .. "or `trace = false` with `<`, `<=`, `>` or `>=`"
+  .. "not branch on a parameter by `==` or `if`, draw random numbers or keep state: use "
+  .. "sgbl.where, or `trace = false` with `<`, `<=`, `>` or `>=`"
 
 local NOT_ADDITIVE = "%s does not add up over rows: some rows give %.10g together and %.10g in two "
   .. "parts. If the rows cannot be split, leave out `data` and close over the arrays"

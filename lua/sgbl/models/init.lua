@@ -20,7 +20,7 @@ local models = {}
 
 ---Linear regression: y is normal around `X * beta`.
 ---```lua
----print(sgbl.models.linear_regression({ X = { { 1 }, { 2 } }, y = { 0.9, 2.2 }, intercept = true }))
+---print(sgbl.models.linear_regression({ X = { { 1 }, { 2 } }, y = { 1, 3 }, intercept = true }))
 ---```
 ---@param options sgbl.LinearRegressionOptions
 ---@return sgbl.Regression

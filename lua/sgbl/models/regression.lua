@@ -4,6 +4,7 @@ local class = require("sgbl.model.class")
 local native = require("sgbl.native.glm")
 local seeds = require("sgbl.seeds")
 
+---A built-in regression model, which can also predict.
 ---@class sgbl.Regression: sgbl.Model
 local Regression = {}
 

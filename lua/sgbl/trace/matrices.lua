@@ -112,6 +112,7 @@ end
 
 return {
   operations = matrices,
+  ---@type fun(matrix: any): sgbl.Value
   as_lower = function(matrix)
     return as_lower(lift_square(matrix))
   end,

@@ -26,6 +26,7 @@ local runtime = require("sgbl.native.runtime")
 local tape = {}
 
 ---Its behavior is filled in by sgbl.trace.
+---@type table<string, any>
 local Symbol = { __name = "sgbl.Symbol" }
 tape.Symbol = Symbol
 

@@ -124,6 +124,8 @@ describe("dist.mixture", function()
       { 0.25, 2.25 },
       dist.mixture({ 0.5, 0.5 }, parts):sample({ count = COUNT, seed = 6 })
     )
+    local row_by_row = dist.multivariate_normal(sgbl.zeros(COUNT, 2), sgbl.eye(2))
+    assert_means(1, dist.mixture({ 1 }, { row_by_row }):sample({ seed = 8 }) ^ 2)
     local by_row = dist.mixture({ { 1, 0 }, { 0, 1 } }, { dist.bernoulli(0), dist.bernoulli(1) })
     assert.same({ 0, 1 }, by_row:sample({ seed = 7 }):totable())
   end)

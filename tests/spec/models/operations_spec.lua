@@ -45,31 +45,34 @@ end
 local EXPRESSIONS = [[
 a + s; a - s; a * s; a / s; s ^ a; a ^ 2; s ^ 1.5; 2 ^ a; -a; a * s + a; 1 - a; 3 / s; a % s; a // s
 u + v; u - v; u:emul(v); u:ediv(v); u ^ 3; w ^ a; s ^ u; a * u; u / s; s / w; a + s * u; u * s + v
-u:emul(u) + u; c + u; c - u; c:emul(u); u + { 1, 2, 3, 4 }; sgbl.add(u, a); u % 0.7
-A + u; u - A; A:emul(v); A + w:as_column(); w:as_column() + u:t(); A - u:t(); A:emul(B:t()); C + u
-A:emul(u) + A; w:as_column():emul(u:t()) + A; tall + u; sgbl.tanh(tall * a)
-sgbl.exp(u); u:exp(); sgbl.exp(a); sgbl.expm1(u); sgbl.log(w); sgbl.log1p(w); sgbl.sqrt(w)
-sgbl.sin(u); sgbl.cos(u); sgbl.tanh(A); sgbl.sigmoid(3 * u); sgbl.softplus(3 * u); sgbl.lgamma(w)
-sgbl.lgamma(u); sgbl.logit(sgbl.sigmoid(u)); u:abs(); u:sign() + u; u:floor() + u; u:ceil(); u:round()
+u:emul(u) + u; c + u; c - u; c:emul(u); u + { 1, 2, 3, 4 }; sgbl.add(u, a); u % 0.7; A + u; u - A
+A:emul(v); A + w:as_column(); w:as_column() + u:t(); A - u:t(); A:emul(B:t()); C + u; A:emul(u) + A
+w:as_column():emul(u:t()) + A; tall + u; sgbl.tanh(tall * a); sgbl.exp(u); u:exp(); sgbl.exp(a)
+sgbl.expm1(u); sgbl.log(w); sgbl.log1p(w); sgbl.sqrt(w); sgbl.sin(u); sgbl.cos(u); sgbl.tanh(A)
+sgbl.sigmoid(3 * u); sgbl.softplus(3 * u); sgbl.lgamma(w); sgbl.lgamma(u)
+sgbl.logit(sgbl.sigmoid(u)); u:abs(); u:sign() + u; u:floor() + u; u:ceil(); u:round()
 sgbl.logaddexp(u, v); sgbl.logaddexp(a, u); sgbl.logaddexp(a, s); sgbl.maximum(u, v)
-sgbl.minimum(u, 0.1); sgbl.clamp(u, -0.5, s); sgbl.where(u:gt(v), u, v ^ 2); sgbl.where(u:lt(0), a, s)
-sgbl.where(u:gt(0), sgbl.sqrt(u), u); sgbl.where(c:gt(0), u, v); u:le(v); u:ge(0); u:eq(u); u:ne(v)
-u:gt(0) & v:gt(0); u:gt(0) | v:gt(0); ~u:gt(0); sgbl.log(u):isnan(); sgbl.log(u):isfinite()
-u[2]; A[2]; A[3][2]; A:get(2, 4); u:slice(2, 3); u:slice(-2); A:slice(2); u[{ 4, 1, 1 }]; u[c:gt(0)]
-A:take({ 3, 3, 1 }); A:column(2); A:columns({ 4, 1, 4 }); A:t(); u:t(); A:reshape(2, 6); A:flatten()
-A:reshape(-1, 3); u:as_column(); A:diag(); sgbl.diag(w); Q:trace(); u:copy(); Q[sgbl.eye(4):eq(0)]
-sgbl.vector({ a, 2, u[3] }); sgbl.matrix({ { a, 1 }, { s, u[1] } }); sgbl.matrix({ u, c, v })
-sgbl.concat({ a, u, 3, c }); sgbl.concat({ A, u, C }); sgbl.concat({ A, w, w }, columns); u * #u
-sgbl.vector(u:totable()); u:sum(); A:sum(); A:sum(rows); A:sum(columns); u:exp():sum(); (a * u):sum()
-(a + u):sum(); A:mean(); A:mean(rows); A:mean(columns); u:max(); A:max(rows); A:min(columns); u:prod()
-A:prod(rows); u:var(); A:sd(rows); A:var({ over = "columns", ddof = 0 }); u:norm(); u:norm(1)
-u:norm(3); A:norm("max"); A:norm(columns); sgbl.logsumexp(u); A:logsumexp(rows); A:logsumexp(columns)
+sgbl.minimum(u, 0.1); sgbl.clamp(u, -0.5, s); sgbl.where(u:gt(v), u, v ^ 2)
+sgbl.where(u:lt(0), a, s); sgbl.where(u:gt(0), sgbl.sqrt(u), u); sgbl.where(c:gt(0), u, v); u:le(v)
+u:ge(0); u:eq(u); u:ne(v); u:gt(0) & v:gt(0); u:gt(0) | v:gt(0); ~u:gt(0); sgbl.log(u):isnan()
+sgbl.log(u):isfinite(); u[2]; A[2]; A[3][2]; A:get(2, 4); u:slice(2, 3); u:slice(-2); A:slice(2)
+u[{ 4, 1, 1 }]; u[c:gt(0)]; A:take({ 3, 3, 1 }); A:column(2); A:columns({ 4, 1, 4 }); A:t(); u:t()
+A:reshape(2, 6); A:flatten(); A:reshape(-1, 3); u:as_column(); A:diag(); sgbl.diag(w); Q:trace()
+u:copy(); Q[sgbl.eye(4):eq(0)]; sgbl.vector({ a, 2, u[3] }); sgbl.matrix({ { a, 1 }, { s, u[1] } })
+sgbl.matrix({ u, c, v }); sgbl.concat({ a, u, 3, c }); sgbl.concat({ A, u, C })
+sgbl.concat({ A, w, w }, columns); u * #u; sgbl.vector(u:totable()); u:sum(); A:sum(); A:sum(rows)
+A:sum(columns); u:exp():sum(); (a * u):sum(); (a + u):sum(); A:mean(); A:mean(rows); A:mean(columns)
+u:max(); A:max(rows); A:min(columns); u:prod(); A:prod(rows); u:var(); A:sd(rows)
+A:var({ over = "columns", ddof = 0 }); u:norm(); u:norm(1); u:norm(3); A:norm("max")
+A:norm(columns); sgbl.logsumexp(u); A:logsumexp(rows); A:logsumexp(columns)
 sgbl.logsumexp({ a, s, 1 }); u:softmax(); A:softmax(); A:log_softmax(rows); u:cumsum(); A:cumsum()
-A:cumsum(columns); u:cumprod(); A:cumprod(); A:cumprod(columns); A:gt(0):any(rows); A:gt(-1):all(columns)
-A * u; w * A; A * B; C * u; C * B; A * c; tall * u; tall * B; sparse * u; sparse * B; u * tall:t()
-u * w:t(); u:dot(v); c:dot(u); u:outer(w); (Q * Q:t() + sgbl.eye(4)):cholesky(); Q:solve(u); Q:solve(B)
-(Q * Q:t() + sgbl.eye(4)):cholesky():solve(B); Q:inverse(); (Q:log_det()); (sgbl.eye(4) * 2):solve(u)
-sgbl.vector({ Q:log_det() }); sgbl.vector({ Q:take({ 2, 1, 3, 4 }):log_det() }); u:slice(2, 1):sum()
+A:cumsum(columns); u:cumprod(); A:cumprod(); A:cumprod(columns); A:gt(0):any(rows)
+A:gt(-1):all(columns); A * u; w * A; A * B; C * u; C * B; A * c; tall * u; tall * B; sparse * u
+sparse * B; u * tall:t(); u * w:t(); u:dot(v); c:dot(u); u:outer(w)
+(Q * Q:t() + sgbl.eye(4)):cholesky(); Q:solve(u); Q:solve(B)
+(Q * Q:t() + sgbl.eye(4)):cholesky():solve(B); Q:inverse(); (Q:log_det())
+(sgbl.eye(4) * 2):solve(u); sgbl.vector({ Q:log_det() })
+sgbl.vector({ Q:take({ 2, 1, 3, 4 }):log_det() }); u:slice(2, 1):sum()
 ]]
 
 describe("a traced operation", function()
