@@ -42,7 +42,7 @@ end
 ---@param dbn sgbl.Dbn
 ---@param row table
 local function add_bounds(dbn, row)
-  local test, info = dbn:lower_bound(data.test, { method = "ais", seed = options.seed })
+  local test, info = dbn:lower_bound(data.test, { seed = options.seed })
   local train =
     dbn:lower_bound(data.train, { log_z = info.log_z, samples = 2, seed = options.seed })
   row.train_bound, row.test_bound, row.stderr = train:mean(), test:mean(), info.stderr

@@ -307,4 +307,25 @@ local function new(caller, method, rbm, options)
   return self
 end
 
-return { new = new, gradient = find_gradient, RULES = RULES, IS_CHAINS = IS_CHAINS }
+---Turns "pcd" chains into "tempering" ones, whose replicas all start from the present chains.
+---@param caller string
+---@param self sgbl.RbmChains
+---@param temperatures integer
+---@param sweeps integer for each gradient
+---@param data sgbl.Array
+local function add_temperatures(caller, self, temperatures, sweeps, data)
+  local own, settings = model.of(caller, self.rbm), self.settings
+  settings.temperatures, settings.data, settings.init = temperatures, data, self.visible
+  self.method, self.gibbs_steps, self.flips = "tempering", sweeps, nil
+  set_up_ladder(caller, self, own)
+  start_chains(caller, self, own)
+  settings.data, settings.init = nil, nil
+end
+
+return {
+  new = new,
+  add_temperatures = add_temperatures,
+  gradient = find_gradient,
+  RULES = RULES,
+  IS_CHAINS = IS_CHAINS,
+}

@@ -6,6 +6,7 @@ local checkpoint = require("sgbl.checkpoint")
 local choose_optimizer = require("sgbl.optim.choose")
 local fs = require("sgbl.native.fs")
 local loop = require("sgbl.loop").loop
+local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local new_centered = require("sgbl.rbm.centered")
 local new_monitor = require("sgbl.rbm.monitor")
@@ -22,6 +23,7 @@ local LARGEST_WEIGHT = 1e4
 ---@field best_iteration? integer with `patience`, the update whose weights the RBM now has
 ---@field history sgbl.RbmEvaluation[]
 ---@field snapshots { iteration: integer, rbm: sgbl.Rbm }[]
+---@field method "pcd"|"cd"|"tempering"|"exact" the negative phase at the end
 ---@field swap_rates? sgbl.Array for "tempering"
 ---@field seed sgbl.Seed
 ---@field warnings string[]
@@ -83,6 +85,7 @@ return function(caller, rbm, given_data, options)
     rbm.visible_bias = base_bias
   end
   local chains = chains_module.new(caller, chosen.method, rbm, recipe.chain_options(chosen, data))
+  local adaptive = chosen.adapts and mixing.adaptive(caller, chains, data)
   local stepper = chosen.centered and new_centered(caller, optimizer, chains) or optimizer
   local batches = batches_of(data, {
     batch_size = chosen.batch_size,
@@ -101,6 +104,9 @@ return function(caller, rbm, given_data, options)
       stepper:step(chains_module.gradient(caller, chains, (batches:next()), reuse))
       rbm:fix_gauge()
       check_not_diverged(caller, rbm, iteration)
+      if adaptive then
+        adaptive:adapt(iteration)
+      end
     end,
     on_step = function(iteration)
       local reason = monitor:observe(iteration)
@@ -110,8 +116,13 @@ return function(caller, rbm, given_data, options)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = chosen.checkpoint and recipe.identity(chosen, rbm, data),
-    objects = chosen.checkpoint
-      and { rbm = rbm, chains = chains, optimizer = stepper, batches = batches, monitor = monitor },
+    objects = chosen.checkpoint and {
+      rbm = rbm,
+      chains = adaptive or chains,
+      optimizer = stepper,
+      batches = batches,
+      monitor = monitor,
+    },
   })
 
   local record = monitor.record
@@ -126,6 +137,7 @@ return function(caller, rbm, given_data, options)
     best_iteration = best and record.history[best.place].iteration,
     history = record.history,
     snapshots = record.snapshots,
+    method = chains.method,
     swap_rates = chains.swap_rates,
     seed = chosen.seed,
     warnings = record.warnings,

@@ -4,19 +4,19 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local log = require("sgbl.log")
 local log_z = require("sgbl.rbm.log_z")
+local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
 local TEMPERATURES, PARTICLES = 1000, 32
 local CHEAP_EXACT_COST = 2e8
-local SCORED_ROWS, PROBED_CHAINS, PROBE_SWEEPS = 2000, 64, 100
+local SCORED_ROWS = 2000
 
 ---Training sweeps that make an evaluation cost about 5%; a gradient costs about 10 for each row.
 local SWEEPS_PER_EVALUATION, GRADIENT_SWEEPS = 40 * TEMPERATURES * PARTICLES, 10
 
 ---A likelihood has collapsed when it is below its best by this share of it, and this many nats.
 local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
-local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.98
 
 ---@class sgbl.RbmEvaluation
 ---@field iteration integer
@@ -66,32 +66,14 @@ function Monitor:find_log_z()
   return estimate.log_z, estimate.stderr
 end
 
----The correlation of two matrices about their column means; 0 if either is constant.
----@param first sgbl.Array
----@param second sgbl.Array
----@return number
-local function correlation(first, second)
-  first, second = first - first:mean({ over = "rows" }), second - second:mean({ over = "rows" })
-  local scale = first:norm("frobenius") * second:norm("frobenius")
-  return scale > 1e-9 and first:emul(second):sum() / scale or 0
-end
-
----Runs copies of some chains, to see whether they still move.
 ---@param iteration integer
 ---@return number flips
 function Monitor:probe_chains(iteration)
-  local visible = assert(self.chains.visible)
-  local before = visible:slice(1, math.min(visible.rows, PROBED_CHAINS))
-  local after = model.new_states(self.own, before.rows)
-  local run =
-    { init = before, sweeps = PROBE_SWEEPS, seed = seeds.child(self.chosen.seed, "probe") }
-  local flips = call(self.caller, "gibbs", self.own, after, run)
-  local memory = before.rows >= 8
-    and correlation(self.rbm:transform(before), self.rbm:transform(after))
-  if flips < STUCK_FLIPS or memory and memory > STUCK_CORRELATION then
-    local format = "at update %d the chains are stuck: %d sweeps leave them where they were, so "
+  local is_stuck, flips = mixing.probe(self.caller, self.chains)
+  if is_stuck then
+    local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, so "
       .. 'the weights of the modes may be wrong. Try method = "tempering", or weight_decay'
-    self:warn("stuck", format, iteration, PROBE_SWEEPS)
+    self:warn("stuck", format, iteration, mixing.PROBE_SWEEPS)
   end
   return flips
 end

@@ -6,24 +6,24 @@ local recipe = {}
 ---@class sgbl.RbmFitOptions
 ---@field iterations? integer updates in all, counting those that a checkpoint holds (default 5000)
 ---@field batch_size? integer (default: twice the hidden units, kept from 50 to 1000)
----@field optimizer? sgbl.OptimizerSpec a name, `{ "sgd", learning_rate = 0.1 }` or a function of the parameters (default "ssd")
----@field preset? "default"|"paper" "paper" has a constant step, no centering and no penalty (default "default")
----@field method? "pcd"|"cd"|"tempering"|"exact" the negative phase (default "pcd")
+---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.3 }` (default "ssd")
+---@field preset? "default"|"paper" "paper" is plain PCD at a constant step (default "default")
+---@field method? "pcd"|"cd"|"tempering"|"exact" (default: "pcd", then "tempering" if chains stick)
 ---@field gibbs_steps? integer sweeps for each update (default 25, or 2 for "tempering")
 ---@field chains? integer persistent chains (default `batch_size`)
 ---@field temperatures? integer for "tempering" (default 10)
 ---@field centered? boolean follow the centered gradient (default true)
----@field weight_decay? number L2 penalty on the weights (default: by the preset)
+---@field weight_decay? number L2 penalty on the weights (default 1e-4, or 0 for "paper")
 ---@field l1? number L1 penalty on the weights (default 0)
 ---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
 ---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
 ---@field dropout? number the chance that a row leaves out a hidden unit (default 0)
 ---@field row_weights? sgbl.Array|number[] rows are drawn in proportion to these (default: equal)
 ---@field validation? sgbl.Array|number[][] rows to score at each evaluation (default: none)
----@field evaluate_every? integer|false updates between evaluations, or false for none (default: a tenth of the run, or more where they would cost over 5% of it)
----@field patience? integer stop after this many evaluations with no better validation score, and keep the best model (default: never)
----@field snapshots? integer|integer[] keep a copy of the RBM this often, or at these updates (default: none)
----@field on_step? fun(iteration: integer, rbm: sgbl.Rbm): boolean? false stops the run (default: none)
+---@field evaluate_every? integer|false updates between scores (default: about a tenth of the run)
+---@field patience? integer keep the best model once this many scores are worse (default: never)
+---@field snapshots? integer|integer[] copy the RBM this often, or at these updates (default: none)
+---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm): boolean? false stops (default: none)
 ---@field checkpoint? string a file to resume from and to write (default: none)
 ---@field checkpoint_every? integer updates between checkpoints (default: one a minute)
 ---@field seed? sgbl.Seed (default: the checkpoint's, or drawn and logged)
@@ -46,7 +46,7 @@ local RULES = {
   batch_size = { check.integer_from(1, 2147483647) },
   optimizer = { check.any, default = "ssd" },
   preset = { check.one_of("default", "paper"), default = "default" },
-  method = { check.one_of("pcd", "cd", "tempering", "exact"), default = "pcd" },
+  method = { check.one_of("pcd", "cd", "tempering", "exact") },
   gibbs_steps = { check.count },
   chains = { check.count },
   temperatures = { check.count },
@@ -71,7 +71,8 @@ local RULES = {
 local FOR_CHAINS =
   { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
 
-local SSD_WEIGHT_RATE = 3
+---Both were chosen on the last 10,000 training images of MNIST: see docs/reproduction.md.
+local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
 ---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
 local CURVATURES = { binary = 1, categorical = 1, spin = 4, gaussian = 8 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
@@ -87,6 +88,11 @@ function recipe.choose(caller, own, options)
     or is_paper and 2 * own.hidden
     or math.min(math.max(2 * own.hidden, 50), 1000)
   chosen.curvatures = { CURVATURES[own.visible_units], CURVATURES[own.hidden_units] }
+  chosen.adapts = not (chosen.method or is_paper or chosen.dropout)
+  chosen.method = chosen.method or "pcd"
+  if not is_paper and type(chosen.optimizer) ~= "function" then
+    chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
+  end
   if chosen.centered == nil then
     chosen.centered = not is_paper
   end
