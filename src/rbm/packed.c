@@ -90,7 +90,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     const rbm_form *form = packed->form;
     rbm_packed_layer *layer = &packed->sides[side];
     layer->sum_bytes = layer->padded * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
-    size_t blocks = rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES);
+    size_t blocks = rbm_max(rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES), 1);
     /* Neither a strip nor a group of units straddles two blocks. */
     layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
     layer->blocks = rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
