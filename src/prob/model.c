@@ -30,11 +30,11 @@ sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index) {
 
     sgbl_name name;
     if (block->rank == 0)
-        snprintf(name.text, sizeof name.text, "%.100s", block->name);
+        (void)snprintf(name.text, sizeof name.text, "%.100s", block->name);
     else if (block->rank == 1)
-        snprintf(name.text, sizeof name.text, "%.100s[%zu]", block->name, row);
+        (void)snprintf(name.text, sizeof name.text, "%.100s[%zu]", block->name, row);
     else
-        snprintf(name.text, sizeof name.text, "%.100s[%zu,%zu]", block->name, row, col);
+        (void)snprintf(name.text, sizeof name.text, "%.100s[%zu,%zu]", block->name, row, col);
     return name;
 }
 
