@@ -142,7 +142,8 @@ check.seed = check.rule("an integer or a list of integers", function(value)
   if type(value) ~= "table" then
     return is_whole(value)
   end
-  for _, part in ipairs(value) do
+  for position = 1, #value do
+    local part = value[position]
     if not is_whole(part) and type(part) ~= "string" then
       return false
     end

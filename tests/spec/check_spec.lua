@@ -20,6 +20,10 @@ describe("check.options", function()
     )
   end)
 
+  it("refuses a seed with a hole", function()
+    assert.is_false(check.seed.accepts({ 1, nil, 3 }))
+  end)
+
   it("says what was expected and what came", function()
     assert.error_matches(function()
       check.options("f", { method = "cd", batch_size = 2.5 }, rules)
