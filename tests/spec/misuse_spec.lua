@@ -1,6 +1,6 @@
 -- No sequence of Lua calls crashes the process. The calls of the help's examples are replayed with
--- wrong types, sizes, storages and objects, and their results are used in turn. For a longer search:
---   SGBL_MISUSE_SEED=7 SGBL_MISUSE_TRIALS=100 build-asan/sgbl tests/run.lua tests/spec/misuse_spec.lua
+-- wrong types, sizes, storages and objects, and their results are used in turn.
+-- For a longer search, set SGBL_MISUSE_SEED and SGBL_MISUSE_TRIALS.
 local program = require("support.program")
 local sorted_keys = require("sgbl.help.sorted_keys")
 local write_data = require("support.example_data")

@@ -314,7 +314,7 @@ function Distribution:sample(options, count)
   check.argument(caller, "self", self, distribution.rule)
   if self.is_symbolic then
     check.fail(caller, "a model's functions cannot draw: sample at the posterior draws afterwards")
-  elseif type(options) == "userdata" and not check.is_array(options) then
+  elseif check.describe(options) == "sgbl.Rng" then
     local rng = options --[[@as sgbl.Rng]]
     return sample(self, rng, count and check.argument(caller, "count", count, check.size))
   end

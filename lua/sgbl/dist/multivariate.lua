@@ -1,6 +1,7 @@
 ---Families of vectors and matrices. An outcome is a vector, or each row of a matrix.
 local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
+local check = require("sgbl.check")
 local map = require("sgbl.trace.elementwise").map
 local matrices = require("sgbl.trace.matrices")
 local matrix_rows = require("sgbl.dist.distribution").matrix_rows
@@ -150,6 +151,7 @@ families.lkj_cholesky = {
     }
   end,
   draw = function(rng, count, size, eta)
+    check.argument("Distribution:sample", "eta", eta, check.positive)
     local draws = {}
     for k = 1, count do
       draws[k] = arrays.eye(size)

@@ -31,7 +31,7 @@ end
 ---@field header? boolean whether a table's first row names its columns (default: detected)
 ---@field row_names? boolean the first column labels the rows (default: if it has no name)
 ---@field levels? table<string, string[]> by column, the texts for codes 1, 2, ... (default: sorted)
----@field text? string[] columns that are text even where they look like numbers (default: those in needless quotes)
+---@field text? string[] columns to read as text though they hold numbers (default: quoted ones)
 ---@field missing? string[] cells to read as NaN, besides empty ones and NA (default: none)
 ---@field delimiter? string what parts a table's cells; " " is any white space (default: detected)
 ---@field decimal? "."|"," (default: detected)
