@@ -45,7 +45,7 @@ SGBL_PROB_INLINE double sum_of(size_t count, const double *values) {
     return total;
 }
 
-SGBL_PROB_VECTORIZED static void run_forward(const sgbl_step *step) {
+SGBL_VECTORIZED static void run_forward(const sgbl_step *step) {
     const sgbl_function *function = step->node->function;
     sgbl_replay *replay = step->replay;
     size_t count = element_count(step), arity = function->arity;
@@ -161,7 +161,7 @@ SGBL_PROB_INLINE void add_constant(size_t count, double amount, const sgbl_slot 
         out[i] += amount;
 }
 
-SGBL_PROB_VECTORIZED static void run_backward(const sgbl_step *step) {
+SGBL_VECTORIZED static void run_backward(const sgbl_step *step) {
     const double *adjoints = step->out->adjoint, *stored = step->extra;
     bool is_summed = step->node->is_summed;
     if (is_summed && adjoints[0] == 0)

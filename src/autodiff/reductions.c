@@ -99,7 +99,7 @@ static sgbl_status measure_logsumexp(const sgbl_tape *tape, sgbl_node *node) {
     return one_for_each_row(tape, node);
 }
 
-SGBL_PROB_VECTORIZED static void row_logsumexp(const sgbl_step *step) {
+SGBL_VECTORIZED static void row_logsumexp(const sgbl_step *step) {
     const double *values = step->inputs[0]->value;
     size_t rows = step->inputs[0]->rows, cols = step->inputs[0]->cols;
     double *out = step->out->value, *weights = step->extra, *sums = weights + rows * cols;

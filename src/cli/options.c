@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sgbl/rbm.h"
 #include "sgbl/threads.h"
 #include "sgbl/version.h"
 
@@ -31,16 +32,9 @@ void cli_print_version(void) {
            openblas_get_config(), openblas_get_corename(), sgbl_threads());
 }
 
-static bool has_avx2(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx2");
-#else
-    return false;
-#endif
-}
-
 void cli_warn_of_slow_blas(void) {
-    if (has_avx2() && strcmp(openblas_get_corename(), "Prescott") == 0)
+    bool has_avx2 = strcmp(sgbl_rbm_kernel(), "avx2") == 0;
+    if (has_avx2 && strcmp(openblas_get_corename(), "Prescott") == 0)
         (void)fputs("sgbl: warning: OpenBLAS is using its Prescott code on a processor with AVX2, "
                     "which makes matrix products several times slower; "
                     "set OPENBLAS_CORETYPE=Haswell before starting sgbl\n",

@@ -13,7 +13,7 @@ typedef struct {
 
 static const double SMALLEST_MASS = 1e-8;
 
-SGBL_PROB_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
+SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     const sgbl_sampler_options *options = &base->base.options;
     double *mean_square = ((adaptive_sampler *)base)->mean_square + run->first;
     if (!options->freeze_mass || sgbl_sampler_is_warming_up(&base->base)) {

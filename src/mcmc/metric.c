@@ -37,8 +37,7 @@ sgbl_status sgbl_metric_set(sgbl_metric *metric, const double *inverse_mass) {
 /* The triangular products are plain loops: BLAS takes a process-wide lock for them, which costs
  * more than the arithmetic of a small model. They take two columns at a time, which the zeros above
  * the diagonal allow, and a last odd column holds only its diagonal. */
-SGBL_PROB_VECTORIZED static void multiply_transposed(const double *factor, size_t size,
-                                                     double *values) {
+SGBL_VECTORIZED static void multiply_transposed(const double *factor, size_t size, double *values) {
     for (size_t col = 0; col + 1 < size; col += 2) {
         const double *left = factor + col * size, *right = left + size;
         double first = 0, second = 0;
@@ -54,7 +53,7 @@ SGBL_PROB_VECTORIZED static void multiply_transposed(const double *factor, size_
         values[size - 1] *= factor[size * size - 1];
 }
 
-SGBL_PROB_VECTORIZED static void multiply(const double *factor, size_t size, double *values) {
+SGBL_VECTORIZED static void multiply(const double *factor, size_t size, double *values) {
     if (size % 2 == 1)
         values[size - 1] *= factor[size * size - 1];
     for (size_t pair = size / 2; pair-- > 0;) {

@@ -14,7 +14,7 @@ typedef struct {
 /* Slow, since an estimate that followed each batch would be correlated with its noise. */
 static const double NEWEST_SHARE = 0.002;
 
-SGBL_PROB_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
+SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     sghmc_sampler *sampler = (sghmc_sampler *)base;
     double *momentum = sampler->momentum + run->first;
     double *variance = sampler->noise_variance + run->first;

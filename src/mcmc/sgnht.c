@@ -14,7 +14,7 @@ typedef struct {
 /* A heavy thermostat: its friction then has a standard deviation of only sqrt(0.1). */
 static const double RESPONSE = 0.1;
 
-SGBL_PROB_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
+SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     sgnht_sampler *sampler = (sgnht_sampler *)base;
     double *momentum = sampler->momentum + run->first, *friction = sampler->friction + run->first;
     double step = run->step, spread = sqrt(2 * base->base.options.friction * step);

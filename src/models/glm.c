@@ -28,8 +28,8 @@ double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x) {
     return glm->has_sigma ? exp(x[glm->base.dimension - 1]) : glm->options.noise_sd;
 }
 
-SGBL_PROB_VECTORIZED static double normal_prior(const sgbl_block *block, double sd, const double *x,
-                                                const sgbl_gradient *gradient, bool wants_value) {
+SGBL_VECTORIZED static double normal_prior(const sgbl_block *block, double sd, const double *x,
+                                           const sgbl_gradient *gradient, bool wants_value) {
     size_t count = block->rows * block->cols;
     x += block->offset;
     if (gradient) {

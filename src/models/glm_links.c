@@ -1,7 +1,7 @@
 #include "models/glm_internal.h"
 #include "prob/functions.h"
 
-SGBL_PROB_VECTORIZED static double linear_link(const sgbl_glm_chunk *chunk) {
+SGBL_VECTORIZED static double linear_link(const sgbl_glm_chunk *chunk) {
     const double *y = chunk->y;
     double *eta = chunk->eta;
     double precision = 1 / (chunk->noise_sd * chunk->noise_sd), scale = chunk->scale * precision;
@@ -15,7 +15,7 @@ SGBL_PROB_VECTORIZED static double linear_link(const sgbl_glm_chunk *chunk) {
     return -0.5 * precision * squares;
 }
 
-SGBL_PROB_VECTORIZED static double poisson_link(const sgbl_glm_chunk *chunk) {
+SGBL_VECTORIZED static double poisson_link(const sgbl_glm_chunk *chunk) {
     const double *y = chunk->y;
     double *eta = chunk->eta;
     size_t count = chunk->count;
@@ -29,7 +29,7 @@ SGBL_PROB_VECTORIZED static double poisson_link(const sgbl_glm_chunk *chunk) {
     return total;
 }
 
-SGBL_PROB_VECTORIZED static void exponentiate(size_t count, double *values) {
+SGBL_VECTORIZED static void exponentiate(size_t count, double *values) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         values[i] = exp(values[i]);

@@ -79,47 +79,47 @@ static sgbl_dual round_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = nearbyint(x)};
 }
 
-SGBL_PROB_VECTORIZED static void identity_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void identity_span(const sgbl_span_call *call) {
     sgbl_run_element(identity, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void add_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void add_span(const sgbl_span_call *call) {
     sgbl_run_element(add, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void subtract_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void subtract_span(const sgbl_span_call *call) {
     sgbl_run_element(subtract, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void multiply_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void multiply_span(const sgbl_span_call *call) {
     sgbl_run_element(multiply, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void multiply_add_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void multiply_add_span(const sgbl_span_call *call) {
     sgbl_run_element(multiply_add, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void divide_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void divide_span(const sgbl_span_call *call) {
     sgbl_run_element(divide, 2, call);
 }
 
-SGBL_PROB_VECTORIZED static void fixed_power_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void fixed_power_span(const sgbl_span_call *call) {
     sgbl_run_element(fixed_power, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void where_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void where_span(const sgbl_span_call *call) {
     sgbl_run_element(where, 3, call);
 }
 
-SGBL_PROB_VECTORIZED static void abs_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void abs_span(const sgbl_span_call *call) {
     sgbl_run_element(abs_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void less_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void less_span(const sgbl_span_call *call) {
     sgbl_run_element(less, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void less_or_equal_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void less_or_equal_span(const sgbl_span_call *call) {
     sgbl_run_element(less_or_equal, 0, call);
 }
 

@@ -141,8 +141,8 @@ SGBL_PROB_INLINE sgbl_dual negative_binomial(double mean, double dispersion, dou
 
 /* A row's value is min(m, 0) - log(1 + exp(-|m|)) for the margin m. The arguments of the logarithms
  * lie in (1, 2], so they can be multiplied and just one taken. */
-SGBL_PROB_VECTORIZED static double logistic_sum(size_t count, const double *signs,
-                                                const double *eta, double scale, double *slopes) {
+SGBL_VECTORIZED static double logistic_sum(size_t count, const double *signs, const double *eta,
+                                           double scale, double *slopes) {
     _Static_assert(SGBL_CHUNK_ROWS < 1000, "the product must not overflow");
     double tails[SGBL_CHUNK_ROWS];
 #pragma omp simd
@@ -169,55 +169,55 @@ static double bernoulli_logit_sum(const sgbl_span_call *call) {
     return logistic_sum(call->count, call->arguments[1], call->arguments[0], 1, call->slopes[0]);
 }
 
-SGBL_PROB_VECTORIZED static void normal_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void normal_span(const sgbl_span_call *call) {
     sgbl_run_element(normal, 3, call);
 }
 
-SGBL_PROB_VECTORIZED static void standardize_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void standardize_span(const sgbl_span_call *call) {
     sgbl_run_element(standardize, 3, call);
 }
 
-SGBL_PROB_VECTORIZED static void log_normal_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void log_normal_span(const sgbl_span_call *call) {
     sgbl_run_element(log_normal, 3, call);
 }
 
-SGBL_PROB_VECTORIZED static void student_t_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void student_t_span(const sgbl_span_call *call) {
     sgbl_run_element(student_t, 2, call);
 }
 
-SGBL_PROB_VECTORIZED static void at_least_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void at_least_span(const sgbl_span_call *call) {
     sgbl_run_element(at_least, 0, call);
 }
 
-SGBL_PROB_VECTORIZED static void times_log_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void times_log_span(const sgbl_span_call *call) {
     sgbl_run_element(times_log, 2, call);
 }
 
-SGBL_PROB_VECTORIZED static void times_log_complement_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void times_log_complement_span(const sgbl_span_call *call) {
     sgbl_run_element(times_log_complement, 2, call);
 }
 
-SGBL_PROB_VECTORIZED static void exponential_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void exponential_span(const sgbl_span_call *call) {
     sgbl_run_element(exponential, 2, call);
 }
 
-SGBL_PROB_VECTORIZED static void inverse_gamma_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void inverse_gamma_span(const sgbl_span_call *call) {
     sgbl_run_element(inverse_gamma, 3, call);
 }
 
-SGBL_PROB_VECTORIZED static void bernoulli_logit_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void bernoulli_logit_span(const sgbl_span_call *call) {
     sgbl_run_element(bernoulli_logit, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void binomial_logit_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void binomial_logit_span(const sgbl_span_call *call) {
     sgbl_run_element(binomial_logit, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void poisson_log_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void poisson_log_span(const sgbl_span_call *call) {
     sgbl_run_element(poisson_log, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void negative_binomial_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void negative_binomial_span(const sgbl_span_call *call) {
     sgbl_run_element(negative_binomial, 2, call);
 }
 

@@ -26,8 +26,8 @@ static void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
     }
 }
 
-SGBL_PROB_VECTORIZED static void multiply_dense(const sgbl_design *design, sgbl_batch batch,
-                                                const double *beta, double *out) {
+SGBL_VECTORIZED static void multiply_dense(const sgbl_design *design, sgbl_batch batch,
+                                           const double *beta, double *out) {
     for (size_t i = 0; i < batch.count; i += ROWS_AT_ONCE) {
         size_t last = batch.count - 1;
         size_t i1 = i + 1 < last ? i + 1 : last, i2 = i + 2 < last ? i + 2 : last;
@@ -64,8 +64,8 @@ SGBL_PROB_INLINE void add_scaled(size_t count, double scale, const double *value
         out[j] += scale * values[j];
 }
 
-SGBL_PROB_VECTORIZED static void add_transposed_dense(const sgbl_design *design, sgbl_batch batch,
-                                                      const double *weights, double *gradient) {
+SGBL_VECTORIZED static void add_transposed_dense(const sgbl_design *design, sgbl_batch batch,
+                                                 const double *weights, double *gradient) {
     size_t i = 0;
     for (; i + ROWS_AT_ONCE <= batch.count; i += ROWS_AT_ONCE) {
         const double *a = dense_row(design, batch, i), *b = dense_row(design, batch, i + 1);
@@ -173,9 +173,8 @@ SGBL_PROB_INLINE double value_at(stored_row row, size_t k) {
     return row.values ? row.values[k] : 1;
 }
 
-SGBL_PROB_VECTORIZED static void multiply_wide(const sgbl_design *design, sgbl_batch batch,
-                                               const double *coefficients, size_t width,
-                                               double *out) {
+SGBL_VECTORIZED static void multiply_wide(const sgbl_design *design, sgbl_batch batch,
+                                          const double *coefficients, size_t width, double *out) {
     memset(out, 0, batch.count * width * sizeof *out);
     for (size_t i = 0; i < batch.count; i++) {
         stored_row row = row_of(design, batch, i);
@@ -185,9 +184,9 @@ SGBL_PROB_VECTORIZED static void multiply_wide(const sgbl_design *design, sgbl_b
     }
 }
 
-SGBL_PROB_VECTORIZED static void add_transposed_wide(const sgbl_design *design, sgbl_batch batch,
-                                                     const double *weights, size_t width,
-                                                     double *gradient) {
+SGBL_VECTORIZED static void add_transposed_wide(const sgbl_design *design, sgbl_batch batch,
+                                                const double *weights, size_t width,
+                                                double *gradient) {
     for (size_t i = 0; i < batch.count; i++) {
         stored_row row = row_of(design, batch, i);
         for (size_t k = 0; k < row.count; k++)
@@ -233,8 +232,8 @@ void sgbl_design_add_transposed(const sgbl_design *design, sgbl_batch batch, con
         add_transposed_dense(design, batch, weights, gradient);
 }
 
-SGBL_PROB_VECTORIZED static void add_outer_product(stored_row row, double weight, size_t cols,
-                                                   double *out) {
+SGBL_VECTORIZED static void add_outer_product(stored_row row, double weight, size_t cols,
+                                              double *out) {
     for (size_t a = 0; a < row.count; a++) {
         double scale = weight * value_at(row, a);
         double *out_row = out + column_at(row, a) * cols;

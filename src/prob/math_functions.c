@@ -70,45 +70,45 @@ static sgbl_dual log_normal_cdf(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = value, .da = exp(-0.5 * x * x - SGBL_LOG_SQRT_TWO_PI - value)};
 }
 
-SGBL_PROB_VECTORIZED static void exp_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void exp_span(const sgbl_span_call *call) {
     sgbl_run_element(exp_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void expm1_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void expm1_span(const sgbl_span_call *call) {
     sgbl_run_element(expm1_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void log_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void log_span(const sgbl_span_call *call) {
     sgbl_run_element(log_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void log1p_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void log1p_span(const sgbl_span_call *call) {
     sgbl_run_element(log1p_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void sqrt_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void sqrt_span(const sgbl_span_call *call) {
     sgbl_run_element(sqrt_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void tanh_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void tanh_span(const sgbl_span_call *call) {
     sgbl_run_element(tanh_of, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void sigmoid_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void sigmoid_span(const sgbl_span_call *call) {
     sgbl_run_element(sigmoid, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void softplus_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void softplus_span(const sgbl_span_call *call) {
     sgbl_run_element(softplus, 1, call);
 }
 
-SGBL_PROB_VECTORIZED static void logaddexp_span(const sgbl_span_call *call) {
+SGBL_VECTORIZED static void logaddexp_span(const sgbl_span_call *call) {
     sgbl_run_element(logaddexp, 2, call);
 }
 
 /* Each term is the larger argument minus the logarithm of its share. Shares lie in [1/2, 1], so
  * they can be multiplied and just one logarithm taken. */
-SGBL_PROB_VECTORIZED static double logaddexp_sum(const sgbl_span_call *call) {
+SGBL_VECTORIZED static double logaddexp_sum(const sgbl_span_call *call) {
     const double *a = call->arguments[0], *b = call->arguments[1];
     double *tails = call->values, *da = call->slopes[0], *db = call->slopes[1];
     size_t count = call->count;

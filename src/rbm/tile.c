@@ -8,7 +8,7 @@
 enum {
     CACHE_LINE = 64,
     MOST_CHAINS = 256,
-    MOST_UNITS = 1 << 19,
+    MOST_UNITS = 1 << 21,
     REAL_CHAINS = 16,
     TILES_PER_THREAD = 2
 };

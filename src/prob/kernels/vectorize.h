@@ -1,13 +1,12 @@
-/* A function marked SGBL_PROB_VECTORIZED is built twice, and the loader picks the copy for this
- * processor. In its `omp simd` loops, the functions declared here become glibc's vector versions,
- * which GCC would otherwise use only under -ffast-math. A call under a condition stays scalar, so
- * such loops compute both sides and then choose. */
+/* In the `omp simd` loops of an SGBL_VECTORIZED function, the functions declared here become
+ * glibc's vector versions, which GCC would otherwise use only under -ffast-math. A call under a
+ * condition stays scalar, so such loops compute both sides and then choose. */
 #pragma once
 #include <math.h>
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define SGBL_PROB_VECTORIZED __attribute__((target_clones("avx2", "default")))
+#include "core/kernels/clones.h"
 
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #pragma omp declare simd notinbranch
 double exp(double x);
 #pragma omp declare simd notinbranch
@@ -24,8 +23,6 @@ double expm1(double x);
 double tanh(double x);
 #endif
 
-#else
-#define SGBL_PROB_VECTORIZED
 #endif
 
 #define SGBL_PROB_INLINE static inline __attribute__((always_inline))
