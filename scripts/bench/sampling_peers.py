@@ -114,10 +114,11 @@ def nuts(folder, name):
     import arviz
 
     model, options = globals()[name](folder)
-    chains, warmup = (2, 150) if name == "a9a" else (4, 1000)
+    chains, warmup, length = (2, 60, 400) if name == "a9a" else (4, 1000, 1000)
 
     def chain(key):
-        run = MCMC(NUTS(model, **options), num_warmup=warmup, num_samples=1000, progress_bar=False)
+        kernel = NUTS(model, **options)
+        run = MCMC(kernel, num_warmup=warmup, num_samples=length, progress_bar=False)
         run.run(key)
         return run.get_samples()
 
@@ -128,7 +129,7 @@ def nuts(folder, name):
 
     def measure(seed):
         draws, seconds = timed(compiled, keys(seed))
-        columns = numpy.concatenate([x.reshape(chains, 1000, -1) for x in draws.values()], axis=2)
+        columns = numpy.concatenate([x.reshape(chains, length, -1) for x in draws.values()], 2)
         return min(arviz.ess(columns[:, :, k]) for k in range(columns.shape[2])) / seconds
 
     return measure
