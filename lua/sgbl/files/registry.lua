@@ -61,7 +61,9 @@ function registry.choose(caller, path, name)
     check.fail(caller, "unknown format %s%s", check.describe(name), spelling.hint(name, formats))
   end
   name = name or name_for(formats, path)
-  if not name then
+  if not name and (path:lower():find("%.xlsx?$") or path:lower():find("%.ods$")) then
+    check.fail(caller, "%s names a spreadsheet; use CSV, which spreadsheets open and export", path)
+  elseif not name then
     local names = {}
     for known in pairs(formats) do
       names[#names + 1] = known

@@ -102,6 +102,10 @@ describe("loading a table", function()
     end
   end)
 
+  it("points from a spreadsheet's own file to CSV", function()
+    scratch.refuses("use CSV", "Sales.XLSX", "PK")
+  end)
+
   it("drops the mark before the header of numpy.savetxt", function()
     assert.same({ "a", "b" }, csv("# a,b\n1,2\n").names)
     assert.same({ "# of runs", "b" }, csv("# of runs,b\n1,2\n").names)
