@@ -238,7 +238,9 @@ local function run_trials(target, count, action)
 end
 
 for _, target in ipairs(targets) do
-  local count = TRIALS + TRIALS * #target.options // 10
+  -- Functions written in C are the quickest to call, and the ones that can crash.
+  local is_native = debug.getinfo(target.calls[1].callee, "S").what == "C"
+  local count = TRIALS * (is_native and 6 or 1) + TRIALS * #target.options // 20
   report("tried", target.name, count, run_trials(target, count, misuse))
   add_uses(target)
 end

@@ -113,7 +113,7 @@ local function near_miss(value)
     local succeeded, changed = pcall(pick(ARRAY_CHANGES), value)
     return succeeded and changed or any_array()
   elseif type(value) == "number" then
-    return pick({ any_number(), any_number(), any_number(), value + 1, value - 1, -value })
+    return pick({ any_number(), any_number(), value + 1, value - 1, -value, 3 * value + 2 })
   end
   local makers =
     { string = any_text, boolean = any_boolean, table = any_table, ["function"] = any_callback }
