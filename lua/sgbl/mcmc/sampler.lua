@@ -27,51 +27,51 @@ local Sampler = { __name = "sgbl.Sampler" }
 
 local is_sampler = check.instance_of(Sampler)
 
----@type table<string, fun(self: table): any>
+---@type table<string, fun(chain: table): any>
 local FIELDS = {}
 
-function FIELDS.position(self)
-  return native.position(self.handle)
+function FIELDS.position(chain)
+  return native.position(chain.handle)
 end
 
-function FIELDS.iteration(self)
-  return native.progress(self.handle).iteration
+function FIELDS.iteration(chain)
+  return native.progress(chain.handle).iteration
 end
 
-function FIELDS.step_size(self)
-  return native.progress(self.handle).step_size
+function FIELDS.step_size(chain)
+  return native.progress(chain.handle).step_size
 end
 
-function FIELDS.log_density(self)
-  return native.progress(self.handle).log_density
+function FIELDS.log_density(chain)
+  return native.progress(chain.handle).log_density
 end
 
-function FIELDS.divergences(self)
-  return native.progress(self.handle).divergences
+function FIELDS.divergences(chain)
+  return native.progress(chain.handle).divergences
 end
 
-function FIELDS.acceptance_rate(self)
-  local progress = native.progress(self.handle)
-  local is_known = not self.plan.is_stochastic and progress.iteration > self.warmup
-  return is_known and progress.total_acceptance / (progress.iteration - self.warmup) or 0 / 0
+function FIELDS.acceptance_rate(chain)
+  local progress = native.progress(chain.handle)
+  local is_known = not chain.plan.is_stochastic and progress.iteration > chain.warmup
+  return is_known and progress.total_acceptance / (progress.iteration - chain.warmup) or 0 / 0
 end
 
-function FIELDS.is_warming_up(self)
-  return self.iteration < self.warmup
+function FIELDS.is_warming_up(chain)
+  return chain.iteration < chain.warmup
 end
 
-function FIELDS.inverse_mass(self)
-  local factor = native.state(self.handle).mass_factor
-  if not self.plan.dense_mass then
+function FIELDS.inverse_mass(chain)
+  local factor = native.state(chain.handle).mass_factor
+  if not chain.plan.dense_mass then
     return factor:emul(factor)
   end
-  local upper = factor:reshape(self.model.dimension, self.model.dimension)
+  local upper = factor:reshape(chain.model.dimension, chain.model.dimension)
   return upper:t() * upper
 end
 
 for _, name in ipairs({ "method", "warmup", "thin", "seed", "warnings" }) do
-  FIELDS[name] = function(self)
-    return self.plan[name]
+  FIELDS[name] = function(chain)
+    return chain.plan[name]
   end
 end
 
