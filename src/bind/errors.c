@@ -8,6 +8,9 @@
 
 enum { LONGEST_QUOTE = 40 };
 
+/* lua_getstack walks from the top each time, so a search of a runaway recursion would not end. */
+enum { DEEPEST_SEARCH = 1000 };
+
 void bind_set_functions(lua_State *L, const char *prefix, const luaL_Reg *functions) {
     for (; functions->name; functions++) {
         lua_pushfstring(L, "%s%s", prefix, functions->name);
@@ -18,7 +21,7 @@ void bind_set_functions(lua_State *L, const char *prefix, const luaL_Reg *functi
 
 void bind_push_user_line(lua_State *L) {
     lua_Debug frame;
-    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    for (int level = 1; level < DEEPEST_SEARCH && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
         bool is_ours = strncmp(frame.source, BIND_CHUNK_PREFIX, strlen(BIND_CHUNK_PREFIX)) == 0;
         if (frame.currentline > 0 && !is_ours) {

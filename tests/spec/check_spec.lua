@@ -20,6 +20,19 @@ describe("check.options", function()
     )
   end)
 
+  it("gives up the search for the user's line in a runaway recursion", function()
+    local code = [[
+      local fail, depth = ...
+      local function descend(level)
+        return (level == 0 and fail("f", "stop") or descend(level - 1))
+      end
+      descend(depth)
+    ]]
+    local recurse = assert(load(code, debug.getinfo(check.fail, "S").source))
+    assert.matches("check_spec.lua:%d+: f: stop$", select(2, pcall(recurse, check.fail, 10)))
+    assert.equal("f: stop", select(2, pcall(recurse, check.fail, 5000)))
+  end)
+
   it("refuses a seed with a hole", function()
     assert.is_false(check.seed.accepts({ 1, nil, 3 }))
   end)

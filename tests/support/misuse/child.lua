@@ -54,7 +54,6 @@ table.insert(targets, {
   calls = { { "mnist", mirror, n = 2, callee = sgbl.datasets.download } },
 })
 
-report("tried", "REC", 0, 0, os.clock())
 local script = program.quote(root .. "/support/misuse/watchdog.sh")
 local watchdog = assert(io.popen("exec bash " .. script .. " $PPID", "w"))
 watchdog:setvbuf("no")
@@ -245,7 +244,6 @@ for _, target in ipairs(targets) do
   add_uses(target)
 end
 
-report("tried", "P1", 0, 0, os.clock())
 -- A broken object may fail in any words, but still may not crash the process.
 is_strict = false
 for _, target in ipairs(targets) do
@@ -262,5 +260,4 @@ for _, topic in ipairs(catalog.topics) do
 end
 watchdog:write(".\n") -- gnuplot has inherited the pipe, so closing it would not be seen
 watchdog:close()
-report("tried", "P2", 0, 0, os.clock())
 report("finished")
