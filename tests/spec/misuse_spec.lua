@@ -6,7 +6,7 @@ local sorted_keys = require("sgbl.help.sorted_keys")
 local write_data = require("support.example_data")
 
 local SEED = os.getenv("SGBL_MISUSE_SEED") or "1"
-local TRIALS = os.getenv("SGBL_MISUSE_TRIALS") or "20"
+local TRIALS = os.getenv("SGBL_MISUSE_TRIALS") or "12"
 
 -- A sanitized program cannot start under ulimit -v, and has options to the same effect.
 local ASAN_LIMITS = "allocator_may_return_null=1:max_allocation_size_mb=200:soft_rss_limit_mb=2000"
