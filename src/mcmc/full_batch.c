@@ -16,7 +16,12 @@ static bool tunes_step(const full_batch_sampler *sampler) {
     return sampler->base.options.step_size == 0;
 }
 
-sgbl_status sgbl_full_batch_setup(sgbl_sampler *base, const transition_kernel *kernel) {
+static sgbl_status set_up(sgbl_sampler *base) {
+    const transition_kernel *kernel = base->methods.variant;
+    sgbl_status status = kernel->setup ? kernel->setup(base) : SGBL_OK;
+    if (status != SGBL_OK)
+        return status;
+
     full_batch_sampler *sampler = (full_batch_sampler *)base;
     sgbl_sampler_options *options = &base->options;
     if (options->target_acceptance == 0)
@@ -45,7 +50,7 @@ sgbl_status sgbl_full_batch_setup(sgbl_sampler *base, const transition_kernel *k
     return SGBL_OK;
 }
 
-sgbl_status sgbl_full_batch_refresh(sgbl_sampler *base) {
+static sgbl_status refresh(sgbl_sampler *base) {
     full_batch_sampler *sampler = (full_batch_sampler *)base;
     phase_point *point = &sampler->current;
     double *gradient = sampler->kernel->uses_gradients ? point->gradient : NULL;
@@ -149,7 +154,7 @@ static void note_transition(full_batch_sampler *sampler, const transition_report
         progress->first_divergence = progress->iteration + 1;
 }
 
-sgbl_status sgbl_full_batch_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
     full_batch_sampler *sampler = (full_batch_sampler *)base;
     sgbl_status status = sampler->needs_search ? search_step(sampler, stop) : SGBL_OK;
     if (status != SGBL_OK)
@@ -170,4 +175,14 @@ sgbl_status sgbl_full_batch_step(sgbl_sampler *base, sgbl_rng *rng, const atomic
     if (sgbl_sampler_is_warming_up(base))
         adapt(sampler, report.acceptance);
     return SGBL_OK;
+}
+
+sgbl_status sgbl_full_batch_new(const transition_kernel *kernel, const sgbl_model *model,
+                                const sgbl_sampler_options *options, sgbl_sampler **out) {
+    sampler_methods methods = {.size = kernel->size ? kernel->size : sizeof(full_batch_sampler),
+                               .setup = set_up,
+                               .refresh = refresh,
+                               .step = take_step,
+                               .variant = kernel};
+    return sgbl_sampler_new(&methods, model, options, out);
 }

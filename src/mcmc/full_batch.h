@@ -28,6 +28,9 @@ typedef struct {
      * momentum. `step` is a time, or a standard deviation. */
     sgbl_status (*move)(full_batch_sampler *sampler, double step, sgbl_rng *rng,
                         const atomic_bool *stop, transition_report *report);
+    /* For a sampler whose struct extends full_batch_sampler: its size, and its own setup. */
+    size_t size;
+    sgbl_status (*setup)(sgbl_sampler *sampler);
 } transition_kernel;
 
 struct full_batch_sampler {
@@ -41,9 +44,9 @@ struct full_batch_sampler {
     uint64_t has_moved;
 };
 
-sgbl_status sgbl_full_batch_setup(sgbl_sampler *base, const transition_kernel *kernel);
-sgbl_status sgbl_full_batch_refresh(sgbl_sampler *base);
-sgbl_status sgbl_full_batch_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop);
+/* The kernel must outlive the sampler. */
+sgbl_status sgbl_full_batch_new(const transition_kernel *kernel, const sgbl_model *model,
+                                const sgbl_sampler_options *options, sgbl_sampler **out);
 
 phase_point sgbl_phase_point_reserve(sgbl_sampler *base);
 void sgbl_phase_point_copy(phase_point *to, const phase_point *from, size_t dimension);

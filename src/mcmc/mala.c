@@ -7,17 +7,9 @@ static sgbl_status move(full_batch_sampler *sampler, double step, sgbl_rng *rng,
     return sgbl_hamiltonian_move(sampler, step, 1, rng, stop, report);
 }
 
-static sgbl_status set_up(sgbl_sampler *base) {
-    static const transition_kernel kernel = {
-        .uses_gradients = true, .step_is_variance = true, .target_acceptance = 0.574, .move = move};
-    return sgbl_full_batch_setup(base, &kernel);
-}
-
 sgbl_status sgbl_mala_new(const sgbl_model *model, const sgbl_sampler_options *options,
                           sgbl_sampler **out) {
-    static const sampler_methods methods = {.size = sizeof(full_batch_sampler),
-                                            .setup = set_up,
-                                            .refresh = sgbl_full_batch_refresh,
-                                            .step = sgbl_full_batch_step};
-    return sgbl_sampler_new(&methods, model, options, out);
+    static const transition_kernel kernel = {
+        .uses_gradients = true, .step_is_variance = true, .target_acceptance = 0.574, .move = move};
+    return sgbl_full_batch_new(&kernel, model, options, out);
 }

@@ -161,8 +161,6 @@ static path reserve_path(sgbl_sampler *base) {
 }
 
 static sgbl_status set_up(sgbl_sampler *base) {
-    static const transition_kernel kernel = {
-        .uses_gradients = true, .target_acceptance = 0.9, .move = move};
     if (base->options.max_depth < 1 || base->options.max_depth > SGBL_MAX_TREE_DEPTH)
         return sgbl_fail(SGBL_EINVAL, "max_depth must be from 1 to %d", SGBL_MAX_TREE_DEPTH);
     nuts_sampler *sampler = (nuts_sampler *)base;
@@ -172,14 +170,15 @@ static sgbl_status set_up(sgbl_sampler *base) {
     sampler->added = reserve_path(base);
     for (size_t depth = 0; depth + 1 < base->options.max_depth; depth++)
         sampler->second_halves[depth] = reserve_path(base);
-    return sgbl_full_batch_setup(base, &kernel);
+    return SGBL_OK;
 }
 
 sgbl_status sgbl_nuts_new(const sgbl_model *model, const sgbl_sampler_options *options,
                           sgbl_sampler **out) {
-    static const sampler_methods methods = {.size = sizeof(nuts_sampler),
-                                            .setup = set_up,
-                                            .refresh = sgbl_full_batch_refresh,
-                                            .step = sgbl_full_batch_step};
-    return sgbl_sampler_new(&methods, model, options, out);
+    static const transition_kernel kernel = {.uses_gradients = true,
+                                             .target_acceptance = 0.9,
+                                             .move = move,
+                                             .size = sizeof(nuts_sampler),
+                                             .setup = set_up};
+    return sgbl_full_batch_new(&kernel, model, options, out);
 }

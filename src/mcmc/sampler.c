@@ -93,7 +93,7 @@ static sgbl_status set_up(sgbl_sampler *sampler) {
     if (sampler->reservation != SGBL_OK)
         return sampler->reservation;
 
-    sgbl_status status = sampler->methods->setup(sampler);
+    sgbl_status status = sampler->methods.setup(sampler);
     if (status == SGBL_OK)
         status = sampler->reservation;
     if (status == SGBL_OK)
@@ -113,7 +113,7 @@ sgbl_status sgbl_sampler_new(const sampler_methods *methods, const sgbl_model *m
     sgbl_sampler *sampler = calloc(1, methods->size);
     if (!sampler)
         return sgbl_out_of_memory();
-    sampler->methods = methods;
+    sampler->methods = *methods;
     sampler->options = *options;
     sampler->dimension = model->dimension;
     sampler->is_stale = true;
@@ -150,13 +150,13 @@ sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler) {
 static sgbl_status advance(sgbl_sampler *sampler, const atomic_bool *stop) {
     sgbl_status status = sgbl_poll(stop);
     if (status == SGBL_OK && sampler->is_stale) {
-        status = sampler->methods->refresh(sampler);
+        status = sampler->methods.refresh(sampler);
         sampler->is_stale = status != SGBL_OK;
     }
     if (status != SGBL_OK)
         return status;
     sgbl_rng rng = sgbl_rng_at(sampler->options.key, 0, sampler->progress.iteration);
-    status = sampler->methods->step(sampler, &rng, stop);
+    status = sampler->methods.step(sampler, &rng, stop);
     if (status != SGBL_OK)
         return status;
     sampler->progress.iteration++;
@@ -197,8 +197,8 @@ sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *mode
 }
 
 const double *sgbl_sampler_position(sgbl_sampler *sampler) {
-    if (sampler->methods->settle)
-        sampler->methods->settle(sampler);
+    if (sampler->methods.settle)
+        sampler->methods.settle(sampler);
     return sampler->position;
 }
 

@@ -16,10 +16,12 @@ typedef struct {
     sgbl_status (*step)(sgbl_sampler *sampler, sgbl_rng *rng, const atomic_bool *stop);
     /* Optional. Brings a position that is updated lazily up to date. */
     void (*settle)(sgbl_sampler *sampler);
+    /* Optional. Tells apart the samplers that share these functions. */
+    const void *variant;
 } sampler_methods;
 
 struct sgbl_sampler {
-    const sampler_methods *methods;
+    sampler_methods methods;
     sgbl_sampler_options options; /* its arrays are valid only during setup */
     sgbl_target target;
     size_t dimension;
