@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "autodiff/operation.h"
+#include "core/huge_pages.h"
 #include "sgbl/memory.h"
 
 static void free_node(sgbl_node *node) {
@@ -50,7 +51,8 @@ static sgbl_status append(sgbl_tape *tape, sgbl_node *node, sgbl_status status) 
 static sgbl_status allocate_known(sgbl_node *node) {
     size_t size = sgbl_extent_size(node->extent);
     /* Scalar loops make thousands of constants, which need no alignment. */
-    node->known = size <= 1 ? malloc(sizeof(double)) : sgbl_allocate(size, sizeof(double));
+    node->known =
+        size <= 1 ? malloc(sizeof(double)) : sgbl_allocate_huge_pages(size, sizeof(double));
     if (!node->known)
         return size <= 1 ? sgbl_out_of_memory() : SGBL_ENOMEM;
     return SGBL_OK;

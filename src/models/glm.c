@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/huge_pages.h"
 #include "models/glm_internal.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/memory.h"
@@ -208,9 +209,9 @@ static const char *find_objection(const sgbl_glm *glm, double y) {
 
 static sgbl_status copy_responses(sgbl_glm *glm, const sgbl_array *y) {
     sgbl_glm_family family = glm->options.family;
-    glm->y = sgbl_allocate(y->rows, sizeof(double));
+    glm->y = sgbl_allocate_huge_pages(y->rows, sizeof(double));
     if (family == SGBL_GLM_POISSON)
-        glm->log_factorials = sgbl_allocate(y->rows, sizeof(double));
+        glm->log_factorials = sgbl_allocate_huge_pages(y->rows, sizeof(double));
     if (!glm->y || (family == SGBL_GLM_POISSON && !glm->log_factorials))
         return SGBL_ENOMEM;
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/huge_pages.h"
 #include "sgbl/memory.h"
 
 /* The entries of one row that are not 0. */
@@ -49,7 +50,7 @@ static sgbl_status survey(const sgbl_array *matrix, bool add_ones, row_entries *
 }
 
 static sgbl_status copy_dense(const sgbl_array *matrix, bool add_ones, sgbl_design *design) {
-    design->values = sgbl_allocate(design->rows * design->cols + 1, sizeof(double));
+    design->values = sgbl_allocate_huge_pages(design->rows * design->cols + 1, sizeof(double));
     if (!design->values)
         return SGBL_ENOMEM;
     for (size_t row = 0; row < design->rows; row++) {
@@ -74,7 +75,7 @@ static sgbl_status pack_rows(sgbl_design *design) {
     design->packed_width = 1;
     while (design->packed_width <= longest)
         design->packed_width *= 2;
-    design->packed = sgbl_allocate(design->rows + 1, design->packed_width);
+    design->packed = sgbl_allocate_huge_pages(design->rows + 1, design->packed_width);
     if (!design->packed)
         return SGBL_ENOMEM;
     for (size_t row = 0; row < design->rows; row++) {
@@ -98,9 +99,9 @@ static sgbl_status copy_design(const sgbl_array *matrix, bool add_ones, row_entr
     if (density > (is_binary ? 0.5 : 0.25))
         return copy_dense(matrix, add_ones, design);
 
-    design->row_start = sgbl_allocate(design->rows + 1, sizeof(size_t));
-    design->columns = sgbl_allocate(nonzeros + 1, sizeof(uint32_t));
-    design->values = is_binary ? NULL : sgbl_allocate(nonzeros + 1, sizeof(double));
+    design->row_start = sgbl_allocate_huge_pages(design->rows + 1, sizeof(size_t));
+    design->columns = sgbl_allocate_huge_pages(nonzeros + 1, sizeof(uint32_t));
+    design->values = is_binary ? NULL : sgbl_allocate_huge_pages(nonzeros + 1, sizeof(double));
     if (!design->row_start || !design->columns || (!is_binary && !design->values))
         return SGBL_ENOMEM;
     design->row_start[0] = 0;

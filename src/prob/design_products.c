@@ -10,19 +10,31 @@ SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch b
     return design->values + sgbl_batch_row(batch, i) * design->cols;
 }
 
+/* Past this much of a row, the processor sees the pattern and fetches the rest by itself. */
+enum { MOST_PREFETCHED_BYTES = 4 * SGBL_DESIGN_CACHE_LINE };
+
+SGBL_PROB_INLINE void prefetch_bytes(const void *start, size_t size) {
+    size = size < MOST_PREFETCHED_BYTES ? size : MOST_PREFETCHED_BYTES;
+    size_t lead = (uintptr_t)start % SGBL_DESIGN_CACHE_LINE;
+    __builtin_prefetch(start);
+    for (size_t at = SGBL_DESIGN_CACHE_LINE - lead; at < size; at += SGBL_DESIGN_CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
 /* Rows picked at random are far apart: asking for them all first overlaps the waits. */
-static void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
+SGBL_PROB_INLINE void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
     for (size_t i = 0; batch.indices && i < batch.count; i++) {
         size_t row = batch.indices[i];
         if (design->packed) {
             __builtin_prefetch(design->packed + row * design->packed_width);
-            continue;
+        } else if (!design->row_start) {
+            prefetch_bytes(dense_row(design, batch, i), design->cols * sizeof(double));
+        } else {
+            size_t start = design->row_start[row], count = design->row_start[row + 1] - start;
+            prefetch_bytes(design->columns + start, count * sizeof(uint32_t));
+            if (design->values)
+                prefetch_bytes(design->values + start, count * sizeof(double));
         }
-        const char *start = design->row_start
-                                ? (const char *)(design->columns + design->row_start[row])
-                                : (const char *)(design->values + row * design->cols);
-        __builtin_prefetch(start);
-        __builtin_prefetch(start + SGBL_DESIGN_CACHE_LINE - 1);
     }
 }
 

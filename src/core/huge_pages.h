@@ -1,0 +1,7 @@
+/* Memory for large tables that are read at random places. */
+#pragma once
+#include <stddef.h>
+
+/* As sgbl_allocate, but asks for huge pages. With small ones, nearly every read of a large table
+ * would first wait for the page tables. */
+void *sgbl_allocate_huge_pages(size_t count, size_t size);
