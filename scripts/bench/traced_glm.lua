@@ -6,11 +6,8 @@ local sgbl = require("sgbl") ---@type any
 local dist = sgbl.dist
 local ROUNDS, SECONDS_A_ROUND, CLASSES = 7, 0.05, 5
 
----@type table<string, fun(eta: any, p: table): sgbl.Distribution>
+---@type table<string, fun(eta: any): sgbl.Distribution>
 local LAWS = {
-  linear = function(eta, p)
-    return dist.normal(eta, p.sigma)
-  end,
   logistic = dist.bernoulli_logit,
   poisson = dist.poisson_log,
   softmax = dist.categorical_logit,
@@ -32,7 +29,9 @@ local function traced(family, X, y)
       return { dist.normal(0, 1):log_pdf(p.beta), noise }
     end,
     log_likelihood = function(p, d)
-      return LAWS[family](d.X * p.beta, p):log_pdf(d.y)
+      local eta = d.X * p.beta
+      local law = family == "linear" and dist.normal(eta, p.sigma) or LAWS[family](eta)
+      return law:log_pdf(d.y)
     end,
   })
 end

@@ -103,6 +103,36 @@ describe("draws", function()
     end)
   end
 
+  it("plot a density at its full height at a bound, and leave constants out", function()
+    local panels = stub(sgbl.plot, "panels")
+    finally(function()
+      panels:revert()
+    end)
+    local even = sgbl.linspace(0, 1, 2000)
+    local values = sgbl.concat({ sgbl.ones(2000), even }, { over = "columns" })
+    sgbl.draws(values, { names = { "one", "uniform" } }):plot("density")
+    local drawn = panels.calls[1].refs[1]
+    assert.same({ 1, "uniform" }, { #drawn, drawn[1].title })
+    assert.near(0, (drawn[1][2][1].y - 1):norm("max"), 0.01)
+  end)
+
+  it("print enough digits to tell the quantiles apart", function()
+    local draws = sgbl.draws(19876 + sgbl.linspace(0.5, 0.6, 101))
+    local text = tostring(posteriors.quietly(draws.summary, draws))
+    assert.matches(" 19876.55 .* 19876.505 +19876.55 +19876.595 ", text)
+  end)
+
+  it("take a value that varies only by rounding for a constant", function()
+    local function chain(seed, last_digit)
+      local rng = sgbl.rng(seed)
+      local near_one = 1 + 2 ^ -52 * (last_digit + rng:bernoulli(0.5, 1000))
+      return sgbl.concat({ rng:normal(1000), near_one }, { over = "columns" })
+    end
+    local draws = sgbl.draws({ chain(1, 0), chain(2, 1) })
+    assert.matches("constant", draws:summary()["x[2]"].undefined)
+    assert.same({}, draws.warnings)
+  end)
+
   it("plot the right density and autocorrelation", function()
     local panels = stub(sgbl.plot, "panels")
     finally(function()

@@ -1,6 +1,7 @@
 ---Families of counts and categories. The functions named here are in src/prob/density_functions.c.
 local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
+local category_index = require("sgbl.dist.category_index")
 local elementwise = require("sgbl.trace.elementwise")
 local matrix_rows = require("sgbl.dist.distribution").matrix_rows
 local ops = require("sgbl.trace")
@@ -19,6 +20,10 @@ families.binomial = {
   parameters = { TRIALS, PROBABILITY },
   support = ranges.count,
   pieces = function(k, trials, p)
+    local logit = elementwise.made_by(p, "sigmoid")
+    if logit then
+      return families.binomial_logit.pieces(k, trials, logit[1])
+    end
     local successes, failures = map("count_or_zero", k), map("count_or_zero", trials - k)
     return {
       map("times_log", successes, p),
@@ -116,12 +121,7 @@ families.negative_binomial = {
 ---@return sgbl.Value
 local function scores_of(scores, y)
   scores = building.lift_array(scores)
-  if type(y) ~= "number" and (y.rank == 2 or not y.is_constant) then
-    tape.fail("a category must be a number or a vector of data, not a matrix or a parameter")
-  end
-  local size = scores.rank == 1 and scores.height or scores.width
-  local is_valid = map("equal", y, ops.clamp(map("floor", y), 1, size))
-  local index, log_valid = map("where", is_valid, y, 1), map("log", is_valid)
+  local index, log_valid = category_index(y, scores.rank == 1 and scores.height or scores.width)
   if scores.rank == 1 then
     return scores[index], log_valid
   elseif type(index) == "number" then

@@ -329,7 +329,15 @@ function distribution.new(family, ...)
   local self = { family = family, arguments = { ... }, is_symbolic = false }
   self.has_only_numbers = not family.is_joint
   if select("#", ...) > #family.parameters then
-    check.fail("dist." .. family.name, "expected %d parameters", #family.parameters)
+    local names = {}
+    for i, parameter in ipairs(family.parameters) do
+      names[i] = parameter[1]
+    end
+    check.fail(
+      "dist." .. family.name,
+      "too many arguments: it takes (%s)",
+      table.concat(names, ", ")
+    )
   end
   for i, parameter in ipairs(family.parameters) do
     local value = self.arguments[i]

@@ -251,7 +251,7 @@ function Draws:stein_discrepancy(model, options)
 end
 
 ---@class sgbl.DrawsPlotOptions: sgbl.PanelsOptions
----@field names? string|string[] values or arrays to draw (default the first 12, or 5 for pairs)
+---@field names? string|string[] what to draw (default the first 12 that vary, or 5 for pairs)
 
 local PLOT_KIND = check.one_of("trace", "density", "autocorrelation", "pairs")
 
@@ -273,8 +273,10 @@ function Draws:plot(kind, options)
     { names = { check.any } }
   )
   local names = check.options(caller, options, rules).names
-  local columns, plotted = pick.all_columns(caller, self, names), {}
-  for index = 1, names and #columns or math.min(#columns, MOST_PLOTTED[kind]) do
+  local columns = names and pick.all_columns(caller, self, names)
+    or pick.moving_columns(values, MOST_PLOTTED[kind])
+  local plotted = {}
+  for index = 1, #columns do
     local all, chains = values:column(columns[index]):set_labels({}), {}
     for chain = 1, self.chains do
       chains[chain] = pick.chain(caller, self, all, chain)

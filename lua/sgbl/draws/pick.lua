@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local spelling = require("sgbl.spelling")
+local summary = require("sgbl.draws.summary")
 
 local pick = {}
 
@@ -42,6 +43,25 @@ function pick.all_columns(caller, draws, names)
     table.move(found, 1, #found, #columns + 1, columns)
   end
   return columns
+end
+
+---The first columns that vary; if none does, the first ones.
+---@param values sgbl.Array
+---@param most integer
+---@return integer[]
+function pick.moving_columns(values, most)
+  local moving, first = {}, {}
+  for column = 1, values.cols do
+    local draws = values:column(column)
+    first[column] = column <= most and column or nil
+    if not summary.is_constant(draws:sd(), draws:mean()) then
+      moving[#moving + 1] = column
+    end
+    if #moving == most then
+      break
+    end
+  end
+  return #moving > 0 and moving or first
 end
 
 ---@param caller string

@@ -6,10 +6,12 @@ local plot = require("sgbl.plot")
 local plots = {}
 
 local DENSITY_POINTS, MOST_LAGS = 150, 50
+local KERNEL_REACH = 4 -- in widths
 
 ---@alias sgbl.PlottedValue { name: string, chains: sgbl.Array[], all: sgbl.Array }
 
----A Gaussian kernel estimate with Silverman's width, over the range of the draws.
+---A Gaussian kernel estimate with Silverman's width, over the range of the draws. Kernels are
+---reflected at its ends, or a density that peaks at a bound would seem to fall by half there.
 ---@param values sgbl.Array
 ---@return sgbl.Series
 local function density_of(values)
@@ -23,8 +25,14 @@ local function density_of(values)
   end
   local x, y =
     array.linspace(values:min(), values:max(), DENSITY_POINTS), array.zeros(DENSITY_POINTS)
+  local low, high = x[1], x[DENSITY_POINTS]
+  local centers = array.concat({
+    values,
+    2 * low - values[values:lt(low + KERNEL_REACH * width)],
+    2 * high - values[values:gt(high - KERNEL_REACH * width)],
+  })
   for index = 1, DENSITY_POINTS do
-    y[index] = array.exp(-0.5 * ((values - x[index]) / width) ^ 2):mean()
+    y[index] = array.exp(-0.5 * ((centers - x[index]) / width) ^ 2):sum() / #values
   end
   return { x = x, y = y / (width * math.sqrt(2 * math.pi)) }
 end

@@ -18,12 +18,16 @@ local summary = {}
 ---@field undefined? string why some of these are NaN
 
 local COLUMNS = { "mean", "sd", "mcse", "q05", "q50", "q95", "ess_bulk", "ess_tail", "rhat" }
-local FORMATS = { mcse = "%.2g", ess_bulk = "%.0f", ess_tail = "%.0f", rhat = "%.3f" }
+local DIAGNOSTICS = { "mcse", "ess_bulk", "ess_tail", "rhat" }
+local FORMATS = { sd = "%.4g", mcse = "%.2g", ess_bulk = "%.0f", ess_tail = "%.0f", rhat = "%.3f" }
 local MOST_ROWS = 500
 
 local HIGHEST_RHAT, LOWEST_ESS_A_CHAIN = 1.01, 100
 local HIGHEST_RUNNING_RHAT = 1.05
 local CONSTANT = "every draw is the same constant"
+
+---An sd under this share of the mean is rounding, as on the diagonal of L * L:t().
+local ROUNDING = 1e-15
 
 ---Chains are compared over the length that all of them have.
 ---@param parts table
@@ -41,7 +45,7 @@ local function rows_of_unequal_chains(parts)
     parts.weights and parts.weights:take(kept)
   )
   for column, row in ipairs(rows) do
-    for _, name in ipairs({ "mcse", "ess_bulk", "ess_tail", "rhat" }) do
+    for _, name in ipairs(DIAGNOSTICS) do
       row[name] = row.undefined and 0 / 0 or compared[column][name]
     end
     row.undefined = row.undefined or compared[column].undefined
@@ -63,6 +67,13 @@ local function rows_of_moments(running)
   return rows
 end
 
+---@param sd number
+---@param mean number
+---@return boolean whether values with these moments differ by rounding at most
+function summary.is_constant(sd, mean)
+  return sd <= ROUNDING * math.abs(mean)
+end
+
 ---@param parts table of draws
 ---@return sgbl.SummaryRow[] one for each name
 function summary.rows(parts)
@@ -70,10 +81,26 @@ function summary.rows(parts)
     return rows_of_moments(parts.running)
   end
   local lengths = array.vector(parts.lengths)
-  if lengths:min() ~= lengths:max() then
-    return rows_of_unequal_chains(parts)
+  local rows = lengths:min() ~= lengths:max() and rows_of_unequal_chains(parts)
+    or native.summary(parts.values, #lengths, parts.weights)
+  for _, row in ipairs(rows) do
+    if not row.undefined and summary.is_constant(row.sd, row.mean) then
+      for _, name in ipairs(DIAGNOSTICS) do
+        row[name] = 0 / 0
+      end
+      row.undefined = CONSTANT
+    end
   end
-  return native.summary(parts.values, #lengths, parts.weights)
+  return rows
+end
+
+---The format of a row's mean and quantiles: enough digits to show the first two of its sd.
+---@param row sgbl.SummaryRow
+---@return string
+local function location_format(row)
+  local ratio = math.abs(row.mean) / row.sd
+  local has_spread = ratio >= 1 and ratio < 1 / ROUNDING
+  return ("%%.%dg"):format(has_spread and math.max(4, math.floor(math.log(ratio, 10)) + 3) or 4)
 end
 
 ---@param cells string[][]
@@ -102,9 +129,10 @@ local function text_of(names, rows)
   local cells, reasons, first_with = { { "", table.unpack(COLUMNS) } }, {}, {}
   for index = 1, math.min(#names, MOST_ROWS) do
     local row, line = rows[names[index]], { names[index] }
+    local precise = location_format(row)
     for column, name in ipairs(COLUMNS) do
       local value = row[name]
-      line[column + 1] = value == value and (FORMATS[name] or "%.4g"):format(value) or "undefined"
+      line[column + 1] = value == value and (FORMATS[name] or precise):format(value) or "undefined"
     end
     cells[index + 1] = line
     if row.undefined and not first_with[row.undefined] then

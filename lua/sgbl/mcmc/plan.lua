@@ -80,7 +80,7 @@ local function given_start(caller, model, plan, chain)
   if type(init) == "function" then
     init = check.argument(caller, "the result of init", init(chain), rules.point)
   end
-  return init and point(caller, "init", model, init)
+  return init and point(caller, "init", model, init, seeds.child(plan.seed, "init", chain))
 end
 
 ---Settles the mass, the control variates and the step that ask for a look at the posterior.

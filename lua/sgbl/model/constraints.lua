@@ -10,7 +10,7 @@ local tape = require("sgbl.trace.tape")
 ---@class sgbl.Constraint
 ---@field forward fun(u: sgbl.Value, parameter: sgbl.Parameter, low: any, high: any): any, any
 ---@field inverse fun(value: any, low: any, high: any): any
----@field free_size? fun(size: integer): integer when there are fewer free values than values
+---@field free_size? fun(parameter: sgbl.Parameter): integer if that is less than its size
 
 ---@type table<string, sgbl.Constraint>
 local constraints = {}
@@ -87,28 +87,50 @@ local function stick_shifts(size)
   return arrays.log(arrays.range(size - 1, 1, -1))
 end
 
----Stick breaking, in logarithms. The Jacobian is the product of all the pieces.
+---Stick breaking: the logarithms of the pieces.
+---@param u sgbl.Value
+---@return sgbl.Value
+local function break_stick(u)
+  local logits = u - stick_shifts(#u + 1)
+  local log_left = ops.cumsum(ops.concat({ 0, -ops.softplus(logits) }))
+  return log_left - ops.concat({ ops.softplus(-logits), 0 })
+end
+
+---@param pieces sgbl.Array
+---@return sgbl.Array
+local function mend_stick(pieces)
+  local backward = arrays.range(#pieces, 1, -1)
+  local later = pieces:take(backward):cumsum():take(backward):slice(2)
+  return arrays.log(pieces:slice(1, -2)) - arrays.log(later) + stick_shifts(#pieces)
+end
+
+---The Jacobian is the product of all the pieces.
 constraints.simplex = {
-  free_size = function(size)
-    return size - 1
+  free_size = function(parameter)
+    return parameter.rank == 1 and parameter.rows - 1 or parameter.rows * (parameter.cols - 1)
   end,
   forward = function(u, parameter)
-    local logits = u - stick_shifts(parameter.rows)
-    local log_left = ops.cumsum(ops.concat({ 0, -ops.softplus(logits) }))
-    local log_pieces = log_left - ops.concat({ ops.softplus(-logits), 0 })
+    local count = parameter.rank == 1 and 1 or parameter.rows
+    local free, rows = #u // count, {}
+    for i = 1, count do
+      rows[i] = break_stick(tape.view(u, (i - 1) * free, tape.shape(1, free)))
+    end
+    local log_pieces = parameter.rank == 1 and rows[1] or ops.matrix(rows)
     return ops.exp(log_pieces), ops.sum(log_pieces)
   end,
   inverse = function(value)
-    local backward = arrays.range(#value, 1, -1)
-    local later = value:take(backward):cumsum():take(backward):slice(2)
-    return arrays.log(value:slice(1, -2)) - arrays.log(later) + stick_shifts(#value)
+    local free = {}
+    for i, pieces in ipairs(value.is_vector and { value } or value) do
+      free[i] = mend_stick(pieces)
+    end
+    return arrays.concat(free)
   end,
 }
 
 ---Each free value is the inverse tanh of a partial correlation; the rows have unit length.
 constraints.correlation_cholesky = {
-  free_size = function(size)
-    return size * (size - 1) // 2
+  free_size = function(parameter)
+    return parameter.rows * (parameter.rows - 1) // 2
   end,
   forward = function(u, parameter)
     local partials = ops.tanh(u)

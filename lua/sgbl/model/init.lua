@@ -71,6 +71,18 @@ function sgbl.model(options)
   return define(checked)
 end
 
+---A size that was dropped would declare another shape than the one meant.
+---@param caller string
+---@param shapes string
+---@param surplus any
+local function refuse_surplus(caller, shapes, surplus)
+  if surplus ~= nil then
+    check.fail(caller, "too many sizes: it declares %s", shapes)
+  end
+end
+
+local UP_TO_MATRIX = "a scalar, a vector or a matrix"
+
 ---Declares a parameter with no constraint: a scalar, a vector or a matrix.
 ---```lua
 ---print(sgbl.real(), sgbl.real(3), sgbl.real(2, 3))
@@ -78,7 +90,8 @@ end
 ---@param rows? integer
 ---@param cols? integer
 ---@return sgbl.Parameter
-function sgbl.real(rows, cols)
+function sgbl.real(rows, cols, ...)
+  refuse_surplus("sgbl.real", UP_TO_MATRIX, ...)
   return parameters.declare("real", rows, cols)
 end
 
@@ -89,7 +102,8 @@ end
 ---@param rows? integer
 ---@param cols? integer
 ---@return sgbl.Parameter
-function sgbl.positive(rows, cols)
+function sgbl.positive(rows, cols, ...)
+  refuse_surplus("sgbl.positive", UP_TO_MATRIX, ...)
   return parameters.declare("positive", rows, cols)
 end
 
@@ -111,7 +125,8 @@ end)
 ---@param rows? integer
 ---@param cols? integer
 ---@return sgbl.Parameter
-function sgbl.bounded(low, high, rows, cols)
+function sgbl.bounded(low, high, rows, cols, ...)
+  refuse_surplus("sgbl.bounded", UP_TO_MATRIX, ...)
   local parameter = parameters.declare("bounded", rows, cols)
   parameter.low = check.argument("sgbl.bounded", "the lower bound", low, BOUND)
   parameter.high = check.argument("sgbl.bounded", "the upper bound", high, BOUND)
@@ -127,18 +142,23 @@ end
 ---```
 ---@param size integer
 ---@return sgbl.Parameter
-function sgbl.ordered(size)
+function sgbl.ordered(size, ...)
+  refuse_surplus("sgbl.ordered", "one vector", ...)
   return parameters.declare("ordered", check.argument("sgbl.ordered", "size", size, check.count))
 end
 
----Declares a vector of positive values that sum to 1. It has `size - 1` free values.
+---Declares a vector of positive values that sum to 1, or with two sizes a matrix whose rows do, such
+---as a Markov chain's transitions. A vector or row of n values has n - 1 free ones.
 ---```lua
----print(sgbl.simplex(3))
+---print(sgbl.simplex(3), sgbl.simplex(2, 3))
 ---```
----@param size integer
+---@param rows integer
+---@param cols? integer
 ---@return sgbl.Parameter
-function sgbl.simplex(size)
-  return parameters.declare("simplex", check.argument("sgbl.simplex", "size", size, check.count))
+function sgbl.simplex(rows, cols, ...)
+  refuse_surplus("sgbl.simplex", "a vector or a matrix", ...)
+  rows = check.argument("sgbl.simplex", "size", rows, check.count)
+  return parameters.declare("simplex", rows, cols)
 end
 
 ---Declares the lower Cholesky factor L of a correlation matrix, which is `L * L:t()`.
@@ -147,7 +167,8 @@ end
 ---```
 ---@param size integer
 ---@return sgbl.Parameter
-function sgbl.correlation_cholesky(size)
+function sgbl.correlation_cholesky(size, ...)
+  refuse_surplus("sgbl.correlation_cholesky", "one square matrix", ...)
   size = check.argument("sgbl.correlation_cholesky", "size", size, check.integer_from(1, 500))
   return parameters.declare("correlation_cholesky", size, size)
 end

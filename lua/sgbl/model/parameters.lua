@@ -94,7 +94,7 @@ function parameters.lay_out(declared)
       parameter = parameter,
       offset = dimension,
       rank = free_size and 1 or parameter.rank,
-      rows = free_size and free_size(parameter.rows) or parameter.rows,
+      rows = free_size and free_size(parameter) or parameter.rows,
       cols = free_size and 1 or parameter.cols,
     }
     dimension = dimension + blocks[i].rows * blocks[i].cols

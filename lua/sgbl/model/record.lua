@@ -3,6 +3,7 @@ local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
 local ops = require("sgbl.trace")
 local parameters = require("sgbl.model.parameters")
+local spelling = require("sgbl.spelling")
 local tape = require("sgbl.trace.tape")
 
 ---@class sgbl.ModelDefinition
@@ -38,7 +39,11 @@ function record.terms_of(result, name, terms, depth)
 
   -- A term under a name, or after a gap, must not be dropped.
   local count = 0
-  for _ in pairs(result) do
+  for key in pairs(result) do
+    if type(key) == "string" then
+      local text = '%s returned a table that is not a list: drop the name "%s", as in { a, b }'
+      check.fail("sgbl.model", text, name, key)
+    end
     count = count + 1
   end
   for i = 1, count do
@@ -50,7 +55,50 @@ function record.terms_of(result, name, terms, depth)
   return terms
 end
 
----Calls one of the user's functions, adding advice to the errors that symbols cause elsewhere.
+local USE_LOG_PDF = "a distribution's method is log_pdf, for counts too"
+
+---Advice for errors that know nothing of models, by a pattern in their text. The first match counts.
+local ADVICE = {
+  {
+    "an element must be.*got sgbl.Symbol",
+    "collect the values in a Lua list, and pass it to sgbl.vector",
+  },
+  {
+    "number expected, got sgbl.Symbol",
+    "in a model, parameters are symbolic: use sgbl.exp, sgbl.log and so on, not math's",
+  },
+  { "method 'log_prob'", USE_LOG_PDF },
+  { "method 'l[og_]*p[dm]f'", USE_LOG_PDF },
+}
+
+---@param name string
+---@param callback function
+---@param message any
+---@return any
+local function with_advice(name, callback, message)
+  if type(message) ~= "string" then
+    return message
+  end
+  for _, advice in ipairs(ADVICE) do
+    if message:find(advice[1]) then
+      return message .. "; " .. advice[2]
+    end
+  end
+  local unknown = message:match("attempt to call a nil value %(field '([%w_]+)'%)")
+  local hint = unknown and spelling.hint(unknown, require("sgbl.dist")) or ""
+  if hint:find("did you mean", 1, true) then
+    return message .. hint
+  end
+  local second = name ~= "log_likelihood"
+    and type(callback) == "function"
+    and debug.getlocal(callback, 2)
+  if second and message:find(("nil value (local '%s')"):format(second), 1, true) then
+    return ("%s; %s gets only the parameters: close over other arrays"):format(message, name)
+  end
+  return message
+end
+
+---Calls one of the user's functions.
 ---@param name string
 ---@param callback function
 ---@param ... any
@@ -59,13 +107,8 @@ local function call(name, callback, ...)
   local recording = tape.current()
   recording.caller = ("sgbl.model (%s)"):format(name)
   local ok, result, surplus = pcall(callback, ...)
-  if not ok and type(result) == "string" and result:find("got sgbl.Symbol", 1, true) then
-    local advice = result:find("an element must be", 1, true)
-        and "collect the values in a Lua list, and pass it to sgbl.vector"
-      or "in a model, parameters are symbolic: use sgbl.exp, sgbl.log and so on, not math's"
-    error(result .. "; " .. advice, 0)
-  elseif not ok then
-    error(result, 0)
+  if not ok then
+    error(with_advice(name, callback, result), 0)
   elseif surplus ~= nil then
     tape.fail("the function returned several values; put them in one table")
   end

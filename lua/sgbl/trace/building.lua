@@ -19,7 +19,8 @@ function building.lift(value)
   elseif check.is_array(value) then
     return tape.constant(value)
   elseif not check.array.accepts(value) then
-    tape.fail("expected a number or an array, got %s", check.describe(value))
+    local hint = value == nil and "; an index one past the end of an array gives nil" or ""
+    tape.fail("expected a number or an array, got %s%s", check.describe(value), hint)
   end
 
   local first = value[1]

@@ -13,7 +13,12 @@ local elementwise = {}
 ---@return any never
 local function refuse_shapes(a, b)
   local hint = ""
-  if a.height == b.height and a.rank ~= b.rank then
+  local vector, matrix = a.rank == 1 and a or b, a.rank == 1 and b or a
+  if a.rank ~= b.rank and matrix.width == 1 then
+    local same_rows = vector.height == matrix.height and vector.by_row == matrix.by_row
+    hint = (same_rows and "; A:flatten() makes the column a vector" or "")
+      .. (vector.by_row and "" or "; to get every pair, make the vector a row with x:t()")
+  elseif a.height == b.height and a.rank ~= b.rank then
     hint = "; beside a matrix a vector is a row, and x:as_column() is a column"
   elseif a.height == b.height and a.by_row ~= b.by_row then
     hint = ": a batch has only some of the rows. Put the other array in `data` too; if it holds "
@@ -147,7 +152,8 @@ function operations.add(a, b)
   if density_of(a) and density_of(b) and a.rank ~= b.rank then
     tape.fail(
       "adding the log densities of %s and %s would count the smaller once for each element. "
-        .. "List them instead, as in `return { a, b }`; for a mixture, see dist.mixture",
+        .. "List them instead, as in `return { a, b }`. If it is a weight for each element, use "
+        .. "dist.mixture, or write it out, as in sgbl.log(p.theta)",
       tape.describe(a),
       tape.describe(b)
     )

@@ -38,7 +38,10 @@ end
 ---@param index any
 ---@return sgbl.Value
 function indexing.at(array, index)
-  array = lift_whole(array, "index")
+  array = building.lift_array(array)
+  if array.by_row then
+    tape.refuse_rows("index", array.rank == 2 and ", such as A:column(j)" or nil)
+  end
   local offset = (check_position(index, array.height) - 1) * array.width
   return tape.view(array, offset, array.rank == 1 and tape.SCALAR or tape.shape(1, array.width))
 end
@@ -49,6 +52,12 @@ end
 ---@return sgbl.Value
 function indexing.get(matrix, row, column)
   matrix = lift_whole(matrix, "index")
+  if tape.is_symbol(row) or tape.is_symbol(column) then
+    tape.fail(
+      "get takes two numbers; to gather by data, write A[d.i]:column(j), or for two columns of "
+        .. "indices A:flatten()[(d.i - 1) * A.cols + d.j]"
+    )
+  end
   local start = (check_position(row, matrix.height) - 1) * matrix.width
   return tape.view(matrix, start + check_position(column, matrix.width) - 1, tape.SCALAR)
 end

@@ -129,13 +129,15 @@ function tape.describe(value)
 end
 
 ---@param what string such as "index"
+---@param example? string
 ---@return any never
-function tape.refuse_rows(what)
+function tape.refuse_rows(what, example)
   return tape.fail(
-    "cannot %s the rows of `data`, which are split into batches: use operations on whole columns. "
-      .. "If the rows cannot be split, as in a time series, leave out `data` and close over the "
+    "cannot %s the rows of `data`, which are split into batches: use operations on whole columns"
+      .. "%s. If the rows cannot be split, as in a time series, leave out `data` and close over the "
       .. "arrays",
-    what
+    what,
+    example or ""
   )
 end
 

@@ -20,6 +20,12 @@ local CASES = {
   ordered = { { x = sgbl.ordered(4) }, free = flat },
   ["ordered of one"] = { { x = sgbl.ordered(1) }, free = flat },
   simplex = { { x = sgbl.simplex(5) }, free = head(4) },
+  ["rows of simplexes"] = {
+    { x = sgbl.simplex(2, 4) },
+    free = function(p)
+      return p.x:columns({ 1, 2, 3 }):flatten()
+    end,
+  },
   correlation_cholesky = {
     { x = sgbl.correlation_cholesky(4) },
     free = function(p)
@@ -89,6 +95,21 @@ describe("a constraint", function()
       assert.error_matches(function()
         model:unconstrain(values)
       end, ('parameter "%s" is not strictly inside'):format(name))
+    end
+  end)
+
+  it("refuses a size that it would have to drop", function()
+    for kind, arguments in pairs({
+      real = { 2, 3, 4 },
+      positive = { 2, 3, 4 },
+      bounded = { 0, 1, 2, 3, 4 },
+      ordered = { 2, 3 },
+      simplex = { 2, 3, 4 },
+      correlation_cholesky = { 2, 3 },
+    }) do
+      assert.error_matches(function()
+        sgbl[kind](table.unpack(arguments))
+      end, kind .. ": too many sizes")
     end
   end)
 

@@ -172,7 +172,7 @@ describe("a bad distribution", function()
       ["as sd, got 0 in row 2"] = { dist.normal, 0, { 1, 0 } },
       ["as mean, got NaN"] = { dist.normal, 0 / 0, 1 },
       ["as sd, got nil"] = { dist.normal, 0 },
-      ["expected 1 parameters"] = { dist.half_cauchy, 0, 5 },
+      ["too many arguments: it takes %(scale%)"] = { dist.half_cauchy, 0, 5 },
       ["from 0 to 1 as p"] = { dist.bernoulli, 1.5 },
       ["whole number of at least 0 as trials"] = { dist.binomial, 2.5, 0.5 },
       ["sum to 0.9, not 1"] = { dist.categorical, { 0.4, 0.5 } },

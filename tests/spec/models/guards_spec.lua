@@ -74,7 +74,18 @@ local REFUSED = {
   { "local lp = p.mu * d.y", "must return a number, an array or a list of them, got nil" },
   { "return p.mu * d.y, d.y", "several values" },
   { "return { p.mu * d.y, nil, d.y }", "not a list" },
-  { "return { first = p.mu * d.y }", "not a list" },
+  { "return { first = p.mu * d.y }", 'not a list: drop the name "first"' },
+  { "return dist.normal(p.mu, 1):log_prob(d.y)", "method is log_pdf" },
+  { "return dist.poisson(p.s):log_pmf(d.y)", "method is log_pdf" },
+  { "return dist.normal(p.mu, 1):logpdf(d.y)", "method is log_pdf" },
+  { "return dist.Normal(p.mu, 1):log_pdf(d.y)", 'did you mean "normal"' },
+  { "return dist.normal(p.mu, 1).log_pdf(d.y)", "with a colon%)$" },
+  { "return dist.exponential(1, p.s):log_pdf(d.y)", "too many arguments: it takes %(rate%)" },
+  { "return p.b[4] * d.y", "one past the end" },
+  { "return d.G[1]", "such as A:column%(j%)" },
+  { "return p.b:outer(p.b):get(d.counts, 1)", "to gather by data" },
+  { "return p.b - d.y:as_column()", "do not match; to get every pair.*x:t%(%)" },
+  { "return d.y:as_column() - p.mu * d.y", "flatten%(%) makes the column a vector$" },
 }
 
 describe("a trace that would be wrong", function()
@@ -93,6 +104,17 @@ describe("a trace that would be wrong", function()
     assert.error_matches(function()
       model_with("return p.mu == 0 and d.y or d.y + 1", false)
     end, "plain evaluation gives")
+  end)
+
+  it("is refused when the prior reaches for the data", function()
+    assert.error_matches(function()
+      sgbl.model({
+        parameters = { mu = sgbl.real() },
+        log_prior = function(p, d)
+          return p.mu * d.scale
+        end,
+      })
+    end, "log_prior gets only the parameters")
   end)
 
   it("cannot outlive its model", function()

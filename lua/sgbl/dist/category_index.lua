@@ -1,0 +1,16 @@
+---An outcome as an index that is safe to gather by, and a piece that is -inf where it is no category.
+local map = require("sgbl.trace.elementwise").map
+local ops = require("sgbl.trace")
+local tape = require("sgbl.trace.tape")
+
+---@param y sgbl.Value
+---@param size integer how many categories there are
+---@return sgbl.Value index
+---@return sgbl.Value log_valid
+return function(y, size)
+  if type(y) ~= "number" and (y.rank == 2 or not y.is_constant) then
+    tape.fail("a category must be a number or a vector of data, not a matrix or a parameter")
+  end
+  local is_valid = map("equal", y, ops.clamp(map("floor", y), 1, size))
+  return map("where", is_valid, y, 1), map("log", is_valid)
+end
