@@ -68,6 +68,7 @@ end
 ---```
 ---@param mean number|sgbl.Array
 ---@param sd number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.normal(mean, sd, ...)
   return new(families.normal, mean, sd, ...)
@@ -92,8 +93,8 @@ end
 ---@param location number|sgbl.Array
 ---@param scale number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.student_t(degrees, location, scale, ...)
-  return new(families.student_t, degrees, location, scale, ...)
+function dist.student_t(degrees, location, scale)
+  return new(families.student_t, degrees, location, scale)
 end
 
 ---The positive half of Student's t law centered on 0.
@@ -115,8 +116,8 @@ end
 ---@param location number|sgbl.Array
 ---@param scale number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.cauchy(location, scale, ...)
-  return new(families.cauchy, location, scale, ...)
+function dist.cauchy(location, scale)
+  return new(families.cauchy, location, scale)
 end
 
 ---The positive half of a Cauchy law centered on 0.
@@ -137,8 +138,8 @@ end
 ---@param location number|sgbl.Array
 ---@param scale number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.laplace(location, scale, ...)
-  return new(families.laplace, location, scale, ...)
+function dist.laplace(location, scale)
+  return new(families.laplace, location, scale)
 end
 
 ---The law of a value whose logarithm is normal with this mean and sd.
@@ -147,6 +148,7 @@ end
 ---```
 ---@param mean number|sgbl.Array
 ---@param sd number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.log_normal(mean, sd, ...)
   return new(families.log_normal, mean, sd, ...)
@@ -157,6 +159,7 @@ end
 ---print(sgbl.dist.exponential(2):log_pdf(1))
 ---```
 ---@param rate number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.exponential(rate, ...)
   return new(families.exponential, rate, ...)
@@ -168,6 +171,7 @@ end
 ---```
 ---@param shape number|sgbl.Array
 ---@param rate number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.gamma(shape, rate, ...)
   return new(families.gamma, shape, rate, ...)
@@ -179,6 +183,7 @@ end
 ---```
 ---@param shape number|sgbl.Array
 ---@param scale number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.inverse_gamma(shape, scale, ...)
   return new(families.inverse_gamma, shape, scale, ...)
@@ -190,6 +195,7 @@ end
 ---```
 ---@param a number|sgbl.Array
 ---@param b number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.beta(a, b, ...)
   return new(families.beta, a, b, ...)
@@ -202,8 +208,8 @@ end
 ---@param low number|sgbl.Array
 ---@param high number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.uniform(low, high, ...)
-  local law = new(families.uniform, low, high, ...)
+function dist.uniform(low, high)
+  local law = new(families.uniform, low, high)
   local found = ranges.find_outside(law.arguments[2] - law.arguments[1], ranges.positive)
   if found then
     check.fail("dist.uniform", "high - low must be positive, got %s", found)
@@ -217,8 +223,8 @@ end
 ---```
 ---@param p number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.bernoulli(p, ...)
-  return new(families.bernoulli, p, ...)
+function dist.bernoulli(p)
+  return new(families.bernoulli, p)
 end
 
 ---The Bernoulli law with `p = sigmoid(logit)`, exact far into the tails.
@@ -227,8 +233,8 @@ end
 ---```
 ---@param logit number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.bernoulli_logit(logit, ...)
-  return new(families.bernoulli_logit, logit, ...)
+function dist.bernoulli_logit(logit)
+  return new(families.bernoulli_logit, logit)
 end
 
 ---The law of the number of successes in independent trials.
@@ -238,8 +244,8 @@ end
 ---@param trials number|sgbl.Array
 ---@param p number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.binomial(trials, p, ...)
-  return new(families.binomial, trials, p, ...)
+function dist.binomial(trials, p)
+  return new(families.binomial, trials, p)
 end
 
 ---The binomial law with `p = sigmoid(logit)`, exact far into the tails.
@@ -249,8 +255,8 @@ end
 ---@param trials number|sgbl.Array
 ---@param logit number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.binomial_logit(trials, logit, ...)
-  return new(families.binomial_logit, trials, logit, ...)
+function dist.binomial_logit(trials, logit)
+  return new(families.binomial_logit, trials, logit)
 end
 
 ---The Poisson law.
@@ -258,6 +264,7 @@ end
 ---print(sgbl.dist.poisson(3):log_pdf(2))
 ---```
 ---@param mean number|sgbl.Array
+---@param ... nil more arguments, such as a shift or a size, are refused
 ---@return sgbl.Distribution
 function dist.poisson(mean, ...)
   return new(families.poisson, mean, ...)
@@ -269,8 +276,8 @@ end
 ---```
 ---@param log_mean number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.poisson_log(log_mean, ...)
-  return new(families.poisson_log, log_mean, ...)
+function dist.poisson_log(log_mean)
+  return new(families.poisson_log, log_mean)
 end
 
 ---The law of a count whose variance is `mean + mean^2 / dispersion`.
@@ -280,8 +287,8 @@ end
 ---@param mean number|sgbl.Array
 ---@param dispersion number|sgbl.Array
 ---@return sgbl.Distribution
-function dist.negative_binomial(mean, dispersion, ...)
-  return new(families.negative_binomial, mean, dispersion, ...)
+function dist.negative_binomial(mean, dispersion)
+  return new(families.negative_binomial, mean, dispersion)
 end
 
 ---The law of a category from 1 to K. A matrix has the probabilities of each outcome in a row.
@@ -290,8 +297,8 @@ end
 ---```
 ---@param probabilities sgbl.Array
 ---@return sgbl.Distribution
-function dist.categorical(probabilities, ...)
-  return with_vector(new(families.categorical, probabilities, ...))
+function dist.categorical(probabilities)
+  return with_vector(new(families.categorical, probabilities))
 end
 
 ---The categorical law with probabilities `softmax(logits)`.
@@ -300,8 +307,8 @@ end
 ---```
 ---@param logits sgbl.Array
 ---@return sgbl.Distribution
-function dist.categorical_logit(logits, ...)
-  return with_vector(new(families.categorical_logit, logits, ...))
+function dist.categorical_logit(logits)
+  return with_vector(new(families.categorical_logit, logits))
 end
 
 ---The law of an ordered category from 1 to K, with K - 1 increasing cutpoints. The chance of a
@@ -312,8 +319,8 @@ end
 ---@param location number|sgbl.Array one, or a vector with one for each outcome
 ---@param cutpoints sgbl.Array
 ---@return sgbl.Distribution
-function dist.ordered_logistic(location, cutpoints, ...)
-  return ordinal.checked(new(ordinal.family, location, cutpoints, ...))
+function dist.ordered_logistic(location, cutpoints)
+  return ordinal.checked(new(ordinal.family, location, cutpoints))
 end
 
 ---The Dirichlet law of a vector that sums to 1, or of each row of a matrix.
@@ -322,8 +329,8 @@ end
 ---```
 ---@param concentration sgbl.Array
 ---@return sgbl.Distribution
-function dist.dirichlet(concentration, ...)
-  return with_vector(new(families.dirichlet, concentration, ...))
+function dist.dirichlet(concentration)
+  return with_vector(new(families.dirichlet, concentration))
 end
 
 ---The normal law of a vector, or of each row of a matrix. The mean may have a row for each.
@@ -333,8 +340,8 @@ end
 ---@param mean number|sgbl.Array
 ---@param covariance sgbl.Array
 ---@return sgbl.Distribution
-function dist.multivariate_normal(mean, covariance, ...)
-  local law = new(families.multivariate_normal, mean, covariance, ...)
+function dist.multivariate_normal(mean, covariance)
+  local law = new(families.multivariate_normal, mean, covariance)
   return with_matrix(law, "a symmetric, positive definite matrix", is_covariance)
 end
 
@@ -345,8 +352,8 @@ end
 ---@param mean number|sgbl.Array
 ---@param factor sgbl.Array
 ---@return sgbl.Distribution
-function dist.multivariate_normal_cholesky(mean, factor, ...)
-  local law = new(families.multivariate_normal_cholesky, mean, factor, ...)
+function dist.multivariate_normal_cholesky(mean, factor)
+  local law = new(families.multivariate_normal_cholesky, mean, factor)
   return with_matrix(law, "a lower triangular matrix with a positive diagonal", is_factor)
 end
 
@@ -358,9 +365,9 @@ end
 ---@param size integer
 ---@param eta number
 ---@return sgbl.Distribution
-function dist.lkj(size, eta, ...)
+function dist.lkj(size, eta)
   size = check.argument("dist.lkj", "size", size, MATRIX_SIZE)
-  return new(families.lkj, size, eta, ...)
+  return new(families.lkj, size, eta)
 end
 
 ---The law of the Cholesky factor of an LKJ matrix: the prior for `sgbl.correlation_cholesky`.
@@ -370,9 +377,9 @@ end
 ---@param size integer
 ---@param eta number
 ---@return sgbl.Distribution
-function dist.lkj_cholesky(size, eta, ...)
+function dist.lkj_cholesky(size, eta)
   size = check.argument("dist.lkj_cholesky", "size", size, MATRIX_SIZE)
-  return new(families.lkj_cholesky, size, eta, ...)
+  return new(families.lkj_cholesky, size, eta)
 end
 
 ---A mixture of distributions. Each outcome comes from one component, chosen with the weights.

@@ -89,6 +89,7 @@ local UP_TO_MATRIX = "a scalar, a vector or a matrix"
 ---```
 ---@param rows? integer
 ---@param cols? integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.real(rows, cols, ...)
   refuse_surplus("sgbl.real", UP_TO_MATRIX, ...)
@@ -101,6 +102,7 @@ end
 ---```
 ---@param rows? integer
 ---@param cols? integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.positive(rows, cols, ...)
   refuse_surplus("sgbl.positive", UP_TO_MATRIX, ...)
@@ -124,6 +126,7 @@ end)
 ---@param high number|sgbl.Array|fun(p: table): any
 ---@param rows? integer
 ---@param cols? integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.bounded(low, high, rows, cols, ...)
   refuse_surplus("sgbl.bounded", UP_TO_MATRIX, ...)
@@ -141,6 +144,7 @@ end
 ---print(sgbl.ordered(3))
 ---```
 ---@param size integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.ordered(size, ...)
   refuse_surplus("sgbl.ordered", "one vector", ...)
@@ -154,6 +158,7 @@ end
 ---```
 ---@param rows integer
 ---@param cols? integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.simplex(rows, cols, ...)
   refuse_surplus("sgbl.simplex", "a vector or a matrix", ...)
@@ -166,6 +171,7 @@ end
 ---print(sgbl.correlation_cholesky(3))
 ---```
 ---@param size integer
+---@param ... nil more sizes are refused
 ---@return sgbl.Parameter
 function sgbl.correlation_cholesky(size, ...)
   refuse_surplus("sgbl.correlation_cholesky", "one square matrix", ...)
