@@ -1,5 +1,4 @@
 -- Figure 1 of the SSD paper: learning curves on data drawn from known RBMs with 100 visible units.
--- The data are generated, so --data has no effect here.
 local Curve = require("lib.curve")
 local flags = require("lib.flags")
 local paper = require("lib.paper")
@@ -10,6 +9,7 @@ local VISIBLE, ROWS, LOW_RANK = 100, 5000, 5
 local options = flags.parse("fig1", "Trains RBMs on three synthetic data sets.", {
   default = { hidden = { 25 }, iterations = 3000 },
   paper = { hidden = { 25 }, iterations = 30000 },
+  help = { data = "Has no effect: the data are generated." },
 })
 
 local SETTINGS = {
@@ -45,7 +45,8 @@ local function generate(setting, hidden)
 end
 
 local columns = { "setting", "hidden", "optimizer", "iteration", "train_ll", "test_ll", "stderr" }
-local results <close> = report.new(options, columns)
+local results <close> =
+  report.new(options, columns, #options.hidden * #SETTINGS * #options.optimizers)
 local panels = {}
 for _, hidden in ipairs(options.hidden) do
   for _, setting in ipairs(SETTINGS) do
@@ -54,6 +55,7 @@ for _, hidden in ipairs(options.hidden) do
     for index, optimizer in ipairs(options.optimizers) do
       curves[index] = Curve.new(hidden, optimizer, options.iterations, setting.name)
       results:add(curves[index])
+      results:announce(curves[index]:name())
       curves[index]:survive_divergence(function(curve)
         local updates = curve:measured_updates()
         for place, rbm in ipairs(paper.models(data, options, hidden, optimizer, updates)) do
@@ -82,5 +84,5 @@ end
 results:print_last_rows()
 results:plot(
   panels,
-  { title = "RBMs on synthetic data", ylabel = "mean log-likelihood (nats)", columns = 3 }
+  { title = "RBMs on synthetic data", ylabel = "training log-likelihood (nats)", columns = 3 }
 )

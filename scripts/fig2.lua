@@ -13,7 +13,8 @@ local data = paper.dataset(options)
 
 ---The paper's recipe: batches of 2J rows, 2J persistent chains, 25 sweeps and a constant step.
 ---@param curve Curve
-local function train(curve)
+---@param checkpoint? string a stopped run goes on from here
+local function train(curve, checkpoint)
   local hidden, seed = curve.hidden, options.seed
   local rbm =
     sgbl.rbm.new({ visible = data.train.cols, hidden = hidden, weight_sd = 0.1, seed = seed })
@@ -28,7 +29,7 @@ local function train(curve)
 
   local gradient
   sgbl.loop({
-    label = ("J = %d, %s"):format(hidden, curve.optimizer),
+    label = curve:name(),
     iterations = curve.iterations,
     step = function(iteration)
       curve:begin_update(iteration)
@@ -43,8 +44,7 @@ local function train(curve)
         paper.keep_model(rbm, data, options, curve.optimizer, iteration)
       end
     end,
-    -- With --paper, a stopped run goes on from here.
-    checkpoint = paper.run_file(data, options, hidden, curve.optimizer, "curve"),
+    checkpoint = checkpoint,
     objects = {
       rbm = rbm,
       chains = chains,
@@ -56,7 +56,7 @@ local function train(curve)
   })
 end
 
-local results <close> = report.new(options, Curve.COLUMNS)
+local results <close> = report.new(options, Curve.COLUMNS, #options.hidden * #options.optimizers)
 local panels = {}
 for _, hidden in ipairs(options.hidden) do
   local curves = {}
@@ -64,7 +64,8 @@ for _, hidden in ipairs(options.hidden) do
     local curve = Curve.new(hidden, optimizer, options.iterations or paper.iterations(hidden))
     curves[#curves + 1] = curve
     results:add(curve)
-    curve:survive_divergence(train)
+    results:announce(curve:name())
+    curve:resume(train, paper.run_file(data, options, hidden, optimizer, "curve"))
   end
   panels[#panels + 1] = Curve.panel(curves, "test_ll", "J = " .. hidden)
 end

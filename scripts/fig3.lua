@@ -13,7 +13,7 @@ table.sort(options.hidden)
 local data = paper.dataset(options)
 
 local columns = { "hidden", "optimizer", "iteration", "train_ll", "test_ll", "stderr" }
-local results <close> = report.new(options, columns)
+local results <close> = report.new(options, columns, #options.hidden * #options.optimizers)
 local series = {}
 for _, optimizer in ipairs(options.optimizers) do
   local look = paper.OPTIMIZERS[optimizer]
@@ -23,6 +23,7 @@ for _, optimizer in ipairs(options.optimizers) do
   for index, hidden in ipairs(options.hidden) do
     local curve = Curve.new(hidden, optimizer, options.iterations)
     results:add(curve)
+    results:announce(curve:name())
     curve:survive_divergence(function()
       local rbm = paper.models(data, options, hidden, optimizer, { options.iterations })[1]
       curve:add(options.iterations, paper.score(rbm, data, options))
@@ -36,9 +37,8 @@ for _, optimizer in ipairs(options.optimizers) do
 end
 
 results:print_last_rows()
-local title = "%s after %d updates: training (solid) and test (dashed)"
-results:plot({ { "lines", series } }, {
-  title = title:format(data.title, options.iterations),
+results:plot({ { "lines", series, title = "training (solid) and test (dashed)" } }, {
+  title = ("%s after %d updates"):format(data.title, options.iterations),
   xlabel = "hidden units",
   ylabel = "mean log-likelihood (nats)",
 })

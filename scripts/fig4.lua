@@ -24,13 +24,14 @@ local function entropies(rbm)
   return (-nats:sort() / math.log(2)):totable()
 end
 
-local results <close> =
-  report.new(options, { "hidden", "optimizer", "iteration", "rank", "entropy" })
+local columns = { "hidden", "optimizer", "iteration", "rank", "entropy" }
+local results <close> = report.new(options, columns, #options.hidden * #options.optimizers)
 local panels, summary = {}, {}
 for _, hidden in ipairs(options.hidden) do
   local series = {}
   for index, optimizer in ipairs(options.optimizers) do
     local look, values = paper.OPTIMIZERS[optimizer], { 0 / 0 }
+    results:announce(("J = %d, %s"):format(hidden, optimizer))
     local survived = paper.survives(optimizer, function()
       values = entropies(paper.models(data, options, hidden, optimizer, { options.iterations })[1])
     end)

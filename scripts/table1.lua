@@ -1,5 +1,5 @@
 -- Table 1 of the SSD paper: the variational bound of a deep belief net, by how long its first layer
--- was trained. --hidden gives the sizes of the layers, and --iterations the first one's updates.
+-- was trained.
 local flags = require("lib.flags")
 local paper = require("lib.paper")
 local report = require("lib.report")
@@ -9,9 +9,14 @@ local options = flags.parse("table1", "Trains deep belief nets on MNIST, a layer
   paper = { hidden = { 100, 200 }, iterations = 30000 },
   optimizers = { "ssd", "adagrad", "rmsprop", "sgd-0.1" },
   hidden_are_layers = true,
+  help = {
+    hidden = "The sizes of the hidden layers, from the bottom up",
+    iterations = "Updates of the first layer; the others get as many, up to 10000",
+  },
 })
 local data = paper.dataset(options)
-local upper_iterations = math.min(options.iterations, 10000)
+local MOST_UPPER_ITERATIONS = 10000
+local upper_iterations = math.min(options.iterations, MOST_UPPER_ITERATIONS)
 
 local updates = {}
 for _, iteration in ipairs(options.paper and { 1000, 5000, 10000, 20000 } or { 300 }) do
@@ -31,6 +36,9 @@ local function stack_on(first, optimizer, iteration)
   local dbn = sgbl.dbn.new({ layers = layers })
   if #layers > 1 then
     local part = ("%d-dbn-%s"):format(iteration, table.concat(options.hidden, "-"))
+    if upper_iterations < MOST_UPPER_ITERATIONS then
+      part = part .. "-upper" .. upper_iterations -- or a longer run's layers would be taken up
+    end
     local checkpoint = paper.run_file(data, options, first.hidden, optimizer, part)
     local settings = paper.fit_options(options, optimizer, upper_iterations, checkpoint) --[[@as table]]
     settings.first_layer = 2
@@ -49,15 +57,17 @@ local function add_bounds(dbn, row)
 end
 
 local columns = { "optimizer", "iteration", "train_bound", "test_bound", "stderr" }
-local results <close> = report.new(options, columns)
+local results <close> = report.new(options, columns, #options.optimizers * (1 + #updates))
 local series = {}
 for index, optimizer in ipairs(options.optimizers) do
   local look, first_layers = paper.OPTIMIZERS[optimizer], {}
   series[index] = { x = updates, y = {}, label = look.label, color = look.color, style = "both" }
+  results:announce(optimizer .. ", first layer")
   paper.survives(optimizer, function()
     first_layers = paper.models(data, options, options.hidden[1], optimizer, updates)
   end)
   for place, iteration in ipairs(updates) do
+    results:announce(("%s, on the first layer of update %d"):format(optimizer, iteration))
     local row = { optimizer = optimizer, iteration = iteration }
     row.train_bound, row.test_bound, row.stderr = 0 / 0, 0 / 0, 0 / 0
     local survived = first_layers[place]
@@ -72,7 +82,7 @@ end
 
 results:print_last_rows()
 results:plot({ { "lines", series } }, {
-  title = ("A %s DBN on %s"):format(table.concat(options.hidden, "-"), data.title),
+  title = ("%s DBN on %s"):format(table.concat(options.hidden, "-"), data.title),
   xlabel = "updates of the first layer",
   ylabel = "bound on the test log-likelihood (nats)",
   logx = true,

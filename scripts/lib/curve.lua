@@ -25,6 +25,8 @@ local THEN_EVERY = 10000
 
 ---A curve has collapsed when it ends this share below its best.
 local COLLAPSE_SHARE = 0.1
+---A curve whose best is this many times the best of all would flatten the others on the axis.
+local OFF_SCALE_RATIO = 10
 
 ---@param hidden integer
 ---@param optimizer string
@@ -36,6 +38,12 @@ function Curve.new(hidden, optimizer, iterations, setting)
     { hidden = hidden, optimizer = optimizer, iterations = iterations, setting = setting }
   curve.rows, curve.seconds, curve.iteration, curve.has_diverged = {}, 0, 0, false
   return setmetatable(curve, Curve)
+end
+
+---@return string
+function Curve:name()
+  local name = ("J = %d, %s"):format(self.hidden, self.optimizer)
+  return self.setting and self.setting .. ", " .. name or name
 end
 
 ---@param iteration integer
@@ -69,7 +77,7 @@ function Curve:add(iteration, row)
   row.hidden, row.optimizer, row.setting = self.hidden, self.optimizer, self.setting
   row.iteration, row.seconds = iteration, math.floor(self.seconds * 1000 + 0.5) / 1000
   if row.is_doubtful then
-    log.info("that warning is for J = %d, %s, update %d", self.hidden, self.optimizer, iteration)
+    log.info("that warning is for %s, update %d", self:name(), iteration)
   end
   local last = self.rows[#self.rows]
   self.rows[#self.rows + (last and last.iteration == iteration and 0 or 1)] = row
@@ -78,13 +86,34 @@ end
 ---Calls `train` on the curve. If it diverges, the curve ends with a row of NaN at that update.
 ---@param train fun(curve: Curve)
 function Curve:survive_divergence(train)
-  local survived, update = paper.survives(self.optimizer, function()
+  local survived, update = paper.survives(self:name(), function()
     train(self)
   end)
   if not survived then
     self.has_diverged, self.iteration = true, update or self.iteration
     self:add(self.iteration, { train_ll = 0 / 0, test_ll = 0 / 0, stderr = 0 / 0 })
   end
+end
+
+---Trains to the curve's last update. A checkpoint that is past it stays as it is: its rows serve if
+---that update is among them, and otherwise the run is made again.
+---@param train fun(curve: Curve, checkpoint?: string)
+---@param checkpoint? string
+function Curve:resume(train, checkpoint)
+  self:survive_divergence(function()
+    train(self, checkpoint)
+    while #self.rows > 0 and self.rows[#self.rows].iteration > self.iterations do
+      table.remove(self.rows)
+    end
+    if #self.rows == 0 or self.rows[#self.rows].iteration < self.iterations then
+      log.info(
+        "the checkpoint has no score for update %d, so this run starts anew",
+        self.iterations
+      )
+      self.rows, self.seconds = {}, 0
+      train(self)
+    end
+  end)
 end
 
 ---@return table
@@ -123,12 +152,16 @@ end
 ---@param title string
 ---@return table
 function Curve.panel(curves, column, title)
-  local all_series, top, lowest_best, bottom = {}, -math.huge, math.huge, math.huge
+  local all_series, bests = {}, {}
   for index, curve in ipairs(curves) do
-    local series, best = curve:series(column)
-    all_series[index] = series
-    if best > -math.huge then
-      top, lowest_best = math.max(top, best), math.min(lowest_best, best)
+    all_series[index], bests[index] = curve:series(column)
+  end
+  local top, lowest_best, bottom = math.max(table.unpack(bests)), math.huge, math.huge
+  for index, series in ipairs(all_series) do
+    if bests[index] > -OFF_SCALE_RATIO * math.abs(top) then
+      lowest_best = math.min(lowest_best, bests[index])
+    elseif not curves[index].has_diverged then
+      series.label = series.label .. " (off the scale)"
     end
     for _, value in ipairs(series.y) do
       bottom = value < bottom and value or bottom

@@ -62,27 +62,44 @@ local function defaults_text(default, for_paper)
   local function text(value)
     return type(value) == "table" and table.concat(value, ",") or value or "the paper's"
   end
-  return ("(default %s; with --paper, %s)"):format(text(default), text(for_paper))
+  return (" (default %s; with --paper, %s)"):format(text(default), text(for_paper))
 end
+
+---@class ScriptSizes
+---@field default table
+---@field paper table
+---@field optimizers? string[]
+---@field hidden_are_layers? boolean
+---@field help? table<string, string> for flags that mean something else in this script
+
+local HELP = {
+  data = "The folder of the four IDX files. (default: $SGBL_DATA/mnist, then the user's cache, "
+    .. "then Fashion-MNIST)",
+  iterations = "Updates of each run",
+  hidden = "Hidden units, separated by commas",
+  paper = "Run the paper's sizes. Checkpoints go to runs/ in the --out folder, and the same "
+    .. "command resumes from them.",
+}
 
 ---Exits with a usage message if the command line is wrong.
 ---@param name string
 ---@param description string
----@param sizes { default: table, paper: table, optimizers?: string[], hidden_are_layers?: boolean }
+---@param sizes ScriptSizes
 ---@return ScriptOptions
 function flags.parse(name, description, sizes)
-  local parser = argparse("sgbl scripts/" .. name .. ".lua", description)
+  local parser = argparse("sgbl scripts/" .. name .. ".lua", description):help_max_width(80)
+  local help = setmetatable(sizes.help or {}, { __index = HELP })
   local optimizers = sizes.optimizers or paper.NAMES
-  parser:option("--data", "The folder of the four IDX files."):argname("DIR")
+  parser:option("--data", help.data):argname("DIR")
   parser:option("--out", "Where the figure and the CSV go.", "results"):argname("DIR")
   parser
     :option(
       "--iterations",
-      "Updates " .. defaults_text(sizes.default.iterations, sizes.paper.iterations)
+      help.iterations .. defaults_text(sizes.default.iterations, sizes.paper.iterations)
     )
     :convert(integer_from("--iterations", 1))
   parser
-    :option("--hidden", "Hidden units " .. defaults_text(sizes.default.hidden, sizes.paper.hidden))
+    :option("--hidden", help.hidden .. defaults_text(sizes.default.hidden, sizes.paper.hidden))
     :convert(list_of(integer_from("--hidden", 1), sizes.hidden_are_layers))
   parser
     :option("--optimizers", "Separated by commas.", table.concat(optimizers, ","))
@@ -90,7 +107,7 @@ function flags.parse(name, description, sizes)
   parser
     :option("--seed", "Of the data, the start and the chains.", "1")
     :convert(integer_from("--seed", 0))
-  parser:flag("--paper", "Run the paper's sizes, and resume from the checkpoints in DIR/runs.")
+  parser:flag("--paper", help.paper)
 
   local options = parser:parse()
   for key, value in pairs(options.paper and sizes.paper or sizes.default) do

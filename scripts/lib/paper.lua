@@ -8,8 +8,8 @@ local paper = {}
 paper.NAMES = { "ssd", "sgd-0.1", "sgd-0.01", "adagrad", "rmsprop" }
 
 ---The paper gives RMSprop a step of 0.1 and a decay of 0.999. Over a decaying mean of squares that
----step moves every weight by 0.1 an update, and does no better than independent pixels. Over a decaying sum, which starts
----out as the paper's AdaGrad, it is the step below.
+---step moves every weight by 0.1 an update, and does no better than independent pixels. Over a
+---decaying sum, which starts out as the paper's AdaGrad, it is the step below.
 paper.OPTIMIZERS = {
   ssd = { label = "SSD", color = 1, spec = { "ssd" } },
   ["sgd-0.1"] = { label = "SGD 0.1", color = 2, spec = { "sgd", learning_rate = 0.1 } },
@@ -24,6 +24,9 @@ paper.OPTIMIZERS = {
 
 local MOST_EXACT_UNITS = 25
 
+---The files of the two data sets have the same names and sizes, so their labels tell them apart.
+local FIRST_FASHION_LABELS = { 9, 0, 0, 3, 0, 2, 7, 2, 5, 5 }
+
 ---@class PaperData
 ---@field name string
 ---@field title string
@@ -36,9 +39,7 @@ local MOST_EXACT_UNITS = 25
 ---@return PaperData
 function paper.dataset(options)
   local name = "mnist"
-  if options.data then
-    name = options.data:lower():match("([^/]*)/*$"):find("fashion") and "fashion_mnist" or name
-  elseif not sgbl.datasets.find("mnist") then
+  if not options.data and not sgbl.datasets.find("mnist") then
     name = "fashion_mnist"
     log.info(
       "MNIST was not found, so this run uses Fashion-MNIST and its numbers are not the paper's."
@@ -48,7 +49,11 @@ function paper.dataset(options)
   end
   local data =
     sgbl.datasets[name]({ dir = options.data, binarize = "stochastic", seed = options.seed })
-  return { name = name, title = data.title, train = data.train, test = data.test }
+  local title, labels, first = data.title, data.train_labels, sgbl.vector(FIRST_FASHION_LABELS)
+  if #labels >= #first and labels:slice(1, #first):eq(first):sum() == #first then
+    name, title = "fashion_mnist", "Fashion-MNIST"
+  end
+  return { name = name, title = title, train = data.train, test = data.test }
 end
 
 ---@param hidden integer
@@ -138,6 +143,21 @@ function paper.new_rbm(visible, hidden, options)
   return sgbl.rbm.new({ visible = visible, hidden = hidden, weight_sd = 0.1, seed = options.seed })
 end
 
+---Those of the wanted snapshots that a fit gives. Another script's checkpoint may hold others.
+---@param rbm sgbl.Rbm
+---@param data PaperData
+---@param settings table
+---@return sgbl.Rbm[]
+local function fit_snapshots(rbm, data, settings)
+  local models = {}
+  for _, snapshot in ipairs(rbm:fit(data.train, settings).snapshots) do
+    if snapshot.iteration == settings.snapshots[#models + 1] then
+      models[#models + 1] = snapshot.rbm
+    end
+  end
+  return models
+end
+
 ---The models of one run after each of a rising list of updates. They are read from DIR/runs if
 ---another script has left them there, and trained otherwise.
 ---@param data PaperData
@@ -163,10 +183,14 @@ function paper.models(data, options, hidden, optimizer, updates)
   local checkpoint = paper.run_file(data, options, hidden, optimizer, part)
   local settings = paper.fit_options(options, optimizer, updates[#updates], checkpoint)
   settings.snapshots, settings.batch_size = updates, data.batch_size
-  local fit = paper.new_rbm(data.train.cols, hidden, options):fit(data.train, settings)
-  for index, snapshot in ipairs(fit.snapshots) do
-    models[index] = snapshot.rbm
-    paper.keep_model(snapshot.rbm, data, options, optimizer, snapshot.iteration)
+  models = fit_snapshots(paper.new_rbm(data.train.cols, hidden, options), data, settings)
+  if #models < #updates then
+    log.info("the checkpoint lacks models that this script needs, so this run starts anew")
+    settings.checkpoint = nil
+    models = fit_snapshots(paper.new_rbm(data.train.cols, hidden, options), data, settings)
+  end
+  for index, rbm in ipairs(models) do
+    paper.keep_model(rbm, data, options, optimizer, updates[index])
   end
   return models
 end
@@ -178,12 +202,13 @@ end
 ---@return integer? update where it diverged, if the error says
 function paper.survives(name, run)
   local ok, problem = pcall(run)
-  if not ok and not tostring(problem):find("diverged") then
+  local text = tostring(problem) -- which may quote a path with "diverged" in it
+  if not ok and not (text:find(" diverged at ") or text:find(" have diverged")) then
     error(problem, 0)
   elseif not ok then
     log.info("%s: %s", name, problem)
   end
-  return ok, tonumber(tostring(problem):match("at update (%d+)")) --[[@as integer?]]
+  return ok, tonumber(text:match("at update (%d+)")) --[[@as integer?]]
 end
 
 return paper

@@ -1,25 +1,39 @@
 ---A script's results as a CSV file, a printed table and a figure. Held in a `<close>` variable, it
----writes the rows that it has even if the script fails or is stopped.
+---writes the rows that it has even if the script fails or is stopped. A killed script leaves those
+---of its finished runs.
 local fs = require("sgbl.native.fs")
+local log = require("sgbl.log")
 
 ---@class Report
 ---@field stem string the path of its files, less the extension
 ---@field columns string[]
 ---@field parts { rows: table[] }[]
 ---@field is_saved boolean
+---@field runs integer
+---@field runs_begun integer
+---@field can_resume boolean
 local Report = {}
 Report.__index = Report
 
 ---@param options ScriptOptions
 ---@param columns string[]
+---@param runs integer how many the script makes
 ---@return Report
-function Report.new(options, columns)
+function Report.new(options, columns, runs)
   fs.make_directories(options.out)
   -- A folder that cannot be written to should stop the script before its work, not after.
   local stem = options.out .. "/" .. options.name
   fs.write_atomically(stem .. ".probe", "")
   os.remove(stem .. ".probe")
-  return setmetatable({ stem = stem, columns = columns, parts = {}, is_saved = true }, Report)
+  return setmetatable({
+    stem = stem,
+    columns = columns,
+    parts = {},
+    is_saved = true,
+    runs = runs,
+    runs_begun = 0,
+    can_resume = options.paper,
+  }, Report)
 end
 
 ---@param part { rows: table[] } whose rows may still grow
@@ -28,19 +42,40 @@ function Report:add(part)
   self.is_saved = false
 end
 
-function Report:save()
+---@return boolean has_rows
+function Report:write()
   local rows = {}
   for _, part in ipairs(self.parts) do
     table.move(part.rows, 1, #part.rows, #rows + 1, rows)
   end
-  if #rows > 0 and not self.is_saved then
-    self.is_saved = true
+  if #rows > 0 then
     sgbl.save(self.stem .. ".csv", rows, { columns = self.columns })
+  end
+  return #rows > 0
+end
+
+---Says which run begins, and writes the rows of those before it.
+---@param name string
+function Report:announce(name)
+  self:write()
+  self.runs_begun = self.runs_begun + 1
+  log.info("run %d of %d: %s", self.runs_begun, self.runs, name)
+end
+
+function Report:save()
+  if not self.is_saved and self:write() then
+    self.is_saved = true
     print("Numbers: " .. self.stem .. ".csv")
   end
 end
 
-Report.__close = Report.save
+---@param problem any
+function Report:__close(problem)
+  self:save()
+  if self.can_resume and tostring(problem):match("^[^\n]*"):find("interrupted$") then
+    log.info("The same command goes on from here.")
+  end
+end
 
 ---@param value any
 ---@return string

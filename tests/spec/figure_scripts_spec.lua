@@ -55,17 +55,84 @@ describe("the scripts for the SSD paper", function()
     assert.same(whole:column("test_ll"):totable(), resumed:column("test_ll"):totable())
   end)
 
-  it("fig2 labels a run that diverges, and goes on", function()
-    local code = [[
-      package.path = "SCRIPTS/?.lua;" .. package.path
-      require("lib.paper").OPTIMIZERS["sgd-0.1"].spec.learning_rate = 1e9
-      arg = { "--hidden", "3", "--iterations", "10", "--optimizers", "sgd-0.1,ssd", "--out", "wild" }
-      dofile("SCRIPTS/fig2.lua")]]
-    local input = code:gsub("SCRIPTS", program.absolute("scripts"))
-    local outcome = program.shell(
+  it("fig2 gives a shorter run than its checkpoint holds, and keeps the checkpoint", function()
+    local flags = "--hidden 3 --optimizers ssd --iterations "
+    results("fig2", "long", flags .. "30 --paper")
+    local fresh = results("fig2", "short", flags .. "20"):column("test_ll"):totable()
+    assert.same(fresh, results("fig2", "long", flags .. "20 --paper"):column("test_ll"):totable())
+    local X, outcome = results("fig2", "long", flags .. "10 --paper")
+    assert.same({ fresh[1] }, X:column("test_ll"):totable())
+    assert.matches("holds 30 of 10", outcome.stderr)
+  end)
+
+  -- Runs Lua code that can require the scripts' modules.
+  local function with_lib(code)
+    local input = ('package.path = "SCRIPTS/?.lua;" .. package.path\n' .. code):gsub(
+      "SCRIPTS",
+      program.absolute("scripts")
+    )
+    return program.shell(
       "$SGBL -",
       { folder = folder.path, input = input, env = { SGBL_DATA = folder.path } }
     )
+  end
+
+  it("fig2 has written its finished runs when it ends without clean-up", function()
+    local outcome = with_lib([[
+      require("lib.paper").OPTIMIZERS.adagrad.spec = function() os.exit(9) end
+      arg = { "--hidden", "2", "--iterations", "1", "--optimizers", "ssd,adagrad", "--out", "killed" }
+      dofile("SCRIPTS/fig2.lua")]])
+    assert.equal(9, outcome.status)
+    assert.matches("run 2 of 2: J = 2, adagrad", outcome.stderr)
+    assert.equal(1, sgbl.load(folder.path .. "/killed/fig2.csv").rows)
+  end)
+
+  it("take no other update's model from a checkpoint that they share", function()
+    local outcome = with_lib([[
+      local paper = require("lib.paper")
+      local data = { name = "toy", train = sgbl.rng(1):bernoulli(0.3, 20, 5) }
+      local function models(out, updates)
+        return paper.models(data, { paper = out ~= nil, out = out, seed = 1 }, 2, "ssd", updates)
+      end
+      local right = models(nil, { 2, 6 })
+      models("fewer", { 6 })
+      print((models("fewer", { 2, 6 })[1].weights - right[1].weights):norm())
+      models("more", { 2, 6 })
+      assert(os.remove("more/runs/toy-seed1-J2-ssd-6.npz"))
+      print((models("more", { 6 })[1].weights - right[2].weights):norm())]])
+    assert.equal("0.0\n0.0\n", outcome.stdout, outcome.stderr)
+  end)
+
+  it("keep a run that blew up from flattening the others", function()
+    local outcome = with_lib([[
+      local Curve = require("lib.curve")
+      local good, wild = Curve.new(2, "ssd", 10), Curve.new(2, "adagrad", 10)
+      good:add(10, { test_ll = -200, stderr = 0 })
+      wild:add(10, { test_ll = -90000, stderr = 0 })
+      local panel = Curve.panel({ good, wild }, "test_ll", "")
+      print(panel[2][1].label, panel[2][2].label, panel.yrange[1] > -1000)]])
+    assert.equal("SSD\tAdaGrad (off the scale)\ttrue\n", outcome.stdout, outcome.stderr)
+  end)
+
+  it("know Fashion-MNIST by its labels, whatever its folder is called", function()
+    local root = folder.path .. "/unnamed"
+    assert(lfs.mkdir(root))
+    example_data(root)
+    local path = root .. "/mnist/train-labels-idx1-ubyte"
+    local bytes = program.read_file(path)
+    program.write_file(path, bytes:sub(1, 8) .. "\9\0\0\3\0\2\7\2\5\5" .. bytes:sub(19))
+    local outcome = with_lib([[
+      for _, dir in ipairs({ "unnamed/mnist", "mnist" }) do
+        print(require("lib.paper").dataset({ data = dir, seed = 1 }).title)
+      end]])
+    assert.equal("Fashion-MNIST\nMNIST\n", outcome.stdout, outcome.stderr)
+  end)
+
+  it("fig2 labels a run that diverges, and goes on", function()
+    local outcome = with_lib([[
+      require("lib.paper").OPTIMIZERS["sgd-0.1"].spec.learning_rate = 1e9
+      arg = { "--hidden", "3", "--iterations", "10", "--optimizers", "sgd-0.1,ssd", "--out", "wild" }
+      dofile("SCRIPTS/fig2.lua")]])
     assert.equal(0, outcome.status, outcome.stderr)
     assert.matches("sgd%-0.1 +2 +[%d.]+ +diverged", outcome.stdout)
     assert.matches("ssd +10 +[%d.]+ +%-%d+", outcome.stdout)

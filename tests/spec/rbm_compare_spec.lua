@@ -188,3 +188,11 @@ describe("the pictures of an RBM", function()
     end)
   end
 end)
+
+describe("a printed comparison", function()
+  it("has no correlation for data that never vary", function()
+    local options = { count = 4, gibbs_steps = 1, plot = false, seed = 1 }
+    local text = tostring(new_rbm({ visible = 3 }):compare(sgbl.ones(6, 3), options))
+    assert.matches("means +n/a +n/a +n/a +%d", text)
+  end)
+end)

@@ -266,3 +266,35 @@ describe("monitoring", function()
     assert.equal(outcome.iterations, repeated.iterations)
   end)
 end)
+
+describe("Rbm:fit's advice", function()
+  it("warns when the checkpoint is past the updates asked for", function()
+    local folder <close> = program.scratch_folder()
+    local path = folder.path .. "/run.npz"
+    fit({ iterations = 4, checkpoint = path })
+    local _, shorter = fit({ iterations = 2, checkpoint = path })
+    assert.matches("past the 2 updates asked for, so the RBM has had 4", shorter.warnings[1])
+    local _, same = fit({ iterations = 4, checkpoint = path })
+    assert.same({}, same.warnings)
+  end)
+
+  it("warns of real values far from the scale of their units", function()
+    local values = sgbl.rng(3):normal(50, 3)
+    local function warnings(scale, sd)
+      local options =
+        { visible = 3, hidden = 2, visible_units = "gaussian", visible_sd = sd, seed = 1 }
+      return select(2, fit({ iterations = 0 }, sgbl.rbm.new(options), values * scale)).warnings
+    end
+    assert.matches("Standardize", warnings(100, 1)[1])
+    assert.matches("Standardize", warnings(0.01, 1)[1])
+    assert.same({}, warnings(100, 100))
+  end)
+
+  it("points from the option names of other toolkits to its own", function()
+    for name, own in pairs({ l2 = "weight_decay", epochs = "iterations", momentum = "optimizer" }) do
+      assert.error_matches(function()
+        fit({ [name] = 1 })
+      end, ('unknown option "%s"; [^;]*%s'):format(name, own))
+    end
+  end)
+end)

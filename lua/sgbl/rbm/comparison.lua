@@ -46,8 +46,9 @@ function RbmComparison:__tostring()
   for _, name in ipairs({ "means", "pairs" }) do
     local of = name == "means" and self.means or self.pairs
     local format = "%-8s %11.4f %9.4f %7.3f %10.3g %10.3g"
-    lines[#lines + 1] =
+    local line =
       format:format(name, of.correlation, of.halves.correlation, of.slope, of.rmse, of.noise_rmse)
+    lines[#lines + 1] = line:gsub("[ -]nan", " n/a") -- statistics that are all equal
   end
   return table.concat(lines, "\n")
 end

@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local choose_optimizer = require("sgbl.optim.choose")
 local fs = require("sgbl.native.fs")
+local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
@@ -14,6 +15,8 @@ local recipe = require("sgbl.rbm.recipe")
 
 ---No model needs a weight near this: a few tens already decide a unit.
 local LARGEST_WEIGHT = 1e4
+---Gaussian units cannot fit data whose spread is this far from `visible_sd`, either way.
+local LARGEST_SD_RATIO = 20
 
 ---How a fit went.
 ---@class sgbl.RbmFit
@@ -62,6 +65,22 @@ end
 
 ---@param caller string
 ---@param rbm sgbl.Rbm
+---@param rows sgbl.Array
+---@param warnings string[]
+local function warn_of_scale(caller, rbm, rows, warnings)
+  if not rbm.visible_sd or rows.rows < 2 then
+    return
+  end
+  local ratio = rows:sd({ over = "rows" }):ediv(rbm.visible_sd):max()
+  if ratio > LARGEST_SD_RATIO or ratio < 1 / LARGEST_SD_RATIO then
+    local format = "%s: the widest column of the data has %.3g times the sd of its Gaussian unit, "
+      .. 'which is not learned. Standardize the data, or give "visible_sd" to sgbl.rbm.new'
+    log.warn(warnings, format, caller, ratio)
+  end
+end
+
+---@param caller string
+---@param rbm sgbl.Rbm
 ---@param given_data any
 ---@param options any
 ---@return sgbl.RbmFit
@@ -96,6 +115,8 @@ return function(caller, rbm, given_data, options)
   })
   local monitor = new_monitor(caller, chains, data, base_bias, chosen)
   local reuse = { out = model.zero_parameters(own) }
+  local warnings = {}
+  warn_of_scale(caller, rbm, monitor.rows, warnings)
 
   local outcome = loop({
     name = caller,
@@ -126,6 +147,12 @@ return function(caller, rbm, given_data, options)
   })
 
   local record = monitor.record
+  table.move(record.warnings, 1, #record.warnings, #warnings + 1, warnings)
+  if outcome.iterations > chosen.iterations then
+    local format = "%s: the checkpoint is past the %d updates asked for, so the RBM has had %d. "
+      .. "Choose another path for a shorter run"
+    log.warn(warnings, format, caller, chosen.iterations, outcome.iterations)
+  end
   local best = chosen.patience and record.best
   if best then
     rbm:restore(best.rbm)
@@ -140,6 +167,6 @@ return function(caller, rbm, given_data, options)
     method = chains.method,
     swap_rates = chains.swap_rates,
     seed = chosen.seed,
-    warnings = record.warnings,
+    warnings = warnings,
   }, RbmFit)
 end

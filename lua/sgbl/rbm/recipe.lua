@@ -67,6 +67,14 @@ local RULES = {
   seed = { check.seed },
 }
 
+---Names from other toolkits, for which the nearest spelling would mislead.
+local ELSEWHERE = {
+  l2 = 'the L2 penalty is "weight_decay"',
+  epochs = 'give "iterations", of which an epoch has rows / batch_size',
+  learning_rate = 'give it to the optimizer, as in optimizer = { "sgd", learning_rate = 0.1 }',
+  momentum = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }',
+}
+
 ---The options that belong to the negative phase.
 local FOR_CHAINS =
   { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
@@ -82,6 +90,11 @@ local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003
 ---@param options any
 ---@return table
 function recipe.choose(caller, own, options)
+  for name, advice in pairs(ELSEWHERE) do
+    if type(options) == "table" and rawget(options, name) ~= nil then
+      check.fail(caller, 'unknown option "%s"; %s', name, advice)
+    end
+  end
   local chosen = check.options(caller, options, RULES)
   local is_paper = chosen.preset == "paper"
   chosen.batch_size = chosen.batch_size
