@@ -21,7 +21,8 @@ local function entropies(rbm)
   end
   local on = sgbl.clamp(total / data.train.rows, 1e-15, 1 - 1e-15)
   local nats = on:emul(sgbl.log(on)) + (1 - on):emul(sgbl.log(1 - on))
-  return (-nats:sort() / math.log(2)):totable()
+  local bits = (-nats:sort() / math.log(2)) --[[@as sgbl.Array]]
+  return bits:totable()
 end
 
 local columns = { "hidden", "optimizer", "iteration", "rank", "entropy" }

@@ -40,7 +40,8 @@ local function stack_on(first, optimizer, iteration)
       part = part .. "-upper" .. upper_iterations -- or a longer run's layers would be taken up
     end
     local checkpoint = paper.run_file(data, options, first.hidden, optimizer, part)
-    local settings = paper.fit_options(options, optimizer, upper_iterations, checkpoint) --[[@as table]]
+    local settings = paper.fit_options(options, optimizer, upper_iterations, checkpoint)
+    ---@cast settings table
     settings.first_layer = 2
     dbn:fit(data.train, settings)
   end

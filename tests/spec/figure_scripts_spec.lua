@@ -80,7 +80,7 @@ describe("the scripts for the SSD paper", function()
   it("fig2 has written its finished runs when it ends without clean-up", function()
     local outcome = with_lib([[
       require("lib.paper").OPTIMIZERS.adagrad.spec = function() os.exit(9) end
-      arg = { "--hidden", "2", "--iterations", "1", "--optimizers", "ssd,adagrad", "--out", "killed" }
+      arg = { "--hidden", "2", "--iterations", "1", "--optimizers=ssd,adagrad", "--out=killed" }
       dofile("SCRIPTS/fig2.lua")]])
     assert.equal(9, outcome.status)
     assert.matches("run 2 of 2: J = 2, adagrad", outcome.stderr)
@@ -131,7 +131,7 @@ describe("the scripts for the SSD paper", function()
   it("fig2 labels a run that diverges, and goes on", function()
     local outcome = with_lib([[
       require("lib.paper").OPTIMIZERS["sgd-0.1"].spec.learning_rate = 1e9
-      arg = { "--hidden", "3", "--iterations", "10", "--optimizers", "sgd-0.1,ssd", "--out", "wild" }
+      arg = { "--hidden", "3", "--iterations", "10", "--optimizers=sgd-0.1,ssd", "--out=wild" }
       dofile("SCRIPTS/fig2.lua")]])
     assert.equal(0, outcome.status, outcome.stderr)
     assert.matches("sgd%-0.1 +2 +[%d.]+ +diverged", outcome.stdout)

@@ -291,7 +291,8 @@ describe("Rbm:fit's advice", function()
   end)
 
   it("points from the option names of other toolkits to its own", function()
-    for name, own in pairs({ l2 = "weight_decay", epochs = "iterations", momentum = "optimizer" }) do
+    local names = { l2 = "weight_decay", epochs = "iterations", momentum = "optimizer" }
+    for name, own in pairs(names) do
       assert.error_matches(function()
         fit({ [name] = 1 })
       end, ('unknown option "%s"; [^;]*%s'):format(name, own))

@@ -14,7 +14,7 @@ local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 64, 8
 mixing.PROBE_SWEEPS = 100
 local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.9
 
----Chains stick early if at all, so the probes come at 25, 50, 100, ... updates, then at this period.
+---Chains stick early if at all, so probes come at 25, 50, 100, ... updates, then at this period.
 local FIRST_PROBE, PROBE_PERIOD = 25, 1600
 local FEWEST_TEMPERATURES, MOST_TEMPERATURES = 10, 50
 

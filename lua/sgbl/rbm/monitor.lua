@@ -71,8 +71,8 @@ end
 function Monitor:probe_chains(iteration)
   local is_stuck, flips = mixing.probe(self.caller, self.chains)
   if is_stuck then
-    local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, so "
-      .. 'the weights of the modes may be wrong. Try method = "tempering", or weight_decay'
+    local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, "
+      .. 'so the weights of the modes may be wrong. Try method = "tempering", or weight_decay'
     self:warn("stuck", format, iteration, mixing.PROBE_SWEEPS)
   end
   return flips
