@@ -12,7 +12,7 @@ local CALLER = "sgbl.find_mode"
 ---@field optimizer? sgbl.OptimizerSpec "lbfgs", or any of sgbl.optim to climb by minibatches
 ---(default "lbfgs", or "adam" if `batch_size` is given)
 ---@field iterations? integer the most for L-BFGS, the total for an optimizer (default 5000)
----@field init? sgbl.Array|table an unconstrained vector, or some parameters by name (default: near 0)
+---@field init? sgbl.Array|table an unconstrained vector, or some parameters (default: near 0)
 ---@field seed? sgbl.Seed for the start and the batches
 ---(default: fixed for L-BFGS, else drawn and logged)
 ---@field tolerance? number L-BFGS: the relative gradient at which it stops (default 1e-9)

@@ -1,4 +1,4 @@
----An outcome as an index that is safe to gather by, and a piece that is -inf where it is no category.
+---An outcome as an index safe to gather by, and a piece that is -inf where it is no category.
 local map = require("sgbl.trace.elementwise").map
 local ops = require("sgbl.trace")
 local tape = require("sgbl.trace.tape")

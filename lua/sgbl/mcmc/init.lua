@@ -8,7 +8,7 @@ local mcmc = {}
 
 ---@class sgbl.SamplerOptions
 ---@field step_size? number|"auto" (default "auto")
----@field init? sgbl.Array|table|fun(chain: integer): table a flat vector, or some parameters by name
+---@field init? sgbl.Array|table|fun(chain: integer): table an unconstrained x, or some parameters
 ---by name (default: random)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field warmup? integer first steps, which adapt and are not recorded

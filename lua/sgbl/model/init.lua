@@ -151,8 +151,8 @@ function sgbl.ordered(size, ...)
   return parameters.declare("ordered", check.argument("sgbl.ordered", "size", size, check.count))
 end
 
----Declares a vector of positive values that sum to 1, or with two sizes a matrix whose rows do, such
----as a Markov chain's transitions. A vector or row of n values has n - 1 free ones.
+---Declares a vector of positive values that sum to 1, or with two sizes a matrix whose rows do,
+---such as a Markov chain's transitions. A vector or row of n values has n - 1 free ones.
 ---```lua
 ---print(sgbl.simplex(3), sgbl.simplex(2, 3))
 ---```

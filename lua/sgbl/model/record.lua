@@ -57,7 +57,7 @@ end
 
 local USE_LOG_PDF = "a distribution's method is log_pdf, for counts too"
 
----Advice for errors that know nothing of models, by a pattern in their text. The first match counts.
+---Advice for errors that know nothing of models, by a pattern in their text. The first one wins.
 local ADVICE = {
   {
     "an element must be.*got sgbl.Symbol",

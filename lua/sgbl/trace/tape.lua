@@ -134,8 +134,8 @@ end
 function tape.refuse_rows(what, example)
   return tape.fail(
     "cannot %s the rows of `data`, which are split into batches: use operations on whole columns"
-      .. "%s. If the rows cannot be split, as in a time series, leave out `data` and close over the "
-      .. "arrays",
+      .. "%s. If the rows cannot be split, as in a time series, leave out `data` and close over "
+      .. "the arrays",
     what,
     example or ""
   )
