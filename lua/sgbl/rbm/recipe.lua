@@ -9,12 +9,12 @@ local recipe = {}
 ---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.3 }` (default "ssd")
 ---@field preset? "default"|"paper" "paper" is plain PCD at a constant step (default "default")
 ---@field method? "pcd"|"cd"|"tempering"|"exact" (default: "pcd", then "tempering" if chains stick)
----@field gibbs_steps? integer sweeps for each update (default 25, or 2 for "tempering")
+---@field gibbs_steps? integer sweeps an update (default 25; 5 from 300 hidden units; tempering 2)
 ---@field chains? integer persistent chains (default `batch_size`)
 ---@field temperatures? integer for "tempering" (default 10)
 ---@field centered? boolean follow the centered gradient (default true)
 ---@field weight_decay? number L2 penalty on the weights (default 1e-4, or 0 for "paper")
----@field l1? number L1 penalty on the weights (default 0)
+---@field l1? number L1 penalty on the weights (default 0, or 1e-4 from 300 hidden units)
 ---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
 ---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
 ---@field dropout? number the chance that a row leaves out a hidden unit (default 0)
@@ -79,8 +79,10 @@ local ELSEWHERE = {
 local FOR_CHAINS =
   { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
 
----Both were chosen on the last 10,000 training images of MNIST: see docs/reproduction.md.
+---These were tried on the last 10,000 training images of MNIST: see docs/reproduction.md. A large
+---hidden layer overfits, which L1 curbs best, and its chains mix in fewer sweeps.
 local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
+local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
 ---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
 local CURVATURES = { binary = 1, categorical = 1, spin = 4, gaussian = 8 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
@@ -97,6 +99,7 @@ function recipe.choose(caller, own, options)
   end
   local chosen = check.options(caller, options, RULES)
   local is_paper = chosen.preset == "paper"
+  local is_large = own.hidden >= LARGE_LAYER and not is_paper
   chosen.batch_size = chosen.batch_size
     or is_paper and 2 * own.hidden
     or math.min(math.max(2 * own.hidden, 50), 1000)
@@ -105,6 +108,7 @@ function recipe.choose(caller, own, options)
   chosen.method = chosen.method or "pcd"
   if not is_paper and type(chosen.optimizer) ~= "function" then
     chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
+    chosen.l1 = chosen.l1 or is_large and LARGE_LAYER_L1 or nil
   end
   if chosen.centered == nil then
     chosen.centered = not is_paper
@@ -117,7 +121,9 @@ function recipe.choose(caller, own, options)
     end
   end
   chosen.chains = chosen.chains or known.chains and chosen.batch_size
-  chosen.gibbs_steps = chosen.gibbs_steps or known.gibbs_steps and known.gibbs_steps.default
+  chosen.gibbs_steps = chosen.gibbs_steps
+    or is_large and chosen.method == "pcd" and LARGE_LAYER_SWEEPS
+    or known.gibbs_steps and known.gibbs_steps.default
   if chosen.patience and (not chosen.validation or chosen.evaluate_every == false) then
     check.fail(caller, 'option "patience" needs option "validation", and evaluations')
   elseif type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1) then
