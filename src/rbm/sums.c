@@ -57,6 +57,7 @@ static void update_by_list(const rbm_tile *tile, rbm_side side) {
 static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     rbm_strip strip = {.wide = layer->wide, .chains = tile->count, .totals = tile->strip_totals};
+    strip.is_half = byte + RBM_STRIP_BYTES > layer->sum_bytes;
     const char *rows = rbm_weights_at(layer, byte, &strip.row_bytes);
     for (size_t c = 0; c < tile->count; c++)
         memcpy(strip.totals + c * RBM_STRIP_BYTES, layer->start + byte, RBM_STRIP_BYTES);

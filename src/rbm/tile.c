@@ -5,13 +5,7 @@
 
 #include "sgbl/threads.h"
 
-enum {
-    CACHE_LINE = 64,
-    MOST_CHAINS = 256,
-    MOST_UNITS = 1 << 21,
-    REAL_CHAINS = 16,
-    TILES_PER_THREAD = 2
-};
+enum { CACHE_LINE = 64, MOST_CHAINS = 256, MOST_UNITS = 1 << 21, REAL_CHAINS = 16 };
 
 size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
@@ -20,9 +14,9 @@ size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     size_t threads = sgbl_threads();
     size_t units = packed->form->visible.units + packed->form->hidden.units;
     size_t most = rbm_min(MOST_CHAINS, rbm_divide_up(MOST_UNITS, units));
-    size_t tiles =
-        rbm_max(rbm_divide_up(chains, most), threads > 1 ? TILES_PER_THREAD * threads : 1);
-    return rbm_max(rbm_divide_up(chains, rbm_round_up(tiles, threads)), 1);
+    /* As few tiles as keep every thread busy, since each tile builds its own tables. */
+    size_t tiles = rbm_round_up(rbm_max(rbm_divide_up(chains, most), 1), threads);
+    return rbm_max(rbm_divide_up(chains, tiles), 1);
 }
 
 /* Hands out pieces of a buffer. With no buffer it only adds up their sizes. */

@@ -166,11 +166,12 @@ SPECIALIZED __m256i add(__m256i a, __m256i b, bool wide) {
     return wide ? _mm256_add_epi32(a, b) : _mm256_add_epi16(a, b);
 }
 
-SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide) {
+SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide, size_t vectors,
+                                    size_t nibbles) {
     /* For each four rows, the sums of their 16 subsets: 16 KiB, which the first cache holds. */
     _Alignas(64) __m256i tables[NIBBLES][16][STRIP_VECTORS];
-    for (size_t nibble = 0; nibble < NIBBLES; nibble++)
-        for (size_t v = 0; v < STRIP_VECTORS; v++) {
+    for (size_t nibble = 0; nibble < nibbles; nibble++)
+        for (size_t v = 0; v < vectors; v++) {
             __m256i(*table)[STRIP_VECTORS] = tables[nibble];
             table[0][v] = _mm256_setzero_si256();
 #pragma GCC unroll 4
@@ -189,25 +190,35 @@ SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide) {
         size_t places = (size_t)strip.bits[chain] * sizeof tables[0][0];
         __m256i sums[STRIP_VECTORS] = {totals[0], totals[1], totals[2], totals[3]};
 #pragma GCC unroll 8
-        for (size_t nibble = 0; nibble < NIBBLES; nibble++) {
+        for (size_t nibble = 0; nibble < nibbles; nibble++) {
             size_t place = places >> 4 * nibble & 15 * sizeof tables[0][0];
             const __m256i *entry = (const __m256i *)((const char *)tables + place);
             entry += nibble * 16 * STRIP_VECTORS;
 #pragma GCC unroll 4
-            for (size_t v = 0; v < STRIP_VECTORS; v++)
+            for (size_t v = 0; v < vectors; v++)
                 sums[v] = add(sums[v], entry[v], wide);
         }
 #pragma GCC unroll 4
-        for (size_t v = 0; v < STRIP_VECTORS; v++)
+        for (size_t v = 0; v < vectors; v++)
             totals[v] = sums[v];
     }
 }
 
+/* The last strip of a layer may be half as wide, and its last group of rows may be short. */
+SPECIALIZED void add_strip_of_width(const rbm_strip *strip, bool wide) {
+    if (strip->is_half)
+        add_strip_by_table(*strip, wide, STRIP_VECTORS / 2, NIBBLES);
+    else if (strip->row_count <= 4)
+        add_strip_by_table(*strip, wide, STRIP_VECTORS, 1);
+    else
+        add_strip_by_table(*strip, wide, STRIP_VECTORS, NIBBLES);
+}
+
 static void add_strip(const rbm_strip *strip) {
     if (strip->wide)
-        add_strip_by_table(*strip, true);
+        add_strip_of_width(strip, true);
     else
-        add_strip_by_table(*strip, false);
+        add_strip_of_width(strip, false);
 }
 
 typedef struct {

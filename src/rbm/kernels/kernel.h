@@ -34,6 +34,7 @@ typedef struct {
     const char *rows;
     size_t row_bytes, row_count;
     bool wide;
+    bool is_half;         /* only the first half of the totals is wanted */
     const uint32_t *bits; /* one word a chain */
     size_t chains;
     char *totals; /* RBM_STRIP_BYTES a chain, aligned to 64 */
