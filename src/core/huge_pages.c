@@ -7,11 +7,15 @@
 
 enum { HUGE_PAGE = 1 << 21 };
 
+void sgbl_ask_for_huge_pages(void *memory, size_t bytes) {
+    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= lead + HUGE_PAGE)
+        (void)madvise((char *)memory + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *sgbl_allocate_huge_pages(size_t count, size_t size) {
-    char *memory = sgbl_allocate(count, size);
-    size_t bytes = count * size, lead = -(uintptr_t)memory % HUGE_PAGE;
-    /* Only advice: the memory works whether or not the system takes it. */
-    if (memory && bytes >= lead + HUGE_PAGE)
-        (void)madvise(memory + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    void *memory = sgbl_allocate(count, size);
+    if (memory)
+        sgbl_ask_for_huge_pages(memory, count * size);
     return memory;
 }

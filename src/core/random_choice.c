@@ -2,8 +2,8 @@
  * that their sum can neither overflow nor lose its digits to underflow. */
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "core/huge_pages.h"
 #include "sgbl/memory.h"
 #include "sgbl/random.h"
 
@@ -70,14 +70,6 @@ static void pair_cells(double *share, uint32_t *pending, size_t count, sgbl_alia
     }
 }
 
-/* Random reads of a large table otherwise spend most of their time on the page tables. */
-static void ask_for_huge_pages(void *memory, size_t size) {
-    size_t huge_page = (size_t)2 << 20, skipped = -(uintptr_t)memory % huge_page;
-    if (size >= skipped + huge_page)
-        (void)madvise((char *)memory + skipped, (size - skipped) / huge_page * huge_page,
-                      MADV_HUGEPAGE);
-}
-
 sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *table) {
     if (count > UINT32_MAX)
         return sgbl_fail(SGBL_ETOOBIG, "%zu weights are more than an alias table holds", count);
@@ -88,7 +80,7 @@ sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *ta
     if (!share)
         return SGBL_ENOMEM;
 
-    ask_for_huge_pages(table, count * sizeof *table);
+    sgbl_ask_for_huge_pages(table, count * sizeof *table);
     size_t best = heaviest(weights, count);
     double scale = (double)count / relative_total(weights, count, weights[best]);
     for (size_t i = 0; i < count; i++) {
