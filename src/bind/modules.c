@@ -3,7 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-static int run_lua_file(lua_State *L, const bind_lua_file *file) {
+static int run_lua_file(lua_State *L) {
+    const bind_lua_file *file = &bind_lua_files[lua_tointeger(L, lua_upvalueindex(1))];
     const char *chunk_name = lua_pushfstring(L, "%s%s", BIND_CHUNK_PREFIX, file->path);
     if (luaL_loadbufferx(L, file->source, strlen(file->source), chunk_name, "t") != LUA_OK)
         return lua_error(L);
@@ -11,32 +12,62 @@ static int run_lua_file(lua_State *L, const bind_lua_file *file) {
     return 1;
 }
 
-static int load_lua_module(lua_State *L) {
-    return run_lua_file(L, &bind_lua_files[lua_tointeger(L, lua_upvalueindex(1))]);
+/* busted empties package.loaded between spec files. A module loaded twice would have two of each
+ * class, and objects of one would be refused by the other, so the first result is kept. */
+static int open_once(lua_State *L) {
+    if (lua_isnil(L, lua_upvalueindex(2))) {
+        lua_pushvalue(L, lua_upvalueindex(1));
+        lua_call(L, 0, 1);
+        lua_replace(L, lua_upvalueindex(2));
+    }
+    lua_pushvalue(L, lua_upvalueindex(2));
+    return 1;
+}
+
+/* Stores the opener on top, under the name below it, in the table below that. */
+static void add_loader(lua_State *L) {
+    lua_pushnil(L);
+    lua_pushcclosure(L, open_once, 2);
+    lua_settable(L, -3);
 }
 
 /* "sgbl/rbm/init.lua" and "sgbl/rbm.lua" are both "sgbl.rbm". */
-static const char *push_module_name(lua_State *L, const char *path) {
+static void push_module_name(lua_State *L, const char *path) {
     const char *last_part = strrchr(path, '/');
     bool is_folder = last_part && strcmp(last_part, "/init.lua") == 0;
     lua_pushlstring(L, path,
                     is_folder ? (size_t)(last_part - path) : strlen(path) - strlen(".lua"));
-    const char *name = luaL_gsub(L, lua_tostring(L, -1), "/", ".");
+    luaL_gsub(L, lua_tostring(L, -1), "/", ".");
     lua_remove(L, -2);
-    return name;
+}
+
+/* Pushes this state's loaders, by module name. */
+static void push_loaders(lua_State *L) {
+    if (luaL_getsubtable(L, LUA_REGISTRYINDEX, "sgbl.loaders"))
+        return;
+    for (const luaL_Reg *native = bind_native_modules; native->name; native++) {
+        lua_pushstring(L, native->name);
+        lua_pushcfunction(L, native->func);
+        add_loader(L);
+    }
+    for (const bind_lua_file *file = bind_lua_files; file->path; file++) {
+        push_module_name(L, file->path);
+        lua_pushinteger(L, file - bind_lua_files);
+        lua_pushcclosure(L, run_lua_file, 1);
+        add_loader(L);
+    }
 }
 
 int luaopen_sgbl(lua_State *L) {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
-    luaL_setfuncs(L, bind_native_modules, 0);
-
-    const bind_lua_file *root = NULL;
-    for (const bind_lua_file *file = bind_lua_files; file->path; file++) {
-        if (strcmp(push_module_name(L, file->path), "sgbl") == 0)
-            root = file;
-        lua_pushinteger(L, file - bind_lua_files);
-        lua_pushcclosure(L, load_lua_module, 1);
-        lua_settable(L, -3);
+    int preload = lua_gettop(L);
+    push_loaders(L);
+    for (lua_pushnil(L); lua_next(L, -2);) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+        lua_settable(L, preload);
     }
-    return root ? run_lua_file(L, root) : luaL_error(L, "sgbl was built without its Lua modules");
+    lua_getfield(L, -1, "sgbl");
+    lua_call(L, 0, 1);
+    return 1;
 }

@@ -199,6 +199,24 @@ describe("a fit that goes wrong", function()
     assert.equal(1, #outcome.warnings)
     assert.matches("at update 30 the model is collapsing", outcome.warnings[1])
   end)
+
+  it("takes that warning back once the likelihood has recovered", function()
+    local biases
+    local _, outcome = fit({
+      optimizer = { "sgd", learning_rate = 0.01 },
+      evaluate_every = 10,
+      on_step = function(iteration, rbm)
+        if iteration == 29 then
+          biases = rbm.visible_bias:copy()
+          rbm.visible_bias:fill(2)
+        elseif iteration == 30 then
+          rbm.visible_bias = biases
+        end
+      end,
+    })
+    assert.is_true(outcome.history[3].train_ll < outcome.history[2].train_ll - 2)
+    assert.same({}, outcome.warnings)
+  end)
 end)
 
 describe("monitoring", function()

@@ -44,7 +44,7 @@ describe("stock lua5.4", function()
     assert.matches("interrupted", result.stderr)
   end)
 
-  it("runs plain busted, which loads sgbl anew for each file", function()
+  it("runs plain busted, which requires sgbl anew for each file", function()
     local folder <close> = program.scratch_folder()
     for _, name in ipairs({ "first", "second" }) do
       program.write_file(
@@ -57,5 +57,22 @@ describe("stock lua5.4", function()
     local result = run_stock('lua5.4 "$(command -v busted)" .', folder.path)
     assert.matches("4 successes / 0 failures / 0 errors", result.stdout .. result.stderr)
     assert.equal(0, result.status)
+  end)
+end)
+
+describe("busted inside the program", function()
+  it("gives every spec file the same classes", function()
+    local folder <close> = program.scratch_folder()
+    for _, name in ipairs({ "first", "second" }) do
+      program.write_file(
+        ("%s/%s_spec.lua"):format(folder.path, name),
+        [[it("fits", function()
+            local rbm = sgbl.rbm.new({ visible = 2, hidden = 1, seed = 1 })
+            assert.equal(1, rbm:fit({ { 0, 1 } }, { iterations = 1, seed = 1 }).iterations)
+          end)]]
+      )
+    end
+    local result = program.shell("$SGBL tests/run.lua " .. program.quote(folder.path))
+    assert.matches("2 successes / 0 failures / 0 errors", result.stdout)
   end)
 end)

@@ -45,9 +45,21 @@ Monitor.__index = Monitor
 ---@param ... any
 function Monitor:warn(kind, format, ...)
   if not self.record.warned[kind] then
-    self.record.warned[kind] = true
-    log.warn(self.record.warnings, "%s: " .. format, self.caller, ...)
+    local warnings = self.record.warnings
+    log.warn(warnings, "%s: " .. format, self.caller, ...)
+    self.record.warned[kind] = warnings[#warnings]
   end
+end
+
+---@param kind string
+function Monitor:withdraw(kind)
+  local record = self.record
+  for place, message in ipairs(record.warnings) do
+    if message == record.warned[kind] then
+      table.remove(record.warnings, place)
+    end
+  end
+  record.warned[kind] = nil
 end
 
 ---The same seed serves every evaluation, so that their errors partly cancel in a comparison.
@@ -89,6 +101,9 @@ function Monitor:check_for_collapse(latest)
       .. "%.1f. Lower the learning rate, or use more gibbs_steps or chains"
     local source = best == self.record.independent_ll and "independent units give" or "it had been"
     self:warn("collapse", format, latest.iteration, latest.train_ll, source, best)
+  elseif latest.train_ll >= best - COLLAPSE_NATS / 2 and self.record.warned.collapse then
+    self:withdraw("collapse")
+    log.info("%s: at update %d the model has recovered", self.caller, latest.iteration)
   end
 end
 

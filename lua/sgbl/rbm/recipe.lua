@@ -161,10 +161,13 @@ function recipe.optimizer_defaults(chosen, name)
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
     local visible, hidden = table.unpack(chosen.curvatures)
+    -- Momentum lengthens a steady step by 1 / (1 - momentum).
+    local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
+    local rate = check.fraction.accepts(momentum) and 1 - momentum or 1
     defaults.learning_rate = {
-      weights = (chosen.centered and SSD_WEIGHT_RATE or 1) / (visible * hidden),
-      visible_bias = 1 / visible,
-      hidden_bias = 1 / hidden,
+      weights = rate * (chosen.centered and SSD_WEIGHT_RATE or 1) / (visible * hidden),
+      visible_bias = rate / visible,
+      hidden_bias = rate / hidden,
     }
   end
   return defaults
