@@ -1,6 +1,5 @@
 -- Prints the median seconds of one optimizer step. optimizer_step.py runs it beside PyTorch.
 -- Usage: sgbl optimizer_step.lua OPTIMIZER GRADIENT.npy SECONDS
-local sgbl = require("sgbl")
 
 local name, gradient, seconds = arg[1], { W = sgbl.load(arg[2]) }, tonumber(arg[3])
 local optimizer = sgbl.optim[name]({ W = sgbl.zeros(gradient.W.rows, gradient.W.cols) })

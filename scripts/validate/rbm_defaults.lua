@@ -29,7 +29,9 @@ local CASES = {
 
 local passed = true
 for _, case in ipairs(CASES) do
-  local name, hidden, train, test = table.unpack(case)
+  local name, hidden = case[1], case[2]
+  local train = case[3] --[[@as sgbl.Array]]
+  local test = case[4] --[[@as sgbl.Array]]
   local function score(weight_sd, options)
     local rbm =
       sgbl.rbm.new({ visible = train.cols, hidden = hidden, weight_sd = weight_sd, seed = 1 })
