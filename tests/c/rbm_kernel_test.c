@@ -142,13 +142,22 @@ static void check_strip(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
     fill_randomly(rng, rows, sizeof rows);
     fill_randomly(rng, start, sizeof start);
     memcpy(totals, start, sizeof totals);
-    rbm_strip strip = {rows, ROW_BYTES, 1 + trial / 2, trial % 2, bits, CHAINS, totals};
+    rbm_strip strip = {.rows = rows,
+                       .row_bytes = ROW_BYTES,
+                       .row_count = 1 + trial / 4,
+                       .wide = trial % 2,
+                       .is_half = trial / 2 % 2,
+                       .bits = bits,
+                       .chains = CHAINS,
+                       .totals = totals};
     for (size_t chain = 0; chain < CHAINS; chain++)
         bits[chain] = (uint32_t)(sgbl_rng_next(rng) >> (64 - strip.row_count));
     kernel->add_strip(&strip);
 
     size_t columns = RBM_STRIP_BYTES / (strip.wide ? 4 : 2);
     for (size_t place = 0; place < CHAINS * columns; place++) {
+        if (strip.is_half && place % columns >= columns / 2)
+            continue;
         uint32_t expected = entry(start, strip.wide, place);
         for (size_t row = 0; row < strip.row_count; row++)
             if (bits[place / columns] >> row & 1)
@@ -160,7 +169,7 @@ static void check_strip(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
 
 static void strips_add_the_rows_that_are_on(void **state) {
     (void)state;
-    on_each_kernel(check_strip, 2 * RBM_GROUP);
+    on_each_kernel(check_strip, 4 * RBM_GROUP);
 }
 
 int main(void) {
