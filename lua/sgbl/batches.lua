@@ -1,6 +1,6 @@
 ---Minibatches of rows.
-local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
 local copy_seed = require("sgbl.copy_seed")
 local identity = require("sgbl.identity")
 local log = require("sgbl.log")
@@ -127,11 +127,7 @@ end
 ---@param value any
 ---@return sgbl.Array
 local function as_array(name, value)
-  check.argument(CALLER, name, value, check.array)
-  if check.is_array(value) then
-    return value
-  end
-  return type(value[1]) == "number" and arrays.vector(value) or arrays.matrix(value)
+  return coerce(check.argument(CALLER, name, value, check.array))
 end
 
 ---@param data table<string, any>

@@ -5,7 +5,7 @@ local examples = require("support.examples")
 local lfs = require("lfs")
 local program = require("support.program")
 local rules = require("support.help_rules")
-local sorted_keys = require("sgbl.help.sorted_keys")
+local sorted_keys = require("sgbl.sorted_keys")
 
 local function append(list, more)
   table.move(more, 1, #more, #list + 1, list)

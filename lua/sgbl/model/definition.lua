@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local callback = require("sgbl.native.callback_model")
 local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")
@@ -36,7 +37,7 @@ local function check_data(given)
   for _, name in ipairs(parameters.sorted_names(given, "`data`")) do
     local column = check.argument("sgbl.model", "data." .. name, given[name], COLUMN)
     if type(column) == "table" then
-      column = type(column[1]) == "number" and arrays.vector(column) or arrays.matrix(column)
+      column = coerce(column)
     end
     data[name] = column
     if type(column) ~= "number" then

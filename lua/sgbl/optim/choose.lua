@@ -1,20 +1,15 @@
 ---Turns a driver's `optimizer` option into an optimizer.
 local RULES = require("sgbl.optim.rules")
 local check = require("sgbl.check")
+local has_step = require("sgbl.optim.has_step")
 local new_optimizer = require("sgbl.optim.optimizer")
+local sorted_keys = require("sgbl.sorted_keys")
 
 ---@alias sgbl.OptimizerSpec string|table|fun(parameters: table<string, sgbl.Array>): table
 
-local names = {}
-for name in pairs(RULES) do
-  names[#names + 1] = name
-end
-table.sort(names)
-local NAME = check.one_of(table.unpack(names))
+local NAME = check.one_of(table.unpack(sorted_keys(RULES)))
 
-local HAS_STEP = check.rule("an object with a step method", function(value)
-  return type(value) == "table" and type(value.step) == "function"
-end)
+local HAS_STEP = check.rule("an object with a step method", has_step)
 
 ---@param caller string
 ---@param spec sgbl.OptimizerSpec a name, `{ "sgd", learning_rate = 0.1 }` or a function

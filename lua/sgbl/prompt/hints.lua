@@ -1,6 +1,6 @@
 ---Advice for Lua's own errors, which know nothing of sgbl or of the habits of NumPy and Julia.
 local check = require("sgbl.check")
-local sorted_keys = require("sgbl.help.sorted_keys")
+local sorted_keys = require("sgbl.sorted_keys")
 local spelling = require("sgbl.spelling")
 local workspace = require("sgbl.prompt.workspace")
 

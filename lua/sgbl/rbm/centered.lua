@@ -5,6 +5,7 @@
 ---biases. So the offsets can move freely without changing the distribution.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local has_step = require("sgbl.optim.has_step")
 local model = require("sgbl.rbm.model")
 
 ---An optimizer that steps in centered coordinates.
@@ -24,9 +25,7 @@ local SIDES = { "visible", "hidden" }
 
 local RULES = { offset_rate = { check.probability, default = 0.01 } }
 
-local HAS_STEP = check.rule("an optimizer", function(value)
-  return type(value) == "table" and type(value.step) == "function"
-end)
+local HAS_STEP = check.rule("an optimizer", has_step)
 
 ---Moves the offsets toward the latest batch's means, and takes one step.
 ---```lua

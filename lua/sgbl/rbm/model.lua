@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
 local copy_seed = require("sgbl.copy_seed")
 local seeds = require("sgbl.seeds")
 
@@ -56,15 +57,6 @@ function model.of(caller, rbm, name)
   return model.behind[rbm] or check.argument(caller, name or "self", rbm, IS_RBM)
 end
 
----@param value sgbl.Array|table
----@return sgbl.Array
-local function as_array(value)
-  if check.is_array(value) then
-    return value --[[@as sgbl.Array]]
-  end
-  return type(value[1]) == "number" and arrays.vector(value) or arrays.matrix(value)
-end
-
 ---Data as a matrix. A vector with a value for each visible unit is one row.
 ---@param caller string
 ---@param name string
@@ -72,7 +64,7 @@ end
 ---@param data any
 ---@return sgbl.Array
 function model.rows(caller, name, own, data)
-  local rows = as_array(check.argument(caller, name, data, check.array))
+  local rows = coerce(check.argument(caller, name, data, check.array))
   if rows.is_vector and (rows.rows == own.visible or own.visible == 1) then
     return rows:copy():reshape(rows.rows // own.visible, own.visible)
   elseif rows.is_vector or rows.cols ~= own.visible then
@@ -88,7 +80,7 @@ end
 ---@param value any
 ---@return sgbl.Array
 function model.check_like(caller, name, target, value)
-  local array = as_array(check.argument(caller, name, value, check.array))
+  local array = coerce(check.argument(caller, name, value, check.array))
   if
     array.is_vector ~= target.is_vector
     or array.rows ~= target.rows
@@ -168,7 +160,7 @@ local function check_units(caller, chosen)
   elseif chosen.visible_sd and chosen.visible_units ~= "gaussian" then
     check.fail(caller, 'option "visible_sd" needs visible_units = "gaussian"')
   elseif chosen.weights then
-    chosen.weights = as_array(chosen.weights)
+    chosen.weights = coerce(chosen.weights)
     chosen.visible = chosen.visible or chosen.weights.rows // (chosen.categories or 1)
     chosen.hidden = chosen.hidden or chosen.weights.cols
   end
