@@ -1,4 +1,4 @@
----The command line that the scripts for the SSD paper share.
+---The command line that the scripts for the SSD paper share, and its parts for other scripts.
 local argparse = require("argparse")
 local paper = require("lib.paper")
 
@@ -64,6 +64,8 @@ local function defaults_text(default, for_paper)
   end
   return (" (default %s; with --paper, %s)"):format(text(default), text(for_paper))
 end
+
+flags.integer_from, flags.list_of, flags.defaults_text = integer_from, list_of, defaults_text
 
 ---@class ScriptSizes
 ---@field default table

@@ -15,7 +15,9 @@ local log = require("sgbl.log")
 local Report = {}
 Report.__index = Report
 
----@param options ScriptOptions
+local NARROWEST_COLUMN = 11
+
+---@param options { name: string, out: string, paper: boolean }
 ---@param columns string[]
 ---@param runs integer how many the script makes
 ---@return Report
@@ -78,34 +80,45 @@ function Report:__close(problem)
 end
 
 ---@param value any
+---@param number_format string
 ---@return string
-local function cell(value)
-  local text = math.type(value) == "float" and ("%.2f"):format(value) or tostring(value)
-  return ("%11s"):format(value ~= value and "diverged" or text)
+local function cell(value, number_format)
+  local text = math.type(value) == "float" and number_format:format(value) or tostring(value)
+  return value ~= value and "diverged" or text
 end
 
 ---@param rows table[]
 ---@param columns string[]
-function Report.print(rows, columns)
-  local names = {}
-  for _, name in ipairs(columns) do
-    names[name] = name
-  end
-  for _, row in ipairs({ names, table.unpack(rows) }) do
-    local cells = {}
+---@param number_format? string (default "%.2f")
+function Report.print(rows, columns, number_format)
+  local lines, widths = { columns }, {}
+  for line, row in ipairs(rows) do
+    lines[line + 1] = {}
     for index, name in ipairs(columns) do
-      cells[index] = cell(row[name])
+      lines[line + 1][index] = cell(row[name], number_format or "%.2f")
     end
-    print(table.concat(cells, " "))
+  end
+  for _, cells in ipairs(lines) do
+    for index, text in ipairs(cells) do
+      widths[index] = math.max(widths[index] or NARROWEST_COLUMN, #text)
+    end
+  end
+  for _, cells in ipairs(lines) do
+    local padded = {}
+    for index, text in ipairs(cells) do
+      padded[index] = (" "):rep(widths[index] - #text) .. text
+    end
+    print(table.concat(padded, " "))
   end
 end
 
-function Report:print_last_rows()
+---@param number_format? string (default "%.2f")
+function Report:print_last_rows(number_format)
   local rows = {}
   for _, part in ipairs(self.parts) do
     rows[#rows + 1] = part.rows[#part.rows]
   end
-  Report.print(rows, self.columns)
+  Report.print(rows, self.columns, number_format)
 end
 
 ---Saves the numbers first, since gnuplot may be missing.
