@@ -7,6 +7,7 @@ local sgbl = { version = runtime.version, threads = runtime.threads, clock = run
 
 ---Names that stand for a whole module: `sgbl.plot` is `require("sgbl.plot")`.
 local MODULES = {
+  "cluster",
   "datasets",
   "dbn",
   "dist",

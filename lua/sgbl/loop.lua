@@ -26,6 +26,7 @@ local SECONDS_BETWEEN_CHECKPOINTS = 60
 ---@field identity? table options and data that a resumed run must share (default none)
 ---@field name? string the driver's name, for messages and in the checkpoint (default "sgbl.loop")
 ---@field label? string text before the progress bar (default: the name)
+---@field collective? boolean all ranks run this loop in step, with one checkpoint (default false)
 
 ---@class sgbl.LoopResult
 ---@field iterations integer done in all
@@ -45,6 +46,7 @@ local RULES = {
   identity = { check.table, default = {} },
   name = { check.string, default = "sgbl.loop" },
   label = { check.string },
+  collective = { check.boolean, default = false },
 }
 
 local is_stateful = check.rule("an object with state and restore", function(value)

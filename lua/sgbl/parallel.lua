@@ -100,6 +100,11 @@ function parallel.start(worker, steps)
   native.start(engine, steps, worker)
 end
 
+---@class sgbl.WaitOptions
+---@field timeout? number the most seconds to wait; 0 only looks (default: no limit)
+
+local WAIT_RULES = { timeout = { check.nonnegative, default = math.huge } }
+
 ---Waits for a started worker and gives it back, the earliest to finish first. If it failed, its
 ---error is raised and the others run on. Ctrl-C during the wait stops them all.
 ---```lua
@@ -113,10 +118,12 @@ end
 ---end
 ---```
 ---@param workers? sgbl.Worker[] wait only for these (default: all that were started)
----@return any worker nil if none was started
+---@param options? sgbl.WaitOptions
+---@return any worker nil if none was started, or at the timeout
 ---@return integer? index its position in `workers`
-function parallel.wait_any(workers)
+function parallel.wait_any(workers, options)
   local caller = "sgbl.parallel.wait_any"
+  local timeout = check.options(caller, options, WAIT_RULES).timeout
   local position
   if workers ~= nil then
     position = {}
@@ -124,7 +131,7 @@ function parallel.wait_any(workers)
       position[worker] = index
     end
   end
-  local worker, message = native.wait_any(position)
+  local worker, message = native.wait_any(position, timeout)
   local index = position and position[worker]
   if message then
     check.fail(caller, "%s: %s", index and "worker " .. index or "a worker failed", message)

@@ -204,9 +204,10 @@ static int parallel_stop(lua_State *L) {
     return 0;
 }
 
-/* wait_any(set of handles or nil) returns a handle, and a message if its worker failed. */
+/* wait_any(set of handles or nil, seconds) returns a handle, and a message if its worker failed. */
 static int parallel_wait_any(lua_State *L) {
     enum { WANTED = 1, STARTED, LIST };
+    double seconds = bind_check_number(L, 2);
     lua_settop(L, WANTED);
     size_t count = push_started(L, WANTED), first = 0;
     if (count == 0)
@@ -217,10 +218,12 @@ static int parallel_wait_any(lua_State *L) {
         jobs[i] = &((bind_lease *)lua_touserdata(L, -1))->job;
         lua_pop(L, 1);
     }
-    if (sgbl_job_wait_any(jobs, count, bind_stop_flag(), &first) != SGBL_OK) {
+    if (sgbl_job_wait_any(jobs, count, seconds, bind_stop_flag(), &first) != SGBL_OK) {
         parallel_stop(L);
         bind_error(L, "interrupted");
     }
+    if (first == count)
+        return 0;
     give_back(L, STARTED, first);
     lua_pushstring(L, jobs[first]->status == SGBL_OK ? NULL : jobs[first]->message);
     return 2;

@@ -1,9 +1,9 @@
 /* sgbl.native.runtime: what the Lua modules need from the process. */
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "bind/array_object.h"
+#include "core/clock.h"
 #include "core/jobs.h"
 #include "sgbl/threads.h"
 #include "sgbl/version.h"
@@ -20,9 +20,7 @@ static int runtime_threads(lua_State *L) {
 }
 
 static int runtime_clock(lua_State *L) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    lua_pushnumber(L, (double)now.tv_sec + 1e-9 * (double)now.tv_nsec);
+    lua_pushnumber(L, sgbl_seconds());
     return 1;
 }
 

@@ -1,13 +1,15 @@
 #include "core/jobs.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/clock.h"
 #include "core/quiet_thread.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 
-enum { POLL_MILLISECONDS = 20 };
+static const double poll_seconds = 0.02;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_done = PTHREAD_COND_INITIALIZER;
@@ -108,15 +110,17 @@ static size_t first_done(sgbl_job *const *jobs, size_t count) {
     return first;
 }
 
-sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, const atomic_bool *stop,
-                              size_t *first) {
+sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, double seconds,
+                              const atomic_bool *stop, size_t *first) {
     sgbl_status status = SGBL_OK;
+    double end = sgbl_seconds() + seconds;
     pthread_mutex_lock(&lock);
     while (status == SGBL_OK) {
         *first = first_done(jobs, count);
-        if (*first < count)
+        double left = end - sgbl_seconds();
+        if (*first < count || !(left > 0))
             break;
-        struct timespec deadline = sgbl_deadline_after(POLL_MILLISECONDS);
+        struct timespec deadline = sgbl_deadline_after(1e3 * fmin(left, poll_seconds));
         pthread_cond_timedwait(&job_done, &lock, &deadline);
         status = sgbl_poll(stop);
     }

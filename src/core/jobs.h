@@ -34,9 +34,10 @@ void sgbl_job_run(sgbl_job *job, const atomic_bool *stop);
 /* The job's memory must stay valid until it is done or canceled. */
 sgbl_status sgbl_job_start(sgbl_job *job);
 
-/* Waits until one of at least one started jobs is done; *first is the one that was done first. */
-sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, const atomic_bool *stop,
-                              size_t *first);
+/* Waits until one of at least one started jobs is done; *first is the one that was done first, or
+ * `count` if none is done within `seconds`, which may be infinite. */
+sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, double seconds,
+                              const atomic_bool *stop, size_t *first);
 
 /* Whether any job is queued or running. Jobs size their scratch by sgbl_threads(), so that must not
  * change meanwhile. */

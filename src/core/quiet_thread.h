@@ -17,9 +17,9 @@ static inline bool sgbl_start_quiet_thread(pthread_t *thread, void *(*body)(void
 }
 
 /* For the timed waits of POSIX. */
-static inline struct timespec sgbl_deadline_after(long milliseconds) {
+static inline struct timespec sgbl_deadline_after(double milliseconds) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    long nanoseconds = now.tv_nsec + milliseconds * 1000000;
+    long nanoseconds = now.tv_nsec + (long)(milliseconds * 1e6);
     return (struct timespec){now.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
 }

@@ -6,18 +6,21 @@ local native = require("sgbl.native.numpy")
 local TAG = kinds.TAG
 
 ---@class sgbl.Packing
+---@field refusal string how a message on a value that cannot be packed begins
+---@field caller string
 ---@field entries table[] `{ file name, array, as integers }`
 ---@field taken table<string, boolean>
 ---@field open table<any, boolean> the tables being packed, to find cycles
 
 local pack_value
 
+---@param packing sgbl.Packing
 ---@param place string[] the keys that lead to a value
 ---@param format string
 ---@param ... any
-local function refuse(place, format, ...)
+local function refuse(packing, place, format, ...)
   local where = #place > 0 and table.concat(place, ".") or "the value"
-  check.fail("sgbl.save", "cannot store %s: %s", where, format:format(...))
+  check.fail(packing.caller, "%s %s: %s", packing.refusal, where, format:format(...))
 end
 
 ---Adds an entry named after its place, such as "optimizer/moments/weights".
@@ -66,14 +69,15 @@ local function pack_array(packing, array, place)
 end
 
 ---A fixed order, so that the same value gives the same file.
+---@param packing sgbl.Packing
 ---@param value table
 ---@param place string[]
 ---@return any[]
-local function sorted_keys(value, place)
+local function sorted_keys(packing, value, place)
   local keys = {}
   for key in next, value do
     if type(key) ~= "string" and type(key) ~= "number" and type(key) ~= "boolean" then
-      refuse(place, "one of its keys is %s", check.describe(key))
+      refuse(packing, place, "one of its keys is %s", check.describe(key))
     end
     keys[#keys + 1] = key
   end
@@ -107,7 +111,7 @@ end
 ---@param place string[]
 ---@return table
 local function pack_table(packing, value, place)
-  local keys = sorted_keys(value, place)
+  local keys = sorted_keys(packing, value, place)
   local is_plain, items = are_plain(keys), {}
   for index, key in ipairs(keys) do
     place[#place + 1] = tostring(key)
@@ -139,7 +143,7 @@ local function pack_object(packing, object, place)
   local stored = kinds.find(kind)
   if not stored then
     local hint = kind == nil and metafield(object, "__name") and "; store its state()" or ""
-    refuse(place, "it is %s%s", check.describe(object), hint)
+    refuse(packing, place, "it is %s%s", check.describe(object), hint)
   end
   ---@cast stored -?
   local state = pack_value(packing, object:state(), place)
@@ -170,11 +174,11 @@ function pack_value(packing, value, place)
   if type(value) == "number" or type(value) == "string" or type(value) == "boolean" then
     return pack_scalar(value)
   elseif value == nil then
-    refuse(place, "it is nil")
+    refuse(packing, place, "it is nil")
   elseif packing.open[value] then
-    refuse(place, "it contains itself")
+    refuse(packing, place, "it contains itself")
   elseif #place > kinds.MAX_DEPTH then
-    refuse(place, "it is nested more than %d deep", kinds.MAX_DEPTH)
+    refuse(packing, place, "it is nested more than %d deep", kinds.MAX_DEPTH)
   end
 
   local pack_one = pack_object
@@ -192,14 +196,17 @@ function pack_value(packing, value, place)
 end
 
 ---@param value any
+---@param sender? string the function that packs it for another rank rather than for a file
 ---@return table meta
 ---@return table[] entries
-return function(value)
+return function(value, sender)
   if type(value) ~= "table" and type(value) ~= "userdata" then
     local actual = check.describe(value)
     check.fail("sgbl.save", "expected an array, a table or an object as value, got %s", actual)
   end
   local packing = { entries = {}, taken = {}, open = {} }
+  packing.caller, packing.refusal =
+    sender or "sgbl.save", sender and "cannot send" or "cannot store"
   local packed = pack_value(packing, value, {})
   if packed[TAG] == "object" then
     packed[TAG] = nil

@@ -1,0 +1,9 @@
+#pragma once
+#include <time.h>
+
+/* Seconds on a clock that never goes back. */
+static inline double sgbl_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
