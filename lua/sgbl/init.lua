@@ -11,6 +11,7 @@ local MODULES = {
   "datasets",
   "dbn",
   "dist",
+  "distributed",
   "mcmc",
   "models",
   "optim",

@@ -1,10 +1,12 @@
 ---The methods that every model has, whatever computes its density.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local derived = require("sgbl.native.derived")
 local gradient_check = require("sgbl.model.gradient_check")
 local native = require("sgbl.native.model")
 local seeds = require("sgbl.seeds")
 local spelling = require("sgbl.spelling")
+local split = require("sgbl.model.split")
 
 ---A named part of a flat vector: a scalar (rank 0), a vector (1) or a matrix stored by row (2).
 ---@class sgbl.Block
@@ -33,6 +35,10 @@ local Model = { __name = "sgbl.Model" }
 ---@field label string such as "logistic regression"
 ---@field unconstrain? fun(values: table): table the unconstrained values, by name
 ---@field methods? table<string, function>
+---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
+---Gaussian, for a model whose gradients do not show it
+---@field meaning? table<string, string> what shards must agree on, such as the names of columns
+---@field base? sgbl.Model what a derived model was made from; the other fields are that model's
 
 local class = {}
 
@@ -50,16 +56,21 @@ function Model:__index(key)
   return Model[key] or methods and methods[key]
 end
 
+---@param model sgbl.Model
 ---@return string
-function Model:__tostring()
+local function describe_blocks(model)
   local parts = {}
-  for i, block in ipairs(self.output_blocks) do
+  for i, block in ipairs(model.output_blocks) do
     local sizes = { "", ("[%d]"):format(block.rows), ("[%d,%d]"):format(block.rows, block.cols) }
     parts[i] = block.name .. sizes[block.rank + 1]
   end
+  return ("%s; dimension %d"):format(table.concat(parts, ", "), model.dimension)
+end
+
+---@return string
+function Model:__tostring()
   local rows = self.rows > 0 and (", %d rows"):format(self.rows) or ""
-  local text = "sgbl.Model (%s): %s; dimension %d%s"
-  return text:format(self.kind.label, table.concat(parts, ", "), self.dimension, rows)
+  return ("sgbl.Model (%s): %s%s"):format(self.kind.label, describe_blocks(self), rows)
 end
 
 ---The log prior at x, with the log Jacobian of the constraints, and its gradient.
@@ -251,6 +262,133 @@ function Model:check_gradient(options)
   end
   local report = gradient_check(self, checked)
   return report.error <= (checked.tolerance or self.storage == "float" and 1e-2 or 1e-5), report
+end
+
+---A derived model is of its base's kind, and the kind's own methods work on the base.
+---@param model sgbl.Model
+---@param handle userdata
+---@return sgbl.Model
+local function derive(model, handle)
+  local kind = model.kind
+  if not kind.base then
+    kind = { base = model, label = "from " .. kind.label, methods = {} }
+    for name, method in pairs(model.kind.methods or {}) do
+      kind.methods[name] = function(_, ...)
+        return method(model, ...)
+      end
+    end
+    setmetatable(kind, { __index = model.kind })
+  end
+  return class.wrap(handle, kind)
+end
+
+---@param caller string
+---@param model sgbl.Model
+---@param j integer
+---@param shards sgbl.Split
+---@return sgbl.Model
+function class.shard(caller, model, j, shards)
+  return derive(model, derived.shard(model, split.rows(caller, shards, j, model.rows)))
+end
+
+---The model of shard j out of m: some of the rows, under the whole prior. It shares the data.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 }, { 2 } }, y = { 1, 0, 1 } })
+---print(model:shard(2, 3), model:shard(1, { 2, 1 }), model:shard(1, { { 1, 3 }, { 2 } }))
+---```
+---@param j integer
+---@param m sgbl.Split a number of nearly equal runs of rows; or the sizes of the runs; or a list
+---with each shard's row numbers
+---@return sgbl.Model
+function Model:shard(j, m)
+  local caller = "Model:shard"
+  check.argument(caller, "self", self, is_model)
+  m = check.argument(caller, "the shards", m, split.rule)
+  j = check.argument(caller, "the shard's number", j, check.integer_from(1, split.count(m)))
+  return class.shard(caller, self, j, m)
+end
+
+---The model with its prior, Jacobian included, raised to a power.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(model:shard(1, 2):with_prior_power(1 / 2):log_prior({ 3 }))
+---```
+---@param power number at least 0
+---@return sgbl.Model
+function Model:with_prior_power(power)
+  check.argument("Model:with_prior_power", "self", self, is_model)
+  check.argument("Model:with_prior_power", "the power", power, check.nonnegative)
+  return derive(self, derived.with_prior_power(self, power))
+end
+
+---The model with its likelihood raised to a power. With 0 only the prior is left.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(model:with_likelihood_power(2):log_likelihood({ 3 }))
+---```
+---@param power number at least 0
+---@return sgbl.Model
+function Model:with_likelihood_power(power)
+  check.argument("Model:with_likelihood_power", "self", self, is_model)
+  check.argument("Model:with_likelihood_power", "the power", power, check.nonnegative)
+  return derive(self, derived.with_likelihood_power(self, power))
+end
+
+---@param name string
+---@param model any
+---@param normal any
+---@return sgbl.Model
+local function with_normal(name, model, normal)
+  local caller = "Model:" .. name
+  check.argument(caller, "self", model, is_model)
+  local is_member = type(normal) == "table" and type(normal.natural) == "function"
+  local natural = is_member and normal:natural() or normal
+  if type(natural) ~= "table" or natural.precision == nil or natural.shift == nil then
+    local expected = "expected a normal of sgbl.family, or its `precision` and `shift`, got %s"
+    check.fail(caller, expected, check.describe(normal))
+  end
+  return derive(model, derived[name](model, natural.precision, natural.shift))
+end
+
+---The model with a Gaussian over the unconstrained x in place of its prior and Jacobian. One that
+---is improper is left unnormalized.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(model:with_prior({ precision = { 4 }, shift = { 2 } }):log_prior({ 0.5 }))
+---```
+---@param normal table from `sgbl.family.normal`, or just its `precision` and `shift`
+---@return sgbl.Model
+function Model:with_prior(normal)
+  return with_normal("with_prior", self, normal)
+end
+
+---The model with its prior multiplied by a Gaussian over the unconstrained x.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(model:with_prior_times({ precision = { 4 }, shift = { 2 } }):log_prior({ 0.5 }))
+---```
+---@param normal table from `sgbl.family.normal`, or just its `precision` and `shift`
+---@return sgbl.Model
+function Model:with_prior_times(normal)
+  return with_normal("with_prior_times", self, normal)
+end
+
+---The `precision` and `shift` of a prior that is Gaussian on the unconstrained scale, or nil.
+---@param model sgbl.Model
+---@return { precision: sgbl.Array, shift: sgbl.Array }?
+function class.normal_prior(model)
+  return (model.kind.normal_prior or require("sgbl.model.normal_prior"))(model)
+end
+
+---What two shards of one model have in common, as texts by name.
+---@param model sgbl.Model
+---@return table<string, string>
+function class.meaning(model)
+  local meaning = { parameters = describe_blocks(model) .. " (" .. model.storage .. ")" }
+  for name, text in pairs(model.kind.meaning or {}) do
+    meaning[name] = text
+  end
+  return meaning
 end
 
 ---@param handle userdata
