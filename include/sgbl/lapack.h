@@ -21,6 +21,9 @@ sgbl_status sgbl_log_determinant(const sgbl_array *a, double *log_magnitude, dou
  * largest element, as for sgbl_eigh. */
 sgbl_status sgbl_cholesky(const sgbl_array *a, double tolerance, double *lower);
 
+/* The inverse of an n x n factor that sgbl_cholesky gave, which is lower triangular too. */
+sgbl_status sgbl_invert_lower(const double *lower, size_t n, double *inverse);
+
 /* Ascending eigenvalues, and the eigenvectors as columns. */
 sgbl_status sgbl_eigh(const sgbl_array *a, double tolerance, double *values, double *vectors);
 

@@ -9,6 +9,9 @@ double sgbl_log_gamma(double x);
 /* The derivative of log Gamma; NaN at its poles. */
 double sgbl_digamma(double x);
 
+/* The derivative of digamma; NaN unless x > 0. */
+double sgbl_trigamma(double x);
+
 /* log Gamma(x + step) - log Gamma(x) and its derivative in x, for x > 0 and step >= 0. They keep
  * their digits when x is huge, where the plain differences cancel. */
 double sgbl_log_rising(double x, double step);

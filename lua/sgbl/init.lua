@@ -12,6 +12,7 @@ local MODULES = {
   "dbn",
   "dist",
   "distributed",
+  "family",
   "mcmc",
   "models",
   "optim",

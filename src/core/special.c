@@ -35,6 +35,19 @@ double sgbl_digamma(double x) {
     return log(x) - digamma_remainder(x) - shifted;
 }
 
+double sgbl_trigamma(double x) {
+    if (x <= 0)
+        return NAN;
+    double shifted = 0;
+    while (x < SERIES_START) {
+        shifted += 1 / (x * x);
+        x += 1;
+    }
+    double r = 1 / (x * x);
+    double series = r * (1. / 6 - r * (1. / 30 - r * (1. / 42 - r * (1. / 30 - r * 5 / 66))));
+    return shifted + (1 + 0.5 / x + series) / x;
+}
+
 double sgbl_log_rising(double x, double step) {
     if (x < SERIES_START)
         return sgbl_log_gamma(x + step) - sgbl_log_gamma(x);

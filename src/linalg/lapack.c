@@ -238,6 +238,14 @@ sgbl_status sgbl_cholesky(const sgbl_array *a, double tolerance, double *lower) 
     return status_of(info);
 }
 
+sgbl_status sgbl_invert_lower(const double *lower, size_t n, double *inverse) {
+    if (n == 0)
+        return SGBL_OK;
+    memcpy(inverse, lower, n * n * sizeof *inverse);
+    lapack_int order = (lapack_int)n;
+    return status_of(LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', order, inverse, order));
+}
+
 sgbl_status sgbl_eigh(const sgbl_array *a, double tolerance, double *values, double *vectors) {
     sgbl_status status = check_symmetric(a, tolerance);
     if (status != SGBL_OK || a->rows == 0)

@@ -1,0 +1,100 @@
+---What the families share: reading numbers and arrays, and checking their ranges.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
+
+local values = {}
+
+values.rule = check.rule("a number, an array or a list of numbers", function(value)
+  return type(value) == "number" or check.array.accepts(value)
+end)
+
+---A copy in doubles. A number becomes a vector of one.
+---@param caller string
+---@param name string
+---@param value any
+---@return sgbl.Array
+function values.read(caller, name, value)
+  check.argument(caller, name, value, values.rule)
+  local ok, array = pcall(coerce, type(value) == "number" and { value } or value)
+  if not ok then
+    check.fail(caller, "cannot read %s: %s", name, (tostring(array):gsub("^.-sgbl%.%a+: ", "")))
+  elseif array.rows * array.cols == 0 then
+    check.fail(caller, "expected at least one value in %s, got %s", name, check.describe(value))
+  end
+  return array:to("double")
+end
+
+---@param a sgbl.Array
+---@param b sgbl.Array
+---@return boolean
+function values.same_shape(a, b)
+  return a.is_vector == b.is_vector and a.rows == b.rows and a.cols == b.cols
+end
+
+---Names the first element that fails a test, as in "rate[2] is -1".
+---@param name string
+---@param array sgbl.Array
+---@param passes sgbl.Array a mask
+---@return string?
+function values.first_failure(name, array, passes)
+  if passes:all() then
+    return nil
+  end
+  local index = math.tointeger(passes:flatten():eq(0):find()[1])
+  local place = ("[%d]"):format(index)
+  if not array.is_vector then
+    place = ("[%d][%d]"):format((index - 1) // array.cols + 1, (index - 1) % array.cols + 1)
+  elseif #array == 1 then
+    place = ""
+  end
+  return ("%s%s is %s"):format(name, place, check.describe(array:flatten()[index]))
+end
+
+---@param caller string
+---@param name string
+---@param array sgbl.Array
+---@param passes sgbl.Array a mask
+---@param expected string such as "positive"
+function values.demand(caller, name, array, passes, expected)
+  local failure = values.first_failure(name, array, passes)
+  if failure then
+    check.fail(caller, "%s must be %s, but %s", name, expected, failure)
+  end
+end
+
+---@param caller string
+---@param name string
+---@param array sgbl.Array
+function values.demand_positive(caller, name, array)
+  values.demand(caller, name, array, array:gt(0), "positive")
+end
+
+---Two parameters with one shape: a single value is repeated to fit the other.
+---@param caller string
+---@param given table<string, sgbl.Array>
+---@param first string
+---@param second string
+---@return sgbl.Array, sgbl.Array
+function values.pair(caller, given, first, second)
+  local a, b = given[first], given[second]
+  if values.same_shape(a, b) then
+    return a, b
+  elseif a.is_vector and #a == 1 then
+    return b:copy():fill(a[1]), b
+  elseif not (b.is_vector and #b == 1) then
+    local shape_a, shape_b = check.describe(a), check.describe(b)
+    check.fail(caller, "%s is %s but %s is %s", first, shape_a, second, shape_b)
+  end
+  return a, a:copy():fill(b[1])
+end
+
+---The sum of a * b, in which a factor of 0 in `a` cancels even an infinity.
+---@param a sgbl.Array
+---@param b sgbl.Array
+---@return sgbl.Array
+function values.weighted(a, b)
+  return arrays.where(a:eq(0), 0, a:emul(b))
+end
+
+return values

@@ -1,0 +1,47 @@
+/* sgbl.native.family: the arithmetic of exponential families that arrays lack. */
+#include "bind/array_object.h"
+#include "sgbl/lapack.h"
+#include "sgbl/special.h"
+
+static int map_function(lua_State *L, double (*function)(double)) {
+    const sgbl_array *input = bind_check_doubles(L, 1);
+    const double *x = input->data;
+    double *out = bind_new_unfilled(L, SGBL_DOUBLE, input)->data;
+    for (size_t i = 0; i < sgbl_array_count(input); i++)
+        out[i] = function(x[i]);
+    return 1;
+}
+
+static int family_digamma(lua_State *L) {
+    return map_function(L, sgbl_digamma);
+}
+
+static int family_trigamma(lua_State *L) {
+    return map_function(L, sgbl_trigamma);
+}
+
+/* (symmetric matrix) -> its lower Cholesky factor and that factor's inverse, or nothing if it is
+ * not positive definite */
+static int family_factor(lua_State *L) {
+    const sgbl_array *matrix = bind_check_doubles(L, 1);
+    double *lower = bind_new_like(L, SGBL_DOUBLE, matrix)->data;
+    double *inverse = bind_new_like(L, SGBL_DOUBLE, matrix)->data;
+    sgbl_status status = sgbl_cholesky(matrix, 0, lower);
+    if (status == SGBL_OK)
+        status = sgbl_invert_lower(lower, matrix->rows, inverse);
+    if (status == SGBL_ENUMERIC)
+        return 0;
+    bind_check_status(L, status);
+    return 2;
+}
+
+int luaopen_sgbl_native_family(lua_State *L);
+int luaopen_sgbl_native_family(lua_State *L) {
+    static const luaL_Reg functions[] = {{"digamma", family_digamma},
+                                         {"trigamma", family_trigamma},
+                                         {"factor", family_factor},
+                                         {NULL, NULL}};
+    lua_newtable(L);
+    bind_set_functions(L, "sgbl.native.family.", functions);
+    return 1;
+}
