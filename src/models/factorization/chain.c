@@ -1,0 +1,155 @@
+/* The memory of a chain. */
+#include "models/factorization/chain.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sgbl/array.h"
+#include "sgbl/memory.h"
+
+static bool is_scale(double value, bool may_be_zero) {
+    return (value >= 1e-10 && value <= 1e10) || (may_be_zero && value == 0);
+}
+
+static sgbl_status check_options(size_t count, const sgbl_factorizer_options *options) {
+    if (count == 0)
+        return sgbl_fail(SGBL_EINVAL, "there are no ratings");
+    if (count > SGBL_MAX_DIMENSION || options->counts[SGBL_USERS] > SGBL_MAX_DIMENSION ||
+        options->counts[SGBL_ITEMS] > SGBL_MAX_DIMENSION || options->rank > SGBL_MAX_RANK)
+        return sgbl_fail(SGBL_ETOOBIG, "the limits are 2^31 - 1 ratings and a rank of %d",
+                         SGBL_MAX_RANK);
+    if (options->batch_size == 0 || !is_scale(options->rate, false) ||
+        !is_scale(options->decay, true))
+        return sgbl_fail(SGBL_EINVAL, "the batch size must be positive, and the rate and its "
+                                      "decay from 1e-10 to 1e10");
+    bool learns = options->is_sampling;
+    if (!is_scale(options->noise_sd, learns) || !is_scale(options->bias_sd, learns) ||
+        !is_scale(options->factor_sd, learns))
+        return sgbl_fail(SGBL_EINVAL, "noise_sd, bias_sd and factor_sd must be from 1e-10 to 1e10 "
+                                      "on the scale of the ratings");
+    return SGBL_OK;
+}
+
+static double *take(double **next, size_t count) {
+    double *taken = *next;
+    *next += count;
+    return taken;
+}
+
+static void lay_out(sgbl_factorizer *chain) {
+    size_t width = chain->width;
+    double *next = chain->memory;
+    chain->noise_sd = take(&next, 1);
+    chain->weights = take(&next, chain->sides[SGBL_USERS].count);
+    for (factor_side *side = chain->sides; side < chain->sides + SGBL_SIDES; side++) {
+        side->rows = take(&next, side->count * width);
+        side->moved_to = take(&next, side->count);
+        side->exposure = take(&next, side->count);
+        side->mean = take(&next, width);
+        side->sd = take(&next, width);
+        side->leverage = take(&next, width);
+    }
+    chain->state_size = (size_t)(next - chain->memory);
+    chain->squares = take(&next, chain->sides[SGBL_USERS].count);
+    for (factor_side *side = chain->sides; side < chain->sides + SGBL_SIDES; side++) {
+        side->ratings_of = take(&next, side->count);
+        side->precision = take(&next, width);
+        side->information = take(&next, width);
+        side->base_mass = take(&next, width);
+    }
+}
+
+static void *allocate_zeros(size_t count, size_t size) {
+    void *memory = sgbl_allocate(count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+static sgbl_status allocate(sgbl_factorizer *chain) {
+    enum { PER_USER = 2, PER_ROW = 3, PER_COLUMN = 6 * SGBL_SIDES };
+    size_t rows = 0, batch = sgbl_batches_size(&chain->batches);
+    for (int index = 0; index < SGBL_SIDES; index++) {
+        factor_side *side = &chain->sides[index];
+        side->count = chain->options.counts[index];
+        side->slot_of = allocate_zeros(side->count, sizeof *side->slot_of);
+        if (!side->slot_of)
+            return SGBL_ENOMEM;
+        rows += side->count;
+    }
+    size_t values = 1 + rows * (chain->width + PER_ROW) + PER_COLUMN * chain->width;
+    values += PER_USER * chain->sides[SGBL_USERS].count;
+    size_t touched = rows < SGBL_SIDES * batch ? rows : SGBL_SIDES * batch;
+    chain->memory = allocate_zeros(values, sizeof *chain->memory);
+    chain->ratings = sgbl_allocate(chain->batches.rows, sizeof *chain->ratings);
+    chain->indices = sgbl_allocate(batch, sizeof *chain->indices);
+    chain->touched = sgbl_allocate(touched, sizeof *chain->touched);
+    chain->gradients = sgbl_allocate(touched, chain->width * sizeof *chain->gradients);
+    if (!chain->memory || !chain->ratings || !chain->indices || !chain->touched ||
+        !chain->gradients)
+        return SGBL_ENOMEM;
+    lay_out(chain);
+    return SGBL_OK;
+}
+
+static sgbl_status copy_ratings(sgbl_factorizer *chain, const sgbl_rating *ratings) {
+    for (size_t i = 0; i < chain->batches.rows; i++) {
+        if (!isfinite(ratings[i].value))
+            return sgbl_fail(SGBL_EINVAL, "rating %zu is not finite", i + 1);
+        for (int side = 0; side < SGBL_SIDES; side++) {
+            if (ratings[i].index[side] >= chain->sides[side].count)
+                return sgbl_fail(SGBL_EINVAL, "rating %zu has an unknown user or item", i + 1);
+            chain->sides[side].ratings_of[ratings[i].index[side]]++;
+        }
+        chain->ratings[i] = ratings[i];
+    }
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_factorizer_new(const sgbl_rating *ratings, size_t count,
+                                const sgbl_factorizer_options *options, sgbl_factorizer **out) {
+    *out = NULL;
+    sgbl_status status = check_options(count, options);
+    if (status != SGBL_OK)
+        return status;
+    sgbl_factorizer *chain = calloc(1, sizeof *chain);
+    if (!chain)
+        return sgbl_out_of_memory();
+    chain->options = *options;
+    chain->width = 1 + options->rank;
+    chain->batches = (sgbl_batches){.key = sgbl_key_named(options->key, "batches"),
+                                    .rows = count,
+                                    .batch_size = options->batch_size,
+                                    .shuffle = true};
+    status = allocate(chain);
+    if (status == SGBL_OK)
+        status = copy_ratings(chain, ratings);
+    if (status != SGBL_OK) {
+        sgbl_factorizer_free(chain);
+        return status;
+    }
+    sgbl_factor_start(chain);
+    *out = chain;
+    return SGBL_OK;
+}
+
+void sgbl_factorizer_free(sgbl_factorizer *chain) {
+    if (!chain)
+        return;
+    for (int side = 0; side < SGBL_SIDES; side++)
+        free(chain->sides[side].slot_of);
+    free(chain->memory);
+    free(chain->ratings);
+    free(chain->indices);
+    free(chain->touched);
+    free(chain->gradients);
+    free(chain);
+}
+
+uint64_t *sgbl_factorizer_steps(sgbl_factorizer *chain) {
+    return &chain->steps;
+}
+
+double *sgbl_factorizer_state(sgbl_factorizer *chain, size_t *count) {
+    *count = chain->state_size;
+    return chain->memory;
+}

@@ -1,0 +1,194 @@
+/* Langevin dynamics, dx = gradient / (2 mass) dt + N(0, dt / mass), split in two. The prior and the
+ * noise are solved exactly over any length of time, so a row is moved by them only when a batch
+ * needs it. The batch's likelihood is a kick in the middle of its step.
+ *
+ * An epoch takes each rating once, in a new order. The errors of its batches then sum to nearly 0,
+ * and widen the posterior far less than those of independent batches do. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "models/factorization/chain.h"
+#include "prob/kernels/vectorize.h"
+#include "sgbl/random.h"
+#include "sgbl/stop.h"
+
+/* On ratings of sd 1, nothing comes near this unless it has run away. */
+static const double LARGEST_VALUE = 1e6;
+
+static double epoch_length(const sgbl_factorizer *chain, uint64_t step) {
+    uint64_t epoch = step / sgbl_batches_per_epoch(&chain->batches);
+    return chain->options.rate / (1 + chain->options.decay * (double)epoch);
+}
+
+/* The time, in its epoch, once `share` of a step is done. */
+static double time_in(const sgbl_factorizer *chain, uint64_t step, double share) {
+    double size = (double)sgbl_batches_size(&chain->batches), all = (double)chain->batches.rows;
+    double before = (double)(step % sgbl_batches_per_epoch(&chain->batches)) * size;
+    return epoch_length(chain, step) * (before + share * fmin(size, all - before)) / all;
+}
+
+static double time_now(const sgbl_factorizer *chain) {
+    return chain->steps == 0 ? 0 : time_in(chain, chain->steps - 1, 1);
+}
+
+/* Moves `values`, which are those of `row` or a copy, by the prior and the noise up to `time`. */
+SGBL_VECTORIZED static void drift(const sgbl_factorizer *chain, const factor_side *side, size_t row,
+                                  double time, sgbl_rng *rng, double *values) {
+    double noise[1 + SGBL_MAX_RANK];
+    size_t width = chain->width;
+    if (chain->options.is_sampling)
+        sgbl_random_fill_normal(rng, noise, width);
+    else
+        memset(noise, 0, width * sizeof *noise);
+    double lag = fmax(time - side->moved_to[row], 0), exposure = side->exposure[row];
+#pragma omp simd
+    for (size_t col = 0; col < width; col++) {
+        double mass = side->base_mass[col] + exposure * side->information[col];
+        double kept = exp(-lag / 2 * side->precision[col] / mass);
+        values[col] = side->mean[col] + kept * (values[col] - side->mean[col]) +
+                      side->sd[col] * sqrt(1 - kept * kept) * noise[col];
+    }
+}
+
+static void start_epoch(sgbl_factorizer *chain, sgbl_rng *rng) {
+    double end = time_now(chain);
+    for (factor_side *side = chain->sides; side < chain->sides + SGBL_SIDES; side++)
+        for (size_t row = 0; row < side->count; row++) {
+            drift(chain, side, row, end, rng, side->rows + row * chain->width);
+            side->moved_to[row] = 0;
+        }
+    sgbl_factor_update_priors(chain, rng);
+    sgbl_factor_set_masses(chain);
+}
+
+/* Brings each row of the batch up to `time` and gives it a slot. Returns their number. */
+static size_t gather_rows(sgbl_factorizer *chain, size_t count, double time, sgbl_rng *rng) {
+    enum { AHEAD = 8 };
+    size_t touched = 0;
+    for (size_t i = 0; i < count; i++)
+        for (int index = 0; index < SGBL_SIDES; index++) {
+            factor_side *side = &chain->sides[index];
+            size_t row = chain->ratings[chain->indices[i]].index[index];
+            if (side->slot_of[row] == 0) {
+                chain->touched[touched++] = (touched_row){side, row};
+                side->slot_of[row] = touched;
+            }
+        }
+    for (size_t slot = 0; slot < touched; slot++) {
+        touched_row next = chain->touched[slot + AHEAD < touched ? slot + AHEAD : slot];
+        for (size_t col = 0; col < chain->width; col += 8)
+            __builtin_prefetch(next.side->rows + next.row * chain->width + col);
+        __builtin_prefetch(next.side->moved_to + next.row);
+        __builtin_prefetch(next.side->exposure + next.row);
+
+        touched_row entry = chain->touched[slot];
+        drift(chain, entry.side, entry.row, time, rng, entry.side->rows + entry.row * chain->width);
+        entry.side->moved_to[entry.row] = time;
+    }
+    return touched;
+}
+
+static double *gradient_of(const sgbl_factorizer *chain, int side, const sgbl_rating *rating) {
+    return chain->gradients + (chain->sides[side].slot_of[rating->index[side]] - 1) * chain->width;
+}
+
+/* The gradient of minus half the weighted squared errors. */
+SGBL_VECTORIZED static void add_gradients(const sgbl_factorizer *chain, size_t count) {
+    size_t width = chain->width;
+    for (size_t i = 0; i < count; i++) {
+        const sgbl_rating *rating = &chain->ratings[chain->indices[i]];
+        const double *user = factor_row(chain, SGBL_USERS, rating->index[SGBL_USERS]);
+        const double *item = factor_row(chain, SGBL_ITEMS, rating->index[SGBL_ITEMS]);
+        double *by_user = gradient_of(chain, SGBL_USERS, rating);
+        double *by_item = gradient_of(chain, SGBL_ITEMS, rating);
+        double error = rating->value - factor_rating(user, item, width);
+        error *= chain->weights[rating->index[SGBL_USERS]];
+        by_user[0] += error;
+        by_item[0] += error;
+#pragma omp simd
+        for (size_t col = 1; col < width; col++) {
+            by_user[col] += error * item[col];
+            by_item[col] += error * user[col];
+        }
+    }
+}
+
+/* Returns the largest sum of squares of a row, or NaN. */
+SGBL_VECTORIZED static double kick(const sgbl_factorizer *chain, size_t touched, double scale) {
+    size_t width = chain->width;
+    double largest = 0;
+    for (size_t slot = 0; slot < touched; slot++) {
+        const factor_side *side = chain->touched[slot].side;
+        size_t row = chain->touched[slot].row;
+        const double *gradient = chain->gradients + slot * width;
+        double *values = side->rows + row * width, exposure = side->exposure[row], squares = 0;
+#pragma omp simd reduction(+ : squares)
+        for (size_t col = 0; col < width; col++) {
+            double mass = side->base_mass[col] + exposure * side->information[col];
+            values[col] += scale * gradient[col] / mass;
+            squares += values[col] * values[col];
+        }
+        largest = squares > largest || isnan(squares) ? squares : largest;
+        side->slot_of[row] = 0;
+    }
+    return largest;
+}
+
+static sgbl_status step(sgbl_factorizer *chain) {
+    sgbl_rng rng = sgbl_rng_at(chain->options.key, 0, chain->steps);
+    if (chain->steps % sgbl_batches_per_epoch(&chain->batches) == 0)
+        start_epoch(chain, &rng);
+    size_t count = sgbl_batches_at(&chain->batches, chain->steps, chain->indices);
+    size_t touched = gather_rows(chain, count, time_in(chain, chain->steps, 0.5), &rng);
+    memset(chain->gradients, 0, touched * chain->width * sizeof *chain->gradients);
+    add_gradients(chain, count);
+
+    /* A batch of n lasts n / N of the epoch, which cancels the N / n of its gradient. */
+    double noise_variance = *chain->noise_sd * *chain->noise_sd;
+    double largest = kick(chain, touched, epoch_length(chain, chain->steps) / 2 / noise_variance);
+    chain->steps++;
+    if (!(largest < LARGEST_VALUE * LARGEST_VALUE))
+        return sgbl_fail(SGBL_ENUMERIC,
+                         "the fit diverged at step %" PRIu64 ": lower the %s from %g", chain->steps,
+                         chain->options.is_sampling ? "step_size" : "learning_rate",
+                         chain->options.rate);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_factorizer_run(sgbl_factorizer *chain, size_t steps, const atomic_bool *stop) {
+    sgbl_factor_set_masses(chain); /* the state may have been replaced */
+    sgbl_status status = SGBL_OK;
+    for (size_t done = 0; done < steps && status == SGBL_OK; done++) {
+        status = sgbl_poll(stop);
+        if (status == SGBL_OK)
+            status = step(chain);
+    }
+    return status;
+}
+
+void sgbl_factorizer_read(sgbl_factorizer *chain, const sgbl_factor_draw *draw) {
+    sgbl_factor_set_masses(chain);
+    sgbl_rng rng = sgbl_rng_at(chain->options.key, 1, chain->steps);
+    size_t width = chain->width;
+    double now = time_now(chain), values[1 + SGBL_MAX_RANK];
+    for (int index = 0; index < SGBL_SIDES; index++) {
+        const factor_side *side = &chain->sides[index];
+        for (size_t row = 0; row < side->count; row++) {
+            memcpy(values, side->rows + row * width, width * sizeof *values);
+            drift(chain, side, row, now, &rng, values);
+            for (size_t col = 0; col < width; col++)
+                draw->rows[index][row * width + col] = (float)values[col];
+        }
+        for (size_t col = 0; col < width; col++) {
+            draw->priors[index][col] = (float)side->mean[col];
+            draw->priors[index][width + col] = (float)side->sd[col];
+        }
+    }
+
+    /* The mean of 1 / weight under its prior. */
+    bool varies = chain->options.has_noise_by_user && chain->options.noise_sd == 0;
+    double unseen = varies ? FACTOR_WEIGHT_SHAPE / (FACTOR_WEIGHT_SHAPE - 1) : 1;
+    draw->noise_sds[0] = (float)(*chain->noise_sd * sqrt(unseen));
+    for (size_t user = 0; user < chain->sides[SGBL_USERS].count; user++)
+        draw->noise_sds[1 + user] = (float)(*chain->noise_sd / sqrt(chain->weights[user]));
+}
