@@ -45,7 +45,8 @@ return function(caller, name, model, value, seed)
       'expected a vector of the model\'s %d unconstrained parameters as option "%s", got %s'
     check.fail(caller, expected, model.dimension, name, check.describe(x))
   end
-  local fault = native.find_fault(model, x)
+  local is_trusted = model.kind.start and x:isfinite():all()
+  local fault = not is_trusted and native.find_fault(model, x)
   if fault then
     check.fail(caller, 'cannot start at option "%s": %s', name, fault)
   end

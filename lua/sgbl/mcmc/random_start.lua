@@ -10,6 +10,9 @@ local MOST_HALVINGS = 30
 ---@return sgbl.Array
 return function(model, options)
   local x = model:init(options):to("double")
+  if model.kind.start then
+    return x
+  end
   local loss = -model:log_density(x)
   for _ = 1, MOST_HALVINGS do
     local nearer = -model:log_density(x / 2)

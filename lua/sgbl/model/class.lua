@@ -35,6 +35,10 @@ local Model = { __name = "sgbl.Model" }
 ---@field label string such as "logistic regression"
 ---@field unconstrain? fun(values: table): table the unconstrained values, by name
 ---@field methods? table<string, function>
+---@field methods_take_derived? boolean `methods` are given a derived model, and not its base
+---@field start? fun(model: sgbl.Model, seed: sgbl.Seed): sgbl.Array a random x of a fitting scale.
+---Such a model's density is finite at any moderate x, so starts are not checked on all rows
+---@field architecture? sgbl.NetArchitecture of a neural net
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns
@@ -194,9 +198,10 @@ end
 
 ---@class sgbl.InitOptions
 ---@field seed? sgbl.Seed
----@field radius? number each value is uniform within this of 0 (default 2)
+---@field radius? number each value is uniform within this of 0 (default 2; a neural net scales each
+---layer to its inputs)
 
-local INIT_OPTIONS = { seed = { check.seed }, radius = { check.nonnegative, default = 2 } }
+local INIT_OPTIONS = { seed = { check.seed }, radius = { check.nonnegative } }
 local INIT_ATTEMPTS = 100
 
 ---A random x at which the log density and its gradient are finite. If there is none in 100 tries,
@@ -211,11 +216,14 @@ function Model:init(options)
   check.argument("Model:init", "self", self, is_model)
   local checked = check.options("Model:init", options, INIT_OPTIONS)
   local seed = seeds.resolve("Model:init", checked.seed)
-  local attempt, first_fault = 0, nil
+  if self.kind.start and not checked.radius then
+    return self.kind.start(self, seed)
+  end
+  local radius, attempt, first_fault = checked.radius or 2, 0, nil
   while true do
     attempt = attempt + 1
     -- Later tries come closer to 0, where unscaled predictors do not overflow.
-    local x = native.random_point(self, seed, attempt, checked.radius * 0.9 ^ (attempt - 1))
+    local x = native.random_point(self, seed, attempt, radius * 0.9 ^ (attempt - 1))
     local fault = native.find_fault(self, x)
     first_fault = first_fault or fault
     if not fault then
@@ -255,7 +263,8 @@ local GRADIENT_CHECK_OPTIONS = {
 function Model:check_gradient(options)
   check.argument("Model:check_gradient", "self", self, is_model)
   local checked = check.options("Model:check_gradient", options, GRADIENT_CHECK_OPTIONS)
-  checked.x = checked.x or self:init({ seed = checked.seed, radius = 1 })
+  checked.x = checked.x
+    or self:init({ seed = checked.seed, radius = not self.kind.start and 1 or nil })
   local fault = native.find_fault(self, checked.x)
   if fault then
     check.fail("Model:check_gradient", "%s", fault)
@@ -273,9 +282,10 @@ local function derive(model, handle)
   if not kind.base then
     kind = { base = model, label = "from " .. kind.label, methods = {} }
     for name, method in pairs(model.kind.methods or {}) do
-      kind.methods[name] = function(_, ...)
-        return method(model, ...)
-      end
+      kind.methods[name] = model.kind.methods_take_derived and method
+        or function(_, ...)
+          return method(model, ...)
+        end
     end
     setmetatable(kind, { __index = model.kind })
   end

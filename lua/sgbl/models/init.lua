@@ -62,4 +62,48 @@ function models.poisson_regression(options)
   return regression("poisson_regression", options, {})
 end
 
+---@class sgbl.NetOptions
+---@field X sgbl.Array inputs, one row for each observation, best scaled to about 1
+---@field y sgbl.Array classes from 1; for Gaussian outputs, a vector or a matrix of numbers
+---@field activation? "relu"|"tanh"|"identity" of the hidden layers (default "relu")
+---@field output? "softmax"|"gaussian" (default "softmax")
+---@field classes? integer (default the largest y)
+---@field noise_sd? number of Gaussian outputs (default: the parameter `log_noise_sd`)
+---@field prior_sd? number|"scaled" of the normal prior on each weight and bias; "scaled" divides
+---a weight's variance by its unit's inputs (default 1)
+
+---@class sgbl.MlpOptions: sgbl.NetOptions
+---@field hidden? integer[] the units of each hidden layer (default { 100 })
+
+---A neural net of dense layers, in floats.
+---```lua
+---print(sgbl.models.mlp({ X = { { 1, 0 }, { 0, 1 } }, y = { 1, 2 }, hidden = { 5, 3 } }))
+---```
+---@param options sgbl.MlpOptions
+---@return sgbl.Net
+function models.mlp(options)
+  return require("sgbl.net.class").mlp(options)
+end
+
+---@class sgbl.ConvnetOptions: sgbl.NetOptions
+---@field shape { channels?: integer, height: integer, width: integer } of an image; a row of X
+---holds one channel after another, each by row
+---@field layers table[] `{ "convolution", filters, size = 3, stride = 1, padding, activation }`,
+---`{ "max_pool", size = 2, stride }`, "mean_pool" likewise, and last `{ "dense", units, activation }`
+
+---A convolutional net, in floats. A dense layer for the outputs follows the given layers.
+---```lua
+---print(sgbl.models.convnet({
+---  X = sgbl.eye(2, 16),
+---  y = { 1, 2 },
+---  shape = { height = 4, width = 4 },
+---  layers = { { "convolution", filters = 2, size = 3 }, { "max_pool" }, { "dense", units = 3 } },
+---}))
+---```
+---@param options sgbl.ConvnetOptions
+---@return sgbl.Net
+function models.convnet(options)
+  return require("sgbl.net.class").convnet(options)
+end
+
 return models

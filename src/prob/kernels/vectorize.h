@@ -21,6 +21,8 @@ double log1p(double x);
 double expm1(double x);
 #pragma omp declare simd notinbranch
 double tanh(double x);
+#pragma omp declare simd notinbranch
+float tanhf(float x);
 #endif
 
 #endif

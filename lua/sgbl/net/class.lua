@@ -1,0 +1,133 @@
+---The methods that a neural net has beside those of every model.
+local architecture = require("sgbl.net.architecture")
+local check = require("sgbl.check")
+local evaluate = require("sgbl.net.evaluate")
+local models = require("sgbl.model.class")
+local native = require("sgbl.native.net")
+local predictions = require("sgbl.net.predictions")
+
+---A neural net with its data and its prior.
+---@class sgbl.Net: sgbl.Model
+local Net = {}
+
+local SELF = check.rule("a neural net", function(value)
+  return models.rule.accepts(value) and value.kind.architecture ~= nil
+end)
+
+---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
+---averaged over the draws.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---print(net:predict(net:init({ seed = 1 }), { { 2 }, { 0 } }))
+---```
+---@param at table|sgbl.Array draws, one vector of parameters, or a matrix with one in each row
+---@param X sgbl.Array
+---@return sgbl.Array mean
+---@return sgbl.Array sd over the draws; zeros for one
+---@return sgbl.Array? predictive_sd of a new y, noise included; only for Gaussian outputs
+function Net:predict(at, X)
+  local caller = "Net:predict"
+  check.argument(caller, "self", self, SELF)
+  return predictions.new(caller, self, X, nil, evaluate.points(caller, self, at)):get()
+end
+
+---Accuracy, log loss and calibration of the predictions averaged over the draws.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---print(net:score(net:init({ seed = 1 }), { { 2 }, { 0 } }, { 1, 2 }))
+---```
+---@param at table|sgbl.Array draws, one vector of parameters, or a matrix with one in each row
+---@param X sgbl.Array
+---@param y sgbl.Array
+---@return sgbl.NetScore
+function Net:score(at, X, y)
+  local caller = "Net:score"
+  check.argument(caller, "self", self, SELF)
+  check.argument(caller, "y", y, check.array)
+  return predictions.new(caller, self, X, y, evaluate.points(caller, self, at)):score()
+end
+
+---An empty average of predictions, for a sampling loop of one's own to add its draws to.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---local sgld = sgbl.mcmc.sgld(net, { step_size = 0.01, seed = 1 })
+---local predictions = net:predictions({ { 2 }, { -2 } }, { 1, 2 })
+---predictions:add(sgld:run(10).position):add(sgld:run(10).position)
+---print(predictions:score())
+---```
+---@param X sgbl.Array
+---@param y? sgbl.Array needed for a score
+---@return sgbl.Predictions
+function Net:predictions(X, y)
+  check.argument("Net:predictions", "self", self, SELF)
+  return predictions.new("Net:predictions", self, X, y)
+end
+
+---@param net sgbl.Model
+---@param seed sgbl.Seed
+---@return sgbl.Array
+local function start(net, seed)
+  return native.start(net.kind.base or net, seed)
+end
+
+local class = {}
+
+---@param caller string
+---@param plan sgbl.NetArchitecture
+---@param X? sgbl.Array without it the net has no rows, and serves to predict
+---@param y? sgbl.Array
+---@return sgbl.Net
+function class.new(caller, plan, X, y)
+  local handle, problem = native.new(plan, X, y)
+  if not handle then
+    check.fail(caller, "%s", problem)
+  end
+  return models.wrap(handle, {
+    label = "net " .. architecture.describe(plan),
+    methods = Net,
+    methods_take_derived = true,
+    start = start,
+    architecture = plan,
+  }) --[[@as sgbl.Net]]
+end
+
+---@param caller string
+---@param given any
+---@param own_rules table<string, sgbl.OptionRule>
+---@return table
+local function check_options(caller, given, own_rules)
+  for name, rule in pairs(architecture.rules) do
+    own_rules[name] = rule
+  end
+  local options = check.options(caller, given, own_rules)
+  options.X = evaluate.array(caller, "X", options.X)
+  options.y = evaluate.array(caller, "y", options.y)
+  if options.X.rows == 0 or options.X.cols == 0 then
+    check.fail(caller, "X is empty: it is %s", check.describe(options.X))
+  end
+  return options
+end
+
+---@param given any
+---@return sgbl.Net
+function class.mlp(given)
+  local caller = "sgbl.models.mlp"
+  local options =
+    check_options(caller, given, { hidden = { architecture.list, default = { 100 } } })
+  options.shape = { channels = options.X.cols, height = 1, width = 1 }
+  options.layers = architecture.dense_layers(caller, options.hidden)
+  return class.new(caller, architecture.new(caller, options), options.X, options.y)
+end
+
+---@param given any
+---@return sgbl.Net
+function class.convnet(given)
+  local caller = "sgbl.models.convnet"
+  local options = check_options(caller, given, {
+    shape = { check.table, required = true },
+    layers = { architecture.list, required = true },
+  })
+  return class.new(caller, architecture.new(caller, options), options.X, options.y)
+end
+
+return class

@@ -1,0 +1,64 @@
+---What a net gives at one point, and the points that a user may name.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
+local native = require("sgbl.native.net")
+
+local evaluate = {}
+
+---An array, with a fault in a plain list blamed on the caller.
+---@param caller string
+---@param name string
+---@param value any
+---@return sgbl.Array
+function evaluate.array(caller, name, value)
+  local ok, result = pcall(coerce, check.argument(caller, name, value, check.array))
+  if not ok then
+    check.fail(caller, "in %s: %s", name, (tostring(result):gsub("^.-sgbl%.%a+: ", "")))
+  end
+  return result
+end
+
+---@param caller string
+---@param net sgbl.Model
+---@param at any draws, a vector, or a matrix with a vector in each row
+---@return sgbl.Array points one in each row
+function evaluate.points(caller, net, at)
+  local is_draws = type(at) == "table" and type(at.matrix) == "function"
+  local given = is_draws and at:matrix({ unconstrained = true })
+    or evaluate.array(caller, "the parameters", at)
+  local points = given.is_vector and given:reshape(1, given.rows) or given
+  if points.cols ~= net.dimension or points.rows == 0 then
+    local problem = "expected draws or a vector of the net's %d parameters, got %s"
+    check.fail(caller, problem, net.dimension, check.describe(given))
+  end
+  return points
+end
+
+---@param caller string
+---@param net sgbl.Model
+---@param x sgbl.Array
+---@param X sgbl.Array
+---@return sgbl.Array outputs a matrix of log probabilities, or of means
+function evaluate.outputs(caller, net, x, X)
+  local outputs, problem = native.outputs(net.kind.base or net, x, X)
+  if not outputs then
+    check.fail(caller, "%s", problem)
+  elseif not (x:isfinite():all() and outputs:isfinite():all()) then
+    check.fail(caller, "the net's outputs are not finite at these parameters")
+  end
+  return outputs
+end
+
+---@param net sgbl.Model with Gaussian outputs
+---@param x sgbl.Array
+---@return sgbl.Array one for each output
+function evaluate.noise_sd(net, x)
+  local plan = net.kind.architecture
+  if plan.noise_sd then
+    return arrays.ones(plan.outputs) * plan.noise_sd
+  end
+  return net:unpack(x:to("double")).log_noise_sd:exp()
+end
+
+return evaluate

@@ -1,0 +1,46 @@
+/* Activations and biases. */
+#include <string.h>
+
+#include "models/net/layers.h"
+#include "prob/kernels/vectorize.h"
+
+SGBL_VECTORIZED void sgbl_net_activate(sgbl_activation activation, float *values, size_t count) {
+    if (activation == SGBL_RELU) {
+        /* In this order a NaN stays one. */
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            values[i] = values[i] < 0 ? 0 : values[i];
+    } else if (activation == SGBL_TANH) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            values[i] = tanhf(values[i]);
+    }
+}
+
+SGBL_VECTORIZED void sgbl_net_deactivate(sgbl_activation activation, const float *values,
+                                         float *slopes, size_t count) {
+    if (activation == SGBL_RELU) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            float slope = slopes[i];
+            slopes[i] = values[i] > 0 ? slope : 0;
+        }
+    } else if (activation == SGBL_TANH) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            slopes[i] *= 1 - values[i] * values[i];
+    }
+}
+
+void sgbl_net_repeat_row(const float *row, size_t rows, size_t cols, float *out) {
+    for (size_t i = 0; i < rows; i++)
+        memcpy(out + i * cols, row, cols * sizeof(float));
+}
+
+SGBL_VECTORIZED void sgbl_net_add_rows(const float *values, size_t rows, size_t cols, float *sum) {
+    for (size_t i = 0; i < rows; i++) {
+#pragma omp simd
+        for (size_t j = 0; j < cols; j++)
+            sum[j] += values[i * cols + j];
+    }
+}
