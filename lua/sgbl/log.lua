@@ -6,10 +6,29 @@ local log = {}
 ---On a terminal, a message first wipes any progress bar from its line.
 local CLEAR_LINE = runtime.is_terminal(2) and "\r\27[K" or ""
 
+local is_quiet = false
+
 ---@param format string
 ---@param ... any
 function log.info(format, ...)
-  io.stderr:write(CLEAR_LINE, "sgbl: ", format:format(...), "\n")
+  if not is_quiet then
+    io.stderr:write(CLEAR_LINE, "sgbl: ", format:format(...), "\n")
+  end
+end
+
+---Calls a function with its messages kept off stderr, for a caller that sums up its warnings.
+---@param action function
+---@param ... any
+---@return any ...
+function log.quietly(action, ...)
+  local was_quiet = is_quiet
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      is_quiet = was_quiet
+    end,
+  })
+  is_quiet = true
+  return action(...)
 end
 
 ---Reports a doubtful result and lists it in `warnings`.

@@ -308,6 +308,14 @@ end
 
 local class = { rule = is_draws }
 
+---What the draws hold, which the caller must leave as it is, and the model that was sampled.
+---@param draws sgbl.Draws
+---@return sgbl.DrawsParts
+---@return sgbl.Model?
+function class.contents(draws)
+  return draws.parts, draws.model
+end
+
 ---@param caller string
 ---@param given table the parts, which the draws then own
 ---@param model? sgbl.Model

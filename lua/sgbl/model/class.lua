@@ -410,6 +410,13 @@ function class.wrap(handle, kind)
   return setmetatable(model, Model)
 end
 
+---The way from a model's parameters to their unconstrained values, by name and without checks.
+---@param model sgbl.Model
+---@return (fun(values: table): table)? unconstrain nil if the two are the same
+function class.unconstrainer(model)
+  return model.kind.unconstrain
+end
+
 ---The rule for an argument that is a model.
 class.rule = is_model
 
