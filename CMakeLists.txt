@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(sgbl VERSION 0.1.0 LANGUAGES C)
 
 option(SGBL_WERROR "Treat compiler warnings as errors" OFF)
+option(SGBL_MPI "Build the MPI plug-in if Open MPI is found" ON)
 set(SGBL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,13 +34,14 @@ pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
 include(cmake/embed.cmake)
 
-# libsgbl: everything but the bindings and the prompt.
+# libsgbl: everything but the bindings, the prompt and the MPI plug-in.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli)/")
+list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli|mpi)/")
 add_library(sgbl_library STATIC ${library_sources})
 set_target_properties(sgbl_library PROPERTIES OUTPUT_NAME sgbl)
 target_include_directories(sgbl_library PUBLIC include src)
-target_link_libraries(sgbl_library PUBLIC PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m)
+target_link_libraries(sgbl_library PUBLIC PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m
+                                          ${CMAKE_DL_LIBS})
 set_source_files_properties(src/core/version.c PROPERTIES
                             COMPILE_DEFINITIONS SGBL_VERSION="${PROJECT_VERSION}")
 
@@ -60,6 +62,22 @@ file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sgbl ${program_sources})
 set_target_properties(sgbl PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
+
+# Only the plug-in links to MPI. It is loaded under a launcher, so other runs do not pay for it.
+if(SGBL_MPI)
+  pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
+endif()
+if(SGBL_MPI AND MPI_FOUND)
+  add_library(sgbl_mpi MODULE src/mpi/plugin.c)
+  set_target_properties(sgbl_mpi PROPERTIES PREFIX "")
+  target_include_directories(sgbl_mpi PRIVATE src)
+  target_link_libraries(sgbl_mpi PRIVATE PkgConfig::MPI)
+  add_dependencies(sgbl sgbl_mpi)
+  add_dependencies(sgbl_module sgbl_mpi)
+else()
+  message(STATUS "Building without MPI: under mpirun, one process will run the whole job")
+  file(REMOVE "${PROJECT_BINARY_DIR}/sgbl_mpi.so")
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

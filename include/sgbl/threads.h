@@ -11,6 +11,9 @@ enum { SGBL_MAX_THREADS = 1024 };
 size_t sgbl_threads(void);
 sgbl_status sgbl_set_threads(size_t count);
 
+/* Does nothing once sgbl_set_threads has been called. The count must be a valid one. */
+void sgbl_set_default_threads(size_t count);
+
 /* `slot` is below sgbl_threads(), and no two running tasks of one loop share it: use it to pick
  * scratch memory, and for nothing that affects the result. */
 typedef sgbl_status (*sgbl_task)(void *context, size_t index, size_t slot);

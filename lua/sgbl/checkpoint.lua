@@ -72,7 +72,11 @@ function checkpoint.lock(caller, path)
   end
   local lock, cause, is_taken = file_lock(path .. ".lock")
   if is_taken then
-    check.fail(caller, 'another run is using the checkpoint "%s"', path)
+    local has_ranks = require("sgbl.native.cluster").size > 1
+    local hint = has_ranks
+        and "; if it is another rank, run this on rank 0 only or give each its own path"
+      or ""
+    check.fail(caller, 'another run is using the checkpoint "%s"%s', path, hint)
   elseif not lock then
     check.fail(caller, 'cannot write the checkpoint "%s": %s', path, cause)
   end
@@ -136,14 +140,21 @@ function checkpoint.fresh(name, values)
   }
 end
 
+---@param caller string
+---@param name string
+---@param object sgbl.Stateful
+---@return table
+function checkpoint.state_of(caller, name, object)
+  return check.argument(caller, "the state of objects." .. name, object:state(), check.table)
+end
+
 ---Replaces the file in one step, so that a kill at any moment leaves a whole checkpoint.
 ---@param path string
 ---@param record sgbl.Checkpoint
 ---@param objects table<string, sgbl.Stateful>
 function checkpoint.write(path, record, objects)
   for name, object in pairs(objects) do
-    local label = ("the state of objects.%s"):format(name)
-    record.objects[name] = check.argument(record.name, label, object:state(), check.table)
+    record.objects[name] = checkpoint.state_of(record.name, name, object)
   end
   require("sgbl.files").save(path, record, AS_ARCHIVE)
   record.objects = {}

@@ -7,12 +7,14 @@ local log = {}
 local CLEAR_LINE = runtime.is_terminal(2) and "\r\27[K" or ""
 
 local is_quiet = false
+local RANK = require("sgbl.native.cluster").rank
+local PREFIX = CLEAR_LINE .. (RANK == 0 and "sgbl: " or ("sgbl: rank %d: "):format(RANK))
 
 ---@param format string
 ---@param ... any
 function log.info(format, ...)
   if not is_quiet then
-    io.stderr:write(CLEAR_LINE, "sgbl: ", format:format(...), "\n")
+    io.stderr:write(PREFIX .. format:format(...) .. "\n")
   end
 end
 

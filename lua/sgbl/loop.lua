@@ -4,6 +4,7 @@ local checkpoint = require("sgbl.checkpoint")
 local grace = require("sgbl.native.grace")
 local interrupt = require("sgbl.native.interrupt")
 local log = require("sgbl.log")
+local process = require("sgbl.native.cluster")
 local progress = require("sgbl.progress").progress
 local runtime = require("sgbl.native.runtime")
 
@@ -56,6 +57,12 @@ local is_stateful = check.rule("an object with state and restore", function(valu
   return ok and has_both ~= nil
 end)
 
+---@class (private) sgbl.LoopWishes
+---@field stopped? boolean
+---@field reason? string
+---@field signal? string
+---@field is_due? boolean whether it is time for a checkpoint
+
 ---One call of sgbl.loop.
 ---@class (private) sgbl.LoopRun
 ---@field options table
@@ -63,6 +70,8 @@ end)
 ---@field origin number the clock, less the seconds that the run has had
 ---@field saved_at number
 ---@field is_saved boolean
+---@field ranks? sgbl.InStep if the loop is collective and there are several
+---@field signal? string the one that ends the run, which may have come to another rank
 local Run = {}
 Run.__index = Run
 
@@ -96,27 +105,44 @@ function Run:save()
   local options, record = self.options, self.record
   record.seconds = clock() - self.origin
   if options.checkpoint and not self.is_saved then
-    checkpoint.write(options.checkpoint, record, options.objects)
+    if self.ranks then
+      self.ranks:write(record)
+    else
+      checkpoint.write(options.checkpoint, record, options.objects)
+    end
     self.is_saved, self.saved_at = true, clock()
   end
 end
 
-function Run:resume()
+---Restores the objects and returns the checkpoint's record, if there is one.
+---@return sgbl.Checkpoint?
+function Run:read()
   local options = self.options
-  local stored = checkpoint.read(options.name, options.checkpoint)
+  if self.ranks then
+    return self.ranks:begin(self.record)
+  end
+  local stored = options.checkpoint and checkpoint.read(options.name, options.checkpoint)
+  if stored then
+    checkpoint.resume(options.checkpoint, stored, self.record, options.objects)
+  end
+  return stored
+end
+
+function Run:resume()
+  local options, stored = self.options, self:read()
   if not stored then
     return
   end
-  checkpoint.resume(options.checkpoint, stored, self.record, options.objects)
   self.record, stored.objects = stored, {}
   self.origin = clock() - stored.seconds
+  if self.ranks and process.rank ~= 0 then
+    return
+  end
   local format = '%s: "%s" holds %d of %d iterations%s'
   local ending = stored.stopped and ", and stopped early: " .. (stored.reason or "by on_step") or ""
   log.info(format, options.name, options.checkpoint, stored.iterations, options.iterations, ending)
 end
 
----Returns whether to go on.
----@return boolean
 function Run:report()
   local record = self.record
   record.owes_on_step = true
@@ -127,7 +153,25 @@ function Run:report()
   if verdict == false then
     record.stopped, record.reason = true, type(reason) == "string" and reason or nil
   end
-  return verdict ~= false
+end
+
+---Looks for a signal and, in a collective loop, learns what the other ranks want.
+---@param is_due? boolean
+---@return boolean? is_due whether to write a checkpoint now
+function Run:settle(is_due)
+  self.signal = interrupt.pending()
+  if not self.ranks then
+    return is_due
+  end
+  local record = self.record
+  local agreed = self.ranks:agree({
+    stopped = record.stopped,
+    reason = record.reason,
+    signal = self.signal,
+    is_due = is_due,
+  })
+  record.stopped, record.reason, self.signal = agreed.stopped, agreed.reason, agreed.signal
+  return agreed.is_due
 end
 
 function Run:advance()
@@ -139,7 +183,7 @@ function Run:advance()
   local label = options.label or options.name
   local bar <close> = progress(total, { label = label, done = done })
 
-  while done < total and not interrupt.pending() do
+  while done < total and not self.signal do
     local count = 1
     if stride > 1 then
       count =
@@ -148,12 +192,16 @@ function Run:advance()
     step(done + 1, count)
     done = done + count
     record.iterations, record.stopped, self.is_saved = done, false, false
-    if on_step and (done % stride == 0 or done == total) and not self:report() then
-      return
+    if on_step and (done % stride == 0 or done == total) then
+      self:report()
     end
-    local is_due = every and done % every == 0
-    if is_due or saves_by_clock and clock() - self.saved_at > SECONDS_BETWEEN_CHECKPOINTS then
+    local is_late = saves_by_clock and clock() - self.saved_at > SECONDS_BETWEEN_CHECKPOINTS
+    local is_due = self:settle(is_late or every and done % every == 0)
+    if record.stopped then
+      return
+    elseif is_due then
       self:save()
+      self:settle() -- a signal may have come meanwhile
     end
     bar:update(done)
   end
@@ -166,7 +214,7 @@ function Run:__close(problem)
   local is_signal = interrupt.pending()
     and type(problem) == "string"
     and problem:find("interrupted")
-  if is_signal and self.record.owes_on_step then
+  if is_signal and self.record.owes_on_step and not self.ranks then
     self:save()
   end
 end
@@ -179,6 +227,8 @@ local sgbl = {}
 ---step to end. The same call then resumes; other data or options in `identity` are refused.
 ---A run that `on_step` stopped goes on in the next call, unless it also returned a reason, as in
 ---`return false, "converged"`. If a signal cuts a slow `on_step` short, resuming calls it again.
+---With `collective`, every rank makes the call: they stop together, and rank 0 writes the objects of
+---all into one checkpoint, which any number of ranks can resume.
 ---```lua
 ---local rng = sgbl.rng(1)
 ---local result = sgbl.loop({
@@ -195,29 +245,35 @@ function sgbl.loop(options)
   local chosen = check_options(options)
   local path = chosen.checkpoint
   local _ <close> = defer_signals()
-  local _ <close> = checkpoint.lock(chosen.name, path)
+  local is_collective = chosen.collective and process.size > 1
+  local ranks <close> = is_collective and require("sgbl.cluster.in_step")(chosen) or nil
+  local _ <close> = not ranks and checkpoint.lock(chosen.name, path) or nil
   local run <close> = setmetatable({
     options = chosen,
     record = checkpoint.fresh(chosen.name, path and chosen.identity or {}),
     origin = clock(),
     saved_at = clock(),
     is_saved = true,
+    ranks = ranks,
   }, Run)
-  local _ <close> = grace.watch(chosen.on_step ~= nil)
-  if path then
-    run:resume()
-  end
+  -- A rank whose on_step was cut short would leave the others waiting.
+  local _ <close> = grace.watch(chosen.on_step ~= nil and not ranks)
+  run:resume()
 
   local record = run.record
-  local resumed, goes_on = record.iterations, record.reason == nil
-  if record.owes_on_step and chosen.on_step then
-    goes_on, run.is_saved = run:report(), false
+  local resumed, was_owed = record.iterations, record.owes_on_step
+  if was_owed and chosen.on_step then
+    run:report()
   end
-  record.owes_on_step = false
-  if goes_on then
+  record.owes_on_step, run.is_saved = false, not was_owed
+  run:settle()
+  if record.reason == nil and not (was_owed and record.stopped) then
     run:advance()
   end
   run:save()
+  if run.signal then
+    interrupt.adopt(run.signal)
+  end
   interrupt.raise()
   return {
     iterations = record.iterations,

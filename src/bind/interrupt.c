@@ -221,6 +221,15 @@ static int interrupt_pending(lua_State *L) {
     return 1;
 }
 
+/* adopt(name): acts as if that signal had come, unless one has. */
+static int interrupt_adopt(lua_State *L) {
+    static const char *const names[] = {"SIGINT", "SIGTERM", NULL};
+    int number = bind_check_choice(L, 1, names) == 0 ? SIGINT : SIGTERM;
+    if (!pending)
+        (void)raise(number);
+    return 0;
+}
+
 static int interrupt_raise(lua_State *L) {
     if (!pending)
         return 0;
@@ -244,11 +253,9 @@ static int interrupt_catch(lua_State *L) {
 
 int luaopen_sgbl_native_interrupt(lua_State *L);
 int luaopen_sgbl_native_interrupt(lua_State *L) {
-    static const luaL_Reg functions[] = {{"defer", interrupt_defer},
-                                         {"pending", interrupt_pending},
-                                         {"raise", interrupt_raise},
-                                         {"catch", interrupt_catch},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"defer", interrupt_defer}, {"pending", interrupt_pending},
+                                         {"adopt", interrupt_adopt}, {"raise", interrupt_raise},
+                                         {"catch", interrupt_catch}, {NULL, NULL}};
     lua_newtable(L);
     bind_set_functions(L, "interrupt.", functions);
     return 1;

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "bind/job.h"
+
 static int run_lua_file(lua_State *L) {
     const bind_lua_file *file = &bind_lua_files[lua_tointeger(L, lua_upvalueindex(1))];
     const char *chunk_name = lua_pushfstring(L, "%s%s", BIND_CHUNK_PREFIX, file->path);
@@ -59,6 +61,7 @@ static void push_loaders(lua_State *L) {
 }
 
 int luaopen_sgbl(lua_State *L) {
+    bind_join_job();
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L);
     push_loaders(L);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "bind/array_object.h"
+#include "bind/job.h"
 #include "core/clock.h"
 #include "core/jobs.h"
 #include "sgbl/threads.h"
@@ -33,7 +34,7 @@ static int runtime_fresh_seed(lua_State *L) {
 }
 
 static int runtime_is_terminal(lua_State *L) {
-    lua_pushboolean(L, isatty((int)bind_check_size(L, 1)));
+    lua_pushboolean(L, bind_is_terminal((int)bind_check_size(L, 1)));
     return 1;
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "bind/interrupt.h"
+#include "bind/job.h"
 #include "bind/modules.h"
 #include "cli/editor.h"
 #include "cli/options.h"
@@ -19,8 +20,7 @@ enum { EXIT_USAGE = 2 };
 static bool report(lua_State *L, int status) {
     if (status == LUA_OK)
         return true;
-    (void)fflush(stdout);
-    (void)fprintf(stderr, "sgbl: %s\n", lua_tostring(L, -1));
+    bind_report_error(lua_tostring(L, -1));
     lua_pop(L, 1);
     return false;
 }
@@ -143,7 +143,7 @@ int main(int argc, char **argv) {
 
     bool wrote_all = fflush(NULL) == 0 && !ferror(stdout);
     if (bind_pending_signal())
-        bind_die_by_signal(bind_pending_signal());
+        bind_leave_by_signal();
     if (!wrote_all) {
         (void)fputs("sgbl: the output could not be written\n", stderr);
         return EXIT_FAILURE;

@@ -32,6 +32,7 @@ static struct {
     loop *open_loop;
     atomic_size_t generation, helpers_inside;
     atomic_size_t threads;
+    atomic_bool are_threads_chosen;
     atomic_size_t slots_taken;
     size_t helpers_started;
     atomic_flag busy;
@@ -56,7 +57,13 @@ sgbl_status sgbl_set_threads(size_t count) {
         return sgbl_fail(SGBL_EINVAL, "threads must be from 1 to %d, got %zu", SGBL_MAX_THREADS,
                          count);
     pool.threads = count;
+    pool.are_threads_chosen = true;
     return SGBL_OK;
+}
+
+void sgbl_set_default_threads(size_t count) {
+    if (!pool.are_threads_chosen)
+        pool.threads = count;
 }
 
 static int64_t nanoseconds(void) {

@@ -1,43 +1,214 @@
 ---Messages between ranks, and the one exchange that every collective call is made of.
 local check = require("sgbl.check")
-local pack = require("sgbl.files.pack")
-local unpack = require("sgbl.files.unpack")
+local native = require("sgbl.native.cluster")
+local runtime = require("sgbl.native.runtime")
 
-local link = { rank = 0, size = 1, MAX_TAG = 30000 }
+local link = {
+  rank = native.rank,
+  size = native.size,
+  MAX_TAG = native.MAX_TAG,
+  ---What this rank has sent to others so far.
+  bytes_sent = 0,
+}
 
-local inbox = {}
+local COLLECTIVE_TAG = native.COLLECTIVE_TAG
 
-local function copy_of(caller, value)
-  local meta, entries = pack({ value = value }, caller)
+---The reply to an exchange spreads down a tree, in which each rank passes it to this many.
+local FAN_OUT = 4
+
+local parent, children = (link.rank - 1) // FAN_OUT, {}
+for child = link.rank * FAN_OUT + 1, math.min((link.rank + 1) * FAN_OUT, link.size - 1) do
+  children[#children + 1] = child
+end
+
+---An object, or an array that is sparse or has labels, travels as `sgbl.save` would store it.
+---@param value any
+---@return table
+local function flatten(value)
+  local meta, entries = require("sgbl.files.pack")({ value }, "sgbl.cluster.send")
   local arrays = {}
   for _, entry in ipairs(entries) do
-    arrays[entry[1]:sub(1, -5)] = entry[2]:copy()
+    arrays[entry[1]:match("^(.*)%.npy$")] = entry[2]
   end
-  return unpack("a message", meta, arrays).value
+  return { meta = meta, arrays = arrays }
 end
 
-function link.send(caller, _, tag, value)
-  inbox[#inbox + 1] = { tag = tag, value = copy_of(caller, value) }
+---@param flat table
+---@return any
+local function rebuild(flat)
+  return require("sgbl.files.unpack")("a message", flat.meta, flat.arrays)[1]
 end
 
-function link.receive(caller, _, tag, timeout)
-  for index, message in ipairs(inbox) do
-    if tag == nil or tag == message.tag then
-      table.remove(inbox, index)
-      return message.value, 0, message.tag
+---An error's text without the user's line and the name of the function.
+---@param problem any
+---@param caller string
+---@return string
+local function cause_of(problem, caller)
+  local text = tostring(problem)
+  local _, last = text:find(caller .. ": ", 1, true)
+  return text:sub((last or 0) + 1)
+end
+
+---@param caller string
+---@param tag integer
+---@param content { value: any }|userdata or a message to pass on
+---@param ... integer ranks
+local function post(caller, tag, content, ...)
+  local succeeded, result = pcall(native.send, content, flatten, tag, ...)
+  if not succeeded then
+    local cause = cause_of(result, "sgbl.cluster.send")
+    if cause ~= "interrupted" and type(content) == "table" then
+      require("sgbl.files.pack")(content, caller) -- slower, but it names the place of the fault
     end
+    check.fail(caller, "%s", cause)
   end
+  if ... ~= link.rank then
+    link.bytes_sent = link.bytes_sent + result * select("#", ...)
+  end
+end
+
+---@param caller string
+---@param rank? integer
+---@param tag? integer
+---@param timeout? number
+---@return userdata? message
+---@return integer? rank
+---@return integer? tag
+local function take(caller, rank, tag, timeout)
+  local activity = ""
   if not timeout then
-    check.fail(caller, "no message can come: there is no other rank")
+    local line = runtime.user_line():sub(1, -3)
+    activity = "waits in " .. caller .. (line ~= "" and " at " .. line or "")
   end
+  local message, detail, found_tag =
+    native.receive(rank or native.ANY, tag or native.ANY, timeout or math.huge, activity)
+  if not message and detail then
+    check.fail(caller, "%s", detail)
+  end
+  return message, detail, found_tag
 end
 
-function link.gather(caller, value)
-  return { copy_of(caller, value) }
+---@param caller string
+---@param rank integer
+---@param tag integer
+---@param value any
+function link.send(caller, rank, tag, value)
+  post(caller, tag, { value = value }, rank)
 end
 
-function link.exchange(caller, value, combine)
-  return combine(link.gather(caller, value))
+---@param caller string
+---@param rank? integer
+---@param tag? integer
+---@param timeout? number
+---@return any value
+---@return integer? rank
+---@return integer? tag
+function link.receive(caller, rank, tag, timeout)
+  local message, sender, found_tag = take(caller, rank, tag, timeout)
+  if not message then
+    return nil
+  end
+  return native.decode(message, rebuild).value, sender, found_tag
+end
+
+---@param caller string
+---@param messages userdata[] by rank
+---@param combine fun(values: any[]): any
+---@return any
+local function decide(caller, messages, combine)
+  local values, expected = {}, nil
+  for index, message in ipairs(messages) do
+    local content = native.decode(message, rebuild)
+    expected = expected or content.call
+    if content.call ~= expected then
+      local format = "the ranks are out of step: rank 0 called %s, but rank %d called %s"
+      check.fail(caller, format, expected, index - 1, content.call)
+    end
+    values[index] = content.value
+  end
+  return combine(values)
+end
+
+---Every rank gives a value, rank 0 calls `combine` with copies of them, and every rank gets its
+---result. If the ranks' calls differ, or `combine` fails, every rank raises that error.
+---@param caller string
+---@param value any
+---@param combine fun(values: any[]): any the value of rank r is at r + 1
+---@param detail? string what else must be the same in every rank's call
+---@return any
+function link.exchange(caller, value, combine, detail)
+  local call = detail and ("%s (%s)"):format(caller, detail) or caller
+  post(caller, COLLECTIVE_TAG, { call = call, value = value }, 0)
+
+  local reply
+  if link.rank == 0 then
+    local messages = {}
+    for rank = 0, link.size - 1 do
+      messages[rank + 1] = take(caller, rank, COLLECTIVE_TAG)
+    end
+    local succeeded, result = pcall(decide, caller, messages, combine)
+    reply = succeeded and { value = result } or { failure = cause_of(result, caller) }
+  else
+    reply = take(caller, parent, COLLECTIVE_TAG) --[[@as userdata]]
+  end
+  if children[1] then
+    post(caller, COLLECTIVE_TAG, reply, table.unpack(children))
+  end
+
+  local outcome = link.rank == 0 and reply or native.decode(reply, rebuild)
+  if outcome.failure then
+    check.fail(caller, "%s", outcome.failure)
+  end
+  return outcome.value
+end
+
+---An exchange that gives the values to rank 0 alone.
+---@param caller string
+---@param value any
+---@param detail? string
+---@return any[]?
+function link.gather(caller, value, detail)
+  local gathered
+  link.exchange(caller, value, function(values)
+    gathered = values
+  end, detail)
+  return gathered
+end
+
+---An exchange in which `divide` returns a list, of which each rank is sent only its own item.
+---@param caller string
+---@param value any
+---@param divide fun(values: any[]): any[]
+---@param detail? string
+---@return any
+function link.scatter(caller, value, divide, detail)
+  local parts
+  link.exchange(caller, value, function(values)
+    parts = divide(values)
+  end, detail)
+  for rank = 0, parts and link.size - 1 or -1 do
+    link.send(caller, rank, COLLECTIVE_TAG, parts[rank + 1])
+  end
+  return (link.receive(caller, 0, COLLECTIVE_TAG))
+end
+
+---@type string?
+local current_duty
+
+---Until the result is closed, it is a failure of the job if this process ends, even by `os.exit(0)`.
+---For a driver whose other ranks might go on looking for this one's messages for ever.
+---@param activity string the driver's name
+---@return table
+function link.duty(activity)
+  local outer = current_duty
+  current_duty = activity
+  native.set_duty(activity)
+  return setmetatable({}, {
+    __close = function()
+      current_duty = outer
+      native.set_duty(outer)
+    end,
+  })
 end
 
 return link

@@ -1,0 +1,67 @@
+#include "cluster/launcher.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Open MPI's mpirun, Slurm's srun with PMIx, and launchers of the older PMI. */
+static const struct {
+    const char *rank, *size;
+} variables[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                 {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+                 {"PMI_RANK", "PMI_SIZE"}};
+
+/* From the build folder, from PREFIX/bin, and from PREFIX/lib/lua/5.4. */
+static const char *const plugin_folders[] = {".", "../lib/sgbl", "../../sgbl"};
+
+sgbl_launch sgbl_launcher_read(void) {
+    const char *wanted = getenv("SGBL_MPI");
+    bool is_wanted = !wanted || strcmp(wanted, "0") != 0;
+    for (size_t i = 0; is_wanted && i < sizeof variables / sizeof *variables; i++) {
+        const char *rank = getenv(variables[i].rank), *size = getenv(variables[i].size);
+        if (rank && size)
+            return (sgbl_launch){(int)strtol(rank, NULL, 10), (int)strtol(size, NULL, 10)};
+    }
+    return (sgbl_launch){.rank = 0, .size = 1};
+}
+
+void sgbl_launcher_hide_from_children(void) {
+    setenv("SGBL_MPI", "0", 1);
+}
+
+bool sgbl_launcher_has_terminal(int descriptor) {
+    char link[64], target[PATH_MAX];
+    (void)snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)getppid(), descriptor);
+    return realpath(link, target) &&
+           (strstr(target, "/dev/pts/") == target || strstr(target, "/dev/tty") == target);
+}
+
+/* The file that holds this code. The loader has no name for the main program. */
+static bool find_own_file(char path[PATH_MAX]) {
+    Dl_info unused;
+    struct link_map *object = NULL;
+    return dladdr1(variables, &unused, (void **)&object, RTLD_DL_LINKMAP) &&
+           realpath(*object->l_name ? object->l_name : "/proc/self/exe", path);
+}
+
+sgbl_status sgbl_launcher_load_mpi(const sgbl_mpi **mpi) {
+    char own[PATH_MAX], path[PATH_MAX + 64];
+    if (!find_own_file(own))
+        return sgbl_fail(SGBL_EIO, "sgbl cannot find its own file");
+    const char *folder = dirname(own);
+    for (size_t i = 0; i < sizeof plugin_folders / sizeof *plugin_folders; i++) {
+        (void)snprintf(path, sizeof path, "%s/%s/%s", folder, plugin_folders[i], SGBL_MPI_FILE);
+        if (access(path, F_OK) != 0)
+            continue;
+        /* Open MPI's own plug-ins look for its symbols in the global scope. */
+        void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+        *mpi = plugin ? dlsym(plugin, SGBL_MPI_SYMBOL) : NULL;
+        return *mpi ? SGBL_OK : sgbl_fail(SGBL_EIO, "%s", dlerror());
+    }
+    return sgbl_fail(SGBL_EIO, "there is no %s in %s", SGBL_MPI_FILE, folder);
+}

@@ -1,0 +1,21 @@
+/* What the launcher, such as mpirun, has told this process, and the plug-in that talks to it. */
+#pragma once
+#include "mpi/plugin.h"
+#include "sgbl/status.h"
+
+typedef struct {
+    int rank, size;
+} sgbl_launch;
+
+/* From the environment. Rank 0 of 1 without a launcher, or with SGBL_MPI=0. */
+sgbl_launch sgbl_launcher_read(void);
+
+/* Makes the programs that this one starts ordinary ones, though they inherit its environment. */
+void sgbl_launcher_hide_from_children(void);
+
+/* A launcher passes our output on through terminals and pipes of its own, so this tells whether the
+ * launcher's own stream is a terminal. False if the launcher is on another host. */
+bool sgbl_launcher_has_terminal(int descriptor);
+
+/* Looks beside the program or module, then where an installation puts it. Never unloaded. */
+sgbl_status sgbl_launcher_load_mpi(const sgbl_mpi **mpi);
