@@ -23,6 +23,11 @@ typedef struct {
     size_t classes;     /* softmax only; 0 takes the largest y */
     double noise_sd;    /* linear only; 0 makes it the parameter `sigma` */
     double sigma_scale; /* of the half-Cauchy prior on `sigma` */
+    /* Spike and slab, linear only: unless these are both 0, they are the odds that a value of
+     * `beta` has its normal prior against its being exactly 0. With `learns_inclusion` they are the
+     * shapes of a beta prior on that probability. The prior's value at 0 is then a probability. */
+    double inclusion[2];
+    bool learns_inclusion;
 } sgbl_glm_options;
 
 /* Copies X, of any storage, and the vector y. EINVAL names the first bad row. The caller releases

@@ -148,6 +148,7 @@ local sgbl = {}
 ---@return sgbl.ModeInfo info
 function sgbl.find_mode(model, options)
   check.argument(CALLER, "model", model, class.rule)
+  require("sgbl.mcmc.spikes").refuse(CALLER, model)
   local given = check.argument(CALLER, "options", options == nil and {} or options, check.table)
   local is_lbfgs = given.optimizer == "lbfgs"
     or (given.optimizer == nil and given.batch_size == nil)

@@ -119,7 +119,7 @@ local sgbl = {}
 ---@param options? sgbl.SampleOptions
 ---@return sgbl.Draws
 function sgbl.sample(model, options)
-  local plan = rules.check_chains(CALLER, options, RULES)
+  local plan = rules.check_chains(CALLER, options, RULES, model)
   if plan.draws == 0 then
     check.fail(CALLER, "draws must be at least 1; keep = false stores none of them")
   end

@@ -1,5 +1,7 @@
 #include "sgbl/glm.h"
 
+#include <string.h>
+
 #include "bind/array_object.h"
 #include "bind/model_object.h"
 
@@ -8,6 +10,21 @@ static double number_option(lua_State *L, const char *key) {
     double value = lua_isnil(L, -1) ? 0 : bind_check_number(L, lua_gettop(L));
     lua_pop(L, 1);
     return value;
+}
+
+/* A probability, or the two shapes of a beta prior on it. */
+static void read_inclusion(lua_State *L, sgbl_glm_options *options) {
+    int type = lua_getfield(L, 3, "inclusion");
+    if (type == LUA_TNUMBER) {
+        options->inclusion[0] = lua_tonumber(L, -1);
+        options->inclusion[1] = 1 - options->inclusion[0];
+    } else if (type != LUA_TNIL) {
+        const sgbl_array *shapes = bind_check_doubles(L, lua_gettop(L));
+        if (sgbl_array_count(shapes) != 2)
+            bind_error(L, "option \"inclusion\" is neither a probability nor two shapes");
+        memcpy(options->inclusion, shapes->data, sizeof options->inclusion);
+        options->learns_inclusion = true;
+    }
 }
 
 /* (X, y, options) -> handle */
@@ -20,6 +37,7 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
                                 .intercept_sd = number_option(L, "intercept_sd"),
                                 .noise_sd = number_option(L, "noise_sd"),
                                 .sigma_scale = number_option(L, "sigma_scale")};
+    read_inclusion(L, &options);
     lua_getfield(L, 3, "intercept");
     options.has_intercept = lua_toboolean(L, -1);
     if (lua_getfield(L, 3, "classes") != LUA_TNIL)
@@ -85,11 +103,10 @@ static int glm_simulate(lua_State *L) {
 
 int luaopen_sgbl_native_glm(lua_State *L);
 int luaopen_sgbl_native_glm(lua_State *L) {
-    static const luaL_Reg makers[] = {{"linear_regression", new_linear},
-                                      {"logistic_regression", new_logistic},
-                                      {"softmax_regression", new_softmax},
-                                      {"poisson_regression", new_poisson},
-                                      {NULL, NULL}};
+    static const luaL_Reg makers[] = {
+        {"linear_regression", new_linear},     {"spike_and_slab", new_linear},
+        {"logistic_regression", new_logistic}, {"softmax_regression", new_softmax},
+        {"poisson_regression", new_poisson},   {NULL, NULL}};
     static const luaL_Reg methods[] = {
         {"predict", glm_predict}, {"simulate", glm_simulate}, {NULL, NULL}};
     lua_newtable(L);

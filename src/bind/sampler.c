@@ -6,6 +6,7 @@
 #include "bind/sampler_object.h"
 #include "bind/worker.h"
 #include "sgbl/memory.h"
+#include "sgbl/spike_slab.h"
 
 enum { MODEL_VALUE = 1, TERMS_VALUE, USER_VALUES = TERMS_VALUE };
 
@@ -58,11 +59,13 @@ static int push_outcome(lua_State *L, const sampler_box *box, sgbl_status status
 
 /* (model, options, kind) -> handle, or nil and the cause */
 static int sampler_new(lua_State *L) {
-    static const char *const kinds[] = {"metropolis",    "mala",        "hmc",   "nuts",  "sgld",
-                                        "adaptive_sgld", "sparse_sgld", "sghmc", "sgnht", NULL};
+    static const char *const kinds[] = {"metropolis", "mala",          "hmc",         "nuts",
+                                        "sgld",       "adaptive_sgld", "sparse_sgld", "sghmc",
+                                        "sgnht",      "gibbs",         NULL};
     static sgbl_sampler_constructor *const constructors[] = {
-        sgbl_metropolis_new,    sgbl_mala_new,        sgbl_hmc_new,   sgbl_nuts_new, sgbl_sgld_new,
-        sgbl_adaptive_sgld_new, sgbl_sparse_sgld_new, sgbl_sghmc_new, sgbl_sgnht_new};
+        sgbl_metropolis_new, sgbl_mala_new,          sgbl_hmc_new,         sgbl_nuts_new,
+        sgbl_sgld_new,       sgbl_adaptive_sgld_new, sgbl_sparse_sgld_new, sgbl_sghmc_new,
+        sgbl_sgnht_new,      sgbl_gibbs_new};
     const sgbl_model *model = bind_check_model(L, 1);
     int kind = bind_check_choice(L, 3, kinds);
     sgbl_sampler_options options = bind_check_sampler_options(L, 2, model->dimension);
@@ -185,12 +188,18 @@ static int sampler_memory_fault(lua_State *L) {
     return 1;
 }
 
+static int sampler_has_spikes(lua_State *L) {
+    lua_pushboolean(L, sgbl_has_spikes(bind_check_model(L, 1)));
+    return 1;
+}
+
 int luaopen_sgbl_native_sampler(lua_State *L);
 int luaopen_sgbl_native_sampler(lua_State *L) {
     static const bind_worker worker = {.needs_lua = needs_lua, .prepare = prepare, .run = run};
     static const luaL_Reg finalizer[] = {{"__gc", sampler_gc}, {NULL, NULL}};
     static const luaL_Reg makers[] = {{"new", sampler_new},
                                       {"recipe", sampler_new_recipe},
+                                      {"has_spikes", sampler_has_spikes},
                                       {"memory_fault", sampler_memory_fault},
                                       {NULL, NULL}};
     static const luaL_Reg methods[] = {{"set_model", sampler_set_model},

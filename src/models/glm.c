@@ -2,6 +2,7 @@
 
 #include "core/huge_pages.h"
 #include "models/glm_internal.h"
+#include "models/spike_slab/prior.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/memory.h"
 #include "sgbl/special.h"
@@ -55,6 +56,8 @@ static sgbl_status log_prior(const sgbl_model *model, void *scratch, const void 
     const sgbl_glm *glm = (const sgbl_glm *)model;
     const double *x = point;
     double total = normal_prior(&glm->blocks[0], glm->options.prior_sd, x, gradient, value);
+    if (value && sgbl_glm_has_spikes(&glm->options))
+        total += sgbl_spike_correction(&glm->options, x, glm->blocks[0].rows);
     if (glm->options.has_intercept)
         total += normal_prior(&glm->blocks[1], glm->options.intercept_sd, x, gradient, value);
     if (glm->has_sigma) {
@@ -254,6 +257,10 @@ static sgbl_status check_problem(const sgbl_array *X, const sgbl_array *y,
         (options.has_intercept && !is_positive(options.intercept_sd)) ||
         (options.family == SGBL_GLM_LINEAR && !is_positive(noise)))
         return sgbl_fail(SGBL_EINVAL, "standard deviations and scales must be positive");
+    if ((options.inclusion[0] != 0 || options.inclusion[1] != 0) &&
+        !(is_positive(options.inclusion[0]) && is_positive(options.inclusion[1]) &&
+          options.family == SGBL_GLM_LINEAR))
+        return sgbl_fail(SGBL_EINVAL, "spikes need a linear model, and positive odds");
     if (options.classes > MOST_CLASSES)
         return sgbl_fail(SGBL_ETOOBIG, "there may be at most %d classes", MOST_CLASSES);
     return SGBL_OK;

@@ -20,6 +20,7 @@ local REPORTED = {
   nuts = STATISTICS,
   hmc = { "log_density", "acceptance", "step_size", "leapfrog_steps", "divergent", "energy" },
   mala = { "log_density", "acceptance", "step_size", "divergent" },
+  gibbs = { "acceptance" },
   metropolis = { "log_density", "acceptance", "step_size" },
 }
 

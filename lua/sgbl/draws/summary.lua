@@ -190,7 +190,9 @@ function summary.warn(parts, rows)
     worst_rhat = row.rhat > worst_rhat[1] and { row.rhat, name } or worst_rhat
     worst_ess = ess < worst_ess[1] and { ess, name } or worst_ess
     all_constant = all_constant and row.undefined == CONSTANT
-    broken = broken or row.undefined and row.undefined ~= CONSTANT and column
+    -- A coefficient that is nearly always in its spike may never leave it in one chain.
+    local is_in_spike = parts.method == "gibbs" and row.q05 == 0 and row.q95 == 0
+    broken = broken or row.undefined and row.undefined ~= CONSTANT and not is_in_spike and column
   end
   broken = broken or all_constant and 1
   if broken then

@@ -157,6 +157,26 @@ function mcmc.sgnht(model, options)
   return new("sgnht", model, options)
 end
 
+---@class sgbl.GibbsOptions
+---@field init? sgbl.Array|table an unconstrained x, or some parameters by name (default: random)
+---@field seed? sgbl.Seed (default: drawn and logged)
+---@field warmup? integer first steps, which are not recorded (default 1000, or 0 without draws)
+---@field draws? integer positions to store after warm-up (default none)
+---@field thin? integer steps from one recorded position to the next (default 1)
+
+---Gibbs sampling for spike and slab or linear regression, and for models derived from them. A step
+---draws the noise, then whether each coefficient is 0, then the values of the others.
+---```lua
+---local model = sgbl.models.spike_and_slab({ X = { { 1, 0 }, { 2, 1 } }, y = { 1, 2 } })
+---print(sgbl.mcmc.gibbs(model, { seed = 1 }):run(100).position)
+---```
+---@param model sgbl.Model
+---@param options? sgbl.GibbsOptions
+---@return sgbl.Sampler
+function mcmc.gibbs(model, options)
+  return new("gibbs", model, options)
+end
+
 ---@alias sgbl.RecipeTerm number|sgbl.Array|table|fun(z: sgbl.Array): number|sgbl.Array|table
 
 ---@class sgbl.RecipeOptions: sgbl.StochasticOptions
@@ -187,8 +207,8 @@ function mcmc.recipe(model, options)
 end
 
 ---@class sgbl.ChainsOptions: sgbl.NutsOptions, sgbl.HmcOptions, sgbl.SgldOptions, sgbl.SghmcOptions
----@field method? "nuts"|"hmc"|"mala"|"metropolis"|"sgld"|"sghmc"|"sgnht"|"recipe" its options are
----taken too (default "nuts")
+---@field method? "nuts"|"hmc"|"mala"|"metropolis"|"sgld"|"sghmc"|"sgnht"|"recipe"|"gibbs" its
+---options are taken too (default "nuts", or "gibbs" for spike and slab)
 ---@field chains? integer (default 4)
 
 ---Several samplers with streams and starts of their own, tuned once for all, and set to record.
@@ -206,7 +226,7 @@ function mcmc.chains(model, options)
   return plans.start_chains(
     caller,
     model,
-    plans.make(caller, model, rules.check_chains(caller, options))
+    plans.make(caller, model, rules.check_chains(caller, options, nil, model))
   )
 end
 

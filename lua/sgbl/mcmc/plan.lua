@@ -11,6 +11,7 @@ local point = require("sgbl.mcmc.point")
 local random_start = require("sgbl.mcmc.random_start")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
+local spikes = require("sgbl.mcmc.spikes")
 
 local plans = {}
 
@@ -205,6 +206,9 @@ end
 ---@return table
 function plans.make(caller, model, plan)
   check.argument(caller, "model", model, class.rule)
+  if plan.method ~= "gibbs" then
+    spikes.refuse(caller, model)
+  end
   plan.seed, plan.warnings = seeds.resolve(caller, plan.seed), {}
   plan.kind = plan.sparse and "sparse_sgld" or plan.method
   plan.is_stochastic = rules.is_stochastic(plan.method)
@@ -236,6 +240,7 @@ function plans.start_chain(caller, model, plan, chain)
   local start = given_start(caller, model, plan, chain)
     or points and points[(chain * 101) % points.rows + 1]
     or plan.anchor
+    or spikes.start(model, seed)
     or random_start(model, { seed = seed })
   return new_sampler(caller, model, plan, start, seed)
 end

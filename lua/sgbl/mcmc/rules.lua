@@ -1,5 +1,6 @@
 ---The options that each sampler takes.
 local check = require("sgbl.check")
+local spikes = require("sgbl.mcmc.spikes")
 
 local rules = {}
 
@@ -31,14 +32,17 @@ end)
 
 local coefficient = check.either(check.either(check.number, check.array), check.callback)
 
-local COMMON = {
-  step_size = { check.either(check.positive, check.one_of("auto")), default = "auto" },
+local CHAIN = {
   init = { check.either(rules.point, check.callback) },
   seed = { check.seed },
   warmup = { check.size },
   thin = { check.count },
   draws = { check.size },
 }
+
+local COMMON = rules.join(CHAIN, {
+  step_size = { check.either(check.positive, check.one_of("auto")), default = "auto" },
+})
 
 local FULL_BATCH =
   rules.join(COMMON, { mass = mass_option(), target_acceptance = { between_0_and_1 } })
@@ -59,6 +63,7 @@ local WITH_FRICTION = rules.join(STOCHASTIC, {
 rules.by_method = {
   metropolis = FULL_BATCH,
   mala = FULL_BATCH,
+  gibbs = CHAIN,
   hmc = rules.join(FULL_BATCH, { leapfrog_steps = { check.count } }),
   nuts = rules.join(FULL_BATCH, { max_depth = { check.integer_from(1, 20), default = 10 } }),
   sgld = rules.join(STOCHASTIC, {
@@ -102,19 +107,21 @@ function rules.batch_size(caller, model, given)
 end
 
 local method_rule =
-  check.one_of("nuts", "hmc", "mala", "metropolis", "sgld", "sghmc", "sgnht", "recipe")
+  check.one_of("nuts", "hmc", "mala", "metropolis", "sgld", "sghmc", "sgnht", "recipe", "gibbs")
 
 ---Checks options that name their own `method`, and may ask for several chains.
 ---@param caller string
 ---@param options any
 ---@param extra? table<string, sgbl.OptionRule>
+---@param model? any decides the default method
 ---@return table
-function rules.check_chains(caller, options, extra)
+function rules.check_chains(caller, options, extra, model)
   check.argument(caller, "options", options == nil and {} or options, check.table)
+  local usual = spikes.default_method(model)
   local method =
-    check.argument(caller, 'option "method"', options and options.method or "nuts", method_rule)
+    check.argument(caller, 'option "method"', options and options.method or usual, method_rule)
   local own = {
-    method = { method_rule, default = "nuts" },
+    method = { method_rule, default = usual },
     chains = { check.integer_from(1, 100000), default = 4 },
   }
   return check.options(caller, options, rules.join(rules.by_method[method], own, extra))

@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.sampler")
 local parallel = require("sgbl.native.parallel")
+local spikes = require("sgbl.mcmc.spikes")
 
 ---One Markov chain. `sgbl.parallel.run` runs several on threads.
 ---@class sgbl.Sampler
@@ -154,6 +155,9 @@ end
 ---@return sgbl.Sampler self
 function Sampler:set_model(model)
   check.argument("Sampler:set_model", "self", self, is_sampler)
+  if self.method ~= "gibbs" then
+    spikes.refuse("Sampler:set_model", model)
+  end
   native.set_model(self.handle, check.argument("Sampler:set_model", "model", model, class.rule))
   return rawset(self, "model", model)
 end

@@ -387,6 +387,9 @@ end
 ---@param model sgbl.Model
 ---@return { precision: sgbl.Array, shift: sgbl.Array }?
 function class.normal_prior(model)
+  if require("sgbl.native.sampler").has_spikes(model) then
+    return nil
+  end
   return (model.kind.normal_prior or require("sgbl.model.normal_prior"))(model)
 end
 

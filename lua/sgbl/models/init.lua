@@ -31,6 +31,33 @@ function models.linear_regression(options)
   })
 end
 
+---@class sgbl.SpikeAndSlabOptions: sgbl.LinearRegressionOptions
+---@field inclusion? number|number[] the prior probability that a coefficient is not 0, or the two
+---shapes of a beta prior on it (default { 1, 1 }: every number of predictors is equally likely)
+
+local INCLUSION = check.rule("a probability above 0 and below 1, or two shapes", function(value)
+  if type(value) == "table" then
+    return #value == 2 and check.positive.accepts(value[1]) and check.positive.accepts(value[2])
+  end
+  return type(value) == "number" and value > 0 and value < 1
+end)
+
+---Linear regression in which each value of `beta` is exactly 0 (the spike) or else normal with
+---`prior_sd` (the slab). `sgbl.sample` runs its Gibbs sampler.
+---```lua
+---local model = sgbl.models.spike_and_slab({ X = { { 1, 0 }, { 2, 1 } }, y = { 1, 2 } })
+---print(model:inclusion(sgbl.sample(model, { chains = 1, warmup = 50, draws = 300, seed = 1 })))
+---```
+---@param options sgbl.SpikeAndSlabOptions
+---@return sgbl.Regression
+function models.spike_and_slab(options)
+  return regression("spike_and_slab", options, {
+    noise_sd = { check.positive },
+    sigma_scale = { check.positive, default = 2.5 },
+    inclusion = { INCLUSION, default = { 1, 1 } },
+  })
+end
+
 ---Logistic regression: y is 1 with probability `sigmoid(X * beta)`, and otherwise 0. Labels of -1
 ---and 1 work too.
 ---```lua

@@ -49,6 +49,20 @@ function Regression:simulate(at, X, options)
   return native.simulate(self, points_of(caller, at), X, seeds.resolve(caller, seed))
 end
 
+---For spike and slab: the posterior probability that each value of `beta` is not 0, which is the
+---share of such draws, and its Monte Carlo standard error. Where all draws agree that is 1 / draws.
+---```lua
+---local model = sgbl.models.spike_and_slab({ X = { { 1, 0 }, { 2, 1 } }, y = { 1, 2 } })
+---local gibbs = sgbl.mcmc.gibbs(model, { warmup = 10, draws = 50, seed = 1 })
+---print(model:inclusion(gibbs:run(60):draws()))
+---```
+---@param draws sgbl.Draws
+---@return sgbl.Array probabilities
+---@return sgbl.Array stderr
+function Regression:inclusion(draws)
+  return require("sgbl.models.inclusion")("Regression:inclusion", self, draws)
+end
+
 ---@param values table
 ---@return table
 local function unconstrain(values)

@@ -1,0 +1,171 @@
+/* A collapsed Gibbs sampler. With the values integrated out, a predictor can take over from a
+ * correlated one, which draws of one coefficient given the others seldom allow. */
+#include "models/spike_slab/gibbs.h"
+
+#include <math.h>
+
+#include "models/spike_slab/prior.h"
+#include "sgbl/random.h"
+#include "sgbl/special.h"
+#include "sgbl/spike_slab.h"
+#include "sgbl/stop.h"
+
+static const sgbl_glm *linear_base(const sgbl_model *model) {
+    const sgbl_model *base = sgbl_parts_of(model).base;
+    const sgbl_glm *glm = sgbl_glm_width(base) > 0 ? (const sgbl_glm *)base : NULL;
+    return glm && glm->options.family == SGBL_GLM_LINEAR ? glm : NULL;
+}
+
+bool sgbl_has_spikes(const sgbl_model *model) {
+    const sgbl_glm *glm = linear_base(model);
+    return glm && sgbl_glm_has_spikes(&glm->options) && sgbl_parts_of(model).prior_power > 0;
+}
+
+static sgbl_status refresh(sgbl_sampler *base) {
+    gibbs_sampler *sampler = (gibbs_sampler *)base;
+    const sgbl_glm *glm = linear_base(base->target.model);
+    if (!glm)
+        return sgbl_fail(SGBL_EINVAL,
+                         "Gibbs sampling needs a spike-and-slab model or a linear regression");
+    sampler->glm = glm;
+    sampler->parts = sgbl_parts_of(base->target.model);
+    sampler->size = sampler->set.size = glm->design->cols;
+    sampler->has_sums = false;
+    return SGBL_OK;
+}
+
+static sgbl_status sum_rows(gibbs_sampler *sampler, const atomic_bool *stop) {
+    size_t size = sampler->size;
+    memset(sampler->gram, 0, size * size * sizeof(double));
+    memset(sampler->correlations, 0, size * sizeof(double));
+    sampler->total_squares = 0;
+    sgbl_batch rows = sgbl_gibbs_rows(sampler);
+    size_t count = sampler->parts.likelihood_power > 0 ? rows.count : 0;
+
+    double y[SGBL_CHUNK_ROWS], ones[SGBL_CHUNK_ROWS];
+    for (size_t start = 0; start < count; start += SGBL_CHUNK_ROWS) {
+        sgbl_status status = sgbl_poll(stop);
+        if (status != SGBL_OK)
+            return status;
+        sgbl_batch chunk = sgbl_batch_chunk(rows, start);
+        sgbl_batch_gather(chunk, sampler->glm->y, 1, y);
+        for (size_t i = 0; i < chunk.count; i++) {
+            ones[i] = 1;
+            sampler->total_squares += y[i] * y[i];
+        }
+        sgbl_design_add_gram(sampler->glm->design, chunk, ones, sampler->gram);
+        sgbl_design_add_transposed(sampler->glm->design, chunk, y, 1, sampler->correlations);
+    }
+    sampler->has_sums = true;
+    return SGBL_OK;
+}
+
+static double precision_between(const gibbs_sampler *sampler, size_t row, size_t col) {
+    return sampler->weight * sampler->gram[row * sampler->size + col] +
+           sgbl_gibbs_coupling(sampler, row, col);
+}
+
+static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const atomic_bool *stop,
+                                   double *log_gain) {
+    const sgbl_glm *glm = sampler->glm;
+    active_set *set = &sampler->set;
+    for (size_t i = 0; i < set->count; i++)
+        sampler->precision[i] = precision_between(sampler, index, set->members[i]);
+    double sd = index < glm->blocks[0].rows ? glm->options.prior_sd : glm->options.intercept_sd;
+    sampler->precision[set->count] =
+        precision_between(sampler, index, index) + sampler->parts.prior_power / (sd * sd);
+
+    size_t last = sampler->size;
+    double shift =
+        sampler->weight * sampler->correlations[index] + sgbl_gibbs_shift(sampler, index);
+    if (glm->has_sigma)
+        shift -= sgbl_gibbs_coupling(sampler, index, last) * sampler->next[last];
+    if (!sgbl_active_try(set, index, sampler->precision, shift, log_gain))
+        return sgbl_fail(SGBL_ENUMERIC,
+                         "the precision of %s is not positive: the posterior is improper, or the "
+                         "prior is too wide for collinear predictors",
+                         sgbl_layout_name(&sampler->glm->base.parameters, index).text);
+    return sgbl_poll(stop);
+}
+
+/* Draws whether each of the first `count` coefficients is 0. */
+static sgbl_status choose_predictors(gibbs_sampler *sampler, size_t count, sgbl_rng *rng,
+                                     const atomic_bool *stop) {
+    const sgbl_glm_options *options = &sampler->glm->options;
+    double log_slab_height = -log(options->prior_sd) - SGBL_LOG_SQRT_TWO_PI;
+    for (size_t j = 0; j < count; j++) {
+        sgbl_active_remove(&sampler->set, j);
+        double log_gain = 0;
+        sgbl_status status = try_coefficient(sampler, j, stop, &log_gain);
+        if (status != SGBL_OK)
+            return status;
+        size_t others = sampler->set.count - (sampler->size - count);
+        double log_prior = sgbl_spike_log_odds(options, others, count) + log_slab_height;
+        double log_odds = log_gain + sampler->parts.prior_power * log_prior;
+        if (sgbl_rng_uniform(rng) * (1 + exp(-log_odds)) < 1)
+            sgbl_active_keep(&sampler->set);
+    }
+    return SGBL_OK;
+}
+
+static sgbl_status draw_coefficients(gibbs_sampler *sampler, sgbl_rng *rng,
+                                     const atomic_bool *stop) {
+    size_t optional =
+        sgbl_has_spikes(sampler->base.target.model) ? sampler->glm->blocks[0].rows : 0;
+    double noise_sd = sgbl_glm_noise_sd(sampler->glm, sampler->next);
+    sampler->weight = sampler->parts.likelihood_power / (noise_sd * noise_sd);
+    sampler->set.count = 0;
+    for (size_t j = sampler->size; j-- > 0;) {
+        if (j < optional && sampler->next[j] == 0)
+            continue;
+        double log_gain = 0;
+        sgbl_status status = try_coefficient(sampler, j, stop, &log_gain);
+        if (status != SGBL_OK)
+            return status;
+        sgbl_active_keep(&sampler->set);
+    }
+    sgbl_status status = choose_predictors(sampler, optional, rng, stop);
+    if (status == SGBL_OK)
+        sgbl_active_draw(&sampler->set, rng, sampler->next);
+    return status;
+}
+
+static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+    gibbs_sampler *sampler = (gibbs_sampler *)base;
+    memcpy(sampler->next, base->position, base->dimension * sizeof(double));
+    sgbl_status status = sampler->has_sums ? SGBL_OK : sum_rows(sampler, stop);
+    if (status == SGBL_OK && sampler->glm->has_sigma)
+        status = sgbl_gibbs_draw_noise(sampler, rng);
+    if (status == SGBL_OK)
+        status = draw_coefficients(sampler, rng, stop);
+    if (status != SGBL_OK)
+        return status;
+    memcpy(base->position, sampler->next, base->dimension * sizeof(double));
+    base->progress.latest[SGBL_STEP_ACCEPTANCE] = 1;
+    base->progress.total_acceptance += !sgbl_sampler_is_warming_up(base);
+    return SGBL_OK;
+}
+
+/* Sized by the dimension, which is all that a later model must share with this one. */
+static sgbl_status set_up(sgbl_sampler *base) {
+    gibbs_sampler *sampler = (gibbs_sampler *)base;
+    sgbl_status status = refresh(base);
+    if (status != SGBL_OK)
+        return status;
+    size_t size = base->dimension;
+    sampler->gram = sgbl_sampler_reserve(base, size, size * sizeof(double));
+    sampler->precision = sgbl_sampler_vector(base, NULL);
+    sampler->correlations = sgbl_sampler_vector(base, NULL);
+    sampler->next = sgbl_sampler_vector(base, NULL);
+    sampler->set.members = sgbl_sampler_reserve(base, size, sizeof(size_t));
+    sampler->set.lower = sgbl_sampler_reserve(base, size, size * sizeof(double));
+    sampler->set.solved = sgbl_sampler_vector(base, NULL);
+    return base->reservation;
+}
+
+sgbl_status sgbl_gibbs_new(const sgbl_model *model, const sgbl_sampler_options *options,
+                           sgbl_sampler **out) {
+    static const sampler_methods methods = {
+        .size = sizeof(gibbs_sampler), .setup = set_up, .refresh = refresh, .step = step};
+    return sgbl_sampler_new(&methods, model, options, out);
+}

@@ -1,0 +1,42 @@
+#pragma once
+#include "mcmc/sampler.h"
+#include "models/glm_internal.h"
+#include "models/spike_slab/active_set.h"
+#include "sgbl/derived.h"
+
+/* The coefficients are `beta` and the intercept. The log of the noise's sd may follow them. */
+typedef struct {
+    sgbl_sampler base;
+    sgbl_model_parts parts;
+    const sgbl_glm *glm;
+    size_t size; /* coefficients */
+
+    /* X'X, X'y and y'y of the model's rows. */
+    bool has_sums;
+    double *gram, *correlations, total_squares;
+
+    double weight;     /* of those sums, given the noise */
+    double *precision; /* of one coefficient with those in the set */
+    active_set set;
+    double *next; /* the position being made */
+} gibbs_sampler;
+
+static inline sgbl_batch sgbl_gibbs_rows(const gibbs_sampler *sampler) {
+    const sgbl_rows *rows = &sampler->parts.rows;
+    return sgbl_batch_of(rows->indices ? rows : NULL, sampler->glm->base.rows);
+}
+
+/* An element of the precision of the model's Gaussian factor, which is 0 if there is none. */
+static inline double sgbl_gibbs_coupling(const gibbs_sampler *sampler, size_t row, size_t col) {
+    const sgbl_gaussian *gaussian = &sampler->parts.gaussian;
+    if (gaussian->precision && gaussian->is_dense)
+        return gaussian->precision[row * sampler->base.dimension + col];
+    return gaussian->precision && row == col ? gaussian->precision[row] : 0;
+}
+
+static inline double sgbl_gibbs_shift(const gibbs_sampler *sampler, size_t row) {
+    return sampler->parts.gaussian.precision ? sampler->parts.gaussian.shift[row] : 0;
+}
+
+/* noise.c. Moves the last value of `next`, given the others. */
+sgbl_status sgbl_gibbs_draw_noise(gibbs_sampler *sampler, sgbl_rng *rng);
