@@ -1,5 +1,6 @@
 #include "bind/job.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +61,12 @@ static void leave_job(int status, void *unused) {
     sgbl_wire_abort(status == EXIT_SUCCESS ? EXIT_FAILURE : status);
 }
 
+/* mpirun follows its SIGTERM with a SIGKILL a second later, but it just passes SIGUSR1 on. */
+static void terminate_self(int number) {
+    (void)number;
+    (void)kill(getpid(), SIGTERM);
+}
+
 /* Each process would otherwise do all the work, and write the same files. */
 static void go_on_alone(sgbl_launch launch) {
     if (launch.rank != 0)
@@ -87,6 +94,7 @@ void bind_join_job(void) {
     }
     /* Whole lines, so that those of different ranks do not mix. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = terminate_self}, NULL);
     on_exit(leave_job, NULL);
 }
 

@@ -4,6 +4,7 @@ local check = require("sgbl.check")
 local device = require("sgbl.plot.device")
 local fs = require("sgbl.native.fs")
 local gnuplot = require("sgbl.plot.gnuplot")
+local process = require("sgbl.native.cluster")
 local text = require("sgbl.plot.text")
 
 local figure = {}
@@ -129,6 +130,9 @@ end
 ---@param options table checked against `device.RULES`
 ---@return string?
 function figure.render(caller, layout, options)
+  if process.rank ~= 0 and not options.file then
+    return nil -- the screen belongs to rank 0
+  end
   local grid_rows = math.ceil(#layout.frames / layout.columns)
   local target = device.choose(caller, options, layout.size, grid_rows)
   local picture = gnuplot.run(caller, write_script(layout, target, grid_rows))
