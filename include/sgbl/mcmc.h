@@ -50,6 +50,7 @@ typedef struct {
     const double *anchor; /* NULL, or the point for control variates */
     double decay;         /* step t, from 0, has size step_size (1 + t / decay_offset)^-decay */
     double decay_offset;
+    double temperature;    /* scales the variance of the noise: the target is density^(1 / this) */
     double friction;       /* SGHMC and the thermostat */
     double gradient_noise; /* SGHMC: the variance that a batch adds to the whitened gradient */
     bool estimate_noise;   /* SGHMC: measure that variance, from the two halves of each batch */
@@ -103,7 +104,7 @@ size_t sgbl_sampler_bytes(const sgbl_sampler *sampler); /* without the model's w
 /* Goes on with another model of the same shape, keeping the position and what was adapted. */
 sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *model);
 
-/* The sampler's own memory, which the next step changes. */
+/* The sampler's own memory, valid until the next step. */
 const double *sgbl_sampler_position(sgbl_sampler *sampler);
 sgbl_status sgbl_sampler_set_position(sgbl_sampler *sampler, const double *position);
 

@@ -17,6 +17,10 @@ double sgbl_random_exponential(sgbl_rng *rng); /* rate 1 */
 void sgbl_random_fill_normal(sgbl_rng *rng, double *out, size_t count);
 void sgbl_random_fill_uniform(sgbl_rng *rng, double *out, size_t count);
 
+/* Standard normals to the precision of floats, tails included, several times as fast. The values
+ * depend on `count`. */
+void sgbl_random_fill_float_normal(sgbl_rng *rng, float *out, size_t count);
+
 /* Rate 1; parameters are positive and finite. Below a shape of about 0.01 many gamma draws round to
  * 0, while their logarithms stay exact. */
 double sgbl_random_gamma(sgbl_rng *rng, double shape);

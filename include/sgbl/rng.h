@@ -38,3 +38,6 @@ static inline double sgbl_rng_uniform(sgbl_rng *rng) {
 
 /* Uniform on 0 .. limit - 1, without bias. `limit` is at least 1. */
 uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit);
+
+/* The same values as `count` single draws. */
+void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t *out, size_t count);

@@ -62,6 +62,7 @@ sgbl_sampler_options bind_check_sampler_options(lua_State *L, int index, size_t 
     options.anchor = read_array(L, index, "anchor", dimension, 1);
     read_number(L, index, "decay", &options.decay);
     read_number(L, index, "decay_offset", &options.decay_offset);
+    read_number(L, index, "temperature", &options.temperature);
     read_number(L, index, "friction", &options.friction);
     read_number(L, index, "gradient_noise", &options.gradient_noise);
     read_flag(L, index, "estimate_noise", &options.estimate_noise);

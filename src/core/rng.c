@@ -35,7 +35,7 @@ sgbl_rng sgbl_rng_at(sgbl_key key, uint64_t chain, uint64_t step) {
     return (sgbl_rng){block.v[0], block.v[1], block.v[2], block.v[3]};
 }
 
-uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit) {
+static inline uint64_t draw_below(sgbl_rng *rng, uint64_t limit) {
     /* Lemire's method: the high word of a product, redrawn when the low word marks a surplus. */
     __uint128_t product = (__uint128_t)sgbl_rng_next(rng) * limit;
     if ((uint64_t)product < limit) {
@@ -44,4 +44,16 @@ uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit) {
             product = (__uint128_t)sgbl_rng_next(rng) * limit;
     }
     return (uint64_t)(product >> 64);
+}
+
+uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit) {
+    return draw_below(rng, limit);
+}
+
+/* A local copy of the stream stays in registers. */
+void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t *out, size_t count) {
+    sgbl_rng local = *rng;
+    for (size_t i = 0; i < count; i++)
+        out[i] = draw_below(&local, limit);
+    *rng = local;
 }

@@ -1,6 +1,7 @@
 /* SGLD whose mass is the root mean square of recent gradients (RMSprop) or of all of them
  * (AdaGrad). A mass that keeps following the position changes the stationary law, so by default it
  * is frozen after warm-up. */
+#include <float.h>
 #include <math.h>
 
 #include "mcmc/stochastic.h"
@@ -11,22 +12,32 @@ typedef struct {
     double *mean_square;
 } adaptive_sampler;
 
-static const double SMALLEST_MASS = 1e-8;
+static const float SMALLEST_MASS = 1e-8F;
+
+/* A parameter with no gradient would take its mean square down to the subnormal numbers, which are
+ * slow. This is far too little to change the mass. */
+static const double LEAST_SQUARE = 1e-36;
 
 SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     const sgbl_sampler_options *options = &base->base.options;
     double *mean_square = ((adaptive_sampler *)base)->mean_square + run->first;
+    double *values = run->values;
     if (!options->freeze_mass || sgbl_sampler_is_warming_up(&base->base)) {
         /* The starting value counts as one gradient, so a start at the mode gives no zero mass. */
         double seen = (double)base->base.progress.iteration + 2;
         double share = fmax(1 / seen, 1 - options->mass_memory);
+#pragma omp simd
         for (size_t i = 0; i < run->count; i++)
-            mean_square[i] += share * (run->values[i] * run->values[i] - mean_square[i]);
+            mean_square[i] += share * (values[i] * values[i] + LEAST_SQUARE - mean_square[i]);
     }
-    double base_step = run->step;
+    /* Roots are three times as fast in floats. Drift and noise share the rounded mass, so the
+     * rounding adds no bias. */
+    double drift = run->step / 2, spread = sqrt(run->step * options->temperature);
+#pragma omp simd
     for (size_t i = 0; i < run->count; i++) {
-        double step = base_step / (sqrt(mean_square[i]) + SMALLEST_MASS);
-        run->values[i] = step / 2 * run->values[i] + sqrt(step) * run->noise[i];
+        float square = (float)mean_square[i];
+        double scale = 1 / sqrtf(sqrtf(square < FLT_MAX ? square : FLT_MAX) + SMALLEST_MASS);
+        values[i] = scale * (drift * scale * values[i] + spread * run->noise[i]);
     }
 }
 

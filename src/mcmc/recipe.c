@@ -12,7 +12,8 @@ typedef struct {
     sgbl_recipe_terms terms;
     bool has_terms;
     size_t size;
-    double *point, *gradient, *noise, *next;
+    double *point, *gradient, *next;
+    float *noise;
     double *root; /* lower triangular, by row; root root' = D */
 } recipe_sampler;
 
@@ -83,13 +84,14 @@ static sgbl_status find_terms(recipe_sampler *sampler) {
 
 static double move_of(const recipe_sampler *sampler, size_t row, double step_size) {
     const sgbl_recipe_terms *terms = &sampler->terms;
-    double drift = terms->correction[row], jitter = 0;
+    double temperature = sampler->base.base.options.temperature;
+    double drift = temperature * terms->correction[row], jitter = 0;
     for (size_t col = 0; col < sampler->size; col++) {
         size_t at = row * sampler->size + col;
         drift += (terms->diffusion[at] + terms->curl[at]) * sampler->gradient[col];
         jitter += sampler->root[at] * sampler->noise[col];
     }
-    return step_size / 2 * drift + sqrt(step_size) * jitter;
+    return step_size / 2 * drift + sqrt(step_size * temperature) * jitter;
 }
 
 static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
@@ -104,7 +106,7 @@ static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *st
         return status;
     for (size_t i = base->dimension; i < sampler->size; i++)
         sampler->gradient[i] = -sampler->point[i];
-    sgbl_random_fill_normal(rng, sampler->noise, sampler->size);
+    sgbl_random_fill_float_normal(rng, sampler->noise, sampler->size);
 
     double step_size = sgbl_stochastic_step_size(&sampler->base);
     for (size_t i = 0; i < sampler->size; i++) {
@@ -135,15 +137,15 @@ static sgbl_status reserve_terms(recipe_sampler *sampler) {
         return sgbl_fail(SGBL_ETOOBIG, "there are too many auxiliary variables");
     size_t size = sampler->size = base->dimension + sampler->recipe.auxiliary;
     double *matrices = sgbl_sampler_reserve(base, 3 * size, size * sizeof(double));
-    double *vectors = sgbl_sampler_reserve(base, 5 * size, sizeof(double));
-    if (!matrices || !vectors)
+    double *vectors = sgbl_sampler_reserve(base, 4 * size, sizeof(double));
+    sampler->noise = sgbl_sampler_reserve(base, size, sizeof(float));
+    if (!matrices || !vectors || !sampler->noise)
         return base->reservation;
     sampler->terms = (sgbl_recipe_terms){matrices, matrices + size * size, vectors};
     sampler->root = matrices + 2 * size * size;
     sampler->point = vectors + size;
     sampler->gradient = vectors + 2 * size;
-    sampler->noise = vectors + 3 * size;
-    sampler->next = vectors + 4 * size;
+    sampler->next = vectors + 3 * size;
     sgbl_sampler_keep_values(base, "point", sampler->point, size);
     return SGBL_OK;
 }

@@ -17,6 +17,7 @@ sgbl_sampler_options sgbl_sampler_defaults(sgbl_key key, const double *init) {
                                   .max_depth = 10,
                                   .batch_size = 100,
                                   .decay_offset = 1,
+                                  .temperature = 1,
                                   .friction = 1,
                                   .mass_memory = 0.99,
                                   .freeze_mass = true};
@@ -62,6 +63,15 @@ void sgbl_sampler_keep_integer(sgbl_sampler *sampler, const char *name, uint64_t
                                uint64_t limit) {
     sampler->fields[sampler->field_count++] =
         (sgbl_field){.name = name, .integer = integer, .limit = limit};
+}
+
+double *sgbl_sampler_swap_position(sgbl_sampler *sampler, double *next) {
+    double *old = sampler->position;
+    sgbl_field *field = sampler->fields;
+    while (field->values != old)
+        field++;
+    sampler->position = field->values = next;
+    return old;
 }
 
 static void keep_progress(sgbl_sampler *sampler) {

@@ -55,6 +55,9 @@ void sgbl_sampler_keep_values(sgbl_sampler *sampler, const char *name, double *v
 void sgbl_sampler_keep_integer(sgbl_sampler *sampler, const char *name, uint64_t *integer,
                                uint64_t limit);
 
+/* Makes a reserved vector the position without copying it, and returns the old one. */
+double *sgbl_sampler_swap_position(sgbl_sampler *sampler, double *next);
+
 /* Always fails, naming the parameter or row that is not finite at the position. */
 sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler);
 

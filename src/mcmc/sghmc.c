@@ -26,9 +26,10 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
     }
 
     double step = run->step, friction = base->base.options.friction, excess = 0;
+    double heat = 2 * friction * base->base.options.temperature;
 #pragma omp simd reduction(+ : excess)
     for (size_t i = 0; i < run->count; i++) {
-        double wanted = step * (2 * friction - step * variance[i]);
+        double wanted = step * (heat - step * variance[i]);
         double injected = wanted > 0 ? wanted : 0;
         excess += injected - wanted;
         momentum[i] +=

@@ -1,11 +1,12 @@
 /* Stochastic-gradient Langevin dynamics: x += (e / 2) gradient + N(0, e). */
 #include <math.h>
 
+#include "core/kernels/clones.h"
 #include "mcmc/stochastic.h"
 
-static void update(stochastic_sampler *sampler, const parameter_run *run) {
-    (void)sampler;
-    double drift = run->step / 2, spread = sqrt(run->step);
+SGBL_VECTORIZED static void update(stochastic_sampler *sampler, const parameter_run *run) {
+    double drift = run->step / 2, spread = sqrt(run->step * sampler->base.options.temperature);
+#pragma omp simd
     for (size_t i = 0; i < run->count; i++)
         run->values[i] = drift * run->values[i] + spread * run->noise[i];
 }

@@ -17,14 +17,16 @@ static const double RESPONSE = 0.1;
 SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run *run) {
     sgnht_sampler *sampler = (sgnht_sampler *)base;
     double *momentum = sampler->momentum + run->first, *friction = sampler->friction + run->first;
-    double step = run->step, spread = sqrt(2 * base->base.options.friction * step);
+    double step = run->step, temperature = base->base.options.temperature;
+    double spread = sqrt(2 * base->base.options.friction * step * temperature);
+    double coldness = 1 / temperature;
     for (size_t i = 0; i < run->count; i++) {
         /* Friction acts on the mean of the old and the new momentum. On the old one alone, it would
          * shrink the variance of the position by a share of step * friction / 2. */
         double drag = step * friction[i] / 2;
         double push = step * run->values[i] + spread * run->noise[i];
         momentum[i] = ((1 - drag) * momentum[i] + push) / (1 + drag);
-        friction[i] += RESPONSE * step * (momentum[i] * momentum[i] - 1);
+        friction[i] += RESPONSE * step * (coldness * momentum[i] * momentum[i] - 1);
         run->values[i] = step * momentum[i];
     }
 }

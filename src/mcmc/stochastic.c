@@ -5,23 +5,16 @@
 #include <string.h>
 
 #include "sgbl/random.h"
-#include "sgbl/threads.h"
-
-/* A tile is a thread's task and has its own stream. A run fits in the first-level cache. */
-enum { TILE = 32768, RUN = 512 };
-
-typedef struct {
-    stochastic_sampler *sampler;
-    double step;
-    sgbl_key key;
-} tile_job;
 
 sgbl_status sgbl_stochastic_setup(sgbl_sampler *base, update_rule *update) {
     stochastic_sampler *sampler = (stochastic_sampler *)base;
     const sgbl_sampler_options *options = &base->options;
     if (!(options->step_size > 0 && options->decay >= 0 && options->decay_offset > 0))
         return sgbl_fail(SGBL_EINVAL, "the step size and the offset of its decay must be positive");
+    if (!(options->temperature > 0 && isfinite(options->temperature)))
+        return sgbl_fail(SGBL_EINVAL, "the temperature must be positive");
     sampler->update = update;
+    sampler->next = update ? sgbl_sampler_vector(base, NULL) : NULL;
     sampler->indices = sgbl_sampler_reserve(base, options->batch_size, sizeof(size_t));
     sampler->gradient = sgbl_sampler_vector(base, NULL);
     if (options->anchor) {
@@ -36,13 +29,17 @@ sgbl_status sgbl_stochastic_setup(sgbl_sampler *base, update_rule *update) {
 double *sgbl_stochastic_momentum(sgbl_sampler *base) {
     double *momentum = sgbl_sampler_vector(base, "momentum");
     sgbl_rng rng = sgbl_rng_at(base->options.key, 1, 0);
-    if (momentum)
-        sgbl_random_fill_normal(&rng, momentum, base->dimension);
+    for (size_t i = 0; momentum && i < base->dimension; i++)
+        momentum[i] = sqrt(base->options.temperature) * sgbl_random_normal(&rng);
     return momentum;
 }
 
 sgbl_status sgbl_stochastic_refresh(sgbl_sampler *base) {
     stochastic_sampler *sampler = (stochastic_sampler *)base;
+    sampler->is_narrowed = false;
+    sampler->has_unit_mass = !base->metric.is_dense;
+    for (size_t i = 0; i < base->dimension && sampler->has_unit_mass; i++)
+        sampler->has_unit_mass = base->metric.factor[i] == 1;
     if (!sampler->anchor)
         return SGBL_OK;
     memset(sampler->anchor_gradient, 0, base->dimension * sizeof(double));
@@ -63,8 +60,7 @@ const sgbl_rows *sgbl_stochastic_batch(stochastic_sampler *sampler, size_t size,
     size_t total = sampler->base.target.model->rows;
     if (size == 0 || sampler->base.options.batch_size >= total)
         return NULL;
-    for (size_t i = 0; i < size; i++)
-        sampler->indices[i] = sgbl_rng_below(rng, total);
+    sgbl_rng_fill_below(rng, total, sampler->indices, size);
     *rows = (sgbl_rows){sampler->indices, size};
     return rows;
 }
@@ -108,65 +104,32 @@ sgbl_status sgbl_stochastic_diverged(stochastic_sampler *sampler, size_t index, 
         base->position[index], isnan(value) ? NAN : value, sgbl_stochastic_step_size(sampler));
 }
 
-/* Turns the gradient of some parameters into their move. A dense mass is applied by the caller. */
-static void update_range(stochastic_sampler *sampler, size_t first, size_t end, double step,
-                         sgbl_rng *rng) {
-    const sgbl_metric *metric = &sampler->base.metric;
-    double noise[RUN];
-    for (; first < end; first += RUN) {
-        size_t count = end - first < RUN ? end - first : RUN;
-        parameter_run run = {first, count, step, noise, sampler->gradient + first};
-        sgbl_metric diagonal = {metric->is_dense ? 0 : count, false, metric->factor + first};
-        sgbl_random_fill_normal(rng, noise, count);
-        sgbl_metric_whiten_gradient(&diagonal, run.values);
-        sampler->update(sampler, &run);
-        sgbl_metric_color(&diagonal, run.values);
-    }
-}
-
-static sgbl_status update_tile(void *context, size_t index, size_t slot) {
-    (void)slot;
-    const tile_job *job = context;
-    size_t first = index * TILE, dimension = job->sampler->base.dimension;
-    sgbl_rng rng = sgbl_rng_at(job->key, index, 0);
-    update_range(job->sampler, first, dimension - first < TILE ? dimension : first + TILE,
-                 job->step, &rng);
-    return SGBL_OK;
-}
-
-static sgbl_status apply_move(stochastic_sampler *sampler) {
-    double *position = sampler->base.position;
-    const double *move = sampler->gradient;
-    size_t dimension = sampler->base.dimension;
-    for (size_t i = 0; i < dimension; i++)
-        if (!sgbl_is_in_range(position[i] + move[i]))
-            return sgbl_stochastic_diverged(sampler, i, position[i] + move[i]);
-    for (size_t i = 0; i < dimension; i++)
-        position[i] += move[i];
-    return SGBL_OK;
+/* A model of floats whose gradient needs no more than one evaluation keeps it in floats, and finds
+ * its point as the last move left it. */
+static sgbl_status step_in_floats(stochastic_sampler *sampler, sgbl_rng *rng) {
+    sgbl_sampler *base = &sampler->base;
+    sgbl_target *target = &base->target;
+    if (!sampler->is_narrowed)
+        sgbl_target_point(target, base->position);
+    sgbl_rows batch;
+    const sgbl_rows *rows = sgbl_stochastic_batch(sampler, base->options.batch_size, rng, &batch);
+    sgbl_status status = sgbl_log_density(target->workspace, target->narrow_point, rows,
+                                          target->narrow_gradient, NULL);
+    if (status == SGBL_OK)
+        status = sgbl_stochastic_move(sampler, target->narrow_gradient, rng);
+    sampler->is_narrowed = status == SGBL_OK;
+    return status;
 }
 
 sgbl_status sgbl_stochastic_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
     (void)stop;
     stochastic_sampler *sampler = (stochastic_sampler *)base;
+    bool is_plain = !sampler->disagreement && !sampler->anchor && !base->metric.is_dense;
+    if (is_plain && base->target.narrow_point)
+        return step_in_floats(sampler, rng);
     sgbl_status status =
         sampler->disagreement
             ? gradient_by_halves(sampler, rng)
             : sgbl_stochastic_gradient(sampler, base->options.batch_size, rng, sampler->gradient);
-    if (status != SGBL_OK)
-        return status;
-
-    double step = sgbl_stochastic_step_size(sampler);
-    if (base->metric.is_dense)
-        sgbl_metric_whiten_gradient(&base->metric, sampler->gradient);
-    if (base->dimension <= TILE) {
-        update_range(sampler, 0, base->dimension, step, rng);
-    } else {
-        tile_job job = {sampler, step, sgbl_key_child(base->options.key, base->progress.iteration)};
-        status = sgbl_parallel_for((base->dimension + TILE - 1) / TILE, update_tile, &job);
-    }
-    if (base->metric.is_dense)
-        sgbl_metric_color(&base->metric, sampler->gradient);
-    base->progress.latest[SGBL_STEP_SIZE] = step;
-    return status == SGBL_OK ? apply_move(sampler) : status;
+    return status == SGBL_OK ? sgbl_stochastic_move(sampler, NULL, rng) : status;
 }

@@ -11,8 +11,8 @@ typedef struct stochastic_sampler stochastic_sampler;
 typedef struct {
     size_t first, count;
     double step;
-    const double *noise; /* standard normal */
-    double *values;      /* the gradient, which the rule replaces by the move */
+    const float *noise; /* standard normal */
+    double *values;     /* the gradient, which the rule replaces by the move */
 } parameter_run;
 
 typedef void update_rule(stochastic_sampler *sampler, const parameter_run *run);
@@ -25,6 +25,9 @@ struct stochastic_sampler {
     double *disagreement;    /* NULL, or half the gap between two half-batch gradients, whitened */
     double *anchor;          /* NULL without control variates */
     double *anchor_gradient; /* of the likelihood of all rows */
+    double *next;            /* the position after a move, until it is known to be in range */
+    bool has_unit_mass;
+    bool is_narrowed; /* the target's point in floats is the position */
 };
 
 sgbl_status sgbl_stochastic_setup(sgbl_sampler *base, update_rule *update);
@@ -44,6 +47,11 @@ const sgbl_rows *sgbl_stochastic_batch(stochastic_sampler *sampler, size_t size,
 /* An unbiased estimate of the gradient of the log density at the position. */
 sgbl_status sgbl_stochastic_gradient(stochastic_sampler *sampler, size_t batch_size, sgbl_rng *rng,
                                      double *out);
+
+/* Applies the rule, and moves unless a parameter would run away. The gradient is the sampler's own,
+ * unless one in floats is given; the mass must then be diagonal. */
+sgbl_status sgbl_stochastic_move(stochastic_sampler *sampler, const float *narrow_gradient,
+                                 sgbl_rng *rng);
 
 /* Past this size a parameter has run away. NaN fails the test too. */
 #define SGBL_RUNAWAY 1e100

@@ -64,7 +64,8 @@ return function(caller, model, plan, points)
   end
   local stiffest = gradients:norm("spectral") ^ 2 / points.rows
   local softest = gradients:emul(gradients):mean({ over = "rows" }):min()
-  local step = 4 * INFLATION / stiffest
+  -- A cold target is narrower, while the noise of the batches stays.
+  local step = 4 * INFLATION / stiffest * math.min(plan.temperature, 1)
   local travel = step
   if plan.friction then
     step, travel = step_with_momentum(caller, plan.friction, step)

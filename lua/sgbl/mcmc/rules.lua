@@ -52,6 +52,7 @@ local STOCHASTIC = rules.join(COMMON, {
   control_variates = { check.either(check.boolean, rules.point) },
   decay = { check.probability, default = 0 },
   decay_offset = { check.positive },
+  temperature = { check.positive, default = 1 },
 })
 
 local WITH_FRICTION = rules.join(STOCHASTIC, {
