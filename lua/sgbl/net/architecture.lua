@@ -28,7 +28,12 @@ architecture.rules = {
   prior_sd = { check.either(check.positive, check.one_of("scaled")), default = 1 },
 }
 
-local POOL = { { KIND }, size = { SIZE, default = 2 }, stride = { SIZE } }
+local POOL = {
+  { KIND },
+  size = { SIZE, default = 2 },
+  stride = { SIZE },
+  activation = { ACTIVATION, default = "identity" },
+}
 local LAYER_RULES = {
   dense = { { KIND }, units = { SIZE, required = true }, activation = { ACTIVATION } },
   convolution = {
@@ -79,7 +84,7 @@ local function check_layer(caller, given, activation)
   local layer = check.options(caller, given, LAYER_RULES[kind])
   layer.kind, layer[1] = kind, nil
   if LAYER_RULES[kind] == POOL then
-    layer.stride, layer.activation = layer.stride or layer.size, "identity"
+    layer.stride = layer.stride or layer.size
   elseif kind == "convolution" then
     layer.padding = layer.padding or (layer.size - 1) // 2
   end
@@ -141,6 +146,35 @@ function architecture.new(caller, options)
     noise_sd = options.noise_sd,
     prior_sd = options.prior_sd,
   }
+end
+
+local STORED_RULES = {
+  shape = { check.table, required = true },
+  layers = { architecture.list, required = true },
+  output = { architecture.rules.output[1], required = true },
+  outputs = { SIZE, required = true },
+  is_vector = { check.boolean, required = true },
+  noise_sd = architecture.rules.noise_sd,
+  prior_sd = architecture.rules.prior_sd,
+}
+
+---A checked copy of an architecture that came from a file.
+---@param caller string
+---@param stored any
+---@return sgbl.NetArchitecture
+function architecture.restore(caller, stored)
+  local net =
+    check.options(caller, check.argument(caller, "the net", stored, check.table), STORED_RULES)
+  local layers = {}
+  for i, layer in ipairs(net.layers) do
+    local given = {}
+    for key, value in pairs(check.argument(caller, "a layer", layer, check.table)) do
+      given[key == "kind" and 1 or key] = value
+    end
+    layers[i] = check_layer(caller, given, "identity")
+  end
+  net.shape, net.layers = check.options(caller, net.shape, SHAPE_RULES), layers
+  return net
 end
 
 ---Such as "784-500-300-10" or "3x32x32-convolution 32-max_pool-10".

@@ -1,6 +1,7 @@
 ---The methods that a neural net has beside those of every model.
 local architecture = require("sgbl.net.architecture")
 local check = require("sgbl.check")
+local checksum = require("sgbl.native.checksum")
 local evaluate = require("sgbl.net.evaluate")
 local models = require("sgbl.model.class")
 local native = require("sgbl.native.net")
@@ -63,6 +64,33 @@ function Net:predictions(X, y)
   return predictions.new("Net:predictions", self, X, y)
 end
 
+---Trains the net by an optimizer, toward the mode of its posterior.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---local fitted = net:fit({ optimizer = "adam", iterations = 20, seed = 1 })
+---print(fitted:predict({ { 2 } }))
+---```
+---@param options? sgbl.NetFitOptions
+---@return sgbl.FittedNet
+function Net:fit(options)
+  check.argument("Net:fit", "self", self, SELF)
+  return require("sgbl.net.fit")(self, options)
+end
+
+---Samples the net's posterior by one stochastic-gradient chain. It keeps a few evenly spaced draws,
+---and averages the predictions for `test` over all of them.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---local fitted = net:sample({ iterations = 20, test = { X = { { 2 } }, y = { 1 } }, seed = 1 })
+---print(fitted.predictions:score(), fitted:predict({ { 0 } }))
+---```
+---@param options? sgbl.NetSampleOptions
+---@return sgbl.FittedNet
+function Net:sample(options)
+  check.argument("Net:sample", "self", self, SELF)
+  return require("sgbl.net.sample")(self, options)
+end
+
 ---@param net sgbl.Model
 ---@param seed sgbl.Seed
 ---@return sgbl.Array
@@ -88,6 +116,7 @@ function class.new(caller, plan, X, y)
     methods_take_derived = true,
     start = start,
     architecture = plan,
+    data_checksum = X and ("%08x %08x"):format(checksum(X), checksum(y)),
   }) --[[@as sgbl.Net]]
 end
 

@@ -47,10 +47,11 @@ end
 ---@param caller string
 ---@param self sgbl.Predictions
 ---@param points sgbl.Array
----@param weight number
+---@param weights number|sgbl.Array for all points, or for each
 ---@return sgbl.Predictions
-local function add(caller, self, points, weight)
+local function add(caller, self, points, weights)
   for row = 1, points.rows do
+    local weight = type(weights) == "number" and weights or weights[row]
     local sums, draw = {}, predict(caller, self, points[row])
     for name, value in pairs(draw) do
       local old = self.sums[name]
@@ -195,8 +196,9 @@ local predictions = {}
 ---@param X any
 ---@param y any may be nil
 ---@param at any points to start with; may be nil
+---@param weights? sgbl.Array of those points
 ---@return sgbl.Predictions
-function predictions.new(caller, net, X, y, at)
+function predictions.new(caller, net, X, y, at, weights)
   local plan = net.kind.architecture
   X = evaluate.array(caller, "X", X)
   local inputs = plan.shape.channels * plan.shape.height * plan.shape.width
@@ -205,7 +207,7 @@ function predictions.new(caller, net, X, y, at)
   end
   y = y ~= nil and targets_of(caller, plan, evaluate.array(caller, "y", y), X.rows) or nil
   local new = setmetatable({ net = net, X = X, y = y, count = 0, sums = {} }, Predictions)
-  return at and add(caller, new, at, 1) or new
+  return at and add(caller, new, at, weights or 1) or new
 end
 
 return predictions

@@ -1,0 +1,105 @@
+---`Net:fit`: an optimizer descends minus the log density, divided by the number of rows.
+local arrays = require("sgbl.array")
+local batches = require("sgbl.batches").batches
+local check = require("sgbl.check")
+local choose_optimizer = require("sgbl.optim.choose")
+local fitted = require("sgbl.net.fitted")
+local log = require("sgbl.log")
+local native = require("sgbl.native.net")
+local rules = require("sgbl.mcmc.rules")
+local run = require("sgbl.net.run")
+local seeds = require("sgbl.seeds")
+
+local CALLER = "Net:fit"
+
+---@class sgbl.NetFitOptions: sgbl.NetRunOptions
+---@field optimizer? sgbl.OptimizerSpec its rate falls linearly to 0, unless it has a `schedule`
+---(default "adam")
+---@field learning_rate? number (default: one that suits the optimizer on a net)
+---@field on_step? fun(iteration: integer, x: sgbl.Array, loss: number): boolean? given the live
+---parameters and the batch's log loss; false stops the run
+
+local RULES = rules.join(run.rules, {
+  optimizer = { check.any, default = "adam" },
+  learning_rate = { check.positive },
+})
+
+---Where an optimizer's own default does not suit a net.
+local LEARNING_RATES = { sgd = 0.1, rmsprop = 0.001, ssd = 0.1 }
+
+---The parameters and the losses, as a checkpoint holds them.
+---@param x sgbl.Array
+---@return table
+local function new_progress(x)
+  local progress = { totals = {} }
+  function progress.state()
+    return { x = x:copy(), totals = arrays.vector(progress.totals) }
+  end
+  function progress.restore(_, state)
+    x:assign(state.x)
+    progress.totals = state.totals:totable()
+  end
+  return progress
+end
+
+---@param totals number[] of the losses in each epoch
+---@param iterations integer
+---@param per_epoch integer
+---@return sgbl.Array
+local function mean_losses(totals, iterations, per_epoch)
+  local steps = (iterations - per_epoch * (arrays.range(#totals) - 1)):clamp(1, per_epoch)
+  return arrays.vector(totals):ediv(steps)
+end
+
+---@param net sgbl.Net
+---@param given any
+---@return sgbl.FittedNet
+return function(net, given)
+  local options = check.options(CALLER, given, RULES)
+  if type(options.optimizer) == "function" and options.learning_rate then
+    check.fail(CALLER, "an optimizer that a function makes sets its own learning_rate")
+  end
+  run.settle(CALLER, net, options)
+  local x = options.init:to("float"):copy()
+  local gradient = x:copy()
+  local slopes, progress = net:unpack(gradient), new_progress(x)
+  local optimizer = choose_optimizer(CALLER, options.optimizer, net:unpack(x), function(name)
+    return {
+      learning_rate = options.learning_rate or LEARNING_RATES[name],
+      schedule = { "linear", iterations = options.iterations },
+    }
+  end)
+  local rows = batches(net.rows, {
+    batch_size = options.batch_size,
+    iterations = math.maxinteger,
+    seed = seeds.child(options.seed, "batches"),
+  })
+
+  local loss = 0 / 0
+  local result = run.loop(CALLER, net, options, {
+    step = function(iteration)
+      loss = native.loss(net, x, rows:next(), gradient)
+      if loss ~= loss or math.abs(loss) == math.huge then
+        local problem = "the loss is not finite at step %d: scale X, or try a smaller learning_rate"
+        check.fail(CALLER, problem, iteration)
+      end
+      optimizer:step(slopes)
+      local epoch = (iteration - 1) // options.per_epoch + 1
+      progress.totals[epoch] = (progress.totals[epoch] or 0) + loss
+    end,
+    on_step = options.on_step and function(iteration)
+      return options.on_step(iteration, x, loss)
+    end,
+    objects = options.checkpoint and { net = progress, optimizer = optimizer, batches = rows },
+    identity = { optimizer = options.optimizer, learning_rate = options.learning_rate },
+  })
+
+  result.members, result.weights, result.warnings = x, { 1 }, {}
+  result.losses = mean_losses(progress.totals, result.iterations, options.per_epoch)
+  local first, last = result.losses[1], result.losses[#result.losses]
+  if last > first + math.max(math.abs(first), 1) then
+    local problem = "%s: the loss rose from %.3g to %.3g; try a smaller learning_rate"
+    log.warn(result.warnings, problem, CALLER, first, last)
+  end
+  return fitted.new(CALLER, net.kind.architecture, result)
+end

@@ -1,0 +1,137 @@
+---What training or sampling a net leaves: enough to predict, without the data.
+local architecture = require("sgbl.net.architecture")
+local check = require("sgbl.check")
+local class = require("sgbl.net.class")
+local evaluate = require("sgbl.net.evaluate")
+local predictions = require("sgbl.net.predictions")
+
+---A net's layers with one or more vectors of parameters. `sgbl.save` stores those; the fields from
+---`predictions` on describe the run, and are not stored.
+---@class sgbl.FittedNet
+---@field members sgbl.Array one vector of parameters in each row: an optimizer's last, or draws
+---@field weights sgbl.Array of the members: equal, unless the step size decayed
+---@field net sgbl.Net the same layers and prior with no rows; it can `unpack` a member
+---@field predictions? sgbl.Predictions for the option `test`, averaged over every draw
+---@field losses? sgbl.Array an optimizer's mean log loss on its batches, for each epoch
+---@field iterations? integer steps taken in all
+---@field seconds? number
+---@field stopped? boolean whether `on_step` ended the run
+---@field seed? sgbl.Seed
+---@field warnings string[]
+local FittedNet = { __name = "sgbl.FittedNet", __kind = "net" }
+FittedNet.__index = FittedNet
+
+local SELF = check.instance_of(FittedNet)
+
+---@return string
+function FittedNet:__tostring()
+  local count = self.members.rows
+  local text = ("sgbl.FittedNet (%s): %d member%s of %d parameters"):format(
+    architecture.describe(self.net.kind.architecture),
+    count,
+    count == 1 and "" or "s",
+    self.net.dimension
+  )
+  return text
+    .. (self.seconds and (", %d steps in %.1f s"):format(self.iterations, self.seconds) or "")
+end
+
+---@param caller string
+---@param net sgbl.Net
+---@param members any
+---@param weights any
+---@return sgbl.Array members
+---@return sgbl.Array weights
+local function check_members(caller, net, members, weights)
+  members = evaluate.points(caller, net, members)
+  weights = evaluate.array(caller, "the weights", weights)
+  local fits = weights.is_vector and #weights == members.rows
+  if not (fits and weights:isfinite():all() and weights:min() > 0) then
+    check.fail(caller, "expected a positive weight for each of %d members", members.rows)
+  end
+  return members, weights
+end
+
+---@param caller string
+---@param self any
+---@param X any
+---@param y any
+---@return sgbl.Predictions
+local function average(caller, self, X, y)
+  check.argument(caller, "self", self, SELF)
+  return predictions.new(
+    caller,
+    self.net,
+    X,
+    y,
+    check_members(caller, self.net, self.members, self.weights)
+  )
+end
+
+---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
+---averaged over the members.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---print(net:sample({ iterations = 10, seed = 1 }):predict({ { 2 }, { 0 } }))
+---```
+---@param X sgbl.Array
+---@return sgbl.Array mean
+---@return sgbl.Array sd over the members; zeros for one
+---@return sgbl.Array? predictive_sd of a new y, noise included; only for Gaussian outputs
+function FittedNet:predict(X)
+  return average("FittedNet:predict", self, X):get()
+end
+
+---Accuracy, log loss and calibration of the members' averaged predictions.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---print(net:fit({ iterations = 10, seed = 1 }):score({ { 2 }, { -2 } }, { 1, 2 }))
+---```
+---@param X sgbl.Array
+---@param y sgbl.Array
+---@return sgbl.NetScore
+function FittedNet:score(X, y)
+  check.argument("FittedNet:score", "y", y, check.array)
+  return average("FittedNet:score", self, X, y):score()
+end
+
+---A copy of what `sgbl.save` stores.
+---```lua
+---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
+---print(net:fit({ iterations = 10, seed = 1 }):state().members)
+---```
+---@return table
+function FittedNet:state()
+  local caller = "FittedNet:state"
+  check.argument(caller, "self", self, SELF)
+  local members, weights = check_members(caller, self.net, self.members, self.weights)
+  return {
+    architecture = architecture.restore(caller, self.net.kind.architecture),
+    members = members:copy(),
+    weights = weights:copy(),
+  }
+end
+
+local fitted = {}
+
+---@param caller string
+---@param plan sgbl.NetArchitecture
+---@param fields table with `members` and `weights`
+---@return sgbl.FittedNet
+function fitted.new(caller, plan, fields)
+  fields.net, fields.warnings = class.new(caller, plan), fields.warnings or {}
+  fields.members, fields.weights = check_members(caller, fields.net, fields.members, fields.weights)
+  return setmetatable(fields, FittedNet)
+end
+
+---@param caller string
+---@param state table
+---@return sgbl.FittedNet
+function fitted.from_state(caller, state)
+  local plan = architecture.restore(caller, state.architecture)
+  return fitted.new(caller, plan, { members = state.members, weights = state.weights })
+end
+
+fitted.rule = SELF
+
+return fitted

@@ -1,0 +1,89 @@
+---What `Net:fit` and `Net:sample` share: their common options, their start and their loop.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local fitted = require("sgbl.net.fitted")
+local loop = require("sgbl.loop").loop
+local point = require("sgbl.mcmc.point")
+local rules = require("sgbl.mcmc.rules")
+local seeds = require("sgbl.seeds")
+
+local run = {}
+
+---@class sgbl.NetRunOptions
+---@field iterations? integer steps in all, counting those that a checkpoint holds (default 20
+---epochs, and at least 2000)
+---@field batch_size? integer (default 100)
+---@field init? sgbl.Array|sgbl.FittedNet|table a vector of parameters, all of them by name, or a
+---fitted net's last member (default: `net:init`)
+---@field seed? sgbl.Seed (default: drawn and logged)
+---@field checkpoint? string a file to resume from and to write (default none)
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+
+run.rules = {
+  iterations = { check.count },
+  batch_size = { check.integer_from(1, 2147483647), default = 100 },
+  init = { rules.point },
+  seed = { check.seed },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+local EPOCHS, FEWEST_ITERATIONS, FINGERPRINT_ROWS = 20, 2000, 100
+
+---Fills in `seed`, `per_epoch`, `iterations` and `init`.
+---@param caller string
+---@param net sgbl.Net
+---@param options table checked
+function run.settle(caller, net, options)
+  if net.rows == 0 then
+    check.fail(caller, "this net has no data; make one that has, and give it these members as init")
+  end
+  options.seed = seeds.resolve(caller, checkpoint.seed(caller, options.checkpoint, options.seed))
+  options.per_epoch = math.ceil(net.rows / options.batch_size)
+  options.iterations = options.iterations or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
+  local init = options.init or net:init({ seed = options.seed })
+  init = fitted.rule.accepts(init) and init.members[init.members.rows] or init
+  options.init = point(caller, "init", net, init)
+end
+
+---A checksum stands for the data, since a pass over all rows would take as long as an epoch. The
+---density at a few rows tells apart the shards and priors that were derived from them.
+---@param net sgbl.Net
+---@return table
+local function fingerprint(net)
+  local rows = arrays.linspace(1, net.rows, FINGERPRINT_ROWS):round()
+  local x = net:init({ seed = 0 })
+  return {
+    architecture = net.kind.architecture,
+    data = net.kind.data_checksum,
+    rows = net.rows,
+    density = ("%.4g, %.4g"):format(net:log_prior(x), (net:log_likelihood(x, rows))),
+  }
+end
+
+---Runs the loop, and returns the fields of a fitted net that describe it.
+---@param caller string
+---@param net sgbl.Net
+---@param options table settled
+---@param work table `step`, `objects`, `identity` and the like, for sgbl.loop
+---@return table
+function run.loop(caller, net, options, work)
+  work.name, work.iterations = caller, options.iterations
+  work.checkpoint, work.checkpoint_every = options.checkpoint, options.checkpoint_every
+  if options.checkpoint then
+    local identity = work.identity
+    identity.net, identity.seed = fingerprint(net), options.seed
+    identity.batch_size, identity.init = options.batch_size, options.init
+  end
+  local outcome = loop(work)
+  return {
+    iterations = outcome.iterations,
+    seconds = outcome.seconds,
+    stopped = outcome.stopped,
+    seed = options.seed,
+  }
+end
+
+return run

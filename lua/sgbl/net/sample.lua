@@ -1,0 +1,144 @@
+---`Net:sample`: one stochastic-gradient chain, with its predictions averaged as it goes.
+local check = require("sgbl.check")
+local fitted = require("sgbl.net.fitted")
+local log = require("sgbl.log")
+local new_members = require("sgbl.net.members")
+local plans = require("sgbl.mcmc.plan")
+local predictions = require("sgbl.net.predictions")
+local rules = require("sgbl.mcmc.rules")
+local run = require("sgbl.net.run")
+
+local CALLER = "Net:sample"
+
+---@class sgbl.NetSampleOptions: sgbl.NetRunOptions
+---@field method? "sgld"|"sghmc"|"sgnht" its options are taken too, but SGLD's mass is "rmsprop" and
+---is not frozen unless you say so (default "sgld")
+---@field step_size? number (default 0.001 with an RMSprop mass; any other needs one)
+---@field temperature? number below 1, the chain is colder than the posterior (default 1)
+---@field warmup? integer steps before the first draw (default a quarter of `iterations`)
+---@field thin? integer steps from one draw to the next (default: for 100 draws)
+---@field members? integer the most draws to keep; at least half as many are (default 32)
+---@field test? { X: sgbl.Array, y?: sgbl.Array } rows for `.predictions` (default none)
+---@field on_step? fun(iteration: integer, sampler: sgbl.Sampler, predictions: sgbl.Predictions?): boolean?
+---called every `thin` steps; false stops the run
+
+local METHOD = check.one_of("sgld", "sghmc", "sgnht")
+local RULES = rules.join(run.rules, {
+  method = { METHOD, default = "sgld" },
+  step_size = { check.positive },
+  members = { check.count, default = 32 },
+  test = { check.table },
+})
+local TEST_RULES = { X = { check.array, required = true }, y = { check.array } }
+
+local STEP_SIZE, DRAWS = 0.001, 100
+
+---Steps between looks at the clock and at Ctrl-C.
+local STRIDE = 10
+
+---@param given any
+---@return table options
+---@return table<string, sgbl.OptionRule> those of the sampler
+local function check_options(given)
+  local method = type(given) == "table" and given.method or "sgld"
+  local own = rules.join(rules.by_method[check.argument(CALLER, 'option "method"', method, METHOD)])
+  own.draws, own.sparse = nil, nil
+  if method == "sgld" then
+    own.mass = { own.mass[1], default = "rmsprop" }
+    own.freeze_mass = { check.boolean, default = false }
+  end
+  local options = check.options(CALLER, given, rules.join(own, RULES))
+  if not options.step_size and options.mass ~= "rmsprop" then
+    check.fail(CALLER, 'give a step_size: only SGLD with mass = "rmsprop" has a default')
+  end
+  options.step_size = options.step_size or STEP_SIZE
+  return options, own
+end
+
+---@param options table
+local function plan_draws(options)
+  options.warmup = options.warmup or options.iterations // 4
+  local steps = options.iterations - options.warmup
+  options.thin = options.thin or math.max(steps // DRAWS, 1)
+  if steps < options.thin then
+    local problem = "iterations = %d leaves no draw after warmup = %d with thin = %d"
+    check.fail(CALLER, problem, options.iterations, options.warmup, options.thin)
+  end
+end
+
+---The sampler records nothing itself, which would cost several more passes over the parameters.
+---@param net sgbl.Net
+---@param settings table the sampler's options
+---@return sgbl.Sampler
+local function start_sampler(net, settings)
+  local plan = rules.join(settings)
+  plan.thin = nil
+  return plans.start_chain(CALLER, net, plans.make(CALLER, net, plan), 1)
+end
+
+---@param sampler sgbl.Sampler
+---@param steps integer
+local function advance(sampler, steps)
+  local ok, problem = pcall(sampler.run, sampler, steps)
+  local cause = not ok and tostring(problem):match("Sampler:run: (the chain diverged.*)")
+  if cause then
+    check.fail(CALLER, "%s", cause)
+  elseif not ok then
+    error(problem, 0)
+  end
+end
+
+---@param net sgbl.Net
+---@param given any
+---@return sgbl.FittedNet
+return function(net, given)
+  local options, sampler_rules = check_options(given)
+  run.settle(CALLER, net, options)
+  plan_draws(options)
+  local test = options.test and check.options(CALLER .. ": test", options.test, TEST_RULES)
+  local averaged = test and predictions.new(CALLER, net, test.X, test.y)
+  local settings = { method = options.method }
+  for name in pairs(sampler_rules) do
+    settings[name] = options[name]
+  end
+  local sampler, members = start_sampler(net, settings), new_members(options.members)
+  local warmup, thin = options.warmup, options.thin
+
+  local function step(first, count)
+    local done, target = first - 1, first - 1 + count
+    while done < target do
+      local next_draw = warmup + (math.max(done - warmup, 0) // thin + 1) * thin
+      advance(sampler, math.min(next_draw, target) - done)
+      done = math.min(next_draw, target)
+      if done == next_draw then
+        local x, weight = sampler.position, options.decay > 0 and sampler.step_size or 1
+        members:offer(x, weight)
+        if averaged then
+          averaged:add(x, weight)
+        end
+      end
+    end
+  end
+
+  local result = run.loop(CALLER, net, options, {
+    step = step,
+    stride = options.on_step and thin or STRIDE,
+    on_step = options.on_step and function(iteration)
+      return options.on_step(iteration, sampler, averaged)
+    end,
+    objects = { sampler = sampler, members = members, predictions = averaged },
+    identity = rules.join(settings, { test = test, members = options.members }),
+  })
+
+  result.predictions, result.warnings = averaged, sampler.warnings
+  if members.seen == 0 then
+    log.warn(
+      result.warnings,
+      "%s: stopped before the first draw; the one member is no draw",
+      CALLER
+    )
+    members:offer(sampler.position, 1)
+  end
+  result.members, result.weights = members:matrix(), members.weights
+  return fitted.new(CALLER, net.kind.architecture, result)
+end
