@@ -8,6 +8,7 @@ local sgbl = { version = runtime.version, threads = runtime.threads, clock = run
 ---Names that stand for a whole module: `sgbl.plot` is `require("sgbl.plot")`.
 local MODULES = {
   "cluster",
+  "combine",
   "datasets",
   "dbn",
   "dist",

@@ -19,6 +19,8 @@ local summary = require("sgbl.draws.summary")
 ---@field method? string
 ---@field seed? sgbl.Seed
 ---@field warnings string[]
+---@field combination? sgbl.Combination what a method of `sgbl.combine` found
+---@field shards? sgbl.Draws[] each shard's own draws, after `sgbl.distributed.consensus`
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
 ---@field package rows? sgbl.SummaryRow[]

@@ -204,6 +204,13 @@ local function read_chains(path)
   return chains
 end
 
+---@param name string such as "L.2.1"
+---@return string such as "L[2,1]"
+function stan_csv.our_name(name)
+  local base, indices = name:match("^([^.]+)%.([%d.]+)$")
+  return base and ("%s[%s]"):format(base, (indices:gsub("%.", ","))) or name
+end
+
 ---@param header string[]
 ---@return string[] names as sgbl has them
 ---@return string[] quantities
@@ -211,11 +218,8 @@ end
 local function sort_header(header)
   local names, quantities, statistics = {}, {}, {}
   for column, name in ipairs(header) do
-    local base, indices = name:match("^([^.]+)%.([%d.]+)$")
     local statistic = name:match("^(.*)__$")
-    names[column] = statistic and name
-      or base and ("%s[%s]"):format(base, (indices:gsub("%.", ",")))
-      or name
+    names[column] = stan_csv.our_name(name)
     if name ~= STAN_NAMES.weight then
       table.insert(statistic and statistics or quantities, names[column])
     end

@@ -1,0 +1,57 @@
+---Warns when a shard's posterior lies farther from the others' than a random split of the rows
+---would put it. Under such a split, the gap between a shard's mean and that of the others' product
+---is about normal, and its covariance is the sum of theirs.
+local array = require("sgbl.array")
+
+---About how often a random split is warned of.
+local FALSE_ALARMS = 0.01
+
+local ADVICE = ". The combination rests on tails that the draws do not show: shuffle the rows "
+  .. "before they are split, or use sgbl.distributed.ep"
+local IN_ONE = "the shards' posteriors barely overlap: in %s, shard %d lies %.1f sd from the others"
+local JOINTLY = "the shards' posteriors barely overlap: shard %d lies %.1f sd from the others over "
+  .. "all parameters, where up to %.1f is usual"
+
+---A normal score that the largest of so many seldom exceeds.
+---@param tests integer
+---@return number
+local function normal_limit(tests)
+  return math.sqrt(2 * math.log(tests / FALSE_ALARMS))
+end
+
+---The same for the length of a standard normal vector, by Wilson and Hilferty's approximation.
+---@param tests integer
+---@param dimension integer
+---@return number
+local function length_limit(tests, dimension)
+  local variance = 2 / (9 * dimension)
+  return math.sqrt(dimension * (1 - variance + normal_limit(tests) * math.sqrt(variance)) ^ 3)
+end
+
+---@param job sgbl.CombineJob
+---@param fits sgbl.Member[]
+---@param product sgbl.Member
+return function(job, fits, product)
+  local count, dimension = #fits, #job.names
+  local is_full = not product:natural().precision.is_vector
+  local conflict, lengths, columns = array.zeros(count), array.zeros(count), {}
+  for j, fit in ipairs(fits) do
+    local others = product / fit
+    if count > 1 and others:is_proper() then
+      local gap = fit:mean() - others:mean()
+      local scores = gap:abs():ediv((fit:variance() + others:variance()):sqrt())
+      conflict[j], columns[j] = scores:max(), scores:argmax()
+      if is_full then
+        lengths[j] = gap:dot((fit:covariance() + others:covariance()):least_squares(gap)) ^ 0.5
+      end
+    end
+  end
+
+  job.found.conflict = conflict
+  local worst, usual = conflict:argmax(), length_limit(count, dimension)
+  if conflict[worst] > normal_limit(count * dimension) then
+    job:warn(IN_ONE .. ADVICE, job.names[columns[worst]], worst, conflict[worst])
+  elseif lengths:max() > usual then
+    job:warn(JOINTLY .. ADVICE, lengths:argmax(), lengths:max(), usual)
+  end
+end
