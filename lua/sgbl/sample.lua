@@ -1,8 +1,7 @@
 ---sgbl.sample: makes chains as sgbl.mcmc.chains does, runs them in sgbl.loop and gathers the draws.
-local array = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
-local clock = require("sgbl.native.runtime").clock
+local choose_stride = require("sgbl.mcmc.stride")
 local gather = require("sgbl.draws.gather")
 local loop = require("sgbl.loop").loop
 local new_tracker = require("sgbl.mcmc.tracker")
@@ -35,27 +34,6 @@ local RULES = {
 ---What a resumed run may change.
 local FREE_TO_CHANGE =
   { draws = true, iterations = true, checkpoint = true, checkpoint_every = true }
-
-local SECONDS_IN_STRIDE, GRADIENTS_IN_PATH = 0.3, 30
-
----Progress and Ctrl-C are served between strides, while short ones leave threads waiting for the
----slowest chain. The draws do not depend on the stride.
----@param model sgbl.Model
----@param plan table
----@param x sgbl.Array
----@return integer
-local function choose_stride(model, plan, x)
-  local has_batches = plan.is_stochastic and model.rows > 0
-  local rows = has_batches and array.range(plan.batch_size) or nil
-  local seconds = math.huge
-  for _ = 1, 2 do
-    local start = clock()
-    model:log_density(x, rows)
-    seconds = math.min(seconds, clock() - start + 1e-6)
-  end
-  local work = seconds * plan.chains * (plan.is_stochastic and 2 or GRADIENTS_IN_PATH)
-  return math.ceil(SECONDS_IN_STRIDE / work)
-end
 
 ---@param samplers sgbl.Sampler[]
 ---@param steps integer
@@ -137,7 +115,7 @@ function sgbl.sample(model, options)
     name = CALLER,
     label = plan.method,
     iterations = plan.iterations,
-    stride = plan.on_step and plan.thin or choose_stride(model, plan, samplers[1].position),
+    stride = plan.on_step and plan.thin or choose_stride(samplers[1], plan.chains),
     step = function(first, count)
       run_until(samplers, tracker, first - 1, first - 1 + count)
     end,

@@ -1,0 +1,137 @@
+---sgbl.distributed.consensus: samples each shard on its own, then combines the draws once.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local cluster = require("sgbl.cluster")
+local join = require("sgbl.mcmc.rules").join
+local log = require("sgbl.log")
+local loop = require("sgbl.loop").loop
+local methods = require("sgbl.combine.methods")
+local seeds = require("sgbl.seeds")
+local shard_chains = require("sgbl.distributed.shard_chains")
+local shards = require("sgbl.distributed.shards")
+
+local CALLER = "sgbl.distributed.consensus"
+
+local RULES = {
+  shards = { shards.rule, required = true },
+  sampler = { shards.sampler_rule },
+  combiner = { check.either(methods.rule, check.table), default = "consensus" },
+  seed = { check.seed },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+local STEPS_BETWEEN_CALLS = 100
+
+---Checked before the sampling, which may take hours.
+---@param given string|table
+---@return string method
+---@return table options
+local function combiner_of(given)
+  local options = type(given) == "table" and join(given) or { given }
+  local method = check.argument(CALLER, 'the name in option "combiner"', options[1], methods.rule)
+  options[1] = nil
+  options = methods.check(CALLER, method, options)
+  for _, name in ipairs({ "model", "parameters", "names" }) do
+    if options[name] ~= nil then
+      check.fail(CALLER, 'option "combiner" takes no `%s`: it has the model', name)
+    end
+  end
+  return method, options
+end
+
+---Products count the prior once in all. Each shard of a median stands in for the whole data.
+---@param job sgbl.Shards
+---@param method string
+---@param j integer
+---@return sgbl.Model
+local function target_of(job, method, j)
+  if method == "median" then
+    return job.models[j]:with_likelihood_power(array.vector(job.sizes):sum() / job.sizes[j])
+  end
+  return job.models[j]:with_prior_power(1 / job.count)
+end
+
+---One warning for all the shards that have any.
+---@param warnings string[]
+---@param parts sgbl.Draws[]
+local function warn_of_shards(warnings, parts)
+  local doubtful = {}
+  for j, part in ipairs(parts) do
+    doubtful[#doubtful + 1] = part.warnings[1] and j
+  end
+  if #doubtful > 0 then
+    local text =
+      "the chains of %d of %d shards are doubtful (see .shards[j].warnings); shard %d: %s"
+    log.warn(warnings, text, #doubtful, #parts, doubtful[1], parts[doubtful[1]].warnings[1])
+  end
+end
+
+---@param method string
+---@param parts sgbl.Draws[]
+---@param options table
+---@param seed sgbl.Seed
+---@return sgbl.Draws
+local function combine(method, parts, options, seed)
+  options.seed = options.seed or seeds.child(seed, "combine")
+  local draws = methods.run(CALLER, method, parts, options)
+  warn_of_shards(draws.warnings, parts)
+  draws.shards, draws.seed = parts, seed
+  require("sgbl.draws.class").contents(draws).seed = seed
+  return draws
+end
+
+---@param model sgbl.Model
+---@param given any
+---@return sgbl.Draws
+return function(model, given)
+  local options = check.options(CALLER, given, RULES)
+  local method, combiner_options = combiner_of(options.combiner)
+  local path, seed = options.checkpoint, options.seed
+  if not seed then
+    seed = cluster.broadcast(cluster.is_root and checkpoint.seed(CALLER, path, nil))
+  end
+  local job = shards.open(CALLER, model, options.shards, seed)
+  local chains = shard_chains.start(job, options.sampler, function(j)
+    return target_of(job, method, j)
+  end)
+
+  local too_few = methods.too_few_draws(method, combiner_options, model.dimension)
+  if chains.count * chains.length <= too_few then
+    local text = 'this combiner needs more than %d draws of each shard: ask "sampler" for more, or '
+      .. 'use combiner = { "consensus", weights = "diagonal" }'
+    check.fail(CALLER, text, too_few)
+  end
+
+  loop({
+    name = CALLER,
+    label = "shards",
+    collective = true,
+    iterations = chains.iterations,
+    stride = options.on_step and STEPS_BETWEEN_CALLS or chains.stride,
+    step = function(first, count)
+      chains:run_until(first - 1 + count)
+    end,
+    on_step = options.on_step and function(iteration)
+      return options.on_step(iteration, chains.by_shard)
+    end,
+    objects = chains:by_name(),
+    identity = path and {
+      seed = job.seed,
+      data = job:identity(),
+      sampler = chains.identity,
+      power = method == "median" and "of the likelihood" or "of the prior",
+    },
+    checkpoint = path,
+    checkpoint_every = options.checkpoint_every,
+  })
+
+  local parts = chains:draws()
+  combiner_options.model = job.model
+  if cluster.is_root then
+    return combine(method, parts, combiner_options, job.seed)
+  end
+  return log.quietly(combine, method, parts, combiner_options, job.seed)
+end
