@@ -22,6 +22,9 @@ local function constructor(name)
   })
 end
 
+---@class sgbl.FamilyFitOptions
+---@field row_weights? sgbl.Values one for each draw (default equal, or those of an sgbl.Draws)
+
 ---@class sgbl.NormalOptions
 ---@field mean? sgbl.Operand with one of `covariance`, `variance` and `second_moment`
 ---@field covariance? sgbl.Operand a positive definite matrix
@@ -31,25 +34,164 @@ end
 ---@field shift? sgbl.Operand the precision times the mean
 
 ---A normal member, full or diagonal, with density exp(shift . x - x' precision x / 2 - A).
----`normal.fit(draws, { diagonal =, unbiased_precision =, row_weights = })` gives the one with the
----draws' mean and sample covariance, or with a precision that is unbiased for independent draws.
 ---```lua
 ---local g = sgbl.family.normal({ mean = { 0, 1 }, covariance = { { 2, 1 }, { 1, 3 } } })
 ---local site = sgbl.family.normal({ precision = { 0.1, 0.2 }, shift = { 0, 1 } })
----print(g / site, sgbl.family.normal.fit(g:sample({ count = 100, seed = 1 })))
+---print(g / site)
 ---```
 ---@param options sgbl.NormalOptions
 ---@return sgbl.Member
 family.normal = constructor("normal")
 
----@param draws sgbl.Draws|sgbl.Values
----@param options? { diagonal?: boolean, unbiased_precision?: boolean, row_weights?: sgbl.Values }
+---@class sgbl.NormalFitOptions: sgbl.FamilyFitOptions
+---@field diagonal? boolean fits variances only (default false)
+---@field unbiased_precision? boolean scales the precision of T independent draws of d values by
+---(T - d - 2) / (T - 1), with d = 1 if diagonal (default false)
+
+---The normal member with the mean and the sample covariance (divisor T - 1) of T draws. Those of an
+---sgbl.Draws are taken on the unconstrained scale.
+---```lua
+---print(sgbl.family.normal.fit(sgbl.rng(1):normal(100, 2), { unbiased_precision = true }))
+---```
+---@param draws sgbl.Draws|sgbl.Values one in each row, or a vector of single values
+---@param options? sgbl.NormalFitOptions
 ---@return sgbl.Member
 function family.normal.fit(draws, options)
   return fitting(require("sgbl.family.normal"), draws, options, {
     diagonal = { check.boolean, default = false },
     unbiased_precision = { check.boolean, default = false },
   })
+end
+
+---@class sgbl.DirichletOptions
+---@field concentration? sgbl.Values positive
+---@field exponent? sgbl.Values the natural parameter, concentration - 1
+---@field mean_log? sgbl.Values the mean parameter, the mean of log x
+
+---A Dirichlet member, from one of its three forms. The rows of a matrix are independent.
+---```lua
+---print(sgbl.family.dirichlet({ concentration = { 1, 2, 3 } }):mean_parameters().mean_log)
+---```
+---@param options sgbl.DirichletOptions
+---@return sgbl.Member
+family.dirichlet = constructor("dirichlet")
+
+---The Dirichlet member of greatest likelihood.
+---```lua
+---print(sgbl.family.dirichlet.fit(sgbl.rng(1):dirichlet({ 1, 2, 3 }, 100)))
+---```
+---@param draws sgbl.Draws|sgbl.Values rows of positive values that sum to 1
+---@param options? sgbl.FamilyFitOptions
+---@return sgbl.Member
+function family.dirichlet.fit(draws, options)
+  return fitting(require("sgbl.family.dirichlet"), draws, options)
+end
+
+---@class sgbl.GammaOptions
+---@field shape? sgbl.Operand positive; with `rate`
+---@field rate? sgbl.Operand the natural parameter of -x
+---@field exponent? sgbl.Operand the natural parameter of log x, shape - 1; with `rate`
+---@field mean? sgbl.Operand with `mean_log`
+---@field mean_log? sgbl.Operand the mean of log x
+
+---A gamma member, with density proportional to x ^ (shape - 1) exp(-rate x).
+---```lua
+---print(sgbl.family.gamma({ shape = 3, rate = 2 }):entropy())
+---```
+---@param options sgbl.GammaOptions
+---@return sgbl.Member
+family.gamma = constructor("gamma")
+
+---The gamma member of greatest likelihood.
+---```lua
+---print(sgbl.family.gamma.fit(sgbl.rng(1):gamma(3, 2, 100)))
+---```
+---@param draws sgbl.Draws|sgbl.Values a vector, or a matrix with a column for each variable
+---@param options? sgbl.FamilyFitOptions
+---@return sgbl.Member
+function family.gamma.fit(draws, options)
+  return fitting(require("sgbl.family.gamma"), draws, options)
+end
+
+---@class sgbl.BetaOptions
+---@field a? sgbl.Operand positive; with `b`
+---@field b? sgbl.Operand positive
+---@field exponent? sgbl.Operand the natural parameter of log x, a - 1; with `complement_exponent`
+---@field complement_exponent? sgbl.Operand that of log(1 - x), b - 1
+---@field mean_log? sgbl.Operand the mean of log x; with `mean_log_complement`
+---@field mean_log_complement? sgbl.Operand the mean of log(1 - x)
+
+---A beta member, with density proportional to x ^ (a - 1) (1 - x) ^ (b - 1).
+---```lua
+---print(sgbl.family.beta({ a = 3, b = 2 }):variance())
+---```
+---@param options sgbl.BetaOptions
+---@return sgbl.Member
+family.beta = constructor("beta")
+
+---The beta member of greatest likelihood.
+---```lua
+---print(sgbl.family.beta.fit(sgbl.rng(1):beta(3, 2, 100)))
+---```
+---@param draws sgbl.Draws|sgbl.Values a vector, or a matrix with a column for each variable
+---@param options? sgbl.FamilyFitOptions
+---@return sgbl.Member
+function family.beta.fit(draws, options)
+  return fitting(require("sgbl.family.beta"), draws, options)
+end
+
+---@class sgbl.BernoulliOptions
+---@field probability? sgbl.Operand of a 1: the mean parameter
+---@field logit? sgbl.Operand the natural parameter
+
+---A Bernoulli member, whose draws are 0 or 1.
+---```lua
+---print(sgbl.family.bernoulli({ probability = 0.8 }) ^ 2)
+---```
+---@param options sgbl.BernoulliOptions
+---@return sgbl.Member
+family.bernoulli = constructor("bernoulli")
+
+---The Bernoulli member of greatest likelihood.
+---```lua
+---print(sgbl.family.bernoulli.fit({ 1, 0, 1, 1 }))
+---```
+---@param draws sgbl.Draws|sgbl.Values a vector, or a matrix with a column for each variable
+---@param options? sgbl.FamilyFitOptions
+---@return sgbl.Member
+function family.bernoulli.fit(draws, options)
+  return fitting(require("sgbl.family.bernoulli"), draws, options)
+end
+
+---@class sgbl.CategoricalOptions
+---@field probabilities? sgbl.Values the mean parameters; they are scaled to sum to 1
+---@field logits? sgbl.Values the natural parameters, of which only the differences matter
+
+---A categorical member, whose draws are 1 to K. The rows of a matrix are independent.
+---```lua
+---print(sgbl.family.categorical({ probabilities = { 0.2, 0.3, 0.5 } }):sample({ seed = 1 }))
+---```
+---@param options sgbl.CategoricalOptions
+---@return sgbl.Member
+family.categorical = constructor("categorical")
+
+---@class sgbl.CategoricalFitOptions: sgbl.FamilyFitOptions
+---@field categories? integer (default the largest draw)
+
+---The categorical member of greatest likelihood.
+---```lua
+---print(sgbl.family.categorical.fit({ 1, 3, 1, 2 }, { categories = 4 }):mean())
+---```
+---@param draws sgbl.Draws|sgbl.Values a vector, or a matrix with a column for each variable
+---@param options? sgbl.CategoricalFitOptions
+---@return sgbl.Member
+function family.categorical.fit(draws, options)
+  return fitting(
+    require("sgbl.family.categorical"),
+    draws,
+    options,
+    { categories = { check.integer_from(1, 1 << 24) } }
+  )
 end
 
 return family

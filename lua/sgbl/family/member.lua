@@ -19,9 +19,14 @@ local values = require("sgbl.family.values")
 local Member = store.class
 
 ---@param inner sgbl.FamilyContents
----@return sgbl.Array an array with the shape of one draw
-local function shape_of(inner)
-  return inner.held[inner.law.shaped_like or inner.law.forms[1].names[1]]
+---@return { rows: integer, cols: integer, is_vector: boolean } shape of one draw
+---@return boolean is_number
+local function draw_shape(inner)
+  local law = inner.law
+  if law.draw_shape then
+    return law.draw_shape(inner)
+  end
+  return inner.held[law.shaped_like or law.forms[1].names[1]], inner.is_scalar
 end
 
 ---@param name any
@@ -30,9 +35,8 @@ function Member:__index(name)
   if name == "family" then
     return store.open("Member.family", "self", self).law.name
   elseif name == "dimension" then
-    local inner = store.open("Member.dimension", "self", self)
-    local shape = shape_of(inner)
-    return inner.law.dimension and inner.law.dimension(inner) or shape.rows * shape.cols
+    local shape = draw_shape(store.open("Member.dimension", "self", self))
+    return shape.rows * shape.cols
   end
   return Member[name]
 end
@@ -239,8 +243,7 @@ function Member:log_pdf(x)
   local inner = store.open_proper(caller, "self", self)
   local law, points, size = inner.law, values.read(caller, "x", x), self.dimension
   values.demand(caller, "x", points, ~points:isnan(), "a number")
-  local shape = law.draw_shape and law.draw_shape(inner) or shape_of(inner)
-  local is_scalar = inner.is_scalar or law.draws_scalar and law.draws_scalar(inner)
+  local shape, is_scalar = draw_shape(inner)
   local is_one = type(x) == "number" or not is_scalar and values.same_shape(points, shape)
   local count = is_one and 1 or points.rows
   if points.rows * points.cols ~= count * size then
@@ -270,14 +273,13 @@ function Member:sample(options)
   local rules = { count = { check.integer_from(0, most) }, seed = { check.seed } }
   local chosen = check.options(caller, options, rules)
   local draws = law.sample(inner, new_rng(seeds.resolve(caller, chosen.seed)), chosen.count or 1)
-  local is_scalar = inner.is_scalar or law.draws_scalar and law.draws_scalar(inner)
+  local shape, is_scalar = draw_shape(inner)
   if chosen.count then
     return is_scalar and draws:flatten() or draws
   elseif is_scalar then
     return law.is_discrete and math.tointeger(draws[1][1]) or draws[1][1]
   end
-  local shape = law.draw_shape and law.draw_shape(inner) or shape_of(inner)
-  return shape.is_vector and draws:flatten() or draws:reshape(shape.rows, shape.cols)
+  return values.shaped(draws, shape)
 end
 
 ---The family's name and the options of its constructor, as a plain table. `sgbl.save` stores a
@@ -289,7 +291,8 @@ end
 ---@return { family: string, parameters: table }
 function Member:state()
   local inner = store.open("Member:state", "self", self)
-  local parameters = store.release_all(inner, inner.written or inner.held)
+  local parameters = inner.law.flaw(inner) and self:natural()
+    or store.release_all(inner, inner.written or inner.held)
   return { family = inner.law.name, parameters = parameters }
 end
 

@@ -189,7 +189,7 @@ function normal.flaw(inner)
   if moments_of(inner) then
     return nil
   end
-  return precision.is_vector and values.first_failure("precision", precision, precision:gt(0))
+  return precision.is_vector and values.first_not_positive("precision", precision)
     or "its precision is not positive definite"
 end
 
@@ -286,10 +286,7 @@ function normal.fit(caller, sample, options)
     local format = "%s of %d values needs more than %d draws, got %.4g"
     check.fail(caller, format, what, X.cols, least, size)
   end
-  local is_constant = X:max({ over = "rows" }):eq(X:min({ over = "rows" }))
-  if is_constant:any() then
-    check.fail(caller, "column %d of the draws is constant", is_constant:find()[1])
-  end
+  values.demand_spread(caller, X)
 
   local mean = sample.average(X)
   local scaled = (X - mean):emul(weights:sqrt():as_column())

@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local native = require("sgbl.native.family")
 
 local values = {}
 
@@ -30,6 +31,13 @@ end
 ---@return boolean
 function values.same_shape(a, b)
   return a.is_vector == b.is_vector and a.rows == b.rows and a.cols == b.cols
+end
+
+---@param flat sgbl.Array
+---@param shape { rows: integer, cols: integer, is_vector: boolean }
+---@return sgbl.Array
+function values.shaped(flat, shape)
+  return shape.is_vector and flat:flatten() or flat:reshape(shape.rows, shape.cols)
 end
 
 ---Names the first element that fails a test, as in "rate[2] is -1".
@@ -89,7 +97,41 @@ function values.pair(caller, given, first, second)
   return a, a:copy():fill(b[1])
 end
 
----The sum of a * b, in which a factor of 0 in `a` cancels even an infinity.
+---@param name string
+---@param array sgbl.Array
+---@return string?
+function values.first_not_positive(name, array)
+  return array:min() <= 0 and values.first_failure(name, array, array:gt(0)) or nil
+end
+
+---@param caller string
+---@param draws sgbl.Array one in each row
+function values.demand_spread(caller, draws)
+  local is_constant = draws:max({ over = "rows" }):eq(draws:min({ over = "rows" }))
+  if is_constant:any() then
+    check.fail(caller, "column %d of the draws is constant", is_constant:find()[1])
+  end
+end
+
+---How many independent variables an array stands for, to follow a family's name.
+---@param array sgbl.Array
+---@return string
+function values.count_text(array)
+  if not array.is_vector then
+    return (" of %d x %d values"):format(array.rows, array.cols)
+  end
+  return #array > 1 and (" of %d values"):format(#array) or ""
+end
+
+---How far log Gamma at b lies above its tangent at a, summed.
+---@param a sgbl.Array
+---@param b sgbl.Array
+---@return number
+function values.log_gamma_divergence(a, b)
+  return (b:lgamma() - a:lgamma() - (b - a):emul(native.digamma(a))):sum()
+end
+
+---The elementwise product, in which a 0 in `a` cancels even an infinity.
 ---@param a sgbl.Array
 ---@param b sgbl.Array
 ---@return sgbl.Array

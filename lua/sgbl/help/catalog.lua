@@ -47,6 +47,15 @@ local function add_topic(name, kind, comment)
 end
 
 ---@param name string
+---@param value any
+---@return sgbl.help.Topic
+local function add_function(name, value)
+  local topic = add_topic(name, "function", index.comment_for(name, value))
+  catalog.by_value[value] = catalog.by_value[value] or topic
+  return topic
+end
+
+---@param name string
 ---@param module table
 ---@return sgbl.help.Topic
 local function add_module(name, module)
@@ -58,9 +67,13 @@ local function add_module(name, module)
     local value, full_name = module[key], name .. "." .. key
     local metatable = type(value) == "table" and getmetatable(value) or {}
     if type(value) == "function" or metatable.__call then
-      local member = add_topic(full_name, "function", index.comment_for(full_name, value))
-      catalog.by_value[value] = catalog.by_value[value] or member
-      table.insert(topic.members, member)
+      table.insert(topic.members, add_function(full_name, value))
+      -- A table that can be called may hold functions too, as sgbl.family.normal holds `fit`.
+      for _, inner_key in ipairs(type(value) == "table" and sorted_keys(value) or {}) do
+        if type(value[inner_key]) == "function" then
+          table.insert(topic.members, add_function(full_name .. "." .. inner_key, value[inner_key]))
+        end
+      end
     elseif type(value) == "table" and not catalog.by_value[value] then
       table.insert(topic.members, add_module(full_name, value))
     end
