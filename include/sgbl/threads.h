@@ -18,7 +18,7 @@ void sgbl_set_default_threads(size_t count);
  * scratch memory, and for nothing that affects the result. */
 typedef sgbl_status (*sgbl_task)(void *context, size_t index, size_t slot);
 
-/* Runs task for each index below count and waits. After a failure no new task starts; the status
+/* Runs task for each index below count and waits. After a failure no later task starts; the status
  * and message are those of the lowest index that failed. A loop that is started while another is
  * running, as from inside a task, runs on the calling thread. */
 sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context);

@@ -16,12 +16,21 @@
 /* Waking a sleeping thread takes longer than a small update, so idle threads first watch. */
 enum { WATCH_NANOSECONDS = 300000 };
 
+/* A thread begins with its own share of the tasks, then helps with the others'. Loops over the same
+ * data so give each core the part that its cache holds. */
+enum { MOST_SHARES = 64 };
+
+typedef struct {
+    _Alignas(64) atomic_size_t next;
+    size_t end;
+} share;
+
 typedef struct {
     sgbl_task task;
     void *context;
-    size_t count, slots;
-    atomic_size_t next_index;
-    size_t failed_index;
+    size_t count, slots, share_count;
+    share *shares;
+    atomic_size_t failed_index;
     sgbl_status status;
     char message[SGBL_MESSAGE_SIZE];
 } loop;
@@ -80,9 +89,8 @@ static void watch_for(const atomic_size_t *value, size_t wanted) {
 }
 
 static void record_failure(loop *work, size_t index, sgbl_status status) {
-    atomic_store(&work->next_index, work->count);
     pthread_mutex_lock(&pool.lock);
-    if (work->status == SGBL_OK || index < work->failed_index) {
+    if (index < work->failed_index) {
         work->failed_index = index;
         work->status = status;
         (void)snprintf(work->message, sizeof work->message, "%s", sgbl_last_error());
@@ -91,10 +99,16 @@ static void record_failure(loop *work, size_t index, sgbl_status status) {
 }
 
 static void take_tasks(loop *work, size_t slot) {
-    for (size_t index = work->next_index++; index < work->count; index = work->next_index++) {
-        sgbl_status status = work->task(work->context, index, slot);
-        if (status != SGBL_OK)
-            record_failure(work, index, status);
+    for (size_t turn = 0; turn < work->share_count; turn++) {
+        share *part = &work->shares[(slot + turn) % work->share_count];
+        while (part->next < part->end) {
+            size_t index = part->next++;
+            if (index >= part->end || index > work->failed_index)
+                break;
+            sgbl_status status = work->task(work->context, index, slot);
+            if (status != SGBL_OK)
+                record_failure(work, index, status);
+        }
     }
 }
 
@@ -141,8 +155,12 @@ static void start_helpers(size_t wanted) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 static void run_on_pool(loop *work) {
-    start_helpers((work->count < work->slots ? work->count : work->slots) - 1);
+    start_helpers(smaller(work->count, work->slots) - 1);
     pthread_mutex_lock(&pool.lock);
     pool.open_loop = work;
     pool.generation++;
@@ -168,7 +186,15 @@ sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
         return status;
     }
 
+    share shares[MOST_SHARES];
     loop work = {.task = task, .context = context, .count = count, .slots = slots};
+    work.failed_index = count;
+    work.shares = shares;
+    work.share_count = smaller(smaller(count, slots), MOST_SHARES);
+    for (size_t i = 0; i < work.share_count; i++) {
+        atomic_init(&shares[i].next, count * i / work.share_count);
+        shares[i].end = count * (i + 1) / work.share_count;
+    }
     run_on_pool(&work);
     atomic_flag_clear(&pool.busy);
     return work.status == SGBL_OK ? SGBL_OK : sgbl_fail(work.status, "%s", work.message);

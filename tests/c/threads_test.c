@@ -97,7 +97,8 @@ static void the_lowest_failure_is_reported_and_ends_the_loop(void **state) {
         assert_int_equal(sgbl_set_threads(thread_counts[round % THREAD_COUNTS]), SGBL_OK);
         assert_int_equal(sgbl_parallel_for(MOST_TASKS, fail_late, &started), SGBL_ENUMERIC);
         assert_string_equal(sgbl_last_error(), "task 5 failed");
-        assert_in_range(started, 6, 5 + sgbl_threads());
+        /* A thread may fail once in its own share, and once in an earlier one. */
+        assert_in_range(started, 6, 5 + 2 * sgbl_threads());
         assert_true(visits_each_once(INNER_TASKS));
     }
 }
