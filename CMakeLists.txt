@@ -18,6 +18,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -fno-math-errno -fno-trapping-math -fno-semantic-interposition -fopenmp-simd)
 add_compile_definitions(_GNU_SOURCE)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # For sgbl_will_write. Processors that lack the instruction skip it.
+  add_compile_options(-mprfchw)
+endif()
 if(SGBL_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -3,24 +3,37 @@
 #include <cblas.h>
 #include <math.h>
 
-static double sum_of_magnitudes(const sgbl_array *array) {
-    bool is_one_run =
-        sgbl_array_is_contiguous(array) && sgbl_array_count(array) <= SGBL_MAX_DIMENSION;
-    size_t runs = is_one_run ? 1 : array->rows;
-    int length = (int)(is_one_run ? sgbl_array_count(array) : array->cols);
-    double sum = 0;
-    for (size_t run = 0; run < runs; run++) {
-        size_t start = run * array->stride;
-        sum += array->storage == SGBL_FLOAT
-                   ? cblas_sasum(length, (const float *)array->data + start, 1)
-                   : cblas_dasum(length, (const double *)array->data + start, 1);
+#include "sgbl/threads.h"
+
+enum { TASK = 32768 };
+
+/* A finite sum clears every term. One that is not may only have overflowed. */
+static bool has_finite_sum(const sgbl_array *array, size_t first, size_t count) {
+    if (array->storage == SGBL_FLOAT)
+        return isfinite(cblas_sasum((int)count, (const float *)array->data + first, 1));
+    return isfinite(cblas_dasum((int)count, (const double *)array->data + first, 1));
+}
+
+static sgbl_status check_part(void *context, size_t index, size_t slot) {
+    (void)slot;
+    const sgbl_array *array = context;
+    size_t first = index * TASK, left = sgbl_array_count(array) - first;
+    return has_finite_sum(array, first, left < TASK ? left : TASK) ? SGBL_OK : SGBL_EINVAL;
+}
+
+static bool has_finite_sums(sgbl_array array) {
+    if (sgbl_array_is_contiguous(&array)) {
+        size_t tasks = (sgbl_array_count(&array) + TASK - 1) / TASK;
+        return sgbl_parallel_for(tasks, check_part, &array) == SGBL_OK;
     }
-    return sum;
+    for (size_t row = 0; row < array.rows; row++)
+        if (!has_finite_sum(&array, row * array.stride, array.cols))
+            return false;
+    return true;
 }
 
 sgbl_status sgbl_optim_check_finite(const sgbl_array *array) {
-    /* A finite sum clears every term. One that is not may only have overflowed. */
-    if (isfinite(sum_of_magnitudes(array)))
+    if (has_finite_sums(*array))
         return SGBL_OK;
     for (size_t row = 0; row < array->rows; row++) {
         for (size_t col = 0; col < array->cols; col++) {

@@ -1,3 +1,4 @@
+#include "core/prefetch.h"
 #include "optim/finite.h"
 #include "optim/rule.h"
 #include "sgbl/threads.h"
@@ -75,6 +76,8 @@ static bool run_chunk(const sweep_job *job, size_t first, size_t count) {
                         .settings = *job->settings};
     for (size_t k = 0; k < SGBL_OPTIM_MAX_ACCUMULATORS; k++)
         chunk.accumulators[k] = offset(block->accumulators[k], first);
+    if (job->sweep.writes_parameter)
+        sgbl_will_write(chunk.parameter, count * sizeof *chunk.parameter);
     if (job->sweep.reads_gradient) {
         chunk.gradient = load(&block->gradient, first, count, gradient_buffer);
         if (block->weight_decay != 0 || block->l1 != 0) {
