@@ -41,7 +41,7 @@ sgbl_status sgbl_rbm_free_energy(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lists,
                                       size_t first_row, void *out) {
     double *means = (double *)out + first_row * form->hidden.units;
-    rbm_hidden_chances(form, lists, means);
+    rbm_hidden_chances(form, lists, NULL, means);
     rbm_to_user_means(form->rbm->hidden_units, means, lists->count * form->hidden.units);
     return SGBL_OK;
 }
@@ -62,7 +62,7 @@ static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *li
     size_t inputs = form->visible.units;
     double *means = job->out + first_row * inputs;
     rbm_multiply(form, (rbm_product){lists, job->transposed, form->visible_bias, form->hidden.units,
-                                     inputs, means});
+                                     inputs, .out = means});
     for (size_t row = 0; row < lists->count; row++, means += inputs) {
         rbm_layer_means(form->kernel, form->visible, means);
         rbm_to_user_means(form->rbm->visible_units, means, inputs);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "optim/finite.h"
+
 static sgbl_status check_shape(const sgbl_rbm *rbm) {
     bool is_categorical = rbm->visible_units == SGBL_RBM_CATEGORICAL;
     if (rbm->visible == 0 || rbm->hidden == 0)
@@ -20,15 +22,9 @@ static sgbl_status check_shape(const sgbl_rbm *rbm) {
 }
 
 /* The index of the first value that is not finite, or count. */
-static size_t find_not_finite(const double *values, size_t count) {
-    enum { LANES = 16 };
-    double zeros[LANES] = {0};
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            zeros[lane] += values[i + lane] * 0;
-    for (size_t lane = 0; lane < LANES; lane++)
-        i = zeros[lane] == 0 ? i : 0;
+static size_t find_not_finite(double *values, size_t count) {
+    sgbl_array run = sgbl_vector_of(values, count);
+    size_t i = sgbl_optim_array_is_finite(&run) ? count : 0;
     while (i < count && isfinite(values[i]))
         i++;
     return i;

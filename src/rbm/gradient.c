@@ -2,17 +2,50 @@
  * summed in double precision, so that a gradient of low rank has no false singular values. */
 #include <string.h>
 
+#include "core/kernels/clones.h"
 #include "rbm/dropout.h"
 #include "rbm/enumeration.h"
 
+/* The model's samples or the data's rows, and how far they have been read. */
 typedef struct {
-    const sgbl_rbm_gradient_options *options;
+    const sgbl_array *rows;
     const double *row_weights;
     double sign, total_weight;
-    double *pairs; /* the gradient of the weights, to which sign * v h' is added */
-    bool has_pairs;
     sgbl_rbm_means means;
+    size_t done;
 } phase;
+
+static size_t rows_left(const phase *part) {
+    return part->rows ? part->rows->rows - part->done : 0;
+}
+
+/* The rows of both phases that are worked on together, so that the weights are fetched once. */
+typedef struct {
+    rbm_lists lists;
+    size_t counts[2];
+} chunk;
+
+static sgbl_status read_chunk(const rbm_form *form, const phase phases[2], chunk *out) {
+    *out = (chunk){0};
+    for (size_t p = 0; p < 2; p++) {
+        if (rows_left(&phases[p]) == 0)
+            continue;
+        size_t count = rbm_chunk_rows(form, phases[p].rows, phases[p].done);
+        if (out->lists.count + count > RBM_MOST_CHUNK_ROWS)
+            break;
+        rbm_lists lists;
+        sgbl_status status =
+            rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done, count, &lists);
+        if (status == SGBL_OK && out->lists.count > 0)
+            status = rbm_join_lists(form, &out->lists, &lists);
+        else
+            out->lists = lists;
+        out->counts[p] = count;
+        if (status != SGBL_OK || count < rows_left(&phases[p]))
+            return status;
+    }
+    return SGBL_OK;
+}
 
 static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, size_t hidden,
                        double *chances) {
@@ -22,45 +55,56 @@ static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, siz
             chances[j] = 0;
 }
 
-static sgbl_status add_chunk(const rbm_form *form, const rbm_lists *lists, size_t first_row,
-                             void *context) {
-    phase *job = context;
-    size_t inputs = form->visible.units, hidden = form->hidden.units;
-    double *chances = rbm_take(form->work, lists->count * hidden, sizeof *chances);
-    double *factors = rbm_take(form->work, lists->count, sizeof *factors);
-    if (!chances || !factors)
-        return SGBL_ENOMEM;
-    rbm_hidden_chances(form, lists, chances);
-
-    for (size_t row = 0; row < lists->count; row++) {
-        double *own = chances + row * hidden;
-        if (job->options->dropout > 0)
-            drop_units(job->options, first_row + row, hidden, own);
-        double share =
-            (job->row_weights ? job->row_weights[first_row + row] : 1) / job->total_weight;
-        factors[row] = job->sign * share;
-        for (size_t j = 0; j < hidden; j++)
-            job->means.hidden[j] += share * own[j];
-        rbm_combination list = rbm_list(lists, row);
-        for (size_t k = 0; k < list.count; k++)
-            job->means.visible[list.rows[k]] += share * list.factors[k];
-    }
-
-    rbm_lists by_input;
-    sgbl_status status = rbm_transpose_lists(form, lists, inputs, factors, &by_input);
-    if (status != SGBL_OK)
-        return status;
-    const double *start = job->has_pairs ? job->pairs : NULL;
-    rbm_multiply(form, (rbm_product){&by_input, chances, start, lists->count, hidden, job->pairs});
-    job->has_pairs = true;
-    return SGBL_OK;
+static double share_of(const phase *part, size_t row) {
+    return (part->row_weights ? part->row_weights[row] : 1) / part->total_weight;
 }
 
-static sgbl_status add_phase(const rbm_form *form, const sgbl_array *rows, phase job) {
-    memset(job.means.visible, 0, form->visible.units * sizeof(double));
-    memset(job.means.hidden, 0, form->hidden.units * sizeof(double));
-    sgbl_status status = rbm_total_weight(job.row_weights, rows->rows, &job.total_weight);
-    return status ? status : rbm_for_each_chunk(form, RBM_VISIBLE, rows, add_chunk, &job);
+/* `chances` are already times the row's share and the phase's sign. */
+SGBL_VECTORIZED static void add_to_means(const phase *part, size_t row, rbm_combination list,
+                                         const double *chances, size_t hidden) {
+    double share = share_of(part, row), sign = part->sign;
+    for (size_t j = 0; j < hidden; j++)
+        part->means.hidden[j] += sign * chances[j];
+    for (size_t k = 0; k < list.count; k++)
+        part->means.visible[list.rows[k]] += share * list.factors[k];
+}
+
+/* Adds sign * v h' over the next rows to `pairs`, which holds nothing yet unless `start` is it. */
+static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_options *options,
+                             phase phases[2], const double *start, double *pairs) {
+    chunk rows;
+    rbm_lists by_input;
+    sgbl_status status = read_chunk(form, phases, &rows);
+    if (status == SGBL_OK)
+        status = rbm_transpose_lists(form, &rows.lists, &by_input);
+    if (status != SGBL_OK)
+        return status;
+    size_t count = rows.lists.count, hidden = form->hidden.units;
+    double *chances = rbm_take(form->work, count * hidden, sizeof *chances);
+    double *factors = rbm_take(form->work, count, sizeof *factors);
+    if (!chances || !factors)
+        return SGBL_ENOMEM;
+
+    for (size_t p = 0, row = 0; p < 2; p++)
+        for (size_t k = 0; k < rows.counts[p]; k++, row++)
+            factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
+    rbm_hidden_chances(form, &rows.lists, factors, chances);
+    for (size_t p = 0, row = 0; p < 2; p++)
+        for (size_t k = 0; k < rows.counts[p]; k++, row++, phases[p].done++) {
+            double *own = chances + row * hidden;
+            if (options->dropout > 0)
+                drop_units(options, phases[p].done, hidden, own);
+            add_to_means(&phases[p], phases[p].done, rbm_list(&rows.lists, row), own, hidden);
+        }
+    rbm_multiply(form, (rbm_product){&by_input, chances, start, count, hidden, .out = pairs});
+    return sgbl_poll(form->work->stop);
+}
+
+static sgbl_status begin_phase(const rbm_form *form, phase *part) {
+    memset(part->means.visible, 0, form->visible.units * sizeof(double));
+    memset(part->means.hidden, 0, form->hidden.units * sizeof(double));
+    sgbl_status status = rbm_total_weight(part->row_weights, part->rows->rows, &part->total_weight);
+    return status ? status : rbm_check_columns(form, RBM_VISIBLE, part->rows);
 }
 
 /* Hinton's rule: each hidden unit's excess activity is pushed back through its bias and weights. */
@@ -87,21 +131,18 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     if (status != SGBL_OK)
         return status;
 
-    phase model = {.options = options,
-                   .row_weights = options->sample_weights,
-                   .sign = 1,
-                   .pairs = gradient.weights,
-                   .means = {gradient.visible_bias, gradient.hidden_bias}};
-    phase data = {.options = options,
-                  .row_weights = options->row_weights,
-                  .sign = -1,
-                  .pairs = gradient.weights,
-                  .has_pairs = true,
-                  .means = batch_means};
-    status = options->samples ? add_phase(&form, options->samples, model)
-                              : rbm_exact_moments(&form, gradient);
+    phase phases[2] = {{options->samples, options->sample_weights, 1,
+                        .means = {gradient.visible_bias, gradient.hidden_bias}},
+                       {batch, options->row_weights, -1, .means = batch_means}};
+    status = options->samples ? begin_phase(&form, &phases[0]) : rbm_exact_moments(&form, gradient);
     if (status == SGBL_OK)
-        status = add_phase(&form, batch, data);
+        status = begin_phase(&form, &phases[1]);
+    const double *start = options->samples ? NULL : gradient.weights;
+    for (size_t taken = work->taken; status == SGBL_OK && rows_left(&phases[1]) > 0;) {
+        status = add_chunk(&form, options, phases, start, gradient.weights);
+        start = gradient.weights;
+        work->taken = taken;
+    }
     if (status != SGBL_OK)
         return status;
 

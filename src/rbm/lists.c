@@ -2,8 +2,9 @@
 #include "rbm/lists.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { CHUNK_ENTRIES = 1 << 21, FEWEST_CHUNK_ROWS = 32, MOST_CHUNK_ROWS = 1024 };
+enum { CHUNK_ENTRIES = 1 << 21, FEWEST_CHUNK_ROWS = 32 };
 
 static sgbl_rbm_units units_of(const rbm_form *form, rbm_side side) {
     return side == RBM_VISIBLE ? form->rbm->visible_units : form->rbm->hidden_units;
@@ -70,39 +71,35 @@ static inline bool append(const rbm_form *form, rbm_side side, size_t col, doubl
     return true;
 }
 
-static size_t append_bits(const sgbl_array *data, size_t row, const rbm_lists *lists, size_t end) {
-    const uint64_t *words = (const uint64_t *)data->data + row * data->stride;
-    for (size_t word = 0; word < sgbl_words_for_bits(data->cols); word++)
-        for (uint64_t bits = words[word]; bits; bits &= bits - 1, end++) {
-            lists->units[end] = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
-            lists->values[end] = 1;
-        }
-    return end;
+static const uint64_t *row_words(const sgbl_array *data, size_t row) {
+    return (const uint64_t *)data->data + row * data->stride;
 }
 
-/* An upper bound, exact for bits and for sparse rows. */
-static size_t count_entries(const sgbl_array *data, size_t first, size_t count) {
+static bool can_skip_zeros(const rbm_form *form, rbm_side side) {
+    return units_of(form, side) == SGBL_RBM_BINARY || units_of(form, side) == SGBL_RBM_GAUSSIAN;
+}
+
+/* An upper bound on the values that are not 0, exact for bits and for sparse rows. */
+static size_t count_entries(const rbm_form *form, const sgbl_array *data, size_t row) {
     if (data->storage == SGBL_SPARSE)
-        return data->row_start[first + count] - data->row_start[first];
+        return data->row_start[row + 1] - data->row_start[row];
     if (data->storage != SGBL_BITS)
-        return count * data->cols;
-    size_t entries = 0;
-    for (size_t row = first; row < first + count; row++) {
-        const uint64_t *words = (const uint64_t *)data->data + row * data->stride;
-        for (size_t word = 0; word < sgbl_words_for_bits(data->cols); word++)
-            entries += (size_t)__builtin_popcountll(words[word]);
-    }
-    return entries;
+        return data->cols;
+    return form->kernel->count_bits(row_words(data, row), sgbl_words_for_bits(data->cols));
 }
 
-static sgbl_status take_lists(sgbl_rbm_workspace *work, size_t count, size_t entries,
+/* Readers write a little past the end. Lists of bits need a value for each entry of the longest. */
+static sgbl_status take_lists(const rbm_form *form, size_t entries, size_t longest,
                               rbm_lists *lists) {
-    /* append writes one entry past the end before it knows that the value is 0. */
-    *lists = (rbm_lists){.count = count};
-    lists->start = rbm_take(work, count + 2, sizeof *lists->start);
-    lists->units = rbm_take(work, entries + 1, sizeof *lists->units);
-    lists->values = rbm_take(work, entries + 1, sizeof *lists->values);
-    return lists->start && lists->units && lists->values ? SGBL_OK : SGBL_ENOMEM;
+    size_t values = lists->are_bits ? longest : entries + 1;
+    lists->start = rbm_take(form->work, lists->count + 2, sizeof *lists->start);
+    lists->units = rbm_take(form->work, entries + RBM_LIST_SLACK, sizeof *lists->units);
+    lists->values = rbm_take(form->work, values, sizeof *lists->values);
+    if (!lists->start || !lists->units || !lists->values)
+        return SGBL_ENOMEM;
+    for (size_t k = 0; lists->are_bits && k < values; k++)
+        lists->values[k] = 1;
+    return SGBL_OK;
 }
 
 sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
@@ -111,16 +108,20 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
     if (status != SGBL_OK)
         return status;
     sgbl_rbm_units units = units_of(form, side);
-    bool zero_is_valid = units == SGBL_RBM_BINARY || units == SGBL_RBM_GAUSSIAN;
+    bool zero_is_valid = can_skip_zeros(form, side);
+    size_t entries = 0;
+    for (size_t row = first; row < first + count; row++)
+        entries += zero_is_valid ? count_entries(form, data, row) : data->cols;
+    *lists = (rbm_lists){count, .are_bits = data->storage == SGBL_BITS && units == SGBL_RBM_BINARY};
     double *dense = rbm_take(form->work, data->cols, sizeof *dense);
-    size_t entries = zero_is_valid ? count_entries(data, first, count) : count * data->cols;
-    if (!dense || take_lists(form->work, count, entries, lists))
+    if (!dense || take_lists(form, entries, rbm_min(entries, data->cols), lists))
         return SGBL_ENOMEM;
 
     size_t end = lists->start[0] = 0;
     for (size_t row = first; row < first + count; row++) {
-        if (data->storage == SGBL_BITS && units == SGBL_RBM_BINARY) {
-            end = append_bits(data, row, lists, end);
+        if (lists->are_bits) {
+            end += form->kernel->list_bits(row_words(data, row), sgbl_words_for_bits(data->cols),
+                                           lists->units + end);
         } else if (data->storage == SGBL_SPARSE && zero_is_valid) {
             const double *values = data->data;
             for (size_t k = data->row_start[row]; k < data->row_start[row + 1]; k++)
@@ -137,16 +138,23 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
     return SGBL_OK;
 }
 
+size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first) {
+    size_t most = rbm_min(RBM_MOST_CHUNK_ROWS, data->rows - first), rows = 0, entries = 0;
+    bool skips_zeros = can_skip_zeros(form, RBM_VISIBLE) && can_skip_zeros(form, RBM_HIDDEN);
+    for (; rows < most && (rows < FEWEST_CHUNK_ROWS || entries < CHUNK_ENTRIES); rows++) {
+        entries += skips_zeros ? count_entries(form, data, first + rows) : data->cols;
+        entries += form->hidden.units;
+    }
+    return rows;
+}
+
 sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
                                rbm_chunk_visitor visit, void *context) {
-    size_t chunk = CHUNK_ENTRIES / rbm_max(form->rbm->visible, form->rbm->hidden);
-    chunk = rbm_min(rbm_max(chunk, FEWEST_CHUNK_ROWS), MOST_CHUNK_ROWS);
     size_t taken = form->work->taken;
     sgbl_status status = rbm_check_columns(form, side, data);
-    for (size_t first = 0; first < data->rows && status == SGBL_OK; first += chunk) {
-        rbm_lists lists;
-        status =
-            rbm_read_lists(form, side, data, first, rbm_min(chunk, data->rows - first), &lists);
+    rbm_lists lists = {0};
+    for (size_t first = 0; first < data->rows && status == SGBL_OK; first += lists.count) {
+        status = rbm_read_lists(form, side, data, first, rbm_chunk_rows(form, data, first), &lists);
         if (status == SGBL_OK)
             status = visit(form, &lists, first, context);
         if (status == SGBL_OK)
@@ -172,27 +180,50 @@ sgbl_status rbm_total_weight(const double *weights, size_t count, double *total)
     return SGBL_OK;
 }
 
-sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists, size_t units,
-                                const double *row_factors, rbm_lists *transposed) {
-    size_t entries = lists->start[lists->count];
-    if (take_lists(form->work, units, entries, transposed))
+static void append_lists(const rbm_lists *from, size_t first_row, const rbm_lists *to) {
+    for (size_t row = 0; row < from->count; row++) {
+        rbm_combination list = rbm_list(from, row);
+        size_t place = to->start[first_row + row];
+        memcpy(to->units + place, list.rows, list.count * sizeof *list.rows);
+        if (!to->are_bits)
+            memcpy(to->values + place, list.factors, list.count * sizeof *list.factors);
+        to->start[first_row + row + 1] = place + list.count;
+    }
+}
+
+sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more) {
+    rbm_lists joined = {lists->count + more->count, .are_bits = lists->are_bits && more->are_bits};
+    size_t entries = lists->start[lists->count] + more->start[more->count];
+    if (take_lists(form, entries, rbm_min(entries, form->visible.units), &joined))
+        return SGBL_ENOMEM;
+    joined.start[0] = 0;
+    append_lists(lists, 0, &joined);
+    append_lists(more, lists->count, &joined);
+    *lists = joined;
+    return SGBL_OK;
+}
+
+sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
+                                rbm_lists *transposed) {
+    size_t entries = lists->start[lists->count], units = form->visible.units;
+    *transposed = (rbm_lists){units, .are_bits = lists->are_bits};
+    if (take_lists(form, entries, lists->count, transposed))
         return SGBL_ENOMEM;
 
-    /* A counting sort. next[u] moves from the start of list u to its end, which is start[u + 1]. */
+    /* next[u] runs from the start of list u to its end, which is start[u + 1]. */
     size_t *next = transposed->start + 1;
-    for (size_t unit = 0; unit < units + 2; unit++)
-        transposed->start[unit] = 0;
+    memset(transposed->start, 0, (units + 2) * sizeof *next);
     for (size_t k = 0; k < entries; k++)
         next[lists->units[k] + 1]++;
     for (size_t unit = 0; unit < units; unit++)
         next[unit + 1] += next[unit];
     for (size_t row = 0; row < lists->count; row++) {
         rbm_combination list = rbm_list(lists, row);
-        double factor = row_factors[row];
         for (size_t k = 0; k < list.count; k++) {
             size_t place = next[list.rows[k]]++;
             transposed->units[place] = (uint32_t)row;
-            transposed->values[place] = factor * list.factors[k];
+            if (!lists->are_bits)
+                transposed->values[place] = list.factors[k];
         }
     }
     return SGBL_OK;

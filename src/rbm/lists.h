@@ -3,9 +3,11 @@
 #pragma once
 #include "rbm/form.h"
 
-/* List r is units[k] with values[k], for k from start[r] up to start[r + 1]. */
+/* List r is units[k] with values[k], for k from start[r] up to start[r + 1]. Its units
+ * rise. Lists of bits share one run of values, which are all 1. */
 typedef struct {
     size_t count;
+    bool are_bits;
     size_t *start;
     uint32_t *units;
     double *values;
@@ -13,7 +15,7 @@ typedef struct {
 
 static inline rbm_combination rbm_list(const rbm_lists *lists, size_t row) {
     size_t first = lists->start[row];
-    return (rbm_combination){lists->units + first, lists->values + first,
+    return (rbm_combination){lists->units + first, lists->values + (lists->are_bits ? 0 : first),
                              lists->start[row + 1] - first};
 }
 
@@ -26,8 +28,11 @@ sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_ar
 sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
                            size_t first, size_t count, rbm_lists *lists);
 
-/* Calls `visit` on the rows in chunks whose size depends on the model's shape alone. What a visit
- * takes from the workspace is reused by the next. */
+/* How many rows, from `first` on, make a chunk whose lists and fields are of a modest size. */
+enum { RBM_MOST_CHUNK_ROWS = 1024 };
+size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first);
+
+/* Calls `visit` on each such chunk. What a visit takes from the workspace is reused by the next. */
 typedef sgbl_status (*rbm_chunk_visitor)(const rbm_form *form, const rbm_lists *lists,
                                          size_t first_row, void *context);
 sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
@@ -36,16 +41,22 @@ sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_a
 /* EINVAL unless the weights (NULL for equal ones) are finite, at least 0 and not all 0. */
 sgbl_status rbm_total_weight(const double *weights, size_t count, double *total);
 
-/* For each unit, the rows that list it, with each value times its row's factor. */
-sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists, size_t units,
-                                const double *row_factors, rbm_lists *transposed);
+/* Puts the lists of `more` after those of `lists`. */
+sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more);
 
-/* Row r of out is start + list r times matrix. start is one row, `out` itself, or NULL for 0. */
+/* For each input, the rows that list it. */
+sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
+                                rbm_lists *transposed);
+
+/* Row r of out is start + list r times matrix. start is one row, `out` itself, or NULL for 0. The
+ * terms are added in order, so the result does not depend on how the work is cut up. */
 typedef struct {
     const rbm_lists *lists;
     const double *matrix, *start;
     size_t matrix_rows, columns;
     double *out;
+    bool takes_sigmoid;
+    const double *row_factors; /* NULL, or what each row is multiplied by at the very end */
 } rbm_product;
 void rbm_multiply(const rbm_form *form, rbm_product product);
 
@@ -56,5 +67,6 @@ void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *m
 /* The fields that visible lists put on the hidden units, rows x hidden. */
 void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out);
 
-/* The same, turned into the chances that the units are on. */
-void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, double *out);
+/* The chances that the units are on, times each row's factor if there are any. */
+void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, const double *row_factors,
+                        double *out);

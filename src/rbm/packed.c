@@ -93,6 +93,9 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     size_t blocks = rbm_max(rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES), 1);
     /* Neither a strip nor a group of units straddles two blocks. */
     layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
+    /* Visible lists are long, so narrow blocks cost little, and stay longer in the first cache. */
+    if (side == RBM_HIDDEN)
+        layer->block_bytes = RBM_STRIP_BYTES;
     layer->blocks = rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
     layer->start = rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
     layer->bias = rbm_take(form->work, layer->padded, sizeof *layer->bias);

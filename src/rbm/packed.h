@@ -39,6 +39,7 @@ typedef struct {
     int16_t gain;
     double *offsets[2];
     int16_t *coarse_offsets[2];
+    bool suits_dice; /* the inputs are one-hot, and no coarse field of theirs can be clipped */
 } rbm_temperature;
 
 /* `count` of them from the workspace, not yet set; NULL if there is no memory. */

@@ -1,84 +1,130 @@
-/* Lists times a dense matrix. A task keeps to one band of columns, which stays in the cache. */
-#include <string.h>
-
+/* Lists times a dense matrix. A task keeps to one band of columns and, in a tall matrix, to one
+ * block of rows at a time, so that what it adds up stays in the second-level cache. */
+#include "core/prefetch.h"
 #include "rbm/lists.h"
 #include "sgbl/threads.h"
 
-enum { FEWEST_TASKS = 4, SIGMOIDS_PER_TASK = 2048, USES_WORTH_A_COPY = 8 };
+enum { BLOCK_ROWS = 1024, ENTRIES_WORTH_A_BLOCK = 24, USES_WORTH_A_COPY = 4, ROWS_AHEAD = 4 };
 
 typedef struct {
     const rbm_kernel *kernel;
     rbm_product product;
-    size_t row_parts;
-    double *bands; /* a copy of the band for each slot, or NULL to read the matrix in place */
+    size_t bands, parts, block_rows;
+    bool splits_by_rows; /* a thread keeps to rows of the output, not to bands of the matrix */
+    double *copies;      /* room for a block in each slot, or NULL to read the matrix in place */
 } product_job;
+
+/* Rows `first` up to `end` of the matrix, over one band. */
+typedef struct {
+    size_t first, end, column, width, stride;
+    const double *origin;
+} block;
+
+/* Bands are whole vectors of four, and as equal as that allows. */
+static size_t band_start(const product_job *job, size_t band) {
+    size_t vectors = rbm_divide_up(job->product.columns, 4);
+    return rbm_min(4 * (vectors * band / job->bands), job->product.columns);
+}
+
+/* A binary search without branches to mispredict. */
+static size_t entries_below(rbm_combination list, size_t unit) {
+    size_t low = 0, size = list.count;
+    for (; size > 1; size -= size / 2)
+        low += list.rows[low + size / 2 - 1] < unit ? size / 2 : 0;
+    return low + (size == 1 && list.rows[low] < unit);
+}
+
+static void add_block(const product_job *job, const block *part, size_t row) {
+    const rbm_product *product = &job->product;
+    rbm_combination list = rbm_list(product->lists, row);
+    if (job->block_rows < product->matrix_rows) {
+        size_t skipped = entries_below(list, part->first), end = entries_below(list, part->end);
+        list = (rbm_combination){list.rows + skipped, list.factors + skipped, end - skipped};
+    }
+    double *out = product->out + row * product->columns + part->column;
+    if (row + ROWS_AHEAD < product->lists->count)
+        sgbl_will_write(out + ROWS_AHEAD * product->columns, part->width * sizeof *out);
+    const double *start = product->start ? product->start + part->column : NULL;
+    if (product->start == product->out || part->first > 0)
+        start = out;
+    job->kernel->combine_rows(out, start, part->origin, part->first, part->stride, part->width,
+                              list);
+    if (part->end < product->matrix_rows)
+        return;
+    if (product->takes_sigmoid)
+        job->kernel->sigmoid(out, part->width);
+    for (size_t j = 0; product->row_factors && j < part->width; j++)
+        out[j] *= product->row_factors[row];
+}
 
 static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
     const product_job *job = context;
     const rbm_product *product = &job->product;
-    size_t column = index / job->row_parts * RBM_COMBINE_COLUMNS, part = index % job->row_parts;
-    size_t width = rbm_min(RBM_COMBINE_COLUMNS, product->columns - column);
+    size_t band = job->splits_by_rows ? index % job->bands : index / job->parts;
+    size_t share = job->splits_by_rows ? index / job->bands : index % job->parts;
+    size_t rows = product->lists->count, end_row = rows * (share + 1) / job->parts;
 
-    const double *band = product->matrix + column;
-    size_t stride = product->columns;
-    if (job->bands) {
-        /* In place, each row of the band is on a page of its own and straddles cache lines. */
-        double *copy = job->bands + slot * product->matrix_rows * RBM_COMBINE_COLUMNS;
-        stride = rbm_round_up(width, 4);
-        for (size_t row = 0; row < product->matrix_rows; row++)
-            memcpy(copy + row * stride, band + row * product->columns, width * sizeof *copy);
-        band = copy;
-    }
-
-    size_t rows = product->lists->count, end = rows * (part + 1) / job->row_parts;
-    for (size_t row = rows * part / job->row_parts; row < end; row++) {
-        double *out = product->out + row * product->columns + column;
-        const double *start = product->start ? product->start + column : NULL;
-        job->kernel->combine_rows(out, product->start == product->out ? out : start, band, stride,
-                                  width, rbm_list(product->lists, row));
+    block part = {.column = band_start(job, band)};
+    part.width = band_start(job, band + 1) - part.column;
+    for (; part.first < product->matrix_rows; part.first = part.end) {
+        part.end = rbm_min(part.first + job->block_rows, product->matrix_rows);
+        part.origin = product->matrix + part.first * product->columns + part.column;
+        part.stride = product->columns;
+        if (job->copies) {
+            /* In place, each row of the band is on a page of its own and straddles cache lines. */
+            double *copy = job->copies + slot * job->block_rows * RBM_COMBINE_COLUMNS;
+            job->kernel->copy_band(copy, part.origin, part.stride, part.width,
+                                   part.end - part.first);
+            part.origin = copy;
+            part.stride = rbm_round_up(part.width, 4);
+        }
+        for (size_t row = rows * share / job->parts; row < end_row; row++)
+            add_block(job, &part, row);
     }
     return SGBL_OK;
 }
 
+static size_t choose_block_rows(const rbm_product *product) {
+    size_t lists = product->lists->count, rows = product->matrix_rows;
+    size_t blocks = product->lists->start[lists] / (ENTRIES_WORTH_A_BLOCK * rbm_max(lists, 1));
+    return blocks >= rbm_divide_up(rows, BLOCK_ROWS) ? rbm_min(BLOCK_ROWS, rows) : rows;
+}
+
 void rbm_multiply(const rbm_form *form, rbm_product product) {
-    size_t bands = rbm_divide_up(product.columns, RBM_COMBINE_COLUMNS), threads = sgbl_threads();
-    size_t parts = threads == 1 ? 1 : rbm_divide_up(rbm_max(FEWEST_TASKS, 2 * threads), bands);
-    product_job job = {form->kernel, product, parts, NULL};
-    size_t uses = product.lists->start[product.lists->count] / parts, taken = form->work->taken;
-    if (bands > 1 && uses >= USES_WORTH_A_COPY * product.matrix_rows)
-        job.bands = rbm_take_per_slot(form->work, product.matrix_rows * RBM_COMBINE_COLUMNS);
-    (void)sgbl_parallel_for(bands * parts, multiply_band, &job);
+    size_t threads = sgbl_threads(), rows = product.lists->count;
+    size_t entries = product.lists->start[rows], taken = form->work->taken;
+    product_job job = {form->kernel, product, .block_rows = choose_block_rows(&product)};
+    job.bands = rbm_divide_up(product.columns, RBM_COMBINE_COLUMNS);
+    job.splits_by_rows = rows > product.matrix_rows;
+    job.parts = job.splits_by_rows ? threads : rbm_divide_up(threads, job.bands);
+    if (job.block_rows <= BLOCK_ROWS &&
+        entries >= USES_WORTH_A_COPY * job.parts * product.matrix_rows)
+        job.copies = rbm_take_per_slot(form->work, job.block_rows * RBM_COMBINE_COLUMNS);
+    (void)sgbl_parallel_for(job.bands * job.parts, multiply_band, &job);
     form->work->taken = taken;
 }
 
 void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
                  const double *start, size_t columns, double *out) {
     for (size_t column = 0; column < columns; column += RBM_COMBINE_COLUMNS)
-        kernel->combine_rows(out + column, start + column, matrix + column, columns,
+        kernel->combine_rows(out + column, start + column, matrix + column, 0, columns,
                              rbm_min(RBM_COMBINE_COLUMNS, columns - column), list);
 }
 
+static rbm_product fields_of(const rbm_form *form, const rbm_lists *lists, double *out) {
+    return (rbm_product){
+        lists,     form->weights, form->hidden_bias, form->visible.units, form->hidden.units,
+        .out = out};
+}
+
 void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out) {
-    rbm_multiply(form, (rbm_product){lists, form->weights, form->hidden_bias, form->visible.units,
-                                     form->hidden.units, out});
+    rbm_multiply(form, fields_of(form, lists, out));
 }
 
-typedef struct {
-    const rbm_kernel *kernel;
-    double *values;
-    size_t count;
-} sigmoid_job;
-
-static sgbl_status sigmoid_part(void *context, size_t index, size_t slot) {
-    (void)slot;
-    const sigmoid_job *job = context;
-    size_t first = index * SIGMOIDS_PER_TASK;
-    job->kernel->sigmoid(job->values + first, rbm_min(SIGMOIDS_PER_TASK, job->count - first));
-    return SGBL_OK;
-}
-
-void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, double *out) {
-    rbm_hidden_fields(form, lists, out);
-    sigmoid_job job = {form->kernel, out, lists->count * form->hidden.units};
-    (void)sgbl_parallel_for(rbm_divide_up(job.count, SIGMOIDS_PER_TASK), sigmoid_part, &job);
+void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, const double *row_factors,
+                        double *out) {
+    rbm_product product = fields_of(form, lists, out);
+    product.takes_sigmoid = true;
+    product.row_factors = row_factors;
+    rbm_multiply(form, product);
 }

@@ -12,6 +12,14 @@
 /* Costs against one listed row, as measured: a source by table, and its share of building one. */
 static const double table_cost = 0.125, build_cost = 2.5;
 
+/* Tables read the weights in order. Lists jump about, and past the second cache wait for each row.
+ */
+enum { CACHED_BYTES = 1 << 21, UNCACHED_ROW_COST = 3 };
+
+static bool is_uncached(const rbm_packed_layer *layer) {
+    return layer->sources * layer->block_bytes > CACHED_BYTES;
+}
+
 static void update_real_sums(const rbm_tile *tile) {
     const rbm_form *form = tile->packed->form;
     int inputs = (int)form->visible.units, hidden = (int)form->hidden.units;
@@ -46,7 +54,7 @@ static void update_by_list(const rbm_tile *tile, rbm_side side) {
             char *sums = tile->chains[c].sides[side].sums + byte;
             if (changes->from_scratch)
                 kernel->add_rows(sums, layer->start + byte, block, row_bytes, layer->wide, changes);
-            else if (changes->count > 0)
+            else if (changes->added + changes->removed > 0)
                 kernel->add_rows(sums, sums, block, row_bytes, layer->wide, changes);
         }
     }
@@ -74,12 +82,10 @@ static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
 
 static void update_by_table(const rbm_tile *tile, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    for (size_t c = 0; c < tile->count; c++) {
-        const uint64_t *bits = tile->chains[c].sides[!side].bits;
-        for (size_t first = 0; first < layer->sources; first += RBM_GROUP)
-            tile->strip_bits[first / RBM_GROUP * tile->count + c] =
-                (uint32_t)(bits[first / 64] >> first % 64);
-    }
+    uint32_t *group_bits = tile->strip_bits;
+    for (size_t first = 0; first < layer->sources; first += RBM_GROUP)
+        for (size_t c = 0; c < tile->count; c++)
+            *group_bits++ = (uint32_t)(tile->chains[c].sides[!side].bits[first / 64] >> first % 64);
     for (size_t byte = 0; byte < layer->sum_bytes; byte += RBM_STRIP_BYTES)
         sum_strip(tile, side, byte);
 }
@@ -95,11 +101,12 @@ size_t rbm_update_sums(rbm_tile *tile, rbm_side side) {
         const rbm_chain_layer *source = &tile->chains[c].sides[!side];
         flips +=
             kernel->plan_changes(source->summed, source->bits, words, &tile->chains[c].changes);
-        listed += tile->chains[c].changes.count;
+        listed += tile->chains[c].changes.added + tile->chains[c].changes.removed;
     }
 
-    double sources = (double)tile->packed->sides[side].sources;
-    if ((double)listed > sources * (table_cost * (double)tile->count + build_cost))
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    listed *= is_uncached(layer) ? UNCACHED_ROW_COST : 1;
+    if ((double)listed > (double)layer->sources * (table_cost * (double)tile->count + build_cost))
         update_by_table(tile, side);
     else
         update_by_list(tile, side);

@@ -52,13 +52,52 @@ static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uin
     bits[layer->words - 1] &= ~(uint64_t)0 >> (layer->words * 64 - layer->layer.units);
 }
 
+/* Returns the input that is on, of the one-hot group that starts at `first`. See die.h. */
+static size_t roll(const rbm_kernel *kernel, rbm_chain *chain, const rbm_die *die, size_t first) {
+    const rbm_temperature *temperature = chain->temperature;
+    for (;;) {
+        /* The whole part of one uniform number proposes a face, and its fraction judges it. */
+        double point = sgbl_rng_uniform(&chain->rng) * die->ends[DIE_FACES - 1];
+        size_t face = kernel->face_at(die, (int16_t)point), unit = first + face;
+        double odds = die->ends[face] - (face > 0 ? die->ends[face - 1] : 0);
+        double height = (point - (int16_t)point) * odds;
+        if (height < DIE_SURE_SHARE * (odds - 1))
+            return unit;
+        int16_t sum = ((const int16_t *)chain->sides[RBM_VISIBLE].sums)[unit];
+        double field = temperature->scale * sum + temperature->offsets[RBM_VISIBLE][unit];
+        if (height < DIE_SCALE * exp(field - die->largest_field / COIN_UNITS_PER_NAT))
+            return unit;
+    }
+}
+
+static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bits) {
+    enum { DICE_AT_ONCE = 32 };
+    size_t faces = form->visible.categories;
+    for (size_t first = 0; first < form->visible.units; first += DICE_AT_ONCE * faces) {
+        rbm_die dice[DICE_AT_ONCE];
+        rbm_dice request = {(const int16_t *)chain->sides[RBM_VISIBLE].sums + first,
+                            chain->temperature->coarse_offsets[RBM_VISIBLE] + first,
+                            chain->temperature->gain, faces,
+                            rbm_min(DICE_AT_ONCE, (form->visible.units - first) / faces)};
+        form->kernel->make_dice(&request, dice);
+        for (size_t k = 0; k < request.count; k++) {
+            size_t unit = roll(form->kernel, chain, &dice[k], first + k * faces);
+            bits[unit / 64] |= (uint64_t)1 << unit % 64;
+        }
+    }
+}
+
 static void draw_categories(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
     const rbm_form *form = tile->packed->form;
     size_t categories = form->visible.categories;
-    compute_fields(tile, chain, RBM_VISIBLE);
-    rbm_relative_odds(form->kernel, form->visible, tile->fields);
     for (size_t word = 0; word < tile->packed->sides[RBM_VISIBLE].words; word++)
         bits[word] = 0;
+    if (chain->temperature->suits_dice) {
+        roll_categories(form, chain, bits);
+        return;
+    }
+    compute_fields(tile, chain, RBM_VISIBLE);
+    rbm_relative_odds(form->kernel, form->visible, tile->fields);
     for (size_t first = 0; first < form->visible.units; first += categories) {
         double *odds = tile->fields + first, total = 0;
         for (size_t a = 0; a < categories; a++)

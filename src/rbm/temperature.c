@@ -1,5 +1,6 @@
 /* Points on the path from a base model of independent units to the RBM. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "rbm/kernels/coin.h"
 #include "rbm/packed.h"
@@ -19,6 +20,15 @@ rbm_temperature *rbm_take_temperatures(const rbm_packed *packed, size_t count) {
     return temperatures;
 }
 
+static bool suits_dice(const rbm_packed_layer *layer, const rbm_temperature *temperature) {
+    if (layer->layer.kind != RBM_ONE_HOT || layer->wide || layer->layer.categories > DIE_FACES)
+        return false;
+    for (size_t unit = 0; unit < layer->layer.units; unit++)
+        if (abs(temperature->coarse_offsets[RBM_VISIBLE][unit]) + temperature->gain >= INT16_MAX)
+            return false;
+    return true;
+}
+
 void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
                          rbm_temperature *temperature) {
     temperature->beta = beta;
@@ -35,6 +45,7 @@ void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, doub
         /* An offset that this clips is so far beyond any 16-bit sum that the unit is decided. */
         packed->form->kernel->coarsen(offsets, layer->padded, temperature->coarse_offsets[side]);
     }
+    temperature->suits_dice = suits_dice(&packed->sides[RBM_VISIBLE], temperature);
 }
 
 sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base) {

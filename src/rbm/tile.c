@@ -5,7 +5,7 @@
 
 #include "sgbl/threads.h"
 
-enum { CACHE_LINE = 64, MOST_CHAINS = 256, MOST_UNITS = 1 << 21, REAL_CHAINS = 16 };
+enum { CACHE_LINE = 64, MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
 
 size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
@@ -44,7 +44,6 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
         }
     }
     chain.changes.units = carve(from, (widest + RBM_LIST_SLACK) * sizeof(uint32_t));
-    chain.changes.signs = carve(from, (widest + RBM_LIST_SLACK) * sizeof(int32_t));
     return chain;
 }
 
@@ -129,22 +128,22 @@ void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_ar
                      size_t row) {
     const rbm_form *form = tile->packed->form;
     const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
+    size_t words = tile->packed->sides[RBM_VISIBLE].words;
     if (out->storage == SGBL_BITS) {
-        size_t words = tile->packed->sides[RBM_VISIBLE].words;
         memcpy((uint64_t *)out->data + row * out->stride, bits, words * sizeof *bits);
         return;
     }
 
     double *values = tile->fields;
     size_t categories = form->visible.categories;
-    for (size_t i = 0; i < form->visible.units; i++) {
-        bool is_on = bits[i / 64] >> i % 64 & 1;
-        if (chain->values)
-            values[i] = chain->values[i] * rbm_sd(form, i);
-        else if (form->visible.kind == RBM_BITS)
-            values[i] = is_on;
-        else if (is_on)
-            values[i / categories] = (double)(i % categories + 1);
+    if (form->visible.kind == RBM_ONE_HOT) {
+        form->kernel->list_bits(bits, words, chain->changes.units);
+        for (size_t site = 0; site < out->cols; site++)
+            values[site] = (double)(chain->changes.units[site] - site * categories + 1);
+    } else {
+        for (size_t i = 0; i < form->visible.units; i++)
+            values[i] = chain->values ? chain->values[i] * rbm_sd(form, i)
+                                      : (double)(bits[i / 64] >> i % 64 & 1);
     }
     rbm_to_user_means(form->rbm->visible_units, values, out->cols);
     sgbl_array_write_row(out, row, values);

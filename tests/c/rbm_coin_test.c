@@ -1,4 +1,4 @@
-/* The 16-bit coin, and the draws that rest on it. */
+/* The 16-bit coin and die, and the draws that rest on them. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "rbm/kernels/coin.h"
+#include "rbm/kernels/die.h"
 #include "sgbl/rbm.h"
 
 /* coin.h allows a coarse field to be this far from the true one. */
@@ -103,9 +103,69 @@ static void rare_events_keep_their_probability(void **state) {
     }
 }
 
+static void die_brackets_the_true_odds(void **state) {
+    (void)state;
+    for (uint32_t depth = 0; depth <= UINT16_MAX; depth++) {
+        double odds = (coin_decay(depth) >> DIE_SHIFT) + 1;
+        assert_true(DIE_SCALE * exp((field_error - depth) / COIN_UNITS_PER_NAT) <= odds);
+        assert_true(DIE_SCALE * exp((-field_error - depth) / COIN_UNITS_PER_NAT) >=
+                    DIE_SURE_SHARE * (odds - 1));
+        assert_true(DIE_FACES * odds <= INT16_MAX);
+    }
+}
+
+enum { SITES = 40, MOST_FACES = DIE_FACES + 1, ROLLS = 5000 };
+
+/* Every site has the same fields, which fall by `slope` from one category to the next. */
+static void check_rolls(size_t faces, double top, double slope) {
+    static double weights[SITES * MOST_FACES], visible_bias[SITES * MOST_FACES];
+    static double codes[ROLLS * SITES];
+    double hidden_bias = 1e9, total = 0, counts[MOST_FACES] = {0};
+    for (size_t i = 0; i < SITES * faces; i++) {
+        weights[i] = 0.25 * (double)(i % 3);
+        visible_bias[i] = top - slope * (double)(i % faces) - weights[i];
+    }
+    sgbl_rbm rbm = {.visible = SITES,
+                    .hidden = 1,
+                    .categories = faces,
+                    .visible_units = SGBL_RBM_CATEGORICAL,
+                    .parameters = {weights, visible_bias, &hidden_bias}};
+    sgbl_array chains = {
+        .storage = SGBL_DOUBLE, .rows = ROLLS, .cols = SITES, .stride = SITES, .data = codes};
+    sgbl_rbm_gibbs_options options = {.sweeps = 1, .key = sgbl_key_from_seed(3), .step = faces};
+    sgbl_rbm_workspace *work = sgbl_rbm_workspace_new(NULL);
+    double flips;
+    assert_int_equal(sgbl_rbm_gibbs(work, &rbm, &options, &chains, &flips), SGBL_OK);
+    sgbl_rbm_workspace_free(work);
+
+    for (size_t k = 0; k < ROLLS * SITES; k++)
+        counts[(size_t)codes[k] - 1]++;
+    for (size_t a = 0; a < faces; a++)
+        total += exp(-slope * (double)a);
+    for (size_t a = 0; a < faces; a++) {
+        double expected = ROLLS * SITES * exp(-slope * (double)a) / total;
+        /* The constant allows for the skew of small counts. */
+        if (!(fabs(counts[a] - expected) < 5 * sqrt(expected) + 3))
+            fail_msg("category %zu of %zu: expected %g, got %g", a, faces, expected, counts[a]);
+    }
+}
+
+static void categories_keep_their_probabilities(void **state) {
+    (void)state;
+    /* The least odds that a die proposes with would give 100 or more of each rare category. */
+    check_rolls(2, 0, 9);
+    check_rolls(21, 3, 0.7);
+    check_rolls(DIE_FACES, -20, 0.01);
+    /* These two take the path in doubles. */
+    check_rolls(MOST_FACES, 0, 0.4);
+    check_rolls(5, 400, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(coin_is_never_sure_and_wrong),
                                        cmocka_unit_test(coarse_field_keeps_its_stated_error),
-                                       cmocka_unit_test(rare_events_keep_their_probability)};
+                                       cmocka_unit_test(rare_events_keep_their_probability),
+                                       cmocka_unit_test(die_brackets_the_true_odds),
+                                       cmocka_unit_test(categories_keep_their_probabilities)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

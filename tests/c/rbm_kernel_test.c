@@ -105,7 +105,6 @@ static void check_sums(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
 
     uint64_t bits[WORDS] = {0}, summed[WORDS] = {0};
     uint32_t units[UNITS + RBM_LIST_SLACK];
-    int32_t signs[UNITS + RBM_LIST_SLACK];
     const uint64_t percents[] = {50, 0, 2, 10, 100, 50, 90, 1};
     for (size_t step = 0; step < sizeof percents / sizeof *percents; step++) {
         size_t flips = 0;
@@ -114,7 +113,7 @@ static void check_sums(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
             bits[unit / 64] ^= is_flipped << unit % 64;
             flips += is_flipped;
         }
-        rbm_changes changes = {.units = units, .signs = signs};
+        rbm_changes changes = {.units = units};
         assert_int_equal(kernel->plan_changes(summed, bits, WORDS, &changes), flips);
         kernel->list_changes(summed, bits, WORDS, &changes);
         memcpy(summed, bits, sizeof bits);

@@ -26,10 +26,10 @@ static void list_set_positions(void) {
 }
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2,fma,popcnt"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,popcnt,prfchw"))), apply_to = function)
 #else
 #pragma GCC push_options
-#pragma GCC target("avx2,fma,popcnt")
+#pragma GCC target("avx2,fma,popcnt,prfchw")
 #endif
 
 /* Inlined with a constant count of vectors, so that the sums live in registers. */
@@ -65,68 +65,63 @@ static inline double multiply_add(double a, double b, double c) {
     return fma(a, b, c);
 }
 
+/* Eight units at a time through a table, since a loop over set bits would mispredict its end. */
+SPECIALIZED uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
+    if (word == 0)
+        return end;
+    __m256i base = _mm256_set1_epi32((int)first);
+#pragma GCC unroll 8
+    for (size_t part = 0; part < 8; part++, word >>= 8) {
+        __m256i positions =
+            _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&set_positions[word & 0xFF]));
+        _mm256_storeu_si256((void *)end, _mm256_add_epi32(base, positions));
+        base = _mm256_add_epi32(base, _mm256_set1_epi32(8));
+        end += __builtin_popcountll(word & 0xFF);
+    }
+    return end;
+}
+
 #include "rbm/kernels/loops.h"
 
 static __m256i load(const void *memory) {
     return _mm256_loadu_si256(memory);
 }
 
-/* Eight units at a time through a table, since a loop over set bits would mispredict its end. */
-static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
-                         const rbm_changes *changes) {
-    uint64_t keep = changes->from_scratch ? 0 : ~(uint64_t)0;
-    uint32_t *units = changes->units;
-    int32_t *signs = changes->signs;
-    size_t count = 0;
-    for (size_t word = 0; word < words; word++) {
-        uint64_t now = bits[word], changed = now ^ (summed[word] & keep);
-        if (changed == 0)
-            continue;
-        for (size_t half = 0; half < 2; half++) {
-            __m256i base = _mm256_set1_epi32((int)(word * 64 + half * 32));
-            __m256i off = _mm256_set1_epi32((int)~(uint32_t)(now >> half * 32));
-            for (size_t part = 0; part < 4; part++, changed >>= 8) {
-                const void *entry = &set_positions[changed & 0xFF];
-                __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64(entry));
-                positions = _mm256_add_epi32(positions, _mm256_set1_epi32((int)part * 8));
-                __m256i is_off = _mm256_slli_epi32(_mm256_srlv_epi32(off, positions), 31);
-                __m256i sign = _mm256_srai_epi32(is_off, 31);
-                sign = _mm256_or_si256(sign, _mm256_set1_epi32(RBM_ADD));
-                _mm256_storeu_si256((void *)(units + count), _mm256_add_epi32(base, positions));
-                _mm256_storeu_si256((void *)(signs + count), sign);
-                count += (size_t)__builtin_popcountll(changed & 0xFF);
-            }
-        }
-    }
-}
-
 /* With __m256i for the running sums, GCC keeps each in two registers and runs out of them. */
 typedef uint16_t narrow_sums __attribute__((vector_size(32)));
 typedef uint32_t wide_sums __attribute__((vector_size(32)));
 
-SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
-                             size_t vectors, bool wide, const rbm_changes *changes) {
-    narrow_sums narrow_totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
-    wide_sums wide_totals[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
-#pragma GCC unroll 12
-    for (size_t v = 0; v < vectors; v++) {
-        narrow_totals[v] = (narrow_sums)start[v];
-        wide_totals[v] = (wide_sums)start[v];
-    }
-    for (size_t k = 0; k < changes->count; k++) {
-        const __m256i *row = block + changes->units[k] * vectors;
-        __m256i sign = _mm256_set1_epi32(changes->signs[k]);
+typedef struct {
+    narrow_sums narrow[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
+    wide_sums wide[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
+} running_sums;
+
+SPECIALIZED void add_listed(running_sums *totals, const __m256i *block, size_t vectors,
+                            const uint32_t *units, size_t count, bool subtract) {
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++) {
+        const __m256i *row = block + units[k] * vectors;
 #pragma GCC unroll 12
         for (size_t v = 0; v < vectors; v++) {
-            if (wide)
-                wide_totals[v] += (wide_sums)_mm256_sign_epi32(row[v], sign);
-            else
-                narrow_totals[v] += (narrow_sums)_mm256_sign_epi16(row[v], sign);
+            totals->narrow[v] += subtract ? -(narrow_sums)row[v] : (narrow_sums)row[v];
+            totals->wide[v] += subtract ? -(wide_sums)row[v] : (wide_sums)row[v];
         }
     }
+}
+
+SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
+                             size_t vectors, bool wide, const rbm_changes *changes) {
+    running_sums totals;
+#pragma GCC unroll 12
+    for (size_t v = 0; v < vectors; v++) {
+        totals.narrow[v] = (narrow_sums)start[v];
+        totals.wide[v] = (wide_sums)start[v];
+    }
+    add_listed(&totals, block, vectors, changes->units, changes->added, false);
+    add_listed(&totals, block, vectors, changes->units + changes->added, changes->removed, true);
 #pragma GCC unroll 12
     for (size_t v = 0; v < vectors; v++)
-        sums[v] = wide ? (__m256i)wide_totals[v] : (__m256i)narrow_totals[v];
+        sums[v] = wide ? (__m256i)totals.wide[v] : (__m256i)totals.narrow[v];
 }
 
 SPECIALIZED void add_block(void *sums, const void *start, const void *block, size_t row_bytes,
@@ -240,14 +235,18 @@ SPECIALIZED __m256i constant(int value) {
     return _mm256_set1_epi16((short)value);
 }
 
-/* 32768 * exp(-|field|), as in coin_quick_toss. */
-SPECIALIZED __m256i decay_of(__m256i field) {
+SPECIALIZED __m256i field_of(const int16_t *sums, __m256i gain, const int16_t *offsets) {
+    return _mm256_adds_epi16(_mm256_mulhrs_epi16(load(sums), gain), load(offsets));
+}
+
+/* As coin_decay. */
+SPECIALIZED __m256i decay_of(__m256i magnitude) {
     /* 0x8000 >> n has byte n of this table as its high byte, and byte n ^ 8 as its low byte. */
     const __m256i powers = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(-128, 64, 32, 16, 8, 4, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0));
     const __m256i high_bytes = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 13, 15, 15));
-    __m256i magnitude = _mm256_min_epu16(_mm256_abs_epi16(field), constant(COIN_LARGEST_FIELD));
+    magnitude = _mm256_min_epu16(magnitude, constant(COIN_LARGEST_FIELD));
     __m256i whole = _mm256_shuffle_epi8(_mm256_add_epi16(magnitude, magnitude), high_bytes);
     __m256i power = _mm256_shuffle_epi8(powers, _mm256_xor_si256(whole, constant(8)));
     __m256i fraction = _mm256_slli_epi16(magnitude, 9);
@@ -264,7 +263,7 @@ typedef struct {
 
 SPECIALIZED tosses toss_sixteen(__m256i field, __m256i uniforms) {
     __m256i complement = _mm256_xor_si256(uniforms, constant(-1));
-    __m256i threshold = _mm256_mulhi_epu16(decay_of(field), complement);
+    __m256i threshold = _mm256_mulhi_epu16(decay_of(_mm256_abs_epi16(field)), complement);
     __m256i margin = _mm256_sub_epi16(_mm256_srli_epi16(uniforms, 1), threshold);
     __m256i error = _mm256_add_epi16(_mm256_mulhi_epu16(threshold, constant(COIN_RELATIVE_ERROR)),
                                      constant(COIN_ABSOLUTE_ERROR));
@@ -287,8 +286,7 @@ static bool draw_bits(const rbm_draw *request, rbm_noise *noise) {
         tosses halves[2];
         for (size_t half = 0; half < 2; half++) {
             size_t unit = group * RBM_GROUP + half * 16;
-            __m256i field = _mm256_mulhrs_epi16(load(draw.sums + unit), gain);
-            field = _mm256_adds_epi16(field, load(draw.offsets + unit));
+            __m256i field = field_of(draw.sums + unit, gain, draw.offsets + unit);
             __m256i uniforms = next_uniforms(&state);
             _mm256_storeu_si256((void *)(draw.uniforms + unit), uniforms);
             halves[half] = toss_sixteen(field, uniforms);
@@ -306,9 +304,58 @@ static bool draw_bits(const rbm_draw *request, rbm_noise *noise) {
     return any_unsure != 0;
 }
 
+SPECIALIZED __m256i last_of_each_half(__m256i values) {
+    return _mm256_shuffle_epi8(values, constant(0x0F0E));
+}
+
+SPECIALIZED __m256i running_totals(__m256i values) {
+    values = _mm256_add_epi16(values, _mm256_slli_si256(values, 2));
+    values = _mm256_add_epi16(values, _mm256_slli_si256(values, 4));
+    values = _mm256_add_epi16(values, _mm256_slli_si256(values, 8));
+    __m256i halves = last_of_each_half(values);
+    return _mm256_add_epi16(values, _mm256_permute2x128_si256(halves, halves, 0x08));
+}
+
+static void make_dice(const rbm_dice *request, rbm_die *out) {
+    const rbm_dice dice = *request;
+    const __m256i lanes = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m256i is_spare[2] = {_mm256_cmpgt_epi16(lanes, constant((int)dice.faces - 1)),
+                                 _mm256_cmpgt_epi16(lanes, constant((int)dice.faces - 17))};
+    for (size_t first = 0; first < dice.count * dice.faces; first += dice.faces, out++) {
+        /* The processor finds only the least unsigned value, so count down from the top. */
+        __m256i depths[2];
+        for (size_t half = 0; half < 2; half++) {
+            size_t unit = first + half * 16;
+            __m256i field = field_of(dice.sums + unit, constant(dice.gain), dice.offsets + unit);
+            depths[half] =
+                _mm256_or_si256(_mm256_sub_epi16(constant(INT16_MAX), field), is_spare[half]);
+        }
+        __m256i both = _mm256_min_epu16(depths[0], depths[1]);
+        __m128i least = _mm_minpos_epu16(
+            _mm_min_epu16(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1)));
+        out->largest_field = (int16_t)(INT16_MAX - _mm_extract_epi16(least, 0));
+
+        __m256i before = _mm256_setzero_si256();
+        for (size_t half = 0; half < 2; half++) {
+            __m256i decay =
+                decay_of(_mm256_sub_epi16(depths[half], _mm256_broadcastw_epi16(least)));
+            __m256i odds = _mm256_add_epi16(_mm256_srli_epi16(decay, DIE_SHIFT), constant(1));
+            __m256i ends = running_totals(_mm256_andnot_si256(is_spare[half], odds));
+            _mm256_storeu_si256((void *)(out->ends + half * 16), _mm256_add_epi16(ends, before));
+            before = _mm256_permute4x64_epi64(last_of_each_half(ends), 0xFF);
+        }
+    }
+}
+
+static size_t face_at(const rbm_die *die, int16_t point) {
+    uint32_t is_past = sign_bits(_mm256_cmpgt_epi16(load(die->ends), constant(point)),
+                                 _mm256_cmpgt_epi16(load(die->ends + 16), constant(point)));
+    return DIE_FACES - (size_t)__builtin_popcount(is_past);
+}
+
 /* The last vector ends at the last column, overlapping the one before it if need be. */
 SPECIALIZED void combine_vectors(double *out, const double *start, const double *matrix,
-                                 size_t stride, size_t columns, size_t vectors,
+                                 size_t first_row, size_t stride, size_t columns, size_t vectors,
                                  rbm_combination combination) {
     __m256d totals[RBM_COMBINE_COLUMNS / 4];
     size_t places[RBM_COMBINE_COLUMNS / 4];
@@ -318,7 +365,7 @@ SPECIALIZED void combine_vectors(double *out, const double *start, const double 
         totals[v] = start ? _mm256_loadu_pd(start + places[v]) : _mm256_setzero_pd();
     }
     for (size_t k = 0; k < combination.count; k++) {
-        const double *row = matrix + combination.rows[k] * stride;
+        const double *row = matrix + (combination.rows[k] - first_row) * stride;
         __m256d factor = _mm256_set1_pd(combination.factors[k]);
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
@@ -329,36 +376,37 @@ SPECIALIZED void combine_vectors(double *out, const double *start, const double 
         _mm256_storeu_pd(out + places[v], totals[v]);
 }
 
-static void combine_rows(double *out, const double *start, const double *matrix, size_t stride,
-                         size_t columns, rbm_combination combination) {
+static void combine_rows(double *out, const double *start, const double *matrix, size_t first_row,
+                         size_t stride, size_t columns, rbm_combination combination) {
     if (columns < 4) {
-        rbm_portable_kernel.combine_rows(out, start, matrix, stride, columns, combination);
+        rbm_portable_kernel.combine_rows(out, start, matrix, first_row, stride, columns,
+                                         combination);
         return;
     }
     switch ((columns + 3) / 4) {
     case 1:
-        combine_vectors(out, start, matrix, stride, columns, 1, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 1, combination);
         break;
     case 2:
-        combine_vectors(out, start, matrix, stride, columns, 2, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 2, combination);
         break;
     case 3:
-        combine_vectors(out, start, matrix, stride, columns, 3, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 3, combination);
         break;
     case 4:
-        combine_vectors(out, start, matrix, stride, columns, 4, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 4, combination);
         break;
     case 5:
-        combine_vectors(out, start, matrix, stride, columns, 5, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 5, combination);
         break;
     case 6:
-        combine_vectors(out, start, matrix, stride, columns, 6, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 6, combination);
         break;
     case 7:
-        combine_vectors(out, start, matrix, stride, columns, 7, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 7, combination);
         break;
     default:
-        combine_vectors(out, start, matrix, stride, columns, 8, combination);
+        combine_vectors(out, start, matrix, first_row, stride, columns, 8, combination);
     }
 }
 
@@ -369,10 +417,7 @@ static void combine_rows(double *out, const double *start, const double *matrix,
 #endif
 
 const rbm_kernel *rbm_avx2_kernel(void) {
-    static const rbm_kernel kernel = {"avx2",      plan_changes, list_changes,    add_rows,
-                                      add_strip,   draw_bits,    combine_rows,    exponentiate,
-                                      sigmoid,     softplus_sum, fields,          coarsen,
-                                      measure_row, quantize,     multiply_factors};
+    static const rbm_kernel kernel = RBM_KERNEL("avx2");
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return NULL;

@@ -32,12 +32,16 @@ typedef struct {
     bool on, unsure;
 } coin_toss;
 
-static inline coin_toss coin_quick_toss(int16_t field, uint16_t uniform) {
-    uint32_t magnitude = (uint32_t)(field < 0 ? -field : field);
+/* 32768 exp(-x), for a coarse x of at least 0. */
+static inline uint32_t coin_decay(uint32_t magnitude) {
     magnitude = magnitude < COIN_LARGEST_FIELD ? magnitude : COIN_LARGEST_FIELD;
     uint32_t fraction = (magnitude & 127) << 9;
     uint32_t series = COIN_C0 - (fraction * (COIN_C1 - (fraction * COIN_C2 >> 16)) >> 16);
-    uint32_t e = series >> ((magnitude >> 7) + 1);
+    return series >> ((magnitude >> 7) + 1);
+}
+
+static inline coin_toss coin_quick_toss(int16_t field, uint16_t uniform) {
+    uint32_t e = coin_decay((uint32_t)(field < 0 ? -field : field));
     int32_t threshold = (int32_t)(e * (0xFFFFU - uniform) >> 16);
     int32_t margin = (uniform >> 1) - threshold;
     int32_t error = (threshold * COIN_RELATIVE_ERROR >> 16) + COIN_ABSOLUTE_ERROR;

@@ -4,12 +4,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "rbm/kernels/die.h"
+
 enum {
     RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
     RBM_MAX_BLOCK_BYTES = 384, /* the sums that add_rows holds in registers */
     RBM_STRIP_BYTES = 128,     /* likewise for add_strip */
     RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
-    RBM_LIST_SLACK = 8,        /* entries that list_changes may write past its count */
+    RBM_LIST_SLACK = 8,        /* entries that may be written past the end of a list */
     RBM_FACTOR_STATES = 32     /* the states that multiply_factors takes at once */
 };
 
@@ -18,16 +20,12 @@ typedef struct {
     uint64_t a[4], b[4], c[4], counter[4];
 } rbm_noise;
 
-/* The weight rows to add or subtract to bring a chain's sums up to date. */
+/* The weight rows that bring a chain's sums up to date: those to add, then those to subtract. */
 typedef struct {
     uint32_t *units;
-    int32_t *signs; /* RBM_ADD or RBM_SUBTRACT */
-    size_t count;
-    bool from_scratch; /* the list holds the units that are on, which were fewer than the flips */
+    size_t added, removed;
+    bool from_scratch; /* the list holds the units that are on, and none to subtract */
 } rbm_changes;
-
-/* These keep their sign whether they are read as one 32-bit or two 16-bit numbers. */
-enum { RBM_ADD = 0x00010001, RBM_SUBTRACT = -1 };
 
 /* RBM_STRIP_BYTES of each of up to RBM_GROUP weight rows, and which of them each chain has on. */
 typedef struct {
@@ -51,6 +49,14 @@ typedef struct {
     uint16_t *uniforms; /* out: the 16 random bits that each unit used */
 } rbm_draw;
 
+/* The dice of `count` units with `faces` categories each, from coarse fields as in rbm_draw.
+ * Kernels may read DIE_FACES sums and offsets for each. */
+typedef struct {
+    const int16_t *sums, *offsets;
+    int16_t gain;
+    size_t faces, count;
+} rbm_dice;
+
 /* Rows of a matrix, each with a factor. */
 typedef struct {
     const uint32_t *rows;
@@ -69,7 +75,7 @@ typedef struct {
 typedef struct {
     const char *name;
 
-    /* Picks the shorter list, sets its count and returns the flips. This one is in loops.h. */
+    /* Picks the cheaper list, sets its counts and returns the flips. This one is in loops.h. */
     size_t (*plan_changes)(const uint64_t *summed, const uint64_t *bits, size_t words,
                            rbm_changes *changes);
 
@@ -88,14 +94,23 @@ typedef struct {
     /* Returns whether any unit is unsure. */
     bool (*draw_bits)(const rbm_draw *draw, rbm_noise *noise);
 
-    /* out = start (NULL for zeros) + the combination, over at most RBM_COMBINE_COLUMNS columns. */
-    void (*combine_rows)(double *out, const double *start, const double *matrix, size_t stride,
-                         size_t columns, rbm_combination combination);
+    void (*make_dice)(const rbm_dice *dice, rbm_die *out);
+
+    /* The face whose stretch of the running totals holds the point. */
+    size_t (*face_at)(const rbm_die *die, int16_t point);
+
+    /* out = start (NULL for zeros) + the combination, over at most RBM_COMBINE_COLUMNS columns.
+     * `matrix` points at row `first_row`. */
+    void (*combine_rows)(double *out, const double *start, const double *matrix, size_t first_row,
+                         size_t stride, size_t columns, rbm_combination combination);
 
     /* In place, for arguments of at most 0. */
     void (*exponentiate)(double *values, size_t count);
 
     /* The rest are in loops.h. */
+    size_t (*count_bits)(const uint64_t *bits, size_t words);
+    size_t (*list_bits)(const uint64_t *bits, size_t words, uint32_t *units);
+    void (*copy_band)(double *out, const double *band, size_t stride, size_t width, size_t rows);
     void (*sigmoid)(double *values, size_t count);
     double (*softplus_sum)(const double *values, double factor, size_t count);
     void (*fields)(const void *sums, bool wide, double scale, const double *offsets, size_t count,

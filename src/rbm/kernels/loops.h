@@ -1,9 +1,10 @@
 /* Plain loops that each kernel compiles for its own instruction set. The file that includes this
- * one first defines `exponentiate` and `multiply_add`. */
+ * one first defines `exponentiate`, `multiply_add` and `list_word`. */
 #pragma once
 #include <math.h>
 #include <string.h>
 
+#include "core/prefetch.h"
 #include "rbm/kernels/coin.h"
 #include "rbm/kernels/kernel.h"
 
@@ -126,14 +127,59 @@ static void multiply_factors(const rbm_factors *factors, double *mantissas, doub
     }
 }
 
+/* The rows of the copy are padded to whole vectors of four. */
+static void copy_band(double *out, const double *band, size_t stride, size_t width, size_t rows) {
+    /* The processor does not foresee steps this long. */
+    enum { ROWS_AHEAD = 12 };
+    for (size_t row = 0; row < rows; row++, band += stride, out += (width + 3) / 4 * 4) {
+        if (row + ROWS_AHEAD < rows)
+            sgbl_will_read(band + ROWS_AHEAD * stride, width * sizeof *band);
+#pragma omp simd
+        for (size_t j = 0; j < width; j++)
+            out[j] = band[j] + 0; /* a plain copy would become a slow string instruction */
+    }
+}
+
+static size_t count_bits(const uint64_t *bits, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += (size_t)__builtin_popcountll(bits[word]);
+    return count;
+}
+
+static size_t list_bits(const uint64_t *bits, size_t words, uint32_t *units) {
+    uint32_t *end = units;
+    for (size_t word = 0; word < words; word++)
+        end = list_word(bits[word], word * 64, end);
+    return (size_t)(end - units);
+}
+
 static size_t plan_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
                            rbm_changes *changes) {
-    size_t flips = 0, ones = 0;
-    for (size_t word = 0; word < words; word++) {
+    size_t flips = 0, ones = count_bits(bits, words);
+    for (size_t word = 0; word < words; word++)
         flips += (size_t)__builtin_popcountll(bits[word] ^ summed[word]);
-        ones += (size_t)__builtin_popcountll(bits[word]);
-    }
-    changes->from_scratch = ones <= flips;
-    changes->count = changes->from_scratch ? ones : flips;
+    /* Making a second list costs about as much as adding a row for every 16 units. */
+    changes->from_scratch = ones <= flips + 4 * words && flips > 0;
+    changes->removed = changes->from_scratch ? 0 : (count_bits(summed, words) + flips - ones) / 2;
+    changes->added = changes->from_scratch ? ones : flips - changes->removed;
     return flips;
 }
+
+static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
+                         const rbm_changes *changes) {
+    uint64_t keep = changes->from_scratch ? 0 : ~(uint64_t)0;
+    uint32_t *end = changes->units;
+    for (size_t word = 0; changes->added > 0 && word < words; word++)
+        end = list_word(bits[word] & ~(summed[word] & keep), word * 64, end);
+    for (size_t word = 0; changes->removed > 0 && word < words; word++)
+        end = list_word(summed[word] & ~bits[word], word * 64, end);
+}
+
+/* The table of a kernel's functions, each of which has the name of its field. */
+#define RBM_KERNEL(kernel_name)                                                                    \
+    {                                                                                              \
+        kernel_name, plan_changes, list_changes, add_rows, add_strip, draw_bits, make_dice,        \
+            face_at, combine_rows, exponentiate, count_bits, list_bits, copy_band, sigmoid,        \
+            softplus_sum, fields, coarsen, measure_row, quantize, multiply_factors                 \
+    }

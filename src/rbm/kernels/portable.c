@@ -13,20 +13,14 @@ static inline double multiply_add(double a, double b, double c) {
     return a * b + c;
 }
 
-#include "rbm/kernels/loops.h"
-
-static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
-                         const rbm_changes *changes) {
-    size_t count = 0;
-    for (size_t word = 0; word < words; word++) {
-        uint64_t changed = changes->from_scratch ? bits[word] : bits[word] ^ summed[word];
-        for (; changed; changed &= changed - 1, count++) {
-            unsigned bit = (unsigned)__builtin_ctzll(changed);
-            changes->units[count] = (uint32_t)(word * 64 + bit);
-            changes->signs[count] = bits[word] >> bit & 1 ? RBM_ADD : RBM_SUBTRACT;
-        }
-    }
+/* Appends `first` plus the position of each set bit, and returns the new end of the list. */
+static inline uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
+    for (; word; word &= word - 1)
+        *end++ = (uint32_t)first + (uint32_t)__builtin_ctzll(word);
+    return end;
 }
+
+#include "rbm/kernels/loops.h"
 
 static void add_narrow_row(uint16_t *restrict sums, const uint16_t *row, size_t count, bool add) {
     for (size_t i = 0; i < count; i++)
@@ -41,12 +35,12 @@ static void add_wide_row(uint32_t *restrict sums, const uint32_t *row, size_t co
 static void add_rows(void *sums, const void *start, const void *block, size_t row_bytes, bool wide,
                      const rbm_changes *changes) {
     memmove(sums, start, row_bytes);
-    for (size_t k = 0; k < changes->count; k++) {
+    for (size_t k = 0; k < changes->added + changes->removed; k++) {
         const void *row = (const char *)block + changes->units[k] * row_bytes;
         if (wide)
-            add_wide_row(sums, row, row_bytes / sizeof(uint32_t), changes->signs[k] == RBM_ADD);
+            add_wide_row(sums, row, row_bytes / sizeof(uint32_t), k < changes->added);
         else
-            add_narrow_row(sums, row, row_bytes / sizeof(uint16_t), changes->signs[k] == RBM_ADD);
+            add_narrow_row(sums, row, row_bytes / sizeof(uint16_t), k < changes->added);
     }
 }
 
@@ -96,20 +90,41 @@ static bool draw_bits(const rbm_draw *draw, rbm_noise *noise) {
     return any_unsure;
 }
 
-static void combine_rows(double *out, const double *start, const double *matrix, size_t stride,
-                         size_t columns, rbm_combination combination) {
+static void make_dice(const rbm_dice *dice, rbm_die *out) {
+    for (size_t first = 0; first < dice->count * dice->faces; first += dice->faces, out++) {
+        int16_t coarse[DIE_FACES], largest = INT16_MIN;
+        for (size_t a = 0; a < dice->faces; a++) {
+            coarse[a] = coin_field(dice->sums[first + a], dice->gain, dice->offsets[first + a]);
+            largest = (int16_t)(coarse[a] > largest ? coarse[a] : largest);
+        }
+        uint32_t total = 0;
+        for (size_t a = 0; a < DIE_FACES; a++) {
+            if (a < dice->faces)
+                total += (coin_decay((uint32_t)(largest - coarse[a])) >> DIE_SHIFT) + 1;
+            out->ends[a] = (int16_t)total;
+        }
+        out->largest_field = largest;
+    }
+}
+
+static size_t face_at(const rbm_die *die, int16_t point) {
+    size_t face = 0;
+    for (size_t a = 0; a < DIE_FACES; a++)
+        face += die->ends[a] <= point;
+    return face;
+}
+
+static void combine_rows(double *out, const double *start, const double *matrix, size_t first_row,
+                         size_t stride, size_t columns, rbm_combination combination) {
     double sums[RBM_COMBINE_COLUMNS] = {0};
     if (start)
         memcpy(sums, start, columns * sizeof *sums);
     for (size_t k = 0; k < combination.count; k++) {
-        const double *row = matrix + combination.rows[k] * stride;
+        const double *row = matrix + (combination.rows[k] - first_row) * stride;
         for (size_t i = 0; i < columns; i++)
             sums[i] += combination.factors[k] * row[i];
     }
     memcpy(out, sums, columns * sizeof *sums);
 }
 
-const rbm_kernel rbm_portable_kernel = {"portable",  plan_changes, list_changes,    add_rows,
-                                        add_strip,   draw_bits,    combine_rows,    exponentiate,
-                                        sigmoid,     softplus_sum, fields,          coarsen,
-                                        measure_row, quantize,     multiply_factors};
+const rbm_kernel rbm_portable_kernel = RBM_KERNEL("portable");
