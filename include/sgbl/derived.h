@@ -41,3 +41,10 @@ sgbl_status sgbl_model_with_powers(const sgbl_model *model, double prior_power,
  * precision must be symmetric. `constant` is ignored: a proper Gaussian is normalized. */
 sgbl_status sgbl_model_with_gaussian(const sgbl_model *model, sgbl_gaussian gaussian,
                                      bool keeps_prior, sgbl_model **out);
+
+/* For priors that are not Gaussian. `factor` is a model of doubles with the same parameters and no
+ * rows, whose likelihood is a density over the constrained parameters and whose prior is only the
+ * Jacobian. The density replaces the model's prior, or with `keeps_prior` multiplies it. The result
+ * retains both, and is its own base. */
+sgbl_status sgbl_model_with_factor(const sgbl_model *model, const sgbl_model *factor,
+                                   bool keeps_prior, sgbl_model **out);

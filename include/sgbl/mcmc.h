@@ -38,6 +38,7 @@ typedef struct {
     /* After warm-up every `thin`-th position enters the running moments, and the first `draws` of
      * those are stored. With `thin` 0 nothing is recorded. */
     size_t thin, draws;
+    bool keep_gradients; /* store the gradient of the log density, over all rows, at each draw */
 
     /* Full-batch samplers. */
     bool adapt_mass;
@@ -136,6 +137,7 @@ const sgbl_sampler_progress *sgbl_sampler_report(const sgbl_sampler *sampler);
 typedef struct {
     uint64_t seen, stored;
     double *positions, *outputs, *statistics; /* `stored` rows each */
+    double *gradients;                        /* likewise, or NULL without `keep_gradients` */
     /* Moments of the model's outputs over the `seen` positions. Decreasing steps are the weights.
      */
     double weight, squared_weight;

@@ -106,6 +106,10 @@ sgbl_layout sgbl_layout_of(sgbl_block *blocks, size_t count);
 /* For model writers: doubles, no rows, outputs like the parameters, one reference. */
 void sgbl_model_init(sgbl_model *model, const sgbl_model_methods *methods, sgbl_layout parameters);
 
+/* For a model that wraps another, which must outlive it: that model's shape, one reference. */
+void sgbl_model_init_like(sgbl_model *model, const sgbl_model_methods *methods,
+                          const sgbl_model *like);
+
 /* For model writers: notes a part of the gradient, if the caller asked for a list. */
 void sgbl_touch(const sgbl_gradient *gradient, size_t offset, size_t count);
 

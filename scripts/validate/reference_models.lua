@@ -102,9 +102,10 @@ end
 ---Logistic regression with a standard normal prior.
 ---@param folder string
 ---@return sgbl.Model
+---@return sgbl.Array labels
 function models.a9a(folder)
   local data = sgbl.load(folder .. "/a9a/a9a", { format = "libsvm", cols = 123 })
-  return sgbl.models.logistic_regression({ X = data.X, y = (data.y + 1) / 2, prior_sd = 1 })
+  return sgbl.models.logistic_regression({ X = data.X, y = (data.y + 1) / 2, prior_sd = 1 }), data.y
 end
 
 return models

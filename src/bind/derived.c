@@ -74,6 +74,17 @@ static int with_prior_times(lua_State *L) {
     return with_gaussian(L, true);
 }
 
+/* (model, factor, keeps_prior) -> handle, or nil and the cause */
+static int with_factor(lua_State *L) {
+    const sgbl_model *model = bind_check_model(L, 1), *factor = bind_check_model(L, 2);
+    bool keeps_prior = lua_toboolean(L, 3);
+    if (sgbl_model_with_factor(model, factor, keeps_prior, new_derived(L)) == SGBL_OK)
+        return 1;
+    lua_pushnil(L);
+    lua_pushstring(L, sgbl_last_error());
+    return 2;
+}
+
 int luaopen_sgbl_native_derived(lua_State *L);
 int luaopen_sgbl_native_derived(lua_State *L) {
     static const luaL_Reg functions[] = {{"shard", with_rows},
@@ -81,6 +92,7 @@ int luaopen_sgbl_native_derived(lua_State *L) {
                                          {"with_likelihood_power", with_likelihood_power},
                                          {"with_prior", with_prior},
                                          {"with_prior_times", with_prior_times},
+                                         {"with_factor", with_factor},
                                          {NULL, NULL}};
     lua_newtable(L);
     bind_set_functions(L, "Model:", functions);

@@ -52,6 +52,7 @@ sgbl_sampler_options bind_check_sampler_options(lua_State *L, int index, size_t 
         read_array(L, index, "inverse_mass", dimension, options.dense_mass ? dimension : 1);
     read_count(L, index, "thin", &options.thin);
     read_count(L, index, "draws", &options.draws);
+    read_flag(L, index, "keep_gradients", &options.keep_gradients);
 
     read_flag(L, index, "adapt_mass", &options.adapt_mass);
     read_number(L, index, "target_acceptance", &options.target_acceptance);

@@ -177,12 +177,22 @@ static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_boo
     return SGBL_OK;
 }
 
+static bool known_gradient(const sgbl_sampler *base, double *gradient) {
+    const full_batch_sampler *sampler = (const full_batch_sampler *)base;
+    if (!sampler->kernel->uses_gradients)
+        return false;
+    memcpy(gradient, sampler->current.gradient, base->dimension * sizeof *gradient);
+    sgbl_metric_restore_gradient(&base->metric, gradient);
+    return true;
+}
+
 sgbl_status sgbl_full_batch_new(const transition_kernel *kernel, const sgbl_model *model,
                                 const sgbl_sampler_options *options, sgbl_sampler **out) {
     sampler_methods methods = {.size = kernel->size ? kernel->size : sizeof(full_batch_sampler),
                                .setup = set_up,
                                .refresh = refresh,
                                .step = take_step,
+                               .known_gradient = known_gradient,
                                .variant = kernel};
     return sgbl_sampler_new(&methods, model, options, out);
 }

@@ -80,6 +80,20 @@ void sgbl_metric_whiten_gradient(const sgbl_metric *metric, double *gradient) {
         scale(metric, gradient);
 }
 
+void sgbl_metric_restore_gradient(const sgbl_metric *metric, double *gradient) {
+    size_t size = metric->dimension;
+    for (size_t col = size; col-- > 0;) {
+        if (!metric->is_dense) {
+            gradient[col] /= metric->factor[col];
+            continue;
+        }
+        const double *column = metric->factor + col * size;
+        for (size_t row = col + 1; row < size; row++)
+            gradient[col] -= column[row] * gradient[row];
+        gradient[col] /= column[col];
+    }
+}
+
 void sgbl_metric_color(const sgbl_metric *metric, double *move) {
     if (metric->is_dense)
         multiply(metric->factor, metric->dimension, move);

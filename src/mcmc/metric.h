@@ -19,3 +19,6 @@ sgbl_status sgbl_metric_set(sgbl_metric *metric, const double *inverse_mass);
 void sgbl_metric_whiten_gradient(const sgbl_metric *metric, double *gradient);
 void sgbl_metric_whiten_position(const sgbl_metric *metric, double *position);
 void sgbl_metric_color(const sgbl_metric *metric, double *move);
+
+/* Undoes sgbl_metric_whiten_gradient. */
+void sgbl_metric_restore_gradient(const sgbl_metric *metric, double *gradient);

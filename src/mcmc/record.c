@@ -25,6 +25,8 @@ void sgbl_record_setup(sgbl_sampler *sampler) {
     record->positions = reserve_draws(sampler, "positions", sampler->dimension);
     record->outputs = reserve_draws(sampler, "outputs", outputs);
     record->statistics = reserve_draws(sampler, "statistics", SGBL_STEP_STATISTICS);
+    if (sampler->options.keep_gradients)
+        record->gradients = reserve_draws(sampler, "gradients", sampler->dimension);
 }
 
 static void add_to_moments(sgbl_record *record, const double *values, size_t count, double weight) {
@@ -42,6 +44,17 @@ static void store_row(double *rows, size_t row, const double *values, size_t cou
     memcpy(rows + row * count, values, count * sizeof(double));
 }
 
+static sgbl_status store_gradient(sgbl_sampler *sampler) {
+    sgbl_record *record = &sampler->record;
+    if (!record->gradients || record->stored == sampler->options.draws)
+        return SGBL_OK;
+    double *gradient = record->gradients + record->stored * sampler->dimension;
+    if (!sampler->is_stale && sampler->methods.known_gradient &&
+        sampler->methods.known_gradient(sampler, gradient))
+        return SGBL_OK;
+    return sgbl_target_log_density(&sampler->target, sampler->position, NULL, gradient, NULL);
+}
+
 sgbl_status sgbl_record_position(sgbl_sampler *sampler) {
     const sgbl_sampler_options *options = &sampler->options;
     sgbl_record *record = &sampler->record;
@@ -53,6 +66,8 @@ sgbl_status sgbl_record_position(sgbl_sampler *sampler) {
 
     const void *point = sgbl_target_point(&sampler->target, sgbl_sampler_position(sampler));
     sgbl_status status = sgbl_constrain(sampler->target.workspace, point, sampler->outputs);
+    if (status == SGBL_OK)
+        status = store_gradient(sampler);
     if (status != SGBL_OK)
         return status;
     const double *latest = sampler->progress.latest;

@@ -16,6 +16,8 @@ typedef struct {
     sgbl_status (*step)(sgbl_sampler *sampler, sgbl_rng *rng, const atomic_bool *stop);
     /* Optional. Brings a position that is updated lazily up to date. */
     void (*settle)(sgbl_sampler *sampler);
+    /* Optional. Writes the exact gradient at the position, if the last step left it at hand. */
+    bool (*known_gradient)(const sgbl_sampler *sampler, double *gradient);
     /* Optional. Tells apart the samplers that share these functions. */
     const void *variant;
 } sampler_methods;

@@ -189,13 +189,8 @@ static sgbl_status derive(const sgbl_model *model, double prior_power, sgbl_gaus
         return sgbl_out_of_memory();
     sgbl_model_parts parts = derived->parts = sgbl_parts_of(model);
     sgbl_model *made = &derived->model;
-    sgbl_model_init(made, parts.base->methods->constrain ? &CONSTRAINED : &UNCONSTRAINED,
-                    model->parameters);
-    made->storage = model->storage;
-    made->rows = model->rows;
-    made->outputs = model->outputs;
-    made->needs_main_thread = model->needs_main_thread;
-    made->lists_touched = model->lists_touched;
+    sgbl_model_init_like(made, parts.base->methods->constrain ? &CONSTRAINED : &UNCONSTRAINED,
+                         model);
     derived->parts.prior_power *= prior_power;
     if (parts.rows.indices) {
         const sgbl_model *owner = ((const derived_model *)model)->rows_owner;

@@ -47,6 +47,16 @@ void sgbl_model_init(sgbl_model *model, const sgbl_model_methods *methods, sgbl_
     atomic_init(&model->references, 1);
 }
 
+void sgbl_model_init_like(sgbl_model *model, const sgbl_model_methods *methods,
+                          const sgbl_model *like) {
+    sgbl_model_init(model, methods, like->parameters);
+    model->storage = like->storage;
+    model->rows = like->rows;
+    model->outputs = like->outputs;
+    model->needs_main_thread = like->needs_main_thread;
+    model->lists_touched = like->lists_touched;
+}
+
 void sgbl_model_retain(const sgbl_model *model) {
     if (model)
         atomic_fetch_add(&((sgbl_model *)model)->references, 1);

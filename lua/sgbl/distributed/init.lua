@@ -28,4 +28,61 @@ function distributed.consensus(model, options)
   return require("sgbl.distributed.consensus")(model, options)
 end
 
+---@class sgbl.EpOptions
+---@field shards sgbl.Split their number, their sizes, or a list with each one's row numbers
+---@field iterations? integer updates of every site (default 10)
+---@field sampler? string|table a method of `sgbl.sample`, or its options with `method`, for each
+---update (default: NUTS or the model's own sampler; 1000 draws, or 8 a parameter for full sites)
+---@field diagonal? boolean sites without correlations, for many parameters (default false)
+---@field family? "normal"|"gamma"|"beta"|"dirichlet" of the sites (default "normal")
+---@field moments? "gradients"|"draws" how a normal is fitted; see `match_moments` (default
+---"gradients", but "draws" for Metropolis)
+---@field damping? number the weight of the old site, from 0 to below 1 (default: 0 in the first
+---iteration, then 0.5, or more while the updates are mostly noise)
+---@field asynchronous? boolean update each site as soon as its draws are in (default false)
+---@field init? sgbl.Member the first approximation (default: the prior, or a wide one)
+---@field seed? sgbl.Seed (default: drawn and logged)
+---@field on_step? fun(iteration: integer, q: sgbl.Posterior): boolean? false stops the run
+---@field checkpoint? string a file to resume from and to write
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+
+---Expectation propagation by moment sharing. Each shard's likelihood is approximated by a site. In
+---each iteration the shard samples its likelihood times all the other sites, and its site is set to
+---match those moments. The result averages the iterations since EP settled, and also has `trace`,
+---`converged`, `averaged`, `monte_carlo_error`, `sites`, `improper_cavities` and `back_offs`.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }))
+---```
+---@param model sgbl.Model|sgbl.ShardedModel
+---@param options sgbl.EpOptions
+---@return sgbl.Posterior
+function distributed.ep(model, options)
+  return require("sgbl.distributed.ep")(model, options)
+end
+
+---@class sgbl.MatchMomentsOptions
+---@field gradients? sgbl.Array of the log density at each draw, from `Sampler:gradients` (default none)
+---@field diagonal? boolean a normal without correlations (default false)
+---@field family? "normal"|"gamma"|"beta"|"dirichlet" (default "normal")
+
+---The member of a family with the moments of one chain's draws. Its natural parameters are nearly
+---unbiased even if the draws are correlated, so that many can be added up. With gradients, the
+---error is far smaller for a density that is smooth and nearly Gaussian.
+---```lua
+---local draws = sgbl.rng(1):normal(100, 2)
+---print(sgbl.distributed.match_moments(draws, { gradients = -draws }))
+---```
+---@param draws sgbl.Draws|sgbl.Array in the order in which they were drawn, one in each row
+---@param options? sgbl.MatchMomentsOptions
+---@return sgbl.Member member
+---@return number noise the KL divergence from the exact member to expect, in nats
+function distributed.match_moments(draws, options)
+  return require("sgbl.distributed.moments").match_given(
+    "sgbl.distributed.match_moments",
+    draws,
+    options
+  )
+end
+
 return distributed

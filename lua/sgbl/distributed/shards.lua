@@ -1,5 +1,6 @@
 ---What the distributed drivers share: this rank's shards, their samplers, and the exchange of one
 ---value a shard. Every rank must make the same calls of `shards.open` and `collect`.
+local array = require("sgbl.array")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
@@ -7,10 +8,15 @@ local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
+local sharded = require("sgbl.model.sharded")
 local sorted_keys = require("sgbl.sorted_keys")
 local split = require("sgbl.model.split")
 
 local shards = {}
+
+local PROBED_ROWS = 1000
+local OTHER_DATA = "rank %d has other data than rank 0 (%d rows and %d). Give every rank the same "
+  .. "model, or let each load its own part by data = function(j, m)"
 
 ---The rule of the option `shards`.
 shards.rule = split.rule
@@ -36,8 +42,8 @@ function Shards:collect(values)
     return values
   end
   local own, all = {}, {}
-  for _, j in ipairs(self.numbers) do
-    own[#own + 1] = { number = j, value = values[j] }
+  for j, value in pairs(values) do
+    own[#own + 1] = { number = j, value = value }
   end
   for _, of_rank in ipairs(cluster.allgather(own)) do
     for _, entry in ipairs(of_rank) do
@@ -63,10 +69,11 @@ end
 ---@param j integer
 ---@param model sgbl.Model
 ---@param options table from `shards.sampler_options`
+---@param ... integer|string further parts of the seed
 ---@return sgbl.Sampler
-function Shards:sampler(j, model, options)
+function Shards:sampler(j, model, options, ...)
   local plan = rules.join(options)
-  plan.seed = seeds.child(self.seed, "shard", j)
+  plan.seed = seeds.child(self.seed, "shard", j, ...)
   return plans.start_chain(self.caller, model, plans.make(self.caller, model, plan), 1)
 end
 
@@ -136,10 +143,11 @@ end
 ---@param caller string
 ---@param seed? sgbl.Seed
 ---@param count integer
+---@param checkpoint? string
 ---@return sgbl.Seed
-local function agree_on_job(caller, seed, count)
+local function agree_on_job(caller, seed, count, checkpoint)
   local given = seed and seed_text(seed) or "none"
-  seed = cluster.is_root and seeds.resolve(caller, seed) or seed
+  seed = cluster.is_root and require("sgbl.checkpoint").seed(caller, checkpoint, seed) or seed
   local jobs = cluster.allgather({ given = given, seed = seed, count = count })
   for index, job in ipairs(jobs) do
     if job.count ~= jobs[1].count then
@@ -176,23 +184,67 @@ local function agree_on_models(self)
   end
 end
 
+---Ranks that each read their own file into a plain model would each split only that file.
+---@param caller string
+---@param model sgbl.Model
+local function agree_on_data(caller, model)
+  local rows = array.linspace(1, model.rows, math.min(model.rows + 1, PROBED_ROWS)):round()
+  local x = require("sgbl.native.model").random_point(model, 0, 1, 0.1)
+  local probes = cluster.allgather({ rows = model.rows, value = (model:log_likelihood(x, rows)) })
+  local tolerance = model.storage == "float" and 1e-4 or 1e-9
+  for index, probe in ipairs(probes) do
+    local gap = math.abs(probe.value - probes[1].value)
+    if probe.rows ~= probes[1].rows or gap > tolerance * (1 + math.abs(probe.value)) then
+      check.fail(caller, OTHER_DATA, index - 1, probe.rows, probes[1].rows)
+    end
+  end
+end
+
+---@param self sgbl.Shards
+---@param model any
+---@param how sgbl.Split
+---@return fun(j: integer): sgbl.Model
+local function shard_maker(self, model, how)
+  local caller = self.caller
+  if sharded.rule.accepts(model) then
+    if type(how) ~= "number" then
+      check.fail(caller, "the model's `data` is a function, so `shards` must be their number")
+    elseif how < cluster.size then
+      local text = "the model's `data` is a function, so %d ranks need as many shards, not %d"
+      check.fail(caller, text, cluster.size, how)
+    end
+    return function(j)
+      return model:shard(j, how)
+    end
+  end
+  self.model = check.argument(caller, "model", model, class.rule)
+  split.rows(caller, how, 1, model.rows)
+  split.check_partition(caller, how, model.rows)
+  if cluster.size > 1 then
+    agree_on_data(caller, model)
+  end
+  return function(j)
+    return class.shard(caller, model, j, how)
+  end
+end
+
 ---Makes this rank's shards, and stops unless all ranks mean the same job.
 ---@param caller string
----@param model any
+---@param model any a model, or one whose data is a function
 ---@param how sgbl.Split checked by `shards.rule`
 ---@param seed? sgbl.Seed
+---@param checkpoint? string a run without a seed takes the one that this file has
 ---@return sgbl.Shards
-function shards.open(caller, model, how, seed)
-  check.argument(caller, "model", model, class.rule)
+function shards.open(caller, model, how, seed, checkpoint)
   local self = { caller = caller, count = split.count(how), numbers = {}, models = {} }
   setmetatable(self, Shards)
-  self.seed = agree_on_job(caller, seed, self.count)
-  split.check_partition(caller, how, model.rows)
+  local make_shard = shard_maker(self, model, how)
+  self.seed = agree_on_job(caller, seed, self.count, checkpoint)
   for j in cluster.shards(self.count) do
     self.numbers[#self.numbers + 1] = j
-    self.models[j] = class.shard(caller, model, j, how)
+    self.models[j] = make_shard(j)
   end
-  self.model = model
+  self.model = self.model or self.models[self.numbers[1]]
   agree_on_models(self)
   return self
 end

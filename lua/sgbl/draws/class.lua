@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
+local deep_copy = require("sgbl.deep_copy")
 local pick = require("sgbl.draws.pick")
 local summary = require("sgbl.draws.summary")
 
@@ -295,17 +296,7 @@ end
 ---```
 ---@return table
 function Draws:state()
-  local function copy_of(value)
-    if type(value) ~= "table" then
-      return check.is_array(value) and value:copy() or value
-    end
-    local copy = {}
-    for key, item in pairs(value) do
-      copy[key] = copy_of(item)
-    end
-    return copy
-  end
-  return copy_of(check.argument("Draws:state", "self", self, is_draws).parts)
+  return deep_copy(check.argument("Draws:state", "self", self, is_draws).parts)
 end
 
 local class = { rule = is_draws }

@@ -17,6 +17,8 @@ local mcmc = {}
 ---(default none; 1000 for `sample` and `chains`)
 ---@field thin? integer steps from one recorded position to the next
 ---(default 1, or what suits the automatic step of a stochastic-gradient or Metropolis sampler)
+---@field keep_gradients? boolean also store the gradient at each draw, for `Sampler:gradients`
+---(default false)
 
 ---@class sgbl.FullBatchOptions: sgbl.SamplerOptions
 ---@field mass? "dense"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or

@@ -38,6 +38,7 @@ local CHAIN = {
   warmup = { check.size },
   thin = { check.count },
   draws = { check.size },
+  keep_gradients = { check.boolean },
 }
 
 local COMMON = rules.join(CHAIN, {

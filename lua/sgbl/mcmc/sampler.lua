@@ -174,6 +174,23 @@ function Sampler:draws()
   return require("sgbl.draws.gather")("Sampler:draws", { self })
 end
 
+---The gradient of the log density, over all rows, at each stored draw: one in each row. The sampler
+---needs the option `keep_gradients`.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local nuts = sgbl.mcmc.nuts(model, { warmup = 100, draws = 5, keep_gradients = true, seed = 1 })
+---print(nuts:run(105):gradients())
+---```
+---@return sgbl.Array
+function Sampler:gradients()
+  check.argument("Sampler:gradients", "self", self, is_sampler)
+  local gradients = native.state(self.handle).gradients
+  if not gradients then
+    check.fail("Sampler:gradients", "the sampler was made without keep_gradients = true")
+  end
+  return gradients
+end
+
 ---Everything that a sampler with the same model and options needs to continue exactly.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })

@@ -347,41 +347,53 @@ end
 
 ---@param name string
 ---@param model any
----@param normal any
+---@param member any
 ---@return sgbl.Model
-local function with_normal(name, model, normal)
+local function with_member(name, model, member)
   local caller = "Model:" .. name
   check.argument(caller, "self", model, is_model)
-  local is_member = type(normal) == "table" and type(normal.natural) == "function"
-  local natural = is_member and normal:natural() or normal
-  if type(natural) ~= "table" or natural.precision == nil or natural.shift == nil then
-    local expected = "expected a normal of sgbl.family, or its `precision` and `shift`, got %s"
-    check.fail(caller, expected, check.describe(normal))
+  local is_member = require("sgbl.family.store").is_member.accepts(member)
+  if is_member and member.family ~= "normal" then
+    local family_prior = require("sgbl.model.family_prior")
+    family_prior.check_fit(caller, model, member)
+    local factor = family_prior.factor(model.dimension, member)
+    local handle, cause = derived.with_factor(model, factor, name == "with_prior_times")
+    return derive(model, handle or check.fail(caller, "%s", cause))
   end
-  return derive(model, derived[name](model, natural.precision, natural.shift))
+  local natural = is_member and member:natural() or member
+  if type(natural) ~= "table" or natural.precision == nil or natural.shift == nil then
+    local expected =
+      "expected a member of sgbl.family, or a normal's `precision` and `shift`, got %s"
+    check.fail(caller, expected, check.describe(member))
+  end
+  local function as_array(values)
+    return type(values) == "number" and { values } or values
+  end
+  return derive(model, derived[name](model, as_array(natural.precision), as_array(natural.shift)))
 end
 
----The model with a Gaussian over the unconstrained x in place of its prior and Jacobian. One that
----is improper is left unnormalized.
+---The model with another prior. A normal is over the unconstrained x, and replaces the Jacobian too.
+---A gamma, a beta or a Dirichlet is over the constrained parameters, which must all have its range.
+---An improper member is left unnormalized.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(model:with_prior({ precision = { 4 }, shift = { 2 } }):log_prior({ 0.5 }))
 ---```
----@param normal table from `sgbl.family.normal`, or just its `precision` and `shift`
+---@param member sgbl.Member|table of `sgbl.family`; or just the `precision` and `shift` of a normal
 ---@return sgbl.Model
-function Model:with_prior(normal)
-  return with_normal("with_prior", self, normal)
+function Model:with_prior(member)
+  return with_member("with_prior", self, member)
 end
 
----The model with its prior multiplied by a Gaussian over the unconstrained x.
+---The model with its prior multiplied by a member, on the scale that `with_prior` uses.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(model:with_prior_times({ precision = { 4 }, shift = { 2 } }):log_prior({ 0.5 }))
 ---```
----@param normal table from `sgbl.family.normal`, or just its `precision` and `shift`
+---@param member sgbl.Member|table of `sgbl.family`; or just the `precision` and `shift` of a normal
 ---@return sgbl.Model
-function Model:with_prior_times(normal)
-  return with_normal("with_prior_times", self, normal)
+function Model:with_prior_times(member)
+  return with_member("with_prior_times", self, member)
 end
 
 ---The `precision` and `shift` of a prior that is Gaussian on the unconstrained scale, or nil.

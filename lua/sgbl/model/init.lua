@@ -10,7 +10,8 @@ local sgbl = {}
 
 ---@class sgbl.ModelOptions
 ---@field parameters? table<string, sgbl.Parameter?> declared by `sgbl.real` and the like
----@field data? any named arrays with equal row counts, or a matrix with named columns
+---@field data? any named arrays with equal row counts, or a matrix with named columns; or a
+---`function(j, m)` that gives those of shard j out of m, which makes an `sgbl.ShardedModel`
 ---@field log_prior? fun(p: table): any returns a number, an array or a list of them, to be summed
 ---@field log_likelihood? fun(p: table, d: table): any likewise; `d` holds some rows of `data`
 ---@field generated? fun(p: table): table named values to report beside the parameters
@@ -20,7 +21,7 @@ local sgbl = {}
 
 local OPTIONS = {
   parameters = { check.table },
-  data = { check.either(check.table, check.array) },
+  data = { check.either(check.either(check.table, check.array), check.callback) },
   log_prior = { check.callback },
   log_likelihood = { check.callback },
   generated = { check.callback },
@@ -68,7 +69,12 @@ function sgbl.model(options)
     return from_log_density(checked)
   end
   check.argument("sgbl.model", 'option "parameters"', checked.parameters, check.table)
-  return define(checked)
+  if type(checked.data) ~= "function" then
+    return define(checked)
+  end
+  return require("sgbl.model.sharded").new("sgbl.model", checked.data, function(data)
+    return define(setmetatable({ data = data }, { __index = checked }))
+  end)
 end
 
 ---A size that was dropped would declare another shape than the one meant.

@@ -2,6 +2,7 @@
 ---that a few gradients give the natural parameters and a few more test them.
 local array = require("sgbl.array")
 local new_rng = require("sgbl.rng").rng
+local spikes = require("sgbl.mcmc.spikes")
 
 local MOST_CORRELATED = 2000
 
@@ -47,7 +48,7 @@ return function(model)
   local size = model.dimension
   local x = array.zeros(size)
   local has_density, shift = pcall(slope_at, model, x)
-  if not has_density then
+  if not has_density or spikes.are_in(model) then
     return nil
   end
   local diagonal = shift - slope_at(model, x + 1)

@@ -10,13 +10,13 @@ local split = {}
 ---@alias sgbl.Split integer|integer[]|sgbl.Array|(integer[]|sgbl.Array)[]
 
 local MOST_SHARDS = 100000
-local shard_count = check.integer_from(1, MOST_SHARDS)
+split.count_rule = check.integer_from(1, MOST_SHARDS)
 
 ---@param value any
 ---@return boolean
 local function is_list_of_shards(value)
   local is_list = check.array.accepts(value) and (type(value) == "table" or value.is_vector)
-  if not is_list or not shard_count.accepts(#value) then
+  if not is_list or not split.count_rule.accepts(#value) then
     return false
   end
   local rule = type(value[1]) == "number" and check.count or check.array
@@ -29,7 +29,7 @@ local function is_list_of_shards(value)
 end
 
 split.rule = check.either(
-  shard_count,
+  split.count_rule,
   check.rule("a list of the shards' sizes or of their row numbers", is_list_of_shards)
 )
 

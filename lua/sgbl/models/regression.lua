@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.glm")
 local seeds = require("sgbl.seeds")
+local sharded = require("sgbl.model.sharded")
 
 ---A built-in regression model, which can also predict.
 ---@class sgbl.Regression: sgbl.Model
@@ -76,8 +77,9 @@ end
 ---@return sgbl.Regression
 return function(name, options, own_rules)
   local rules = {
-    X = { check.array, required = true },
-    y = { check.array, required = true },
+    X = { check.array },
+    y = { check.array },
+    data = { check.callback },
     prior_sd = { check.positive, default = 1 },
     intercept = { check.boolean, default = false },
     intercept_sd = { check.positive, default = 10 },
@@ -85,7 +87,10 @@ return function(name, options, own_rules)
   for key, rule in pairs(own_rules) do
     rules[key] = rule
   end
-  options = check.options("sgbl.models." .. name, options, rules)
-  local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
-  return class.wrap(native[name](options.X, options.y, options), kind) --[[@as sgbl.Regression]]
+  local caller = "sgbl.models." .. name
+  options = check.options(caller, options, rules)
+  return sharded.from_columns(caller, options, function(X, y)
+    local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
+    return class.wrap(native[name](X, y, options), kind)
+  end) --[[@as sgbl.Regression]]
 end

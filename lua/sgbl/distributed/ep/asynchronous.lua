@@ -1,0 +1,112 @@
+---EP in which no site waits for another. Rank 0 holds the sites. It answers each report at once with
+---that site's next task, and counts an iteration whenever all sites have reported again.
+local cluster = require("sgbl.cluster")
+local loop = require("sgbl.loop").loop
+
+local MESSAGES = { tag = 29001 }
+
+---Threads and messages cannot be waited for at once, so they take turns of this many seconds.
+local TURN = 0.002
+
+---@param workers sgbl.EpWorkers
+---@return table? message
+local function receive(workers)
+  return cluster.receive({ tag = MESSAGES.tag, timeout = workers:is_busy() and 0 or nil })
+end
+
+---On the other ranks: runs tasks until rank 0 sends the final state.
+---@param run sgbl.EpRun
+---@param workers sgbl.EpWorkers
+local function work(run, workers)
+  while true do
+    local message = receive(workers) or {}
+    if message.sites then
+      run.sites:restore(message.sites)
+      run.history:restore(message.history)
+      cluster.send(0, { has_stopped = true }, MESSAGES)
+      return
+    elseif message.task then
+      workers:add(message.task)
+    else
+      local j, report = workers:next(TURN)
+      if j then
+        cluster.send(0, { number = j, report = report }, MESSAGES)
+      end
+    end
+  end
+end
+
+---@param sites sgbl.EpSites
+---@param workers sgbl.EpWorkers
+---@param j integer
+local function hand_out(sites, workers, j)
+  local rank = cluster.owner(j, sites.count)
+  if rank == 0 then
+    workers:add(sites:task(j))
+  else
+    cluster.send(rank, { task = sites:task(j) }, MESSAGES)
+  end
+end
+
+---@param workers sgbl.EpWorkers
+---@return integer j
+---@return sgbl.EpReport report
+local function next_report(workers)
+  while true do
+    local j, report = workers:next(cluster.size > 1 and 0 or nil)
+    local message = not j and cluster.receive({ tag = MESSAGES.tag, timeout = TURN })
+    if j or message then
+      return j or message.number, report or message.report
+    end
+  end
+end
+
+---Reports that were under way are dropped, so that none is left for a later run to find.
+---@param run sgbl.EpRun
+local function release_ranks(run)
+  local final = { sites = run.sites:state(), history = run.history:state() }
+  for rank = 1, cluster.size - 1 do
+    cluster.send(rank, final, MESSAGES)
+  end
+  for rank = 1, cluster.size - 1 do
+    repeat
+      local message = cluster.receive({ from = rank, tag = MESSAGES.tag })
+    until message.has_stopped
+  end
+end
+
+---@param run sgbl.EpRun
+---@param workers sgbl.EpWorkers
+---@param options table for sgbl.loop
+local function serve(run, workers, options)
+  local sites, has_begun = run.sites, false
+  function options.step(iteration)
+    for j = 1, has_begun and 0 or sites.count do
+      hand_out(sites, workers, j)
+    end
+    has_begun = true
+    local before, reports, missing = sites.q, {}, sites.count
+    while missing > 0 do
+      local j, report = next_report(workers)
+      sites:accept(j, report)
+      sites:move(j, j, run:step(sites.updates[j]))
+      hand_out(sites, workers, j)
+      missing, reports[j] = missing - (reports[j] and 0 or 1), report
+    end
+    local step = run:step(iteration)
+    run.history:note(reports, sites:estimate(), before).step = step
+  end
+  loop(options)
+  release_ranks(run)
+end
+
+---@param run sgbl.EpRun
+---@param workers sgbl.EpWorkers
+return function(run, workers)
+  local options = run:loop_options()
+  if cluster.is_root then
+    serve(run, workers, options)
+  else
+    work(run, workers)
+  end
+end

@@ -1,0 +1,178 @@
+---The course of an EP run: its trace, the step that its noise allows, and the average of its last
+---estimates.
+local deep_copy = require("sgbl.deep_copy")
+
+---One iteration of EP. Divergences are in nats.
+---@class sgbl.EpTraceRow
+---@field iteration integer
+---@field change number the KL divergence of the undamped update from the q before it
+---@field noise number the part of `change` to expect from Monte Carlo error alone
+---@field step number the share of the update that was taken: 1 - damping
+---@field improper_cavities integer
+---@field skipped integer sites that kept their value, since their draws did not vary
+---@field divergences integer
+---@field draws integer in all shards
+---@field misleading_gradients integer sites whose draws and gradients disagreed
+
+---@class (private) sgbl.EpHistory
+---@field trace sgbl.EpTraceRow[]
+---@field estimates sgbl.Member[] undamped, of the later half of the iterations
+local History = {}
+History.__index = History
+
+local USUAL_STEP = 0.5
+
+---In nats for each parameter. A mean that is off by z sds gives z^2 / 2.
+local SETTLED_CHANGE, LARGE_ERROR, NOISE_IN_STEP = 0.002, 0.02, 0.05
+local NOISE_MARGIN = 4
+local NUDGE = 1e-3
+
+local UNSETTLED = "EP has not converged: its last update moved the posterior by %.3g nats, and "
+  .. "noise explains %.3g. Give it more iterations, or more damping if `change` in .trace does not fall"
+local NOISY = "the Monte Carlo error is about %.2f posterior sds: raise the sampler's draws, or "
+  .. "the iterations"
+local DIVERGED = "%d of the last %d draws came from divergent steps, so the moments may be biased: "
+  .. "raise the sampler's target_acceptance, or use a non-centered model"
+local SKIPPED = "%d of the last site updates were skipped, since their draws did not vary: the "
+  .. "sampler is stuck, or needs more draws"
+local MISLEADING = "the draws and their gradients disagree, as they do where a density jumps or a "
+  .. 'chain has not mixed: compare with moments = "draws"'
+
+---@return sgbl.EpHistory
+function History.new()
+  return setmetatable({ trace = {}, estimates = {} }, History)
+end
+
+---@param estimate sgbl.Member
+---@param q sgbl.Member
+---@return number
+local function distance(estimate, q)
+  if estimate:is_proper() then
+    return estimate:kl(q)
+  end
+  -- The divergence is quadratic near q, and is continued so.
+  local nudge, nudged = NUDGE, nil
+  repeat
+    nudge = nudge / 2
+    nudged = q * (estimate / q) ^ nudge
+  until nudged:is_proper()
+  return nudged:kl(q) / nudge ^ 2
+end
+
+---Adds an iteration's row, all but its `step`.
+---@param reports sgbl.EpReport[] one for each site
+---@param estimate sgbl.Member
+---@param q sgbl.Member before the iteration
+---@return sgbl.EpTraceRow
+function History:note(reports, estimate, q)
+  local row = { iteration = #self.trace + 1, change = distance(estimate, q), noise = 0.0 }
+  local counted = { "improper_cavities", "skipped", "divergences", "draws", "misleading_gradients" }
+  for _, report in ipairs(reports) do
+    row.noise = row.noise + report.noise
+    for _, name in ipairs(counted) do
+      row[name] = (row[name] or 0) + report[name]
+    end
+  end
+  table.insert(self.trace, row)
+  table.insert(self.estimates, estimate)
+  if #self.estimates > (#self.trace + 1) // 2 then
+    table.remove(self.estimates, 1)
+  end
+  return row
+end
+
+---The usual step, shortened if the latest row says that it would add more noise than it removes error.
+---@param dimension integer
+---@return number
+function History:automatic_step(dimension)
+  local row = self.trace[#self.trace]
+  if not row then
+    return USUAL_STEP
+  end
+  local quiet_step = NOISE_IN_STEP * dimension / row.noise
+  local signal_share = row.change > 2 * row.noise and 1 - 2 * row.noise / row.change or 0
+  return math.min(USUAL_STEP, math.max(quiet_step, USUAL_STEP * signal_share))
+end
+
+---@param name string
+---@param first? integer (default 1)
+---@return number
+function History:total(name, first)
+  local sum = 0
+  for iteration = first or 1, #self.trace do
+    sum = sum + self.trace[iteration][name]
+  end
+  return sum
+end
+
+---The first iteration of the later half that changed little more than noise would, if any did.
+---@param dimension integer
+---@return integer?
+function History:first_settled(dimension)
+  local half = #self.trace - #self.estimates + 1
+  local noise = self:total("noise", half) / #self.estimates
+  for iteration = half, #self.trace do
+    local row = self.trace[iteration]
+    if row.change <= NOISE_MARGIN * noise + SETTLED_CHANGE * dimension then
+      return iteration
+    end
+  end
+  return nil
+end
+
+---@class (private) sgbl.EpOutcome
+---@field member sgbl.Member
+---@field converged boolean
+---@field averaged integer
+---@field error number
+---@field warnings string[]
+
+---@param first integer
+---@param outcome sgbl.EpOutcome
+function History:warn(first, outcome)
+  local warnings, last = outcome.warnings, self.trace[#self.trace]
+  local function warn_if(condition, format, ...)
+    warnings[#warnings + 1] = condition and format:format(...) or nil
+  end
+  local dimension = outcome.member.dimension
+  local divergences, draws = self:total("divergences", first), self:total("draws", first)
+  local skipped = self:total("skipped", first)
+  warn_if(not outcome.converged, UNSETTLED, last.change, last.noise)
+  warn_if(outcome.error > LARGE_ERROR * dimension, NOISY, math.sqrt(2 * outcome.error / dimension))
+  warn_if(divergences > draws / 1000, DIVERGED, divergences, draws)
+  warn_if(skipped > 0, SKIPPED, skipped)
+  warn_if(self:total("misleading_gradients", first) > 0.75 * outcome.averaged, MISLEADING)
+end
+
+---The average, in natural parameters, of the estimates since EP settled.
+---@param q sgbl.Member the result if that average is improper
+---@return sgbl.EpOutcome
+function History:outcome(q)
+  local settled = self:first_settled(q.dimension)
+  local first = settled or #self.trace
+  local count, average = #self.trace - first + 1, q ^ 0
+  for position = #self.estimates - count + 1, #self.estimates do
+    average = average * self.estimates[position] ^ (1 / count)
+  end
+  local outcome = {
+    member = average:is_proper() and average or q,
+    converged = settled ~= nil,
+    averaged = count,
+    error = self:total("noise", first) / count ^ 2,
+    warnings = {},
+  }
+  self:warn(first, outcome)
+  return outcome
+end
+
+---@return table
+function History:state()
+  return deep_copy({ trace = self.trace, estimates = self.estimates })
+end
+
+---@param state table
+function History:restore(state)
+  self.trace, self.estimates = deep_copy(state.trace), deep_copy(state.estimates)
+end
+
+return History

@@ -1,0 +1,184 @@
+---The options of EP, its first approximation, and its result.
+local History = require("sgbl.distributed.ep.history")
+local Sites = require("sgbl.distributed.ep.sites")
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local cluster = require("sgbl.cluster")
+local deep_copy = require("sgbl.deep_copy")
+local family_prior = require("sgbl.model.family_prior")
+local is_member = require("sgbl.family.store").is_member
+local log = require("sgbl.log")
+local moments = require("sgbl.distributed.moments")
+local normal = require("sgbl.family").normal
+local posterior = require("sgbl.distributed.posterior")
+local rules = require("sgbl.mcmc.rules")
+local shards = require("sgbl.distributed.shards")
+
+local CALLER = "sgbl.distributed.ep"
+
+local RULES = {
+  shards = { shards.rule, required = true },
+  iterations = { check.count, default = 10 },
+  sampler = { shards.sampler_rule },
+  diagonal = { check.boolean, default = false },
+  family = { moments.family_rule, default = "normal" },
+  moments = { check.one_of("gradients", "draws") },
+  damping = { check.fraction },
+  asynchronous = { check.boolean, default = false },
+  init = { is_member },
+  seed = { check.seed },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+local DRAWS, DRAWS_PER_PARAMETER = 1000, 8
+local LARGEST_FULL = 5000
+
+---@class (private) sgbl.EpRun
+---@field options table
+---@field shards sgbl.Shards
+---@field sites sgbl.EpSites
+---@field history sgbl.EpHistory
+local Run = {}
+Run.__index = Run
+
+---@param options table
+---@param model sgbl.Model
+local function settle_sampling(options, model)
+  local is_normal, size = options.family == "normal", model.dimension
+  local is_full = is_normal and not options.diagonal
+  if is_full and size > LARGEST_FULL then
+    local text = "full sites take at most %d parameters, not %d: give diagonal = true"
+    check.fail(CALLER, text, LARGEST_FULL, size)
+  elseif not is_normal and (options.diagonal or options.moments == "gradients") then
+    check.fail(CALLER, '`diagonal` and moments = "gradients" are for the normal family only')
+  end
+  local sampler = shards.sampler_options(CALLER, model, options.sampler)
+  sampler.draws = sampler.draws or math.max(DRAWS, is_full and DRAWS_PER_PARAMETER * size or 0)
+  local fewest = moments.fewest_draws(size, options)
+  if sampler.draws < fewest then
+    local text = "the moments of %d parameters need at least %d draws of the sampler, got %d"
+    check.fail(CALLER, text, size, fewest, sampler.draws)
+  end
+  options.sampler = sampler
+  options.moments = options.moments
+    or is_normal and sampler.method ~= "metropolis" and "gradients"
+    or "draws"
+end
+
+---@param options table
+---@param member sgbl.Member
+---@return sgbl.Member
+local function shaped_like_sites(options, member)
+  if options.family ~= "normal" then
+    return member
+  elseif options.diagonal then
+    return normal({ mean = member:mean(), variance = member:variance() })
+  end
+  local size = member.dimension
+  return member * normal({ precision = array.zeros(size, size), shift = array.zeros(size) })
+end
+
+---A prior that the sites can express is a fixed factor. Any other gets a site of its own.
+---@param options table
+---@param opened sgbl.Shards
+---@return sgbl.EpSites
+local function first_sites(options, opened)
+  local model, init = opened.model, options.init
+  local natural = options.family == "normal" and class.normal_prior(model)
+  local prior = natural
+    and (natural.precision.is_vector or not options.diagonal)
+    and normal(natural)
+  prior = prior and prior:is_proper() and shaped_like_sites(options, prior) or nil
+  if init and (init.family ~= options.family or not init:is_proper()) then
+    check.fail(CALLER, 'expected a proper %s as option "init", got %s', options.family, init)
+  end
+  local start = init or prior or family_prior.vague(options.family, model)
+  family_prior.check_fit(CALLER, model, start)
+  start = start == prior and prior or shaped_like_sites(options, start)
+  return Sites.new(start, prior or start ^ 0, opened.count + (prior and 0 or 1))
+end
+
+---@param model any
+---@param given any
+---@return sgbl.EpRun
+function Run.new(model, given)
+  local options = check.options(CALLER, given, RULES)
+  local opened = shards.open(CALLER, model, options.shards, options.seed, options.checkpoint)
+  settle_sampling(options, opened.model)
+  local sites = first_sites(options, opened)
+  return setmetatable(
+    { options = options, shards = opened, sites = sites, history = History.new() },
+    Run
+  )
+end
+
+---The share of an update to take. By default a site's first update replaces its starting value.
+---@param update integer
+---@return number
+function Run:step(update)
+  if self.options.damping then
+    return 1 - self.options.damping
+  end
+  return update == 1 and 1.0 or self.history:automatic_step(self.sites.q.dimension)
+end
+
+---The result as it stands.
+---@return sgbl.Posterior
+function Run:posterior()
+  local history, sites = self.history, self.sites
+  local outcome = history:outcome(sites.q)
+  return posterior.new({
+    member = outcome.member,
+    method = "ep",
+    shards = self.shards.count,
+    iterations = #history.trace,
+    seed = self.shards.seed,
+    warnings = outcome.warnings,
+    converged = outcome.converged,
+    averaged = outcome.averaged,
+    monte_carlo_error = outcome.error,
+    trace = deep_copy(history.trace),
+    sites = deep_copy(sites.sites),
+    improper_cavities = history:total("improper_cavities"),
+    back_offs = sites.back_offs,
+  }, self.shards.model)
+end
+
+---The result, with its warnings shown.
+---@return sgbl.Posterior
+function Run:finish()
+  local q = self:posterior()
+  for _, warning in ipairs(cluster.is_root and q.warnings or {}) do
+    log.warn({}, "%s", warning)
+  end
+  return q
+end
+
+---The options of sgbl.loop, but for `step`. Collective.
+---@return table
+function Run:loop_options()
+  local options = self.options
+  local identity = options.checkpoint
+    and rules.join(options, self.shards:identity(), {
+      seed = self.shards.seed,
+      shards = self.shards.count,
+      init = options.init and options.init:natural() or "none",
+    })
+  return {
+    name = CALLER,
+    label = "ep",
+    iterations = options.iterations,
+    on_step = options.on_step and function(iteration)
+      return options.on_step(iteration, self:posterior())
+    end,
+    objects = { sites = self.sites, history = self.history },
+    identity = identity,
+    checkpoint = options.checkpoint,
+    checkpoint_every = options.checkpoint_every,
+  }
+end
+
+return Run

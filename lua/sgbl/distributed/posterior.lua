@@ -1,0 +1,131 @@
+---What `ep` and `snep` return.
+local check = require("sgbl.check")
+local class = require("sgbl.model.class")
+local deep_copy = require("sgbl.deep_copy")
+local is_member = require("sgbl.family.store").is_member
+local seeds = require("sgbl.seeds")
+
+---An approximation to a posterior, from one exponential family. A normal one is over the model's
+---flat unconstrained vector. `sgbl.save` stores all of it but the model.
+---@class sgbl.Posterior
+---@field member sgbl.Member the approximation itself, as a member of `sgbl.family`
+---@field model? sgbl.Model the whole model, or a shard of one whose `data` is a function
+---@field method string "ep" or "snep"
+---@field shards integer
+---@field iterations integer
+---@field seed sgbl.Seed
+---@field warnings string[]
+---@field [string] any what the method reports, such as `trace`
+local Posterior = { __name = "sgbl.Posterior", __kind = "posterior" }
+Posterior.__index = Posterior
+
+local is_posterior = check.instance_of(Posterior)
+
+---@return string
+function Posterior:__tostring()
+  local warnings = #self.warnings > 0 and ("; warnings: %d"):format(#self.warnings) or ""
+  local text = "sgbl.Posterior (%s, %d shards, %d iterations%s): %s"
+  return text:format(self.method, self.shards, self.iterations, warnings, self.member)
+end
+
+---The mean; that of a normal approximation is on the unconstrained scale.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }):mean())
+---```
+---@return sgbl.Array
+function Posterior:mean()
+  return check.argument("Posterior:mean", "self", self, is_posterior).member:mean()
+end
+
+---The variance of each value, on the scale of the mean.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }):variance())
+---```
+---@return sgbl.Array
+function Posterior:variance()
+  return check.argument("Posterior:variance", "self", self, is_posterior).member:variance()
+end
+
+---The covariance, on the scale of the mean. It is a matrix even if the sites were diagonal.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }):covariance())
+---```
+---@return sgbl.Array
+function Posterior:covariance()
+  return check.argument("Posterior:covariance", "self", self, is_posterior).member:covariance()
+end
+
+---@class sgbl.PosteriorDrawsOptions
+---@field seed? sgbl.Seed (default: drawn and logged)
+---@field model? sgbl.Model constrains and names the draws; needed after `sgbl.load` (default: its own)
+
+local DRAWS_RULES = { seed = { check.seed }, model = { class.rule } }
+
+---Independent draws, constrained and named by the model, with its generated values.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---local q = sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 })
+---print(q:draws(100, { seed = 2 }):mean("beta"))
+---```
+---@param count integer
+---@param options? sgbl.PosteriorDrawsOptions
+---@return sgbl.Draws
+function Posterior:draws(count, options)
+  local caller = "Posterior:draws"
+  check.argument(caller, "self", self, is_posterior)
+  local most = ((1 << 31) - 1) // self.member.dimension
+  count = check.argument(caller, "the number of draws", count, check.integer_from(1, most))
+  local checked = check.options(caller, options, DRAWS_RULES)
+  local model = checked.model or self.model
+  if not model then
+    check.fail(caller, 'a stored posterior has no model: give it as option "model"')
+  end
+  local scale = require("sgbl.model.family_prior")
+  scale.check_fit(caller, model, self.member)
+  local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
+  points = scale.unconstrain(model, self.member, points)
+  return require("sgbl.draws").draws(points, { model = model })
+end
+
+---Everything but the model, as a plain table. `sgbl.save` uses it.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }):state().method)
+---```
+---@return table
+function Posterior:state()
+  local state = {}
+  for name, value in pairs(check.argument("Posterior:state", "self", self, is_posterior)) do
+    state[name] = name ~= "model" and deep_copy(value) or nil
+  end
+  return state
+end
+
+local posterior = {}
+
+local REQUIRED = {
+  member = is_member,
+  method = check.string,
+  shards = check.count,
+  iterations = check.size,
+  seed = check.seed,
+  warnings = check.table,
+}
+
+---@param fields table `member`, `method`, `shards`, `iterations`, `seed`, `warnings`, and whatever
+---else the method reports that can be stored. The table becomes the posterior
+---@param model? sgbl.Model
+---@param caller? string
+---@return sgbl.Posterior
+function posterior.new(fields, model, caller)
+  for name, rule in pairs(REQUIRED) do
+    fields[name] = check.argument(caller or "sgbl.Posterior", name, fields[name], rule)
+  end
+  fields.model = model
+  return setmetatable(fields, Posterior)
+end
+
+return posterior
