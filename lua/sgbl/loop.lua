@@ -227,8 +227,8 @@ local sgbl = {}
 ---step to end. The same call then resumes; other data or options in `identity` are refused.
 ---A run that `on_step` stopped goes on in the next call, unless it also returned a reason, as in
 ---`return false, "converged"`. If a signal cuts a slow `on_step` short, resuming calls it again.
----With `collective`, every rank makes the call: they stop together, and rank 0 writes the objects of
----all into one checkpoint, which any number of ranks can resume.
+---With `collective`, every rank makes the call: they stop together, and rank 0 writes the objects
+---of all into one checkpoint, which any number of ranks can resume.
 ---```lua
 ---local rng = sgbl.rng(1)
 ---local result = sgbl.loop({

@@ -5,6 +5,7 @@
 
 #include "bind/job.h"
 #include "bind/message.h"
+#include "core/huge_pages.h"
 
 /* The words of a message, in a userdata without a finalizer. */
 #define MESSAGE_TYPE "sgbl.Message"
@@ -28,6 +29,7 @@ static size_t message_words(lua_State *L, int index) {
 
 static void *push_message(lua_State *L, size_t words) {
     void *data = bind_new_memory(L, words, sizeof(uint64_t), 0);
+    sgbl_ask_for_huge_pages(data, words * sizeof(uint64_t));
     luaL_setmetatable(L, MESSAGE_TYPE);
     return data;
 }
@@ -51,7 +53,7 @@ static int cluster_send(lua_State *L) {
         check_in_range(L, index, 0, sgbl_cluster_size() - 1, "a rank");
 
     sgbl_parcel *parcel = parcel_of(L, VALUE, FLATTEN);
-    lua_pushinteger(L, (lua_Integer)(parcel->words * sizeof(uint64_t)));
+    lua_pushinteger(L, (lua_Integer)parcel->words * (lua_Integer)sizeof(uint64_t));
     sgbl_status status = SGBL_OK;
     for (int index = FIRST_RANK; index <= top && status == SGBL_OK; index++)
         status = sgbl_cluster_send((int)lua_tointeger(L, index), tag, parcel);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "core/huge_pages.h"
 #include "core/quiet_thread.h"
 
 /* A nap cannot be shorter than this, so a reply that may be this near is watched for. */
@@ -42,6 +43,8 @@ sgbl_status sgbl_parcel_new(size_t words, sgbl_parcel **parcel) {
     *parcel = malloc(sizeof **parcel + words * sizeof(uint64_t));
     if (!*parcel)
         return sgbl_out_of_memory();
+    /* Fresh small pages would cost several times the copy into them. */
+    sgbl_ask_for_huge_pages((*parcel)->data, words * sizeof(uint64_t));
     atomic_init(&(*parcel)->holders, 1);
     (*parcel)->words = words;
     return SGBL_OK;

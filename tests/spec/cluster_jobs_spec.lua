@@ -76,8 +76,10 @@ describe("a job under mpirun", function()
 
       -- Only in the order of the ranks is this sum 4.
       local term = ({ 1e16, 1, -1e16, 1, 1, 2 })[rank + 1]
-      same({ 4.0, { sgbl.vector({ 4, 15 }) } }, cluster.allreduce({ term, { sgbl.vector({ term, rank }) } }))
-      same({ 0, sgbl.vector({ -5, 0 }) }, cluster.allreduce({ rank, sgbl.vector({ -rank, rank }) }, "min"))
+      local sums = cluster.allreduce({ term, { sgbl.vector({ term, rank }) } })
+      same({ 4.0, { sgbl.vector({ 4, 15 }) } }, sums)
+      local least = cluster.allreduce({ rank, sgbl.vector({ -rank, rank }) }, "min")
+      same({ 0, sgbl.vector({ -5, 0 }) }, least)
       local with_nan = rank == 3 and 0 / 0 or rank
       local most = cluster.allreduce({ with_nan, sgbl.vector({ with_nan, rank }) }, "max")
       assert(most[1] ~= most[1] and most[2][1] ~= most[2][1] and most[2][2] == 5)
@@ -86,7 +88,8 @@ describe("a job under mpirun", function()
         cluster.allreduce, { x = sgbl.ones(rank == 5 and 3 or 2) })
       fails("rank 0 called sgbl.cluster.gather, but rank 2 called sgbl.cluster.barrier",
         rank == 2 and cluster.barrier or cluster.gather, 1)
-      fails("rank 4 called sgbl.cluster.allreduce (max)", cluster.allreduce, 1, rank == 4 and "max" or "sum")
+      fails("rank 4 called sgbl.cluster.allreduce (max)",
+        cluster.allreduce, 1, rank == 4 and "max" or "sum")
       same(15, cluster.allreduce(rank))
     ]]
     )

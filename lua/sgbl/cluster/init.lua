@@ -1,6 +1,6 @@
----The processes of a job. Under `mpirun -n 8 sgbl job.lua` there are 8 ranks; otherwise there is one.
+---The processes of a job: 8 ranks under `mpirun -n 8 sgbl job.lua`, and one without a launcher.
 ---Values are numbers, strings, booleans, arrays, tables and whatever else `sgbl.save` stores, and
----what comes back is always a copy. Every rank must make the same collective calls in the same order.
+---what comes back is a copy. Every rank must make the same collective calls in the same order.
 local check = require("sgbl.check")
 local link = require("sgbl.cluster.link")
 local reduce = require("sgbl.cluster.reduce")

@@ -195,7 +195,7 @@ end
 ---@type string?
 local current_duty
 
----Until the result is closed, it is a failure of the job if this process ends, even by `os.exit(0)`.
+---Until the result is closed, the job fails if this process ends, even by `os.exit(0)`.
 ---For a driver whose other ranks might go on looking for this one's messages for ever.
 ---@param activity string the driver's name
 ---@return table
