@@ -1,29 +1,50 @@
--- sgbl's side of rbm_update.py. Usage: sgbl rbm_update.lua OPTIMIZER [MNIST_FOLDER]
--- It reads commands, a line each with tabs between the words, and answers each with a line.
-local GIBBS_STEPS, SGD_RATE = 25, 0.01
+-- sgbl's side of rbm_update.py. Usage: sgbl rbm_update.lua OPTIMIZER MNIST_FOLDER
+local SGD_RATE, SITES, SYMBOLS = 0.01, 100, 21
 local optimizer_name, mnist_folder = arg[1], arg[2]
 
-local commands = {}
-local train, case
+local commands, case = {}, {}
 local turns = 0
+
+---Each gives the training rows, and the number of categories if they are codes.
+---@type table<string, fun(): sgbl.Array, integer?>
+local DATA = {
+  mnist = function()
+    return sgbl.datasets.mnist({ dir = mnist_folder, binarize = "stochastic", seed = 1 }).train
+  end,
+  dense = function()
+    local rows = sgbl.rng(1):bernoulli(0.5, 5000, 784) --[[@as sgbl.Array]]
+    return rows:to("bits")
+  end,
+  potts = function()
+    return sgbl.rng(1):integer(1, SYMBOLS, 5000, SITES) --[[@as sgbl.Array]], SYMBOLS
+  end,
+}
 
 ---Writes the model and chains that every side starts from, and the rows of its batches.
 ---@param path string
+---@param data string
 ---@param hidden integer
+---@param size integer of a batch, and the number of chains
+---@param sweeps integer
 ---@param updates integer by SSD, as in the paper
 ---@param batches integer
----@return string
-function commands.prepare(path, hidden, updates, batches)
-  train = train
-    or sgbl.datasets.mnist({ dir = mnist_folder, binarize = "stochastic", seed = 1 }).train
-  local size = 2 * hidden
-  local rbm = sgbl.rbm.new({ visible = train.cols, hidden = hidden, weight_sd = 0.1, seed = 2 })
-  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = GIBBS_STEPS, chains = size, seed = 3 })
+---@return number flips
+function commands.prepare(path, data, hidden, size, sweeps, updates, batches)
+  local train, categories = DATA[data]()
+  local rbm = sgbl.rbm.new({
+    visible = train.cols,
+    hidden = hidden,
+    visible_units = categories and "categorical",
+    categories = categories,
+    weight_sd = 0.1,
+    seed = 2,
+  })
+  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = sweeps, chains = size, seed = 3 })
   local ssd = sgbl.optim.ssd(rbm.parameters)
   for batch in sgbl.batches(train, { batch_size = size, iterations = updates, seed = 4 }) do
     ssd:step(chains:gradient(batch))
   end
-  chains:run(GIBBS_STEPS)
+  chains:run(25)
   sgbl.save(path, {
     weights = rbm.weights,
     visible_bias = rbm.visible_bias,
@@ -31,14 +52,19 @@ function commands.prepare(path, hidden, updates, batches)
     chains = assert(chains.visible):to("float"),
     rows = train:slice(1, batches * size):to("float"),
   })
-  return tostring(chains.flips)
+  return assert(chains.flips)
 end
 
 ---@param path string
+---@param sweeps integer
 ---@return string
-function commands.load(path)
+function commands.load(path, sweeps)
   case = sgbl.load(path)
-  case.rows = case.rows:to("bits")
+  case.sweeps = sweeps
+  case.categories = case.weights.rows > case.rows.cols and SYMBOLS or nil
+  if not case.categories then
+    case.rows, case.chains = case.rows:to("bits"), case.chains:to("bits")
+  end
   return sgbl.rbm.kernel() .. " kernel"
 end
 
@@ -51,15 +77,18 @@ function commands.turn(path)
     weights = case.weights,
     visible_bias = case.visible_bias,
     hidden_bias = case.hidden_bias,
+    visible_units = case.categories and "categorical",
+    categories = case.categories,
   })
-  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = GIBBS_STEPS, init = case.chains, seed = turns })
+  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = case.sweeps, init = case.chains, seed = turns })
   local optimizer = optimizer_name == "ssd" and sgbl.optim.ssd(rbm.parameters)
     or sgbl.optim.sgd(rbm.parameters, { learning_rate = SGD_RATE })
-  local size, seconds, after_first = case.chains.rows, {}, nil
+  local size, seconds, after_first, gradient = case.chains.rows, {}, nil, nil
   for first = 1, case.rows.rows, size do
     local batch = case.rows:slice(first, first + size - 1)
     local start = sgbl.clock()
-    optimizer:step(chains:gradient(batch))
+    gradient = chains:gradient(batch, { out = gradient })
+    optimizer:step(gradient)
     seconds[#seconds + 1] = sgbl.clock() - start
     after_first = after_first or rbm:state()
   end
@@ -67,11 +96,4 @@ function commands.turn(path)
   return table.concat(seconds, " ")
 end
 
-for line in io.lines() do
-  local words = {}
-  for word in line:gmatch("[^\t]+") do
-    words[#words + 1] = math.tointeger(tonumber(word) or 0.5) or word
-  end
-  print(commands[words[1]](table.unpack(words, 2)))
-  io.stdout:flush()
-end
+require("sides")(commands)

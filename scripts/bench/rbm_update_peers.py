@@ -1,6 +1,6 @@
 """The peers' side of rbm_update.py. Usage: python rbm_update_peers.py PEER
 
-Each peer does PCD-25 with plain SGD in float32. It has several ways to draw Bernoullis, and keeps
+Each peer does PCD with plain SGD in float32. It has several ways to draw Bernoullis, and keeps
 the fastest for each size of model. The commands are those of rbm_update.lua.
 """
 
@@ -8,8 +8,9 @@ import sys
 import time
 
 import numpy as np
+from sides import serve
 
-GIBBS_STEPS, SGD_RATE = 25, 0.01
+SGD_RATE = 0.01
 PARAMETERS = ("weights", "visible_bias", "hidden_bias")
 RNG = np.random.Generator(np.random.SFC64([1, *map(ord, sys.argv[-1])]))
 
@@ -47,12 +48,20 @@ class Torch:
             noise.copy_(self.torch.from_numpy(random_uint16(*noise.shape)))
             chances.gt_(noise.add_(0.5).mul_(2**-16))
 
-    def update(self, batch):
+    def draw_visible(self, fields):
+        self.draw(fields.sigmoid_(), self.v_noise)
+
+    def chances(self, batch):
+        """Moves the chains, and returns the hidden units' chances for the batch and for them."""
         addmm, w, c, b, v, h = self.torch.addmm, self.w, self.c, self.b, self.v, self.h
         for _ in range(self.sweeps):
             self.draw(addmm(b, v, w, out=h).sigmoid_(), self.h_noise)
-            self.draw(addmm(c, h, w.T, out=v).sigmoid_(), self.v_noise)
-        positive, negative = addmm(b, batch, w).sigmoid_(), addmm(b, v, w, out=h).sigmoid_()
+            self.draw_visible(addmm(c, h, w.T, out=v))
+        return addmm(b, batch, w).sigmoid_(), addmm(b, v, w, out=h).sigmoid_()
+
+    def update(self, batch):
+        positive, negative = self.chances(batch)
+        w, c, b, v = self.w, self.c, self.b, self.v
         rate = SGD_RATE / len(batch)
         w.addmm_(batch.T, positive, alpha=rate).addmm_(v.T, negative, alpha=-rate)
         c.add_(batch.sum(0) - v.sum(0), alpha=rate)
@@ -60,6 +69,47 @@ class Torch:
 
     def parameters(self):
         return self.w.numpy(), self.c.numpy(), self.b.numpy()
+
+
+class TorchPotts(Torch):
+    """One-hot inputs, laid out symbol by symbol so that every operation runs along the sites."""
+
+    WAYS = ("cumulative sums", "Gumbel noise")
+
+    def __init__(self, way, sweeps):
+        super().__init__("NumPy 16-bit noise", sweeps)
+        self.potts_way, self.convert = way, self.one_hot
+
+    def one_hot(self, codes):
+        hot = self.torch.nn.functional.one_hot(self.torch.tensor(codes).long() - 1, self.symbols)
+        return hot.transpose(1, 2).flatten(1).float()
+
+    def start(self, case):
+        weights, visible_bias, hidden_bias, chains = case
+        self.symbols = len(weights) // chains.shape[1]
+        self.order = np.arange(len(weights)).reshape(-1, self.symbols).T.ravel()
+        arrays = (weights[self.order], visible_bias[self.order], hidden_bias)
+        self.w, self.c, self.b = map(self.torch.tensor, arrays)
+        self.v = self.one_hot(chains)
+        self.h = self.v.new_empty(len(self.v), len(self.b))
+        self.v_noise, self.h_noise = self.torch.empty_like(self.v), self.torch.empty_like(self.h)
+
+    def draw_visible(self, fields):
+        fields = fields.view(len(fields), self.symbols, -1)
+        if self.potts_way == "Gumbel noise":
+            RNG.random(dtype=np.float32, out=self.v_noise.numpy())
+            fields.sub_(self.v_noise.log_().neg_().log_().view_as(fields))
+            fields.eq_(fields.amax(1, keepdim=True))
+            return
+        totals = self.v_noise.view_as(fields)
+        self.torch.cumsum(fields.exp_(), 1, out=totals)
+        totals.ge_(totals[:, -1:] * self.torch.rand(totals[:, -1:].shape))
+        fields[:, 0] = totals[:, 0]
+        self.torch.sub(totals[:, 1:], totals[:, :-1], out=fields[:, 1:])
+
+    def parameters(self):
+        back = np.argsort(self.order)
+        return self.w.numpy()[back], self.c.numpy()[back], self.b.numpy()
 
 
 class Jax:
@@ -154,18 +204,18 @@ def time_update(peer, batch):
 
 
 class Commands:
-    def __init__(self, peer_class):
-        self.peer_class, self.size = peer_class, None
+    def __init__(self, binary_class):
+        self.binary_class = binary_class
 
-    def load(self, path):
+    def load(self, path, sweeps):
         with np.load(path) as file:
             self.case = [file[name].astype(np.float32) for name in (*PARAMETERS, "chains")]
-            size = len(file["chains"])
-            self.batches = file["rows"].reshape(-1, size, file["rows"].shape[1])
-        if size != self.size:
-            self.size, self.way = size, self.fastest_way(max(2, min(GIBBS_STEPS, 2000 // size)))
-            self.peer = self.peer_class(self.way, GIBBS_STEPS)
-        return f"{self.peer.version}, {self.way}"
+            self.batches = file["rows"].reshape(-1, *file["chains"].shape)
+        is_potts = len(self.case[0]) > self.batches.shape[2]
+        self.peer_class = TorchPotts if is_potts else self.binary_class
+        way = self.fastest_way(min(int(sweeps), max(2, 2000 // self.batches.shape[1])))
+        self.peer = self.peer_class(way, int(sweeps))
+        return f"{self.peer.version}, {way}"
 
     def fastest_way(self, sweeps):
         """The ways take turns, and each keeps its best time, so compiling does not count."""
@@ -178,8 +228,8 @@ class Commands:
         return min(times, key=lambda way: min(times[way]))
 
     def turn(self, path):
-        batches = [self.peer.convert(batch) for batch in self.batches]
         self.peer.start(self.case)
+        batches = [self.peer.convert(batch) for batch in self.batches]
         seconds = [time_update(self.peer, batches[0])]
         after_first = [np.array(values) for values in self.peer.parameters()]
         seconds += [time_update(self.peer, batch) for batch in batches[1:]]
@@ -188,7 +238,4 @@ class Commands:
 
 
 if __name__ == "__main__":
-    commands = Commands(PEERS[sys.argv[1]])
-    for line in sys.stdin:
-        name, *arguments = line.rstrip("\n").split("\t")
-        print(getattr(commands, name)(*arguments), flush=True)
+    serve(Commands(PEERS[sys.argv[1]]))

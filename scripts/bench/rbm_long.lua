@@ -1,0 +1,66 @@
+-- sgbl's side of rbm_long.py. Usage: sgbl rbm_long.lua MNIST_FOLDER
+---The shortest run tried that reached the target on the last 10,000 training images.
+local UPDATES = 3000
+
+local data = sgbl.datasets.mnist({ dir = arg[1], binarize = "stochastic", seed = 1 })
+local commands = {}
+
+---@param path string
+---@return sgbl.Rbm
+local function read_model(path)
+  local stored = sgbl.load(path)
+  return sgbl.rbm.new({
+    weights = stored.weights:to("double"),
+    visible_bias = stored.visible_bias:to("double"),
+    hidden_bias = stored.hidden_bias:to("double"),
+  })
+end
+
+---@param path string
+---@return string
+function commands.write_model(path)
+  local rbm = sgbl.rbm.new({ visible = 784, hidden = 500, seed = 1 })
+  rbm:fit(data.train, { iterations = 200, evaluate_every = false, seed = 1 })
+  local stored = rbm:state()
+  stored.means = data.train:mean({ over = "rows" })
+  sgbl.save(path, stored)
+  return "done"
+end
+
+---@param path string
+---@param seed integer
+---@return string
+function commands.anneal(path, seed)
+  local rbm, start = read_model(path), sgbl.clock()
+  local log_z, info = rbm:log_z({ method = "ais", data = data.train, seed = seed })
+  return table.concat({ sgbl.clock() - start, log_z, info.stderr }, " ")
+end
+
+---@param path string
+---@return string
+function commands.write_rows(path)
+  sgbl.save(path, { rows = data.train })
+  return "done"
+end
+
+---@param path string
+---@param seed integer
+---@return string
+function commands.fit(_, path, seed)
+  local start = sgbl.clock()
+  local rbm = sgbl.rbm.new({ visible = 784, hidden = 100, seed = seed })
+  rbm:fit(data.train, { iterations = UPDATES, evaluate_every = false, seed = seed })
+  local seconds = sgbl.clock() - start
+  sgbl.save(path, rbm.parameters)
+  return seconds .. " " .. UPDATES
+end
+
+---@param path string
+---@return string
+function commands.score(path)
+  local rbm = read_model(path)
+  local log_z, info = rbm:log_z({ method = "ais", data = data.train, seed = 1 })
+  return rbm:log_likelihood(data.test, { log_z = log_z }):mean() .. " " .. info.stderr
+end
+
+require("sides")(commands)
