@@ -16,7 +16,8 @@ local DATA = {
     return rows:to("bits")
   end,
   potts = function()
-    return sgbl.rng(1):integer(1, SYMBOLS, 5000, SITES) --[[@as sgbl.Array]], SYMBOLS
+    return sgbl.rng(1):integer(1, SYMBOLS, 5000, SITES), --[[@as sgbl.Array]]
+      SYMBOLS
   end,
 }
 

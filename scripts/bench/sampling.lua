@@ -1,4 +1,4 @@
--- sgbl's side of sampling.py: prints one figure for one row.
+-- sgbl's side of sampling.py: prints one row's figure, then the evidence of what it computed.
 --
 --   sgbl scripts/bench/sampling.lua DATA_FOLDER ROW SEED
 package.path = arg[0]:gsub("[^/]*$", "../validate/?.lua;") .. package.path
@@ -8,6 +8,7 @@ local folder, row, seed = arg[1], arg[2], tonumber(arg[3])
 
 ---@param model sgbl.Model
 ---@return number
+---@return number log_likelihood at the end
 local function steps_per_second(model)
   local STEPS = 100000
   local init = sgbl.zeros(model.dimension)
@@ -17,10 +18,12 @@ local function steps_per_second(model)
   )
   local start = sgbl.clock()
   sgld:run(STEPS)
-  return STEPS / (sgbl.clock() - start)
+  return STEPS / (sgbl.clock() - start), (model:log_likelihood(sgld.position))
 end
 
-if row == "sgld" then
+if row == "startup" then
+  print(sgbl.sample(models.eight_schools(folder), { seed = seed }):summary())
+elseif row == "sgld" then
   print(steps_per_second(models.a9a(folder)))
 elseif tonumber(row) then
   local rng, rows = sgbl.rng(seed), tonumber(row)
@@ -37,5 +40,6 @@ else
   for _, summary in pairs(draws:summary()) do
     fewest = math.min(fewest, summary.ess_bulk)
   end
-  print(fewest / seconds)
+  local totals = draws:matrix():sum({ over = "cols" }) --[[@as sgbl.Array]]
+  print(fewest / seconds, fewest, totals:mean(), totals:sd())
 end

@@ -1,24 +1,27 @@
-"""Times sgbl's samplers against NumPyro and a jitted JAX scan, turn by turn.
+"""Times sgbl's samplers against NumPyro, CmdStan and a jitted JAX scan, turn by turn.
 
-  startup         seconds from the start of a process to the summary of eight schools
+  startup         seconds from the text of eight schools to its summary, in a new process
   eight_schools, kidiq, arK, mixture, a9a
                   NUTS: the smallest bulk ESS over the seconds of warm-up and sampling
   sgld            steps a second on a9a with batches of 100
   rows            SGLD steps a second at 10 million rows against 100,000, both in sgbl
 
-Only `startup` counts the peer's compilation. The peer works in float32, sgbl in float64.
+Only `startup` counts the peers' compilation. JAX works in float32, sgbl and Stan in float64.
+The exit status is 1 if two sides' posterior means, or their fits after SGLD, differ beyond chance.
 """
 
-import argparse
-import pathlib
 import statistics
 import subprocess
 import sys
 import time
 
-HERE = pathlib.Path(__file__).resolve().parent
+import numpy
+import sampling_stan
+from sides import HERE, argument_parser, spread
+
 NUTS_ROWS = ["eight_schools", "kidiq", "arK", "mixture", "a9a"]
 ROWS = ["startup", *NUTS_ROWS, "sgld", "rows"]
+MOST_STANDARD_ERRORS = 5
 
 
 def output_of(*command):
@@ -31,47 +34,86 @@ def seconds_of(*command):
     return time.perf_counter() - start
 
 
+def scored(sample):
+    """Turns a peer's draws into what sampling.lua prints."""
+    import arviz
+
+    def measure(seed):
+        draws, seconds = sample(seed)
+        sizes = [arviz.ess(draws[:, :, k]) for k in range(draws.shape[2])]
+        return min(sizes) / seconds, min(sizes), draws.mean((0, 1)).sum(), draws.sum(2).std()
+
+    return measure
+
+
 def contenders(row, sgbl, data):
-    """Two functions from a seed to a figure, and how many turns each takes."""
+    """By name, functions from a seed to a figure and the evidence of what was computed."""
+    lua = [sgbl, HERE / "sampling.lua", data]
 
     def ours(name):
-        return lambda seed: float(output_of(sgbl, HERE / "sampling.lua", data, name, seed))
+        return lambda seed: [float(word) for word in output_of(*lua, name, seed).split()]
 
     if row == "startup":
-        return (
-            lambda seed: seconds_of(sgbl, HERE.parents[1] / "examples/eight_schools.lua"),
-            lambda seed: seconds_of(sys.executable, HERE / "sampling_peers.py", data),
-            3,
-        )
+        return {
+            "sgbl": lambda seed: [seconds_of(*lua, row, seed)],
+            "NumPyro": lambda seed: [seconds_of(sys.executable, HERE / "sampling_peers.py", data)],
+            "CmdStan": lambda seed: [sampling_stan.seconds_to_summary(data, seed)],
+        }
     if row == "rows":
-        return ours(10_000_000), ours(100_000), 3
+        return {"sgbl": ours(10_000_000), "at 100,000": ours(100_000)}
     import sampling_peers
 
     if row == "sgld":
-        return ours(row), sampling_peers.sgld(data), 5
-    return ours(row), sampling_peers.nuts(data, row), 1 if row == "a9a" else 5
+        return {"sgbl": ours(row), "JAX": sampling_peers.sgld(data)}
+    return {
+        "sgbl": ours(row),
+        "NumPyro": scored(sampling_peers.nuts(data, row)),
+        "CmdStan": scored(sampling_stan.nuts(data, row)),
+    }
+
+
+def estimate(row, results):
+    """A number that all sides estimate, and its variance: for NUTS, the sum of all the means."""
+    if row == "sgld":
+        return results[:, 1].mean(), results[:, 1].var(ddof=1) / len(results)
+    _, sizes, totals, sds = results.T
+    return totals.mean(), (sds**2 / sizes).mean() / len(results)
+
+
+def agree(row, results):
+    if row in ("startup", "rows"):
+        return True
+    (ours, our_variance), *others = [estimate(row, values) for values in results.values()]
+    return all(
+        (ours - theirs) ** 2 <= MOST_STANDARD_ERRORS**2 * (our_variance + variance)
+        for theirs, variance in others
+    )
+
+
+def measure(row, arguments):
+    sides = contenders(row, arguments.sgbl, arguments.data)
+    rounds = arguments.rounds or {"startup": 3, "a9a": 1, "rows": 3}.get(row, 5)
+    turns = [[side(seed) for side in sides.values()] for seed in range(1, rounds + 1)]
+    results = {name: numpy.array(values) for name, values in zip(sides, zip(*turns))}
+    ours, *peers = [statistics.median(values[:, 0]) for values in results.values()]
+    ratio = min(peers) / ours if row == "startup" else ours / max(peers)
+    figures = ", ".join(f"{name} {spread(values[:, 0])}" for name, values in results.items())
+    print(f"{row}: {figures}; ratio {ratio:.2f}", flush=True)
+    return ratio, agree(row, results)
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--sgbl", default="build/sgbl")
-    parser.add_argument("--data", required=True, help="the folder with a9a/ and posteriordb/")
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="which to run (default all)")
+    parser = argument_parser(__doc__)
+    parser.add_argument("rows", nargs="*", choices=ROWS, help="(default all)")
+    parser.add_argument("--rounds", type=int)
     arguments = parser.parse_args()
-    if unknown := set(arguments.rows) - set(ROWS):
-        parser.error(f"unknown rows {sorted(unknown)}; there are {ROWS}")
-
-    print(f"{'row':14} {'sgbl':>10} {'peer':>10} {'speed-up':>9}")
-    for row in arguments.rows or ROWS:
-        ours, theirs, turns = contenders(row, arguments.sgbl, arguments.data)
-        figures = [(ours(seed), theirs(seed)) for seed in range(1, turns + 1)]
-        our_median, their_median = map(statistics.median, zip(*figures))
-        ratio = their_median / our_median if row == "startup" else our_median / their_median
-        print(f"{row:14} {our_median:10.6g} {their_median:10.6g} {ratio:9.2f}", flush=True)
+    outcomes = {row: measure(row, arguments) for row in arguments.rows or ROWS}
+    if set(NUTS_ROWS) <= set(outcomes):
+        mean = statistics.geometric_mean(outcomes[row][0] for row in NUTS_ROWS)
+        print(f"NUTS: the geometric mean of the ratios is {mean:.2f}")
+    if differing := [row for row, (_, agrees) in outcomes.items() if not agrees]:
+        sys.exit(f"the sides disagree on {', '.join(differing)}")
 
 
 if __name__ == "__main__":
-    sys.dont_write_bytecode = True
     main()

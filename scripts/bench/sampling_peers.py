@@ -1,6 +1,5 @@
 """NumPyro's and JAX's side of sampling.py. Run by itself, it summarizes eight schools."""
 
-import json
 import sys
 import time
 
@@ -10,27 +9,14 @@ import numpy
 import numpyro
 import numpyro.distributions as dist
 from numpyro.infer import MCMC, NUTS, init_to_value
+from sampling_data import a9a_laplace, lagged_arK, read_a9a, read_posteriordb, run_sizes
 
 numpyro.set_host_device_count(4)
 
 
-def read_posteriordb(folder, name):
-    with open(f"{folder}/posteriordb/{name}.data.json") as file:
-        return {key: numpy.array(value, numpy.float32) for key, value in json.load(file).items()}
-
-
-def read_a9a(folder):
-    with open(f"{folder}/a9a/a9a") as file:
-        lines = [line.split() for line in file]
-    X = numpy.zeros((len(lines), 123), numpy.float32)
-    for row, cells in enumerate(lines):
-        X[row, [int(cell.split(":")[0]) - 1 for cell in cells[1:]]] = 1
-    return X, numpy.array([float(cells[0]) > 0 for cells in lines], numpy.float32)
-
-
 # Each of these returns a model, and the options that suit NUTS best on it.
 def eight_schools(folder):
-    data = read_posteriordb(folder, "eight_schools-eight_schools_noncentered")
+    data = read_posteriordb(folder, "eight_schools")
 
     def model():
         mu = numpyro.sample("mu", dist.Normal(0, 5))
@@ -43,7 +29,7 @@ def eight_schools(folder):
 
 
 def kidiq(folder):
-    data = read_posteriordb(folder, "kidiq-kidscore_momiq")
+    data = read_posteriordb(folder, "kidiq")
 
     def model():
         beta = numpyro.sample("beta", dist.ImproperUniform(dist.constraints.real, (), (2,)))
@@ -55,20 +41,19 @@ def kidiq(folder):
 
 
 def arK(folder):
-    y = read_posteriordb(folder, "arK-arK")["y"]
-    lagged = numpy.stack([y[5 - lag : -lag] for lag in range(1, 6)], axis=1)
+    lagged, y = lagged_arK(read_posteriordb(folder, "arK"))
 
     def model():
         alpha = numpyro.sample("alpha", dist.Normal(0, 10))
         beta = numpyro.sample("beta", dist.Normal(0, 10).expand([5]))
         sigma = numpyro.sample("sigma", dist.HalfCauchy(2.5))
-        numpyro.sample("y", dist.Normal(alpha + lagged @ beta, sigma), obs=y[5:])
+        numpyro.sample("y", dist.Normal(alpha + lagged @ beta, sigma), obs=y)
 
     return model, {"dense_mass": True}
 
 
 def mixture(folder):
-    y = read_posteriordb(folder, "low_dim_gauss_mix-low_dim_gauss_mix")["y"]
+    y = read_posteriordb(folder, "mixture")["y"]
 
     def model():
         mu = numpyro.sample("mu", dist.ImproperUniform(dist.constraints.ordered_vector, (), (2,)))
@@ -85,11 +70,7 @@ def mixture(folder):
 def a9a(folder):
     """NumPyro's own warm-up takes minutes here, so it is given the mode and its curvature free."""
     X, y = read_a9a(folder)
-    mode = numpy.zeros(123)
-    for _ in range(12):
-        p = 1 / (1 + numpy.exp(-X @ mode))
-        covariance = numpy.linalg.inv((X.T * (p * (1 - p))) @ X + numpy.eye(123))
-        mode += covariance @ (X.T @ (y - p) - mode)
+    mode, covariance = a9a_laplace(folder)
 
     def model():
         beta = numpyro.sample("beta", dist.Normal(0, 1).expand([123]))
@@ -110,11 +91,9 @@ def timed(compiled, keys):
 
 
 def nuts(folder, name):
-    """Compiles whole chains, and returns a function from a seed to effective draws a second."""
-    import arviz
-
+    """Compiles whole chains, and returns a function from a seed to the draws and their seconds."""
     model, options = globals()[name](folder)
-    chains, warmup, length = (2, 60, 400) if name == "a9a" else (4, 1000, 1000)
+    chains, warmup, length = run_sizes(name)
 
     def chain(key):
         kernel = NUTS(model, **options)
@@ -129,8 +108,7 @@ def nuts(folder, name):
 
     def measure(seed):
         draws, seconds = timed(compiled, keys(seed))
-        columns = numpy.concatenate([x.reshape(chains, length, -1) for x in draws.values()], 2)
-        return min(arviz.ess(columns[:, :, k]) for k in range(columns.shape[2])) / seconds
+        return numpy.concatenate([x.reshape(chains, length, -1) for x in draws.values()], 2), seconds
 
     return measure
 
@@ -156,7 +134,13 @@ def sgld(folder):
 
     run = jax.jit(lambda all_keys: jax.lax.scan(run_block, jnp.zeros(123), all_keys)[0])
     compiled = run.lower(keys(0)).compile()
-    return lambda seed: blocks * block / timed(compiled, keys(seed))[1]
+
+    def measure(seed):
+        beta, seconds = timed(compiled, keys(seed))
+        scores = X @ beta
+        return blocks * block / seconds, float(jnp.sum(y * scores - jnp.logaddexp(0, scores)))
+
+    return measure
 
 
 def summarize_eight_schools(folder):

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "linalg/sort.h"
 #include "sgbl/memory.h"
 
 typedef struct {
@@ -17,20 +19,22 @@ typedef struct {
     double *values;
     double *scores;      /* a function of the values, whose mixing is measured */
     double *covariances; /* one a lag */
+    double *rank_scores; /* the normal score of each rank that no other value shares */
     ranked *order;
 } halves;
 
-static int compare_ranked(const void *left, const void *right) {
-    const ranked *a = left, *b = right;
-    if (a->value != b->value)
-        return a->value < b->value ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
-static void sort(const double *values, size_t count, ranked *order) {
-    for (size_t i = 0; i < count; i++)
-        order[i] = (ranked){values[i], i};
-    qsort(order, count, sizeof *order, compare_ranked);
+static sgbl_status sort(const double *values, size_t count, ranked *order) {
+    double *positions = sgbl_allocate(count, sizeof *positions);
+    if (!positions)
+        return SGBL_ENOMEM;
+    memcpy(positions, values, count * sizeof *positions);
+    sgbl_status status = sgbl_sort_values(positions, count, false, true);
+    for (size_t i = 0; status == SGBL_OK && i < count; i++) {
+        size_t index = (size_t)positions[i] - 1;
+        order[i] = (ranked){values[index], index};
+    }
+    free(positions);
+    return status;
 }
 
 static double weight_of(const double *weights, size_t index) {
@@ -67,18 +71,23 @@ static double normal_quantile(double level) {
     return level < 0.5 ? z : -z;
 }
 
+static double score_of_rank(double rank, size_t count) {
+    return normal_quantile((rank - 0.375) / ((double)count + 0.25));
+}
+
 /* Normal scores of the ranks of `values`, which may be the scores themselves. Ties share one. */
-static void score_by_rank(halves *split, const double *values) {
+static sgbl_status score_by_rank(halves *split, const double *values) {
     size_t count = split->chains * split->draws;
-    sort(values, count, split->order);
-    for (size_t first = 0, end = 0; first < count; first = end) {
+    sgbl_status status = sort(values, count, split->order);
+    for (size_t first = 0, end = 0; status == SGBL_OK && first < count; first = end) {
         while (end < count && split->order[end].value == split->order[first].value)
             end++;
-        double rank = (double)(first + end + 1) / 2;
-        double score = normal_quantile((rank - 0.375) / ((double)count + 0.25));
+        double score = end == first + 1 ? split->rank_scores[first]
+                                        : score_of_rank((double)(first + end + 1) / 2, count);
         for (size_t i = first; i < end; i++)
             split->scores[split->order[i].index] = score;
     }
+    return status;
 }
 
 static double mean_of(const double *values, size_t count) {
@@ -180,16 +189,23 @@ static sgbl_status measure_mixing(halves *split, sgbl_summary *out) {
         status = effective_size_below(split, out->q95, &high);
     out->ess_tail = fmin(low, high);
 
-    score_by_rank(split, split->values);
+    for (size_t i = 0; i < count / 2; i++) {
+        split->rank_scores[i] = score_of_rank((double)(i + 1), count);
+        split->rank_scores[count - 1 - i] = -split->rank_scores[i];
+    }
+    if (status == SGBL_OK)
+        status = score_by_rank(split, split->values);
     if (status == SGBL_OK)
         status = effective_size(split, &out->ess_bulk);
+    if (status != SGBL_OK)
+        return status;
     double bulk = scale_reduction(split);
 
     /* Distances from the median show chains that agree in location but not in spread. */
     double median = (split->order[count / 2 - 1].value + split->order[count / 2].value) / 2;
     for (size_t i = 0; i < count; i++)
         split->scores[i] = fabs(split->values[i] - median);
-    score_by_rank(split, split->scores);
+    status = score_by_rank(split, split->scores);
     out->rhat = fmax(bulk, scale_reduction(split));
     return status;
 }
@@ -237,11 +253,12 @@ static sgbl_status diagnose(const double *values, const double *weights, size_t 
                             size_t draws, ranked *order, sgbl_summary *out) {
     halves split = {.chains = 2 * chains, .draws = draws / 2, .order = order};
     size_t count = split.chains * split.draws;
-    split.values = sgbl_allocate(count, 3 * sizeof(double));
+    split.values = sgbl_allocate(count, 4 * sizeof(double));
     if (!split.values)
         return SGBL_ENOMEM;
     split.scores = split.values + count;
     split.covariances = split.scores + count;
+    split.rank_scores = split.covariances + count;
     for (size_t i = 0; i < count; i++)
         split.values[i] = values[unsplit_index(i, draws)];
 
@@ -264,12 +281,13 @@ sgbl_status sgbl_summarize(const double *values, const double *weights, size_t c
     if (!order)
         return SGBL_ENOMEM;
     find_moments(values, weights, count, out);
-    sort(values, count, order);
-    out->q05 = quantile(order, weights, count, 0.05);
-    out->q50 = quantile(order, weights, count, 0.5);
-    out->q95 = quantile(order, weights, count, 0.95);
-    sgbl_status status = SGBL_OK;
-    if (out->defect == SGBL_CHAINS_USABLE)
+    sgbl_status status = sort(values, count, order);
+    if (status == SGBL_OK) {
+        out->q05 = quantile(order, weights, count, 0.05);
+        out->q50 = quantile(order, weights, count, 0.5);
+        out->q95 = quantile(order, weights, count, 0.95);
+    }
+    if (status == SGBL_OK && out->defect == SGBL_CHAINS_USABLE)
         status = diagnose(values, weights, chains, draws, order, out);
     free(order);
     return status;
