@@ -38,7 +38,7 @@ end
 ---@field moments? "gradients"|"draws" how a normal is fitted; see `match_moments` (default
 ---"gradients", but "draws" for Metropolis)
 ---@field damping? number the weight of the old site, from 0 to below 1 (default: 0 in the first
----iteration, then 0.5, or more while the updates are mostly noise)
+---iteration, then 0.25, or more if the updates overshoot or are mostly noise)
 ---@field asynchronous? boolean update each site as soon as its draws are in (default false)
 ---@field init? sgbl.Member the first approximation (default: the prior, or a wide one)
 ---@field seed? sgbl.Seed (default: drawn and logged)

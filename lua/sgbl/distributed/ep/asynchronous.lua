@@ -104,6 +104,7 @@ end
 ---@param workers sgbl.EpWorkers
 return function(run, workers)
   local options = run:loop_options()
+  local _ <close> = require("sgbl.cluster.link").duty(options.name)
   if cluster.is_root then
     serve(run, workers, options)
   else

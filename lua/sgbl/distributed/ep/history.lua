@@ -8,6 +8,7 @@ local deep_copy = require("sgbl.deep_copy")
 ---@field change number the KL divergence of the undamped update from the q before it
 ---@field noise number the part of `change` to expect from Monte Carlo error alone
 ---@field step number the share of the update that was taken: 1 - damping
+---@field turned_back boolean whether the update pointed back past the one before, which overshot
 ---@field improper_cavities integer
 ---@field skipped integer sites that kept their value, since their draws did not vary
 ---@field divergences integer
@@ -17,10 +18,11 @@ local deep_copy = require("sgbl.deep_copy")
 ---@class (private) sgbl.EpHistory
 ---@field trace sgbl.EpTraceRow[]
 ---@field estimates sgbl.Member[] undamped, of the later half of the iterations
+---@field last_q sgbl.Member the q from which the latest iteration started
 local History = {}
 History.__index = History
 
-local USUAL_STEP = 0.5
+local USUAL_STEP, CUT, SHORTEST_STEP = 0.75, 2 / 3, 0.1
 
 ---In nats for each parameter. A mean that is off by z sds gives z^2 / 2.
 local SETTLED_CHANGE, LARGE_ERROR, NOISE_IN_STEP = 0.002, 0.02, 0.05
@@ -73,6 +75,8 @@ function History:note(reports, estimate, q)
       row[name] = (row[name] or 0) + report[name]
     end
   end
+  row.turned_back = row.iteration > 2 and distance(estimate, self.last_q) < row.change
+  self.last_q = q
   table.insert(self.trace, row)
   table.insert(self.estimates, estimate)
   if #self.estimates > (#self.trace + 1) // 2 then
@@ -81,17 +85,31 @@ function History:note(reports, estimate, q)
   return row
 end
 
----The usual step, shortened if the latest row says that it would add more noise than it removes error.
+---@param change number
+---@param noise number
+---@param dimension integer
+---@return boolean
+local function is_settled(change, noise, dimension)
+  return change <= NOISE_MARGIN * noise + SETTLED_CHANGE * dimension
+end
+
+---The usual step, cut for each iteration that overshot, and further if the latest row says that it
+---would add more noise than it removes error.
 ---@param dimension integer
 ---@return number
 function History:automatic_step(dimension)
-  local row = self.trace[#self.trace]
-  if not row then
-    return USUAL_STEP
+  local trace, step = self.trace, USUAL_STEP
+  for _, row in ipairs(trace) do
+    if row.turned_back and not is_settled(row.change, row.noise, dimension) then
+      step = math.max(step * CUT, SHORTEST_STEP)
+    end
   end
-  local quiet_step = NOISE_IN_STEP * dimension / row.noise
+  local row = trace[#trace]
+  if not row or row.noise == 0 then
+    return step
+  end
   local signal_share = row.change > 2 * row.noise and 1 - 2 * row.noise / row.change or 0
-  return math.min(USUAL_STEP, math.max(quiet_step, USUAL_STEP * signal_share))
+  return math.min(step, math.max(NOISE_IN_STEP * dimension / row.noise, step * signal_share))
 end
 
 ---@param name string
@@ -112,8 +130,7 @@ function History:first_settled(dimension)
   local half = #self.trace - #self.estimates + 1
   local noise = self:total("noise", half) / #self.estimates
   for iteration = half, #self.trace do
-    local row = self.trace[iteration]
-    if row.change <= NOISE_MARGIN * noise + SETTLED_CHANGE * dimension then
+    if is_settled(self.trace[iteration].change, noise, dimension) then
       return iteration
     end
   end
@@ -167,12 +184,13 @@ end
 
 ---@return table
 function History:state()
-  return deep_copy({ trace = self.trace, estimates = self.estimates })
+  return deep_copy({ trace = self.trace, estimates = self.estimates, last_q = self.last_q })
 end
 
 ---@param state table
 function History:restore(state)
   self.trace, self.estimates = deep_copy(state.trace), deep_copy(state.estimates)
+  self.last_q = state.last_q
 end
 
 return History

@@ -1,16 +1,12 @@
----The options of EP, its first approximation, and its result.
+---The options of EP, the state of a run, and its result.
 local History = require("sgbl.distributed.ep.history")
-local Sites = require("sgbl.distributed.ep.sites")
-local array = require("sgbl.array")
 local check = require("sgbl.check")
-local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
 local deep_copy = require("sgbl.deep_copy")
-local family_prior = require("sgbl.model.family_prior")
+local first_sites = require("sgbl.distributed.ep.first_sites")
 local is_member = require("sgbl.family.store").is_member
 local log = require("sgbl.log")
 local moments = require("sgbl.distributed.moments")
-local normal = require("sgbl.family").normal
 local posterior = require("sgbl.distributed.posterior")
 local rules = require("sgbl.mcmc.rules")
 local shards = require("sgbl.distributed.shards")
@@ -66,39 +62,6 @@ local function settle_sampling(options, model)
   options.moments = options.moments
     or is_normal and sampler.method ~= "metropolis" and "gradients"
     or "draws"
-end
-
----@param options table
----@param member sgbl.Member
----@return sgbl.Member
-local function shaped_like_sites(options, member)
-  if options.family ~= "normal" then
-    return member
-  elseif options.diagonal then
-    return normal({ mean = member:mean(), variance = member:variance() })
-  end
-  local size = member.dimension
-  return member * normal({ precision = array.zeros(size, size), shift = array.zeros(size) })
-end
-
----A prior that the sites can express is a fixed factor. Any other gets a site of its own.
----@param options table
----@param opened sgbl.Shards
----@return sgbl.EpSites
-local function first_sites(options, opened)
-  local model, init = opened.model, options.init
-  local natural = options.family == "normal" and class.normal_prior(model)
-  local prior = natural
-    and (natural.precision.is_vector or not options.diagonal)
-    and normal(natural)
-  prior = prior and prior:is_proper() and shaped_like_sites(options, prior) or nil
-  if init and (init.family ~= options.family or not init:is_proper()) then
-    check.fail(CALLER, 'expected a proper %s as option "init", got %s', options.family, init)
-  end
-  local start = init or prior or family_prior.vague(options.family, model)
-  family_prior.check_fit(CALLER, model, start)
-  start = start == prior and prior or shaped_like_sites(options, start)
-  return Sites.new(start, prior or start ^ 0, opened.count + (prior and 0 or 1))
 end
 
 ---@param model any
