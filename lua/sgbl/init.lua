@@ -26,6 +26,7 @@ local MODULES = {
 ---Names that stand for one function of a module.
 local FUNCTIONS = {
   ["sgbl.batches"] = { "batches" },
+  ["sgbl.corpus"] = { "corpus" },
   ["sgbl.draws"] = { "draws" },
   ["sgbl.files"] = { "load", "save" },
   ["sgbl.find_mode"] = { "find_mode" },

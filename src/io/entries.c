@@ -39,9 +39,10 @@ const sgbl_entry *sgbl_entries_sort(sgbl_entries *entries, size_t first) {
     return find_disorder(entries, first);
 }
 
-static void merge(sgbl_entries *entries) {
-    size_t kept = 0;
-    for (size_t k = 0; k < entries->count;) {
+void sgbl_entries_merge(sgbl_entries *entries, size_t first) {
+    sgbl_entries_sort(entries, first);
+    size_t kept = first;
+    for (size_t k = first; k < entries->count;) {
         sgbl_entry sum = entries->items[k++];
         while (k < entries->count && compare_places(&sum, &entries->items[k]) == 0)
             sum.value += entries->items[k++].value;
@@ -53,8 +54,7 @@ static void merge(sgbl_entries *entries) {
 
 sgbl_status sgbl_entries_make(sgbl_entries *entries, const sgbl_input *input, size_t rows,
                               size_t cols, sgbl_maker *maker) {
-    sgbl_entries_sort(entries, 0);
-    merge(entries);
+    sgbl_entries_merge(entries, 0);
     sgbl_array matrix, shape = {.storage = SGBL_SPARSE, .rows = rows, .cols = cols};
     sgbl_status status = sgbl_input_make(input, maker, shape, entries->count, &matrix);
     if (status != SGBL_OK)
@@ -69,8 +69,8 @@ sgbl_status sgbl_entries_make(sgbl_entries *entries, const sgbl_input *input, si
     return SGBL_OK;
 }
 
-static sgbl_status read_coordinate(sgbl_input *input, char *line, const sgbl_coordinates *header,
-                                   sgbl_entries *entries) {
+sgbl_status sgbl_coordinates_line(sgbl_input *input, char *line, const sgbl_coordinates *header,
+                                  sgbl_entries *entries) {
     size_t row = 0, col = 0;
     double value = 1;
     sgbl_status status =
@@ -100,7 +100,7 @@ sgbl_status sgbl_coordinates_read(sgbl_input *input, const sgbl_coordinates *hea
         status = sgbl_words_line(input, header->comment, &line);
         if (status != SGBL_OK || !line)
             break;
-        status = read_coordinate(input, line, header, &entries);
+        status = sgbl_coordinates_line(input, line, header, &entries);
     }
     if (status == SGBL_OK && count != header->count)
         status = sgbl_bad_file(input, "the header promises %zu entries, but there are %zu",

@@ -19,7 +19,10 @@ sgbl_status sgbl_entries_add(sgbl_entries *entries, size_t row, size_t col, doub
 /* Sorts the entries from `first` on, and returns the later of two in one place, or NULL. */
 const sgbl_entry *sgbl_entries_sort(sgbl_entries *entries, size_t first);
 
-/* Entries in one place add up, and zeros are left out. All must lie within the shape. */
+/* Sorts the entries from `first` on. Those in one place add up, and zeros are left out. */
+void sgbl_entries_merge(sgbl_entries *entries, size_t first);
+
+/* Merges the entries into a matrix. All must lie within the shape. */
 sgbl_status sgbl_entries_make(sgbl_entries *entries, const sgbl_input *input, size_t rows,
                               size_t cols, sgbl_maker *maker);
 
@@ -31,6 +34,10 @@ typedef struct {
     bool holds_counts;
     double mirror; /* 1 if symmetric, -1 if skew-symmetric, else 0 */
 } sgbl_coordinates;
+
+/* Adds the entry of one line. */
+sgbl_status sgbl_coordinates_line(sgbl_input *input, char *line, const sgbl_coordinates *header,
+                                  sgbl_entries *entries);
 
 sgbl_status sgbl_coordinates_read(sgbl_input *input, const sgbl_coordinates *header,
                                   sgbl_maker *maker);

@@ -103,12 +103,44 @@ void sgbl_input_close(sgbl_input *input) {
     free(input);
 }
 
-sgbl_status sgbl_input_rewind(sgbl_input *input) {
-    if (gzrewind(input->handle) != 0)
+sgbl_input_place sgbl_input_tell(const sgbl_input *input) {
+    return (sgbl_input_place){input->position - (input->end - input->start), input->line};
+}
+
+sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place) {
+    if (gzseek(input->handle, (z_off_t)place.offset, SEEK_SET) < 0)
         return sgbl_fail(SGBL_EIO, "cannot read %s again: %s", input->name, strerror(errno));
-    input->position = input->line = input->start = input->end = 0;
+    input->position = place.offset;
+    input->line = place.line;
+    input->start = input->end = 0;
     input->is_drained = false;
     return SGBL_OK;
+}
+
+sgbl_status sgbl_input_rewind(sgbl_input *input) {
+    return sgbl_input_seek(input, (sgbl_input_place){0, 0});
+}
+
+static sgbl_status read_bytes(sgbl_input *input, void *out, size_t size, size_t *count) {
+    size_t left = input->limit - input->position;
+    *count = size < left ? size : left;
+    memcpy(out, (const char *)input->handle + input->position, *count);
+    return SGBL_OK;
+}
+
+static void leave_bytes(void *handle) {
+    (void)handle;
+}
+
+sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name,
+                                const atomic_bool *stop, sgbl_input **out) {
+    static const sgbl_input_methods methods = {read_bytes, leave_bytes};
+    sgbl_status status = sgbl_input_wrap(&methods, (void *)bytes, name, stop, out);
+    if (status == SGBL_OK) {
+        (*out)->limit = size;
+        (*out)->allowance = SGBL_FREE_EXPANSION + size * SGBL_MAX_EXPANSION;
+    }
+    return status;
 }
 
 sgbl_status sgbl_input_read(sgbl_input *input, void *out, size_t size, size_t *count) {

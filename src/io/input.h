@@ -29,8 +29,20 @@ struct sgbl_input {
 sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
                             const atomic_bool *stop, sgbl_input **out);
 
-/* Only for inputs from sgbl_input_open. */
+/* The start of the next line. */
+typedef struct {
+    size_t offset, line;
+} sgbl_input_place;
+
+sgbl_input_place sgbl_input_tell(const sgbl_input *input);
+
+/* Only for inputs from sgbl_input_open. Going back in a gzipped file unpacks it from its start. */
+sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place);
 sgbl_status sgbl_input_rewind(sgbl_input *input);
+
+/* An input that borrows `size` bytes of memory. */
+sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name,
+                                const atomic_bool *stop, sgbl_input **out);
 
 sgbl_status sgbl_input_read_exactly(sgbl_input *input, void *out, size_t size);
 

@@ -2,12 +2,12 @@
  * Words count from 0. */
 #include <stdlib.h>
 
-#include "io/entries.h"
+#include "io/documents.h"
 #include "io/number.h"
 #include "io/words.h"
 
-static sgbl_status read_document(sgbl_input *input, char *line, size_t row, size_t cols,
-                                 sgbl_entries *entries) {
+sgbl_status sgbl_ldac_line(sgbl_input *input, char *line, size_t row, size_t cols,
+                           sgbl_entries *entries) {
     size_t promised = 0, first = entries->count;
     sgbl_status status = sgbl_word_count(input, sgbl_words_next(&line), "a number of words", 0,
                                          SGBL_MAX_DIMENSION, &promised);
@@ -37,7 +37,7 @@ sgbl_status sgbl_ldac_read(sgbl_input *input, size_t cols, sgbl_maker *maker) {
         status = sgbl_words_line(input, '#', &line);
         if (status != SGBL_OK || !line)
             break;
-        status = read_document(input, line, rows, cols > 0 ? cols : SGBL_MAX_DIMENSION, &entries);
+        status = sgbl_ldac_line(input, line, rows, cols > 0 ? cols : SGBL_MAX_DIMENSION, &entries);
     }
     if (status == SGBL_OK && rows == 0)
         status = sgbl_bad_file(input, "it holds no documents");

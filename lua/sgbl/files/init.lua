@@ -25,7 +25,7 @@ local function prepare(caller, action, path, options)
   return format, path, check.options(caller, options, rules)
 end
 
----@class sgbl.LoadOptions
+---@class sgbl.LoadOptions: sgbl.TextOptions
 ---@field format? string such as "csv", "npy", "libsvm" or "ldac" (default: from the extension)
 ---@field storage? "double"|"float" for tables, IDX and CIFAR-10 (default "double")
 ---@field header? boolean whether a table's first row names its columns (default: detected)

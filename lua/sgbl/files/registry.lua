@@ -50,6 +50,13 @@ local function name_for(formats, path)
   return best
 end
 
+---The format that a file's name tells, if any.
+---@param path string
+---@return string?
+function registry.name_of(path)
+  return name_for(all_formats(), path)
+end
+
 ---@param caller string
 ---@param path string
 ---@param name any the user's `format` option

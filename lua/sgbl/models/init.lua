@@ -135,4 +135,17 @@ function models.convnet(options)
   return require("sgbl.net.class").convnet(options)
 end
 
+---Latent Dirichlet allocation: each document is a mixture of topics, and each topic a distribution
+---over words. It has its own `fit`, and is not a model for `sgbl.sample`.
+---```lua
+---local lda = sgbl.models.lda({ topics = 2, words = 4, seed = 1 })
+---lda:fit({ { 3, 2, 0, 0 }, { 0, 0, 4, 1 } }, { method = "vb", seed = 2 })
+---print(lda, lda:topics())
+---```
+---@param options sgbl.LdaOptions
+---@return sgbl.Lda
+function models.lda(options)
+  return (require("sgbl.lda")(options))
+end
+
 return models

@@ -1,0 +1,10 @@
+---Builds a topic model from its stored state.
+local kind = { format = 1 }
+
+---@param state table
+---@return sgbl.Lda
+function kind.restore(state)
+  return require("sgbl.lda.class").new("sgbl.load", state)
+end
+
+return kind

@@ -1,0 +1,258 @@
+---`Lda:fit`: a method's steps in `sgbl.loop`, with monitoring and checkpoints.
+local arrays = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local clock = require("sgbl.native.runtime").clock
+local log = require("sgbl.log")
+local loop = require("sgbl.loop").loop
+local methods = require("sgbl.lda.methods").by_name
+local perplexity = require("sgbl.lda.perplexity")
+local source = require("sgbl.lda.source")
+local start_from_documents = require("sgbl.lda.start")
+
+local CALLER = "Lda:fit"
+
+---@class sgbl.LdaFitOptions: sgbl.LdaLocalOptions
+---@field method? "svi"|"vb"|"sgrld" (default "svi")
+---@field iterations? integer updates in all (default: for "svi" 300 and for "sgrld" 1000, or an epoch if that is more; for "vb" at most 100)
+---@field epochs? integer passes over the documents, instead of `iterations`
+---@field batch_size? integer the most documents in an update (default 128; 50 for "sgrld")
+---@field delay? number for "svi": step t, from 1, has the size (delay + t) ^ -forgetting (default 1)
+---@field forgetting? number for "svi" (default 0.6)
+---@field tolerance? number "vb" stops when the ELBO gains less than this share (default 1e-4)
+---@field step_size? number|"auto" for "sgrld": the first, below 4 (default "auto")
+---@field decay? number for "sgrld": step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay (default 0.55)
+---@field decay_offset? number (default 100)
+---@field sweeps? integer for "sgrld": Gibbs sweeps of a document, half of them dropped (default 20)
+---@field validation? sgbl.Documents held-out documents, whose perplexity goes in `history`
+---@field evaluate_every? integer updates between those scores (default: an epoch), and at the end
+---@field seed? sgbl.Seed of the start, the batches and the noise (default: drawn and logged)
+---@field checkpoint? string a file to resume from and to write
+---@field checkpoint_every? integer updates between checkpoints (default: one a minute)
+---@field on_step? fun(iteration: integer, lda: sgbl.Lda): boolean? false stops the run
+
+local METHOD = check.one_of("svi", "vb", "sgrld")
+
+local SHARED_RULES = {
+  method = { METHOD, default = "svi" },
+  iterations = { check.size },
+  epochs = { check.integer_from(0, 2147483647) },
+  validation = { source.rule },
+  evaluate_every = { check.count },
+  seed = { check.seed },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+  on_step = { check.callback },
+}
+
+---@class sgbl.LdaEvaluation
+---@field iteration integer
+---@field documents integer seen so far, with repeats
+---@field seconds number spent on updates so far
+---@field perplexity number
+---@field stderr number
+
+---How a fit of LDA went.
+---@class sgbl.LdaFit
+---@field method "svi"|"vb"|"sgrld"
+---@field iterations integer updates done in all
+---@field documents integer seen, with repeats
+---@field seconds number
+---@field stopped boolean whether `on_step` ended the run
+---@field history sgbl.LdaEvaluation[] empty without `validation`
+---@field elbo? sgbl.Array for "vb": before each update, in nats
+---@field converged? boolean for "vb"
+---@field seed sgbl.Seed
+---@field warnings string[]
+local LdaFit = { __name = "sgbl.LdaFit" }
+
+---@return string
+function LdaFit:__tostring()
+  local format = "%s: %d updates on %d documents in %.1f s"
+  local lines = { format:format(self.method, self.iterations, self.documents, self.seconds) }
+  if self.elbo and #self.elbo > 0 then
+    local ending = self.converged and " (converged)" or ""
+    lines[#lines + 1] = ("ELBO %.1f%s"):format(self.elbo[#self.elbo], ending)
+  end
+  local last = self.history[#self.history]
+  if last then
+    lines[#lines + 1] = ("validation perplexity %.1f +- %.1f"):format(last.perplexity, last.stderr)
+  end
+  for _, warning in ipairs(self.warnings) do
+    lines[#lines + 1] = "warning: " .. warning
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param options any
+---@return table
+local function choose(options)
+  check.argument(CALLER, "options", options or {}, check.table)
+  local name =
+    check.argument(CALLER, 'option "method"', options and options.method or "svi", METHOD)
+  local rules = {}
+  for _, part in ipairs({ SHARED_RULES, methods[name].rules }) do
+    for key, rule in pairs(part) do
+      rules[key] = rule
+    end
+  end
+  for key in pairs(options or {}) do
+    local is_known = methods.svi.rules[key] or methods.vb.rules[key] or methods.sgrld.rules[key]
+    if is_known and not rules[key] then
+      check.fail(CALLER, 'option "%s" does not apply to the method "%s"', key, name)
+    end
+  end
+  local chosen = check.options(CALLER, options, rules)
+  if chosen.iterations and chosen.epochs then
+    check.fail(CALLER, "give iterations or epochs, not both")
+  elseif chosen.evaluate_every and not chosen.validation then
+    check.fail(CALLER, 'option "evaluate_every" needs documents as option "validation"')
+  end
+  return chosen
+end
+
+---@param chosen table
+---@param lda sgbl.Lda
+---@param documents sgbl.LdaSource
+---@param validation? sgbl.LdaSource
+---@return table
+local function identity_of(chosen, lda, documents, validation)
+  local identity = {
+    method = chosen.method,
+    seed = chosen.seed,
+    documents = source.identity(documents),
+    validation = validation and source.identity(validation),
+    words = lda.weights.rows,
+    topics = lda.weights.cols,
+    alpha = lda.alpha,
+    eta = lda.eta,
+    vocabulary = documents.names and table.concat(documents.names, " "),
+  }
+  for key in pairs(methods[chosen.method].rules) do
+    identity[key] = chosen[key]
+  end
+  return identity
+end
+
+---Lets the loop save and restore a table in place.
+---@param fields table
+---@return sgbl.Stateful
+local function stateful(fields)
+  return {
+    state = function()
+      return fields
+    end,
+    restore = function(_, state)
+      for key, value in pairs(check.argument(CALLER, "the stored state", state, check.table)) do
+        fields[key] = value
+      end
+    end,
+  }
+end
+
+---@param lda sgbl.Lda
+---@param given any
+---@param warnings string[]
+---@return sgbl.LdaSource
+local function training_documents(lda, given, warnings)
+  local documents = source.of(CALLER, "documents", lda, given)
+  if documents.filled == 0 then
+    local cause = documents.unknown_tokens > 0 and "has a word of the model's" or "has any words"
+    check.fail(CALLER, "none of the %d documents %s", documents.rows, cause)
+  end
+  local unknown = documents.numbers and documents.numbers:eq(0):count_nonzero() or 0
+  if unknown > 0 then
+    local format = "%s: %d of the documents' %d words are not in the vocabulary, and are left out"
+    log.warn(warnings, format, CALLER, unknown, #documents.numbers)
+  end
+  return documents
+end
+
+---@param lda sgbl.Lda
+---@param given any
+---@param options any
+---@return sgbl.LdaFit
+return function(lda, given, options)
+  local chosen, warnings = choose(options), {}
+  local documents = training_documents(lda, given, warnings)
+  local names = documents.names and #documents.names == documents.words and documents.names or nil
+  -- The model takes the corpus's words only once the run is under way, so a refused call leaves it.
+  local named = { weights = lda.weights, vocabulary = lda.vocabulary or names }
+  local validation = chosen.validation
+    and source.of(CALLER, 'option "validation"', named --[[@as sgbl.Lda]], chosen.validation)
+  if validation and validation.filled == 0 then
+    check.fail(CALLER, 'option "validation" has no words that the model knows')
+  end
+  chosen.seed = checkpoint.seed(CALLER, chosen.checkpoint, chosen.seed)
+
+  local stepper = methods[chosen.method].new(lda, documents, chosen)
+  local carried, record = stepper.carried, { documents = 0, seconds = 0, history = {} }
+  local iterations = chosen.iterations
+    or chosen.epochs and chosen.epochs * stepper.per_epoch
+    or stepper.default_iterations
+  local scoring = check.options(CALLER, nil, perplexity.rules)
+
+  ---@param iteration integer
+  local function evaluate(iteration)
+    local last = record.history[#record.history]
+    if validation and not (last and last.iteration == iteration) then
+      local value, info = perplexity.of(lda, validation, scoring)
+      record.history[#record.history + 1] = {
+        iteration = iteration,
+        documents = record.documents,
+        seconds = record.seconds,
+        perplexity = value,
+        stderr = info.stderr,
+      }
+    end
+  end
+
+  local outcome = loop({
+    name = CALLER,
+    iterations = iterations,
+    step = function(iteration)
+      local began = clock()
+      if lda.is_new then
+        start_from_documents(lda, documents, chosen.seed)
+      end
+      record.documents = record.documents + stepper.step(iteration)
+      record.seconds = record.seconds + clock() - began
+      if names and not lda.vocabulary then
+        lda.vocabulary = table.move(names, 1, #names, 1, {})
+      end
+    end,
+    on_step = function(iteration)
+      if iteration % (chosen.evaluate_every or stepper.per_epoch) == 0 then
+        evaluate(iteration)
+      end
+      local verdict = chosen.on_step and chosen.on_step(iteration, lda)
+      return verdict ~= false and not carried.converged, carried.converged and "converged" or nil
+    end,
+    checkpoint = chosen.checkpoint,
+    checkpoint_every = chosen.checkpoint_every,
+    identity = chosen.checkpoint and identity_of(chosen, lda, documents, validation),
+    objects = { lda = lda, method = stateful(carried), record = stateful(record) },
+  })
+  evaluate(outcome.iterations)
+
+  if outcome.iterations > iterations then
+    local format = "%s: the checkpoint is past the %d updates asked for, so the model has had %d"
+    log.warn(warnings, format, CALLER, iterations, outcome.iterations)
+  end
+  local asked_for_length = chosen.iterations or chosen.epochs
+  if carried.converged == false and not outcome.stopped and not asked_for_length then
+    log.warn(warnings, "%s: the ELBO was still rising after %d iterations", CALLER, iterations)
+  end
+  return setmetatable({
+    method = chosen.method,
+    iterations = outcome.iterations,
+    documents = record.documents,
+    seconds = outcome.seconds,
+    stopped = outcome.stopped and not carried.converged,
+    history = record.history,
+    elbo = carried.elbo and arrays.vector(carried.elbo),
+    converged = carried.converged,
+    seed = chosen.seed,
+    warnings = warnings,
+  }, LdaFit)
+end

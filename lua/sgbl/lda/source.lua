@@ -1,0 +1,170 @@
+---Documents in any form that `Lda` takes, as sparse matrices in the model's own word numbers.
+local arrays = require("sgbl.array")
+local call_as = require("sgbl.call_as")
+local check = require("sgbl.check")
+local coerce = require("sgbl.array.coerce")
+local corpus_class = require("sgbl.corpus.class")
+local corpus_native = require("sgbl.native.corpus")
+local native = require("sgbl.native.lda")
+
+local source = {}
+
+---Blocks that are in memory at once.
+source.WINDOW_BLOCKS = 32
+local WINDOW_ROWS = source.WINDOW_BLOCKS * corpus_native.BLOCK
+
+---Either `matrix` or `corpus` is set.
+---@class (private) sgbl.LdaSource
+---@field caller string
+---@field rows integer
+---@field filled integer documents that are not empty
+---@field tokens number
+---@field unknown_tokens number left out so far, since the model lacks their words
+---@field names? string[]
+---@field numbers? sgbl.Array the model's number for each word, or 0, if they differ
+---@field words integer in the model
+---@field matrix? sgbl.Array
+---@field corpus? sgbl.CorpusParts
+
+source.rule = check.rule(
+  "a matrix of word counts, a list of texts or an sgbl.Corpus",
+  function(value)
+    return corpus_class.parts_of[value] ~= nil or check.array.accepts(value)
+  end
+)
+
+---@param names? string[]
+---@param vocabulary? string[]
+---@return sgbl.Array?
+local function renumbering(names, vocabulary)
+  if not names or not vocabulary or table.concat(names, "\0") == table.concat(vocabulary, "\0") then
+    return nil
+  end
+  local number_of, numbers = {}, arrays.zeros(#names)
+  for number, word in ipairs(vocabulary) do
+    number_of[word] = number_of[word] or number
+  end
+  for column, word in ipairs(names) do
+    numbers[column] = number_of[word] or 0
+  end
+  return numbers
+end
+
+---@param self sgbl.LdaSource
+---@param counts sgbl.Array
+---@return sgbl.Array
+function source.renumber(self, counts)
+  if not self.numbers then
+    return counts
+  end
+  local rows, cols, values = native.entries(counts)
+  local numbers = self.numbers:take(cols)
+  local known = numbers:gt(0)
+  self.unknown_tokens = self.unknown_tokens + values:take(numbers:eq(0)):sum()
+  return arrays.sparse(counts.rows, self.words, rows[known], numbers[known], values[known])
+end
+
+---@param caller string
+---@param texts any[]
+---@param vocabulary? string[]
+---@return sgbl.Array, number unknown_tokens
+local function count_texts(caller, texts, vocabulary)
+  if not vocabulary then
+    check.fail(caller, 'texts need a model with a vocabulary; see option "vocabulary"')
+  end
+  local lines = {}
+  for index = 1, #texts do
+    local text = check.argument(caller, "document " .. index, texts[index], check.string)
+    lines[index] = text:gsub("[\0\r\n]", " ") .. "\n"
+  end
+  return call_as(caller, corpus_native.count_text, table.concat(lines), vocabulary)
+end
+
+---@param caller string
+---@param name string
+---@param value any
+---@return sgbl.Array
+local function as_sparse(caller, name, value)
+  local ok, counts = pcall(coerce, value)
+  if not ok then
+    check.fail(caller, "cannot read %s: %s", name, (tostring(counts):gsub("^.-sgbl%.%a+: ", "")))
+  elseif counts.is_vector then
+    counts = counts:reshape(1, #counts)
+  end
+  return counts.storage == "sparse" and counts or counts:to("sparse")
+end
+
+---@param caller string
+---@param name string of the argument
+---@param lda sgbl.Lda
+---@param value any
+---@return sgbl.LdaSource
+function source.of(caller, name, lda, value)
+  check.argument(caller, name, value, source.rule)
+  local corpus, counts = corpus_class.parts_of[value], nil
+  local self = { caller = caller, corpus = corpus, words = lda.weights.rows, unknown_tokens = 0 }
+  if corpus then
+    self.names, self.rows = corpus.names, corpus.rows
+    self.filled, self.tokens = corpus.filled, corpus.tokens
+  elseif type(value) == "table" and type(value[1]) == "string" then
+    counts, self.unknown_tokens = count_texts(caller, value, lda.vocabulary)
+  else
+    counts = as_sparse(caller, name, value)
+    self.names, self.rows = counts.names, counts.rows
+    call_as(caller, native.tokens, counts)
+  end
+  self.numbers = renumbering(self.names, lda.vocabulary)
+  local cols = (corpus or counts).cols
+  if not self.numbers and cols > self.words then
+    local format = "expected at most the model's %d words in %s, got %d"
+    check.fail(caller, format, self.words, name, cols)
+  end
+  if counts then
+    self.matrix = source.renumber(self, counts)
+    local tokens = call_as(caller, native.tokens, self.matrix)
+    self.rows, self.filled, self.tokens = #tokens, tokens:count_nonzero(), tokens:sum()
+  end
+  return self
+end
+
+---Blocks of a streamed corpus, with the file's own word numbers.
+---@param self sgbl.LdaSource
+---@param blocks sgbl.Array
+---@return sgbl.Array
+function source.read(self, blocks)
+  -- The window before is as large, and the collector would let several pile up.
+  if self.rows > WINDOW_ROWS then
+    collectgarbage()
+  end
+  return (call_as(self.caller, corpus_native.read, self.corpus.file, blocks))
+end
+
+---Iterates over all the documents in order, giving a matrix and the number of its first row.
+---@param self sgbl.LdaSource
+---@return fun(): sgbl.Array?, integer
+function source.chunks(self)
+  local done = 0
+  return function()
+    local first, last = done + 1, math.min(done + WINDOW_ROWS, self.rows)
+    done = last
+    if first > last then
+      return nil, first
+    elseif self.matrix then
+      return self.matrix:slice(first, last), first
+    end
+    local block = corpus_native.BLOCK
+    local blocks = self.corpus.blocks:slice(first // block + 1, (last - 1) // block + 1)
+    return source.renumber(self, source.read(self, blocks)), first
+  end
+end
+
+---What a resumed run must find again.
+---@param self sgbl.LdaSource
+---@return any
+function source.identity(self)
+  local corpus = self.corpus
+  return self.matrix
+    or corpus and { rows = corpus.rows, checksum = corpus.checksum, blocks = corpus.blocks }
+end
+
+return source

@@ -1,0 +1,67 @@
+/* A batch of documents, indexed by word, with the topics' factors for just the words that it uses.
+ * Work on documents and work on words then each write to places of their own, so threads need no
+ * locks and sums have a fixed order. */
+#pragma once
+#include "models/lda/kernels/kernels.h"
+#include "sgbl/lda.h"
+
+enum { LDA_TILE = 128 /* words in a task */ };
+
+typedef enum {
+    LDA_EXPECTED_LOGS, /* exp(E log beta) */
+    LDA_MEANS          /* E beta */
+} lda_factors;
+
+typedef struct {
+    const sgbl_lda *lda;
+    const sgbl_array *documents;
+    const atomic_bool *stop;
+    size_t width;   /* the topics, padded */
+    size_t entries; /* nonzero counts */
+    size_t longest; /* the most entries in a document */
+    double *totals; /* each topic's sum of weights */
+
+    /* Sorted by word, the entries of word w have the places from word_start[w] up to
+     * word_start[w + 1]. */
+    uint32_t *word_start;
+    uint32_t *place_of_entry, *document_of_place;
+
+    /* One row for each word in use, over its largest value, whose log is its shift. */
+    uint32_t *row_of_word, *row_of_entry;
+    float *table;
+    double *shifts;
+} lda_batch;
+
+/* A document's entries, the first of them counted from the batch's first. */
+typedef struct {
+    size_t first, length;
+    const double *counts;
+    const uint32_t *words;
+} lda_document;
+
+/* Checks the model and the documents. Free the batch even after a failure. */
+sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_array *documents,
+                              lda_factors factors, const atomic_bool *stop);
+void lda_batch_free(lda_batch *batch);
+
+/* Checks the model and writes each topic's sum of weights. */
+sgbl_status lda_totals(const sgbl_lda *lda, double *totals);
+
+static inline lda_document lda_document_at(const sgbl_array *documents, size_t row) {
+    size_t start = documents->row_start[row];
+    return (lda_document){start - documents->row_start[0], documents->row_start[row + 1] - start,
+                          (const double *)documents->data + start, documents->columns + start};
+}
+
+static inline size_t lda_tiles(const sgbl_lda *lda) {
+    return (lda->words + LDA_TILE - 1) / LDA_TILE;
+}
+
+static inline size_t lda_tile_end(const sgbl_lda *lda, size_t tile) {
+    return (tile + 1) * LDA_TILE < lda->words ? (tile + 1) * LDA_TILE : lda->words;
+}
+
+/* Bytes of scratch for one thread: whole cache lines, so that no two threads share one. */
+static inline size_t lda_slot_bytes(size_t count, size_t size) {
+    return lda_round_up(count * size, 64);
+}
