@@ -21,15 +21,10 @@ local function steps_per_second(model)
   return STEPS / (sgbl.clock() - start), (model:log_likelihood(sgld.position))
 end
 
-<<<<<<< Updated upstream
 if row == "startup" then
   print(sgbl.sample(models.eight_schools(folder), { seed = seed }):summary())
 elseif row == "sgld" then
-  print(steps_per_second(models.a9a(folder)))
-=======
-if row == "sgld" then
   print(steps_per_second((models.a9a(folder))))
->>>>>>> Stashed changes
 elseif tonumber(row) then
   local rng, rows = sgbl.rng(seed), tonumber(row)
   print(

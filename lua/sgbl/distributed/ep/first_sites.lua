@@ -58,6 +58,10 @@ local function from_pilot(options, opened, vague)
     return member and member ^ WIDENING or vague
   end
   local variance = draws:var({ over = "rows" })
+  if options.sampler.method == "gibbs" then
+    -- A coefficient that the pilot left in the spike would be held there by so narrow a start.
+    variance:fill(variance:max())
+  end
   local is_usable = variance:gt(WIDEST_SD ^ -2) & variance:lt(WIDEST_SD ^ 2)
   return normal({
     mean = array.where(is_usable, draws:mean({ over = "rows" }), vague:mean()),
