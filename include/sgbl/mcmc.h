@@ -69,6 +69,9 @@ typedef sgbl_status sgbl_sampler_constructor(const sgbl_model *model,
 sgbl_sampler_constructor sgbl_metropolis_new, sgbl_mala_new, sgbl_hmc_new, sgbl_nuts_new;
 sgbl_sampler_constructor sgbl_sgld_new, sgbl_adaptive_sgld_new, sgbl_sghmc_new, sgbl_sgnht_new;
 
+/* SGLD whose noise is the mean of two steps' draws, which leaves a Gaussian's variance exact. */
+sgbl_sampler_constructor sgbl_averaged_sgld_new;
+
 /* SGLD whose steps cost only as much as the parameters that their batch touches. The model must
  * list those, and have independent normal priors. The step is constant and the mass diagonal. */
 sgbl_sampler_constructor sgbl_sparse_sgld_new;

@@ -3,28 +3,11 @@
 #include "sgbl/optim.h"
 
 #include "bind/array_object.h"
+#include "bind/optim_arguments.h"
 #include "optim/finite.h"
 #include "sgbl/sharp.h"
 
 #define WORKSPACE_TYPE "sgbl.OptimizerWorkspace"
-
-/* Stack slots that one block keeps, so that nothing it points to can be collected. */
-enum { SLOTS_PER_BLOCK = 5 + SGBL_OPTIM_MAX_ACCUMULATORS };
-
-static const sgbl_optim_rule *check_rule(lua_State *L, int index) {
-    const sgbl_optim_rule *rule = sgbl_optim_find(bind_check_string(L, index));
-    if (!rule)
-        bind_argument_error(L, index, "the name of an update rule");
-    return rule;
-}
-
-/* 0 if it is absent. */
-static double number_field(lua_State *L, int table, const char *key) {
-    lua_getfield(L, table, key);
-    double value = lua_tonumber(L, -1);
-    lua_pop(L, 1);
-    return value;
-}
 
 static bool overlaps(const sgbl_array *a, const sgbl_array *b) {
     const sgbl_array *arrays[] = {a, b};
@@ -45,31 +28,6 @@ static sgbl_array push_dense_copy(lua_State *L, const sgbl_array *array) {
         for (size_t col = 0; col < array->cols; col++)
             sgbl_array_set(copy, row, col, sgbl_array_get(array, row, col));
     return *copy;
-}
-
-/* Reads all but the gradient from the table on top, and leaves what it borrows on the stack. */
-static sgbl_optim_block read_block(lua_State *L, size_t accumulators) {
-    int table = lua_gettop(L);
-    bind_check_table(L, table);
-    sgbl_optim_block block = {.learning_rate = number_field(L, table, "learning_rate"),
-                              .weight_decay = number_field(L, table, "weight_decay"),
-                              .l1 = number_field(L, table, "l1")};
-    lua_getfield(L, table, "name");
-    block.name = bind_check_string(L, -1);
-    lua_getfield(L, table, "parameter");
-    block.parameter = *bind_check_array(L, -1);
-
-    lua_getfield(L, table, "accumulators");
-    int list = lua_gettop(L);
-    bind_check_table(L, list);
-    for (size_t k = 0; k < accumulators; k++) {
-        lua_rawgeti(L, list, (lua_Integer)k + 1);
-        const sgbl_array *accumulator = bind_check_doubles(L, -1);
-        if (sgbl_array_count(accumulator) != sgbl_array_count(&block.parameter))
-            bind_error(L, "an accumulator of \"%s\" has the wrong size", block.name);
-        block.accumulators[k] = accumulator->data;
-    }
-    return block;
 }
 
 /* Pushes it. A gradient that shares memory with a parameter would change during the step. */
@@ -103,33 +61,16 @@ static double *reserve_workspace(lua_State *L, int index, size_t doubles) {
 static int optim_step(lua_State *L) {
     enum { RULE = 1, SETTINGS, BLOCKS, GRADIENTS, STEP, MULTIPLIER, WORKSPACE };
     lua_settop(L, WORKSPACE);
-    const sgbl_optim_rule *rule = check_rule(L, RULE);
-    for (int index = SETTINGS; index <= GRADIENTS; index++)
-        bind_check_table(L, index);
-    sgbl_optim_settings settings = {.momentum = number_field(L, SETTINGS, "momentum"),
-                                    .decay = number_field(L, SETTINGS, "decay"),
-                                    .beta1 = number_field(L, SETTINGS, "beta1"),
-                                    .beta2 = number_field(L, SETTINGS, "beta2"),
-                                    .epsilon = number_field(L, SETTINGS, "epsilon"),
-                                    .step = (uint64_t)bind_check_integer(L, STEP)};
-    double multiplier = bind_check_number(L, MULTIPLIER);
+    bind_optimizer optimizer = bind_check_optimizer(L, RULE, bind_check_number(L, MULTIPLIER));
+    bind_check_table(L, GRADIENTS);
+    optimizer.settings.step = (uint64_t)bind_check_integer(L, STEP);
+    sgbl_optim_block *blocks = optimizer.blocks;
+    for (size_t i = 0; i < optimizer.count; i++)
+        blocks[i].gradient = read_gradient(L, GRADIENTS, blocks[i].name, blocks, optimizer.count);
 
-    size_t count = lua_rawlen(L, BLOCKS), doubles = 0;
-    if (count > LUAI_MAXSTACK || !lua_checkstack(L, (int)count * SLOTS_PER_BLOCK + LUA_MINSTACK))
-        bind_error(L, "%zu arrays are too many for one optimizer", count);
-    sgbl_optim_block *blocks = bind_new_memory(L, count, sizeof *blocks, 0);
-    for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, BLOCKS, (lua_Integer)i + 1);
-        blocks[i] = read_block(L, sgbl_optim_accumulators(rule, &settings));
-        blocks[i].learning_rate *= multiplier;
-        size_t needed = sgbl_optim_workspace(rule, &blocks[i].parameter);
-        doubles = needed > doubles ? needed : doubles;
-    }
-    for (size_t i = 0; i < count; i++)
-        blocks[i].gradient = read_gradient(L, GRADIENTS, blocks[i].name, blocks, count);
-
-    double *workspace = reserve_workspace(L, WORKSPACE, doubles);
-    bind_check_status(L, sgbl_optim_step(rule, &settings, blocks, count, workspace));
+    double *workspace = reserve_workspace(L, WORKSPACE, optimizer.workspace);
+    bind_check_status(L, sgbl_optim_step(optimizer.rule, &optimizer.settings, blocks,
+                                         optimizer.count, workspace));
     lua_settop(L, WORKSPACE);
     return 1;
 }
@@ -154,7 +95,9 @@ static int optim_sharp(lua_State *L) {
 }
 
 static int optim_is_finite(lua_State *L) {
-    lua_pushboolean(L, sgbl_optim_array_is_finite(bind_check_doubles(L, 1)));
+    const sgbl_array *array = bind_check_array(L, 1);
+    array = sgbl_array_is_dense(array) ? array : bind_check_doubles(L, 1);
+    lua_pushboolean(L, sgbl_optim_array_is_finite(array));
     return 1;
 }
 

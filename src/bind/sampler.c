@@ -59,13 +59,13 @@ static int push_outcome(lua_State *L, const sampler_box *box, sgbl_status status
 
 /* (model, options, kind) -> handle, or nil and the cause */
 static int sampler_new(lua_State *L) {
-    static const char *const kinds[] = {"metropolis", "mala",          "hmc",         "nuts",
-                                        "sgld",       "adaptive_sgld", "sparse_sgld", "sghmc",
-                                        "sgnht",      "gibbs",         NULL};
+    static const char *const kinds[] = {"metropolis", "mala",          "hmc",           "nuts",
+                                        "sgld",       "adaptive_sgld", "sparse_sgld",   "sghmc",
+                                        "sgnht",      "gibbs",         "averaged_sgld", NULL};
     static sgbl_sampler_constructor *const constructors[] = {
-        sgbl_metropolis_new, sgbl_mala_new,          sgbl_hmc_new,         sgbl_nuts_new,
-        sgbl_sgld_new,       sgbl_adaptive_sgld_new, sgbl_sparse_sgld_new, sgbl_sghmc_new,
-        sgbl_sgnht_new,      sgbl_gibbs_new};
+        sgbl_metropolis_new, sgbl_mala_new,          sgbl_hmc_new,          sgbl_nuts_new,
+        sgbl_sgld_new,       sgbl_adaptive_sgld_new, sgbl_sparse_sgld_new,  sgbl_sghmc_new,
+        sgbl_sgnht_new,      sgbl_gibbs_new,         sgbl_averaged_sgld_new};
     const sgbl_model *model = bind_check_model(L, 1);
     int kind = bind_check_choice(L, 3, kinds);
     sgbl_sampler_options options = bind_check_sampler_options(L, 2, model->dimension);

@@ -85,4 +85,8 @@ function distributed.match_moments(draws, options)
   )
 end
 
+for name, value in pairs(require("sgbl.distributed.servers")) do
+  distributed[name] = value
+end
+
 return distributed

@@ -34,18 +34,27 @@ local function curvature_row(model, mode, index)
   return row
 end
 
+---Minus the Hessian, which finite differences leave a little asymmetric.
+---@param model sgbl.Model
+---@param x sgbl.Array
+---@return sgbl.Array
+function laplace.curvature(model, x)
+  local curvature = native.curvature(model, x)
+  if not curvature then
+    curvature = array.zeros(#x, #x)
+    for index = 1, #x do
+      curvature[index] = curvature_row(model, x, index)
+    end
+  end
+  return curvature
+end
+
 ---The inverse of minus the Hessian, or nil unless that is positive definite.
 ---@param model sgbl.Model
 ---@param mode sgbl.Array
 ---@return sgbl.Array?
 function laplace.covariance(model, mode)
-  local curvature = native.curvature(model, mode)
-  if not curvature then
-    curvature = array.zeros(#mode, #mode)
-    for index = 1, #mode do
-      curvature[index] = curvature_row(model, mode, index)
-    end
-  end
+  local curvature = laplace.curvature(model, mode)
   local scales = array.diag(curvature) ^ -0.5
   local scaling = scales:outer(scales)
   local scaled = (curvature + curvature:t()):emul(scaling) / 2

@@ -1,0 +1,294 @@
+---The loop that the posterior server and the parameter server share. Rank 0's main thread adds each
+---worker's change to the shared arrays as it comes, and sends the worker off again with the result.
+---The workers draw their steps from one budget, so a slow one just takes fewer.
+local Crew = require("sgbl.distributed.crew")
+local check = require("sgbl.check")
+local cluster = require("sgbl.cluster")
+local interrupt = require("sgbl.native.interrupt")
+local is_finite = require("sgbl.native.optim").is_finite
+local is_member = require("sgbl.family.store").is_member
+local join = require("sgbl.mcmc.rules").join
+local log = require("sgbl.log")
+local loop = require("sgbl.loop").loop
+local shards = require("sgbl.distributed.shards")
+local worker = require("sgbl.distributed.worker")
+
+local server = {}
+
+server.rules = {
+  shards = { shards.rule, required = true },
+  iterations = { check.integer_from(0, 1 << 40), default = 1000 },
+  sync_every = { check.count, default = 10 },
+  on_step = { check.callback },
+  on_step_every = { check.count },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+local MOST_REFUSALS_IN_A_ROW = 10
+
+---A worker with less than this share of the mean number of steps is warned of.
+local LAGGING = 0.25
+
+---@class (private) sgbl.ServerJob
+---@field caller string
+---@field shards integer
+---@field workers table<integer, sgbl.ServerWorker> this rank's, by shard
+---@field options table checked by `server.rules`
+---@field identity table for the checkpoint
+---@field shared sgbl.Shared doubles, changed in place on rank 0
+---@field gain number what a change is multiplied by
+---@field view fun(): any what `on_step` is shown
+---@field finish fun(outcome: table) adds the result to the report, on rank 0
+---@field after_round? fun(iteration: integer) called after every `shards` changes
+---@field rebuild? fun(states: table[]): sgbl.Shared for arrays that must agree with the workers
+---@field objects? table<string, sgbl.Stateful> more for the checkpoint
+
+---@class (private) sgbl.Server
+---@field job sgbl.ServerJob
+---@field crew sgbl.Crew
+---@field tally { steps: integer[], updates: integer, rejected: integer }
+---@field done integer steps reported, by all workers
+---@field promised table<integer, integer> steps under way, by shard
+---@field under_way integer their sum
+---@field refusals integer[] in a row, by shard
+---@field storage? string of the changes
+---@field restored table[] states that the workers have yet to get
+---@field wanted table<integer, boolean> whose state is yet to be asked for
+---@field states table[] those that have come
+---@field is_halted boolean
+local Server = {}
+Server.__index = Server
+
+---@param j integer
+---@param is_refusal? boolean
+function Server:order(j, is_refusal)
+  local options = self.job.options
+  local left = self.job.shards * options.iterations - self.done - self.under_way
+  local steps = math.max(math.min(options.sync_every, options.iterations, left), 0)
+  steps = (self.is_halted or interrupt.pending()) and 0 or steps
+  self.promised[j], self.under_way = steps > 0 and steps or nil, self.under_way + steps
+  local order = { shard = j, shared = self.job.shared, steps = steps, is_refusal = is_refusal }
+  order.state, order.wants_state = self.restored[j], self.wanted[j]
+  self.restored[j], self.wanted[j] = nil, nil
+  self.crew:dispatch(order, self.storage)
+end
+
+---Adds a change unless some of it is not finite, and returns whether it did.
+---@param j integer
+---@param change sgbl.Shared
+---@return boolean
+function Server:add(j, change)
+  local job, tally = self.job, self.tally
+  for _, values in pairs(change) do
+    self.storage = values.storage
+    if not is_finite(values) then
+      tally.rejected, self.refusals[j] = tally.rejected + 1, self.refusals[j] + 1
+      if self.refusals[j] == MOST_REFUSALS_IN_A_ROW then
+        local problem = "shard %d: %d updates in a row were not finite; try smaller steps"
+        check.fail(job.caller, problem, j, MOST_REFUSALS_IN_A_ROW)
+      end
+      return false
+    end
+  end
+  for name, values in pairs(job.shared) do
+    values:add_scaled(job.gain, change[name])
+  end
+  tally.updates, self.refusals[j] = tally.updates + 1, 0
+  if job.after_round and tally.updates % job.shards == 0 then
+    job.after_round(self.done // job.shards)
+  end
+  return true
+end
+
+---Waits for one report, and answers it.
+function Server:serve()
+  local report, steps = self.crew:next(), self.tally.steps
+  local j = report.shard
+  if report.failure then
+    check.fail(self.job.caller, "%s", report.failure)
+  elseif report.state then
+    self.states[j] = report.state
+  else
+    self.done, steps[j] = self.done + report.steps - steps[j], report.steps
+    self.under_way, self.is_halted =
+      self.under_way - self.promised[j], self.is_halted or report.was_cut
+    self:order(j, not self:add(j, report.change))
+  end
+end
+
+---Serves until the workers have taken `iteration` steps on average, or none is at work.
+---@param iteration integer
+function Server:serve_until(iteration)
+  for j = 1, self.job.shards do
+    if
+      not self.promised[j]
+      and self.done + self.under_way < self.job.shards * self.job.options.iterations
+    then
+      self:order(j)
+    end
+  end
+  while self.done < self.job.shards * iteration and self.under_way > 0 do
+    self:serve()
+  end
+end
+
+---Each worker hands in its state at its next exchange, and none stops for the others.
+---@return table
+function Server:state()
+  self.states = {}
+  for j = 1, self.job.shards do
+    self.wanted[j] = true
+    if not self.promised[j] then
+      self:order(j)
+    end
+  end
+  local state = { workers = self.states }
+  for j = 1, self.job.shards do
+    while not self.states[j] do
+      self:serve()
+    end
+  end
+  self.states = {}
+  state.updates, state.rejected = self.tally.updates, self.tally.rejected
+  state.shared = not self.job.rebuild and worker.copy_of(self.job.shared) or nil
+  return state
+end
+
+---@param state table
+function Server:restore(state)
+  local job, tally = self.job, self.tally
+  worker.assign(job.shared, job.rebuild and job.rebuild(state.workers) or state.shared)
+  tally.updates, tally.rejected, self.restored = state.updates, state.rejected, state.workers
+  for j = 1, job.shards do
+    tally.steps[j] = state.workers[j].steps
+    self.done = self.done + tally.steps[j]
+  end
+end
+
+---@param problem any
+function Server:__close(problem)
+  local cause = problem
+    and (
+      tostring(problem)
+        :match("^[^\n]*")
+        :gsub("^.-" .. self.job.caller:gsub("%p", "%%%0") .. ": ", "")
+    )
+  self.crew:dismiss(cause)
+end
+
+---@param job sgbl.ServerJob
+---@param crew sgbl.Crew
+---@return table
+local function lead(job, crew)
+  local options, tally = job.options, { steps = {}, updates = 0, rejected = 0 }
+  local self <close> = setmetatable({ job = job, crew = crew, tally = tally }, Server)
+  self.done, self.under_way, self.is_halted = 0, 0, false
+  self.promised, self.refusals, self.restored, self.wanted, self.states = {}, {}, {}, {}, {}
+  for j = 1, job.shards do
+    tally.steps[j], self.refusals[j] = 0, 0
+  end
+  local objects = join(job.objects or {}, { server = self })
+  local every = options.on_step_every or options.sync_every
+  local result = loop({
+    name = job.caller,
+    iterations = options.iterations,
+    stride = options.on_step and every or options.sync_every,
+    step = function(first, count)
+      self:serve_until(first + count - 1)
+    end,
+    on_step = function(iteration)
+      if self.is_halted then
+        return false
+      elseif options.on_step then
+        return options.on_step(iteration, job.view())
+      end
+    end,
+    checkpoint = options.checkpoint,
+    checkpoint_every = options.checkpoint_every,
+    objects = objects,
+    identity = job.identity,
+  })
+  if self.is_halted then
+    check.fail(job.caller, "interrupted")
+  elseif not result.stopped then
+    self:serve_until(options.iterations)
+  end
+  tally.iterations, tally.stopped, tally.seconds = result.iterations, result.stopped, result.seconds
+  job.finish(tally)
+  return tally
+end
+
+---A warning that all ranks list and rank 0 prints.
+---@param warnings string[]
+---@param format string
+---@param ... any
+function server.warn(warnings, format, ...)
+  if cluster.is_root then
+    log.warn(warnings, format, ...)
+  else
+    warnings[#warnings + 1] = format:format(...)
+  end
+end
+
+---What a resumed run must share with its checkpoint.
+---@param parts sgbl.Shards
+---@param options table
+---@return table
+function server.identity(parts, options)
+  if not options.checkpoint then
+    return {}
+  end
+  local identity = join(options, { seed = parts.seed, data = parts:identity() })
+  identity.on_step_every = nil
+  identity.init = is_member.accepts(options.init) and options.init:natural() or options.init
+  return identity
+end
+
+---@param outcome table
+---@param job sgbl.ServerJob
+local function warn_of_doubts(outcome, job)
+  local warnings, total = outcome.warnings, 0
+  if outcome.rejected > 0 then
+    log.warn(
+      warnings,
+      "%s: %d updates were not finite, and were rejected",
+      job.caller,
+      outcome.rejected
+    )
+  end
+  local slowest = 1
+  for j, steps in ipairs(outcome.steps) do
+    total, slowest = total + steps, steps < outcome.steps[slowest] and j or slowest
+  end
+  local mean = total / job.shards
+  if mean >= job.options.sync_every / LAGGING and outcome.steps[slowest] < LAGGING * mean then
+    local format = "%s: shard %d took only %d steps, where the mean was %.0f"
+    log.warn(warnings, format, job.caller, slowest, outcome.steps[slowest], mean)
+  end
+end
+
+---Runs the job, on every rank. All get the fields of `sgbl.ServerReport` but the seed, and what
+---`job.finish` added.
+---@param job sgbl.ServerJob
+---@return table
+function server.run(job)
+  local _ <close> = require("sgbl.cluster.link").duty(job.caller)
+  local crew, outcome = Crew.new(job.caller, job.shards, job.workers), nil
+  if cluster.is_root then
+    outcome = lead(job, crew)
+    outcome.warnings = {}
+    warn_of_doubts(outcome, job)
+  else
+    local was_deferred = interrupt.defer(true)
+    local failure = crew:attend()
+    interrupt.defer(was_deferred)
+    interrupt.raise()
+    if failure then
+      check.fail(job.caller, "%s", failure)
+    end
+  end
+  return cluster.size == 1 and outcome or cluster.broadcast(outcome)
+end
+
+return server

@@ -1,0 +1,191 @@
+---Stochastic natural-gradient EP: sets up one worker a shard, and runs the posterior server.
+local LateAverage = require("sgbl.distributed.average")
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local factors = require("sgbl.distributed.factors")
+local is_member = require("sgbl.family.store").is_member
+local normal = require("sgbl.family").normal
+local posterior = require("sgbl.distributed.posterior")
+local rules = require("sgbl.mcmc.rules")
+local seeds = require("sgbl.seeds")
+local server = require("sgbl.distributed.server")
+local shards = require("sgbl.distributed.shards")
+local snep_sampler = require("sgbl.distributed.snep_sampler")
+local snep_worker = require("sgbl.distributed.snep_worker")
+local spikes = require("sgbl.mcmc.spikes")
+
+local CALLER = "sgbl.distributed.snep"
+
+local RULES = rules.join(server.rules, snep_worker.rules, {
+  sites = { check.one_of("full", "diagonal") },
+  init = { check.either(is_member, rules.point) },
+  average = { check.probability, default = 0.5 },
+})
+
+local MOST_FULL = 100
+local NET_SITE_VARIANCE = 0.01
+
+---Of the means in sds, and of the variances as a share.
+local MOST_DRIFT = 0.3
+local UNSETTLED = "%s: q has not settled (drift %.2g, mismatch %.2g): give it more iterations"
+
+---Where q starts, and the factors. With a Laplace approximation, each factor hands its own Gaussian
+---part to the others and takes back an equal share. The product is the same, and every site then
+---learns at one pace in all directions, however the rows were dealt.
+---@param parts sgbl.Shards
+---@param options table
+---@return sgbl.Member
+---@return table<integer, sgbl.Model>
+local function find_start(parts, options)
+  local own, is_large = factors.of(parts), snep_sampler.is_large(parts.model)
+  local given = is_member.accepts(options.init) and options.init
+  local x = factors.start(parts, given and given:mean() or options.init)
+  local whole, terms
+  if not is_large then
+    whole, terms = factors.laplace(parts, own, x, options.sites == "full")
+  end
+  if whole then
+    for j, factor in pairs(own) do
+      own[j] = factor:with_prior_times(
+        snep_worker.natural_of(whole ^ (1 / parts.count) / terms[j], "double")
+      )
+    end
+    return whole, own
+  elseif not is_large then
+    options.sampler = options.has_own_sampler and snep_sampler.options(CALLER, parts.model, "nuts")
+      or options.sampler
+    local format = "%s: %s, so q starts wide, and may need more iterations"
+    server.warn(options.warnings, format, CALLER, terms)
+  end
+  local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
+  local precision = options.sites == "full" and (1 / variance):diag() or 1 / variance
+  return given or normal({ precision = precision, shift = x:ediv(variance) }), own
+end
+
+---@param model sgbl.Model
+---@param options table
+local function settle_sites(model, options)
+  local init = is_member.accepts(options.init) and options.init
+  local is_small = model.dimension <= MOST_FULL and not snep_sampler.is_large(model)
+  options.sites = options.sites or is_small and "full" or "diagonal"
+  if init then
+    options.init =
+      snep_worker.check_normal(CALLER, 'option "init"', init, model, options.sites == "full")
+  end
+  if options.sites == "full" and model.dimension > 2000 then
+    check.fail(
+      CALLER,
+      "full sites take at most 2000 parameters, and the model has %d",
+      model.dimension
+    )
+  end
+end
+
+---@param parts sgbl.Shards
+---@param options table
+---@return table<integer, sgbl.ServerWorker>
+---@return sgbl.Member q
+local function make_workers(parts, options)
+  local q, own = find_start(parts, options)
+  local given, workers = is_member.accepts(options.init) and options.init, {}
+  for _, j in ipairs(parts.numbers) do
+    local settings = rules.join(options, { seed = seeds.child(parts.seed, "shard", j) })
+    workers[j] = snep_worker.new(CALLER, own[j], q ^ (1 / parts.count), q, settings)
+    if given and given ~= q then
+      snep_worker.restart(workers[j], given ^ (1 / parts.count), given)
+    end
+  end
+  return workers, given or q
+end
+
+---How far apart the halves of the average are: the root mean square gap of the means, in sds, and
+---of the log variances.
+---@param average sgbl.LateAverage
+---@return { mean: number, variance: number }?
+local function drift_of(average)
+  local early, late = average:mean(1), average:mean(2)
+  if not (early and late) then
+    return nil
+  end
+  local function spread(q)
+    local member = normal(q)
+    return member:mean(), member:variance()
+  end
+  local early_mean, early_variance = spread(early)
+  local late_mean, late_variance = spread(late)
+  local root_size = math.sqrt(#late_mean)
+  return {
+    mean = (late_mean - early_mean):ediv(late_variance:sqrt()):norm() / root_size,
+    variance = late_variance:ediv(early_variance):log():norm() / root_size,
+  }
+end
+
+---@param outcome table
+---@param parts sgbl.Shards
+---@param workers table<integer, sgbl.ServerWorker>
+---@param power number
+local function warn_of_doubts(outcome, parts, workers, power)
+  local total = factors.sum_of(parts:map(function(j)
+    local state = workers[j]:state()
+    return { divergences = state.inner.divergences, excess = state.excess }
+  end))
+  -- Each site's error shows in its own draws, and q has the sum of them.
+  outcome.mismatch = power * total.excess:norm() / math.sqrt(#total.excess)
+  local drift = outcome.drift and math.max(outcome.drift.mean, outcome.drift.variance) or 0
+  if math.max(drift, outcome.mismatch) > MOST_DRIFT then
+    server.warn(outcome.warnings, UNSETTLED, CALLER, drift, outcome.mismatch)
+  end
+  if total.divergences > 0 then
+    server.warn(outcome.warnings, "%s: the samplers diverged %d times", CALLER, total.divergences)
+  end
+end
+
+---@param model sgbl.Model
+---@param given table
+---@return sgbl.Posterior
+return function(model, given)
+  local options = check.options(CALLER, given, RULES)
+  local parts = shards.open(CALLER, model, options.shards, options.seed, options.checkpoint)
+  settle_sites(parts.model, options)
+  local sampler = options.sampler or spikes.are_in(parts.model) and "gibbs" or nil
+  options.sampler = snep_sampler.options(CALLER, parts.model, sampler)
+  local identity = server.identity(parts, options)
+  options.warnings, options.has_own_sampler = {}, sampler == nil
+
+  local workers, q = make_workers(parts, options)
+  local shared = snep_worker.natural_of(q, "double")
+  local average = LateAverage.new(options.iterations, options.average)
+  local function current()
+    return normal(average:mean() or shared)
+  end
+  local outcome = server.run({
+    caller = CALLER,
+    shards = parts.count,
+    workers = workers,
+    options = options,
+    identity = identity,
+    shared = shared,
+    gain = 1,
+    objects = { average = average },
+    after_round = function(iteration)
+      average:add(iteration, shared)
+    end,
+    rebuild = function(states)
+      local sites = {}
+      for j, state in ipairs(states) do
+        sites[j] = state.counted
+      end
+      return factors.sum_of(sites)
+    end,
+    view = current,
+    finish = function(outcome)
+      outcome.member, outcome.drift = current(), drift_of(average)
+    end,
+  })
+  table.move(options.warnings, 1, #options.warnings, #outcome.warnings + 1, outcome.warnings)
+  if not snep_sampler.is_large(parts.model) then
+    warn_of_doubts(outcome, parts, workers, options.power)
+  end
+  outcome.method, outcome.shards, outcome.seed = "snep", parts.count, parts.seed
+  return posterior.new(outcome, parts.model, CALLER)
+end

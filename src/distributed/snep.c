@@ -1,0 +1,181 @@
+/* SNEP with any sampler, for diagonal and full sites. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "distributed/site.h"
+#include "mcmc/stochastic.h"
+#include "prob/kernels/vectorize.h"
+#include "sgbl/derived.h"
+#include "sgbl/memory.h"
+
+/* A Gaussian in either form, as one run of values: the vector, then the square. */
+enum { FIXED, SITE, OUTER, Q, MOMENTS, GAPS, SCRATCH, PAIRS };
+
+enum { EXCESS_MEMORY = 50 };
+
+struct sgbl_tilted {
+    sgbl_model *model;
+    sgbl_natural gaussian; /* inside the model, which no one else holds but the sampler */
+    size_t size, square;   /* of the Gaussian's vector and precision */
+    bool is_dense;         /* the factor's own Gaussian may be, though the site is not */
+    double *pairs[PAIRS];  /* FIXED is the factor's own Gaussian */
+};
+
+void sgbl_tilted_free(sgbl_tilted *tilted) {
+    if (!tilted)
+        return;
+    sgbl_model_release(tilted->model);
+    for (size_t i = 0; i < PAIRS; i++)
+        free(tilted->pairs[i]);
+    free(tilted);
+}
+
+static sgbl_status make_model(sgbl_tilted *tilted, const sgbl_model *factor, bool is_full,
+                              double power) {
+    sgbl_model *powered = NULL;
+    sgbl_status status = sgbl_model_with_powers(factor, 1 / power, 1 / power, &powered);
+    const double *zeros = tilted->pairs[SCRATCH];
+    if (status == SGBL_OK)
+        status = sgbl_model_with_gaussian(powered, (sgbl_gaussian){zeros, zeros, is_full, 0}, true,
+                                          &tilted->model);
+    sgbl_model_release(powered);
+    if (status != SGBL_OK)
+        return status;
+    sgbl_gaussian own = sgbl_parts_of(tilted->model).gaussian;
+    tilted->gaussian = (sgbl_natural){(double *)own.precision, (double *)own.shift};
+    memcpy(tilted->pairs[FIXED], own.shift, tilted->size * sizeof(double));
+    memcpy(tilted->pairs[FIXED] + tilted->size, own.precision, tilted->square * sizeof(double));
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_tilted_new(const sgbl_model *factor, bool is_full, double power,
+                            sgbl_tilted **out) {
+    *out = NULL;
+    sgbl_tilted *tilted = calloc(1, sizeof *tilted);
+    if (!tilted)
+        return sgbl_out_of_memory();
+    size_t size = tilted->size = factor->dimension;
+    tilted->is_dense = is_full || sgbl_parts_of(factor).gaussian.is_dense;
+    tilted->square = tilted->is_dense ? size * size : size;
+    size_t count = size + tilted->square;
+    sgbl_status status = sgbl_check_memory(count, PAIRS * sizeof(double));
+    for (size_t i = 0; i < PAIRS && status == SGBL_OK; i++) {
+        tilted->pairs[i] = calloc(count + 1, sizeof(double));
+        status = tilted->pairs[i] ? SGBL_OK : sgbl_out_of_memory();
+    }
+    if (status == SGBL_OK)
+        status = make_model(tilted, factor, is_full, power);
+    if (status == SGBL_OK)
+        *out = tilted;
+    else
+        sgbl_tilted_free(tilted);
+    return status;
+}
+
+static sgbl_status broke_down(const sgbl_site *site, const char *what) {
+    return sgbl_fail(SGBL_ENUMERIC, "%s at update %" PRIu64, what, site->updates + 1);
+}
+
+/* Finds the site's natural parameters and their change, and q with this site in both forms. */
+static sgbl_status settle(const sgbl_snep *worker) {
+    const sgbl_site *site = &worker->site;
+    double *const *pairs = worker->tilted->pairs;
+    double *own = pairs[SITE], *q = pairs[Q];
+    size_t size = site->dimension, square = sgbl_site_square(site);
+    if (!sgbl_site_convert(site, site->mean, site->covariance, own, own + size))
+        return broke_down(site, "the site is not proper");
+    for (size_t i = 0; i < size; i++) {
+        worker->change.shift[i] = own[i] - site->counted.shift[i];
+        q[i] = worker->q.shift[i] + worker->change.shift[i];
+    }
+    for (size_t i = 0; i < square; i++) {
+        worker->change.precision[i] = own[size + i] - site->counted.precision[i];
+        q[size + i] = worker->q.precision[i] + worker->change.precision[i];
+    }
+    if (!sgbl_site_convert(site, q, q + size, pairs[MOMENTS], pairs[MOMENTS] + size))
+        return broke_down(site, "q is not proper");
+    return SGBL_OK;
+}
+
+static void set_cavity(const sgbl_snep *worker) {
+    const sgbl_tilted *tilted = worker->tilted;
+    const sgbl_site *site = &worker->site;
+    const double *fixed = tilted->pairs[FIXED], *outer = tilted->pairs[OUTER];
+    const double *own = tilted->pairs[SITE];
+    size_t size = site->dimension, stride = tilted->is_dense && !site->is_full ? size + 1 : 1;
+    for (size_t i = 0; i < size; i++)
+        tilted->gaussian.shift[i] = fixed[i] + outer[i] - own[i] / site->power;
+    for (size_t i = 0; i < sgbl_site_square(site); i++)
+        tilted->gaussian.precision[i * stride] =
+            fixed[size + i * stride] + outer[size + i] - own[size + i] / site->power;
+    /* Control variates hold only the likelihood, and renewing them would cost a pass over it. */
+    if (worker->sampler->methods.refresh != sgbl_stochastic_refresh)
+        sgbl_sampler_restored(worker->sampler);
+}
+
+/* A full site reads only the upper triangle of the outer products. */
+SGBL_VECTORIZED static void add_draw(const sgbl_site *site, const double *gap, double weight,
+                                     sgbl_gaps sums) {
+    size_t size = site->dimension;
+    for (size_t row = 0; row < size; row++) {
+        double weighted = weight * gap[row];
+        sums.first[row] += weighted;
+        if (!site->is_full) {
+            sums.second[row] += weighted * gap[row];
+            continue;
+        }
+#pragma omp simd
+        for (size_t col = row; col < size; col++)
+            sums.second[row * size + col] += weighted * gap[col];
+    }
+}
+
+static void note_excess(const sgbl_snep *worker, const double *q_covariance, sgbl_gaps gaps) {
+    const sgbl_site *site = &worker->site;
+    double share = fmax(1 / ((double)site->updates + 1), 1.0 / EXCESS_MEMORY);
+    for (size_t i = 0; i < site->dimension; i++) {
+        size_t at = site->is_full ? i * (site->dimension + 1) : i;
+        worker->excess[i] += share * (gaps.second[at] / q_covariance[at] - 1 - worker->excess[i]);
+    }
+}
+
+static sgbl_status update(sgbl_snep *worker, const atomic_bool *stop) {
+    sgbl_site *site = &worker->site;
+    double *const *pairs = worker->tilted->pairs;
+    size_t size = site->dimension;
+    const double *q_mean = pairs[MOMENTS];
+    sgbl_gaps gaps = {pairs[GAPS], pairs[GAPS] + size};
+    memset(pairs[GAPS], 0, (size + sgbl_site_square(site)) * sizeof(double));
+    for (size_t draw = 0; draw < worker->draws; draw++) {
+        sgbl_status status = sgbl_sampler_run(worker->sampler, 1, stop);
+        if (status != SGBL_OK)
+            return status;
+        const double *x = sgbl_sampler_position(worker->sampler);
+        for (size_t i = 0; i < size; i++)
+            pairs[SCRATCH][i] = x[i] - q_mean[i];
+        add_draw(site, pairs[SCRATCH], 1 / (double)worker->draws, gaps);
+    }
+    if (!sgbl_site_step(site, q_mean, q_mean + size, gaps, pairs[SCRATCH]))
+        return broke_down(site, "no step keeps the site proper");
+    note_excess(worker, q_mean + size, gaps);
+    site->updates++;
+    return settle(worker);
+}
+
+sgbl_status sgbl_snep_run(sgbl_snep *worker, size_t updates, const atomic_bool *stop) {
+    const sgbl_tilted *tilted = worker->tilted;
+    const sgbl_site *site = &worker->site;
+    size_t bytes = (site->dimension + sgbl_site_square(site)) * sizeof(double);
+    sgbl_status status = settle(worker);
+    for (size_t done = 0; done < updates && status == SGBL_OK; done++) {
+        if (done % site->outer_every == 0)
+            memcpy(tilted->pairs[OUTER], tilted->pairs[Q], bytes);
+        set_cavity(worker);
+        if (sgbl_sampler_model(worker->sampler) != tilted->model)
+            status = sgbl_sampler_set_model(worker->sampler, tilted->model);
+        if (status == SGBL_OK)
+            status = update(worker, stop);
+    }
+    return status;
+}

@@ -1,0 +1,223 @@
+local cases = require("support.server_cases")
+local posteriors = require("support.posteriors")
+
+local normal = sgbl.family.normal
+
+local function snep(model, options)
+  options.seed = options.seed or 1
+  return posteriors.quietly(sgbl.distributed.snep, model, options)
+end
+
+describe("sgbl.distributed.snep", function()
+  local model, exact = cases.linear()
+  local wrong = cases.wrong_start(exact)
+
+  for name, options in pairs({
+    ["its own SGLD"] = {},
+    ["power SNEP"] = { power = 1 / 3 },
+    ["NUTS"] = { sampler = "nuts" },
+  }) do
+    it("reaches the closed form on unequal shards, by " .. name, function()
+      options.shards, options.init, options.iterations = cases.SIZES, wrong, 800
+      local q = snep(model, options)
+      assert.is_true(cases.whitened_error(wrong, exact) > 2)
+      assert.is_true(cases.whitened_error(q, exact) < cases.tolerance(800))
+      assert.same({}, q.warnings)
+      assert.equal(3 * 800, sgbl.vector(q.steps):sum())
+    end)
+  end
+
+  it("finds a Gaussian's mean with diagonal sites, and its variances with one shard", function()
+    local start = normal({ mean = wrong:mean(), variance = wrong:variance() })
+    local sd, tolerance = exact:variance():sqrt(), cases.tolerance(1000)
+    local q = snep(model, { shards = 2, sites = "diagonal", init = start })
+    assert.is_true((q:mean() - exact:mean()):ediv(sd):abs():max() < tolerance)
+    q = snep(model, { shards = 1, sites = "diagonal", init = start })
+    assert.is_true((q:variance():ediv(exact:variance()) - 1):abs():max() < tolerance)
+  end)
+
+  it("moves from the mode to the mean, and counts prior and Jacobian once", function()
+    local counts = sgbl.vector({ 0, 1, 0, 0, 0, 0 })
+    local rate = sgbl.model({
+      parameters = { rate = sgbl.positive() },
+      data = { counts = counts },
+      log_prior = function(p)
+        return sgbl.dist.gamma(2, 1):log_pdf(p.rate)
+      end,
+      log_likelihood = function(p, d)
+        return sgbl.dist.poisson(p.rate):log_pdf(d.counts)
+      end,
+    })
+    -- The rate is Gamma(3, 7), so its log has mean digamma(3) - log 7: 0.28 sd below the mode.
+    local mean, variance = 1.5 - 0.5772156649 - math.log(7), math.pi ^ 2 / 6 - 1.25
+    local q = snep(rate, { shards = { 2, 4 }, iterations = 3000, sampler = "nuts" })
+    local tolerance = cases.tolerance(3000) + 0.02 -- EP itself is not exact here
+    assert.near(mean, q:mean()[1], tolerance * math.sqrt(variance))
+    assert.near(1, q:variance()[1] / variance, tolerance + 0.05)
+  end)
+
+  it("samples spike and slab by Gibbs", function()
+    local rng = sgbl.rng(3)
+    local X = rng:normal(60, 3)
+    local problem = { X = X, noise_sd = 1, prior_sd = 1, inclusion = 0.3 }
+    problem.y = X * sgbl.vector({ 1, 0.25, 0 }) + rng:normal(60)
+    local summed = require("support.spike_slab_oracle").posterior(problem)
+    local q = snep(sgbl.models.spike_and_slab(problem), { shards = 2, iterations = 3000 })
+    for j = 1, 3 do
+      local sd = math.sqrt(summed.square[j] - summed.mean[j] ^ 2)
+      assert.near(summed.mean[j], q:mean()[j], 2 * cases.tolerance(3000) * sd)
+      assert.near(sd, math.sqrt(q:variance()[j]), 2 * cases.tolerance(3000) * sd)
+    end
+  end)
+
+  it("warns when q has not settled", function()
+    local far = normal({ mean = sgbl.zeros(3), variance = sgbl.ones(3) })
+    posteriors.assert_warns(
+      snep(model, { shards = 3, init = far, iterations = 100 }),
+      "not settled"
+    )
+  end)
+
+  it("takes a model whose data is a function", function()
+    local _, _, options = cases.linear()
+    local by_shard = sgbl.models.linear_regression({
+      noise_sd = options.noise_sd,
+      prior_sd = options.prior_sd,
+      data = function(j)
+        local first, last = 200 * j - 199, 200 * j
+        return { X = options.X:slice(first, last), y = options.y:slice(first, last) }
+      end,
+    })
+    assert.is_true(
+      cases.whitened_error(snep(by_shard, { shards = 2, iterations = 0 }), exact) < 1e-3
+    )
+  end)
+
+  it("gives a posterior that is stored, and drawn from", function()
+    local scratch <close> = require("support.program").scratch_folder()
+    local q = snep(model, { shards = 2, iterations = 20 })
+    sgbl.save(scratch.path .. "/q.npz", q)
+    assert.same(q:mean():totable(), sgbl.load(scratch.path .. "/q.npz"):mean():totable())
+    assert.equal(5, q:draws(5, { seed = 1 }):matrix().rows)
+  end)
+
+  it("refuses what does not fit, by name", function()
+    for pattern, options in pairs({
+      ["proper normal in 3 dimensions"] = { init = normal({ mean = { 0 }, variance = { 1 } }) },
+      ["sites are diagonal"] = { init = exact, sites = "diagonal" },
+      ["is for diagonal sites"] = { variance_limits = { 0.1, 1 } },
+      ["least and a most"] = { variance_limits = { 2, 1 } },
+      ["`max_noise` needs"] = { sampler = { max_noise = 1 } },
+      ["takes no `draws`"] = { sampler = { method = "nuts", draws = 5 } },
+      ["at most 1"] = { power = 2 },
+      ["learning_rate's result"] = { learning_rate = function() end },
+    }) do
+      options.shards = 2
+      assert.error_matches(function()
+        snep(model, options)
+      end, pattern)
+    end
+  end)
+end)
+
+describe("SNEP on a neural net", function()
+  it("learns classes that no line separates", function()
+    local net, X, y = cases.net()
+    local q = snep(net, { shards = 2, iterations = 3000, learning_rate = 0.1 })
+    assert.is_true(net:score(q:mean(), X, y).accuracy > 0.9)
+  end)
+
+  it("reaches the closed form when the net is linear and its inputs are orthogonal", function()
+    local signs = sgbl.range(200) % 2 * 2 - 1
+    local X, y = signs:as_column() * 2, 0.5 * signs + 0.3 + sgbl.rng(4):normal(200)
+    local net = sgbl.models.mlp({ X = X, y = y, hidden = {}, output = "gaussian", noise_sd = 1 })
+    local precision = sgbl.vector({ 201, 801 }) -- the bias, then the weight
+    local mean = sgbl.vector({ y:sum(), 2 * signs:dot(y) }):ediv(precision)
+    local iterations, steps_a_draw = 200000, 100
+    local q = snep(net, {
+      shards = 2,
+      iterations = iterations,
+      sync_every = 500,
+      learning_rate = 5e-4,
+      variance_limits = { 0, 1 },
+      sampler = { step_size = 2e-3 },
+    })
+    local tolerance = 4.5 * math.sqrt(2 * steps_a_draw / (iterations / 2))
+    assert.is_true((q:mean() - mean):emul(precision:sqrt()):abs():max() < tolerance)
+    assert.is_true((q:variance():emul(precision) - 1):abs():max() < tolerance)
+  end)
+end)
+
+describe("a SNEP worker", function()
+  local model, exact = cases.linear()
+
+  for _, is_full in ipairs({ true, false }) do
+    it("moves a " .. (is_full and "full" or "diagonal") .. " site's mean parameters", function()
+      local q = is_full and exact or normal({ mean = exact:mean(), variance = exact:variance() })
+      local site = (q ^ 0.25)
+        * q:with_natural({ precision = 0 * q:natural().precision, shift = { 90, 0, -50 } })
+      local options = { site = site, q = q, draws = 1, learning_rate = 0.01, seed = 1 }
+      local worker = sgbl.distributed.snep_worker(model:shard(1, 4), options):run(1)
+      local x = worker:state().inner.position
+      local before, of_q = site:mean_parameters(), q:mean_parameters()
+      local expected = normal({
+        mean = before.mean + 0.01 * (x - of_q.mean),
+        second_moment = before.second_moment
+          + 0.01 * ((is_full and x:outer(x) or x:emul(x)) - of_q.second_moment),
+      }) / site
+      for name, values in pairs(expected:natural()) do
+        assert.is_true((worker:change()[name] - values):norm() < 1e-6 * values:norm())
+      end
+    end)
+  end
+
+  it("makes the same site update in its fused pass", function()
+    local net = cases.net()
+    local q = normal({
+      mean = net:init({ seed = 1 }):to("double"),
+      variance = sgbl.ones(net.dimension) / 50,
+    })
+    local site = normal({ mean = q:mean() + 0.1, variance = 4 * q:variance() })
+    local options = { site = site, q = q, learning_rate = 0.3, seed = 1 }
+    local state = sgbl.distributed.snep_worker(net, options):run(1):state()
+    local x, before, of_q = state.position:to("double"), site:mean_parameters(), q:mean_parameters()
+    local mean = before.mean + 0.3 * (x - of_q.mean)
+    local square = before.second_moment + 0.3 * (x:emul(x) - of_q.second_moment)
+    assert.is_true((state.mean - mean):abs():max() < 1e-6)
+    assert.is_true((state.covariance - square + mean:emul(mean)):abs():max() < 1e-6)
+  end)
+
+  it("keeps its site proper at any learning rate", function()
+    for seed = 1, 20 do
+      local options =
+        { site = exact ^ 0.5, q = exact, draws = 1, learning_rate = 2 ^ (seed - 10), seed = seed }
+      local worker = sgbl.distributed.snep_worker(model:shard(1, 2), options):run(2)
+      assert.is_true((exact ^ 0.5 * exact:with_natural(worker:change())):is_proper())
+    end
+  end)
+
+  it("continues exactly from its state", function()
+    local net = cases.net()
+    local wide = normal({
+      mean = net:init({ seed = 1 }):to("double"),
+      variance = sgbl.ones(net.dimension) / 200,
+    })
+    for factor, q in pairs({ [model:shard(1, 2)] = exact, [net] = wide }) do
+      local options = { site = q ^ 0.5, q = q, seed = 1 }
+      local first = sgbl.distributed.snep_worker(factor, options):run(3)
+      local second = sgbl.distributed.snep_worker(factor, options):restore(first:state())
+      assert.same(first:run(4):change().shift:totable(), second:run(4):change().shift:totable())
+      assert.equal(7, second.steps)
+    end
+  end)
+
+  it("cannot be used while it runs", function()
+    local worker = sgbl.distributed.snep_worker(model, { site = exact, q = exact, seed = 1 })
+    sgbl.parallel.start(worker, 1e9)
+    finally(sgbl.parallel.stop)
+    assert.matches("running", tostring(worker))
+    assert.error_matches(function()
+      worker:sync(exact)
+    end, "is running")
+  end)
+end)
