@@ -19,3 +19,6 @@ double sgbl_digamma_difference(double x, double step);
 
 /* log of the standard normal distribution function, accurate far into both tails. */
 double sgbl_log_normal_cdf(double x);
+
+/* The inverse of that distribution function, for a level above 0 and below 1. */
+double sgbl_normal_quantile(double level);

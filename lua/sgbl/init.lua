@@ -42,6 +42,7 @@ local FUNCTIONS = {
     "correlation_cholesky",
   },
   ["sgbl.progress"] = { "progress" },
+  ["sgbl.ratings"] = { "ratings" },
   ["sgbl.rng"] = { "rng" },
   ["sgbl.sample"] = { "sample" },
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bind/array_object.h"
+#include "sgbl/special.h"
 
 #define CHAIN_TYPE "sgbl.FactorizerHandle"
 
@@ -186,13 +187,19 @@ static int draw_predict(lua_State *L) {
     return 2;
 }
 
+/* (level) -> the z for which a standard normal lies within z of 0 with that probability */
+static int interval_reach(lua_State *L) {
+    lua_pushnumber(L, -sgbl_normal_quantile((1 - bind_check_number(L, 1)) / 2));
+    return 1;
+}
+
 int luaopen_sgbl_native_factorization(lua_State *L);
 int luaopen_sgbl_native_factorization(lua_State *L) {
     static const luaL_Reg finalizer[] = {{"__gc", chain_gc}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {{"fit", chain_new},       {"run", chain_run},
-                                         {"state", chain_state},   {"restore", chain_restore},
-                                         {"read", chain_read},     {"predict", draw_predict},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"fit", chain_new},        {"run", chain_run},
+                                         {"state", chain_state},    {"restore", chain_restore},
+                                         {"read", chain_read},      {"reach", interval_reach},
+                                         {"predict", draw_predict}, {NULL, NULL}};
     luaL_newmetatable(L, CHAIN_TYPE);
     luaL_setfuncs(L, finalizer, 0);
     lua_pushliteral(L, CHAIN_TYPE);

@@ -71,3 +71,17 @@ double sgbl_log_normal_cdf(double x) {
     double series = r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r * (1 - 9 * r))));
     return -0.5 * x * x - log(-x) - SGBL_LOG_SQRT_TWO_PI + log1p(-series);
 }
+
+/* A rational guess, good to 5e-4, then two of Halley's steps. */
+double sgbl_normal_quantile(double level) {
+    double tail = fmin(level, 1 - level);
+    double t = sqrt(-2 * log(tail));
+    double z = (2.515517 + t * (0.802853 + t * 0.010328)) /
+                   (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
+               t;
+    for (int step = 0; step < 2; step++) {
+        double excess = (erfc(-z * M_SQRT1_2) / 2 - tail) * sqrt(2 * M_PI) * exp(z * z / 2);
+        z -= excess / (1 + z * excess / 2);
+    }
+    return level < 0.5 ? z : -z;
+}

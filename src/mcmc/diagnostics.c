@@ -7,6 +7,7 @@
 
 #include "linalg/sort.h"
 #include "sgbl/memory.h"
+#include "sgbl/special.h"
 
 typedef struct {
     double value;
@@ -57,22 +58,8 @@ static double quantile(const ranked *order, const double *weights, size_t count,
     return order[count - 1].value;
 }
 
-/* A rational guess, good to 5e-4, then two of Halley's steps. */
-static double normal_quantile(double level) {
-    double tail = fmin(level, 1 - level);
-    double t = sqrt(-2 * log(tail));
-    double z = (2.515517 + t * (0.802853 + t * 0.010328)) /
-                   (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
-               t;
-    for (int step = 0; step < 2; step++) {
-        double excess = (erfc(-z * M_SQRT1_2) / 2 - tail) * sqrt(2 * M_PI) * exp(z * z / 2);
-        z -= excess / (1 + z * excess / 2);
-    }
-    return level < 0.5 ? z : -z;
-}
-
 static double score_of_rank(double rank, size_t count) {
-    return normal_quantile((rank - 0.375) / ((double)count + 0.25));
+    return sgbl_normal_quantile((rank - 0.375) / ((double)count + 0.25));
 }
 
 /* Normal scores of the ranks of `values`, which may be the scores themselves. Ties share one. */

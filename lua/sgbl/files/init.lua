@@ -41,6 +41,11 @@ end
 ---@field cols? integer the number of columns, for LIBSVM and LDA-C (default: as many as are used)
 ---@field max_bytes? integer the most an NPZ may unpack to (default: 200 times its size, or 64 MiB)
 ---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
+---@field user? string|integer ratings: the column's name or number (default: by name, else 1)
+---@field item? string|integer ratings and titles: likewise (default: by name, else by place)
+---@field rating? string|integer ratings: likewise (default: by name, else 3)
+---@field title? string|integer titles: likewise (default: by name, else 2)
+---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
 
 ---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix
 ---with `names`, its text as codes with `levels`, and NaN for missing cells. NPZ gives what was

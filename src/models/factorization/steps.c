@@ -1,6 +1,7 @@
 /* Langevin dynamics, dx = gradient / (2 mass) dt + N(0, dt / mass), split in two. The prior and the
  * noise are solved exactly over any length of time, so a row is moved by them only when a batch
- * needs it. The batch's likelihood is a kick in the middle of its step.
+ * needs it. The likelihood's gradient is held at its value from the start of the step, so with one
+ * batch of all the ratings the mode is an exact fixed point.
  *
  * An epoch takes each rating once, in a new order. The errors of its batches then sum to nearly 0,
  * and widen the posterior far less than those of independent batches do. */
@@ -20,15 +21,15 @@ static double epoch_length(const sgbl_factorizer *chain, uint64_t step) {
     return chain->options.rate / (1 + chain->options.decay * (double)epoch);
 }
 
-/* The time, in its epoch, once `share` of a step is done. */
-static double time_in(const sgbl_factorizer *chain, uint64_t step, double share) {
+/* The time, in its epoch, at the start of a step or at its end. */
+static double time_in(const sgbl_factorizer *chain, uint64_t step, bool is_end) {
     double size = (double)sgbl_batches_size(&chain->batches), all = (double)chain->batches.rows;
     double before = (double)(step % sgbl_batches_per_epoch(&chain->batches)) * size;
-    return epoch_length(chain, step) * (before + share * fmin(size, all - before)) / all;
+    return epoch_length(chain, step) * fmin(before + (is_end ? size : 0), all) / all;
 }
 
 static double time_now(const sgbl_factorizer *chain) {
-    return chain->steps == 0 ? 0 : time_in(chain, chain->steps - 1, 1);
+    return chain->steps == 0 ? 0 : time_in(chain, chain->steps - 1, true);
 }
 
 /* Moves `values`, which are those of `row` or a copy, by the prior and the noise up to `time`. */
@@ -113,8 +114,10 @@ SGBL_VECTORIZED static void add_gradients(const sgbl_factorizer *chain, size_t c
     }
 }
 
-/* Returns the largest sum of squares of a row, or NaN. */
-SGBL_VECTORIZED static double kick(const sgbl_factorizer *chain, size_t touched, double scale) {
+/* Adds what the prior's pull over `duration` will turn into the likelihood's exact effect.
+ * Returns the largest sum of squares of a row, or NaN. */
+SGBL_VECTORIZED static double kick(const sgbl_factorizer *chain, size_t touched, double duration,
+                                   double scale) {
     size_t width = chain->width;
     double largest = 0;
     for (size_t slot = 0; slot < touched; slot++) {
@@ -125,7 +128,8 @@ SGBL_VECTORIZED static double kick(const sgbl_factorizer *chain, size_t touched,
 #pragma omp simd reduction(+ : squares)
         for (size_t col = 0; col < width; col++) {
             double mass = side->base_mass[col] + exposure * side->information[col];
-            values[col] += scale * gradient[col] / mass;
+            double pull = expm1(duration / 2 * side->precision[col] / mass);
+            values[col] += pull * scale * gradient[col] * side->sd[col] * side->sd[col];
             squares += values[col] * values[col];
         }
         largest = squares > largest || isnan(squares) ? squares : largest;
@@ -139,19 +143,18 @@ static sgbl_status step(sgbl_factorizer *chain) {
     if (chain->steps % sgbl_batches_per_epoch(&chain->batches) == 0)
         start_epoch(chain, &rng);
     size_t count = sgbl_batches_at(&chain->batches, chain->steps, chain->indices);
-    size_t touched = gather_rows(chain, count, time_in(chain, chain->steps, 0.5), &rng);
+    double start = time_in(chain, chain->steps, false);
+    size_t touched = gather_rows(chain, count, start, &rng);
     memset(chain->gradients, 0, touched * chain->width * sizeof *chain->gradients);
     add_gradients(chain, count);
 
-    /* A batch of n lasts n / N of the epoch, which cancels the N / n of its gradient. */
     double noise_variance = *chain->noise_sd * *chain->noise_sd;
-    double largest = kick(chain, touched, epoch_length(chain, chain->steps) / 2 / noise_variance);
+    double scale = (double)chain->batches.rows / (double)count / noise_variance;
+    double largest = kick(chain, touched, time_in(chain, chain->steps, true) - start, scale);
     chain->steps++;
     if (!(largest < LARGEST_VALUE * LARGEST_VALUE))
-        return sgbl_fail(SGBL_ENUMERIC,
-                         "the fit diverged at step %" PRIu64 ": lower the %s from %g", chain->steps,
-                         chain->options.is_sampling ? "step_size" : "learning_rate",
-                         chain->options.rate);
+        return sgbl_fail(SGBL_ENUMERIC, "the fit diverged at step %" PRIu64 ": lower the %s",
+                         chain->steps, chain->options.is_sampling ? "step_size" : "learning_rate");
     return SGBL_OK;
 }
 

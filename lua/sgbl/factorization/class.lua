@@ -1,0 +1,360 @@
+---Matrix factorization of ratings.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local copy_seed = require("sgbl.copy_seed")
+local fitted = require("sgbl.factorization.fitted")
+local ids = require("sgbl.ratings.ids")
+local join = require("sgbl.mcmc.rules").join
+local log = require("sgbl.log")
+local predict = require("sgbl.factorization.predict")
+local ratings_class = require("sgbl.ratings.class")
+
+---A rating is the mean of all, plus a bias of its user and one of its item, plus the dot product
+---of their factors, plus normal noise.
+---@class sgbl.Factorization
+---@field rank integer factors of each user and item
+---@field method? "sgld"|"map" of the latest fit
+---@field draws integer how many it holds: 0 before a fit, and 1 after MAP
+---@field users string[] a copy of the ids, in the order of the rows of `parameters`
+---@field items string[] likewise
+local Factorization = { __name = "sgbl.Factorization", __kind = "factorization" }
+
+local is_factorization = check.instance_of(Factorization)
+
+---@type table<table, { settings: sgbl.FactorizationOptions, fit?: sgbl.FittedFactors }>
+local private = setmetatable({}, { __mode = "k" })
+
+---@param caller string
+---@param model any
+---@return { settings: sgbl.FactorizationOptions, fit?: sgbl.FittedFactors }
+local function own(caller, model)
+  check.argument(caller, "self", model, is_factorization)
+  if not private[model] then
+    check.fail(caller, "self was not made by sgbl.models.matrix_factorization")
+  end
+  return private[model]
+end
+
+---@param caller string
+---@param model any
+---@return sgbl.FittedFactors
+local function fit_of(caller, model)
+  local fit = own(caller, model).fit
+  if not fit then
+    check.fail(caller, "the model has not been fitted")
+  end
+  return fit --[[@as sgbl.FittedFactors]]
+end
+
+---@param key any
+---@return any
+function Factorization:__index(key)
+  local parts = private[self]
+  local fit = parts and parts.fit
+  if key == "users" or key == "items" then
+    return fitted.copy(fit and fit.ratings[key] or {})
+  elseif key == "draws" then
+    return fit and #fit.draws or 0
+  elseif key == "method" then
+    return fit and fit.method
+  end
+  return key == "rank" and parts and parts.settings.rank or Factorization[key]
+end
+
+---@return string
+function Factorization:__tostring()
+  local fit, status = own("Factorization", self).fit, "not fitted"
+  if fit then
+    local held = fit.method == "map" and "the mode" or ("%d draws"):format(#fit.draws)
+    status = ("%s for %d users and %d items"):format(held, #fit.ratings.users, #fit.ratings.items)
+  end
+  return ("sgbl.Factorization of rank %d: %s"):format(self.rank, status)
+end
+
+---@class sgbl.FactorizationFitOptions
+---@field method? "sgld"|"map" draws from the posterior, or its mode by SGD (default "sgld")
+---@field epochs? integer passes over the ratings (default 600 for SGLD, 100 for MAP)
+---@field iterations? integer the same in steps, warm-up included (default: from `epochs`)
+---@field batch_size? integer ratings in a step (default a twentieth of them, up to 5000)
+---@field step_size? number SGLD: the steps of one epoch together, under a mass that is the
+---curvature (default 0.6)
+---@field warmup? integer SGLD: steps before the draws (default 200 epochs, or a third of the run)
+---@field draws? integer SGLD: how many to keep (default 100)
+---@field thin? integer SGLD: steps from one draw to the next (default 4 epochs)
+---@field learning_rate? number MAP: 1 makes an epoch about one diagonal Newton step (default 0.5)
+---@field decay? number MAP: epoch e, from 0, has learning_rate / (1 + decay * e) (default 0.05)
+---@field seed? sgbl.Seed (default: the model's, else drawn and logged)
+---@field on_step? fun(iteration: integer, model: sgbl.Factorization): boolean? called after each
+---epoch, with the model as it then is; false stops the run
+---@field checkpoint? string a file to resume from and to write
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
+
+---Fits the model from a fresh start. A step's cost is set by the batch and the rank, not by the
+---number of users or items. After Ctrl-C the model has the draws so far.
+---```lua
+---local ratings = sgbl.ratings({ user = { 1, 1, 2 }, item = { 7, 8, 7 }, rating = { 4, 2, 5 } })
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---print(model:fit(ratings, { method = "map", epochs = 5 }))
+---```
+---@param ratings sgbl.Ratings
+---@param options? sgbl.FactorizationFitOptions
+---@return sgbl.FactorizationFit
+function Factorization:fit(ratings, options)
+  local parts = own("Factorization:fit", self)
+  ratings_class.check("Factorization:fit", "the ratings", ratings)
+  local run = require("sgbl.factorization.fit")
+  return run(self, parts.settings, ratings:state(), options, function(fit)
+    parts.fit = fit
+  end)
+end
+
+local PAIR_RULE = { check.either(ids.rule, ids.list_rule), required = true }
+
+---@param caller string
+---@param fit sgbl.FittedFactors
+---@param given any
+---@return sgbl.Array users
+---@return sgbl.Array items
+local function codes_of(caller, fit, given)
+  if ratings_class.rule.accepts(given) then
+    ratings_class.check_parts(caller, given)
+    return ids.recode(given.users, given.user_codes, fit.user_index),
+      ids.recode(given.items, given.item_codes, fit.item_index)
+  end
+  check.argument(caller, "the pairs", given, check.table)
+  local lists = check.options(caller, given, { user = PAIR_RULE, item = PAIR_RULE })
+  local codes = {}
+  for role, index in pairs({ user = fit.user_index, item = fit.item_index }) do
+    local list = type(lists[role]) == "string" and { lists[role] } or lists[role]
+    local known, places = ids.encode(caller, role, list)
+    codes[role] = ids.recode(known, places, index)
+  end
+  local users, items = codes.user, codes.item
+  if type(lists.user) == "string" then
+    users = array.ones(#items) * users[1]
+  elseif type(lists.item) == "string" then
+    items = array.ones(#users) * items[1]
+  end
+  if #users ~= #items or #users == 0 then
+    check.fail(caller, "expected as many users as items, and some; got %d and %d", #users, #items)
+  end
+  return users, items
+end
+
+local level_rule = check.number_that("a number above 0 and below 1", function(value)
+  return value > 0 and value < 1
+end)
+
+local PREDICT_RULES = {
+  level = { level_rule, default = 0.9 },
+  noise = { check.boolean, default = true },
+  clip = { check.boolean, default = true },
+}
+
+---@class sgbl.RatingPredictOptions
+---@field level? number the probability of an interval (default 0.9)
+---@field noise? boolean false gives the uncertainty of the expected rating, not that of a new
+---rating (default true)
+---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
+
+---One value for each pair. A MAP fit has no `sd`, `lower` or `upper`.
+---@class sgbl.RatingPrediction
+---@field mean sgbl.Array
+---@field sd? sgbl.Array
+---@field lower? sgbl.Array the interval is that of a normal with this mean and sd
+---@field upper? sgbl.Array
+---@field is_seen sgbl.Array a mask: whether training had both the user and the item
+
+---@param caller string
+---@param model any
+---@param given any
+---@param options any
+---@return sgbl.RatingPrediction
+local function predict_pairs(caller, model, given, options)
+  local fit, chosen = fit_of(caller, model), check.options(caller, options, PREDICT_RULES)
+  local users, items = codes_of(caller, fit, given)
+  local prediction = predict.pairs(fit, users, items, chosen)
+  return chosen.clip and predict.clip(fit, prediction) or prediction
+end
+
+---Predicts ratings, averaged over the draws. A user or an item that training did not see is taken
+---to be a new one of the population, which widens the interval.
+---```lua
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---model:fit(sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } }), { draws = 40 })
+---local prediction = model:predict({ user = 1, item = { 8, "new" } }, { level = 0.8 })
+---print(prediction.mean, prediction.lower, prediction.upper)
+---```
+---@param wanted sgbl.Ratings|table or `{ user =, item = }`, each an id or a list of them
+---@param options? sgbl.RatingPredictOptions
+---@return sgbl.RatingPrediction
+function Factorization:predict(wanted, options)
+  return predict_pairs("Factorization:predict", self, wanted, options)
+end
+
+---@class sgbl.RatingScore
+---@field count integer
+---@field unseen integer ratings whose user or item training did not see; they count like the rest
+---@field rmse number
+---@field rmse_stderr number as if the errors were independent
+---@field mae number
+---@field coverage? number the share of the ratings inside their intervals; none for MAP
+---@field width? number the mean length of those intervals
+
+---Compares predictions with held-out ratings.
+---```lua
+---local ratings = sgbl.ratings({ user = { 1, 1, 2 }, item = { 7, 8, 7 }, rating = { 4, 2, 5 } })
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---model:fit(ratings:take({ 1, 2 }), { method = "map", epochs = 5 })
+---print(model:score(ratings:take({ 3 })).rmse)
+---```
+---@param ratings sgbl.Ratings
+---@param options? sgbl.RatingPredictOptions
+---@return sgbl.RatingScore
+function Factorization:score(ratings, options)
+  local caller = "Factorization:score"
+  check.argument(caller, "the ratings", ratings, ratings_class.rule)
+  return predict.score(predict_pairs(caller, self, ratings, options), ratings.values)
+end
+
+---@class sgbl.RecommendOptions
+---@field count? integer the length of the list (default 10)
+---@field by? "mean"|"lower"|"upper" the order: "lower" favors safe bets, and "upper" items worth
+---exploring (default "mean")
+---@field include_rated? boolean list what the user rated in training too (default false)
+---@field level? number the probability of an interval (default 0.9)
+---@field noise? boolean true gives intervals for a new rating, not the expected one (default false)
+---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
+
+---@class sgbl.Recommendation
+---@field item string
+---@field mean number
+---@field sd? number none for MAP
+---@field lower? number
+---@field upper? number
+
+local RECOMMEND_RULES = join(PREDICT_RULES, {
+  count = { check.count, default = 10 },
+  by = { check.one_of("mean", "lower", "upper"), default = "mean" },
+  include_rated = { check.boolean, default = false },
+  noise = { check.boolean, default = false },
+})
+
+---The items that a user is expected to rate highest, best first. For a user that training did not
+---see, they are those of the population, and a message says so.
+---```lua
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---model:fit(sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } }), { draws = 40 })
+---local best = model:recommend(1, { count = 5 })[1]
+---print(best.item, best.mean, best.lower, best.upper)
+---```
+---@param user sgbl.Id
+---@param options? sgbl.RecommendOptions
+---@return sgbl.Recommendation[]
+function Factorization:recommend(user, options)
+  local caller = "Factorization:recommend"
+  local fit, chosen = fit_of(caller, self), check.options(caller, options, RECOMMEND_RULES)
+  local id = check.argument(caller, "the user", user, ids.rule)
+  if fit.method == "map" and chosen.by ~= "mean" then
+    check.fail(caller, 'by = "%s" needs intervals: fit with method = "sgld"', chosen.by)
+  elseif not fit.user_index[id] then
+    log.info("%s: user %s has no ratings in training, so the list is not personal", caller, id)
+  end
+  return predict.best_items(fit, fit.user_index[id] or 0, chosen)
+end
+
+---In the units of the ratings, with rows in the order of the model's `users` and `items`.
+---@class sgbl.FactorParameters
+---@field mean number of the training ratings
+---@field user_bias sgbl.Array
+---@field item_bias sgbl.Array
+---@field user_factors? sgbl.Array users x rank; none at rank 0
+---@field item_factors? sgbl.Array
+---@field noise_sd sgbl.Array one for each user
+
+---A copy of one draw. Factors of different draws may be rotated against each other, so average
+---what is computed from them, never the factors.
+---```lua
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---model:fit(sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } }), { method = "map" })
+---print(model:parameters().item_factors)
+---```
+---@param number? integer from 1 to `draws` (default the last)
+---@return sgbl.FactorParameters
+function Factorization:parameters(number)
+  local caller = "Factorization:parameters"
+  local fit = fit_of(caller, self)
+  number =
+    check.argument(caller, "the draw", number or #fit.draws, check.integer_from(1, #fit.draws))
+  local draw, rank = fit.draws[number], private[self].settings.rank
+  local values = { mean = fit.center, noise_sd = draw.noise_sds:slice(2):to("double") * fit.scale }
+  for role, rows in pairs({ user = draw.users:to("double"), item = draw.items:to("double") }) do
+    values[role .. "_bias"] = rows:column(1) * fit.scale
+    values[role .. "_factors"] = rank > 0 and rows:t():slice(2):t() * math.sqrt(fit.scale) or nil
+  end
+  return values
+end
+
+---The settings, the draws and the training ratings, as `sgbl.save` stores them.
+---```lua
+---print(sgbl.models.matrix_factorization({ rank = 2 }):state().settings.rank)
+---```
+---@return table
+function Factorization:state()
+  local parts = own("Factorization:state", self)
+  local fit = parts.fit
+  local stored = fit and { method = fit.method, ratings = fit.ratings, draws = fit.draws }
+  return fitted.copy({ settings = parts.settings, fit = stored })
+end
+
+local SETTINGS = {
+  rank = { check.integer_from(0, 1000), default = 20 },
+  noise = { check.one_of("by_user", "shared") },
+  noise_sd = { check.positive },
+  bias_sd = { check.positive },
+  factor_sd = { check.positive },
+  seed = { check.seed },
+}
+
+local class = {}
+
+---@param caller string
+---@param options any
+---@return sgbl.Factorization
+function class.new(caller, options)
+  local settings = check.options(caller, options, SETTINGS)
+  if settings.noise_sd and settings.noise == "by_user" then
+    check.fail(caller, 'noise_sd fixes one noise for all users, so leave out noise = "by_user"')
+  end
+  settings.noise = settings.noise or settings.noise_sd and "shared" or "by_user"
+  settings.seed = settings.seed and copy_seed(settings.seed)
+  local model = setmetatable({}, Factorization)
+  private[model] = { settings = settings }
+  return model
+end
+
+---@param caller string
+---@param state any whose arrays it takes over
+---@return sgbl.Factorization
+function class.from_state(caller, state)
+  check.argument(caller, "the state", state, check.table)
+  local model = class.new(caller, check.argument(caller, "settings", state.settings, check.table))
+  private[model].fit = state.fit and fitted.from_state(caller, state.fit, model.rank)
+  return model
+end
+
+---Takes on a state, and returns the model. One that is not sound changes nothing.
+---```lua
+---local state = sgbl.models.matrix_factorization({ rank = 2 }):state()
+---print(sgbl.models.matrix_factorization():restore(state))
+---```
+---@param state table
+---@return sgbl.Factorization self
+function Factorization:restore(state)
+  local caller = "Factorization:restore"
+  own(caller, self)
+  private[self] = private[class.from_state(caller, class.from_state(caller, state):state())]
+  return self
+end
+
+return class

@@ -1,0 +1,198 @@
+---`Factorization:fit`: runs the chain in `sgbl.loop` and collects its draws.
+local array = require("sgbl.array")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local diagnostics = require("sgbl.native.diagnostics")
+local fitted = require("sgbl.factorization.fitted")
+local join = require("sgbl.mcmc.rules").join
+local log = require("sgbl.log")
+local loop = require("sgbl.loop").loop
+local native = require("sgbl.native.factorization")
+local plans = require("sgbl.factorization.plan")
+
+local CALLER = "Factorization:fit"
+
+---Ctrl-C and the progress bar are served after about this many products of factors.
+local WORK_IN_STRIDE = 1e7
+local PROBES, LOWEST_ESS, HIGHEST_RHAT = 200, 20, 1.1
+
+---How a fit went.
+---@class sgbl.FactorizationFit
+---@field method "sgld"|"map"
+---@field iterations integer steps done in all
+---@field epochs number the same in passes over the ratings
+---@field seconds number
+---@field stopped boolean whether `on_step` ended the run
+---@field ess? number SGLD: the median effective sample size of 200 predictions
+---@field rhat? number SGLD: their median split R-hat
+---@field seed sgbl.Seed
+---@field warnings string[]
+local FactorizationFit = { __name = "sgbl.FactorizationFit" }
+
+---@return string
+function FactorizationFit:__tostring()
+  local text = "%s: %d steps (%.4g epochs) in %.1f s"
+  local lines = { text:format(self.method:upper(), self.iterations, self.epochs, self.seconds) }
+  if self.ess then
+    local mixing = "; a typical prediction has %.0f effective draws and R-hat %.2f"
+    lines[1] = lines[1] .. mixing:format(self.ess, self.rhat)
+  end
+  for _, warning in ipairs(self.warnings) do
+    lines[#lines + 1] = "warning: " .. warning
+  end
+  return table.concat(lines, "\n")
+end
+
+---A chain and its draws so far.
+---@class (private) sgbl.FactorRun
+---@field plan table
+---@field base sgbl.FittedFactors without draws
+---@field chain userdata
+---@field steps integer
+---@field draws sgbl.FactorDraw[]
+---@field publish fun(fit: sgbl.FittedFactors)
+local Run = {}
+Run.__index = Run
+
+---@param target integer
+function Run:advance_to(target)
+  local plan = self.plan
+  while self.steps < target do
+    local wants_draw = plan.is_sampling and #self.draws < plan.draws
+    local next_draw = wants_draw and plan.warmup + (#self.draws + 1) * plan.thin or target
+    local pause = math.min(math.max(next_draw, self.steps + 1), target)
+    native.run(self.chain, pause - self.steps)
+    self.steps = pause
+    if wants_draw and pause >= next_draw then
+      table.insert(self.draws, native.read(self.chain))
+    end
+  end
+end
+
+---Draws are never written to, so they need no copies.
+---@return table
+function Run:state()
+  local steps, values = native.state(self.chain)
+  return { steps = steps, values = values, draws = self.draws }
+end
+
+---@param state table
+function Run:restore(state)
+  self.draws = fitted.check_draws(CALLER, state.draws, self.base.ratings, self.plan.rank)
+  native.restore(self.chain, state.steps, state.values)
+  self.steps = state.steps
+end
+
+---Gives the model the draws so far, or without any the current position.
+function Run:update_model()
+  local draws = table.move(self.draws, 1, #self.draws, 1, {})
+  draws[1] = draws[1] or native.read(self.chain)
+  self.publish(join(self.base, { draws = draws }))
+end
+
+---@param problem any
+function Run:__close(problem)
+  if type(problem) == "string" and problem:find("interrupted") then
+    self:update_model()
+  end
+end
+
+---Factors may rotate and change sign freely, so it is predictions that must mix.
+---@param run sgbl.FactorRun
+---@param result sgbl.FactorizationFit
+local function diagnose(run, result)
+  local ratings, series = run.base.ratings, {}
+  local count = #ratings.values
+  local rows = (array.range(math.min(PROBES, count)) * math.max(count / PROBES, 1)):round()
+  local users, items = ratings.user_codes:take(rows), ratings.item_codes:take(rows)
+  for number, draw in ipairs(run.draws) do
+    series[number] = native.predict(users, items, draw)
+  end
+  local sizes, rhats = {}, {}
+  for _, row in ipairs(#series > 0 and diagnostics.summary(array.matrix(series), 1) or {}) do
+    if not row.undefined then
+      sizes[#sizes + 1], rhats[#rhats + 1] = row.ess_bulk, row.rhat
+    end
+  end
+  if #sizes == 0 then
+    log.warn(result.warnings, "%s: %d draws are too few for means and intervals", CALLER, #series)
+    return
+  end
+  result.ess, result.rhat = array.vector(sizes):median(), array.vector(rhats):median()
+  if result.ess < LOWEST_ESS or result.rhat > HIGHEST_RHAT then
+    local text = "%s: a typical prediction has %.0f effective draws and R-hat %.2f, so intervals "
+      .. "may be too narrow: run more epochs"
+    log.warn(result.warnings, text, CALLER, result.ess, result.rhat)
+  end
+end
+
+---@param plan table
+---@param base sgbl.FittedFactors
+---@return userdata
+local function new_chain(plan, base)
+  local ratings = base.ratings
+  if not (base.scale > 0 and base.scale < math.huge) then
+    check.fail(CALLER, "the sd of the ratings is %g: rescale them", base.scale)
+  end
+  -- A chain moves by half its step size times the gradient.
+  local rate = plan.step_size or 2 * plan.learning_rate
+  local standardized = (ratings.values - base.center) / base.scale
+  return native.fit(
+    ratings.user_codes,
+    ratings.item_codes,
+    standardized,
+    join(plan, { rate = rate })
+  )
+end
+
+---@param model sgbl.Factorization
+---@param settings sgbl.FactorizationOptions
+---@param ratings sgbl.RatingParts which it takes over
+---@param options any
+---@param publish fun(fit: sgbl.FittedFactors) gives the model a fit
+---@return sgbl.FactorizationFit
+return function(model, settings, ratings, options, publish)
+  local plan = plans.make(CALLER, settings, ratings, options)
+  plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed or settings.seed)
+  local base = fitted.new(plan.method, ratings, {})
+  plans.set_priors(plan, settings, base.scale)
+  local run <close> = setmetatable(
+    { plan = plan, base = base, chain = new_chain(plan, base), steps = 0, draws = {} },
+    Run
+  )
+  run.publish = publish
+
+  local work_in_step = plan.batch_size * (plan.rank + 10) + 100
+  local outcome = loop({
+    name = CALLER,
+    label = plan.method,
+    iterations = plan.iterations,
+    stride = plan.on_step and plan.epoch or math.ceil(WORK_IN_STRIDE / work_in_step),
+    step = function(first, count)
+      run:advance_to(first - 1 + count)
+    end,
+    on_step = plan.on_step and function(iteration)
+      run:update_model()
+      return plan.on_step(iteration, model)
+    end,
+    objects = { run = run },
+    identity = plan.checkpoint and plans.identity(plan, ratings),
+    checkpoint = plan.checkpoint,
+    checkpoint_every = plan.checkpoint_every,
+  })
+  run:update_model()
+
+  local result = setmetatable({
+    method = plan.method,
+    iterations = outcome.iterations,
+    epochs = outcome.iterations / plan.epoch,
+    seconds = outcome.seconds,
+    stopped = outcome.stopped,
+    seed = plan.seed,
+    warnings = {},
+  }, FactorizationFit)
+  if plan.is_sampling then
+    diagnose(run, result)
+  end
+  return result
+end

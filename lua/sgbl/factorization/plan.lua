@@ -1,0 +1,124 @@
+---Turns the options of `Factorization:fit` into what the chain and the loop take.
+local check = require("sgbl.check")
+local join = require("sgbl.mcmc.rules").join
+local memory_fault = require("sgbl.native.sampler").memory_fault
+
+local plans = {}
+
+local STEPS_IN_EPOCH, LARGEST_BATCH = 20, 5000
+local WARMUP_EPOCHS, THIN_EPOCHS, DRAWS, MAP_EPOCHS = 200, 4, 100, 100
+
+---For ratings of sd 1. A mode cannot learn them, since it would shrink the priors to nothing.
+local MAP_SDS = { noise_sd = 0.8, bias_sd = 0.4, factor_sd = 0.22 }
+
+local method_rule = check.one_of("sgld", "map")
+local steps_rule = check.integer_from(1, 1 << 53)
+local int_rule = check.integer_from(1, 2147483647)
+
+local SHARED = {
+  method = { method_rule, default = "sgld" },
+  iterations = { steps_rule },
+  epochs = { int_rule },
+  batch_size = { int_rule },
+  seed = { check.seed },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
+
+local RULES = {
+  map = join(SHARED, {
+    learning_rate = { check.positive, default = 0.5 },
+    decay = { check.nonnegative, default = 0.05 },
+  }),
+  sgld = join(SHARED, {
+    step_size = { check.positive, default = 0.6 },
+    warmup = { check.integer_from(0, 1 << 53) },
+    thin = { int_rule },
+    draws = { int_rule },
+  }),
+}
+
+---Of the length, `draws` and `thin`, any two give the third.
+---@param caller string
+---@param plan table
+local function plan_draws(caller, plan)
+  local total, usual_warmup = plan.iterations, WARMUP_EPOCHS * plan.epoch
+  plan.warmup = plan.warmup or total and math.min(usual_warmup, total // 3) or usual_warmup
+  if not total then
+    plan.thin, plan.draws = plan.thin or THIN_EPOCHS * plan.epoch, plan.draws or DRAWS
+    plan.iterations = plan.warmup + plan.draws * plan.thin
+    return
+  elseif plan.thin and plan.draws then
+    check.fail(caller, "give at most two of iterations (or epochs), draws and thin")
+  end
+  local steps = total - plan.warmup
+  plan.thin = plan.thin or math.max(steps // (plan.draws or DRAWS), plan.draws and 1 or plan.epoch)
+  if steps < plan.thin * (plan.draws or 1) then
+    check.fail(caller, "%d iterations leave too few after warmup = %d", total, plan.warmup)
+  end
+  plan.draws = plan.draws or steps // plan.thin
+end
+
+---@param caller string
+---@param plan table
+local function check_memory(caller, plan)
+  local floats = (plan.users + plan.items + 0.0) * (plan.rank + 1) * plan.draws
+  local fault = memory_fault(plan.checkpoint and floats or floats / 2)
+  if fault then
+    check.fail(caller, "%d draws do not fit; lower draws or the rank (%s)", plan.draws, fault)
+  end
+end
+
+---@param caller string
+---@param settings sgbl.FactorizationOptions
+---@param ratings sgbl.RatingParts
+---@param options any
+---@return table
+function plans.make(caller, settings, ratings, options)
+  local method = type(options) == "table" and options.method or "sgld"
+  check.argument(caller, 'option "method"', method, method_rule)
+  local plan = check.options(caller, options, RULES[method])
+  local count = #ratings.values
+  local usual_batch = math.min(math.ceil(count / STEPS_IN_EPOCH), LARGEST_BATCH)
+  plan.batch_size = math.min(plan.batch_size or usual_batch, count)
+  plan.epoch = math.ceil(count / plan.batch_size)
+  plan.users, plan.items, plan.rank = #ratings.users, #ratings.items, settings.rank
+  plan.is_sampling, plan.has_noise_by_user = method == "sgld", settings.noise == "by_user"
+  if plan.iterations and plan.epochs then
+    check.fail(caller, "give iterations or epochs, not both")
+  end
+  plan.iterations = plan.iterations or plan.epochs and plan.epochs * plan.epoch
+  if plan.is_sampling then
+    plan_draws(caller, plan)
+    check_memory(caller, plan)
+  else
+    plan.iterations = plan.iterations or MAP_EPOCHS * plan.epoch
+  end
+  return plan
+end
+
+---Adds the sds for standardized ratings; those left out are learned.
+---@param plan table
+---@param settings sgbl.FactorizationOptions
+---@param scale number the sd of the ratings
+function plans.set_priors(plan, settings, scale)
+  for name, usual in pairs(MAP_SDS) do
+    local unit = name == "factor_sd" and math.sqrt(scale) or scale
+    plan[name] = settings[name] and settings[name] / unit or not plan.is_sampling and usual or nil
+  end
+end
+
+---What a resumed run must share.
+---@param plan table
+---@param ratings sgbl.RatingParts
+---@return table
+function plans.identity(plan, ratings)
+  local identity = join(plan, { ratings = ratings })
+  for _, name in ipairs({ "iterations", "epochs", "draws", "checkpoint", "checkpoint_every" }) do
+    identity[name] = nil
+  end
+  return identity
+end
+
+return plans

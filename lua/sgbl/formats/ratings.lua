@@ -1,0 +1,30 @@
+---One rating a line, as in MovieLens' ratings.csv, ratings.dat and u.data.
+local check = require("sgbl.check")
+local duplicates = require("sgbl.ratings.duplicates")
+local files = require("sgbl.ratings.files")
+local native = require("sgbl.native.rating_files")
+
+---@type sgbl.Format
+return {
+  patterns = { "^u%.data$", "^ratings%.dat$", "^u%w%.base$", "^u%w%.test$" },
+  load_options = {
+    header = { check.boolean },
+    user = files.column_option,
+    item = files.column_option,
+    rating = files.column_option,
+    duplicates = { duplicates.rule },
+  },
+  load = function(path, options)
+    local users, items, user_codes, item_codes, values, count, note =
+      native.read_ratings(path, options.header, options.user, options.item, options.rating)
+    files.tell(path, note)
+    local parts = { users = users, items = items }
+    if count == 0 then
+      check.fail("sgbl.load", "%s: it holds no ratings", path)
+    end
+    parts.user_codes, parts.item_codes = user_codes:slice(1, count), item_codes:slice(1, count)
+    parts.values = values:slice(1, count)
+    duplicates.settle("sgbl.load: " .. path, parts, options.duplicates)
+    return require("sgbl.ratings.class").new(parts)
+  end,
+}

@@ -1,0 +1,19 @@
+---The titles of items by their ids, as in MovieLens' movies.csv, movies.dat and u.item.
+local check = require("sgbl.check")
+local files = require("sgbl.ratings.files")
+local native = require("sgbl.native.rating_files")
+
+---@type sgbl.Format
+return {
+  patterns = { "^u%.item$", "^movies%.dat$" },
+  load_options = {
+    header = { check.boolean },
+    item = files.column_option,
+    title = files.column_option,
+  },
+  load = function(path, options)
+    local titles, note = native.read_titles(path, options.header, options.item, options.title)
+    files.tell(path, note)
+    return titles
+  end,
+}

@@ -1,0 +1,97 @@
+/* sgbl.native.rating_files */
+#include "bind/io.h"
+#include "sgbl/ratings.h"
+
+static void release_list(void *list) {
+    sgbl_list_free(list);
+}
+
+/* (path, header, a name or number or nil for each field) */
+static sgbl_list *open_list(lua_State *L, sgbl_list_kind kind) {
+    enum { FIRST_FIELD = 3 };
+    lua_settop(L, FIRST_FIELD + SGBL_LIST_FIELDS - 1);
+    sgbl_list_options options = {.kind = kind};
+    if (!lua_isnil(L, 2))
+        options.header = lua_toboolean(L, 2) ? SGBL_YES : SGBL_NO;
+    for (int field = 0; field < SGBL_LIST_FIELDS; field++) {
+        if (lua_type(L, FIRST_FIELD + field) == LUA_TSTRING)
+            options.columns[field].name = bind_check_string(L, FIRST_FIELD + field);
+        else if (!lua_isnil(L, FIRST_FIELD + field))
+            options.columns[field].number = bind_check_size(L, FIRST_FIELD + field);
+    }
+    sgbl_input *input = bind_io_input(L, 1);
+    void **slot = bind_io_guard(L, release_list);
+    sgbl_list *list;
+    bind_check_status(L, sgbl_list_open(input, &options, &list));
+    *slot = list;
+    return list;
+}
+
+static bool next_row(lua_State *L, sgbl_list *list, sgbl_list_row *row) {
+    bind_check_status(L, sgbl_list_next(list, row));
+    return row->fields[0] != NULL;
+}
+
+/* The table at `ids` lists the ids in order of arrival, and the one at `codes` is its inverse. */
+static double code_of(lua_State *L, const char *id, int ids, int codes) {
+    bool is_new = lua_getfield(L, codes, id) == LUA_TNIL;
+    lua_Integer code = is_new ? (lua_Integer)lua_rawlen(L, ids) + 1 : lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    if (is_new) {
+        lua_pushstring(L, id);
+        lua_rawseti(L, ids, code);
+        lua_pushinteger(L, code);
+        lua_setfield(L, codes, id);
+    }
+    return (double)code;
+}
+
+static int push_table(lua_State *L) {
+    lua_newtable(L);
+    return lua_gettop(L);
+}
+
+/* -> user ids, item ids, user codes, item codes, ratings, how many of those were read, a note */
+static int read_ratings(lua_State *L) {
+    sgbl_list *list = open_list(L, SGBL_RATING_LIST);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    int user_codes = push_table(L), item_codes = push_table(L);
+    int user_ids = push_table(L), item_ids = push_table(L);
+    double *users = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
+    double *items = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
+    double *ratings = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
+    size_t count = 0;
+    for (sgbl_list_row row; next_row(L, list, &row); count++) {
+        users[count] = code_of(L, row.fields[0], user_ids, user_codes);
+        items[count] = code_of(L, row.fields[1], item_ids, item_codes);
+        ratings[count] = row.rating;
+    }
+    lua_pushinteger(L, (lua_Integer)count);
+    lua_pushstring(L, sgbl_list_note(list));
+    return 7;
+}
+
+/* -> titles by id, a note */
+static int read_titles(lua_State *L) {
+    sgbl_list *list = open_list(L, SGBL_TITLE_LIST);
+    int titles = push_table(L);
+    for (sgbl_list_row row; next_row(L, list, &row); lua_settop(L, titles)) {
+        lua_pushstring(L, row.fields[1]);
+        if (lua_getfield(L, titles, row.fields[0]) != LUA_TNIL && !lua_rawequal(L, -1, -2))
+            bind_error(L, "%s, line %zu: item %.60s already has another title", lua_tostring(L, 1),
+                       row.line, row.fields[0]);
+        lua_pop(L, 1);
+        lua_setfield(L, titles, row.fields[0]);
+    }
+    lua_pushstring(L, sgbl_list_note(list));
+    return 2;
+}
+
+int luaopen_sgbl_native_rating_files(lua_State *L);
+int luaopen_sgbl_native_rating_files(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"read_ratings", read_ratings}, {"read_titles", read_titles}, {NULL, NULL}};
+    lua_newtable(L);
+    bind_io_set_functions(L, "sgbl.load", functions);
+    return 1;
+}

@@ -1,0 +1,287 @@
+#include "sgbl/ratings.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/csv/cells.h"
+#include "io/csv/dialect.h"
+#include "io/grow.h"
+
+typedef struct {
+    const char *role;
+    const char *usual_names; /* in lower case and only letters, each between spaces */
+} field_type;
+
+static const field_type USER = {"user", " user userid uid customer customerid reviewerid "};
+static const field_type ITEM = {
+    "item", " item itemid iid movie movieid film filmid product productid bookid isbn asin "};
+static const field_type RATING = {"rating", " rating ratings score stars overall bookrating "};
+static const field_type TITLE = {"title", " title name movietitle booktitle "};
+
+enum { RATING_FIELD = 2 };
+
+struct sgbl_list {
+    sgbl_list_options options;
+    const field_type *types[SGBL_LIST_FIELDS];
+    size_t field_count;
+    size_t places[SGBL_LIST_FIELDS];
+
+    sgbl_records records;
+    sgbl_csv_options csv;
+    sgbl_dialect dialect;
+    const char *separator; /* NULL for CSV */
+    const char **cells;
+    size_t cell_count, cell_capacity;
+
+    size_t rows, rows_read;
+    char note[SGBL_MESSAGE_SIZE];
+};
+
+static sgbl_status add_cell(sgbl_list *list, const char *text) {
+    if (list->cell_count == SGBL_CSV_MAX_COLUMNS)
+        return sgbl_bad_record(&list->records, "it has over %d cells", SGBL_CSV_MAX_COLUMNS);
+    sgbl_status status =
+        sgbl_grow(&list->cells, &list->cell_capacity, list->cell_count + 1, sizeof text);
+    if (status == SGBL_OK)
+        list->cells[list->cell_count++] = text;
+    return status;
+}
+
+static char *trimmed(char *text) {
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length > 0 && strchr(" \t\x1A", text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+/* The next line that is not blank, or NULL. */
+static sgbl_status next_line(sgbl_list *list, char **line) {
+    sgbl_status status;
+    do
+        status = sgbl_input_line(list->records.input, line);
+    while (status == SGBL_OK && *line && *trimmed(*line) == '\0');
+    list->records.line = list->records.input->line;
+    return status;
+}
+
+/* Leaves no cells at the end of the file. */
+static sgbl_status next_cells(sgbl_list *list) {
+    list->cell_count = 0;
+    char *rest = NULL;
+    sgbl_status status =
+        list->separator ? next_line(list, &rest) : sgbl_records_next(&list->records);
+    for (size_t i = 0; status == SGBL_OK && !list->separator && i < list->records.count; i++)
+        status = add_cell(list, sgbl_cell_unescaped(sgbl_records_cell(&list->records, i)));
+    while (status == SGBL_OK && rest) {
+        char *cell = rest;
+        rest = strstr(cell, list->separator);
+        if (rest) {
+            *rest = '\0';
+            rest += strlen(list->separator);
+        }
+        status = add_cell(list, trimmed(cell));
+    }
+    return status;
+}
+
+/* Stands at the first row, which may be a header. */
+static sgbl_status find_dialect(sgbl_list *list) {
+    char *line = NULL;
+    sgbl_status status = next_line(list, &line);
+    if (status != SGBL_OK || !line)
+        return status == SGBL_OK ? sgbl_bad_file(list->records.input, "it is empty") : status;
+    const char *mark = line + strcspn(line, ",;\t|"), *colons = strstr(line, "::");
+    if (colons && colons < mark)
+        list->separator = "::";
+    else if (*mark == '|')
+        list->separator = "|";
+
+    /* Ids may be text, so the table's own test for a header is kept out of it. */
+    list->csv = (sgbl_csv_options){.delimiters = ",;\t ", .header = SGBL_YES};
+    if (list->separator)
+        list->csv.decimal = '.';
+    else
+        status = sgbl_dialect_detect(&list->records, &list->csv, &list->dialect);
+    if (status == SGBL_OK)
+        status = sgbl_records_restart(&list->records);
+    if (status == SGBL_OK)
+        status = next_cells(list);
+    if (list->separator)
+        list->dialect.cells = list->cell_count;
+    return status;
+}
+
+static bool is_named(const sgbl_list *list, size_t field, const char *cell) {
+    if (list->options.columns[field].name)
+        return strcmp(cell, list->options.columns[field].name) == 0;
+    char word[32] = " ";
+    size_t length = 1;
+    for (; *cell && length + 2 < sizeof word; cell++)
+        if (isalnum((unsigned char)*cell))
+            word[length++] = (char)tolower((unsigned char)*cell);
+    word[length] = ' ';
+    return strstr(list->types[field]->usual_names, word) != NULL;
+}
+
+/* The column, from 1, that the current cells give the field's name, or 0. */
+static size_t named_column(const sgbl_list *list, size_t field) {
+    for (size_t i = 0; i < list->cell_count; i++)
+        if (is_named(list, field, list->cells[i]))
+            return i + 1 + list->dialect.header_lacks_corner;
+    return 0;
+}
+
+static bool has_header(const sgbl_list *list) {
+    if (list->options.header != SGBL_DETECT)
+        return list->options.header == SGBL_YES;
+    for (size_t field = 0; field < list->field_count; field++)
+        if (list->options.columns[field].name)
+            return true;
+    size_t texts = 0;
+    for (size_t i = 0; i < list->cell_count; i++) {
+        double value;
+        sgbl_cell_kind kind = sgbl_cell_read(list->cells[i], &list->csv, &value);
+        if (kind == SGBL_CELL_NUMBER || sgbl_cell_resembles_number(list->cells[i]))
+            return false;
+        texts += kind == SGBL_CELL_TEXT;
+    }
+    return list->options.kind == SGBL_RATING_LIST ? texts >= list->field_count
+                                                  : named_column(list, 1) > 0;
+}
+
+/* A column of an unknown name is taken by its place only if all the others are in theirs. */
+static sgbl_status find_columns(sgbl_list *list, bool is_header) {
+    const char *unnamed = NULL;
+    bool is_in_order = !is_header || (*list->cells[0] && !list->dialect.header_lacks_corner);
+    for (size_t field = 0; field < list->field_count; field++) {
+        sgbl_list_column wanted = list->options.columns[field];
+        size_t number = wanted.number;
+        if (number == 0 && is_header)
+            number = named_column(list, field);
+        if (number == 0 && wanted.name)
+            return sgbl_bad_record(&list->records, "there is no column \"%s\"", wanted.name);
+        if (number == 0 && !unnamed)
+            unnamed = list->types[field]->role;
+        list->places[field] = number > 0 ? number - 1 : field;
+        is_in_order = is_in_order && list->places[field] == field;
+        if (list->places[field] >= list->dialect.cells)
+            return sgbl_bad_record(
+                &list->records, "expected the %s in column %zu, but there are %zu",
+                list->types[field]->role, list->places[field] + 1, list->dialect.cells);
+    }
+    if (unnamed && !is_in_order)
+        return sgbl_bad_record(&list->records,
+                               "cannot tell which column is the %s; give its name or number as "
+                               "the option %s",
+                               unnamed, unnamed);
+    for (size_t field = 0; field < list->field_count; field++)
+        if (list->places[field] == list->places[(field + 1) % list->field_count])
+            return sgbl_bad_record(&list->records, "column %zu is asked for twice",
+                                   list->places[field] + 1);
+    if (unnamed && is_header)
+        (void)snprintf(
+            list->note, sizeof list->note,
+            "line %zu was taken for a header, and its first columns for %s", list->records.line,
+            list->options.kind == SGBL_RATING_LIST ? "user, item and rating" : "item and title");
+    else if (list->dialect.title_lines > 0)
+        (void)snprintf(list->note, sizeof list->note,
+                       "the table starts at line %zu; what is above was passed over",
+                       list->records.line);
+    return SGBL_OK;
+}
+
+static sgbl_status count_rows(sgbl_list *list, bool is_header) {
+    sgbl_status status = SGBL_OK;
+    for (bool has_row = true; has_row && status == SGBL_OK; list->rows += has_row) {
+        char *line = NULL;
+        status = list->separator ? next_line(list, &line) : sgbl_records_pass(&list->records);
+        has_row = list->separator ? line != NULL : list->records.count > 0;
+    }
+    list->rows += !is_header;
+    if (status == SGBL_OK && list->rows == 0)
+        return sgbl_bad_file(list->records.input, "it has a header but no rows");
+    if (status == SGBL_OK && list->rows > SGBL_MAX_DIMENSION)
+        return sgbl_too_big(list->records.input, "it has over 2^31 - 1 rows");
+    if (status == SGBL_OK)
+        status = sgbl_records_restart(&list->records);
+    return status == SGBL_OK && is_header ? next_cells(list) : status;
+}
+
+static sgbl_status prepare(sgbl_list *list) {
+    sgbl_status status = find_dialect(list);
+    if (status != SGBL_OK)
+        return status;
+    if (list->cell_count == 0)
+        return sgbl_bad_file(list->records.input, "it holds no table");
+    bool is_header = has_header(list);
+    status = find_columns(list, is_header);
+    return status == SGBL_OK ? count_rows(list, is_header) : status;
+}
+
+sgbl_status sgbl_list_open(sgbl_input *input, const sgbl_list_options *options, sgbl_list **out) {
+    *out = NULL;
+    sgbl_list *list = malloc(sizeof *list);
+    if (!list)
+        return sgbl_out_of_memory();
+    if (options->kind == SGBL_RATING_LIST)
+        *list = (sgbl_list){.types = {&USER, &ITEM, &RATING}, .field_count = 3};
+    else
+        *list = (sgbl_list){.types = {&ITEM, &TITLE}, .field_count = 2};
+    list->options = *options;
+    list->records.input = input;
+    sgbl_status status = prepare(list);
+    if (status == SGBL_OK)
+        *out = list;
+    else
+        sgbl_list_free(list);
+    return status;
+}
+
+void sgbl_list_free(sgbl_list *list) {
+    if (!list)
+        return;
+    sgbl_records_release(&list->records);
+    free(list->cells);
+    free(list);
+}
+
+size_t sgbl_list_rows(const sgbl_list *list) {
+    return list->rows;
+}
+
+const char *sgbl_list_note(const sgbl_list *list) {
+    return list->note;
+}
+
+static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
+    size_t width = list->dialect.cells, filled = list->cell_count;
+    while (filled > width && *list->cells[filled - 1] == '\0')
+        filled--;
+    if (filled != width)
+        return sgbl_bad_record(&list->records, "expected %zu cells, got %zu", width, filled);
+    for (size_t field = 0; field < list->field_count; field++) {
+        row->fields[field] = list->cells[list->places[field]];
+        if (*row->fields[field] == '\0' && list->types[field] != &TITLE)
+            return sgbl_bad_record(&list->records, "the %s is empty", list->types[field]->role);
+    }
+    const char *rating = row->fields[RATING_FIELD];
+    if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||
+                   !isfinite(row->rating)))
+        return sgbl_bad_record(&list->records, "the rating \"%.60s\" is not a finite number",
+                               rating);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row) {
+    sgbl_status status = next_cells(list);
+    *row = (sgbl_list_row){.line = list->records.line};
+    if (status != SGBL_OK || list->cell_count == 0)
+        return status;
+    if (list->rows_read++ == list->rows)
+        return sgbl_bad_file(list->records.input, "it changed while it was read");
+    return read_fields(list, row);
+}

@@ -1,0 +1,138 @@
+local files = require("support.files")
+local posteriors = require("support.posteriors")
+
+local factorization, quietly = sgbl.models.matrix_factorization, posteriors.quietly
+
+-- Rank 2, with noise of sd 0.3 on ratings of sd about 1.5.
+local function planted(users, items, count)
+  local rng = sgbl.rng(7)
+  local truth = rng:normal(users, 2) * rng:normal(2, items) + 3
+  local cells = rng:permutation(users * items, count) - 1
+  return sgbl.ratings({
+    user = cells // items + 1,
+    item = cells % items + 1,
+    rating = truth:flatten():take(cells + 1) + 0.3 * rng:normal(count),
+  })
+end
+
+local small = planted(8, 9, 40)
+
+local function fit(options, ratings)
+  local model = factorization({ rank = 2, seed = 1 })
+  return model, quietly(model.fit, model, ratings or small, options)
+end
+
+local function predictions(model)
+  return files.exactly(model:predict(small, { clip = false }).mean)
+end
+
+describe("matrix factorization", function()
+  it("finds planted factors with its defaults, and its intervals hold", function()
+    local train, test = planted(60, 50, 2200):split({ test = 0.25, seed = 1 })
+    local model = factorization({ rank = 6, seed = 1 })
+    assert.same({}, model:fit(train).warnings)
+    local score = model:score(test)
+    -- The fit's own error adds about parameters / ratings to the noise's variance.
+    assert.near(0.3 * math.sqrt(1 + 330 / 1650), score.rmse, posteriors.Z * score.rmse_stderr)
+    assert.near(0.9, score.coverage, posteriors.Z * math.sqrt(0.09 / #test))
+  end)
+
+  it("integrates an unseen user over the prior", function()
+    local model = factorization({ rank = 2, noise_sd = 1, bias_sd = 0.5, factor_sd = 0.7 })
+    quietly(model.fit, model, small, { draws = 1, warmup = 50, seed = 1 })
+    local p = model:parameters()
+    local got = model:predict({ user = "new", item = { model.items[3], "new" } }, { clip = false })
+    assert.near(p.mean + p.item_bias[3], got.mean[1], 1e-6)
+    assert.near(1 + 0.25 + 0.49 * p.item_factors[3]:norm() ^ 2, got.sd[1] ^ 2, 1e-5)
+    assert.near(1 + 2 * 0.25 + 2 * 0.49 ^ 2, got.sd[2] ^ 2, 1e-5)
+  end)
+
+  it("recommends the best of the items that the user has not rated", function()
+    local model = fit({ epochs = 60 })
+    local columns, is_rated = small:totable(), {}
+    for row, user in ipairs(columns.user) do
+      is_rated[columns.item[row]] = is_rated[columns.item[row]] or user == "3"
+    end
+    local all = model:predict({ user = 3, item = model.items }, { noise = false, clip = false })
+    for _, by in ipairs({ "mean", "lower", "upper" }) do
+      local expected = {}
+      for _, row in ipairs(all[by]:argsort({ descending = true })) do
+        local entry = { item = model.items[row], mean = all.mean[row], sd = all.sd[row] }
+        entry.lower, entry.upper = all.lower[row], all.upper[row]
+        expected[#expected + 1] = not is_rated[entry.item] and entry or nil
+      end
+      assert.is_true(#expected > 2 and #expected < 9)
+      assert.same(expected, model:recommend(3, { by = by, clip = false }))
+    end
+    assert.equal(2, #model:recommend(3, { count = 2 }))
+    assert.equal(9, #model:recommend(3, { include_rated = true }))
+    assert.equal(9, #quietly(model.recommend, model, "new"))
+  end)
+
+  it("holds predictions to the range of the ratings, even if that is one value", function()
+    local model = fit({ epochs = 30 })
+    local wide = model:predict(small, { level = 1 - 1e-12 })
+    assert.same({ small.values:min(), small.values:max() }, { wide.lower:min(), wide.upper:max() })
+    local same = sgbl.ratings({ user = { 1, 2 }, item = { 1, 1 }, rating = { 4, 4 } })
+    assert.equal(0, fit({ epochs = 30 }, same):score(same).rmse)
+  end)
+
+  for method, options in pairs({ sgld = { warmup = 30, thin = 7 }, map = {} }) do
+    it("resumes exactly in the middle of an epoch, and saves and loads: " .. method, function()
+      local scratch <close> = files.scratch()
+      options.method, options.iterations = method, 130
+      local whole = fit(options)
+      options.checkpoint, options.iterations = scratch.path("run.npz"), 47
+      assert.are_not.same(predictions(whole), predictions(fit(options)))
+      options.iterations, options.on_step = 130, function() end
+      assert.same(predictions(whole), predictions(fit(options)))
+      files.assert_fails("ratings.values was", fit, options, planted(8, 9, 39))
+
+      local loaded = scratch.round_trip("model.npz", whole)
+      assert.same(predictions(whole), predictions(loaded))
+      assert.same(whole:recommend(2), factorization():restore(loaded:state()):recommend(2))
+    end)
+  end
+
+  it("can be watched and stopped, and warns of too few draws", function()
+    local seen = {}
+    local model, result = fit({
+      on_step = function(iteration, current)
+        seen[#seen + 1] = current:score(small).rmse
+        return iteration < 60
+      end,
+    })
+    assert.same({ 3, 60, true }, { #seen, result.iterations, result.stopped })
+    assert.equal(seen[3], model:score(small).rmse)
+    posteriors.assert_warns(result, "0 draws are too few")
+    posteriors.assert_warns(select(2, fit({ step_size = 1e-3, epochs = 150 })), "run more epochs")
+  end)
+
+  it("reports divergence and keeps its earlier fit", function()
+    local model = fit({ method = "map" })
+    local before = predictions(model)
+    files.assert_fails("lower the learning_rate", model.fit, model, small, {
+      method = "map",
+      learning_rate = 1e4,
+    })
+    assert.same(before, predictions(model))
+    files.assert_fails("needs intervals", model.recommend, model, 1, { by = "lower" })
+    files.assert_fails("has not been fitted", model.predict, factorization(), small)
+  end)
+
+  it("refuses a state whose draws do not fit", function()
+    local state = fit({ method = "map" }):state()
+    state.fit.draws[1].items = state.fit.draws[1].items:slice(2)
+    local model = factorization()
+    files.assert_fails("`items` of draw 1 does not fit", model.restore, model, state)
+  end)
+
+  it("loads the first format of a model and of ratings", function()
+    local ratings = sgbl.load("tests/fixtures/ratings/ratings_1.npz")
+    local columns = { user = { "ann", "bo" }, item = { "7", "8" }, rating = { 1, 5 } }
+    assert.same(columns, ratings:totable())
+    -- With both sds 1, the mode gives each bias a third of its rating's distance from the mean.
+    local mean = sgbl.load("tests/fixtures/ratings/factorization_1.npz"):predict(ratings).mean
+    assert.near(0, (mean - sgbl.vector({ 3 - 4 / 3, 3 + 4 / 3 })):norm(), 1e-5)
+  end)
+end)

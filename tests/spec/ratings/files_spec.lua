@@ -1,0 +1,127 @@
+local files = require("support.files")
+local quietly = require("support.posteriors").quietly
+
+describe("a file of ratings", function()
+  local scratch = files.scratch()
+  teardown(scratch.remove)
+  local RATINGS = { format = "ratings" }
+
+  local expected = { user = { "1", "1", "20" }, item = { "7", "9", "7" }, rating = { 4.5, 3, 1 } }
+  for name, text in pairs({
+    ["ratings.csv"] = "userId,movieId,rating,timestamp\r\n1,7,4.5,9\r\n1,9,3.0,8\r\n20,7,1.0,7\r\n",
+    ["u.data"] = "1\t7\t4.5\t9\n1\t9\t3\t8\n20\t7\t1\t7",
+    ["ratings.dat"] = "1::7::4.5::9\n1::9::3::8\n\n20::7::1::7\n",
+    ["spaces.txt"] = "1  7 4.5\n1 9 3\n20 7 1\n",
+    ["european.csv"] = "\u{FEFF}User-ID;ISBN;Book-Rating\n1;7;4,5\n1;9;3\n;;\n20;7;1\n",
+    ["pandas.csv"] = ",rating,item_id,user_id\n0,4.5,7,1\n1,3,9,1\n2,1,7,20\n",
+    ["r.txt"] = '"user" "item" "rating"\n"a" 1 7 4.5\n"b" 1 9 3\n"c" 20 7 1\n',
+    ["titled.csv"] = "My export\n\nwho,what,how\n1,7,4.5\n1,9,3\n20,7,1\n",
+  }) do
+    it("is read from " .. name, function()
+      local is_known = name == "u.data" or name == "ratings.dat"
+      local ratings = quietly(scratch.load, name, text, not is_known and RATINGS or nil)
+      assert.same(expected, ratings:totable())
+    end)
+  end
+
+  it("keeps every digit and letter of its ids, through a CSV file and an archive", function()
+    local text = 'ann,007,1\n9007199254740993,7,2\n9007199254740992,"a, b",3\nNA,=1+1,4\n'
+    local columns = {
+      user = { "ann", "9007199254740993", "9007199254740992", "NA" },
+      item = { "007", "7", "a, b", "=1+1" },
+      rating = { 1, 2, 3, 4 },
+    }
+    local ratings = scratch.load("ids.csv", text, RATINGS)
+    assert.same(columns, ratings:totable())
+    assert.same(columns, scratch.round_trip("ids.npz", ratings):totable())
+    local saved = scratch.saved("again.csv", columns)
+    assert.same(columns, scratch.load("again.csv", saved, RATINGS):totable())
+  end)
+
+  it("takes its columns by name or number", function()
+    local options = { format = "ratings", user = "b", item = 3, rating = "a" }
+    local ratings = scratch.load("named.csv", "a,b,c\n5,u,i\n", options)
+    assert.same({ user = { "u" }, item = { "i" }, rating = { 5 } }, ratings:totable())
+  end)
+
+  it("is refused with the line at fault", function()
+    for message, text in pairs({
+      ['line 3: the rating "good" is not a finite'] = "user,item,rating\n1,2,3\n1,3,good\n",
+      ['line 1: the rating "NA" is not'] = "a,b,NA\na,c,3\n",
+      ['line 2: the rating "inf" is not'] = "1::2::3\n1::3::inf\n",
+      ["line 2: the item is empty"] = "1,2,3\n1,,3\n1,4,3\n",
+      ["line 3: expected 3 cells, got 4"] = "1,2,3\n1,3,3\n1,4,3,5\n",
+      ["line 2: expected 4 cells, got 3"] = "1::2::3::9\n1::3::3",
+      ["expected the rating in column 3, but there are 2"] = "1,2\n3,4\n",
+      ["cannot tell which column is the user"] = "rating,who,item\n1,2,3\n",
+      ["a header but no rows"] = "user,item,rating\n",
+      ["it is empty"] = "\n",
+    }) do
+      scratch.refuses(message, "bad.csv", text, RATINGS)
+    end
+  end)
+
+  it("has its titles read in each MovieLens form", function()
+    local titles = { ["1"] = "Lion, The: A Tale (1999)", ["2"] = "Caf\xE9" }
+    local csv = 'movieId,title,genres\n1,"Lion, The: A Tale (1999)",A|B\n2,Caf\xE9,C\n'
+    assert.same(titles, scratch.load("movies.csv", csv, { format = "titles" }))
+    assert.same(
+      titles,
+      scratch.load("movies.dat", "1::Lion, The: A Tale (1999)::A|B\n2::Caf\xE9::C")
+    )
+    assert.same(titles, scratch.load("u.item", "1|Lion, The: A Tale (1999)||0\n2|Caf\xE9||1\n"))
+    scratch.refuses("line 2: item 1 already has another title", "u.item", "1|A\n1|B\n")
+  end)
+end)
+
+describe("sgbl.ratings", function()
+  local function repeated(treatment)
+    return quietly(sgbl.ratings, {
+      user = { 1, "1", 2, 1.0, 2, 3 },
+      item = { "a", "a", "a", "a", "a", "b" },
+      rating = { 1, 2, 4, 6, 5, 3 },
+      duplicates = treatment,
+    })
+  end
+
+  it("treats duplicates as it is told, and keeps the last by default", function()
+    assert.same({ 6, 5, 3 }, repeated().values:totable())
+    assert.same({ "1", "2", "3" }, repeated("mean"):totable().user)
+    assert.same({ 3, 4.5, 3 }, repeated("mean").values:totable())
+    assert.equal(6, #repeated("keep"))
+    files.assert_fails("ratings 1 and 2 are both by user 1 of item a", repeated, "error")
+  end)
+
+  it("refuses ids that may have been rounded, and ratings that are not numbers", function()
+    files.assert_fails(
+      "as user 1",
+      sgbl.ratings,
+      { user = { 2 ^ 53 }, item = { 1 }, rating = { 1 } }
+    )
+    files.assert_fails(
+      "as rating 1",
+      sgbl.ratings,
+      { user = { 1 }, item = { 1 }, rating = { 0 / 0 } }
+    )
+    files.assert_fails(
+      "got 2 users",
+      sgbl.ratings,
+      { user = { 1, 2 }, item = { 1 }, rating = { 1 } }
+    )
+  end)
+
+  it("splits into parts that hold each rating once, and only their own ids", function()
+    local rows = sgbl.range(50)
+    local train, test =
+      sgbl.ratings({ user = rows % 7, item = rows, rating = rows }):split({ seed = 1 })
+    assert.same({ 45, 5, 45, 5 }, { #train, #test, #train.items, #test.items })
+    assert.same(rows:totable(), sgbl.concat({ train.values, test.values }):sort():totable())
+    local columns = test:totable()
+    for row, value in ipairs(columns.rating) do
+      assert.same(
+        { value % 7, value },
+        { tonumber(columns.user[row]), tonumber(columns.item[row]) }
+      )
+    end
+  end)
+end)
