@@ -55,7 +55,10 @@ static void catch_up(sparse_sampler *sampler, sgbl_span span, sgbl_rng *rng) {
         }
         double x = base->position[i];
         double drift = (step / 2 * sampler->slope[i] - pull * x) * drift_sum;
-        place(sampler, i, x + drift + sqrt(step * noise_sum) * sgbl_random_normal(rng), now);
+        place(sampler, i,
+              x + drift +
+                  sqrt(base->options.temperature * step * noise_sum) * sgbl_random_normal(rng),
+              now);
     }
 }
 
@@ -161,7 +164,8 @@ static sgbl_status propose(sparse_sampler *sampler, sgbl_rng *rng) {
             double x = base->position[i], step = step_of(base, i);
             double gradient = sgbl_array_get(&sampler->gradient, 0, i) + sampler->slope[i] -
                               sampler->precision[i] * x;
-            double next = x + step / 2 * gradient + sqrt(step) * sgbl_random_normal(rng);
+            double next = x + step / 2 * gradient +
+                          sqrt(base->options.temperature * step) * sgbl_random_normal(rng);
             if (!sgbl_is_in_range(next))
                 return sgbl_stochastic_diverged(&sampler->base, i, next);
             sampler->base.gradient[i] = next;
