@@ -88,6 +88,18 @@ static sgbl_status next_cells(sgbl_list *list) {
     return status;
 }
 
+/* White space is tried last, since "a, b" would part by it too. Ids may be text, so the table's own
+ * test for a header is kept out of it. */
+static sgbl_status detect_table(sgbl_list *list) {
+    list->csv = (sgbl_csv_options){.delimiters = ",;\t", .header = SGBL_YES};
+    sgbl_status status = sgbl_dialect_detect(&list->records, &list->csv, &list->dialect);
+    if (status != SGBL_EFORMAT && (status != SGBL_OK || list->dialect.cells > 1))
+        return status;
+    list->csv = (sgbl_csv_options){.delimiters = " ,;\t", .header = SGBL_YES};
+    list->records.skip = 0;
+    return sgbl_dialect_detect(&list->records, &list->csv, &list->dialect);
+}
+
 /* Stands at the first row, which may be a header. */
 static sgbl_status find_dialect(sgbl_list *list) {
     char *line = NULL;
@@ -100,12 +112,10 @@ static sgbl_status find_dialect(sgbl_list *list) {
     else if (*mark == '|')
         list->separator = "|";
 
-    /* Ids may be text, so the table's own test for a header is kept out of it. */
-    list->csv = (sgbl_csv_options){.delimiters = ",;\t ", .header = SGBL_YES};
     if (list->separator)
         list->csv.decimal = '.';
     else
-        status = sgbl_dialect_detect(&list->records, &list->csv, &list->dialect);
+        status = detect_table(list);
     if (status == SGBL_OK)
         status = sgbl_records_restart(&list->records);
     if (status == SGBL_OK)
@@ -257,6 +267,13 @@ const char *sgbl_list_note(const sgbl_list *list) {
     return list->note;
 }
 
+/* A column of integers that has been through floats, as in pandas, has 12.0 for 12. */
+static void drop_point(char *id) {
+    size_t digits = strspn(id, "0123456789");
+    if (digits > 0 && strcmp(id + digits, ".0") == 0)
+        id[digits] = '\0';
+}
+
 static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
     size_t width = list->dialect.cells, filled = list->cell_count;
     while (filled > width && *list->cells[filled - 1] == '\0')
@@ -267,6 +284,8 @@ static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
         row->fields[field] = list->cells[list->places[field]];
         if (*row->fields[field] == '\0' && list->types[field] != &TITLE)
             return sgbl_bad_record(&list->records, "the %s is empty", list->types[field]->role);
+        if (list->types[field] == &USER || list->types[field] == &ITEM)
+            drop_point((char *)row->fields[field]); /* the cells are this reader's own memory */
     }
     const char *rating = row->fields[RATING_FIELD];
     if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||

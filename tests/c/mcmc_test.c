@@ -180,6 +180,26 @@ static void sparse_steps_leave_untouched_values_for_later(void **state) {
     sgbl_sampler_free(sparse);
 }
 
+/* The model is Gaussian, so with one stream the position is linear in the noise's sd. */
+static void sparse_noise_follows_the_temperature(void **state) {
+    (void)state;
+    enum { SIZE = OBSERVED + 5 };
+    table_model table;
+    make_table(&table, SIZE, SGBL_DOUBLE);
+    double positions[3][SIZE];
+    for (size_t root = 0; root < 3; root++) {
+        sgbl_sampler_options options = options_with(1e-3);
+        options.temperature = pow((double)root + 1, 2);
+        sgbl_sampler *sparse = run_new(sgbl_sparse_sgld_new, &table, &options, 20);
+        memcpy(positions[root], sgbl_sampler_position(sparse), sizeof positions[root]);
+        sgbl_sampler_free(sparse);
+    }
+    for (size_t i = 0; i < SIZE; i++) {
+        double gap = positions[1][i] - positions[0][i];
+        assert_true(gap != 0 && fabs(positions[2][i] - positions[1][i] - gap) < 1e-9);
+    }
+}
+
 /* A batch of n meets a value k ~ Binomial(n, 1 / OBSERVED) times, so the likelihood's precision is
  * random, with this variance. It scales the distance from the anchor, or else from the data. */
 static double stationary_variance(double step, double anchor) {
@@ -278,6 +298,7 @@ int main(void) {
         cmocka_unit_test(nuts_samples_a_float_model),
         cmocka_unit_test(sparse_steps_leave_untouched_values_for_later),
         cmocka_unit_test(sparse_and_dense_steps_have_one_stationary_law),
+        cmocka_unit_test(sparse_noise_follows_the_temperature),
         cmocka_unit_test(sparse_steps_resume_exactly),
         cmocka_unit_test(sparse_steps_refuse_what_they_cannot_catch_up),
         cmocka_unit_test(a_stopped_sampler_goes_on_as_if_it_had_not_been)};

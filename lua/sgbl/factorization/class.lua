@@ -276,7 +276,8 @@ end
 ---what is computed from them, never the factors.
 ---```lua
 ---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
----model:fit(sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } }), { method = "map" })
+---local ratings = sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } })
+---model:fit(ratings, { method = "map", epochs = 5 })
 ---print(model:parameters().item_factors)
 ---```
 ---@param number? integer from 1 to `draws` (default the last)

@@ -152,7 +152,7 @@ end
 ---@field rank? integer factors of each user and item; 0 leaves only the biases (default 20)
 ---@field noise? "by_user"|"shared" whether SGLD learns a noise sd for each user (default "by_user")
 ---@field noise_sd? number fixes the noise (default: learned; for MAP, 0.8 sds of the ratings)
----@field bias_sd? number fixes the prior on biases, with mean 0 (default: learned; for MAP, 0.4 sds)
+---@field bias_sd? number fixes the prior on biases, with mean 0 (default: learned; MAP: 0.4 sds)
 ---@field factor_sd? number fixes the prior on factors, with mean 0 (default: learned for each
 ---factor; for MAP, 0.22 times the root of the ratings' sd)
 ---@field seed? sgbl.Seed for fits that give none

@@ -1,4 +1,5 @@
----Ids of users and items. They are kept as text, so 7 and "7" are one id and "007" is another.
+---Ids of users and items. They are kept as text, so 7, "7" and "7.0" are one id and "007" is
+---another.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 
@@ -13,7 +14,10 @@ local function text_of(id)
   if math.type(id) == "float" then
     id = math.abs(id) < 2 ^ 53 and math.tointeger(id)
   end
-  return (type(id) == "string" or math.type(id) == "integer") and tostring(id) or nil
+  if type(id) == "string" then
+    return id:match("^(%d+)%.0$") or id
+  end
+  return math.type(id) == "integer" and tostring(id) or nil
 end
 
 ids.rule = check.rule("text or an exact integer", function(id)

@@ -11,6 +11,7 @@ describe("a file of ratings", function()
     ["ratings.csv"] = "userId,movieId,rating,timestamp\r\n1,7,4.5,9\r\n1,9,3.0,8\r\n20,7,1.0,7\r\n",
     ["u.data"] = "1\t7\t4.5\t9\n1\t9\t3\t8\n20\t7\t1\t7",
     ["ratings.dat"] = "1::7::4.5::9\n1::9::3::8\n\n20::7::1::7\n",
+    ["padded.csv"] = "user, item, rating\n1.0, 7.0, 4.5\n1.0, 9.0, 3\n20.0, 7.0, 1\n",
     ["spaces.txt"] = "1  7 4.5\n1 9 3\n20 7 1\n",
     ["european.csv"] = "\u{FEFF}User-ID;ISBN;Book-Rating\n1;7;4,5\n1;9;3\n;;\n20;7;1\n",
     ["pandas.csv"] = ",rating,item_id,user_id\n0,4.5,7,1\n1,3,9,1\n2,1,7,20\n",
