@@ -23,8 +23,8 @@ local talk = {}
 ---@field paper boolean
 ---@field [string] any the script's own flags
 
-local PAPER_HELP = "Run the talk's sizes. Checkpoints go to runs/ in the --out folder, and the same "
-  .. "command resumes from them."
+local PAPER_HELP = "Run the talk's sizes. Checkpoints go to runs/ in the --out folder, and the "
+  .. "same command resumes from them."
 
 ---@param spelling string such as "--workers"
 ---@param flag TalkFlag
@@ -91,8 +91,8 @@ end
 ---@param options TalkOptions
 ---@param run string
 ---@param settings table all that the result depends on, besides the seed and the run's name
----@param compute fun(checkpoint: string?): T gives what `sgbl.save` can store. The checkpoint is for
----a driver, and is removed once the result is stored
+---@param compute fun(checkpoint: string?): T gives what `sgbl.save` can store. The checkpoint is
+---for a driver, and is removed once the result is stored
 ---@return T
 function talk.remember(options, run, settings, compute)
   local path, wanted = talk.checkpoint(options, run), identity.of(options.name, settings)

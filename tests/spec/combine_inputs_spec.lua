@@ -145,6 +145,8 @@ describe("the inputs of a combiner", function()
       },
       { 'shard 1: "x[1]" is not strictly inside', { X:exp() + 1 }, simplex },
       { "shard 1 has 1 columns without names", { X:column(1) }, positive },
+      { "has a gap before 9", { X, [9] = X } },
+      { 'give option "names"', { X }, { parameters = { b = sgbl.real(), a = sgbl.real() } } },
       { "not both", { X }, { model = posteriors.normal(2), parameters = {} } },
       { 'as parameter "x", got 3', { X }, { parameters = { x = 3 } } },
       {

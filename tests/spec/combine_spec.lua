@@ -178,7 +178,8 @@ describe("every combiner", function()
 
   it("gives the same draws on any number of threads, and others for another seed", function()
     local script = [[
-      local shards = { sgbl.rng(1):normal(300, 2), sgbl.rng(2):normal(200, 2), sgbl.rng(3):normal(250, 2) }
+      local rng = sgbl.rng(1)
+      local shards = { rng:normal(300, 2), rng:normal(200, 2), rng:normal(250, 2) }
       for _, method in ipairs({ "nonparametric", "semiparametric", "weierstrass", "median" }) do
         print(("%a"):format(sgbl.combine[method](shards, { seed = SEED }):matrix():sum()))
       end]]

@@ -1,6 +1,6 @@
 ---Consensus Monte Carlo (Scott and others, 2013): weighted means of one draw from each shard.
 local array = require("sgbl.array")
-local check_overlap = require("sgbl.combine.overlap")
+local fit_and_compare = require("sgbl.combine.overlap")
 local new_rng = require("sgbl.rng").rng
 local rows = require("sgbl.combine.rows")
 
@@ -44,11 +44,8 @@ end
 ---@return sgbl.Array points
 ---@return integer[]? lengths
 return function(job, options)
-  local is_equal, fits, product = options.weights == "equal", nil, nil
-  if not is_equal or can_fit(job) then
-    fits, product = job:fit(options.weights ~= "full")
-    check_overlap(job, fits, product)
-  end
+  local is_equal = options.weights == "equal"
+  local fits = (not is_equal or can_fit(job)) and fit_and_compare(job, options.weights ~= "full")
 
   local rng = options.shuffle and new_rng(options.seed)
   local paired, weights = {}, {}

@@ -12,12 +12,13 @@ local combine = {}
 ---one that was sampled, if the draws know it)
 ---@field parameters? table<string, sgbl.Parameter> in place of a model, declarations such as
 ---`{ sigma = sgbl.positive() }`; other columns are left out (default: all columns, unconstrained)
----@field names? string[] for matrices that have none (default: columns are matched by position)
+---@field names? string[] for matrices that have none (default: columns are matched by position, in
+---the order of a model's `output_names`)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 ---@class sgbl.ConsensusOptions: sgbl.CombineOptions
----@field weights? "full"|"diagonal"|"equal" each shard's precision matrix, one over its variances,
----or the same for all (default "full")
+---@field weights? "full"|"diagonal"|"equal" the inverse covariance of each shard, the inverse
+---variances, or the same for all (default "full")
 ---@field shuffle? boolean pair the draws at random, not in order (default false)
 
 ---Consensus Monte Carlo: draw s is the weighted mean of every shard's draw s. With full weights it

@@ -211,6 +211,8 @@ return function(caller, list, options)
   for key in pairs(list) do
     if type(key) == "string" then
       check.fail(caller, 'the list of shards has a field "%s": options go in a second table', key)
+    elseif not check.integer_from(1, #list).accepts(key) then
+      check.fail(caller, "the list of shards has a gap before %s", check.describe(key))
     end
   end
 
@@ -221,6 +223,11 @@ return function(caller, list, options)
       or from_matrix(caller, j, given, options.names)
     if shards[j].values.rows < 2 or shards[j].values.cols == 0 then
       check.fail(caller, "shard %d needs at least 2 draws of one value", j)
+    end
+    if options.parameters and model and #model.blocks > 1 and not shards[j].names then
+      local text =
+        'shard %d has no column names, and "parameters" has no order: give option "names"'
+      check.fail(caller, text, j)
     end
     model = model or shards[j].model
   end

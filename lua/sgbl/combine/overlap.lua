@@ -28,12 +28,14 @@ local function length_limit(tests, dimension)
   return math.sqrt(dimension * (1 - variance + normal_limit(tests) * math.sqrt(variance)) ^ 3)
 end
 
+---Fits the shards' Gaussians, and compares them.
 ---@param job sgbl.CombineJob
----@param fits sgbl.Member[]
----@param product sgbl.Member
-return function(job, fits, product)
+---@param is_diagonal boolean
+---@return sgbl.Member[] fits
+---@return sgbl.Member product
+return function(job, is_diagonal)
+  local fits, product = job:fit(is_diagonal)
   local count, dimension = #fits, #job.names
-  local is_full = not product:natural().precision.is_vector
   local conflict, lengths, columns = array.zeros(count), array.zeros(count), {}
   for j, fit in ipairs(fits) do
     local others = product / fit
@@ -41,7 +43,7 @@ return function(job, fits, product)
       local gap = fit:mean() - others:mean()
       local scores = gap:abs():ediv((fit:variance() + others:variance()):sqrt())
       conflict[j], columns[j] = scores:max(), scores:argmax()
-      if is_full then
+      if not is_diagonal then
         lengths[j] = gap:dot((fit:covariance() + others:covariance()):least_squares(gap)) ^ 0.5
       end
     end
@@ -54,4 +56,5 @@ return function(job, fits, product)
   elseif lengths:max() > usual then
     job:warn(JOINTLY .. ADVICE, lengths:argmax(), lengths:max(), usual)
   end
+  return fits, product
 end

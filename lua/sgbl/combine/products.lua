@@ -1,5 +1,5 @@
 ---Products of estimates of the shards' densities (Neiswanger, Wang and Xing, 2014).
-local check_overlap = require("sgbl.combine.overlap")
+local fit_and_compare = require("sgbl.combine.overlap")
 local native = require("sgbl.native.combine")
 local rows = require("sgbl.combine.rows")
 
@@ -17,8 +17,7 @@ local STUCK = "the product rests on few draws: shard %d accepted %.2g%% of its m
 ---@param options table
 ---@return sgbl.Array
 function products.parametric(job, options)
-  local fits, product = job:fit(options.covariance == "diagonal")
-  check_overlap(job, fits, product)
+  local _, product = fit_and_compare(job, options.covariance == "diagonal")
   return product:sample({ count = options.draws or job.count, seed = options.seed })
 end
 
@@ -40,8 +39,7 @@ end
 ---@return sgbl.Array points
 ---@return integer[] lengths
 local function kernel_product(job, options, is_semiparametric)
-  local fits, product = job:fit(false)
-  check_overlap(job, fits, product)
+  local fits, product = fit_and_compare(job, false)
   local center = product:mean()
   local inward, outward = rows.whitening(product:covariance() * #fits)
   local white, surprises = {}, is_semiparametric and {} or nil

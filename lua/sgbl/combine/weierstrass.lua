@@ -1,5 +1,5 @@
 ---The Weierstrass rejection sampler (Wang and Dunson, 2013), merging shards in pairs up a tree.
-local check_overlap = require("sgbl.combine.overlap")
+local fit_and_compare = require("sgbl.combine.overlap")
 local native = require("sgbl.native.combine")
 local rows = require("sgbl.combine.rows")
 local seeds = require("sgbl.seeds")
@@ -45,8 +45,7 @@ end
 ---@param options table
 ---@return sgbl.Array
 return function(job, options)
-  local fits, product = job:fit(false)
-  check_overlap(job, fits, product)
+  local fits = fit_and_compare(job, false)
   local draws, queue = options.draws or job.count, {}
   for j, points in ipairs(job.points) do
     queue[j] = { points = points, fit = fits[j] }

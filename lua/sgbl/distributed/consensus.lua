@@ -98,7 +98,7 @@ return function(model, given)
     return target_of(job, method, j)
   end)
 
-  local too_few = methods.too_few_draws(method, combiner_options, model.dimension)
+  local too_few = methods.too_few_draws(method, combiner_options, job.model.dimension)
   if chains.count * chains.length <= too_few then
     local text = 'this combiner needs more than %d draws of each shard: ask "sampler" for more, or '
       .. 'use combiner = { "consensus", weights = "diagonal" }'
