@@ -172,6 +172,38 @@ describe("sgbl.distributed.consensus", function()
     end
   end)
 
+  it("estimates the combiner's bias from the whole posterior's gradient", function()
+    local options = { shards = { 30, 270 }, sampler = { warmup = 200, draws = 2000 } }
+    local draws = consensus(model, options)
+    local actual = (draws:mean() - mean):ediv(draws:sd())
+    -- What is left is the covariance's error, 1 / sqrt(2000), times the probes' own, 1 / sqrt(64).
+    assert.near(0, (draws.combination.bias - actual):abs():max(), 0.03)
+    assert.same({}, draws.warnings)
+  end)
+
+  it("warns of shards that overlap but are too small", function()
+    local rng = sgbl.rng(1)
+    local X = rng:normal(200, 4)
+    local y = rng:bernoulli(sgbl.sigmoid(X * sgbl.vector({ 2, -2, 1, 0 })))
+    local small = sgbl.models.logistic_regression({ X = X, y = y })
+    local draws = consensus(small, { shards = 20, sampler = { warmup = 150, draws = 300 } })
+    local mode = sgbl.find_mode(small)
+    assert.is_true((draws:mean() - mode):ediv(draws:sd()):abs():max() > 2)
+    posteriors.assert_warns(draws, "combined mean of beta%[%d%] is off")
+    assert.is_true(draws.combination.bias[1] * (draws:mean()[1] - mode[1]) > 0)
+  end)
+
+  it("uses a model's own sampler", function()
+    local rng = sgbl.rng(1)
+    local X = rng:normal(200, 2)
+    local y = X * sgbl.vector({ 1, -2 }) + rng:normal(200)
+    local sparse = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1 })
+    local draws, whole = consensus(sparse, { shards = 3 }), posteriors.sample(sparse, { seed = 1 })
+    assert.equal("gibbs", draws.shards[1].method)
+    local gaps = (draws:mean() - whole:mean()):ediv(whole:sd())
+    assert.near(0, gaps:abs():max(), Z * math.sqrt(3 / fewest_effective_draws(draws.shards)))
+  end)
+
   it("passes options to the combiner, and runs several chains of a shard", function()
     local sampler = { chains = 2, warmup = 100, draws = 50 }
     local draws = consensus(
@@ -239,10 +271,16 @@ describe("consensus under mpirun", function()
     local X = rng:normal(150, 2)
     local y = rng:bernoulli(X:column(1):sigmoid())
     local model = sgbl.models.logistic_regression({ X = X, y = y })
+    local in_parts = sgbl.models.logistic_regression({
+      data = function(j, m)
+        assert(sgbl.cluster.owner(j, m) == sgbl.cluster.rank)
+        return { X = X:slice(30 * j - 29, 30 * j), y = y:slice(30 * j - 29, 30 * j) }
+      end,
+    })
     local sums = {}
     for index, combiner in ipairs({ "consensus", "weierstrass", "median" }) do
-      local draws = sgbl.distributed.consensus(model, {
-        shards = index == 3 and 2 or { 20, 25, 30, 35, 40 },
+      local draws = sgbl.distributed.consensus(index == 2 and in_parts or model, {
+        shards = ({ { 20, 25, 30, 35, 40 }, 5, 2 })[index],
         sampler = { warmup = 100, draws = 200 },
         combiner = combiner,
         seed = 1,

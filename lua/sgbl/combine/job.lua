@@ -14,6 +14,7 @@ local read_inputs = require("sgbl.combine.inputs")
 ---@field bandwidth? number of the kernel
 ---@field acceptance? sgbl.Array of a kernel product: for each shard, the share of moves accepted
 ---@field support? number of Weierstrass: the fewest draws, in effect, that a merge took of a side
+---@field bias? sgbl.Array from the driver: a rough error of each unconstrained mean, in sds
 ---@field weights? sgbl.Array of the median posterior: each shard's share
 
 ---@class (private) sgbl.CombineJob

@@ -3,7 +3,7 @@
 ---is about normal, and its covariance is the sum of theirs.
 local array = require("sgbl.array")
 
----About how often a random split is warned of.
+---A bound on how often a random split is warned of.
 local FALSE_ALARMS = 0.01
 
 local ADVICE = ". The combination rests on tails that the draws do not show: shuffle the rows "

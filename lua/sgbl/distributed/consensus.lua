@@ -1,8 +1,8 @@
 ---sgbl.distributed.consensus: samples each shard on its own, then combines the draws once.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
 local cluster = require("sgbl.cluster")
+local combiner_bias = require("sgbl.distributed.combiner_bias")
 local join = require("sgbl.mcmc.rules").join
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
@@ -24,6 +24,12 @@ local RULES = {
 }
 
 local STEPS_BETWEEN_CALLS = 100
+
+---The models of these samplers need have no gradient.
+local WITHOUT_GRADIENTS = { gibbs = true, metropolis = true }
+
+local BIASED = "by the whole posterior's gradient, the combined mean of %s is off by more than its "
+  .. "sd: use fewer shards, or sgbl.distributed.ep"
 
 ---Checked before the sampling, which may take hours.
 ---@param given string|table
@@ -69,31 +75,37 @@ local function warn_of_shards(warnings, parts)
   end
 end
 
+---@param job sgbl.Shards
+---@param chains sgbl.ShardChains
 ---@param method string
----@param parts sgbl.Draws[]
 ---@param options table
----@param seed sgbl.Seed
 ---@return sgbl.Draws
-local function combine(method, parts, options, seed)
-  options.seed = options.seed or seeds.child(seed, "combine")
+local function combine(job, chains, method, options)
+  local parts = chains:draws()
+  options.model, options.seed = job.model, options.seed or seeds.child(job.seed, "combine")
   local draws = methods.run(CALLER, method, parts, options)
   warn_of_shards(draws.warnings, parts)
-  draws.shards, draws.seed = parts, seed
-  require("sgbl.draws.class").contents(draws).seed = seed
+  if method ~= "median" and not WITHOUT_GRADIENTS[parts[1].method] then
+    local bias = combiner_bias(job, chains.by_shard, draws)
+    draws.combination.bias = bias
+    if bias and bias:abs():max() > 1 then
+      log.warn(draws.warnings, BIASED, job.model.names[bias:abs():argmax()])
+    end
+  end
+  -- The seed that repeats the run is the driver's, not the combiner's.
+  draws.shards, draws.seed = parts, job.seed
+  require("sgbl.draws.class").contents(draws).seed = job.seed
   return draws
 end
 
----@param model sgbl.Model
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param given any
 ---@return sgbl.Draws
 return function(model, given)
   local options = check.options(CALLER, given, RULES)
   local method, combiner_options = combiner_of(options.combiner)
-  local path, seed = options.checkpoint, options.seed
-  if not seed then
-    seed = cluster.broadcast(cluster.is_root and checkpoint.seed(CALLER, path, nil))
-  end
-  local job = shards.open(CALLER, model, options.shards, seed)
+  local path = options.checkpoint
+  local job = shards.open(CALLER, model, options.shards, options.seed, path)
   local chains = shard_chains.start(job, options.sampler, function(j)
     return target_of(job, method, j)
   end)
@@ -128,10 +140,8 @@ return function(model, given)
     checkpoint_every = options.checkpoint_every,
   })
 
-  local parts = chains:draws()
-  combiner_options.model = job.model
   if cluster.is_root then
-    return combine(method, parts, combiner_options, job.seed)
+    return combine(job, chains, method, combiner_options)
   end
-  return log.quietly(combine, method, parts, combiner_options, job.seed)
+  return log.quietly(combine, job, chains, method, combiner_options)
 end

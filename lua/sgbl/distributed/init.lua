@@ -21,7 +21,7 @@ local distributed = {}
 ---local sampler = { method = "nuts", warmup = 100, draws = 100 }
 ---print(sgbl.distributed.consensus(model, { shards = 2, sampler = sampler, seed = 1 }):mean())
 ---```
----@param model sgbl.Model
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param options sgbl.DistributedConsensusOptions
 ---@return sgbl.Draws
 function distributed.consensus(model, options)
