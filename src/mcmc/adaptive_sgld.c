@@ -33,10 +33,11 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
     /* Roots are three times as fast in floats. Drift and noise share the rounded mass, so the
      * rounding adds no bias. */
     double drift = run->step / 2, spread = sqrt(run->step * options->temperature);
+    double largest = FLT_MAX;
 #pragma omp simd
     for (size_t i = 0; i < run->count; i++) {
-        float square = (float)mean_square[i];
-        double scale = 1 / sqrtf(sqrtf(square < FLT_MAX ? square : FLT_MAX) + SMALLEST_MASS);
+        float square = (float)(mean_square[i] < largest ? mean_square[i] : largest);
+        double scale = 1 / sqrtf(sqrtf(square) + SMALLEST_MASS);
         values[i] = scale * (drift * scale * values[i] + spread * run->noise[i]);
     }
 }

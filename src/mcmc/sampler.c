@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/huge_pages.h"
 #include "sgbl/memory.h"
 #include "sgbl/stop.h"
 
@@ -35,6 +36,8 @@ void *sgbl_sampler_reserve(sgbl_sampler *sampler, size_t count, size_t size) {
     void *memory = calloc(count * size + 1, 1);
     if (!memory)
         sampler->reservation = sgbl_out_of_memory();
+    else
+        sgbl_ask_for_huge_pages(memory, count * size);
     sampler->buffers[sampler->buffer_count++] = memory;
     return memory;
 }

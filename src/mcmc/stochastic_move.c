@@ -28,13 +28,13 @@ SGBL_VECTORIZED static void advance(move_job *job, size_t first, size_t count, c
     const sgbl_sampler *base = &job->sampler->base;
     const double *position = base->position + first;
     double *next = job->sampler->next + first;
-    int64_t has_diverged = 0;
-#pragma omp simd reduction(| : has_diverged)
+    double runaways = 0;
+#pragma omp simd reduction(+ : runaways)
     for (size_t i = 0; i < count; i++) {
         next[i] = position[i] + move[i];
-        has_diverged |= sgbl_is_in_range(next[i]) ? 0 : -1;
+        runaways += sgbl_is_in_range(next[i]) ? 0.0 : 1.0;
     }
-    if (has_diverged)
+    if (runaways > 0)
         atomic_store(&job->has_diverged, true);
     if (!job->narrow_gradient)
         return;

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/huge_pages.h"
 
 sgbl_status sgbl_target_open(sgbl_target *target, const sgbl_model *model) {
     *target = (sgbl_target){.model = model};
     if (model->storage == SGBL_FLOAT) {
-        target->narrow_point = sgbl_allocate(model->dimension, 2 * sizeof(float));
+        target->narrow_point = sgbl_allocate_huge_pages(model->dimension, 2 * sizeof(float));
         if (!target->narrow_point)
             return SGBL_ENOMEM;
         target->narrow_gradient = target->narrow_point + model->dimension;

@@ -5,6 +5,7 @@
 
 #include "core/kernels/clones.h"
 #include "models/net/layers.h"
+#include "models/net/sparse.h"
 
 enum { BAND_FLOATS = 65536 };
 
@@ -34,11 +35,14 @@ static size_t window_corner(const net_layer *layer, size_t pixel) {
 }
 
 typedef struct {
-    float *image, *image_slopes, *windows;
+    float *image, *image_slopes;
+    float *windows; /* or the lists of slopes that are mostly zeros */
 } convolution_scratch;
 
 size_t sgbl_net_convolution_scratch(const net_layer *layer) {
-    return 2 * padded_size(layer) + band_pixels(layer) * layer->fan_in;
+    size_t pixels = layer->out.height * layer->out.width;
+    size_t lists = pixels + sgbl_sparse_memory(pixels, layer->out.channels);
+    return 2 * padded_size(layer) + net_larger(band_pixels(layer) * layer->fan_in, lists);
 }
 
 /* Cuts the scratch memory into its parts, and pads the image. */
@@ -92,26 +96,60 @@ void sgbl_net_convolve(const layer_call *call) {
     }
 }
 
-void sgbl_net_convolve_back(const layer_call *call, const layer_slopes *slopes) {
+static void back_by_bands(const layer_call *call, const layer_slopes *slopes,
+                          convolution_scratch scratch) {
     const net_layer *layer = call->layer;
-    convolution_scratch scratch = prepare(call);
     size_t pixels = layer->out.height * layer->out.width, band = band_pixels(layer);
     int filters = (int)layer->out.channels, fan_in = (int)layer->fan_in;
-    sgbl_net_add_rows(slopes->out, pixels, layer->out.channels, slopes->bias);
-    if (slopes->in)
-        memset(scratch.image_slopes, 0, padded_size(layer) * sizeof(float));
     for (size_t first = 0; first < pixels; first += band) {
         size_t count = net_smaller(band, pixels - first);
         const float *out = slopes->out + first * layer->out.channels;
         copy_windows(layer, scratch.image, first, count, scratch.windows);
-        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, fan_in, filters, (int)count, 1,
-                    scratch.windows, fan_in, out, filters, 1, slopes->weights, filters);
+        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, filters, fan_in, (int)count, 1, out,
+                    filters, scratch.windows, fan_in, 1, slopes->weights, fan_in);
         if (!slopes->in)
             continue;
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, fan_in, filters, 1, out,
-                    filters, call->weights, filters, 0, scratch.windows, fan_in);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, fan_in, filters, 1, out,
+                    filters, call->weights, fan_in, 0, scratch.windows, fan_in);
         add_windows(layer, scratch.windows, first, count, scratch.image_slopes);
     }
+}
+
+/* Each row of a window is read, or added to, where it lies in the image. */
+static void back_by_lists(const layer_call *call, const layer_slopes *slopes,
+                          convolution_scratch scratch) {
+    const net_layer *layer = call->layer;
+    size_t pixels = layer->out.height * layer->out.width, filters = layer->out.channels;
+    size_t size = layer->options.size, length = size * layer->in.channels;
+    uint32_t *corners = (void *)scratch.windows;
+    for (size_t pixel = 0; pixel < pixels; pixel++)
+        corners[pixel] = (uint32_t)window_corner(layer, pixel);
+    sparse_axis by_pixel = {pixels, filters, corners, 0};
+    sparse_axis by_filter = {filters, 1, NULL, layer->fan_in};
+
+    sparse_factor factor = sgbl_sparse_list(slopes->out, by_filter, by_pixel, corners + pixels);
+    for (size_t row = 0; row < size; row++)
+        sgbl_sparse_add(&factor, scratch.image + row * padded_row(layer), length,
+                        slopes->weights + row * length);
+    if (!slopes->in)
+        return;
+    factor = sgbl_sparse_list(slopes->out, by_pixel, by_filter, corners + pixels);
+    for (size_t row = 0; row < size; row++)
+        sgbl_sparse_add(&factor, call->weights + row * length, length,
+                        scratch.image_slopes + row * padded_row(layer));
+}
+
+void sgbl_net_convolve_back(const layer_call *call, const layer_slopes *slopes) {
+    const net_layer *layer = call->layer;
+    convolution_scratch scratch = prepare(call);
+    size_t pixels = layer->out.height * layer->out.width, filters = layer->out.channels;
+    sgbl_net_add_rows(slopes->out, pixels, filters, slopes->bias);
+    if (slopes->in)
+        memset(scratch.image_slopes, 0, padded_size(layer) * sizeof(float));
+    if (sgbl_sparse_pays(slopes->out, pixels * filters, layer->options.size * layer->in.channels))
+        back_by_lists(call, slopes, scratch);
+    else
+        back_by_bands(call, slopes, scratch);
     size_t length = layer->in.width * layer->in.channels;
     for (size_t row = 0; slopes->in && row < layer->in.height; row++)
         memcpy(slopes->in + row * length, scratch.image_slopes + inner_row(layer, row),

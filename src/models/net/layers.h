@@ -33,6 +33,7 @@ sgbl_status sgbl_net_dense_back(const layer_call *call, const layer_slopes *slop
 /* convolution.c */
 size_t sgbl_net_convolution_scratch(const net_layer *layer); /* in floats */
 void sgbl_net_convolve(const layer_call *call);
+/* Here the weights, and their slopes, are transposed: filters x inputs. */
 void sgbl_net_convolve_back(const layer_call *call, const layer_slopes *slopes);
 
 /* pooling.c */

@@ -25,6 +25,8 @@ static sgbl_status shape_window(net_layer *layer) {
     if (is_too_large(options.size, options.size, in.channels))
         return sgbl_fail(SGBL_ETOOBIG, "its window holds over 2^31 values");
     size_t height = in.height + 2 * options.padding, width = in.width + 2 * options.padding;
+    if (is_too_large(height, width, in.channels))
+        return sgbl_fail(SGBL_ETOOBIG, "its padded input holds over 2^31 values");
     if (options.size > height || options.size > width)
         return sgbl_fail(SGBL_EINVAL, "its window of %zu does not fit its input of %zu x %zu",
                          options.size, in.height, in.width);

@@ -2,6 +2,7 @@
  * chunk at once. */
 #include "models/net/pass.h"
 
+#include <cblas.h>
 #include <string.h>
 
 #include "models/net/layers.h"
@@ -82,10 +83,12 @@ static void backward_image(const image_job *job, const net_group *group, size_t 
                            bool is_first) {
     const sgbl_net *net = job->pass->net;
     float *out = job->slopes + image * net_size(net->layers[net->image_layers].in);
-    float *sums = group->sums;
+    size_t offset = 0;
     for (size_t i = net->image_layers; i-- > 0;) {
         layer_call call = call_of(job->pass, job->x, i, image, 1, group->scratch);
         const net_layer *layer = call.layer;
+        call.weights = job->pass->filters + offset;
+        float *sums = group->sums + offset;
         layer_slopes slopes = {out, i > 0 ? group->slopes[i % 2] : NULL, sums,
                                sums + weight_count(layer)};
         if (is_first)
@@ -95,7 +98,7 @@ static void backward_image(const image_job *job, const net_group *group, size_t 
             sgbl_net_convolve_back(&call, &slopes);
         else
             sgbl_net_pool_back(&call, &slopes);
-        sums += parameter_count(layer);
+        offset += parameter_count(layer);
         out = slopes.in;
     }
 }
@@ -109,14 +112,35 @@ static sgbl_status backward_group(void *context, size_t index, size_t slot) {
     return SGBL_OK;
 }
 
-static void add_group(const sgbl_net *net, const float *sums, float *gradient) {
-    for (size_t i = net->image_layers; i-- > 0;) {
-        const net_layer *layer = &net->layers[i];
-        size_t weights = weight_count(layer);
-        sgbl_net_add_rows(sums, 1, weights, gradient + layer->weights);
-        sgbl_net_add_rows(sums + weights, 1, parameter_count(layer) - weights,
-                          gradient + layer->bias);
-        sums += parameter_count(layer);
+static void transpose_filters(const net_pass *pass, const float *x) {
+    float *filters = pass->filters;
+    for (size_t i = pass->net->image_layers; i-- > 0;) {
+        const net_layer *layer = &pass->net->layers[i];
+        if (layer->fan_in > 0)
+            cblas_somatcopy(CblasRowMajor, CblasTrans, (int)layer->fan_in, (int)layer->out.channels,
+                            1, x + layer->weights, (int)layer->out.channels, filters,
+                            (int)layer->fan_in);
+        filters += parameter_count(layer);
+    }
+}
+
+static void add_groups(const image_job *job, float *gradient) {
+    const net_pass *pass = job->pass;
+    size_t offset = 0;
+    for (size_t i = pass->net->image_layers; i-- > 0;) {
+        const net_layer *layer = &pass->net->layers[i];
+        if (layer->fan_in == 0)
+            continue;
+        size_t filters = layer->out.channels;
+        float *sums = pass->groups[0].sums + offset;
+        for (size_t group = 1; group < job->groups; group++)
+            sgbl_net_add_rows(pass->groups[group].sums + offset, 1, parameter_count(layer), sums);
+        for (size_t input = 0; input < layer->fan_in; input++)
+            for (size_t filter = 0; filter < filters; filter++)
+                gradient[layer->weights + input * filters + filter] +=
+                    sums[filter * layer->fan_in + input];
+        sgbl_net_add_rows(sums + weight_count(layer), 1, filters, gradient + layer->bias);
+        offset += parameter_count(layer);
     }
 }
 
@@ -136,9 +160,10 @@ sgbl_status sgbl_net_backward(net_pass *pass, const float *x, size_t count, floa
 
     image_job job = deal_images(pass, x, count);
     job.slopes = pass->slopes[turn];
+    transpose_filters(pass, x);
     if (status == SGBL_OK)
         status = sgbl_parallel_for(job.groups, backward_group, &job);
-    for (size_t i = 0; i < job.groups && status == SGBL_OK; i++)
-        add_group(net, pass->groups[i].sums, gradient);
+    if (status == SGBL_OK)
+        add_groups(&job, gradient);
     return status;
 }

@@ -9,7 +9,7 @@ enum { NET_GROUPS = 16 };
 typedef struct {
     float *slopes[2]; /* of one image, before and after a layer */
     float *scratch;
-    float *sums; /* the gradient of each convolution: weights, then bias */
+    float *sums; /* the gradient of each convolution, last first: transposed weights, then bias */
 } net_group;
 
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     float *signals[SGBL_NET_MAX_LAYERS + 2]; /* what enters each layer, then the outputs */
     float *slopes[2];                        /* of the chunk, before and after a dense layer */
     float *scratch;
+    float *filters; /* transposed weights, laid out like the sums of a group */
     net_group groups[NET_GROUPS];
     float *memory;
 } net_pass;
