@@ -25,9 +25,7 @@ SGBL_PROB_INLINE void prefetch_bytes(const void *start, size_t size) {
 SGBL_PROB_INLINE void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
     for (size_t i = 0; batch.indices && i < batch.count; i++) {
         size_t row = batch.indices[i];
-        if (design->packed) {
-            __builtin_prefetch(design->packed + row * design->packed_width);
-        } else if (!design->row_start) {
+        if (!design->row_start) {
             prefetch_bytes(dense_row(design, batch, i), design->cols * sizeof(double));
         } else {
             size_t start = design->row_start[row], count = design->row_start[row + 1] - start;
@@ -134,10 +132,21 @@ static void add_transposed_sparse(const sgbl_design *design, sgbl_batch batch,
     }
 }
 
+SGBL_PROB_INLINE const uint8_t *packed_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
+    return design->packed + sgbl_batch_row(batch, i) * design->packed_width;
+}
+
+/* Rows are asked for this far ahead, so that the waits overlap the arithmetic too. */
+enum { PACKED_ROWS_AHEAD = 16 };
+
 static void multiply_packed(const sgbl_design *design, sgbl_batch batch, const double *beta,
                             double *out) {
+    for (size_t i = 0; i < batch.count && i < PACKED_ROWS_AHEAD; i++)
+        __builtin_prefetch(packed_row(design, batch, i));
     for (size_t i = 0; i < batch.count; i++) {
-        const uint8_t *row = design->packed + sgbl_batch_row(batch, i) * design->packed_width;
+        if (i + PACKED_ROWS_AHEAD < batch.count)
+            __builtin_prefetch(packed_row(design, batch, i + PACKED_ROWS_AHEAD));
+        const uint8_t *row = packed_row(design, batch, i);
         const uint8_t *column = row + 1, *end = column + row[0];
         double first = 0, second = 0;
         for (; column + 4 <= end; column += 4) {
@@ -153,7 +162,7 @@ static void multiply_packed(const sgbl_design *design, sgbl_batch batch, const d
 static void add_transposed_packed(const sgbl_design *design, sgbl_batch batch,
                                   const double *weights, double *gradient) {
     for (size_t i = 0; i < batch.count; i++) {
-        const uint8_t *row = design->packed + sgbl_batch_row(batch, i) * design->packed_width;
+        const uint8_t *row = packed_row(design, batch, i);
         size_t count = row[0];
         double weight = weights[i];
 #pragma GCC unroll 4
@@ -213,7 +222,8 @@ static bool suits_blas(const sgbl_design *design, sgbl_batch batch, size_t width
 
 void sgbl_design_multiply(const sgbl_design *design, sgbl_batch batch, const double *coefficients,
                           size_t width, double *out) {
-    prefetch_rows(design, batch);
+    if (width != 1 || !design->packed)
+        prefetch_rows(design, batch);
     if (suits_blas(design, batch, width))
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)batch.count, (int)width,
                     (int)design->cols, 1, dense_row(design, batch, 0), (int)design->cols,
