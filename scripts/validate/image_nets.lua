@@ -33,8 +33,10 @@ end
 ---@return ImageData validation
 function nets.hold_out(data, rows)
   local last = data.X.rows - rows
-  return { X = data.X:slice(1, last), y = data.y:slice(1, last) },
-    { X = data.X:slice(last + 1, last + rows), y = data.y:slice(last + 1, last + rows) }
+  return { X = data.X:slice(1, last), y = data.y:slice(1, last) }, {
+    X = data.X:slice(last + 1, last + rows),
+    y = data.y:slice(last + 1, last + rows),
+  }
 end
 
 ---@param data ImageData

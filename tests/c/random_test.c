@@ -66,6 +66,52 @@ static void ziggurats_match_their_laws_into_the_tails(void **state) {
     assert_has_cdf(sgbl_random_exponential, exponential_cdf, 0, 12);
 }
 
+/* Fills of 531 take a whole block and single draws; those of 75 take part of a block. */
+static double next_float_normal(sgbl_rng *rng) {
+    static float values[531 + 75];
+    static size_t left;
+    if (left == 0) {
+        sgbl_random_fill_float_normal(rng, values, 531);
+        sgbl_random_fill_float_normal(rng, values + 531, 75);
+        left = 531 + 75;
+    }
+    return values[--left];
+}
+
+static void float_normals_match_their_law(void **state) {
+    (void)state;
+    assert_has_cdf(next_float_normal, normal_cdf, -4.5, 4.5);
+}
+
+/* The two halves of a block share their radii, and neighbors come from different streams. */
+static void float_normals_are_independent_into_the_tails(void **state) {
+    (void)state;
+    enum { HALF = 256, SIDE = 16, CELLS = SIDE * SIDE, BLOCKS = 60000, PAIRED_BLOCKS = 400 };
+    const size_t gaps[] = {1, 2, 8, HALF};
+    double pairs[4][CELLS] = {{0}}, masses[CELLS], tails[SIDE] = {0};
+    sgbl_rng rng = seeded(9);
+    for (size_t block = 0; block < BLOCKS; block++) {
+        float z[2 * HALF];
+        sgbl_random_fill_float_normal(&rng, z, 2 * (size_t)HALF);
+        for (size_t i = 0; i < HALF; i++) {
+            float energy = (z[i] * z[i] + z[HALF + i] * z[HALF + i]) / 2;
+            tails[energy < SIDE - 1 ? (size_t)energy : SIDE - 1]++;
+            for (size_t g = 0; g < 4 && block < PAIRED_BLOCKS; g++) {
+                size_t row = (size_t)(SIDE * normal_cdf(z[i]));
+                pairs[g][row * SIDE + (size_t)(SIDE * normal_cdf(z[i + gaps[g]]))] +=
+                    i / gaps[g] % 2 == 0;
+            }
+        }
+    }
+    for (size_t i = 0; i < CELLS; i++)
+        masses[i] = 1.0 / CELLS;
+    for (size_t g = 0; g < 4; g++)
+        assert_fits(pairs[g], masses, CELLS);
+    for (int i = 0; i < SIDE; i++)
+        masses[i] = exp(-i) - (i + 1 < SIDE ? exp(-i - 1) : 0);
+    assert_fits(tails, masses, SIDE);
+}
+
 static void a_fill_is_the_single_draws(void **state) {
     (void)state;
     static double filled[20000];
@@ -214,6 +260,8 @@ static void neighbors_in_a_batch_are_unrelated(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ziggurats_match_their_laws_into_the_tails),
+        cmocka_unit_test(float_normals_match_their_law),
+        cmocka_unit_test(float_normals_are_independent_into_the_tails),
         cmocka_unit_test(a_fill_is_the_single_draws),
         cmocka_unit_test(poisson_counts_have_their_masses),
         cmocka_unit_test(binomial_counts_have_their_masses),

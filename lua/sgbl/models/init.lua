@@ -92,8 +92,10 @@ function models.poisson_regression(options)
 end
 
 ---@class sgbl.NetOptions
----@field X sgbl.Array inputs, one row for each observation, best scaled to about 1
----@field y sgbl.Array classes from 1; for Gaussian outputs, a vector or a matrix of numbers
+---@field X? sgbl.Array inputs, one row for each observation, best scaled to about 1
+---@field y? sgbl.Array classes from 1; for Gaussian outputs, a vector or a matrix of numbers
+---@field data? fun(j: integer, m: integer): table gives the `X` and `y` of shard j out of m, in
+---place of all rows, for `sgbl.distributed` (default none)
 ---@field activation? "relu"|"tanh"|"identity" of the hidden layers (default "relu")
 ---@field output? "softmax"|"gaussian" (default "softmax")
 ---@field classes? integer (default the largest y)

@@ -19,8 +19,9 @@ local ACTIVATION = check.one_of("relu", "tanh", "identity")
 local KIND = check.one_of("dense", "convolution", "max_pool", "mean_pool")
 
 architecture.rules = {
-  X = { check.array, required = true },
-  y = { check.array, required = true },
+  X = { check.array },
+  y = { check.array },
+  data = { check.callback },
   activation = { ACTIVATION, default = "relu" },
   output = { check.one_of("softmax", "gaussian"), default = "softmax" },
   classes = { check.integer_from(2, MOST_CLASSES) },
@@ -116,33 +117,37 @@ end
 
 ---@param caller string
 ---@param options table
+---@param y sgbl.Array
 ---@return integer
-local function count_outputs(caller, options)
+local function count_outputs(caller, options, y)
   local foreign = options.output == "softmax" and "noise_sd" or "classes"
   if options[foreign] then
     check.fail(caller, 'option "%s" does not go with output = "%s"', foreign, options.output)
   elseif options.output == "gaussian" then
-    return options.y.cols
+    return y.cols
   end
-  local largest = architecture.check_classes(caller, options.y, options.classes or MOST_CLASSES)
+  local largest = architecture.check_classes(caller, y, options.classes or MOST_CLASSES)
   return options.classes or largest
 end
 
 ---@param caller string
----@param options table checked, with `shape` and `layers`, and with X and y as arrays
+---@param options table checked, with `layers`
+---@param X sgbl.Array
+---@param y sgbl.Array
 ---@return sgbl.NetArchitecture
-function architecture.new(caller, options)
+function architecture.new(caller, options, X, y)
+  local shape = options.shape or { channels = X.cols, height = 1, width = 1 }
   local layers = {}
   for i = 1, #options.layers do
     layers[i] =
       check_layer(("%s: layer %d"):format(caller, i), options.layers[i], options.activation)
   end
   return {
-    shape = check.options(caller .. ": shape", options.shape, SHAPE_RULES),
+    shape = check.options(caller .. ": shape", shape, SHAPE_RULES),
     layers = layers,
     output = options.output,
-    outputs = count_outputs(caller, options),
-    is_vector = options.output == "gaussian" and options.y.is_vector,
+    outputs = count_outputs(caller, options, y),
+    is_vector = options.output == "gaussian" and y.is_vector,
     noise_sd = options.noise_sd,
     prior_sd = options.prior_sd,
   }

@@ -3,9 +3,11 @@ local architecture = require("sgbl.net.architecture")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
 local evaluate = require("sgbl.net.evaluate")
+local join_rules = require("sgbl.mcmc.rules").join
 local models = require("sgbl.model.class")
 local native = require("sgbl.native.net")
 local predictions = require("sgbl.net.predictions")
+local sharded = require("sgbl.model.sharded")
 
 ---A neural net with its data and its prior.
 ---@class sgbl.Net: sgbl.Model
@@ -121,42 +123,41 @@ function class.new(caller, plan, X, y)
 end
 
 ---@param caller string
----@param given any
----@param own_rules table<string, sgbl.OptionRule>
----@return table
-local function check_options(caller, given, own_rules)
-  for name, rule in pairs(architecture.rules) do
-    own_rules[name] = rule
+---@param options table checked; without `shape`, rows are no images
+---@return sgbl.Net
+local function from_options(caller, options)
+  if options.data and options.output == "softmax" and not options.classes then
+    check.fail(caller, 'option "data" needs "classes", since a shard may lack some')
   end
-  local options = check.options(caller, given, own_rules)
-  options.X = evaluate.array(caller, "X", options.X)
-  options.y = evaluate.array(caller, "y", options.y)
-  if options.X.rows == 0 or options.X.cols == 0 then
-    check.fail(caller, "X is empty: it is %s", check.describe(options.X))
-  end
-  return options
+  return sharded.from_columns(caller, options, function(X, y)
+    X, y = evaluate.array(caller, "X", X), evaluate.array(caller, "y", y)
+    if X.rows == 0 or X.cols == 0 then
+      check.fail(caller, "X is empty: it is %s", check.describe(X))
+    end
+    return class.new(caller, architecture.new(caller, options, X, y), X, y)
+  end)
 end
 
 ---@param given any
 ---@return sgbl.Net
 function class.mlp(given)
   local caller = "sgbl.models.mlp"
-  local options =
-    check_options(caller, given, { hidden = { architecture.list, default = { 100 } } })
-  options.shape = { channels = options.X.cols, height = 1, width = 1 }
+  local own_rules = { hidden = { architecture.list, default = { 100 } } }
+  local options = check.options(caller, given, join_rules(architecture.rules, own_rules))
   options.layers = architecture.dense_layers(caller, options.hidden)
-  return class.new(caller, architecture.new(caller, options), options.X, options.y)
+  return from_options(caller, options)
 end
 
 ---@param given any
 ---@return sgbl.Net
 function class.convnet(given)
   local caller = "sgbl.models.convnet"
-  local options = check_options(caller, given, {
-    shape = { check.table, required = true },
-    layers = { architecture.list, required = true },
-  })
-  return class.new(caller, architecture.new(caller, options), options.X, options.y)
+  local own_rules =
+    { shape = { check.table, required = true }, layers = { architecture.list, required = true } }
+  return from_options(
+    caller,
+    check.options(caller, given, join_rules(architecture.rules, own_rules))
+  )
 end
 
 return class

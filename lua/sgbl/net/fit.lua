@@ -15,7 +15,8 @@ local CALLER = "Net:fit"
 ---@class sgbl.NetFitOptions: sgbl.NetRunOptions
 ---@field optimizer? sgbl.OptimizerSpec its rate falls linearly to 0, unless it has a `schedule`
 ---(default "adam")
----@field learning_rate? number (default: one that suits the optimizer on a net)
+---@field learning_rate? number (default: by the optimizer and the net's size; for Adam, from 0.01
+---for a small net to 0.001 for a large one)
 ---@field on_step? fun(iteration: integer, x: sgbl.Array, loss: number): boolean? given the live
 ---parameters and the batch's log loss; false stops the run
 
@@ -24,8 +25,18 @@ local RULES = rules.join(run.rules, {
   learning_rate = { check.positive },
 })
 
----Where an optimizer's own default does not suit a net.
-local LEARNING_RATES = { sgd = 0.1, rmsprop = 0.001, ssd = 0.1 }
+local LEARNING_RATES = { sgd = 0.1, ssd = 0.1, adadelta = 1 }
+
+---These rules move each weight by about their rate, and a small net has larger weights.
+local RATES_OF_LARGE_NETS = { adam = 0.001, rmsprop = 0.001, rmsspectral = 0.001, adagrad = 0.01 }
+
+---@param name string
+---@param dimension integer
+---@return number?
+local function default_rate(name, dimension)
+  local growth = math.min(math.max(300 / math.sqrt(dimension), 1), 10)
+  return RATES_OF_LARGE_NETS[name] and growth * RATES_OF_LARGE_NETS[name] or LEARNING_RATES[name]
+end
 
 ---The parameters and the losses, as a checkpoint holds them.
 ---@param x sgbl.Array
@@ -65,7 +76,7 @@ return function(net, given)
   local slopes, progress = net:unpack(gradient), new_progress(x)
   local optimizer = choose_optimizer(CALLER, options.optimizer, net:unpack(x), function(name)
     return {
-      learning_rate = options.learning_rate or LEARNING_RATES[name],
+      learning_rate = options.learning_rate or default_rate(name, net.dimension),
       schedule = { "linear", iterations = options.iterations },
     }
   end)

@@ -30,7 +30,7 @@ run.rules = {
   checkpoint_every = { check.count },
 }
 
-local EPOCHS, FEWEST_ITERATIONS, FINGERPRINT_ROWS = 20, 2000, 100
+local EPOCHS, FEWEST_ITERATIONS, PROBE_ROWS = 20, 2000, 100
 
 ---Fills in `seed`, `per_epoch`, `iterations` and `init`.
 ---@param caller string
@@ -48,13 +48,19 @@ function run.settle(caller, net, options)
   options.init = point(caller, "init", net, init)
 end
 
+---A few rows, spread over the data.
+---@param net sgbl.Net
+---@return sgbl.Array
+function run.probe_rows(net)
+  return arrays.linspace(1, net.rows, math.min(PROBE_ROWS, net.rows + 1)):round()
+end
+
 ---A checksum stands for the data, since a pass over all rows would take as long as an epoch. The
 ---density at a few rows tells apart the shards and priors that were derived from them.
 ---@param net sgbl.Net
 ---@return table
 local function fingerprint(net)
-  local rows = arrays.linspace(1, net.rows, FINGERPRINT_ROWS):round()
-  local x = net:init({ seed = 0 })
+  local x, rows = net:init({ seed = 0 }), run.probe_rows(net)
   return {
     architecture = net.kind.architecture,
     data = net.kind.data_checksum,

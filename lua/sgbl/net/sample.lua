@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local fitted = require("sgbl.net.fitted")
 local log = require("sgbl.log")
+local new_drift = require("sgbl.net.drift")
 local new_members = require("sgbl.net.members")
 local plans = require("sgbl.mcmc.plan")
 local predictions = require("sgbl.net.predictions")
@@ -102,6 +103,7 @@ return function(net, given)
     settings[name] = options[name]
   end
   local sampler, members = start_sampler(net, settings), new_members(options.members)
+  local drift = new_drift(net, run.probe_rows(net))
   local warmup, thin = options.warmup, options.thin
 
   local function step(first, count)
@@ -113,6 +115,7 @@ return function(net, given)
       if done == next_draw then
         local x, weight = sampler.position, options.decay > 0 and sampler.step_size or 1
         members:offer(x, weight)
+        drift:observe(x)
         if averaged then
           averaged:add(x, weight)
         end
@@ -126,11 +129,12 @@ return function(net, given)
     on_step = options.on_step and function(iteration)
       return options.on_step(iteration, sampler, averaged)
     end,
-    objects = { sampler = sampler, members = members, predictions = averaged },
+    objects = { sampler = sampler, members = members, drift = drift, predictions = averaged },
     identity = rules.join(settings, { test = test, members = options.members }),
   })
 
   result.predictions, result.warnings = averaged, sampler.warnings
+  drift:warn(CALLER, result.warnings)
   if members.seen == 0 then
     log.warn(
       result.warnings,

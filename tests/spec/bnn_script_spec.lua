@@ -1,0 +1,76 @@
+local files = require("support.files")
+local program = require("support.program")
+local sgbl = require("sgbl")
+
+describe("scripts/bnn.lua", function()
+  local folder
+
+  setup(function()
+    folder = files.scratch()
+    local rng, rows = sgbl.rng(1), {}
+    for i = 1, 200 do
+      local size, town = 1000 + 50 * rng:normal(), i % 3 == 0 and "Lund" or "Bergen"
+      local kind = (size > 1000) == (town == "Lund") and "owl" or "bat"
+      rows[i] = { kind = kind, price = 3 * size + 20 * rng:normal(), size = size, town = town }
+    end
+    sgbl.save(folder.path("kinds.csv"), rows, { columns = { "kind", "size", "town" } })
+    sgbl.save(folder.path("prices.csv"), rows, { columns = { "size", "price" } })
+  end)
+
+  teardown(function()
+    folder.remove()
+  end)
+
+  local function run(flags)
+    local script = program.quote(program.absolute("scripts/bnn.lua"))
+    return program.shell(
+      ("$SGBL %s --hidden 10 %s"):format(script, flags),
+      { folder = folder.folder }
+    )
+  end
+
+  local function results(flags)
+    local outcome = run(flags)
+    assert.equal(0, outcome.status, outcome.stderr)
+    return sgbl.load(folder.path("results/bnn.csv")), outcome
+  end
+
+  it("says that it generates data when it has no file", function()
+    local scores, outcome = results("--iterations 600")
+    assert.matches("generated", outcome.stdout)
+    assert.is_true(scores:column("accuracy"):min() > 0.7)
+    assert.equal("\137PNG", program.read_file(folder.path("results/bnn.png")):sub(1, 4))
+  end)
+
+  it("classifies text from text and numbers, and saves all that a prediction needs", function()
+    local scores = results("kinds.csv --target kind --test kinds.csv --iterations 600")
+    assert.is_true(scores:column("accuracy"):min() > 0.9)
+    local saved = sgbl.load(folder.path("results/bnn.npz"))
+    local large_in_lund = (sgbl.matrix({ { 1080, 0, 1 } }) - saved.coding.center):ediv(
+      saved.coding.scale
+    )
+    assert.equal("owl", saved.labels[saved.net:predict(large_in_lund)[1]:argmax()])
+  end)
+
+  it("scores a regression in the target's own units", function()
+    local scores = results("prices.csv --regression")
+    -- 40 rows give the noise to 11%.
+    assert.near(20, scores:column("rmse")[2], 9)
+    assert.near(math.log(20 * math.sqrt(2 * math.pi)) + 0.5, scores:column("log_loss")[2], 0.45)
+  end)
+
+  it("takes images through convolutions", function()
+    local y = sgbl.range(20) % 2
+    sgbl.save(folder.path("images.bin"), { X = (200 * y):outer(sgbl.ones(3072)), y = y })
+    assert.equal(1, results("images.bin --filters 1 --iterations 12"):column("accuracy"):min())
+  end)
+
+  it("names what is wrong with the data", function()
+    assert.matches("use --regression", run("prices.csv").stderr, 1, true)
+    assert.matches('a column "age"', run("prices.csv --target age").stderr)
+    folder.write("swapped.csv", "price,size\n1,2\n")
+    assert.matches("must have the columns", run("prices.csv --test swapped.csv").stderr)
+    folder.write("holes.csv", "a,b\n1,2\n,1\n")
+    assert.matches('row 2 has no finite value in column "a"', run("holes.csv").stderr)
+  end)
+end)
