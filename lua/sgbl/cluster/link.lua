@@ -3,7 +3,11 @@ local check = require("sgbl.check")
 local native = require("sgbl.native.cluster")
 local runtime = require("sgbl.native.runtime")
 
+---The reply to an exchange spreads down a tree, in which each rank passes it to this many.
+local FAN_OUT = 4
+
 local link = {
+  FAN_OUT = FAN_OUT,
   rank = native.rank,
   size = native.size,
   MAX_TAG = native.MAX_TAG,
@@ -12,9 +16,6 @@ local link = {
 }
 
 local COLLECTIVE_TAG = native.COLLECTIVE_TAG
-
----The reply to an exchange spreads down a tree, in which each rank passes it to this many.
-local FAN_OUT = 4
 
 local parent, children = (link.rank - 1) // FAN_OUT, {}
 for child = link.rank * FAN_OUT + 1, math.min((link.rank + 1) * FAN_OUT, link.size - 1) do
