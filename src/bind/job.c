@@ -10,21 +10,65 @@
 #include "cluster/cluster.h"
 #include "cluster/launcher.h"
 
-enum { LINGER_SECONDS = 5 };
+enum { LINGER_SECONDS = 5, HEADLINE_WORDS = 64 };
 
-static bool is_launched, has_reported;
+static const double echo_seconds = 0.3;
+
+static bool is_launched, has_joined, has_reported;
 static char duty[128];
+
+static bool is_signaled(void) {
+    return bind_pending_signal() != 0;
+}
+
+typedef struct {
+    char text[HEADLINE_WORDS * sizeof(uint64_t)];
+} headline;
+
+static headline headline_of(const char *message) {
+    headline line = {{0}};
+    (void)snprintf(line.text, sizeof line.text, "%.*s", (int)strcspn(message, "\n"), message);
+    return line;
+}
+
+/* If this fails, the error is only shown more often. */
+static void announce_error(const headline *line) {
+    sgbl_parcel *parcel;
+    if (sgbl_parcel_new(HEADLINE_WORDS, &parcel) != SGBL_OK)
+        return;
+    memcpy(parcel->data, line, sizeof *line);
+    for (int rank = 1; rank < sgbl_cluster_size(); rank++)
+        (void)sgbl_cluster_send(rank, SGBL_FAILURE_TAG, parcel);
+    sgbl_parcel_release(parcel);
+}
+
+/* A mistake in a script fails on every rank, and should be shown once. */
+static bool root_has_shown(const headline *line) {
+    const sgbl_wish wish = {.rank = 0, .tag = SGBL_FAILURE_TAG, .seconds = echo_seconds};
+    const sgbl_arrival *found = NULL;
+    if (sgbl_cluster_wait(&wish, NULL, &found) != SGBL_OK || !found)
+        return false;
+    headline shown;
+    sgbl_cluster_read(found, &shown);
+    return strcmp(shown.text, line->text) == 0;
+}
 
 void bind_report_error(const char *message) {
     (void)fflush(stdout);
     int rank = sgbl_cluster_rank();
     has_reported = true;
-    if (sgbl_cluster_size() == 1)
+    if (!has_joined) {
         (void)fprintf(stderr, "sgbl: %s\n", message);
-    else if (!bind_pending_signal())
+        return;
+    }
+    /* Every rank gets a signal when one fails, and their tracebacks would bury the cause. */
+    headline line = headline_of(message);
+    if (rank == 0) {
+        (void)fprintf(stderr, "sgbl: rank 0: %s\n", is_signaled() ? line.text : message);
+        announce_error(&line);
+    } else if (!is_signaled() && !root_has_shown(&line)) {
         (void)fprintf(stderr, "sgbl: rank %d: %s\n", rank, message);
-    else if (rank == 0) /* Every rank gets a signal when one fails: do not bury the cause. */
-        (void)fprintf(stderr, "sgbl: rank 0: %.*s\n", (int)strcspn(message, "\n"), message);
+    }
 }
 
 void bind_set_duty(const char *activity) {
@@ -38,15 +82,10 @@ void bind_leave_by_signal(void) {
     bind_die_by_signal(bind_pending_signal());
 }
 
-/* Lua may be closed by now, so signals stay deferred and do not set the stop flag. */
-static bool is_signaled(void) {
-    return bind_pending_signal() != 0;
-}
-
 static void leave_job(int status, void *unused) {
     (void)unused;
     (void)fflush(NULL);
-    bind_defer_signals(true);
+    bind_defer_signals(true); /* Lua may be closed by now */
     if (status == EXIT_SUCCESS && !*duty && sgbl_cluster_leave(is_signaled) == SGBL_OK)
         return;
     if (bind_pending_signal())
@@ -92,6 +131,7 @@ void bind_join_job(void) {
         bind_report_error(sgbl_last_error());
         mpi->abort(EXIT_FAILURE);
     }
+    has_joined = true;
     /* Whole lines, so that those of different ranks do not mix. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = terminate_self}, NULL);

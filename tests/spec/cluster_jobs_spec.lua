@@ -50,6 +50,14 @@ local MESSAGES = [[
   end
   cluster.barrier()
   cluster.send(other, x) -- never taken, which must not hold up the end
+
+  -- What a rank sends just before it ends is still delivered.
+  if rank == 1 then
+    cluster.send(0, -x, { tag = 5 })
+  else
+    fails("rank 1 has ended", cluster.receive, { from = 1, tag = 6 })
+    same(-x, cluster.receive({ tag = 5 }))
+  end
 ]]
 
 describe("a job under mpirun", function()
