@@ -1,0 +1,88 @@
+-- Sparse regression with a spike-and-slab prior: the posterior mean coefficients of EP and of
+-- consensus Monte Carlo, beside those of a long Gibbs run on all the rows.
+local combiners = require("lib.combiners")
+local report = require("lib.report")
+local talk = require("lib.talk")
+
+local options = talk.parse("talk_spike_slab", "Compares EP and consensus on sparse regression.", {
+  workers = { "Numbers of shards", default = { 2, 4, 10 } },
+  iterations = { "Of EP. Consensus gets as many draws as all of them", default = 10 },
+  draws = { "Of each worker in each iteration", default = 2000, paper = 10000, least = 100 },
+  rows = { "Observations", default = 1000, least = 100 },
+})
+
+-- The small coefficients are one to four standard errors from 0, where the prior matters most.
+local COEFFICIENTS = { [2] = 0.5, [5] = -0.15, [8] = 0.1, [11] = -0.3, [14] = 0.05, [17] = 0.12 }
+local PREDICTORS, CORRELATION, INCLUSION, REFERENCE_CHAINS = 20, 0.3, 0.3, 4
+
+local rng = sgbl.rng(options.seed)
+local shared = math.sqrt(CORRELATION) * rng:normal(options.rows):outer(sgbl.ones(PREDICTORS))
+local X = shared + math.sqrt(1 - CORRELATION) * rng:normal(options.rows, PREDICTORS)
+local beta = sgbl.zeros(PREDICTORS)
+for index, value in pairs(COEFFICIENTS) do
+  beta[index] = value
+end
+local y = X * beta + rng:normal(options.rows)
+local model = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1, inclusion = INCLUSION })
+
+local settings = { iterations = options.iterations, draws = options.draws, rows = options.rows }
+local all_draws = options.draws * options.iterations
+local methods = { combiners.EP[1], combiners.EP[2], { name = "consensus", color = 3 } }
+local columns = { "workers", "method", "rms_error", "largest_error", "warned" }
+local results <close> = report.new(options, columns, 1 + #options.workers * #methods)
+
+results:announce("Gibbs on all the rows")
+local reference = talk.remember(options, "gibbs", settings, function(checkpoint)
+  local draws = sgbl.sample(model, {
+    chains = REFERENCE_CHAINS,
+    draws = all_draws,
+    seed = options.seed,
+    checkpoint = checkpoint,
+  })
+  return { mean = draws:mean("beta"), sd = draws:sd("beta") }
+end)
+
+---@param method TalkMethod
+---@param workers integer
+---@param checkpoint? string
+---@return { mean: sgbl.Array, warned: boolean }
+local function run(method, workers, checkpoint)
+  local shared_options = { shards = workers, seed = options.seed, checkpoint = checkpoint }
+  if method.moments then
+    shared_options.iterations, shared_options.sampler = options.iterations, { draws = options.draws }
+    local q = combiners.ep(method, model, shared_options)
+    return { mean = q:mean(), warned = #q.warnings > 0 }
+  end
+  shared_options.sampler = { draws = all_draws }
+  local draws = sgbl.distributed.consensus(model, shared_options)
+  return { mean = draws:mean("beta"), warned = #draws.warnings > 0 }
+end
+
+local panels = {}
+for _, workers in ipairs(options.workers) do
+  local series = { { y = reference.mean, style = "stems", color = "#000000", label = "all rows" } }
+  for index, method in ipairs(methods) do
+    results:announce(("%s, %d workers"):format(method.name, workers))
+    local name = ("%d-workers-method-%d"):format(workers, index)
+    local result = talk.remember(options, name, settings, function(checkpoint)
+      return run(method, workers, checkpoint)
+    end)
+    local errors = (result.mean - reference.mean):ediv(reference.sd)
+    local row = { workers = workers, method = method.name, warned = result.warned and "yes" or "no" }
+    row.rms_error, row.largest_error = errors:norm() / math.sqrt(PREDICTORS), errors:abs():max()
+    results:add({ rows = { row } })
+    local places = sgbl.range(PREDICTORS) + 0.2 * index
+    series[index + 1] = { x = places, y = result.mean, style = "points", color = index, label = method.name }
+  end
+  panels[#panels + 1] = { "lines", series, title = ("%d workers"):format(workers) }
+end
+
+print("Errors of the mean coefficients, in posterior sds:")
+results:print_last_rows("%.3f")
+results:plot(panels, {
+  xlabel = "coefficient",
+  ylabel = "posterior mean",
+  columns = #panels,
+  size = { 3.6 * #panels, 3.4 },
+  dpi = 110,
+})
