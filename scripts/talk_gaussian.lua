@@ -71,7 +71,7 @@ for index, method in ipairs(combiners.EP) do
     return run_ep(method)
   end)
   results:add(run)
-  frames = method.moments == "draws" and run.frames or frames
+  frames = method.options.moments == "draws" and run.frames or frames
 end
 
 local panels = {}

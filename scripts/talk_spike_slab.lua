@@ -48,8 +48,9 @@ end)
 ---@return { mean: sgbl.Array, warned: boolean }
 local function run(method, workers, checkpoint)
   local shared_options = { shards = workers, seed = options.seed, checkpoint = checkpoint }
-  if method.moments then
-    shared_options.iterations, shared_options.sampler = options.iterations, { draws = options.draws }
+  if method.options then
+    shared_options.iterations, shared_options.sampler =
+      options.iterations, { draws = options.draws }
     local q = combiners.ep(method, model, shared_options)
     return { mean = q:mean(), warned = #q.warnings > 0 }
   end
@@ -68,11 +69,13 @@ for _, workers in ipairs(options.workers) do
       return run(method, workers, checkpoint)
     end)
     local errors = (result.mean - reference.mean):ediv(reference.sd)
-    local row = { workers = workers, method = method.name, warned = result.warned and "yes" or "no" }
+    local row =
+      { workers = workers, method = method.name, warned = result.warned and "yes" or "no" }
     row.rms_error, row.largest_error = errors:norm() / math.sqrt(PREDICTORS), errors:abs():max()
     results:add({ rows = { row } })
     local places = sgbl.range(PREDICTORS) + 0.2 * index
-    series[index + 1] = { x = places, y = result.mean, style = "points", color = index, label = method.name }
+    series[index + 1] =
+      { x = places, y = result.mean, style = "points", color = index, label = method.name }
   end
   panels[#panels + 1] = { "lines", series, title = ("%d workers"):format(workers) }
 end

@@ -5,7 +5,9 @@ local normal = require("sgbl.family").normal
 
 local fits = {}
 
----Runs of consecutive draws, whose averages are nearly independent.
+---Runs of consecutive draws, whose averages are nearly independent. Long ones miss less of the
+---correlation; a test of significance needs more of them.
+local BIAS_BLOCKS = 10
 fits.BLOCKS = 20
 
 ---A diagonal fit is the margin of a full one up to this many columns, which is less noisy.
@@ -17,6 +19,16 @@ local MOST_JOINED = 300
 ---@return sgbl.Array
 function fits.block(draws, block, blocks)
   return draws:slice((block - 1) * draws.rows // blocks + 1, block * draws.rows // blocks)
+end
+
+---Measured from the first row, a constant column comes out as exact zeros, not as rounding.
+---@param draws sgbl.Array
+---@return sgbl.Array centered
+---@return sgbl.Array mean
+local function center_rows(draws)
+  local offsets = draws - draws[1]
+  local shift = offsets:mean({ over = "rows" })
+  return array.sub(offsets, shift, { out = offsets }), draws[1] + shift
 end
 
 ---The mean over rows of a' b, or its diagonal.
@@ -69,15 +81,14 @@ end
 ---@param floor? sgbl.Array added to the variances
 ---@return sgbl.Member? member nil if the draws' covariance is singular
 function fits.from_draws(draws, is_diagonal, floor)
-  local mean = draws:mean({ over = "rows" })
-  local centered = draws - mean
+  local centered, mean = center_rows(draws)
   local spread = mean_product(centered, centered, is_diagonal)
   local floored = floor and spread + (is_diagonal and floor or floor:diag()) or spread
   local precision = inverse(floored)
   if not precision then
     return nil
   end
-  local blocks = math.min(fits.BLOCKS, draws.rows)
+  local blocks = BIAS_BLOCKS
   local excess = 0 * spread
   for block = 1, blocks do
     local part = fits.block(centered, block, blocks)
@@ -100,8 +111,8 @@ end
 ---@return sgbl.Member? member nil if the line is not that of a proper Gaussian
 function fits.from_gradients(draws, gradients, is_diagonal)
   local is_apart = is_diagonal and (draws.cols > MOST_JOINED or draws.rows < 5 * draws.cols)
-  local center, slope = draws:mean({ over = "rows" }), gradients:mean({ over = "rows" })
-  local centered = draws - center
+  local centered, center = center_rows(draws)
+  local slope = gradients:mean({ over = "rows" })
   local spread_inverse = inverse(mean_product(centered, centered, is_apart))
   if not spread_inverse then
     return nil
@@ -124,7 +135,7 @@ end
 ---@param gradients sgbl.Array
 ---@return boolean
 function fits.gradients_mislead(draws, gradients)
-  local centered = draws - draws:mean({ over = "rows" })
+  local centered = center_rows(draws)
   local sd = mean_product(centered, centered, true):sqrt()
   local averages = array.zeros(fits.BLOCKS, 2 * draws.cols)
   for block = 1, fits.BLOCKS do

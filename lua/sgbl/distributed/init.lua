@@ -49,7 +49,7 @@ end
 ---Expectation propagation by moment sharing. Each shard's likelihood is approximated by a site. In
 ---each iteration the shard samples its likelihood times all the other sites, and its site is set to
 ---match those moments. The result averages the iterations since EP settled, and also has `trace`,
----`converged`, `averaged`, `monte_carlo_error`, `sites`, `improper_cavities` and `back_offs`.
+---`converged`, `averaged`, `monte_carlo_error`, `sites`, `updates`, `improper_cavities` and `back_offs`.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }))
@@ -66,8 +66,8 @@ end
 ---@field diagonal? boolean a normal without correlations (default false)
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" (default "normal")
 
----The member of a family with the moments of one chain's draws. Its natural parameters are nearly
----unbiased even if the draws are correlated, so that many can be added up. With gradients, the
+---The member of a family with the moments of one chain's draws. Most of the bias that
+---correlated draws give its natural parameters is removed, so that many can be added up. With gradients, the
 ---error is far smaller for a density that is smooth and nearly Gaussian.
 ---```lua
 ---local draws = sgbl.rng(1):normal(100, 2)

@@ -106,6 +106,7 @@ function Run:posterior()
     trace = deep_copy(history.trace),
     sites = deep_copy(sites.sites),
     improper_cavities = history:total("improper_cavities"),
+    updates = deep_copy(sites.updates),
     back_offs = sites.back_offs,
   }, self.shards.model)
 end
