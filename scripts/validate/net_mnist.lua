@@ -1,6 +1,6 @@
 -- A 784-500-300-10 net on MNIST: by Adam, and by preconditioned SGLD from a random start, both cold
 -- and at temperature 1. With --validation it trains on the first 50,000 images and scores the other
--- 10,000, which is how settings are chosen. Otherwise it scores the test set and checks the targets.
+-- 10,000, which is how settings are chosen. Otherwise it checks the targets on the test set.
 package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local nets = require("image_nets")
 

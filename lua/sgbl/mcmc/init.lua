@@ -34,8 +34,8 @@ local mcmc = {}
 ---@field decay? number step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay, and weighs
 ---its draw (default 0)
 ---@field decay_offset? number (default 1, or 100 draws' worth of automatic steps)
----@field temperature? number scales the variance of the noise, so that the chain samples the density
----to the power 1 / temperature (default 1, the posterior)
+---@field temperature? number scales the variance of the noise, so that the chain samples the
+---density to the power 1 / temperature (default 1, the posterior)
 
 ---@param method string
 ---@param model any

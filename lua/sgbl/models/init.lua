@@ -120,7 +120,8 @@ end
 ---@field shape { channels?: integer, height: integer, width: integer } of an image; a row of X
 ---holds one channel after another, each by row
 ---@field layers table[] `{ "convolution", filters, size = 3, stride = 1, padding, activation }`,
----`{ "max_pool", size = 2, stride }`, "mean_pool" likewise, and last `{ "dense", units, activation }`
+---`{ "max_pool", size = 2, stride }`, "mean_pool" likewise, and last
+---`{ "dense", units, activation }`
 
 ---A convolutional net, in floats. A dense layer for the outputs follows the given layers.
 ---```lua

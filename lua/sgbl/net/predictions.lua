@@ -32,7 +32,8 @@ end
 local function predict(caller, self, x)
   local outputs, y = evaluate.outputs(caller, self.net, x, self.X), self.y
   if self.net.kind.architecture.output == "softmax" then
-    return { mean = outputs:exp(), log_likelihood = y and outputs:emul(y):sum({ over = "columns" }) }
+    local log_likelihood = y and outputs:emul(y):sum({ over = "columns" })
+    return { mean = outputs:exp(), log_likelihood = log_likelihood }
   end
   local sd = evaluate.noise_sd(self.net, x)
   local draw = { mean = outputs, noise_variance = sd ^ 2 }

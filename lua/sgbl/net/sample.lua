@@ -12,15 +12,22 @@ local run = require("sgbl.net.run")
 local CALLER = "Net:sample"
 
 ---@class sgbl.NetSampleOptions: sgbl.NetRunOptions
----@field method? "sgld"|"sghmc"|"sgnht" its options are taken too, but SGLD's mass is "rmsprop" and
----is not frozen unless you say so (default "sgld")
+---@field method? "sgld"|"sghmc"|"sgnht" the last two also take `friction`, and SGHMC
+---`gradient_noise` (default "sgld")
+---@field mass? string|sgbl.Array as in `sgbl.mcmc.sgld` (default "rmsprop" for SGLD, else identity)
+---@field mass_memory? number RMSprop's weight on the old mean square (default 0.99)
+---@field freeze_mass? boolean hold an RMSprop or AdaGrad mass after warm-up (default false)
+---@field control_variates? boolean|sgbl.Array|table their anchor; true seeks a mode (default false)
+---@field decay? number step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay, and weighs
+---its draw (default 0)
+---@field decay_offset? number (default 1)
 ---@field step_size? number (default 0.001 with an RMSprop mass; any other needs one)
 ---@field temperature? number below 1, the chain is colder than the posterior (default 1)
 ---@field warmup? integer steps before the first draw (default a quarter of `iterations`)
 ---@field thin? integer steps from one draw to the next (default: for 100 draws)
 ---@field members? integer the most draws to keep; at least half as many are (default 32)
 ---@field test? { X: sgbl.Array, y?: sgbl.Array } rows for `.predictions` (default none)
----@field on_step? fun(iteration: integer, sampler: sgbl.Sampler, predictions: sgbl.Predictions?): boolean?
+---@field on_step? fun(step: integer, sampler: sgbl.Sampler, test: sgbl.Predictions?): boolean?
 ---called every `thin` steps; false stops the run
 
 local METHOD = check.one_of("sgld", "sghmc", "sgnht")
@@ -43,7 +50,7 @@ local STRIDE = 10
 local function check_options(given)
   local method = type(given) == "table" and given.method or "sgld"
   local own = rules.join(rules.by_method[check.argument(CALLER, 'option "method"', method, METHOD)])
-  own.draws, own.sparse = nil, nil
+  own.draws, own.sparse, own.keep_gradients = nil, nil, nil
   if method == "sgld" then
     own.mass = { own.mass[1], default = "rmsprop" }
     own.freeze_mass = { check.boolean, default = false }

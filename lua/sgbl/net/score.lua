@@ -8,8 +8,8 @@ local arrays = require("sgbl.array")
 ---@field log_loss_stderr number
 ---@field calibration_error number the mean gap between `expected` and `observed` in `calibration`
 ---@field calibration { expected: sgbl.Array, observed: sgbl.Array, rows: sgbl.Array } for classes,
----the confidence and accuracy in each of 15 bins that has rows; for numbers, the coverage of central
----intervals of 10% to 90%
+---the confidence and accuracy in each of 15 bins that has rows; for numbers, the coverage of
+---central intervals of 10% to 90%
 ---@field accuracy? number the share of rows whose likeliest class is right
 ---@field accuracy_stderr? number
 ---@field rmse? number of Gaussian outputs
