@@ -21,6 +21,7 @@ local MODULES = {
   "plot",
   "rbm",
   "sequences",
+  "variational",
 }
 
 ---Names that stand for one function of a module.

@@ -35,11 +35,22 @@ static int family_factor(lua_State *L) {
     return 2;
 }
 
+/* (lower triangular matrix) -> its inverse */
+static int family_invert_lower(lua_State *L) {
+    const sgbl_array *lower = bind_check_doubles(L, 1);
+    if (lower->rows != lower->cols)
+        bind_argument_error(L, 1, "a square matrix");
+    double *inverse = bind_new_like(L, SGBL_DOUBLE, lower)->data;
+    bind_check_status(L, sgbl_invert_lower(lower->data, lower->rows, inverse));
+    return 1;
+}
+
 int luaopen_sgbl_native_family(lua_State *L);
 int luaopen_sgbl_native_family(lua_State *L) {
     static const luaL_Reg functions[] = {{"digamma", family_digamma},
                                          {"trigamma", family_trigamma},
                                          {"factor", family_factor},
+                                         {"invert_lower", family_invert_lower},
                                          {NULL, NULL}};
     lua_newtable(L);
     bind_set_functions(L, "sgbl.native.family.", functions);

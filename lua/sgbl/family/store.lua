@@ -54,8 +54,8 @@ function store.open_proper(caller, name, member)
   local inner = store.open(caller, name, member)
   local flaw = inner.law.flaw(inner)
   if flaw then
-    local which = name == "self" and "this" or "the " .. name
-    check.fail(caller, "%s %s is improper: %s", which, inner.law.name, flaw)
+    local which = name == "self" and "this " .. inner.law.name or name
+    check.fail(caller, "%s is improper: %s", which, flaw)
   end
   return inner
 end

@@ -4,6 +4,31 @@ local regression = require("sgbl.models.regression")
 
 local models = {}
 
+---@class sgbl.GaussianMixtureOptions
+---@field components integer at most 10,000; those that the data does not need tend to empty
+---@field covariance? "full"|"diagonal" (default "full")
+---@field concentration? number of the weights' Dirichlet prior, each (default 1 / components)
+---@field prior_mean? sgbl.Operand of each component's mean (default the data's mean)
+---@field mean_weight? number the rows that `prior_mean` is worth (default 0.01)
+---@field prior_sd? sgbl.Operand the root of a component's expected variance in each column (default
+---the data's sd over components ^ (1 / columns))
+---@field degrees? number of the precisions' Wishart prior (default columns + 2, or 3 if diagonal)
+---@field seed? sgbl.Seed for `fit`, unless that has its own
+
+---A Bayesian mixture of Gaussians, to be fitted by batch VB or SVI.
+---```lua
+---local mixture = sgbl.models.gaussian_mixture({ components = 2, seed = 1 })
+---mixture:fit({ 0.1, 0.4, -0.3, 5.2, 4.9, 5.5 })
+---print(mixture:means())
+---```
+---@param options sgbl.GaussianMixtureOptions
+---@return sgbl.GaussianMixture
+function models.gaussian_mixture(options)
+  local caller = "sgbl.models.gaussian_mixture"
+  local settings = check.argument(caller, "options", options, check.table)
+  return require("sgbl.mixture.class").from_state(caller, { settings = settings })
+end
+
 ---@class sgbl.RegressionOptions
 ---@field X? sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed
 ---@field y? sgbl.Array responses

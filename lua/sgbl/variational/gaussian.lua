@@ -1,0 +1,222 @@
+---`sgbl.variational.fit`: the loop, and the checks of its result.
+local Climb = require("sgbl.variational.climb")
+local arrays = require("sgbl.array")
+local call_as = require("sgbl.call_as")
+local check = require("sgbl.check")
+local checkpoint = require("sgbl.checkpoint")
+local copy_seed = require("sgbl.copy_seed")
+local family = require("sgbl.family")
+local fingerprint = require("sgbl.mcmc.fingerprint")
+local is_member = require("sgbl.family.store").is_member
+local log = require("sgbl.log")
+local loop = require("sgbl.loop").loop
+local native = require("sgbl.native.variational")
+local pareto_k = require("sgbl.variational.pareto")
+local posterior = require("sgbl.distributed.posterior")
+local start_of = require("sgbl.variational.start")
+
+local CALLER = "sgbl.variational.fit"
+
+local LARGEST_FULL = 5000
+local CHECK_DRAWS = 1000
+local FEWEST_FOR_PARETO = 100
+local LARGEST_PARETO_K = 0.7
+local LARGEST_WIDENING = 2
+
+---Log weights with an sd below this make a good fit, whatever the shape of their tail.
+local NEGLIGIBLE_SD = 0.25
+
+---Rows times parameters that the steps of one stride may cover, so that Ctrl-C is not kept waiting.
+local STRIDE_WORK = 1e9
+
+local RULES = {
+  covariance = { check.one_of("diagonal", "full"), default = "diagonal" },
+  iterations = { check.integer_from(0, (1 << 31) - 1), default = 51200 },
+  tolerance = { check.nonnegative, default = 0.05 },
+  learning_rate = {
+    check.number_that("a number above 0 and at most 1", function(value)
+      return value > 0 and value <= 1
+    end),
+    default = 0.1,
+  },
+  batch_size = { check.count },
+  control_variates = { check.boolean, default = true },
+  init = { require("sgbl.mcmc.rules").point },
+  check_draws = { check.integer_from(0, 1 << 24) },
+  seed = { check.seed },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+  on_step = { check.callback },
+}
+
+---@param model any
+---@param options any
+---@return table
+local function choose(model, options)
+  check.argument(CALLER, "model", model, require("sgbl.model.class").rule)
+  require("sgbl.mcmc.spikes").refuse(CALLER, model)
+  local chosen = check.options(CALLER, options, RULES)
+  if chosen.covariance == "full" and model.dimension > LARGEST_FULL then
+    local format = "a full covariance is limited to %d parameters, and the model has %d"
+    check.fail(CALLER, format, LARGEST_FULL, model.dimension)
+  elseif chosen.batch_size and model.rows == 0 then
+    check.fail(CALLER, 'option "batch_size" needs a model with rows: give sgbl.model its data')
+  elseif chosen.batch_size and chosen.batch_size >= model.rows then
+    chosen.batch_size = nil
+  end
+  chosen.seed = copy_seed(checkpoint.seed(CALLER, chosen.checkpoint, chosen.seed))
+  return chosen
+end
+
+---@param model sgbl.Model
+---@param chosen table
+---@return integer
+local function stride_for(model, chosen)
+  local width = chosen.covariance == "full" and 10 * model.dimension or 0
+  local work = ((chosen.batch_size or model.rows) + width + 100) * model.dimension
+  for _, stride in ipairs(chosen.on_step and {} or { Climb.STRIDE, 10 }) do
+    if stride * work <= STRIDE_WORK and not model.needs_main_thread then
+      return stride
+    end
+  end
+  return 1
+end
+
+---@param model sgbl.Model
+---@param chosen table
+---@return table
+local function identity_of(model, chosen)
+  local identity = { model = fingerprint(model) }
+  for name, value in pairs(chosen) do
+    identity[name] = is_member.accepts(value) and value:state() or value
+  end
+  identity.check_draws = nil
+  return identity
+end
+
+---@param average sgbl.GaussianAverage
+---@return sgbl.Member
+local function member_of(average)
+  local scale, options = average.scale, { mean = average.mean }
+  if scale.is_vector then
+    options.variance = scale ^ 2
+  else
+    options.covariance = scale * scale:t()
+  end
+  local ok, member = pcall(family.normal, options)
+  if not ok then
+    local cause = tostring(member):gsub("^.-sgbl%.family%.normal: ", "")
+    check.fail(CALLER, "the fit broke down, as it does if the posterior is improper: %s", cause)
+  end
+  return member
+end
+
+---@param climb sgbl.GaussianClimb
+---@param result table
+local function check_convergence(climb, result)
+  local changes, elbo = climb.own.changes, result.elbo
+  local failures = #elbo > 0 and elbo:slice(#elbo // 2 + 1):eq(-math.huge):sum() or 0
+  if failures > 0 then
+    local format = "%s: in %d of the last %d steps the density or its gradient was not finite, "
+      .. "which makes the fit too narrow. Declare each bound of a parameter as its constraint"
+    log.warn(result.warnings, format, CALLER, failures, #elbo - #elbo // 2)
+  end
+  if result.converged or result.stopped or climb.chosen.tolerance == 0 then
+    return
+  end
+  local last, detail = changes[#changes], ""
+  if last then
+    local format = ": the last two averages differ by %.2g sd, most in %s"
+    detail = format:format(last.size, climb.model.names[last.index])
+  end
+  local format = "%s: not converged after %d iterations%s. Give it more%s"
+  local hint = climb.chosen.batch_size and ", or larger batches" or ""
+  log.warn(result.warnings, format, CALLER, result.iterations, detail, hint)
+end
+
+---@param climb sgbl.GaussianClimb
+---@param result table
+local function check_correlations(climb, result)
+  local widening = climb:widening()
+  if widening and widening:max() > LARGEST_WIDENING then
+    local format = "%s: the parameters are correlated, so a diagonal fit's sds are too small: that "
+      .. 'of %s by a factor of about %.2g. Try covariance = "full"'
+    log.warn(result.warnings, format, CALLER, climb.model.names[widening:argmax()], widening:max())
+  end
+end
+
+---Weighs draws of q by the posterior over all rows. With batches, that takes no more passes over the
+---data than the fit did, or ten.
+---@param climb sgbl.GaussianClimb
+---@param average sgbl.GaussianAverage
+---@param result table
+local function check_fit(climb, average, result)
+  local model, chosen = climb.model, climb.chosen
+  local passes = chosen.batch_size and 3 * result.iterations * chosen.batch_size // model.rows
+  local count = chosen.check_draws or math.max(10, math.min(CHECK_DRAWS, passes or CHECK_DRAWS))
+  if count == 0 then
+    return
+  end
+  local ratios = call_as(CALLER, native.log_ratios, model, chosen.seed, average, count)
+  result.final_elbo, result.final_elbo_stderr = ratios:mean(), ratios:sd() / math.sqrt(count)
+  local is_close = ratios:sd() < NEGLIGIBLE_SD
+  local is_usable = count >= FEWEST_FOR_PARETO and math.abs(ratios:max()) < math.huge
+  result.pareto_k = is_usable and not is_close and pareto_k(ratios) or nil
+
+  local weights = (ratios - ratios:max()):exp()
+  local share = weights:mean() ^ 2 / (weights ^ 2):mean()
+  local sign
+  if result.pareto_k and result.pareto_k > LARGEST_PARETO_K then
+    sign = ("the Pareto k of its importance weights is %.2f, above 0.7"):format(result.pareto_k)
+  elseif share * count < math.max(count / 10, 2) and count >= 10 then
+    sign = ("%d importance weights are worth %.1f equal ones"):format(count, share * count)
+  end
+  if sign then
+    local advice = chosen.covariance == "diagonal" and 'Try covariance = "full", or' or "Try"
+    local format = "%s: the Gaussian fits poorly (%s), so its sds may be too small. %s sgbl.sample"
+    log.warn(result.warnings, format, CALLER, sign, advice)
+  end
+end
+
+---@param model any
+---@param options any
+---@return sgbl.Posterior
+return function(model, options)
+  local chosen = choose(model, options)
+  local climb = Climb.new(CALLER, model, chosen, start_of(CALLER, model, chosen))
+  local outcome = loop({
+    name = CALLER,
+    iterations = chosen.iterations,
+    stride = stride_for(model, chosen),
+    step = function(first, count)
+      climb:advance(first, count)
+    end,
+    on_step = function(iteration)
+      local verdict = chosen.on_step and chosen.on_step(iteration, climb.elbo[iteration])
+      local is_done = climb:has_converged()
+      return verdict ~= false and not is_done, is_done and "converged" or nil
+    end,
+    checkpoint = chosen.checkpoint,
+    checkpoint_every = chosen.checkpoint_every,
+    identity = chosen.checkpoint and identity_of(model, chosen),
+    objects = { climb = climb },
+  })
+
+  local average = climb:average()
+  local result = {
+    member = member_of(average),
+    method = "variational",
+    shards = 1,
+    elbo = arrays.vector(climb.elbo),
+    converged = climb:has_converged(),
+    stopped = outcome.stopped and not outcome.reason,
+    iterations = outcome.iterations,
+    seconds = outcome.seconds,
+    seed = chosen.seed,
+    warnings = {},
+  }
+  check_convergence(climb, result)
+  check_correlations(climb, result)
+  check_fit(climb, average, result)
+  return posterior.new(result, model)
+end
