@@ -1,0 +1,79 @@
+-- The talk's convolutional net on CIFAR-10: SNEP against the number of workers, and Adam on one.
+-- The net has the talk's layers but for its local response normalization, and the images are
+-- standardized, not whitened.
+local Curves = require("lib.server_curves")
+local fs = require("sgbl.native.fs")
+local join = require("sgbl.mcmc.rules").join
+local talk = require("lib.talk")
+
+local options = talk.parse(
+  "talk_cifar",
+  "Trains a convolutional net on CIFAR-10 by SNEP with more and more workers.",
+  join(Curves.FLAGS, {
+    data = { "The folder of CIFAR-10's binary files, data_batch_* or train*, and test* (required)" },
+    filters = { "Of each convolution", default = { 8, 8, 16 }, paper = { 32, 32, 64 } },
+    workers = { "Separated by commas", default = { 2, 4, 8 }, paper = { 2, 4, 8, 16 } },
+    iterations = { "Steps of each worker, on 100 images each", default = 500, paper = 15000 },
+    step_size = { "Of the sampler", default = 6e-3 },
+    adam_rate = { "Adam's learning rate", default = 3e-3, paper = 1e-3 },
+  })
+)
+
+local PRIOR_SD = 10
+
+---@param ... string how the names of the files start
+---@return { X: sgbl.Array, y: sgbl.Array }
+local function read(...)
+  local names, images, labels = fs.list(options.data), {}, {}
+  table.sort(names)
+  for _, name in ipairs(names) do
+    for _, start in ipairs({ ... }) do
+      if name:find("^" .. start .. ".*%.bin") then
+        local batch = sgbl.load(options.data .. "/" .. name, { storage = "float" })
+        images[#images + 1], labels[#labels + 1] = batch.X, batch.y + 1
+      end
+    end
+  end
+  if not images[1] then
+    error(('"%s" has no file %s*.bin'):format(options.data, table.concat({ ... }, "*.bin or ")), 0)
+  end
+  return { X = sgbl.concat(images), y = sgbl.concat(labels) }
+end
+
+if not options.data then
+  error("give --data, the folder that cifar-10-binary.tar.gz unpacks to", 0)
+end
+local train, held_out = Curves.split(options, read("data_batch", "train"), read("test"))
+local mean, sd = train.X:mean({ over = "rows" }), train.X:sd()
+train.X, held_out.X = (train.X - mean):scale(1 / sd), (held_out.X - mean):scale(1 / sd)
+
+local layers = {}
+for place, filters in ipairs(options.filters) do
+  layers[#layers + 1] = { "convolution", filters = filters, size = 5, padding = 2 }
+  layers[#layers + 1] = { place == 1 and "max_pool" or "mean_pool", size = 3, stride = 2 }
+end
+local net = sgbl.models.convnet({
+  X = train.X,
+  y = train.y,
+  classes = 10,
+  shape = { channels = 3, height = 32, width = 32 },
+  layers = layers,
+  prior_sd = PRIOR_SD,
+})
+local curves <close> = Curves.new(options, net, held_out, #options.workers + 1)
+
+local runs = {}
+for place, workers in ipairs(options.workers) do
+  runs[place] = curves:run(("SNEP, %d workers"):format(workers), curves:snep({ shards = workers }))
+end
+runs[#runs + 1] = curves:run("Adam", {
+  method = "downpour",
+  shards = 1,
+  iterations = options.iterations,
+  optimizer = { "adam", learning_rate = options.adam_rate },
+})
+
+curves:show({
+  curves:panel("At equal time, given a core each", runs, "iteration"),
+  curves:panel("At equal work", runs, "steps"),
+})

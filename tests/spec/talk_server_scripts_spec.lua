@@ -1,0 +1,39 @@
+local example_data = require("support.example_data")
+local program = require("support.program")
+
+describe("the talk's scripts for the posterior server", function()
+  local function run(folder, name, flags)
+    local script = program.quote(program.absolute("scripts/" .. name .. ".lua"))
+    return program.shell(("$SGBL %s --out . %s"):format(script, flags), { folder = folder })
+  end
+
+  local function results(folder, name, flags)
+    local outcome = run(folder, name, flags)
+    assert.equal(0, outcome.status, outcome.stderr)
+    assert.equal("\137PNG", program.read_file(("%s/%s.png"):format(folder, name)):sub(1, 4))
+    return sgbl.load(("%s/%s.csv"):format(folder, name))
+  end
+
+  it("talk_mnist trains by every method, and reads its finished runs again", function()
+    local folder <close> = program.scratch_folder()
+    example_data(folder.path)
+    local flags = "--data mnist --paper --hidden 8 --workers 2 --iterations 60 --points 2"
+    flags = flags .. " --sync-every 5,20 --step-size 0.01 --learning-rate 0.2"
+    local rows = results(folder.path, "talk_mnist", flags)
+    assert.equal(6, #rows:levels("run"))
+    assert.is_true(rows[rows:column("steps"):eq(120)]:column("log_loss"):max() < 2)
+    assert.same(rows:totable(), results(folder.path, "talk_mnist", flags):totable())
+  end)
+
+  it("talk_cifar reads all the training files, and says when there are none", function()
+    local folder <close> = program.scratch_folder()
+    assert.matches("has no file data_batch", run(folder.path, "talk_cifar", "--data .").stderr)
+    local y = sgbl.range(6) % 2
+    local images = { X = sgbl.ones(6, 3072):emul(y:as_column() * 200), y = y }
+    for _, name in ipairs({ "data_batch_1", "data_batch_2", "test_batch" }) do
+      sgbl.save(("%s/%s.bin"):format(folder.path, name), images)
+    end
+    local flags = "--data . --filters 2 --workers 2 --iterations 20 --points 1 --validation 8"
+    assert.equal(2, results(folder.path, "talk_cifar", flags).rows)
+  end)
+end)
