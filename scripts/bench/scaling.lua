@@ -8,7 +8,7 @@ local GIGABITS = assert(tonumber(arg[1] or 10), "expected the network's gigabits
 local ROWS = assert(math.tointeger(tonumber(arg[2] or 1e6)), "expected the rows of the regression")
 local WORKERS = { 10, 30, 100, 300, 1000 }
 
----A rank that has waited for long looks for messages this often, which outweighs any network's delay.
+---A rank that has waited for long looks for messages this often, which outweighs a network's delay.
 local LATENCY = 1e-3
 
 assert(sgbl.cluster.size == 2, "run this under mpirun -n 2")
@@ -20,8 +20,8 @@ local function wire_seconds(cost)
   return cost.bytes * 8 / (GIGABITS * 1e9)
 end
 
----The rows are split. Rank 0 takes every worker's message, and all of them go down the tree to every
----rank, which unpacks and combines them.
+---The rows are split. Rank 0 takes every worker's message, and all of them go down the tree to
+---every rank, which unpacks and combines them.
 ---@param cost ScalingCosts
 ---@param workers integer
 ---@return number

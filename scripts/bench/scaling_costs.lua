@@ -2,13 +2,14 @@
 ---function here is collective.
 local jobs = require("workers_jobs")
 local link = require("sgbl.cluster.link")
+local log = require("sgbl.log")
 
 local cluster = sgbl.cluster
 
 local costs = {}
 
 local TURNS, LEAST_SECONDS = 3, 0.05
-local FEW_ROWS, MANY_ROWS = 500, 8000
+local FEW_ROWS, MANY_ROWS = 500, 4000
 local COMBINED_SHARDS = 100
 
 ---@class ScalingCosts
@@ -72,7 +73,7 @@ end
 local function spent_on(method, model, options)
   options.shards, options.seed = 2, 1
   local start, bytes = os.clock(), link.bytes_sent
-  local result, report = require("sgbl.log").quietly(sgbl.distributed[method], model, options)
+  local result, report = log.quietly(sgbl.distributed[method], model, options)
   local spent = { seconds = os.clock() - start, bytes = link.bytes_sent - bytes }
   spent.steps = options.sync_every and (report or result).steps[2]
   return cluster.allgather(spent)[2], result
@@ -120,7 +121,7 @@ function costs.consensus()
   end
   found.message = costs.message(draws.shards[1], 20)
   found.update = seconds_of(function()
-    sgbl.combine.consensus(copies)
+    log.quietly(sgbl.combine.consensus, copies) -- it warns that they are all the same
   end) / COMBINED_SHARDS
   return found
 end
@@ -132,7 +133,7 @@ function costs.ep()
   end)
   local site, target = q.sites[1], q.sites[2]
   found.message = costs.message({ target = target, position = q:mean() }, 100)
-  -- The products that a round takes for each site: the estimate, the total step, and the site's own.
+  -- What a round does for each site: the estimate, the total step, and the site's own.
   found.update = seconds_of(function()
     local gap = target / site
     return site * target, site * gap, site * gap ^ 0.5

@@ -1,8 +1,8 @@
 """Compares two workers, on threads and over MPI, with two independent processes, turn by turn.
 
-  consensus  NUTS on a logistic regression with 80,000 rows and 20 coefficients
-  ep         5 iterations on one with 20,000 rows
-  snep       300 steps a worker on a 784-500-300-10 net, with an exchange every 10
+  consensus  NUTS on a logistic regression with 14,000 rows and 20 coefficients
+  ep         5 iterations on one with 5,000 rows
+  snep       500 steps a worker on a 784-500-300-10 net, with an exchange every 10
 
 Every job has two shards of generated data. `serial` runs it on one thread. `apart` runs two such
 processes at once, which shows what this machine's second core is worth. The last two columns are the
@@ -39,12 +39,13 @@ def run_at_once(commands):
     return max(float(line[0]) for line in lines), [float(line[1]) for line in lines]
 
 
-def compare(sgbl, method, turns):
-    one_thread = [sgbl, "--threads", "1", JOB, method]
+def compare(sgbl, method, turns, snep_steps):
+    job = [JOB, method, str(snep_steps)]
+    one_thread = [sgbl, "--threads", "1", *job]
     sides = {
         "serial": [one_thread],
         "apart": [one_thread, one_thread],
-        "threads": [[sgbl, "--threads", "2", JOB, method]],
+        "threads": [[sgbl, "--threads", "2", *job]],
         "mpi": [MPIRUN + one_thread],
     }
     seconds, figures = {name: [] for name in sides}, []
@@ -76,6 +77,7 @@ def main():
     )
     parser.add_argument("--sgbl", default="build/sgbl")
     parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--snep-steps", type=int, default=500, help="more hide its set-up")
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="which to run (default all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.methods) - set(METHODS):
@@ -86,7 +88,7 @@ def main():
     columns = ["serial", "apart", "threads", "mpi", "threads", "mpi"]
     print(f"{'method':10}", *(f"{name:>8}" for name in columns))
     for method in arguments.methods or METHODS:
-        compare(arguments.sgbl, method, arguments.turns)
+        compare(arguments.sgbl, method, arguments.turns, arguments.snep_steps)
     for name, launcher in [("alone", []), ("under mpirun", MPIRUN)]:
         times = [seconds_to_start([*launcher, arguments.sgbl]) for _ in range(5)]
         print(f"seconds to start and end {name}: {spread(times)}")
