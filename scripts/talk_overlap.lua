@@ -52,7 +52,8 @@ end
 local function ellipse(fit, look)
   local angles = sgbl.linspace(0, 2 * math.pi, 101)
   local circle = sgbl.concat({ angles:cos(), angles:sin() }, { over = "columns" })
-  local points = 2 * circle * fit:covariance():cholesky():t() + fit:mean()
+  local covariance = fit:covariance() --[[@as sgbl.Array]]
+  local points = 2 * circle * covariance:cholesky():t() + fit:mean()
   local series = { x = points:column(1), y = points:column(2), style = "line" }
   series.label, series.color, series.dash = look.name, look.color, look.dash
   return series

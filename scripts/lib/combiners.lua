@@ -1,4 +1,9 @@
 ---The methods that the talk compares, and how far a result is from the posterior.
+local quietly = require("sgbl.log").quietly
+
+---@type fun(...: table): table
+local join = require("sgbl.mcmc.rules").join
+
 local combiners = {}
 
 ---@class TalkMethod
@@ -50,9 +55,6 @@ end
 
 ---The kernel products cost far more for each draw, and gain nothing from more than this.
 local MOST_KERNEL_DRAWS = 2000
-
-local join = require("sgbl.mcmc.rules").join
-local quietly = require("sgbl.log").quietly
 
 ---The scripts list warnings in their tables, so they are not shown here.
 ---@param method TalkMethod

@@ -4,9 +4,6 @@ local run = require("sgbl.combine.methods").run
 
 local combine = {}
 
----The draws of each shard: an sgbl.Draws, or a matrix of constrained values with one draw a row.
----@alias sgbl.ShardDraws (sgbl.Draws|sgbl.Array|table)[]
-
 ---@class sgbl.CombineOptions
 ---@field model? sgbl.Model gives the constraints, the names and the generated values (default: the
 ---one that was sampled, if the draws know it)
@@ -27,7 +24,7 @@ local combine = {}
 ---local shards = { sgbl.rng(1):normal(200, 2), sgbl.rng(2):normal(200, 2) + 1 }
 ---print(sgbl.combine.consensus(shards):mean())
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.ConsensusOptions
 ---@return sgbl.Draws
 function combine.consensus(shards, options)
@@ -43,7 +40,7 @@ end
 ---local shards = { sgbl.rng(1):gamma(9, 1, 100), sgbl.rng(2):gamma(9, 1, 150) }
 ---print(sgbl.combine.parametric(shards, { parameters = { rate = sgbl.positive() }, seed = 1 }))
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.ParametricOptions
 ---@return sgbl.Draws
 function combine.parametric(shards, options)
@@ -62,7 +59,7 @@ end
 ---local shards = { sgbl.rng(1):normal(100), sgbl.rng(2):normal(100) + 1 }
 ---print(sgbl.combine.nonparametric(shards, { draws = 50, thin = 20, seed = 1 }):mean())
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.KernelProductOptions
 ---@return sgbl.Draws
 function combine.nonparametric(shards, options)
@@ -75,7 +72,7 @@ end
 ---local shards = { sgbl.rng(1):normal(100), sgbl.rng(2):normal(100) + 1 }
 ---print(sgbl.combine.semiparametric(shards, { draws = 50, thin = 20, seed = 1 }):mean())
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.KernelProductOptions
 ---@return sgbl.Draws
 function combine.semiparametric(shards, options)
@@ -93,7 +90,7 @@ end
 ---local shards = { sgbl.rng(1):normal(200, 2), sgbl.rng(2):normal(200, 2) + 1 }
 ---print(sgbl.combine.weierstrass(shards, { seed = 1 }):mean())
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.WeierstrassOptions
 ---@return sgbl.Draws
 function combine.weierstrass(shards, options)
@@ -112,7 +109,7 @@ end
 ---local shards = { rng:normal(50), rng:normal(50), rng:normal(50), rng:normal(50) + 100 }
 ---print(sgbl.combine.median(shards, { seed = 1 }).combination.weights)
 ---```
----@param shards sgbl.ShardDraws
+---@param shards any[] for each, its draws or a matrix of constrained values, one draw a row
 ---@param options? sgbl.MedianPosteriorOptions
 ---@return sgbl.Draws
 function combine.median(shards, options)

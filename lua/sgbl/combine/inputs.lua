@@ -32,10 +32,10 @@ end)
 ---@return sgbl.GivenShard
 local function from_draws(caller, j, draws)
   local parts, model = draws_class.contents(draws)
-  local values, free = parts.values, parts.unconstrained
-  if not values then
-    return check.fail(caller, "shard %d has only running moments: keep its draws", j)
-  elseif parts.weights and draws.count > 0 then
+  local values = parts.values
+    or check.fail(caller, "shard %d has only running moments: keep its draws", j)
+  local free = parts.unconstrained
+  if parts.weights and draws.count > 0 then
     local rows = pick.spaced_rows(draws)
     values, free = values:take(rows), free and free:take(rows)
   end

@@ -18,7 +18,7 @@ local STUCK = "the product rests on few draws: shard %d accepted %.2g%% of its m
 ---@return sgbl.Array
 function products.parametric(job, options)
   local _, product = fit_and_compare(job, options.covariance == "diagonal")
-  return product:sample({ count = options.draws or job.count, seed = options.seed })
+  return product:sample({ count = options.draws or job.count, seed = options.seed }) --[[@as any]]
 end
 
 ---The lengths of the chains, as the C sampler deals them.

@@ -13,7 +13,7 @@ end
 
 ---Row by row, the mean of the matrices under their weights.
 ---@param matrices sgbl.Array[]
----@param weights sgbl.Array[] symmetric matrices, or their diagonals
+---@param weights any[] symmetric matrices, or their diagonals
 ---@return sgbl.Array
 function rows.weighted_mean(matrices, weights)
   local sum, total = array.zeros(matrices[1].rows, matrices[1].cols), weights[1] * 0

@@ -6,8 +6,8 @@ local rows = require("sgbl.combine.rows")
 local PROBES, DRAWS_FOR_A_PARAMETER = 64, 10
 local OVER_ROWS = { over = "rows" }
 
----One Newton step from the combined mean, in sds of each parameter. It is exact for a Gaussian
----posterior if the combined covariance is right, and otherwise tells only the order of the error.
+---The combined mean less the end of one Newton step, in sds. It is exact for a Gaussian posterior
+---if the combined covariance is right, and otherwise tells only the order of the error.
 ---@param job sgbl.Shards
 ---@param targets table<integer, sgbl.Sampler[]> chains whose models multiply to the posterior
 ---@param draws sgbl.Draws
@@ -26,6 +26,7 @@ return function(job, targets, draws)
     return sum / PROBES
   end)
   local gradient = array.matrix(by_shard):sum(OVER_ROWS)
-  local step = points:covariance() * gradient + probes:mean(OVER_ROWS) - points:mean(OVER_ROWS)
-  return -step:ediv(points:sd(OVER_ROWS))
+  local target = points:covariance() * gradient + probes:mean(OVER_ROWS)
+  local bias = points:mean(OVER_ROWS) - target ---@type any
+  return bias:ediv(points:sd(OVER_ROWS))
 end

@@ -82,7 +82,7 @@ function ShardChains:run_until(goal)
   end
 end
 
----@return table<string, sgbl.Sampler>
+---@return table<string, any> samplers
 function ShardChains:by_name()
   local named = {}
   for j, chains in pairs(self.by_shard) do
