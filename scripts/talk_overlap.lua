@@ -45,21 +45,7 @@ for _, name in ipairs({ "workers", "iterations", "draws", "rows" }) do
   settings[name] = options[name]
 end
 
----The ellipse two sds from a normal's mean.
----@param fit sgbl.Member
----@param look { name: string, color: integer|string, dash: string? }
----@return sgbl.Series
-local function ellipse(fit, look)
-  local angles = sgbl.linspace(0, 2 * math.pi, 101)
-  local circle = sgbl.concat({ angles:cos(), angles:sin() }, { over = "columns" })
-  local covariance = fit:covariance() --[[@as sgbl.Array]]
-  local points = 2 * circle * covariance:cholesky():t() + fit:mean()
-  local series = { x = points:column(1), y = points:column(2), style = "line" }
-  series.label, series.color, series.dash = look.name, look.color, look.dash
-  return series
-end
-
-local exact = ellipse(truth, { name = "exact", color = "#000000" })
+local exact = combiners.ellipse(truth, { name = "exact", color = "#000000" })
 exact.width = 2
 local ellipses = { exact }
 
@@ -71,7 +57,7 @@ local function add_result(method, fit, warnings)
   row.method, row.intercept, row.slope = method.name, fit:mean()[1], fit:mean()[2]
   row.warned = #warnings > 0 and "yes" or "no"
   results:add({ rows = { row } })
-  ellipses[#ellipses + 1] = ellipse(fit, method)
+  ellipses[#ellipses + 1] = combiners.ellipse(fit, method)
 end
 
 for index, method in ipairs(combiners.EP) do

@@ -98,4 +98,18 @@ function combiners.score(truth, normal)
   return { mse = ((normal:mean() - truth:mean()) ^ 2):mean(), kl = truth:kl(normal) }
 end
 
+---The ellipse two sds from a normal's mean.
+---@param fit sgbl.Member
+---@param look { name: string, color: integer|string, dash: string? }
+---@return sgbl.Series
+function combiners.ellipse(fit, look)
+  local angles = sgbl.linspace(0, 2 * math.pi, 101)
+  local circle = sgbl.concat({ angles:cos(), angles:sin() }, { over = "columns" })
+  local covariance = fit:covariance() --[[@as sgbl.Array]]
+  local points = 2 * circle * covariance:cholesky():t() + fit:mean()
+  local series = { x = points:column(1), y = points:column(2), style = "line" }
+  series.label, series.color, series.dash = look.name, look.color, look.dash
+  return series
+end
+
 return combiners
