@@ -7,7 +7,6 @@
 SGBL_VECTORIZED void sgbl_net_activate(sgbl_activation activation, float *values, size_t count) {
     if (activation == SGBL_RELU) {
         /* In this order a NaN stays one. */
-#pragma omp simd
         for (size_t i = 0; i < count; i++)
             values[i] = values[i] < 0 ? 0 : values[i];
     } else if (activation == SGBL_TANH) {
@@ -20,7 +19,6 @@ SGBL_VECTORIZED void sgbl_net_activate(sgbl_activation activation, float *values
 SGBL_VECTORIZED void sgbl_net_deactivate(sgbl_activation activation, const float *values,
                                          float *slopes, size_t count) {
     if (activation == SGBL_RELU) {
-#pragma omp simd
         for (size_t i = 0; i < count; i++) {
             float slope = slopes[i];
             slopes[i] = values[i] > 0 ? slope : 0;
