@@ -4,9 +4,10 @@
            (10 + t)^-0.7, both priors 1 / topics, at most 100 local iterations to 0.001
   default  each library as it comes, given only the number of topics
 
-The peers work in float32. In `same`, the first turn runs each on one process and on all cores,
-and the faster way is kept. Reading files is left out on every side. Every tenth document is held
-out, and one NumPy evaluator scores the topics' means on those by document completion.
+Each side starts its topics in its own way. The peers work in float32. In `same`, the first turn
+runs each on one process and on all cores, and the faster way is kept. Reading files is left out on
+every side. Every tenth document is held out, and one NumPy evaluator scores the topics' means on
+those by document completion.
 
 Without flags this runs AP at 100 topics with the same settings; --all takes some minutes.
 """

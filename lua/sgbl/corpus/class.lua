@@ -114,7 +114,7 @@ function Corpus:hold_out(count)
     is_held[(2 * index - 1) * full_blocks // (2 * wanted) + 1] = 1
   end
   local held_out = call_as(caller, native.read, parts.file, parts.blocks:take(is_held:gt(0)))
-  local tokens, rest = held_out:sum({ over = "cols" }), {}
+  local tokens, rest = held_out:sum({ over = "columns" }), {}
   for name, value in pairs(parts) do
     rest[name] = value
   end

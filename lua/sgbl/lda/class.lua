@@ -19,7 +19,7 @@ local source = require("sgbl.lda.source")
 ---@field eta number the Dirichlet prior of a topic's words
 ---@field vocabulary? string[]
 ---@field seed? sgbl.Seed of the first weights
----@field is_new boolean the weights are still noise, to which `fit` first adds random documents
+---@field is_new boolean the weights are still noise, to which `fit` first adds a start from the documents
 local Lda = { __name = "sgbl.Lda", __kind = "lda" }
 Lda.__index = Lda
 

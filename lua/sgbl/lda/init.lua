@@ -19,7 +19,7 @@ local INIT_SHAPE = 100
 ---@field words? integer (default: the size of the vocabulary, or the columns of `init`)
 ---@field vocabulary? string|string[] the words, or a file with one a line (default: from the corpus)
 ---@field alpha? number the Dirichlet prior of a document's topics (default 1 / topics)
----@field eta? number the Dirichlet prior of a topic's words (default 0.1)
+---@field eta? number the Dirichlet prior of a topic's words (default 0.05)
 ---@field init? sgbl.Array|number[][] weights to start from, topics x words (default: random)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -28,7 +28,7 @@ local RULES = {
   words = { check.integer_from(1, 2147483647) },
   vocabulary = { vocabulary.rule },
   alpha = { model.prior_rule },
-  eta = { model.prior_rule, default = 0.1 },
+  eta = { model.prior_rule, default = 0.05 },
   init = { check.array },
   seed = { check.seed },
 }

@@ -25,7 +25,7 @@ local BATCH_SIZE = check.integer_from(1, 2147483647)
 local svi = {
   rules = schedule.add_rules(
     model.with_local_rules({ batch_size = { BATCH_SIZE, default = 128 } }),
-    { delay = 1, forgetting = 0.6 }
+    { delay = 10, forgetting = 0.7 }
   ),
   new = function(lda, documents, options)
     local batches = minibatches(documents, options.batch_size, options.seed)
