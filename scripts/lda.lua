@@ -95,14 +95,14 @@ local function split(corpus, seed)
 end
 
 local options = parse_flags()
-local corpus, topics = nil, 20
+local corpus, topics
 if options.file then
   corpus = open_corpus(options)
 else
   corpus, topics = themed_text(1000, 40, options.seed)
   print(("No file was given, so this runs on text generated from %d topics."):format(topics))
 end
-topics = options.topics or topics
+topics = options.topics or topics or 20
 local train, test = split(corpus, options.seed)
 print(
   ("%d documents to learn from, %d held out, %d words."):format(train.rows, test.rows, train.cols)

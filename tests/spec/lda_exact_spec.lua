@@ -181,7 +181,7 @@ describe("Lda:perplexity", function()
   end)
 
   it("predicts the unseen tokens from the seen ones only", function()
-    -- With one word in each topic, the seen counts n give the proportions (n + alpha) / (N + 2 alpha).
+    -- With a word for each topic, seen counts n give the proportions (n + alpha) / (N + 2 alpha).
     local lda = sgbl.models.lda({ init = sgbl.eye(2), alpha = 0.5 })
     local _, info = lda:perplexity({ { 40, 0 } }, { held_out = 0.25 })
     local seen = 40 - info.tokens

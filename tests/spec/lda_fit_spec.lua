@@ -108,6 +108,12 @@ describe("Lda:fit", function()
     assert.is_true((fit.elbo:slice(2) - fit.elbo:slice(1, -2)):min() >= 0)
   end)
 
+  it("runs VB from topics that rule words out", function()
+    local lda = sgbl.models.lda({ init = { { 1, 0 }, { 0, 1 } }, eta = 0.5 })
+    assert.is_true(lda:fit({ { 40, 0 }, { 0, 20 } }, { method = "vb", seed = 1 }).converged)
+    assert.is_true((lda.weights - sgbl.matrix({ { 40.5, 0.5 }, { 0.5, 20.5 } })):norm("max") < 0.01)
+  end)
+
   it("stops when on_step says so", function()
     local function on_step(iteration)
       return iteration < 3

@@ -7,15 +7,16 @@ local path_rule = require("sgbl.files.registry").path_rule
 
 local vocabulary = {}
 
+local FILTERS = { "min_length", "min_documents", "max_share", "max_words", "stop_words" }
 local DEFAULTS = { min_length = 2, min_documents = 1, max_share = 1, stop_words = {} }
 
 ---@class sgbl.TextOptions
----@field vocabulary? string|string[] the words of a corpus, or a file with one a line (default: for text, its own, sorted)
+---@field vocabulary? string|string[] words, or a file with one a line (default: a text's own)
 ---@field min_length? integer letters in the shortest word of a text to keep (default 2)
 ---@field min_documents? integer keep words that are in at least so many documents (default 1)
 ---@field max_share? number and in at most this share of them (default 1)
 ---@field max_words? integer of those, keep the ones in most documents (default: all)
----@field stop_words? string|string[] words to leave out, in lower case, or a file of them (default: none)
+---@field stop_words? string|string[] lower-case words to leave out, or their file (default: none)
 
 vocabulary.list_rule = check.rule("a list of words", function(value)
   if type(value) ~= "table" or (next(value) ~= nil and rawget(value, 1) == nil) then
@@ -111,7 +112,7 @@ end
 ---@param options table
 ---@param reason string
 function vocabulary.refuse_filters(caller, options, reason)
-  for _, name in ipairs({ "min_length", "min_documents", "max_share", "max_words", "stop_words" }) do
+  for _, name in ipairs(FILTERS) do
     if options[name] then
       check.fail(caller, 'option "%s" chooses words from a text, but %s', name, reason)
     end

@@ -11,15 +11,16 @@ local source = require("sgbl.lda.source")
 ---Word counts with a row for each document, a streamed corpus, or a list of texts.
 ---@alias sgbl.Documents sgbl.Array|sgbl.Corpus|number[][]|string[]
 
----A topic model.
+---A topic model. A column of `weights` is a topic's Dirichlet posterior or, after "sgrld", a
+---multiple of its posterior mean.
 ---@class sgbl.Lda
----@field weights sgbl.Array words x topics, live: a column is a topic's Dirichlet posterior, or after "sgrld" a multiple of its mean
+---@field weights sgbl.Array words x topics, live and writable
 ---@field variance? sgbl.Array words x topics: of the probabilities, after "sgrld"
 ---@field alpha number the Dirichlet prior of a document's topics
 ---@field eta number the Dirichlet prior of a topic's words
 ---@field vocabulary? string[]
 ---@field seed? sgbl.Seed of the first weights
----@field is_new boolean the weights are still noise, to which `fit` first adds a start from the documents
+---@field is_new boolean the weights are still noise, to which `fit` will add its start
 local Lda = { __name = "sgbl.Lda", __kind = "lda" }
 Lda.__index = Lda
 

@@ -14,14 +14,14 @@ local CALLER = "Lda:fit"
 
 ---@class sgbl.LdaFitOptions: sgbl.LdaLocalOptions
 ---@field method? "svi"|"vb"|"sgrld" (default "svi")
----@field iterations? integer updates in all (default: for "svi" 300 and for "sgrld" 1000, or an epoch if that is more; for "vb" at most 100)
+---@field iterations? integer in all (default 300; "sgrld" 1000; "vb" 100; at least an epoch)
 ---@field epochs? integer passes over the documents, instead of `iterations`
 ---@field batch_size? integer the most documents in an update (default 128; 50 for "sgrld")
----@field delay? number for "svi": step t, from 1, has the size (delay + t) ^ -forgetting (default 10)
+---@field delay? number for "svi": step t, from 1, is (delay + t) ^ -forgetting (default 10)
 ---@field forgetting? number for "svi" (default 0.7)
 ---@field tolerance? number "vb" stops when the ELBO gains less than this share (default 1e-4)
 ---@field step_size? number|"auto" for "sgrld": the first, below 4 (default "auto")
----@field decay? number for "sgrld": step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay (default 0.55)
+---@field decay? number step t is step_size * (1 + t / decay_offset) ^ -decay (default 0.55)
 ---@field decay_offset? number (default 100)
 ---@field sweeps? integer for "sgrld": Gibbs sweeps of a document, half of them dropped (default 20)
 ---@field validation? sgbl.Documents held-out documents, whose perplexity goes in `history`

@@ -17,7 +17,7 @@ local INIT_SHAPE = 100
 ---@class sgbl.LdaOptions
 ---@field topics? integer (default: the rows of `init`)
 ---@field words? integer (default: the size of the vocabulary, or the columns of `init`)
----@field vocabulary? string|string[] the words, or a file with one a line (default: from the corpus)
+---@field vocabulary? string|string[] the words, or a file of them (default: the corpus's)
 ---@field alpha? number the Dirichlet prior of a document's topics (default 1 / topics)
 ---@field eta? number the Dirichlet prior of a topic's words (default 0.05)
 ---@field init? sgbl.Array|number[][] weights to start from, topics x words (default: random)

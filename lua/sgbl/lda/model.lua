@@ -20,7 +20,7 @@ end)
 
 ---@class sgbl.LdaLocalOptions
 ---@field local_iterations? integer the most updates of a document's proportions (default 100)
----@field local_tolerance? number or until its expected topic counts change less, on average (default 0.001)
+---@field local_tolerance? number the mean change of topic counts that ends them (default 0.001)
 
 ---Adds the options of the local step to a table of rules, and returns that.
 ---@param rules table<string, sgbl.OptionRule>

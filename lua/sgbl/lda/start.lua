@@ -8,7 +8,7 @@ local native = require("sgbl.native.lda")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
 
-local LEAST_SAMPLE, SAMPLE_PER_TOPIC = 1000, 4
+local LEAST_SAMPLE, LARGEST_SAMPLE, SAMPLE_PER_TOPIC = 1000, 8000, 4
 
 ---The weights of the two parts, in units of an average topic's tokens.
 local OWN_WEIGHT, SHARED_WEIGHT = 0.5, 0.75
@@ -18,7 +18,7 @@ local OWN_WEIGHT, SHARED_WEIGHT = 0.5, 0.75
 ---@param seed sgbl.Seed
 return function(lda, documents, seed)
   local words, topics = lda.weights.rows, lda.weights.cols
-  local size = math.max(SAMPLE_PER_TOPIC * topics, LEAST_SAMPLE)
+  local size = math.min(math.max(SAMPLE_PER_TOPIC * topics, LEAST_SAMPLE), LARGEST_SAMPLE)
   local sample = minibatches(documents, size, seeds.child(seed, "start")).at(1)
   lda.is_new = false
   if not sample or sample:sum() == 0 then

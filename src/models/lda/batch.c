@@ -8,9 +8,6 @@
 #include "sgbl/memory.h"
 #include "sgbl/threads.h"
 
-/* The float kernels square their arguments. */
-static const double LEAST_WEIGHT = 1e-18, LARGEST_TOTAL = 1e18;
-
 sgbl_status sgbl_lda_check_documents(const sgbl_array *documents, bool must_be_whole,
                                      double *tokens) {
     if (documents->storage != SGBL_SPARSE)
@@ -86,11 +83,11 @@ sgbl_status lda_totals(const sgbl_lda *lda, double *totals) {
         totals[k] = 0;
         for (size_t tile = 0; tile < lda_tiles(lda); tile++)
             totals[k] += job.sums[tile * job.stride + k];
-        if (!(totals[k] >= LEAST_WEIGHT && totals[k] <= LARGEST_TOTAL))
+        if (!(totals[k] >= LDA_LEAST_WEIGHT && totals[k] <= LDA_LARGEST_TOTAL))
             status = sgbl_fail(SGBL_EINVAL,
                                "the weights of topic %zu must be at least 0 and add up to between "
                                "%g and %g",
-                               k + 1, LEAST_WEIGHT, LARGEST_TOTAL);
+                               k + 1, LDA_LEAST_WEIGHT, LDA_LARGEST_TOTAL);
     }
     free(job.sums);
     return status;
@@ -163,7 +160,7 @@ static sgbl_status tabulate_tile(void *context, size_t tile, size_t slot) {
         }
 #pragma omp simd
         for (size_t k = 0; k < topics; k++)
-            row[k] = (float)(weights[k] > LEAST_WEIGHT ? weights[k] : LEAST_WEIGHT);
+            row[k] = (float)(weights[k] > LDA_LEAST_WEIGHT ? weights[k] : LDA_LEAST_WEIGHT);
         batch->shifts[batch->row_of_word[word]] =
             lda_word_factors(row, job->total_inverse, job->total_exponent, batch->width,
                              job->scratch + slot * job->stride);

@@ -7,6 +7,10 @@
 
 enum { LDA_TILE = 128 /* words in a task */ };
 
+/* The float kernels square their arguments. A smaller weight counts as the least. */
+#define LDA_LEAST_WEIGHT 1e-18
+#define LDA_LARGEST_TOTAL 1e18
+
 typedef enum {
     LDA_EXPECTED_LOGS, /* exp(E log beta) */
     LDA_MEANS          /* E beta */

@@ -1,4 +1,5 @@
 /* Batch VB and SVI: the local step, then the expected counts word by word. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "models/lda/local.h"
@@ -100,7 +101,7 @@ static sgbl_status diverge_tile(void *context, size_t tile, size_t slot) {
     double sum = 0, log_gamma_eta = sgbl_log_gamma(lda->eta);
     for (size_t word = tile * LDA_TILE; word < lda_tile_end(lda, tile); word++) {
         for (size_t k = 0; k < lda->topics; k++) {
-            double weight = lda->weights[word * lda->topics + k];
+            double weight = fmax(lda->weights[word * lda->topics + k], LDA_LEAST_WEIGHT);
             /* After an update of batch VB, most weights equal the prior. */
             if (weight != lda->eta)
                 sum += (weight - lda->eta) * (sgbl_digamma(weight) - job->digamma_totals[k]) -

@@ -107,7 +107,8 @@ describe("corpora", function()
     end
     for _, corpus in ipairs(corpora) do
       assert.same({ 800, 4, counts:sum() }, { corpus.rows, corpus.cols, corpus.tokens })
-      for _, range in ipairs({ { 769, 800 }, { 1, 256 }, { 257, 513 }, { 256, 257 }, { 1, 800 } }) do
+      local ranges = { { 769, 800 }, { 1, 256 }, { 257, 513 }, { 256, 257 }, { 1, 800 } }
+      for _, range in ipairs(ranges) do
         local gap = corpus:read(range[1], range[2]):to("double") - counts:slice(range[1], range[2])
         assert.equal(0, gap:norm("max"))
       end
