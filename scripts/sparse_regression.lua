@@ -74,6 +74,20 @@ local function find_column(names, text)
 end
 
 ---A text column gives an indicator for each level but its first.
+---@param predictors { name: string, values: sgbl.Array }[]
+---@param name string
+---@param values sgbl.Array
+---@param levels? string[]
+local function add_predictors(predictors, name, values, levels)
+  if not levels then
+    table.insert(predictors, { name = name, values = values })
+    return
+  end
+  for code = 2, #levels do
+    table.insert(predictors, { name = name .. "=" .. levels[code], values = values:eq(code) * 1 })
+  end
+end
+
 ---@param data sgbl.Array
 ---@param options table
 ---@return { name: string, values: sgbl.Array }[] predictors
@@ -99,13 +113,7 @@ local function choose_columns(data, options)
       if levels and #levels > MOST_LEVELS then
         refuse('column "%s" has %d different texts; leave it out with --drop', name, #levels)
       end
-      predictors[#predictors + 1] = not levels and { name = name, values = values } or nil
-      for code = 2, levels and #levels or 0 do
-        table.insert(
-          predictors,
-          { name = name .. "=" .. levels[code], values = values:eq(code) * 1 }
-        )
-      end
+      add_predictors(predictors, name, values, levels)
     end
   end
   return predictors, data:column(response):set_labels({})

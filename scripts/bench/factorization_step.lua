@@ -48,7 +48,7 @@ local function time_dense_noise(case)
 end
 
 -- One draw is too few for a fit, which is not the point here.
-require("sgbl.log").info = function() end
+rawset(require("sgbl.log"), "info", function() end)
 
 local cases = { new_case(200), new_case(2000), new_case(20000), new_case(200000) }
 for round = 1, REPEATS do

@@ -1,6 +1,6 @@
 -- Five random 90/10 splits of MovieLens, with unseen films kept in the test set. The posterior uses
--- its defaults. MAP is tuned anew in each split, on a tenth of the training ratings, and then
--- refitted on all of them. It takes about five minutes.
+-- its defaults. MAP is tuned on a tenth of the first split's training ratings. Some of those are
+-- test ratings of the later splits, which can only favor MAP. It takes about four minutes.
 --
 --   sgbl scripts/validate/movielens.lua DATA_FOLDER [SPLITS]
 package.path = arg[0]:gsub("[^/]*$", "../?.lua;") .. package.path
@@ -69,12 +69,13 @@ local function test_score(settings, options, train, test)
   return model:score(test)
 end
 
+local tuned = tune_map(ratings:split({ seed = 1 }), 1)
+local chosen = tuned.settings
+local text = "MAP has rank %d, bias_sd %g, factor_sd %g and %d epochs"
+print(text:format(chosen.rank, chosen.bias_sd, chosen.factor_sd, tuned.epochs))
+
 local function run_split(seed)
   local train, test = ratings:split({ seed = seed })
-  local tuned = tune_map(train, seed)
-  local chosen = tuned.settings
-  local text = "split %d: MAP has rank %d, bias_sd %g, factor_sd %g and %d epochs"
-  print(text:format(seed, chosen.rank, chosen.bias_sd, chosen.factor_sd, tuned.epochs))
   local map =
     test_score(chosen, { method = "map", epochs = tuned.epochs, seed = seed }, train, test)
   local posterior = test_score({}, { seed = seed }, train, test)

@@ -76,7 +76,7 @@ static sgbl_status next_cells(sgbl_list *list) {
         list->separator ? next_line(list, &rest) : sgbl_records_next(&list->records);
     for (size_t i = 0; status == SGBL_OK && !list->separator && i < list->records.count; i++)
         status = add_cell(list, sgbl_cell_unescaped(sgbl_records_cell(&list->records, i)));
-    while (status == SGBL_OK && rest) {
+    while (status == SGBL_OK && list->separator && rest) {
         char *cell = rest;
         rest = strstr(cell, list->separator);
         if (rest) {

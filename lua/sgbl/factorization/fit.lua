@@ -44,7 +44,7 @@ function FactorizationFit:__tostring()
 end
 
 ---A chain and its draws so far.
----@class (private) sgbl.FactorRun
+---@class (private) sgbl.FactorRun: sgbl.Stateful
 ---@field plan table
 ---@field base sgbl.FittedFactors without draws
 ---@field chain userdata
@@ -135,7 +135,7 @@ local function new_chain(plan, base)
     check.fail(CALLER, "the sd of the ratings is %g: rescale them", base.scale)
   end
   -- A chain moves by half its step size times the gradient.
-  local rate = plan.step_size or 2 * plan.learning_rate
+  local rate = plan.step_size or (2 * plan.learning_rate)
   local standardized = (ratings.values - base.center) / base.scale
   return native.fit(
     ratings.user_codes,

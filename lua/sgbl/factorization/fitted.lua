@@ -72,6 +72,7 @@ function fitted.check_draws(caller, draws, ratings, rank)
   }
   for number = 1, #check.argument(caller, "the draws", draws, check.table) do
     for name, shape in pairs(shapes) do
+      ---@type any
       local part = type(draws[number]) == "table" and draws[number][name]
       local fits = check.is_array(part)
         and part.storage == "float"

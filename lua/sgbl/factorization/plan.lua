@@ -114,7 +114,9 @@ end
 ---@param ratings sgbl.RatingParts
 ---@return table
 function plans.identity(plan, ratings)
-  local identity = join(plan, { ratings = ratings })
+  ---@type table
+  local identity = join(plan)
+  identity.ratings = ratings
   for _, name in ipairs({ "iterations", "epochs", "draws", "checkpoint", "checkpoint_every" }) do
     identity[name] = nil
   end

@@ -168,6 +168,7 @@ end
 ---@field draws? integer positions to store after warm-up (default none)
 ---@field thin? integer steps from one recorded position to the next (default 1)
 ---@field keep_gradients? boolean also store the gradient at each draw; it ignores the spikes
+---(default false)
 
 ---Gibbs sampling for spike and slab or linear regression, and for models derived from them. A step
 ---draws the noise, then whether each coefficient is 0, then the values of the others.

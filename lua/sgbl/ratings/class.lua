@@ -48,6 +48,7 @@ end
 ---@param parts any
 ---@return sgbl.RatingParts
 function class.check_parts(caller, parts)
+  ---@type any
   local values = type(parts) == "table" and parts.values
   local is_sound = check.is_array(values)
     and values.is_vector

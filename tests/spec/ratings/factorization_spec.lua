@@ -108,6 +108,22 @@ describe("matrix factorization", function()
     posteriors.assert_warns(select(2, fit({ step_size = 1e-3, epochs = 150 })), "run more epochs")
   end)
 
+  it("has the draws so far after Ctrl-C, and so has its checkpoint", function()
+    local scratch <close> = files.scratch()
+    sgbl.save(scratch.path("ratings.npz"), small)
+    local code = [[
+      local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+      local _ <close> = setmetatable({}, { __close = function() io.write(model.draws) end })
+      model:fit(sgbl.load("ratings.npz"), { warmup = 0, thin = 20, checkpoint = "run.npz",
+        on_step = function(step) return step ~= 60 or io.popen("kill -INT $PPID"):close() end })
+    ]]
+    local child = require("support.program").run({ "-e", code }, { folder = scratch.folder })
+    assert.equal("3", child.stdout)
+    assert.matches("interrupted", child.stderr)
+    local resumed = fit({ warmup = 0, thin = 20, draws = 5, checkpoint = scratch.path("run.npz") })
+    assert.same(predictions(fit({ warmup = 0, thin = 20, draws = 5 })), predictions(resumed))
+  end)
+
   it("reports divergence and keeps its earlier fit", function()
     local model = fit({ method = "map" })
     local before = predictions(model)
