@@ -227,3 +227,37 @@ describe("the gradient", function()
     checks.near(chances, sgbl.exp(rbm:log_likelihood(states)), 1e-14)
   end)
 end)
+
+describe("a gradient that is cut into blocks, bands and chunks", function()
+  local function moments(rbm, rows)
+    local visible = rows:to("double")
+    local hidden = sgbl.sigmoid(visible * rbm.weights + rbm.hidden_bias)
+    return {
+      weights = visible:t() * hidden / rows.rows,
+      visible_bias = visible:mean({ over = "rows" }),
+      hidden_bias = hidden:mean({ over = "rows" }),
+    }
+  end
+
+  for _, sizes in ipairs({ { 2100, 40, 9 }, { 30, 1030, 5 }, { 30, 7, 1030 } }) do
+    local visible, batch_size, count = table.unpack(sizes)
+    local name = ("equals dense products at %d units, %d rows and %d chains"):format(
+      table.unpack(sizes)
+    )
+    it(
+      name,
+      checks.on_each_kernel(function()
+        local rbm = sgbl.rbm.new({ visible = visible, hidden = 37, weight_sd = 0.05, seed = 1 })
+        local chains = sgbl.rbm.pcd(rbm, { chains = count, gibbs_steps = 1, seed = 2 })
+        local bits = sgbl.rng(3):bernoulli(0.2, batch_size, visible):to("bits")
+        for _, batch in ipairs({ bits, (bits:to("double") * 0.5):to("sparse") }) do
+          local gradient = chains:gradient(batch)
+          local model, data = moments(rbm, chains.visible), moments(rbm, batch)
+          for key, actual in pairs(gradient) do
+            assert.near(0, (model[key] - data[key] - actual):norm("max"), 1e-12)
+          end
+        end
+      end)
+    )
+  end
+end)

@@ -66,6 +66,26 @@ describe("1, 2, 3 and 7 threads", function()
 end)
 
 describe("the kernels", function()
+  it("roll the same dice", function()
+    for _, categories in ipairs({ 2, 16, 17, 32 }) do
+      local rbm, first =
+        sgbl.rbm.new({
+          visible = 35,
+          hidden = 9,
+          visible_units = "categorical",
+          categories = categories,
+          weight_sd = 2,
+          seed = 1,
+        }),
+        nil
+      checks.on_each_kernel(function()
+        local samples = rbm:sample({ count = 10, gibbs_steps = 5, seed = 1 })
+        first = first or samples
+        checks.identical(first, samples)
+      end)()
+    end
+  end)
+
   it("draw the same chains", function()
     for _, scale in ipairs({ 0.3, 4, 40 }) do
       local rbm, first = sgbl.rbm.new(cases.model(cases.BINARY, 230, 70, scale)), nil
