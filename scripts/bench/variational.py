@@ -65,7 +65,8 @@ def mixture_contenders(row, arguments, scratch):
     def ours(_):
         return run_ours(arguments.sgbl, "mixture", path, COMPONENTS, covariance, ITERATIONS)
 
-    return ours, theirs, 0.1
+    # Its score is a mean log density under the posterior, a little below the log of the mean.
+    return ours, theirs, 0.01 * columns
 
 
 def posterior_contenders(row, arguments):

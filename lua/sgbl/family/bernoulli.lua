@@ -9,7 +9,7 @@ bernoulli.forms = {
   {
     names = { "logit" },
     build = function(caller, given)
-      values.demand(caller, "logit", given.logit, ~given.logit:isnan(), "a number")
+      values.demand(caller, "logit", given.logit, given.logit:eq(given.logit), "a number")
       return given
     end,
   },

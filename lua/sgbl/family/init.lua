@@ -1,5 +1,5 @@
 ---Exponential families, whose members are values that can be multiplied and divided: the
----approximations of variational Bayes and expectation propagation. `sgbl.dist` is for writing models.
+---approximations of variational Bayes and expectation propagation. Models use `sgbl.dist`.
 local check = require("sgbl.check")
 local fitting = require("sgbl.family.fitting")
 local store = require("sgbl.family.store")
@@ -8,16 +8,23 @@ require("sgbl.family.member")
 
 local family = {}
 
----A table that builds a member when called, and can hold `fit`.
 ---@param name string
+---@param options any
+---@return sgbl.Member
+local function build(name, options)
+  return store.build("sgbl.family." .. name, require("sgbl.family." .. name), options)
+end
+
+---A table that can be called, and can hold `fit`.
+---@param call fun(options: any): sgbl.Member
 ---@return any
-local function constructor(name)
+local function constructor(call)
   return setmetatable({}, {
     __call = function(_, options)
-      return store.build("sgbl.family." .. name, require("sgbl.family." .. name), options)
+      return call(options)
     end,
     __tostring = function()
-      return ("the %s family"):format(name)
+      return "a family: call it with parameters, or call its fit with draws"
     end,
   })
 end
@@ -30,7 +37,7 @@ end
 ---@field covariance? sgbl.Operand a positive definite matrix
 ---@field variance? sgbl.Operand a vector or a number, for a diagonal member
 ---@field second_moment? sgbl.Operand the mean of x x', or a vector of the means of x^2
----@field precision? sgbl.Operand a symmetric matrix, or a vector for a diagonal member; with `shift`
+---@field precision? sgbl.Operand a symmetric matrix, or its diagonal as a vector; with `shift`
 ---@field shift? sgbl.Operand the precision times the mean
 
 ---A normal member, full or diagonal, with density exp(shift . x - x' precision x / 2 - A).
@@ -41,7 +48,9 @@ end
 ---```
 ---@param options sgbl.NormalOptions
 ---@return sgbl.Member
-family.normal = constructor("normal")
+family.normal = constructor(function(options)
+  return build("normal", options)
+end)
 
 ---@class sgbl.NormalFitOptions: sgbl.FamilyFitOptions
 ---@field diagonal? boolean fits variances only (default false)
@@ -74,7 +83,9 @@ end
 ---```
 ---@param options sgbl.DirichletOptions
 ---@return sgbl.Member
-family.dirichlet = constructor("dirichlet")
+family.dirichlet = constructor(function(options)
+  return build("dirichlet", options)
+end)
 
 ---The Dirichlet member of greatest likelihood.
 ---```lua
@@ -100,7 +111,9 @@ end
 ---```
 ---@param options sgbl.GammaOptions
 ---@return sgbl.Member
-family.gamma = constructor("gamma")
+family.gamma = constructor(function(options)
+  return build("gamma", options)
+end)
 
 ---The gamma member of greatest likelihood.
 ---```lua
@@ -127,7 +140,9 @@ end
 ---```
 ---@param options sgbl.BetaOptions
 ---@return sgbl.Member
-family.beta = constructor("beta")
+family.beta = constructor(function(options)
+  return build("beta", options)
+end)
 
 ---The beta member of greatest likelihood.
 ---```lua
@@ -150,7 +165,9 @@ end
 ---```
 ---@param options sgbl.BernoulliOptions
 ---@return sgbl.Member
-family.bernoulli = constructor("bernoulli")
+family.bernoulli = constructor(function(options)
+  return build("bernoulli", options)
+end)
 
 ---The Bernoulli member of greatest likelihood.
 ---```lua
@@ -173,7 +190,9 @@ end
 ---```
 ---@param options sgbl.CategoricalOptions
 ---@return sgbl.Member
-family.categorical = constructor("categorical")
+family.categorical = constructor(function(options)
+  return build("categorical", options)
+end)
 
 ---@class sgbl.CategoricalFitOptions: sgbl.FamilyFitOptions
 ---@field categories? integer (default the largest draw)

@@ -85,6 +85,7 @@ local function from_moments(caller, mean, covariance, name)
     values.demand_positive(caller, name, covariance)
   end
   local parts = invert(covariance) or check.fail(caller, "%s must be positive definite", name)
+  ---@cast parts -?
   local moments = { mean = mean, covariance = covariance }
   moments.root, moments.log_det = parts.root, parts.log_det
   local written =

@@ -73,7 +73,7 @@ function posterior.prior(caller, settings, X)
   end
   local center = settings.prior_mean or X:mean({ over = "rows" })
   return {
-    concentration = settings.concentration or 1 / settings.components,
+    concentration = settings.concentration or (1 / settings.components),
     mean_weight = settings.mean_weight,
     degrees = degrees,
     center = for_each_column(caller, "prior_mean", center, X.cols),

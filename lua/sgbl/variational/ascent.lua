@@ -30,7 +30,7 @@ local ROUNDING = 1e-9
 ---@field method? "vb"|"svi" (default "vb", or "svi" if there is a `batch_size`)
 ---@field iterations? integer at most, counting those that a checkpoint holds (default 1000)
 ---@field batch_size? integer rows in a step of SVI (default 1000)
----@field tolerance? number batch VB stops once an iteration gains less, in nats a row (default 1e-7)
+---@field tolerance? number batch VB stops once a step gains less, in nats a row (default 1e-7)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
@@ -191,7 +191,7 @@ function Run:full_elbo()
   local total = -self.problem.divergence()
   local options = { batch_size = self.batches.batch_size, shuffle = false }
   for batch in batches_of(self.problem.data, options) do
-    total = total + (select(2, self.problem.local_step(batch)) or 0 / 0)
+    total = total + (select(2, self.problem.local_step(batch)) or (0 / 0))
   end
   return total
 end
@@ -265,6 +265,8 @@ function ascent.run(caller, problem, chosen)
     identity[name] = chosen[name]
   end
   identity.data = problem.data
+  ---@type table
+  local objects = { run = run, batches = chosen.method == "svi" and run.batches or nil }
 
   return run:result(loop({
     name = caller,
@@ -279,7 +281,7 @@ function ascent.run(caller, problem, chosen)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = identity,
-    objects = { run = run, batches = chosen.method == "svi" and run.batches or nil },
+    objects = objects,
   }))
 end
 

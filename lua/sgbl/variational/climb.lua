@@ -1,4 +1,4 @@
----The state of a Gaussian fit. Its steps are averaged over windows that double in length, and it has
+---The state of a Gaussian fit. Its steps are averaged over windows that double in length. It has
 ---converged when the averages agree.
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.call_as")
@@ -67,7 +67,7 @@ local function sds_of(scale)
   return scale.is_vector and scale or (scale ^ 2):sum({ over = "columns" }):sqrt()
 end
 
----How far apart two Gaussians are: the largest gap between means in sds, or between the logs of sds,
+---How far apart two Gaussians are: the largest gap between means in sds, or between log sds,
 ---or the root mean square of those along the axes of the first.
 ---@param a sgbl.GaussianAverage
 ---@param b sgbl.GaussianAverage

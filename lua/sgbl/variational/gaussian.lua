@@ -145,8 +145,8 @@ local function check_correlations(climb, result)
   end
 end
 
----Weighs draws of q by the posterior over all rows. With batches, that takes no more passes over the
----data than the fit did, or ten.
+---Weighs draws of q by the posterior over all rows. With batches, that takes no more passes over
+---the data than the fit did, or ten.
 ---@param climb sgbl.GaussianClimb
 ---@param average sgbl.GaussianAverage
 ---@param result table
@@ -199,7 +199,9 @@ return function(model, options)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = chosen.checkpoint and identity_of(model, chosen),
-    objects = { climb = climb },
+    objects = {
+      climb = climb --[[@as table]],
+    },
   })
 
   local average = climb:average()

@@ -17,8 +17,8 @@ local variational = {}
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 ---@field on_step? fun(iteration: integer, elbo: number): boolean? false stops
 
----Fits a Gaussian on the unconstrained scale to a model's posterior, by reparameterized gradients of
----the ELBO. The result also has `elbo` (each step's estimate), `final_elbo`, `final_elbo_stderr`,
+---Fits a Gaussian on the unconstrained scale to a model's posterior, by reparameterized gradients
+---of the ELBO. The result also has `elbo` (one for each step), `final_elbo`, `final_elbo_stderr`,
 ---`pareto_k` and `converged`. It warns if the fit has not converged or is poor.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
@@ -38,11 +38,11 @@ end
 ---local variables. Returns, by factor, what the batch adds to each natural parameter, and the sum
 ---over the batch of E log p(row, local | global) - E log q(local), which the ELBO needs
 ---@field init? table<string, sgbl.Member> where factors start (default the prior)
----@field simultaneous? boolean batch VB updates all factors from one local step, which is safe if no
----factor's statistics involve another (default false: one at a time, in order of name)
+---@field simultaneous? boolean batch VB updates all factors from one local step, which is safe if
+---no factor's statistics involve another (default false: one at a time, in order of name)
 
----Mean-field variational Bayes for a conjugate model, in batch or by natural-gradient SVI. You supply
----the local step, and the driver does the global one, the ELBO, batches and checkpoints.
+---Mean-field variational Bayes for a conjugate model, in batch or by natural-gradient SVI. You
+---supply the local step, and the driver does the global one, the ELBO, batches and checkpoints.
 ---```lua
 ---local fit = sgbl.variational.conjugate({ 2, 0, 3, 1 }, { -- Poisson counts
 ---  prior = { rate = sgbl.family.gamma({ shape = 1, rate = 1 }) },

@@ -15,6 +15,7 @@ return function(log_weights)
   end
 
   local points = 30 + math.floor(math.sqrt(count))
+  ---@type sgbl.Array
   local thetas = 1 / excess[count]
     + (1 - (points / (arrays.range(points) - 0.5)):sqrt()) / (3 * quartile)
   local shapes = (-thetas):outer(excess):log1p():mean({ over = "columns" })

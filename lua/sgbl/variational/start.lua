@@ -52,7 +52,7 @@ end
 ---@return sgbl.Array? scale
 ---@return sgbl.Array? covariance
 local function from_model(model, chosen, is_full)
-  if model.kind.start then
+  if rawget(model, "kind").start then
     return model:init({ seed = chosen.seed }):to("double")
   end
   local start = mode.start(model, chosen.seed)
@@ -74,7 +74,8 @@ end
 ---@return sgbl.Array scale
 ---@return sgbl.Array? covariance the inverse of the curvature, if that was worked out
 return function(caller, model, chosen)
-  local is_full, mean, scale, covariance = chosen.covariance == "full", nil, nil, nil
+  local is_full = chosen.covariance == "full"
+  local mean, scale, covariance
   if store.is_member.accepts(chosen.init) then
     mean, scale = from_member(caller, model, chosen.init, is_full)
   elseif chosen.init then

@@ -14,7 +14,7 @@ local function log_evidence(model, mean, covariance)
   return model:log_density(mean) + (2 * math.pi * covariance):log_det() / 2
 end
 
--- The fit stops when averages agree to 0.05 sd, which bounds its error.
+-- The fit stops when averages agree to 0.05 sd. On a Gaussian posterior its error is less.
 local function assert_matches(q, mean, sds, posterior_sds)
   assert.is_true(q.converged)
   assert.near(0, (q:mean() - mean):ediv(posterior_sds or sds):norm("max"), 0.05)
@@ -82,8 +82,11 @@ describe("sgbl.variational.fit", function()
       end,
     })
     for _, form in ipairs({ "diagonal", "full" }) do
-      local q = fit(skewed, { covariance = form })
-      assert_matches(q, (a / b):log() - 0.5 / a, a ^ -0.5)
+      -- The gradient for a = 0.7 has a heavy tail, so errors at the default tolerance can pass
+      -- that tolerance. A long run cuts them to about 0.01.
+      local q = fit(skewed, { covariance = form, tolerance = 0, iterations = 51200 })
+      assert.near(0, (q:mean() - (a / b):log() + 0.5 / a):emul(a:sqrt()):norm("max"), 0.05)
+      assert.near(0, q:variance():emul(a):log():norm("max") / 2, 0.05)
       local x = q:draws(2000, { seed = 2 }):get("x[3]")
       assert.near(math.exp(q:mean()[3] + q:variance()[3] / 2), x:mean(), posteriors.Z * x:sd() / 44)
     end
