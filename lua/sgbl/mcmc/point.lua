@@ -1,6 +1,7 @@
 ---A point that a user gave, as the model's flat unconstrained vector of doubles.
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.mcmc.doubles_of")
+local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.model")
 
 local ATTEMPTS = 100
@@ -45,7 +46,7 @@ return function(caller, name, model, value, seed)
       'expected a vector of the model\'s %d unconstrained parameters as option "%s", got %s'
     check.fail(caller, expected, model.dimension, name, check.describe(x))
   end
-  local is_trusted = model.kind.start and x:isfinite():all()
+  local is_trusted = kind_of(model).start and x:isfinite():all()
   local fault = not is_trusted and native.find_fault(model, x)
   if fault then
     check.fail(caller, 'cannot start at option "%s": %s', name, fault)

@@ -1,3 +1,5 @@
+local kind_of = require("sgbl.model.class").kind_of
+
 ---Halving a start cuts a quadratic loss at most fourfold, so far more than that is an
 ---exponential's.
 local STEEPEST_FALL = 20
@@ -10,7 +12,7 @@ local MOST_HALVINGS = 30
 ---@return sgbl.Array
 return function(model, options)
   local x = model:init(options):to("double")
-  if model.kind.start then
+  if kind_of(model).start then
     return x
   end
   local loss = -model:log_density(x)

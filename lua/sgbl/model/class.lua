@@ -433,6 +433,13 @@ function class.unconstrainer(model)
   return model.kind.unconstrain
 end
 
+---For the modules that make a kind of model, and know which fields they gave it.
+---@param model sgbl.Model
+---@return table
+function class.kind_of(model)
+  return model.kind
+end
+
 ---The rule for an argument that is a model.
 class.rule = is_model
 

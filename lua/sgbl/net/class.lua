@@ -4,6 +4,7 @@ local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
 local evaluate = require("sgbl.net.evaluate")
 local join_rules = require("sgbl.mcmc.rules").join
+local kind_of = require("sgbl.model.class").kind_of
 local models = require("sgbl.model.class")
 local native = require("sgbl.native.net")
 local predictions = require("sgbl.net.predictions")
@@ -14,7 +15,7 @@ local sharded = require("sgbl.model.sharded")
 local Net = {}
 
 local SELF = check.rule("a neural net", function(value)
-  return models.rule.accepts(value) and value.kind.architecture ~= nil
+  return models.rule.accepts(value) and kind_of(value).architecture ~= nil
 end)
 
 ---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
@@ -97,7 +98,7 @@ end
 ---@param seed sgbl.Seed
 ---@return sgbl.Array
 local function start(net, seed)
-  return native.start(net.kind.base or net, seed)
+  return native.start(kind_of(net).base or net, seed)
 end
 
 local class = {}

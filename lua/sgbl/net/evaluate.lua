@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.net")
 
 local evaluate = {}
@@ -41,7 +42,7 @@ end
 ---@param X sgbl.Array
 ---@return sgbl.Array outputs a matrix of log probabilities, or of means
 function evaluate.outputs(caller, net, x, X)
-  local outputs, problem = native.outputs(net.kind.base or net, x, X)
+  local outputs, problem = native.outputs(kind_of(net).base or net, x, X)
   if not outputs then
     check.fail(caller, "%s", problem)
   elseif not (x:isfinite():all() and outputs:isfinite():all()) then
@@ -54,7 +55,7 @@ end
 ---@param x sgbl.Array
 ---@return sgbl.Array one for each output
 function evaluate.noise_sd(net, x)
-  local plan = net.kind.architecture
+  local plan = kind_of(net).architecture
   if plan.noise_sd then
     return arrays.ones(plan.outputs) * plan.noise_sd
   end

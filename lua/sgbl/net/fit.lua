@@ -4,6 +4,7 @@ local batches = require("sgbl.batches").batches
 local check = require("sgbl.check")
 local choose_optimizer = require("sgbl.optim.choose")
 local fitted = require("sgbl.net.fitted")
+local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local native = require("sgbl.native.net")
 local rules = require("sgbl.mcmc.rules")
@@ -112,5 +113,5 @@ return function(net, given)
     local problem = "%s: the loss rose from %.3g to %.3g; try a smaller learning_rate"
     log.warn(result.warnings, problem, CALLER, first, last)
   end
-  return fitted.new(CALLER, net.kind.architecture, result)
+  return fitted.new(CALLER, kind_of(net).architecture, result)
 end

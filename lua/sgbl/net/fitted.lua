@@ -3,6 +3,7 @@ local architecture = require("sgbl.net.architecture")
 local check = require("sgbl.check")
 local class = require("sgbl.net.class")
 local evaluate = require("sgbl.net.evaluate")
+local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
 
 ---A net's layers with one or more vectors of parameters. `sgbl.save` stores those; the fields from
@@ -27,7 +28,7 @@ local SELF = check.instance_of(FittedNet)
 function FittedNet:__tostring()
   local count = self.members.rows
   local text = ("sgbl.FittedNet (%s): %d member%s of %d parameters"):format(
-    architecture.describe(self.net.kind.architecture),
+    architecture.describe(kind_of(self.net).architecture),
     count,
     count == 1 and "" or "s",
     self.net.dimension
@@ -106,7 +107,7 @@ function FittedNet:state()
   check.argument(caller, "self", self, SELF)
   local members, weights = check_members(caller, self.net, self.members, self.weights)
   return {
-    architecture = architecture.restore(caller, self.net.kind.architecture),
+    architecture = architecture.restore(caller, kind_of(self.net).architecture),
     members = members:copy(),
     weights = weights:copy(),
   }

@@ -3,6 +3,7 @@ local architecture = require("sgbl.net.architecture")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local evaluate = require("sgbl.net.evaluate")
+local kind_of = require("sgbl.model.class").kind_of
 local moments = require("sgbl.draws.moments")
 local score = require("sgbl.net.score")
 local standard_normal = require("sgbl.dist").normal(0, 1)
@@ -31,7 +32,7 @@ end
 ---@return table<string, sgbl.Array>
 local function predict(caller, self, x)
   local outputs, y = evaluate.outputs(caller, self.net, x, self.X), self.y
-  if self.net.kind.architecture.output == "softmax" then
+  if kind_of(self.net).architecture.output == "softmax" then
     local log_likelihood = y and outputs:emul(y):sum({ over = "columns" })
     return { mean = outputs:exp(), log_likelihood = log_likelihood }
   end
@@ -106,10 +107,10 @@ function Predictions:get()
   local variance = sums.mean.squared_deviations / sums.mean.weight
   local results = { sums.mean.mean:copy(), variance:sqrt() }
   results[3] = sums.noise_variance and (variance + sums.noise_variance.mean):sqrt()
-  for i = 1, self.net.kind.architecture.is_vector and #results or 0 do
+  for i = 1, kind_of(self.net).architecture.is_vector and #results or 0 do
     results[i] = results[i]:flatten()
   end
-  return table.unpack(results)
+  return results[1], results[2], results[3]
 end
 
 ---Accuracy, log loss and calibration of the average, against the y that was given.
@@ -155,10 +156,11 @@ function Predictions:restore(state)
   check.argument(caller, "state", state, check.table)
   local count = check.argument(caller, "the state's count", state.count, check.size)
   local sums = check.argument(caller, "the state's sums", state.sums, check.table)
+  ---@type any
   local mean = type(sums.mean) == "table" and sums.mean.mean or nil
   local fits = check.is_array(mean)
     and mean.rows == self.X.rows
-    and mean.cols == self.net.kind.architecture.outputs
+    and mean.cols == kind_of(self.net).architecture.outputs
     and (sums.log_likelihood == nil) == (self.y == nil)
   if count > 0 and not fits then
     check.fail(caller, "the state is of other predictions")
@@ -200,7 +202,7 @@ local predictions = {}
 ---@param weights? sgbl.Array of those points
 ---@return sgbl.Predictions
 function predictions.new(caller, net, X, y, at, weights)
-  local plan = net.kind.architecture
+  local plan = kind_of(net).architecture
   X = evaluate.array(caller, "X", X)
   local inputs = plan.shape.channels * plan.shape.height * plan.shape.width
   if X.cols ~= inputs then

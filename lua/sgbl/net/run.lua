@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local fitted = require("sgbl.net.fitted")
+local kind_of = require("sgbl.model.class").kind_of
 local loop = require("sgbl.loop").loop
 local point = require("sgbl.mcmc.point")
 local rules = require("sgbl.mcmc.rules")
@@ -43,6 +44,7 @@ function run.settle(caller, net, options)
   options.seed = seeds.resolve(caller, checkpoint.seed(caller, options.checkpoint, options.seed))
   options.per_epoch = math.ceil(net.rows / options.batch_size)
   options.iterations = options.iterations or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
+  ---@type any
   local init = options.init or net:init({ seed = options.seed })
   init = fitted.rule.accepts(init) and init.members[init.members.rows] or init
   options.init = point(caller, "init", net, init)
@@ -62,8 +64,8 @@ end
 local function fingerprint(net)
   local x, rows = net:init({ seed = 0 }), run.probe_rows(net)
   return {
-    architecture = net.kind.architecture,
-    data = net.kind.data_checksum,
+    architecture = kind_of(net).architecture,
+    data = kind_of(net).data_checksum,
     rows = net.rows,
     density = ("%.4g, %.4g"):format(net:log_prior(x), (net:log_likelihood(x, rows))),
   }

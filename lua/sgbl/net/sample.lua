@@ -1,6 +1,7 @@
 ---`Net:sample`: one stochastic-gradient chain, with its predictions averaged as it goes.
 local check = require("sgbl.check")
 local fitted = require("sgbl.net.fitted")
+local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local new_drift = require("sgbl.net.drift")
 local new_members = require("sgbl.net.members")
@@ -151,5 +152,5 @@ return function(net, given)
     members:offer(sampler.position, 1)
   end
   result.members, result.weights = members:matrix(), members.weights
-  return fitted.new(CALLER, net.kind.architecture, result)
+  return fitted.new(CALLER, kind_of(net).architecture, result)
 end
