@@ -5,7 +5,7 @@ local report = require("lib.report")
 local talk = require("lib.talk")
 
 local options = talk.parse("talk_gaussian", "Shows EP with three workers on a 2-D Gaussian.", {
-  iterations = { "Of EP", default = 6, paper = 10, least = 3 },
+  iterations = { "Of EP", default = 10, paper = 40, least = 3 },
   draws = { "Of each worker in each iteration", default = 5000, least = 100 },
 })
 
@@ -64,33 +64,44 @@ end
 
 local results <close> = report.new(options, { "method", "iteration", "mse", "kl" }, #combiners.EP)
 local settings = { iterations = options.iterations, draws = options.draws }
-local frames
+local shown
 for index, method in ipairs(combiners.EP) do
   results:announce(method.name)
   local run = talk.remember(options, "ep-" .. index, settings, function()
     return run_ep(method)
   end)
   results:add(run)
-  frames = method.options.moments == "draws" and run.frames or frames
+  shown = method.options.moments == "draws" and run or shown
 end
 
 local panels = {}
-for _, iteration in ipairs({ 1, 2, options.iterations }) do
+for _, iteration in ipairs({ 1, 2 }) do
   local series = { combiners.ellipse(truth, { name = "exact", color = "#000000" }) }
   series[1].width = 3
-  for j, tilted in ipairs(frames[iteration]) do
+  for j, tilted in ipairs(shown.frames[iteration]) do
     series[j + 1] = combiners.ellipse(tilted, { name = "worker " .. j, color = j })
   end
   local title = ("Local posteriors in iteration %d"):format(iteration)
-  panels[#panels + 1] = { "lines", series, title = title, legend = iteration > 2 and "top left" }
+  panels[#panels + 1] = { "lines", series, title = title, xrange = { -6, 6 }, yrange = { -6, 5 } }
+  panels[#panels].legend = iteration > 1 and "top left"
 end
+local errors = {}
+for iteration, row in ipairs(shown.rows) do
+  errors[iteration] = row.kl
+end
+panels[3] = {
+  "lines",
+  { y = errors, style = "both" },
+  title = "KL from the exact posterior",
+  xlabel = "iteration",
+  ylabel = "nats",
+  logy = true,
+}
 
 results:print_last_rows("%.3g")
 results:plot(panels, {
   xlabel = "x1",
   ylabel = "x2",
-  xrange = { -5, 6 },
-  yrange = { -6, 5 },
   columns = 3,
   size = { 10, 3.4 },
   dpi = 110,

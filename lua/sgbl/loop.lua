@@ -1,6 +1,7 @@
 ---The loop that every driver runs: progress, early stopping, interrupts and checkpoints.
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
+local defer_signals = require("sgbl.defer_signals")
 local grace = require("sgbl.native.grace")
 local interrupt = require("sgbl.native.interrupt")
 local log = require("sgbl.log")
@@ -88,17 +89,6 @@ local function check_options(given)
     check.fail(options.name, 'option "checkpoint_every" needs a path as option "checkpoint"')
   end
   return options
-end
-
----Ctrl-C and SIGTERM are only noted until the result is closed.
----@return table
-local function defer_signals()
-  local was_deferred = interrupt.defer(true)
-  return setmetatable({}, {
-    __close = function()
-      interrupt.defer(was_deferred)
-    end,
-  })
 end
 
 function Run:save()

@@ -87,6 +87,37 @@ describe("EP under mpirun", function()
     end
   end)
 
+  it("reaches a checkpoint after SIGTERM, even if another rank has it first", function()
+    local job = PRELUDE
+      .. [[
+      local ids = sgbl.cluster.allgather(io.open("/proc/self/stat"):read("n"))
+      local signaled = { [2] = ids[2], [4] = ids[1] }
+      local function on_step(iteration)
+        if signaled[iteration] then
+          io.popen("kill -TERM " .. signaled[iteration]):close()
+        end
+      end
+      local model = sgbl.models.linear_regression({ data = load_part })
+      ep(model, { iterations = 1e6, asynchronous = true, checkpoint = "cut.npz", on_step = on_step })
+    ]]
+    assert.is_true(mpi.run(2, job, { folder = scratch.path }).status ~= 0)
+    assert.equal(4, stored("cut").iterations)
+  end)
+
+  it("runs the example written by hand, which agrees with the driver", function()
+    local path = program.absolute("examples/ep_by_hand.lua")
+    local output = mpi.output(2, program.read_file(path))
+    assert.equal(program.run({ path }).stdout, output)
+    local rng = sgbl.rng(1)
+    local design = rng:normal(2000, 3)
+    local labels = rng:bernoulli(sgbl.sigmoid(design * sgbl.vector({ 1, -0.5, 0 })))
+    local model = sgbl.models.logistic_regression({ X = design, y = labels })
+    local q = sgbl.distributed.ep(model, { shards = 2, sampler = { draws = 50 }, seed = 1 })
+    local mean, sd = output:match("mean (%S+) .* sd (%S+) ")
+    assert.near(q:mean()[1], tonumber(mean), 0.05 * tonumber(sd))
+    assert.near(math.sqrt(q:variance()[1]), tonumber(sd), 0.05 * tonumber(sd))
+  end)
+
   it("stops if ranks hold different data in a plain model, or different seeds", function()
     local job = PRELUDE
       .. [[

@@ -67,7 +67,7 @@ describe("EP on a Gaussian linear model in unequal shards", function()
 
   it("finds the exact mean with diagonal sites", function()
     local q =
-      ep(model, { shards = sizes, diagonal = true, iterations = 40, sampler = { draws = 30 } })
+      ep(model, { shards = sizes, sites = "diagonal", iterations = 40, sampler = { draws = 30 } })
     close(mean, q:mean(), 1e-3)
     assert.is_true(q.member:natural().precision.is_vector)
   end)
@@ -92,12 +92,32 @@ describe("EP on a Gaussian linear model in unequal shards", function()
     assert.is_true(noisy.member:is_proper())
     assert.is_true(noisy.trace[10].step < 0.3)
   end)
+end)
 
-  it("backs off from an improper update, and counts it", function()
-    local options = { shards = 30, moments = "draws", damping = 0, iterations = 4 }
-    options.sampler = { draws = 20 }
-    local q = ep(model, options)
-    assert.is_true(q.back_offs > 0 and q.member:is_proper())
+describe("EP's sites", function()
+  local function normal(precision)
+    return family.normal({ precision = { precision }, shift = { 0 } })
+  end
+
+  local function after_update(first, second)
+    local sites = require("sgbl.distributed.ep.sites").new(normal(1), normal(1), 2)
+    sites:accept(1, { target = normal(first) })
+    sites:accept(2, { target = normal(second) })
+    return sites, sites:move(1, 2, 1)
+  end
+
+  it("back off from an update that would leave q improper, and count it", function()
+    -- A step of 1/4 is the first to leave 1 - 3 step positive, and is halved once more.
+    local sites, step = after_update(-4, 1)
+    assert.same({ 1 / 8, 1 }, { step, sites.back_offs })
+    close({ 1 - 3 / 8 }, sites.q:natural().precision, 1e-15)
+    close({ -4 / 8 }, sites.sites[1]:natural().precision, 1e-15)
+  end)
+
+  it("give an improper cavity back a share of its site", function()
+    local task = after_update(-2, 100):task(2)
+    assert.is_true(task.was_improper)
+    close({ -1 + 100 / 32 }, task.cavity:natural().precision, 1e-15)
   end)
 end)
 
@@ -165,6 +185,14 @@ describe("EP beyond Gaussians", function()
     posteriors.assert_warns(ep(model, options), 'moments = "draws"')
     options.moments = "draws"
     assert_within_error(by_quadrature(model, -8.01, 7.99), ep(model, options), 2, 0.003)
+  end)
+
+  it("warns when noisy sites drive spike-and-slab coefficients into the spike", function()
+    local X, y = sgbl.rng(1):normal(400, 8), sgbl.rng(2):normal(400)
+    local model = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1, inclusion = 0.3 })
+    local q = ep(model, { shards = 2, moments = "draws", sampler = { draws = 500 } })
+    assert.is_true(q:variance():min() < 1e-9)
+    assert.is_true(#q.warnings > 0)
   end)
 
   it("skips and reports the updates of a stuck sampler", function()

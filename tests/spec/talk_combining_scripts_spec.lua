@@ -1,16 +1,7 @@
 local program = require("support.program")
+local run = require("support.talk_script")
 
 describe("the talk's scripts for the combiners", function()
-  local function run(folder, name, flags)
-    local script = program.quote(program.absolute("scripts/" .. name .. ".lua"))
-    local outcome =
-      program.shell(("$SGBL %s --out . %s"):format(script, flags), { folder = folder })
-    assert.equal(0, outcome.status, outcome.stderr)
-    local stem = folder .. "/" .. name
-    assert.equal("\137PNG", program.read_file(stem .. ".png"):sub(1, 4))
-    return sgbl.load(stem .. ".csv"), outcome
-  end
-
   local function last_kl(results, method)
     local values = results[results:column("method"):eq(method)]:column("kl")
     return values[#values]

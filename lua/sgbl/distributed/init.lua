@@ -33,7 +33,8 @@ end
 ---@field iterations? integer updates of every site (default 10)
 ---@field sampler? string|table a method of `sgbl.sample`, or its options with `method`, for each
 ---update (default: NUTS or the model's own sampler; 1000 draws, or 8 a parameter for full sites)
----@field diagonal? boolean sites without correlations, for many parameters (default false)
+---@field sites? "full"|"diagonal" of normal sites; full ones take up to 5000 parameters (default
+---"full")
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" of the sites (default "normal")
 ---@field moments? "gradients"|"draws" how a normal is fitted; see `match_moments` (default
 ---"gradients", but "draws" for Metropolis)
@@ -49,7 +50,8 @@ end
 ---Expectation propagation by moment sharing. Each shard's likelihood is approximated by a site. In
 ---each iteration the shard samples its likelihood times all the other sites, and its site is set to
 ---match those moments. The result averages the iterations since EP settled, and also has `trace`,
----`converged`, `averaged`, `monte_carlo_error`, `sites`, `updates`, `improper_cavities` and `back_offs`.
+---`converged`, `averaged`, `monte_carlo_error`, `sites`, `updates`, `improper_cavities` and
+---`back_offs`.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }))
@@ -66,8 +68,8 @@ end
 ---@field diagonal? boolean a normal without correlations (default false)
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" (default "normal")
 
----The member of a family with the moments of one chain's draws. Most of the bias that
----correlated draws give its natural parameters is removed, so that many can be added up. With gradients, the
+---The member of a family with the moments of one chain's draws. Most of the bias that correlated
+---draws give its natural parameters is removed, so that many can be added up. With gradients, the
 ---error is far smaller for a density that is smooth and nearly Gaussian.
 ---```lua
 ---local draws = sgbl.rng(1):normal(100, 2)

@@ -1,4 +1,4 @@
----What `ep` and `snep` return.
+---What `ep`, `snep` and `sgbl.variational.fit` return.
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local deep_copy = require("sgbl.deep_copy")
@@ -10,7 +10,7 @@ local seeds = require("sgbl.seeds")
 ---@class sgbl.Posterior
 ---@field member sgbl.Member the approximation itself, as a member of `sgbl.family`
 ---@field model? sgbl.Model the whole model, or a shard of one whose `data` is a function
----@field method string "ep" or "snep"
+---@field method string "ep", "snep" or "variational"
 ---@field shards integer
 ---@field iterations integer
 ---@field seed sgbl.Seed
@@ -24,8 +24,9 @@ local is_posterior = check.instance_of(Posterior)
 ---@return string
 function Posterior:__tostring()
   local warnings = #self.warnings > 0 and ("; warnings: %d"):format(#self.warnings) or ""
-  local text = "sgbl.Posterior (%s, %d shards, %d iterations%s): %s"
-  return text:format(self.method, self.shards, self.iterations, warnings, self.member)
+  local shards = self.shards > 1 and (", %d shards"):format(self.shards) or ""
+  local text = "sgbl.Posterior (%s%s, %d iterations%s): %s"
+  return text:format(self.method, shards, self.iterations, warnings, self.member)
 end
 
 ---The mean; that of a normal approximation is on the unconstrained scale.

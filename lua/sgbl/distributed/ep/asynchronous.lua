@@ -1,6 +1,7 @@
 ---EP in which no site waits for another. Rank 0 holds the sites. It answers each report at once with
 ---that site's next task, and counts an iteration whenever all sites have reported again.
 local cluster = require("sgbl.cluster")
+local interrupt = require("sgbl.native.interrupt")
 local loop = require("sgbl.loop").loop
 
 local MESSAGES = { tag = 29001 }
@@ -108,6 +109,9 @@ return function(run, workers)
   if cluster.is_root then
     serve(run, workers, options)
   else
+    -- A signal comes to all ranks, and rank 0 needs their reports to reach a checkpoint.
+    local _ <close> = require("sgbl.defer_signals")()
     work(run, workers)
+    interrupt.raise()
   end
 end

@@ -123,14 +123,16 @@ function History:total(name, first)
   return sum
 end
 
----The first iteration of the later half that changed little more than noise would, if any did.
+---The first iteration of the later half that changed little more than noise would, as those after it
+---did on average; nil if there is none.
 ---@param dimension integer
 ---@return integer?
 function History:first_settled(dimension)
   local half = #self.trace - #self.estimates + 1
   local noise = self:total("noise", half) / #self.estimates
   for iteration = half, #self.trace do
-    if is_settled(self.trace[iteration].change, noise, dimension) then
+    local since = self:total("change", iteration) / (#self.trace - iteration + 1)
+    if is_settled(math.max(self.trace[iteration].change, since), noise, dimension) then
       return iteration
     end
   end

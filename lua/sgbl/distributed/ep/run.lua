@@ -17,7 +17,7 @@ local RULES = {
   shards = { shards.rule, required = true },
   iterations = { check.count, default = 10 },
   sampler = { shards.sampler_rule },
-  diagonal = { check.boolean, default = false },
+  sites = { check.one_of("full", "diagonal") },
   family = { moments.family_rule, default = "normal" },
   moments = { check.one_of("gradients", "draws") },
   damping = { check.fraction },
@@ -44,12 +44,13 @@ Run.__index = Run
 ---@param model sgbl.Model
 local function settle_sampling(options, model)
   local is_normal, size = options.family == "normal", model.dimension
+  options.diagonal = options.sites == "diagonal"
   local is_full = is_normal and not options.diagonal
   if is_full and size > LARGEST_FULL then
-    local text = "full sites take at most %d parameters, not %d: give diagonal = true"
+    local text = 'full sites take at most %d parameters, not %d: give sites = "diagonal"'
     check.fail(CALLER, text, LARGEST_FULL, size)
-  elseif not is_normal and (options.diagonal or options.moments == "gradients") then
-    check.fail(CALLER, '`diagonal` and moments = "gradients" are for the normal family only')
+  elseif not is_normal and (options.sites or options.moments == "gradients") then
+    check.fail(CALLER, '`sites` and moments = "gradients" are for the normal family only')
   end
   local sampler = shards.sampler_options(CALLER, model, options.sampler)
   sampler.draws = sampler.draws or math.max(DRAWS, is_full and DRAWS_PER_PARAMETER * size or 0)
@@ -129,6 +130,7 @@ function Run:loop_options()
     and rules.join(options, self.shards:identity(), {
       seed = self.shards.seed,
       shards = self.shards.count,
+      sites = options.diagonal and "diagonal" or "full",
       init = options.init and options.init:natural() or "none",
     })
   return {

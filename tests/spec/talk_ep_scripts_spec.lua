@@ -1,0 +1,21 @@
+local program = require("support.program")
+local run = require("support.talk_script")
+
+describe("the talk's scripts for EP", function()
+  it("talk_gaussian ends at the exact posterior, and resumes from its stored runs", function()
+    local folder <close> = program.scratch_folder()
+    local flags = "--paper --iterations 4 --draws 1000"
+    local results = run(folder.path, "talk_gaussian", flags)
+    assert.equal(8, results.rows)
+    assert.near(0, results:column("kl")[4], 1e-9)
+    assert.near(0, results:column("kl")[8], 0.1)
+    assert.same(results:totable(), run(folder.path, "talk_gaussian", flags):totable())
+  end)
+
+  it("talk_spike_slab puts EP's means near those of all the rows", function()
+    local folder <close> = program.scratch_folder()
+    local results = run(folder.path, "talk_spike_slab", "--workers 4 --draws 400 --iterations 6")
+    assert.equal(3, results.rows)
+    assert.is_true(results:column("rms_error")[1] < 0.15)
+  end)
+end)
