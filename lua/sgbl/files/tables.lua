@@ -15,12 +15,14 @@ local TEXTS = check.rule("a list of strings", function(value)
   if type(value) ~= "table" then
     return false
   end
+  local count = 0
   for key, text in pairs(value) do
     if math.type(key) ~= "integer" or key < 1 or key > #value or type(text) ~= "string" then
       return false
     end
+    count = count + 1
   end
-  return true
+  return count == #value
 end)
 
 local LEVELS = check.rule("a table from column names to lists of strings", function(value)

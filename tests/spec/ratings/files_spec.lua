@@ -35,6 +35,8 @@ describe("a file of ratings", function()
     local ratings = scratch.load("ids.csv", text, RATINGS)
     assert.same(columns, ratings:totable())
     assert.same(columns, scratch.round_trip("ids.npz", ratings):totable())
+    local with_gap = { columns = { "user", nil, "rating" } }
+    files.assert_fails("a list of strings", scratch.saved, "gap.csv", columns, with_gap)
     local saved = scratch.saved("again.csv", columns)
     assert.same(columns, scratch.load("again.csv", saved, RATINGS):totable())
   end)
