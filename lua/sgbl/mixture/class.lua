@@ -316,10 +316,10 @@ local STORED = {
 ---@param state any
 ---@return table contents
 local function read_state(caller, state)
-  local rules = { settings = { check.table, required = true }, posterior = { check.table } }
-  local contents = check.options(caller, check.argument(caller, "state", state, check.table), rules)
-  contents.settings = read_settings(caller, contents.settings)
-  local own = contents.posterior and deep_copy(check.options(caller, contents.posterior, STORED))
+  check.argument(caller, "state", state, check.table)
+  local settings = check.argument(caller, "the state's settings", state.settings, check.table)
+  local contents = { settings = read_settings(caller, settings) }
+  local own = state.posterior and deep_copy(check.options(caller, state.posterior, STORED))
   if own then
     call_as(caller, native.divergence, own)
     local is_whole = own.center.is_vector and own.scale.is_vector and own.center:isfinite():all()
@@ -340,6 +340,15 @@ end
 function GaussianMixture:restore(state)
   open("GaussianMixture:restore", self)
   contents_of[self] = read_state("GaussianMixture:restore", state)
+end
+
+---@param caller string
+---@param options any
+---@return sgbl.GaussianMixture
+function class.new(caller, options)
+  local mixture = setmetatable({}, GaussianMixture)
+  contents_of[mixture] = { settings = read_settings(caller, options) }
+  return mixture
 end
 
 ---@param caller string

@@ -24,9 +24,7 @@ local models = {}
 ---@param options sgbl.GaussianMixtureOptions
 ---@return sgbl.GaussianMixture
 function models.gaussian_mixture(options)
-  local caller = "sgbl.models.gaussian_mixture"
-  local settings = check.argument(caller, "options", options, check.table)
-  return require("sgbl.mixture.class").from_state(caller, { settings = settings })
+  return require("sgbl.mixture.class").new("sgbl.models.gaussian_mixture", options)
 end
 
 ---@class sgbl.RegressionOptions
