@@ -76,6 +76,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--sgbl", default="build/sgbl")
+    parser.add_argument("--data", help="not used: the data is generated")
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--snep-steps", type=int, default=500, help="more hide its set-up")
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="which to run (default all)")
