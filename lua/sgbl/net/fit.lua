@@ -26,17 +26,21 @@ local RULES = rules.join(run.rules, {
   learning_rate = { check.positive },
 })
 
-local LEARNING_RATES = { sgd = 0.1, ssd = 0.1, adadelta = 1 }
+---The loss of a softmax has bounded curvature, while that of a Gaussian grows as its noise shrinks.
+local LEARNING_RATES = { softmax = { sgd = 0.1, ssd = 2 }, gaussian = { sgd = 0.01, ssd = 0.3 } }
 
 ---These rules move each weight by about their rate, and a small net has larger weights.
 local RATES_OF_LARGE_NETS = { adam = 0.001, rmsprop = 0.001, rmsspectral = 0.001, adagrad = 0.01 }
 
 ---@param name string
----@param dimension integer
+---@param net sgbl.Net
 ---@return number?
-local function default_rate(name, dimension)
-  local growth = math.min(math.max(300 / math.sqrt(dimension), 1), 10)
-  return RATES_OF_LARGE_NETS[name] and growth * RATES_OF_LARGE_NETS[name] or LEARNING_RATES[name]
+local function default_rate(name, net)
+  if not RATES_OF_LARGE_NETS[name] then
+    return LEARNING_RATES[kind_of(net).architecture.output][name]
+  end
+  local growth = math.min(math.max(300 / math.sqrt(net.dimension), 1), 10)
+  return growth * RATES_OF_LARGE_NETS[name]
 end
 
 ---The parameters and the losses, as a checkpoint holds them.
@@ -77,7 +81,7 @@ return function(net, given)
   local slopes, progress = net:unpack(gradient), new_progress(x)
   local optimizer = choose_optimizer(CALLER, options.optimizer, net:unpack(x), function(name)
     return {
-      learning_rate = options.learning_rate or default_rate(name, net.dimension),
+      learning_rate = options.learning_rate or default_rate(name, net),
       schedule = { "linear", iterations = options.iterations },
     }
   end)
