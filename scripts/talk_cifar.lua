@@ -10,7 +10,7 @@ local options = talk.parse(
   "talk_cifar",
   "Trains a convolutional net on CIFAR-10 by SNEP with more and more workers.",
   join(Curves.FLAGS, {
-    data = { "The folder of CIFAR-10's binary files, data_batch_* or train*, and test* (required)" },
+    data = { "The folder of CIFAR-10's binary files: data_batch* or train*, and test*" },
     filters = { "Of each convolution", default = { 8, 8, 16 }, paper = { 32, 32, 64 } },
     workers = { "Separated by commas", default = { 2, 4, 8 }, paper = { 2, 4, 8, 16 } },
     iterations = { "Steps of each worker, on 100 images each", default = 500, paper = 15000 },

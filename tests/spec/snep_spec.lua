@@ -70,12 +70,29 @@ describe("sgbl.distributed.snep", function()
     end
   end)
 
-  it("warns when q has not settled", function()
+  it("warns when q has not settled, also when it reads the run from a checkpoint", function()
+    local scratch <close> = require("support.program").scratch_folder()
     local far = normal({ mean = sgbl.zeros(3), variance = sgbl.ones(3) })
-    posteriors.assert_warns(
-      snep(model, { shards = 3, init = far, iterations = 100 }),
-      "not settled"
-    )
+    local options =
+      { shards = 3, init = far, iterations = 100, checkpoint = scratch.path .. "/q.npz" }
+    local q = snep(model, options)
+    posteriors.assert_warns(q, "not settled")
+    assert.equal(q.mismatch, snep(model, options).mismatch)
+  end)
+
+  it("finds the means of a model of over 1000 doubles", function()
+    local y, sd = sgbl.rng(5):normal(4, 1001) * 0.1, 0.1
+    local many = sgbl.model({
+      parameters = { mu = sgbl.real(1001) },
+      data = { y = y },
+      log_likelihood = function(p, d)
+        return sgbl.dist.normal(0, sd):log_pdf(d.y - p.mu)
+      end,
+    })
+    local q = snep(many, { shards = 2, iterations = 2000, sampler = { step_size = 0.02 } })
+    -- A step is 0.4 of the variance, so the last 1000 hold about 100 draws for each of two shards.
+    local errors = (q:mean() - y:mean({ over = "rows" })) / (sd / 2)
+    assert.is_true(errors:norm() / math.sqrt(1001) < 1.5 * math.sqrt(2 / 100))
   end)
 
   it("takes a model whose data is a function", function()

@@ -155,8 +155,8 @@ function Crew:stop()
   self.running, self.ready = {}, {}
 end
 
----On the server's rank: ends the other ranks' `attend`, and reads all that they have sent, so that a
----later job finds no stray message.
+---On the server's rank: ends the other ranks' `attend`, and reads all that they have sent, so that
+---a later job finds no stray message.
 ---@param failure? string
 function Crew:dismiss(failure)
   self:stop()

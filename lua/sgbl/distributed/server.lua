@@ -166,15 +166,12 @@ function Server:restore(state)
   end
 end
 
+---The other ranks get the first line of an error, less the caller's name, which they add again.
 ---@param problem any
 function Server:__close(problem)
-  local cause = problem
-    and (
-      tostring(problem)
-        :match("^[^\n]*")
-        :gsub("^.-" .. self.job.caller:gsub("%p", "%%%0") .. ": ", "")
-    )
-  self.crew:dismiss(cause)
+  local line = problem and tostring(problem):match("^[^\n]*")
+  local _, last = (line or ""):find(self.job.caller .. ": ", 1, true)
+  self.crew:dismiss(last and line:sub(last + 1) or line)
 end
 
 ---@param job sgbl.ServerJob
@@ -213,6 +210,11 @@ local function lead(job, crew)
     check.fail(job.caller, "interrupted")
   elseif not result.stopped then
     self:serve_until(options.iterations)
+  end
+  -- A run that was complete already has not handed out its states, which the caller may look at.
+  self.is_halted = true
+  for j in pairs(self.restored) do
+    self:order(j)
   end
   tally.iterations, tally.stopped, tally.seconds = result.iterations, result.stopped, result.seconds
   job.finish(tally)

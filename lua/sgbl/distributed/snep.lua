@@ -27,6 +27,8 @@ local NET_SITE_VARIANCE = 0.01
 
 ---Of the means in sds, and of the variances as a share.
 local MOST_DRIFT = 0.3
+local NO_LAPLACE = "%s: %s. q starts wide, and no Gaussian may fit such a posterior: if the "
+  .. "model is hierarchical, write it in non-centered form"
 local UNSETTLED = "%s: q has not settled (drift %.2g, mismatch %.2g): give it more iterations"
 
 ---Where q starts, and the factors. With a Laplace approximation, each factor hands its own Gaussian
@@ -54,8 +56,7 @@ local function find_start(parts, options)
   elseif not is_large then
     options.sampler = options.has_own_sampler and snep_sampler.options(CALLER, parts.model, "nuts")
       or options.sampler
-    local format = "%s: %s, so q starts wide, and may need more iterations"
-    server.warn(options.warnings, format, CALLER, terms)
+    server.warn(options.warnings, NO_LAPLACE, CALLER, terms)
   end
   local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
   local precision = options.sites == "full" and (1 / variance):diag() or 1 / variance
