@@ -14,7 +14,8 @@ local options = talk.parse(
     filters = { "Of each convolution", default = { 8, 8, 16 }, paper = { 32, 32, 64 } },
     workers = { "Separated by commas", default = { 2, 4, 8 }, paper = { 2, 4, 8, 16 } },
     iterations = { "Steps of each worker, on 100 images each", default = 500, paper = 15000 },
-    step_size = { "Of the sampler", default = 6e-3 },
+    learning_rate = { "Of SNEP's sites", default = 0.1, paper = 0.02 },
+    step_size = { "Of the sampler", default = 6e-3, paper = 2e-3 },
     adam_rate = { "Adam's learning rate", default = 3e-3, paper = 1e-3 },
   })
 )

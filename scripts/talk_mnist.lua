@@ -17,6 +17,7 @@ local options = talk.parse(
       default = { 10, 50, 200 },
       paper = { 10, 1, 5, 20, 50, 100 },
     },
+    learning_rate = { "Of SNEP's sites", default = 0.02 },
     step_size = { "Of the sampler", default = 2e-3 },
     adam_rate = { "Adam's learning rate", default = 1e-3 },
     downpour_rate = { "That of Adam in Downpour's workers", default = 2e-3 },

@@ -14,11 +14,10 @@ Curves.__index = Curves
 
 local COLUMNS = { "run", "workers", "iteration", "steps", "error", "stderr", "log_loss" }
 
----The flags that both scripts take. The defaults were chosen with --validation.
+---The flags that both scripts take.
 Curves.FLAGS = {
   validation = { "Score on this many training rows, set aside, instead", default = 0, least = 0 },
   points = { "Scores on each curve", default = 10, paper = 40 },
-  learning_rate = { "Of SNEP's sites", default = 0.02 },
   max_noise = { "Limit to the sd of the sampler's noise", default = 1e-3 },
 }
 

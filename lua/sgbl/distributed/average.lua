@@ -2,7 +2,7 @@
 ---shows.
 local worker = require("sgbl.distributed.worker")
 
----@class (private) sgbl.LateAverage
+---@class (private) sgbl.LateAverage: sgbl.Stateful
 ---@field from number the iteration at which it starts
 ---@field middle number
 ---@field last integer the latest iteration that it holds

@@ -23,12 +23,12 @@ local runtime = require("sgbl.native.runtime")
 ---@field failure? string
 
 ---@class (private) sgbl.Crew
----@field caller string
 ---@field shards integer
 ---@field workers table<integer, sgbl.ServerWorker> this rank's, by shard
 ---@field running sgbl.ServerWorker[]
 ---@field shard_of table<sgbl.ServerWorker, integer>
 ---@field ready sgbl.Report[] of this rank's workers
+---@field narrow sgbl.Shared room for what is sent as floats
 ---@field looks_afar boolean whether messages have the next turn
 local Crew = {}
 Crew.__index = Crew
@@ -37,14 +37,13 @@ local MAIL = { tag = 29000 }
 
 ---Threads and messages cannot be waited for at once, so a wait on threads is cut into naps, which
 ---grow with the time waited. With no other rank they serve only to notice a signal.
-local SHORTEST_NAP, LONGEST_NAP, NAP_SHARE, LONE_NAP = 5e-5, 2e-3, 1 / 16, 0.05
+local SHORTEST_NAP, LONGEST_NAP, NAP_SHARE, LONE_NAP = 5e-5, 5e-4, 1 / 16, 0.05
 
----@param caller string
 ---@param shards integer
 ---@param workers table<integer, sgbl.ServerWorker>
 ---@return sgbl.Crew
-function Crew.new(caller, shards, workers)
-  local self = { caller = caller, shards = shards, workers = workers }
+function Crew.new(shards, workers)
+  local self = { shards = shards, workers = workers, narrow = {} }
   self.running, self.shard_of, self.ready, self.looks_afar = {}, {}, {}, false
   for j, worker in pairs(workers) do
     self.shard_of[worker] = j
@@ -139,9 +138,9 @@ function Crew:dispatch(order, storage)
     return self:obey(order)
   end
   if storage == "float" then
-    local narrow = {}
+    local narrow = self.narrow
     for name, values in pairs(order.shared) do
-      narrow[name] = values:to(storage)
+      narrow[name] = narrow[name] and narrow[name]:assign(values) or values:to(storage)
     end
     order.shared = narrow
   end

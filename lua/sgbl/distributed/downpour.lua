@@ -38,7 +38,7 @@ return function(model, given)
     options = options,
     identity = server.identity(parts, options),
     shared = shared,
-    gain = options.server_rate or 1 / parts.count,
+    gain = options.server_rate or (1 / parts.count),
     view = position,
     finish = function(outcome)
       outcome.position = position()

@@ -1,6 +1,7 @@
 ---The posterior as a product of one factor a shard, and where the servers start on it.
 local array = require("sgbl.array")
 local cluster = require("sgbl.cluster")
+local kind_of = require("sgbl.model.class").kind_of
 local laplace = require("sgbl.mcmc.laplace")
 local mode = require("sgbl.mcmc.mode")
 local new_model = require("sgbl.model").model
@@ -40,7 +41,8 @@ function factors.point(caller, model, init, seed)
   if init then
     return point(caller, "init", model, init, seed)
   end
-  return model.kind.start and model:init({ seed = seed }):to("double") or mode.start(model, seed)
+  return kind_of(model).start and model:init({ seed = seed }):to("double")
+    or mode.start(model, seed)
 end
 
 ---The same for all ranks, which rank 0 finds on its first shard.

@@ -95,25 +95,26 @@ function Server:add(j, change)
     values:add_scaled(job.gain, change[name])
   end
   tally.updates, self.refusals[j] = tally.updates + 1, 0
-  if job.after_round and tally.updates % job.shards == 0 then
-    job.after_round(self.done // job.shards)
-  end
   return true
 end
 
 ---Waits for one report, and answers it.
 function Server:serve()
   local report, steps = self.crew:next(), self.tally.steps
-  local j = report.shard
+  local job, j = self.job, report.shard
   if report.failure then
-    check.fail(self.job.caller, "%s", report.failure)
+    check.fail(job.caller, "%s", report.failure)
   elseif report.state then
     self.states[j] = report.state
   else
     self.done, steps[j] = self.done + report.steps - steps[j], report.steps
     self.under_way, self.is_halted =
       self.under_way - self.promised[j], self.is_halted or report.was_cut
-    self:order(j, not self:add(j, report.change))
+    local is_added = self:add(j, report.change)
+    self:order(j, not is_added)
+    if is_added and job.after_round and self.tally.updates % job.shards == 0 then
+      job.after_round(self.done // job.shards)
+    end
   end
 end
 
@@ -276,7 +277,7 @@ end
 ---@return table
 function server.run(job)
   local _ <close> = require("sgbl.cluster.link").duty(job.caller)
-  local crew, outcome = Crew.new(job.caller, job.shards, job.workers), nil
+  local crew, outcome = Crew.new(job.shards, job.workers), nil
   if cluster.is_root then
     outcome = lead(job, crew)
     outcome.warnings = {}

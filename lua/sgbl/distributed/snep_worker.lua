@@ -187,7 +187,7 @@ local function add_sampler(caller, factor, parts, options)
     warnings = options.warnings,
   })
   parts.engine, parts.inner, parts.sampler =
-    is_full and "full" or "diagonal", sampler, sampler.handle
+    is_full and "full" or "diagonal", sampler, sampler:__worker()
   parts.excess = parts.mean:copy():fill(0)
   parts.draws = options.draws or wanted * (sampler.plan.natural_thin or 1)
 end

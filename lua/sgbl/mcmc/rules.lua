@@ -4,8 +4,9 @@ local spikes = require("sgbl.mcmc.spikes")
 
 local rules = {}
 
----@param ... table<string, sgbl.OptionRule>
----@return table<string, sgbl.OptionRule>
+---One table of rules, or of options, from several; later ones win.
+---@param ... table
+---@return table
 function rules.join(...)
   local joined = {}
   for _, part in ipairs({ ... }) do
