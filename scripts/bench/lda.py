@@ -5,9 +5,9 @@
   default  each library as it comes, given only the number of topics
 
 Each side starts its topics in its own way. The peers work in float32. In `same`, the first turn
-runs each on one process and on all cores, and the faster way is kept. Reading files is left out on
-every side. Every tenth document is held out, and one NumPy evaluator scores the topics' means on
-those by document completion.
+runs each on one process and on all cores, and later turns repeat only the fastest of those four.
+Reading files is left out on every side. Every tenth document is held out, and one NumPy evaluator
+scores the topics' means on those by document completion.
 
 Without flags this runs AP at 100 topics with the same settings; --all takes some minutes.
 """
@@ -30,6 +30,7 @@ HERE = pathlib.Path(__file__).resolve().parent
 EPOCHS, BATCH_SIZE, DELAY, FORGETTING = 10, 128, 10, 0.7
 CORES = len(os.sched_getaffinity(0))
 WORST_PERPLEXITY_RATIO = 1.02
+PEERS = ["scikit-learn", "gensim"]
 
 
 def load(data, corpus):
@@ -108,7 +109,8 @@ def sklearn_side(train, topics, is_same, processes):
         WithoutScore(2, max_iter=1, n_jobs=processes).fit(counts[:10])
 
     def run(seed):
-        seconds, model = timed(lambda: WithoutScore(topics, random_state=seed, **settings).fit(counts))
+        model = WithoutScore(topics, random_state=seed, **settings)
+        seconds, _ = timed(lambda: model.fit(counts))
         return seconds, model.components_
 
     return run
@@ -149,6 +151,8 @@ def run_case(arguments, corpus, topics, settings):
         }
         figures = {side: [] for side in sides}
         for seed, side in itertools.product(range(1, arguments.turns + 1), sides):
+            if seed > 1 and is_same and side == max(PEERS, key=lambda peer: figures[peer][0]):
+                continue
             results = {way: run(seed) for way, run in sides[side].items()}
             fastest = min(results, key=lambda way: results[way][0])
             sides[side] = {fastest: sides[side][fastest]}

@@ -38,7 +38,7 @@ return function(counts, clusters, rng)
   values = values:ediv((tokens + tokens:eq(0)):take(rows)):sqrt()
   local points = arrays.sparse(counts.rows, counts.cols, rows, cols, values)
   local by_word, centers = points:t(), math.min(clusters, counts.rows)
-  local best, best_fit = nil, -math.huge
+  local best, best_fit = arrays.ones(counts.rows), -math.huge
   for _ = 1, math.max(math.min(CENTERS_IN_ALL // clusters, MOST_TRIES), 1) do
     local nearest, cosines = first_clusters(points, by_word, centers, rng), nil
     for _ = 1, REFINEMENTS do

@@ -231,7 +231,11 @@ return function(lda, given, options)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = chosen.checkpoint and identity_of(chosen, lda, documents, validation),
-    objects = { lda = lda, method = stateful(carried), record = stateful(record) },
+    objects = {
+      lda = lda --[[@as sgbl.Stateful]],
+      method = stateful(carried),
+      record = stateful(record),
+    },
   })
   evaluate(outcome.iterations)
 

@@ -19,7 +19,7 @@ local INIT_SHAPE = 100
 ---@field words? integer (default: the size of the vocabulary, or the columns of `init`)
 ---@field vocabulary? string|string[] the words, or a file of them (default: the corpus's)
 ---@field alpha? number the Dirichlet prior of a document's topics (default 1 / topics)
----@field eta? number the Dirichlet prior of a topic's words (default 0.05)
+---@field eta? number the Dirichlet prior of a topic's words (default 0.5 / sqrt(topics))
 ---@field init? sgbl.Array|number[][] weights to start from, topics x words (default: random)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -28,7 +28,7 @@ local RULES = {
   words = { check.integer_from(1, 2147483647) },
   vocabulary = { vocabulary.rule },
   alpha = { model.prior_rule },
-  eta = { model.prior_rule, default = 0.05 },
+  eta = { model.prior_rule },
   init = { check.array },
   seed = { check.seed },
 }
@@ -68,8 +68,8 @@ return function(options)
   end
   return class.new(CALLER, {
     weights = weights,
-    alpha = chosen.alpha or 1 / weights.cols,
-    eta = chosen.eta,
+    alpha = chosen.alpha or (1 / weights.cols),
+    eta = chosen.eta or (0.5 / math.sqrt(weights.cols)),
     vocabulary = words or names,
     seed = copy_seed(chosen.seed),
     is_new = not chosen.init,

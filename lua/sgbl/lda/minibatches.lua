@@ -69,6 +69,8 @@ return function(documents, batch_size, seed)
       if #order == 0 then
         return nil
       end
+      ---@cast counts sgbl.Array
+      ---@cast order sgbl.Array
       local batch = counts:take(part_of(order, (iteration - 1) % per_window, per_window))
       return corpus and source.renumber(documents, batch) or batch
     end,
