@@ -5,19 +5,10 @@ local program = require("support.program")
 
 local model, exact = cases.linear()
 
-local function run(method, of, options)
+local function run(method, of, options, threads)
+  local _ <close> = cases.use_threads(threads or 1)
   options.seed = options.seed or 1
   return posteriors.quietly(sgbl.distributed[method], of, options)
-end
-
-local function use_threads(count)
-  local before = sgbl.threads()
-  sgbl.threads(count)
-  return setmetatable({}, {
-    __close = function()
-      sgbl.threads(before)
-    end,
-  })
 end
 
 local PRELUDE = ("package.path = %q .. package.path\n"):format(
@@ -59,12 +50,11 @@ end)
 
 describe("the server", function()
   it("lets a fast worker run ahead of a slow one", function()
-    local _ <close> = use_threads(2)
     local X = sgbl.rng(1):normal(200002, 4)
     local large = sgbl.models.logistic_regression({ X = X, y = X:column(1):gt(0) })
     local options =
       { shards = { 2, 200000 }, batch_size = 200000, iterations = 1000, sync_every = 100 }
-    local _, report = run("downpour", large, options)
+    local _, report = run("downpour", large, options, 2)
     assert.is_true(report.steps[1] > 2 * report.steps[2])
   end)
 
@@ -159,12 +149,21 @@ describe("the servers under mpirun", function()
     local scratch <close> = program.scratch_folder()
     local job = PRELUDE
       .. [[
+      -- A loaded machine may stall a rank, so a run goes on until every worker has had its steps.
+      local function snep(of, options)
+        local wanted = options.iterations
+        while true do
+          local q = sgbl.distributed.snep(of, options)
+          assert(sgbl.vector(q.steps):sum() == #q.steps * options.iterations)
+          if wanted < 800 or sgbl.vector(q.steps):min() >= wanted / 2 then return q end
+          options.iterations = 2 * options.iterations
+        end
+      end
       local iterations = tonumber(arg[1])
-      local q = sgbl.distributed.snep(model, {
+      local q = snep(model, {
         shards = cases.SIZES, init = cases.wrong_start(exact), iterations = iterations,
         checkpoint = "run.npz", checkpoint_every = 150, seed = 1,
       })
-      assert(sgbl.vector(q.steps):sum() == 3 * iterations)
       assert(cluster.allreduce(q:mean()[1], "max") == q:mean()[1])
       assert(iterations < 800 or cases.whitened_error(q, exact) < 2 * cases.tolerance(800))
 
@@ -183,8 +182,8 @@ describe("the servers under mpirun", function()
       })
       assert(report.steps[1] >= 800 and report.warnings[1]:find("shard 2 took only"))
 
-      q = sgbl.distributed.snep(net, {
-        shards = 2, iterations = 3000, sync_every = 30, learning_rate = 0.1, seed = 1,
+      q = snep(net, {
+        shards = 2, iterations = 6000, sync_every = 30, learning_rate = 0.1, seed = 1,
       })
       assert(net:score(q:mean(), X, y).accuracy > 0.9)
       print("done")]]

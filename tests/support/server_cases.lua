@@ -1,6 +1,17 @@
 -- Problems with known answers for the posterior server and the parameter server.
 local cases = {}
 
+-- Sets the threads until the result is closed. On one, workers take turns under any load.
+function cases.use_threads(count)
+  local before = sgbl.threads()
+  sgbl.threads(count)
+  return setmetatable({}, {
+    __close = function()
+      sgbl.threads(before)
+    end,
+  })
+end
+
 cases.SIZES = { 20, 80, 300 }
 
 -- A tight, correlated regression whose shards see different predictors, and its exact posterior.
