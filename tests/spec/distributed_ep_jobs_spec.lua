@@ -43,7 +43,8 @@ describe("EP under mpirun", function()
       .. [[
       local model = sgbl.models.linear_regression({ data = load_part })
       local q = ep(model, { iterations = 3, seed = 1, checkpoint = "run.npz" })
-      sgbl.save("rank" .. rank .. ".npz", { q = q, opened = opened, draws = q:draws(3, { seed = 1 }) })
+      local draws = q:draws(3, { seed = 1 })
+      sgbl.save("rank" .. rank .. ".npz", { q = q, opened = opened, draws = draws })
 
       -- No seed, more ranks than shards, and two asynchronous runs in a row.
       local gaussian = sgbl.models.linear_regression({ data = load_part, noise_sd = 1 })
@@ -51,7 +52,8 @@ describe("EP under mpirun", function()
       for run = 1, 2 do
         results[run] = ep(gaussian, { iterations = 2 + run, asynchronous = true })
       end
-      local small = sgbl.models.linear_regression({ X = { { 1 }, { 1 } }, y = { 1, 5 }, noise_sd = 1 })
+      local two_rows = { X = { { 1 }, { 1 } }, y = { 1, 5 }, noise_sd = 1 }
+      local small = sgbl.models.linear_regression(two_rows)
       results[3] = sgbl.distributed.ep(small, { shards = 2, iterations = 2 })
       sgbl.save("more" .. rank .. ".npz", results)
     ]]
@@ -98,7 +100,7 @@ describe("EP under mpirun", function()
         end
       end
       local model = sgbl.models.linear_regression({ data = load_part })
-      ep(model, { iterations = 1e6, asynchronous = true, checkpoint = "cut.npz", on_step = on_step })
+      ep(model, { asynchronous = true, checkpoint = "cut.npz", on_step = on_step })
     ]]
     assert.is_true(mpi.run(2, job, { folder = scratch.path }).status ~= 0)
     assert.equal(4, stored("cut").iterations)

@@ -73,8 +73,8 @@ describe("sgbl.distributed.match_moments", function()
         noises[trial], errors[trial] = noise, exact:kl(member)
       end
       local error = sgbl.vector(ours):sd() / math.sqrt(repeats)
-      -- Squares and products of the draws have correlation times of (1 + r^2) / (1 - r^2) steps, and
-      -- the draws themselves (1 + r) / (1 - r). What is left is of second order.
+      -- Squares and products of the draws have correlation times of (1 + r^2) / (1 - r^2) steps,
+      -- and the draws themselves (1 + r) / (1 - r). What is left is of second order.
       local bias = ((size + 1) * (1.49 / 0.51 - 1) + (1.7 / 0.3 - 1)) / 400
       assert.near(1 + bias, sgbl.vector(usual):mean(), Z * error)
       assert.near(1, sgbl.vector(ours):mean(), bias / 5 + Z * error)

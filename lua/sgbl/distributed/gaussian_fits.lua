@@ -102,9 +102,9 @@ function fits.from_draws(draws, is_diagonal, floor)
   return normal({ mean = mean, [is_diagonal and "variance" or "covariance"] = covariance })
 end
 
----A smooth density's gradient g has mean 0 and covariance -I with x (Stein's identity), so the least
----squares line of g on x is the gradient of the Gaussian with its moments. What is Gaussian in the
----density, such as a cavity, lies on that line exactly and adds no noise.
+---A smooth density's gradient g has mean 0 and covariance -I with x (Stein's identity), so the
+---least squares line of g on x is the gradient of the Gaussian with its moments. What is Gaussian
+---in the density, such as a cavity, lies on that line exactly and adds no noise.
 ---@param draws sgbl.Array
 ---@param gradients sgbl.Array
 ---@param is_diagonal boolean
@@ -143,7 +143,9 @@ function fits.gradients_mislead(draws, gradients)
     averages[block] =
       array.concat({ g:mean({ over = "rows" }):emul(sd), mean_product(x, g, true) + 1 })
   end
-  local allowed = 0.05 + 5 * averages:sd({ over = "rows" }) / math.sqrt(fits.BLOCKS)
+  -- In the tail of Student's t, one more standard error is about ten times rarer.
+  local standard_errors = 5 + math.log(draws.cols, 10)
+  local allowed = 0.05 + standard_errors * averages:sd({ over = "rows" }) / math.sqrt(fits.BLOCKS)
   return averages:mean({ over = "rows" }):abs():gt(allowed):any()
 end
 

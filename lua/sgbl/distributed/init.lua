@@ -64,7 +64,8 @@ function distributed.ep(model, options)
 end
 
 ---@class sgbl.MatchMomentsOptions
----@field gradients? sgbl.Array of the log density at each draw, from `Sampler:gradients` (default none)
+---@field gradients? sgbl.Array of the log density at each draw, from `Sampler:gradients`
+---(default none)
 ---@field diagonal? boolean a normal without correlations (default false)
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" (default "normal")
 

@@ -128,8 +128,8 @@ function moments.match_given(caller, draws, options)
     local causes = "a column is constant, depends on the others or leaves the family's range"
     check.fail(caller, "no %s fits the draws: in a half of them %s", matching.family, causes)
   end
-  return member, --[[@as sgbl.Member]]
-    noise
+  ---@cast member sgbl.Member
+  return member, noise
 end
 
 return moments

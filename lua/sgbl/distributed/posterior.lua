@@ -61,7 +61,8 @@ end
 
 ---@class sgbl.PosteriorDrawsOptions
 ---@field seed? sgbl.Seed (default: drawn and logged)
----@field model? sgbl.Model constrains and names the draws; needed after `sgbl.load` (default: its own)
+---@field model? sgbl.Model constrains and names the draws; needed after `sgbl.load`
+---(default: its own)
 
 local DRAWS_RULES = { seed = { check.seed }, model = { class.rule } }
 
@@ -84,10 +85,11 @@ function Posterior:draws(count, options)
   if not model then
     check.fail(caller, 'a stored posterior has no model: give it as option "model"')
   end
+  ---@cast model sgbl.Model
   local scale = require("sgbl.model.family_prior")
   scale.check_fit(caller, model, self.member)
   local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
-  points = scale.unconstrain(model, self.member, points)
+  points = scale.unconstrain(model, self.member, points --[[@as sgbl.Array]])
   return require("sgbl.draws").draws(points, { model = model })
 end
 

@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local derived = require("sgbl.native.derived")
+local deriving = require("sgbl.model.deriving")
 local gradient_check = require("sgbl.model.gradient_check")
 local native = require("sgbl.native.model")
 local seeds = require("sgbl.seeds")
@@ -27,7 +28,7 @@ local split = require("sgbl.model.split")
 ---@field storage "double"|"float"
 ---@field needs_main_thread boolean whether it calls Lua, so that its chains run one by one
 ---@field handle userdata
----@field package kind sgbl.ModelKind
+---@field kind sgbl.ModelKind for sgbl's own use
 local Model = { __name = "sgbl.Model" }
 
 ---What a kind of model adds to its handle.
@@ -274,23 +275,11 @@ function Model:check_gradient(options)
   return report.error <= (checked.tolerance or self.storage == "float" and 1e-2 or 1e-5), report
 end
 
----A derived model is of its base's kind, and the kind's own methods work on the base.
 ---@param model sgbl.Model
 ---@param handle userdata
 ---@return sgbl.Model
 local function derive(model, handle)
-  local kind = model.kind
-  if not kind.base then
-    kind = { base = model, label = "from " .. kind.label, methods = {} }
-    for name, method in pairs(model.kind.methods or {}) do
-      kind.methods[name] = model.kind.methods_take_derived and method
-        or function(_, ...)
-          return method(model, ...)
-        end
-    end
-    setmetatable(kind, { __index = model.kind })
-  end
-  return class.wrap(handle, kind)
+  return class.wrap(handle, deriving.kind_from(model))
 end
 
 ---@param caller string
@@ -345,36 +334,9 @@ function Model:with_likelihood_power(power)
   return derive(self, derived.with_likelihood_power(self, power))
 end
 
----@param name string
----@param model any
----@param member any
----@return sgbl.Model
-local function with_member(name, model, member)
-  local caller = "Model:" .. name
-  check.argument(caller, "self", model, is_model)
-  local is_member = require("sgbl.family.store").is_member.accepts(member)
-  if is_member and member.family ~= "normal" then
-    local family_prior = require("sgbl.model.family_prior")
-    family_prior.check_fit(caller, model, member)
-    local factor = family_prior.factor(model.dimension, member)
-    local handle, cause = derived.with_factor(model, factor, name == "with_prior_times")
-    return derive(model, handle or check.fail(caller, "%s", cause))
-  end
-  local natural = is_member and member:natural() or member
-  if type(natural) ~= "table" or natural.precision == nil or natural.shift == nil then
-    local expected =
-      "expected a member of sgbl.family, or a normal's `precision` and `shift`, got %s"
-    check.fail(caller, expected, check.describe(member))
-  end
-  local function as_array(values)
-    return type(values) == "number" and { values } or values
-  end
-  return derive(model, derived[name](model, as_array(natural.precision), as_array(natural.shift)))
-end
-
----The model with another prior. A normal is over the unconstrained x, and replaces the Jacobian too.
----A gamma, a beta or a Dirichlet is over the constrained parameters, which must all have its range.
----An improper member is left unnormalized.
+---The model with another prior. A normal is over the unconstrained x, and replaces the Jacobian
+---too. A gamma, a beta or a Dirichlet is over the constrained parameters, which must all have its
+---range. An improper member is left unnormalized.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(model:with_prior({ precision = { 4 }, shift = { 2 } }):log_prior({ 0.5 }))
@@ -382,7 +344,8 @@ end
 ---@param member sgbl.Member|table of `sgbl.family`; or just the `precision` and `shift` of a normal
 ---@return sgbl.Model
 function Model:with_prior(member)
-  return with_member("with_prior", self, member)
+  check.argument("Model:with_prior", "self", self, is_model)
+  return derive(self, deriving.with_member("with_prior", self, member))
 end
 
 ---The model with its prior multiplied by a member, on the scale that `with_prior` uses.
@@ -393,7 +356,8 @@ end
 ---@param member sgbl.Member|table of `sgbl.family`; or just the `precision` and `shift` of a normal
 ---@return sgbl.Model
 function Model:with_prior_times(member)
-  return with_member("with_prior_times", self, member)
+  check.argument("Model:with_prior_times", "self", self, is_model)
+  return derive(self, deriving.with_member("with_prior_times", self, member))
 end
 
 ---The `precision` and `shift` of a prior that is Gaussian on the unconstrained scale, or nil.

@@ -45,7 +45,8 @@ SUPPORTS.beta = {
     return { a = array.ones(dimension), b = 1 }
   end,
   log_kernel = function(x, natural)
-    return { x:log():dot(natural.exponent), (-x):log1p():dot(natural.complement_exponent) }
+    local log_complement = array.log1p(-x)
+    return { x:log():dot(natural.exponent), log_complement:dot(natural.complement_exponent) }
   end,
   unconstrain = function(points)
     return points:clamp(TINY, ALMOST_ONE):logit()

@@ -36,7 +36,8 @@ for name, model in pairs({
   describe("models derived from " .. name, function()
     it("split the likelihood among the shards, and keep the prior", function()
       local whole, whole_slope = model:log_likelihood(x)
-      for _, how in ipairs({ 1, 4, 11, { 2, 8, 1 }, { { 11, 2, 4 }, { 1, 3, 5, 6, 7, 8, 9, 10 } } }) do
+      local by_rows = { { 11, 2, 4 }, { 1, 3, 5, 6, 7, 8, 9, 10 } }
+      for _, how in ipairs({ 1, 4, 11, { 2, 8, 1 }, by_rows }) do
         local sum, slope, rows = 0, 0, 0
         for j = 1, type(how) == "number" and how or #how do
           local shard = model:shard(j, how)

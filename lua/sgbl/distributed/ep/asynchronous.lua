@@ -1,5 +1,5 @@
----EP in which no site waits for another. Rank 0 holds the sites. It answers each report at once with
----that site's next task, and counts an iteration whenever all sites have reported again.
+---EP in which no site waits for another. Rank 0 holds the sites. It answers each report at once
+---with that site's next task, and counts an iteration whenever all sites have reported again.
 local cluster = require("sgbl.cluster")
 local interrupt = require("sgbl.native.interrupt")
 local loop = require("sgbl.loop").loop

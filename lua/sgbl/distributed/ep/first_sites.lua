@@ -50,8 +50,9 @@ end
 ---@return sgbl.Member
 local function from_pilot(options, opened, vague)
   local has_run, draws = pcall(pilot_draws, options, opened)
-  if not has_run then
-    require("sgbl.native.interrupt").raise()
+  if not has_run and tostring(draws):find("interrupted", 1, true) then
+    error(draws, 0)
+  elseif not has_run then
     return vague
   elseif options.family ~= "normal" then
     local member = moments.match(draws, { family = options.family, diagonal = false })

@@ -30,7 +30,8 @@ local NOISE_MARGIN = 4
 local NUDGE = 1e-3
 
 local UNSETTLED = "EP has not converged: its last update moved the posterior by %.3g nats, and "
-  .. "noise explains %.3g. Give it more iterations, or more damping if `change` in .trace does not fall"
+  .. "noise explains %.3g. Give it more iterations, or more damping if `change` in .trace "
+  .. "does not fall"
 local NOISY = "the Monte Carlo error is about %.2f posterior sds: raise the sampler's draws, or "
   .. "the iterations"
 local DIVERGED = "%d of the last %d draws came from divergent steps, so the moments may be biased: "
@@ -53,7 +54,8 @@ local function distance(estimate, q)
     return estimate:kl(q)
   end
   -- The divergence is quadratic near q, and is continued so.
-  local nudge, nudged = NUDGE, nil
+  local nudge = NUDGE
+  local nudged
   repeat
     nudge = nudge / 2
     nudged = q * (estimate / q) ^ nudge
@@ -123,8 +125,8 @@ function History:total(name, first)
   return sum
 end
 
----The first iteration of the later half that changed little more than noise would, as those after it
----did on average; nil if there is none.
+---The first iteration of the later half that changed little more than noise would, as those after
+---it did on average; nil if there is none.
 ---@param dimension integer
 ---@return integer?
 function History:first_settled(dimension)

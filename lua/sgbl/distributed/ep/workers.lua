@@ -122,8 +122,8 @@ function Workers:report(task, sampler)
   matching.gradients = state.gradients
   if self:is_prior(task.number) and sampler.method == "gibbs" then
     -- A coefficient may stay in the spike throughout. It is treated as if one draw had left it.
-    local precision = task.cavity:natural().precision
-    matching.floor = 1 / (draws.rows * (precision.is_vector and precision or precision:diag()))
+    local precision = task.cavity:natural().precision --[[@as sgbl.Array]]
+    matching.floor = (precision.is_vector and precision or precision:diag()) ^ -1 / draws.rows
   end
   local tilted, noise = moments.match(draws, matching)
   local is_exact = not sampler.plan.is_stochastic
