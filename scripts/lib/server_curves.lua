@@ -70,13 +70,12 @@ function Curves:snep(changes)
   }, changes)
 end
 
----The rows of an unfinished run are kept beside its checkpoint.
 ---@param name string
 ---@param settings table
 ---@param checkpoint? string
+---@param path? string where the rows of an unfinished run are kept
 ---@return table[] rows
-function Curves:measure(name, settings, checkpoint)
-  local path = checkpoint and checkpoint:gsub("%.npz$", "-curve.npz")
+function Curves:measure(name, settings, checkpoint, path)
   local rows = path and fs.exists(checkpoint) and fs.exists(path) and sgbl.load(path).rows or {}
   local given = join(settings, { seed = self.options.seed, checkpoint = checkpoint })
   given.method, given.on_step_every = nil, math.max(settings.iterations // self.options.points, 1)
@@ -111,9 +110,13 @@ function Curves:run(name, settings)
   self.results:announce(name)
   local options, run = self.options, name:gsub("%W+", "-")
   local known = join(settings, { net = tostring(self.net), points = options.points })
+  local path = talk.checkpoint(options, run .. "-curve")
   local rows = talk.remember(options, run, known, function(checkpoint)
-    return self:measure(name, settings, checkpoint)
+    return self:measure(name, settings, checkpoint, path)
   end)
+  if path then
+    os.remove(path)
+  end
   self.results:add({ rows = rows })
   return rows
 end
