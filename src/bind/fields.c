@@ -1,5 +1,23 @@
 #include "bind/fields.h"
 
+bool bind_push_field(lua_State *L, int table, const char *key) {
+    bind_check_table(L, table);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_pushstring(L, key);
+    return lua_rawget(L, table) != LUA_TNIL;
+}
+
+double bind_number_field(lua_State *L, int table, const char *key) {
+    return bind_push_field(L, table, key) ? bind_check_number(L, -1) : 0;
+}
+
+size_t bind_count_field(lua_State *L, int table, const char *key) {
+    lua_Integer count = bind_push_field(L, table, key) ? bind_check_integer(L, -1) : 0;
+    if (count < 0)
+        bind_error(L, "%s is negative", key);
+    return (size_t)count;
+}
+
 const sgbl_array *bind_array_field(lua_State *L, int table, const char *name) {
     bind_push_field(L, table, name);
     const sgbl_array *array = bind_test_array(L, -1);

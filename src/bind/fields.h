@@ -1,7 +1,14 @@
-/* Reads arrays from the fields of a table that the Lua side of a binding keeps. Nothing is
+/* Reads the fields of a table that the Lua side of a binding keeps. Nothing is
  * converted, and no metamethod runs. */
 #pragma once
-#include "bind/rbm_arguments.h" /* bind_push_field and bind_number_field */
+#include "bind/array_object.h"
+
+/* Pushes table[key] without metamethods; returns whether it is there. */
+bool bind_push_field(lua_State *L, int table, const char *key);
+
+/* These give 0 for a missing field. */
+double bind_number_field(lua_State *L, int table, const char *key);
+size_t bind_count_field(lua_State *L, int table, const char *key);
 
 /* An array of contiguous doubles, which stays on the stack. It may be written to. */
 const sgbl_array *bind_array_field(lua_State *L, int table, const char *name);

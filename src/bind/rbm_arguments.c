@@ -5,24 +5,6 @@
 /* A workspace that a rare, large call has grown past this is not kept. */
 static const size_t most_kept_bytes = (size_t)256 << 20;
 
-bool bind_push_field(lua_State *L, int table, const char *key) {
-    bind_check_table(L, table);
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
-    lua_pushstring(L, key);
-    return lua_rawget(L, table) != LUA_TNIL;
-}
-
-double bind_number_field(lua_State *L, int table, const char *key) {
-    return bind_push_field(L, table, key) ? bind_check_number(L, -1) : 0;
-}
-
-size_t bind_count_field(lua_State *L, int table, const char *key) {
-    lua_Integer count = bind_push_field(L, table, key) ? bind_check_integer(L, -1) : 0;
-    if (count < 0)
-        bind_error(L, "%s is negative", key);
-    return (size_t)count;
-}
-
 const sgbl_array *bind_check_rbm_data(lua_State *L, int index, size_t columns) {
     index = lua_absindex(L, index);
     const sgbl_array *rows = bind_check_array(L, index);

@@ -1,7 +1,7 @@
 /* Reading an RBM and its options from the plain tables that lua/sgbl/rbm keeps. Whatever these
  * read stays on the stack, which keeps it alive for the call. `table` is an absolute index. */
 #pragma once
-#include "bind/array_object.h"
+#include "bind/fields.h"
 #include "sgbl/rbm.h"
 
 sgbl_rbm bind_check_rbm(lua_State *L, int table);
@@ -15,14 +15,9 @@ sgbl_rbm_means bind_check_rbm_means(lua_State *L, int table, const sgbl_rbm *rbm
 /* Data with `columns` columns. A vector of that length counts as one row. */
 const sgbl_array *bind_check_rbm_data(lua_State *L, int index, size_t columns);
 
-/* Pushes table[key] without metamethods; returns whether it is there. */
-bool bind_push_field(lua_State *L, int table, const char *key);
-
-/* These give NULL or 0 for a missing field. */
+/* These give NULL for a missing field. */
 const sgbl_array *bind_rows_field(lua_State *L, int table, const char *key, size_t columns);
 const double *bind_vector_field(lua_State *L, int table, const char *key, size_t count);
-double bind_number_field(lua_State *L, int table, const char *key);
-size_t bind_count_field(lua_State *L, int table, const char *key);
 
 /* Reads seed, step, sweeps, temperature, dropout, init and clamp. */
 sgbl_rbm_gibbs_options bind_check_gibbs_options(lua_State *L, int table, const sgbl_rbm *rbm);
