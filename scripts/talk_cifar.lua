@@ -61,12 +61,15 @@ local net = sgbl.models.convnet({
   layers = layers,
   prior_sd = PRIOR_SD,
 })
-local curves <close> = Curves.new(options, net, held_out, #options.workers + 1)
+local curves <close> = Curves.new(options, net, held_out, #options.workers + 2)
 
 local runs = {}
 for place, workers in ipairs(options.workers) do
   runs[place] = curves:run(("SNEP, %d workers"):format(workers), curves:snep({ shards = workers }))
 end
+local most = math.max(table.unpack(options.workers))
+local powered = curves:snep({ shards = most, power = 1 / most })
+runs[#runs + 1] = curves:run(("power SNEP, %d workers"):format(most), powered)
 runs[#runs + 1] = curves:run("Adam", {
   method = "downpour",
   shards = 1,

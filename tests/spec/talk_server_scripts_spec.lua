@@ -34,6 +34,6 @@ describe("the talk's scripts for the posterior server", function()
       sgbl.save(("%s/%s.bin"):format(folder.path, name), images)
     end
     local flags = "--data . --filters 2 --workers 2 --iterations 20 --points 1 --validation 8"
-    assert.equal(2, results(folder.path, "talk_cifar", flags).rows)
+    assert.equal(3, results(folder.path, "talk_cifar", flags).rows)
   end)
 end)
