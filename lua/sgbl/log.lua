@@ -43,4 +43,12 @@ function log.warn(warnings, format, ...)
   log.info("warning: %s", message)
 end
 
+---A result's own lines of text, followed by its warnings.
+---@param lines string[]
+---@param warnings string[]
+---@return string
+function log.with_warnings(lines, warnings)
+  return table.concat({ table.concat(lines, "\n"), table.unpack(warnings) }, "\nwarning: ")
+end
+
 return log

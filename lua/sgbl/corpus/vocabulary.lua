@@ -16,7 +16,7 @@ local DEFAULTS = { min_length = 2, min_documents = 1, max_share = 1, stop_words 
 ---@field min_documents? integer keep words that are in at least so many documents (default 1)
 ---@field max_share? number and in at most this share of them (default 1)
 ---@field max_words? integer of those, keep the ones in most documents (default: all)
----@field stop_words? string|string[] lower-case words to leave out, or their file (default: none)
+---@field stop_words? string|string[] words to leave out, or their file (default: none)
 
 vocabulary.list_rule = check.rule("a list of words", function(value)
   if type(value) ~= "table" or (next(value) ~= nil and rawget(value, 1) == nil) then
@@ -119,6 +119,25 @@ function vocabulary.refuse_filters(caller, options, reason)
   end
 end
 
+---The stop list is read as any text is, so that "The" and "don't" match what a text makes of them.
+---@param caller string
+---@param words string[]
+---@param stop_words string|string[]
+---@return string[]
+local function without_stop_words(caller, words, stop_words)
+  local is_file = type(stop_words) == "string"
+  if #words == 0 or not is_file and #stop_words == 0 then
+    return words
+  end
+  local source = is_file and stop_words or table.concat(stop_words --[[@as string[] ]], "\n")
+  local counts = call_as(caller, is_file and native.count_file or native.count_text, source, words)
+  local is_listed, kept = counts:sum({ over = "rows" }):gt(0), {}
+  for number, word in ipairs(words) do
+    kept[#kept + 1] = is_listed[number] == 0 and word or nil
+  end
+  return kept
+end
+
 ---@param caller string
 ---@param path string
 ---@param options table checked by `text_rules`
@@ -130,16 +149,13 @@ function vocabulary.of_text(caller, path, options)
     return given
   end
   local limits = setmetatable(options, { __index = DEFAULTS })
-  local stop_words = vocabulary.read(caller, limits.stop_words)
   local counts, documents = call_as(caller, native.learn, path)
-  for _, word in ipairs(stop_words) do
-    counts[word] = nil
-  end
   local words = {}
   for word, count in pairs(counts) do
     local is_in_range = count >= limits.min_documents and count / documents <= limits.max_share
     words[#words + 1] = is_in_range and utf8.len(word) >= limits.min_length and word or nil
   end
+  words = without_stop_words(caller, words, limits.stop_words)
   if limits.max_words and #words > limits.max_words then
     table.sort(words, function(a, b)
       return counts[a] > counts[b] or counts[a] == counts[b] and a < b

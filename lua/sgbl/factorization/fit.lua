@@ -37,10 +37,7 @@ function FactorizationFit:__tostring()
     local mixing = "; a typical prediction has %.0f effective draws and R-hat %.2f"
     lines[1] = lines[1] .. mixing:format(self.ess, self.rhat)
   end
-  for _, warning in ipairs(self.warnings) do
-    lines[#lines + 1] = "warning: " .. warning
-  end
-  return table.concat(lines, "\n")
+  return log.with_warnings(lines, self.warnings)
 end
 
 ---A chain and its draws so far.
@@ -61,7 +58,10 @@ function Run:advance_to(target)
     local wants_draw = plan.is_sampling and #self.draws < plan.draws
     local next_draw = wants_draw and plan.warmup + (#self.draws + 1) * plan.thin or target
     local pause = math.min(math.max(next_draw, self.steps + 1), target)
-    native.run(self.chain, pause - self.steps)
+    local ok, problem = pcall(native.run, self.chain, pause - self.steps)
+    if not ok then
+      error(type(problem) == "string" and problem:gsub("Factorization:run", CALLER) or problem, 0)
+    end
     self.steps = pause
     if wants_draw and pause >= next_draw then
       table.insert(self.draws, native.read(self.chain))

@@ -23,6 +23,8 @@ local function shape_for(gap)
   end)
 end
 
+gamma.other_names = { scale = "rate = 1 / scale" }
+
 gamma.forms = {
   {
     names = { "shape", "rate" },

@@ -120,6 +120,8 @@ local function spread_form(name, wants_vector)
   return { names = { "mean", name }, build = build }
 end
 
+normal.other_names = { sd = "variance = sd ^ 2", scale = "variance = scale ^ 2" }
+
 normal.forms = {
   {
     names = { "precision", "shift" },

@@ -13,6 +13,7 @@ local store = {}
 ---The formulas of one family. Each takes a member's contents, and those after `flaw` a proper one.
 ---@class (private) sgbl.FamilyLaw
 ---@field name string
+---@field other_names? table<string, string> options of other libraries, and what to give instead
 ---@field forms sgbl.FamilyForm[] the first is the form that is held
 ---@field flat? table<string, number> held values that are not 0 in the constant function
 ---@field natural_names? table<string, string> for held values whose natural parameter is another
@@ -112,6 +113,11 @@ function store.build(caller, law, options)
   for _, form in ipairs(law.forms) do
     for _, name in ipairs(form.names) do
       rules[name] = { values.rule }
+    end
+  end
+  for name, instead in pairs(type(options) == "table" and law.other_names or {}) do
+    if options[name] ~= nil then
+      check.fail(caller, 'unknown option "%s"; give %s', name, instead)
     end
   end
   local given, is_scalar = check.options(caller, options, rules), true

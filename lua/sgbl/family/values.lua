@@ -1,7 +1,7 @@
 ---What the families share: reading numbers and arrays, and checking their ranges.
+local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local coerce = require("sgbl.array.coerce")
 local native = require("sgbl.native.family")
 
 local values = {}
@@ -17,10 +17,8 @@ end)
 ---@return sgbl.Array
 function values.read(caller, name, value)
   check.argument(caller, name, value, values.rule)
-  local ok, array = pcall(coerce, type(value) == "number" and { value } or value)
-  if not ok then
-    check.fail(caller, "cannot read %s: %s", name, (tostring(array):gsub("^.-sgbl%.%a+: ", "")))
-  elseif array.rows * array.cols == 0 then
+  local array = array_argument(caller, name, type(value) == "number" and { value } or value)
+  if array.rows * array.cols == 0 then
     check.fail(caller, "expected at least one value in %s, got %s", name, check.describe(value))
   end
   return array:to("double")

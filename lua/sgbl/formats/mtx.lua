@@ -4,7 +4,7 @@ local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
 return {
-  patterns = { "%.mtx$" },
+  patterns = { "%.mtx$", "%.mm$" },
   load = native.read_mtx,
   save = function(path, value)
     native.write_mtx(path, values.array(value))

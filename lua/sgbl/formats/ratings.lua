@@ -2,7 +2,10 @@
 local check = require("sgbl.check")
 local duplicates = require("sgbl.ratings.duplicates")
 local files = require("sgbl.ratings.files")
+local log = require("sgbl.log")
 local native = require("sgbl.native.rating_files")
+
+local FEWEST_TO_JUDGE = 10
 
 ---@type sgbl.Format
 return {
@@ -21,6 +24,11 @@ return {
     local parts = { users = users, items = items }
     if count == 0 then
       check.fail("sgbl.load", "%s: it holds no ratings", path)
+    end
+    if #users == count and count >= FEWEST_TO_JUDGE and not options.user then
+      local text = "warning: %s: each user has one line. A table of users x items must first be "
+        .. "reshaped, to a user, an item and a rating on each line"
+      log.info(text, path)
     end
     parts.user_codes, parts.item_codes = user_codes:slice(1, count), item_codes:slice(1, count)
     parts.values = values:slice(1, count)

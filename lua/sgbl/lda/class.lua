@@ -3,13 +3,15 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local copy_seed = require("sgbl.copy_seed")
 local methods = require("sgbl.lda.methods")
+local log = require("sgbl.log")
 local model = require("sgbl.lda.model")
 local perplexity = require("sgbl.lda.perplexity")
 local seeds = require("sgbl.seeds")
 local source = require("sgbl.lda.source")
 
----Word counts with a row for each document, a streamed corpus, or a list of texts.
----@alias sgbl.Documents sgbl.Array|sgbl.Corpus|number[][]|string[]
+---Word counts with a row for each document, a streamed corpus, a list of texts, or a list of
+---lists of words.
+---@alias sgbl.Documents sgbl.Array|sgbl.Corpus|number[][]|string[]|string[][]
 
 ---A topic model. A column of `weights` is a topic's Dirichlet posterior or, after "sgrld", a
 ---multiple of its posterior mean.
@@ -32,6 +34,17 @@ local LOCAL_RULES = model.with_local_rules({})
 ---@return sgbl.Lda
 local function own(caller, self)
   return model.check(caller, check.argument(caller, "self", self, IS_LDA))
+end
+
+---Random topics give answers that look like any others.
+---@param caller string
+---@param self any
+---@return sgbl.Lda
+local function fitted(caller, self)
+  if own(caller, self).is_new then
+    log.info("warning: %s: the model has not been fitted, so its topics are random", caller)
+  end
+  return self
 end
 
 ---@param fields table checked
@@ -160,7 +173,7 @@ end
 
 ---The likeliest words of each topic, in falling order: texts, or numbers without a vocabulary.
 ---```lua
----local lda = sgbl.models.lda({ topics = 2, vocabulary = { "ant", "bee", "cod" }, seed = 1 })
+---local lda = sgbl.models.lda({ init = { { 9, 1 }, { 1, 9 } }, vocabulary = { "ant", "bee" } })
 ---local words, probabilities = lda:top_words(2)
 ---print(table.concat(words[1], " "), probabilities[1])
 ---```
@@ -169,7 +182,7 @@ end
 ---@return sgbl.Array probabilities topics x count
 function Lda:top_words(count)
   local caller = "Lda:top_words"
-  local topics = means_of(own(caller, self)):t()
+  local topics = means_of(fitted(caller, self)):t()
   count = math.min(check.argument(caller, "count", count or 10, check.count), topics.cols)
   local words, probabilities = {}, arrays.zeros(topics.rows, count)
   for topic = 1, topics.rows do
@@ -194,7 +207,7 @@ end
 ---@return sgbl.Array
 function Lda:transform(documents, options)
   local caller = "Lda:transform"
-  local given = source.of(caller, "documents", own(caller, self), documents)
+  local given = source.of(caller, "documents", fitted(caller, self), documents)
   local chosen = check.options(caller, options, LOCAL_RULES)
   local proportions = arrays.zeros(given.rows, self.weights.cols)
   for counts, first in source.chunks(given) do
@@ -226,7 +239,7 @@ local PREDICT_RULES = {
 ---@return sgbl.Array sd
 function Lda:predict(documents, options)
   local caller = "Lda:predict"
-  local given = source.of(caller, "documents", own(caller, self), documents)
+  local given = source.of(caller, "documents", fitted(caller, self), documents)
   local chosen = check.options(caller, options, PREDICT_RULES)
   local seed = seeds.resolve(caller, chosen.seed)
   local mean = arrays.zeros(given.rows, self.weights.cols)

@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local clock = require("sgbl.native.runtime").clock
+local join = require("sgbl.mcmc.rules").join
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local methods = require("sgbl.lda.methods").by_name
@@ -78,10 +79,7 @@ function LdaFit:__tostring()
   if last then
     lines[#lines + 1] = ("validation perplexity %.1f +- %.1f"):format(last.perplexity, last.stderr)
   end
-  for _, warning in ipairs(self.warnings) do
-    lines[#lines + 1] = "warning: " .. warning
-  end
-  return table.concat(lines, "\n")
+  return log.with_warnings(lines, self.warnings)
 end
 
 ---@param options any
@@ -90,12 +88,7 @@ local function choose(options)
   check.argument(CALLER, "options", options or {}, check.table)
   local name =
     check.argument(CALLER, 'option "method"', options and options.method or "svi", METHOD)
-  local rules = {}
-  for _, part in ipairs({ SHARED_RULES, methods[name].rules }) do
-    for key, rule in pairs(part) do
-      rules[key] = rule
-    end
-  end
+  local rules = join(SHARED_RULES, methods[name].rules)
   for key in pairs(options or {}) do
     local is_known = methods.svi.rules[key] or methods.vb.rules[key] or methods.sgrld.rules[key]
     if is_known and not rules[key] then

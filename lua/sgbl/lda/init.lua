@@ -61,8 +61,10 @@ return function(options)
     weights, names = given_weights(chosen)
   else
     local topics = check.argument(CALLER, 'option "topics"', chosen.topics, RULES.topics[1])
-    local rows =
-      check.argument(CALLER, 'option "words"', chosen.words or words and #words, RULES.words[1])
+    local rows = chosen.words or words and #words
+    if not rows then
+      check.fail(CALLER, 'give the option "words", such as the corpus\'s cols, or "vocabulary"')
+    end
     chosen.seed = seeds.resolve(CALLER, chosen.seed)
     weights = new_rng(seeds.child(chosen.seed, "lda")):gamma(INIT_SHAPE, INIT_SHAPE, rows, topics)
   end

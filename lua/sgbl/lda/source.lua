@@ -1,11 +1,12 @@
 ---Documents in any form that `Lda` takes, as sparse matrices in the model's own word numbers.
+local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.call_as")
 local check = require("sgbl.check")
-local coerce = require("sgbl.array.coerce")
 local corpus_class = require("sgbl.corpus.class")
 local corpus_native = require("sgbl.native.corpus")
 local native = require("sgbl.native.lda")
+local word_list_rule = require("sgbl.corpus.vocabulary").list_rule
 
 local source = {}
 
@@ -64,14 +65,39 @@ function source.renumber(self, counts)
   return arrays.sparse(counts.rows, self.words, rows[known], numbers[known], values[known])
 end
 
+---Whether the first document that is not empty is a list of words.
+---@param value any
+---@return boolean
+local function holds_word_lists(value)
+  for _, document in ipairs(type(value) == "table" and value or {}) do
+    if type(document) ~= "table" or document[1] ~= nil then
+      return type(document) == "table" and type(document[1]) == "string"
+    end
+  end
+  return false
+end
+
+---Words that the user has split are taken as they are, so that "new_york" stays one.
+---@param caller string
+---@param lists any[]
+---@return sgbl.Array counts with the words as names
+local function count_word_lists(caller, lists)
+  local names, number_of, rows, cols = {}, {}, {}, {}
+  for row = 1, #lists do
+    for _, word in ipairs(check.argument(caller, "document " .. row, lists[row], word_list_rule)) do
+      number_of[word] = number_of[word] or #names + 1
+      names[number_of[word]] = word
+      rows[#rows + 1], cols[#cols + 1] = row, number_of[word]
+    end
+  end
+  return arrays.sparse(#lists, #names, rows, cols, arrays.ones(#rows)):set_labels({ names = names })
+end
+
 ---@param caller string
 ---@param texts any[]
----@param vocabulary? string[]
+---@param vocabulary string[]
 ---@return sgbl.Array, number unknown_tokens
 local function count_texts(caller, texts, vocabulary)
-  if not vocabulary then
-    check.fail(caller, 'texts need a model with a vocabulary; see option "vocabulary"')
-  end
   local lines = {}
   for index = 1, #texts do
     local text = check.argument(caller, "document " .. index, texts[index], check.string)
@@ -85,13 +111,18 @@ end
 ---@param value any
 ---@return sgbl.Array
 local function as_sparse(caller, name, value)
-  local ok, counts = pcall(coerce, value)
-  if not ok then
-    check.fail(caller, "cannot read %s: %s", name, (tostring(counts):gsub("^.-sgbl%.%a+: ", "")))
-  elseif counts.is_vector then
+  local counts = array_argument(caller, name, value)
+  if counts.is_vector then
     counts = counts:reshape(1, #counts)
   end
   return counts.storage == "sparse" and counts or counts:to("sparse")
+end
+
+---A file of sparse counts ends at the last word that it uses, but a dense matrix has no such excuse.
+---@param value any
+---@return boolean
+local function is_dense(value)
+  return not corpus_class.parts_of[value] and value.storage ~= "sparse"
 end
 
 ---@param caller string
@@ -103,13 +134,18 @@ function source.of(caller, name, lda, value)
   check.argument(caller, name, value, source.rule)
   local corpus, counts = corpus_class.parts_of[value], nil
   local self = { caller = caller, corpus = corpus, words = lda.weights.rows, unknown_tokens = 0 }
+  local is_texts = not corpus and type(value) == "table" and type(value[1]) == "string"
+  local is_word_lists = not corpus and holds_word_lists(value)
+  if (is_texts or is_word_lists) and not lda.vocabulary then
+    check.fail(caller, 'texts need a model with a vocabulary; see option "vocabulary"')
+  end
   if corpus then
     self.names, self.rows = corpus.names, corpus.rows
     self.filled, self.tokens = corpus.filled, corpus.tokens
-  elseif type(value) == "table" and type(value[1]) == "string" then
+  elseif is_texts then
     counts, self.unknown_tokens = count_texts(caller, value, lda.vocabulary)
   else
-    counts = as_sparse(caller, name, value)
+    counts = is_word_lists and count_word_lists(caller, value) or as_sparse(caller, name, value)
     self.names, self.rows = counts.names, counts.rows
     call_as(caller, native.tokens, counts)
   end
@@ -117,6 +153,9 @@ function source.of(caller, name, lda, value)
   local cols = (corpus or counts).cols
   if not self.numbers and cols > self.words then
     local format = "expected at most the model's %d words in %s, got %d"
+    check.fail(caller, format, self.words, name, cols)
+  elseif not self.numbers and cols < self.words and is_dense(value) then
+    local format = "expected a column for each of the model's %d words in %s, got %d"
     check.fail(caller, format, self.words, name, cols)
   end
   if counts then

@@ -1,5 +1,6 @@
 ---The methods that a neural net has beside those of every model.
 local architecture = require("sgbl.net.architecture")
+local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
 local evaluate = require("sgbl.net.evaluate")
@@ -131,7 +132,7 @@ local function from_options(caller, options)
     check.fail(caller, 'option "data" needs "classes", since a shard may lack some')
   end
   return sharded.from_columns(caller, options, function(X, y)
-    X, y = evaluate.array(caller, "X", X), evaluate.array(caller, "y", y)
+    X, y = array_argument(caller, "X", X), array_argument(caller, "y", y)
     if X.rows == 0 or X.cols == 0 then
       check.fail(caller, "X is empty: it is %s", check.describe(X))
     end

@@ -1,24 +1,11 @@
 ---What a net gives at one point, and the points that a user may name.
+local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local coerce = require("sgbl.array.coerce")
 local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.net")
 
 local evaluate = {}
-
----An array, with a fault in a plain list blamed on the caller.
----@param caller string
----@param name string
----@param value any
----@return sgbl.Array
-function evaluate.array(caller, name, value)
-  local ok, result = pcall(coerce, check.argument(caller, name, value, check.array))
-  if not ok then
-    check.fail(caller, "in %s: %s", name, (tostring(result):gsub("^.-sgbl%.%a+: ", "")))
-  end
-  return result
-end
 
 ---@param caller string
 ---@param net sgbl.Model
@@ -27,7 +14,7 @@ end
 function evaluate.points(caller, net, at)
   local is_draws = type(at) == "table" and type(at.matrix) == "function"
   local given = is_draws and at:matrix({ unconstrained = true })
-    or evaluate.array(caller, "the parameters", at)
+    or array_argument(caller, "the parameters", at)
   local points = given.is_vector and given:reshape(1, given.rows) or given
   if points.cols ~= net.dimension or points.rows == 0 then
     local problem = "expected draws or a vector of the net's %d parameters, got %s"

@@ -1,5 +1,6 @@
 ---What training or sampling a net leaves: enough to predict, without the data.
 local architecture = require("sgbl.net.architecture")
+local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local class = require("sgbl.net.class")
 local evaluate = require("sgbl.net.evaluate")
@@ -45,7 +46,7 @@ end
 ---@return sgbl.Array weights
 local function check_members(caller, net, members, weights)
   members = evaluate.points(caller, net, members)
-  weights = evaluate.array(caller, "the weights", weights)
+  weights = array_argument(caller, "the weights", weights)
   local fits = weights.is_vector and #weights == members.rows
   if not (fits and weights:isfinite():all() and weights:min() > 0) then
     check.fail(caller, "expected a positive weight for each of %d members", members.rows)

@@ -1,5 +1,6 @@
 ---Predictions averaged over draws that need not be kept.
 local architecture = require("sgbl.net.architecture")
+local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local evaluate = require("sgbl.net.evaluate")
@@ -203,12 +204,13 @@ local predictions = {}
 ---@return sgbl.Predictions
 function predictions.new(caller, net, X, y, at, weights)
   local plan = kind_of(net).architecture
-  X = evaluate.array(caller, "X", X)
+  X = array_argument(caller, "X", X)
   local inputs = plan.shape.channels * plan.shape.height * plan.shape.width
+  X = X.is_vector and inputs > 1 and #X == inputs and X:reshape(1, inputs) or X
   if X.cols ~= inputs then
     check.fail(caller, "the net takes rows of %d values, but X is %s", inputs, check.describe(X))
   end
-  y = y ~= nil and targets_of(caller, plan, evaluate.array(caller, "y", y), X.rows) or nil
+  y = y ~= nil and targets_of(caller, plan, array_argument(caller, "y", y), X.rows) or nil
   local new = setmetatable({ net = net, X = X, y = y, count = 0, sums = {} }, Predictions)
   return at and add(caller, new, at, weights or 1) or new
 end

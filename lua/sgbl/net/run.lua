@@ -14,6 +14,7 @@ local run = {}
 ---@class sgbl.NetRunOptions
 ---@field iterations? integer steps in all, counting those that a checkpoint holds (default 20
 ---epochs, and at least 2000)
+---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer (default 100)
 ---@field init? sgbl.Array|sgbl.FittedNet|table a vector of parameters, all of them by name, or a
 ---fitted net's last member (default: `net:init`)
@@ -23,6 +24,7 @@ local run = {}
 
 run.rules = {
   iterations = { check.count },
+  epochs = { check.integer_from(1, 2147483647) },
   batch_size = { check.integer_from(1, 2147483647), default = 100 },
   init = { rules.point },
   seed = { check.seed },
@@ -40,10 +42,14 @@ local EPOCHS, FEWEST_ITERATIONS, PROBE_ROWS = 20, 2000, 100
 function run.settle(caller, net, options)
   if net.rows == 0 then
     check.fail(caller, "this net has no data; make one that has, and give it these members as init")
+  elseif options.iterations and options.epochs then
+    check.fail(caller, "give iterations or epochs, not both")
   end
   options.seed = seeds.resolve(caller, checkpoint.seed(caller, options.checkpoint, options.seed))
   options.per_epoch = math.ceil(net.rows / options.batch_size)
-  options.iterations = options.iterations or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
+  options.iterations = options.iterations
+    or options.epochs and options.epochs * options.per_epoch
+    or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
   ---@type any
   local init = options.init or net:init({ seed = options.seed })
   init = fitted.rule.accepts(init) and init.members[init.members.rows] or init

@@ -62,7 +62,10 @@ function class.check_parts(caller, parts)
   return parts
 end
 
-class.rule = check.instance_of(Ratings)
+class.rule = check.rule(
+  'sgbl.Ratings (from sgbl.ratings, or sgbl.load with format = "ratings")',
+  check.instance_of(Ratings).accepts
+)
 
 ---@param caller string
 ---@param name string

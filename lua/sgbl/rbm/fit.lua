@@ -44,10 +44,7 @@ function RbmFit:__tostring()
     local format = "log-likelihood at update %d: %.2f (training)%s"
     lines[2] = format:format(last.iteration, last.train_ll, validation or "")
   end
-  for _, warning in ipairs(self.warnings) do
-    lines[#lines + 1] = "warning: " .. warning
-  end
-  return table.concat(lines, "\n")
+  return log.with_warnings(lines, self.warnings)
 end
 
 ---@param caller string

@@ -29,6 +29,7 @@ local ROUNDING = 1e-9
 ---@class sgbl.AscentOptions: sgbl.SviScheduleOptions
 ---@field method? "vb"|"svi" (default "vb", or "svi" if there is a `batch_size`)
 ---@field iterations? integer at most, counting those that a checkpoint holds (default 1000)
+---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer rows in a step of SVI (default 1000)
 ---@field tolerance? number batch VB stops once a step gains less, in nats a row (default 1e-7)
 ---@field seed? sgbl.Seed (default: drawn and logged)
@@ -55,8 +56,7 @@ function VariationalFit:__tostring()
   local ending = self.converged and "converged" or "not converged"
   local elbo = self.final_elbo and (", ELBO %.10g"):format(self.final_elbo) or ""
   local lines = { ("%s: %d iterations, %s%s"):format(self.method, self.iterations, ending, elbo) }
-  table.move(self.warnings, 1, #self.warnings, 2, lines)
-  return table.concat(lines, "\nwarning: ")
+  return log.with_warnings(lines, self.warnings)
 end
 
 ---@param caller string
@@ -66,6 +66,7 @@ end
 function ascent.choose(caller, options, rules)
   rules.method = { check.one_of("vb", "svi") }
   rules.iterations = { check.size, default = 1000 }
+  rules.epochs = { check.integer_from(1, ALL_ROWS) }
   rules.batch_size = { check.integer_from(1, ALL_ROWS), default = 1000 }
   rules.tolerance = { check.nonnegative, default = 1e-7 }
   rules.seed = { check.seed }
@@ -73,6 +74,9 @@ function ascent.choose(caller, options, rules)
   rules.checkpoint_every = { check.count }
   rules.on_step = { check.callback }
   local chosen, given = check.options(caller, options, schedule.add_rules(rules)), options or {}
+  if given.iterations and given.epochs then
+    check.fail(caller, "give iterations or epochs, not both")
+  end
   chosen.method = chosen.method or given.batch_size and "svi" or "vb"
   local others = chosen.method == "vb" and { "batch_size", "delay", "forgetting" }
     or { "tolerance" }
@@ -258,6 +262,11 @@ end
 function ascent.run(caller, problem, chosen)
   local run =
     setmetatable({ caller = caller, problem = problem, chosen = chosen }, Run --[[@as table]])
+  if chosen.epochs then
+    local rows = open_batches(caller, problem.data, {}).rows
+    local per_epoch = chosen.method == "svi" and math.max(rows // chosen.batch_size, 1) or 1
+    chosen.iterations = chosen.epochs * per_epoch
+  end
   run.batches, run.elbo, run.is_settled = open_batches(caller, problem.data, chosen), {}, false
   local step = chosen.method == "vb" and Run.batch_step or Run.stochastic_step
   local identity = problem.identity

@@ -34,6 +34,14 @@ describe("corpora", function()
     scratch.refuses("a.txt holds no words", "a.txt", "\n-- ?\n", TEXT)
   end)
 
+  it("reads a stop list as it reads a text", function()
+    local text = "The ant don't mind ÄRGER\n"
+    local file = scratch.write("stop", "\u{FEFF}The, Don't\r\nÄrger\r\n")
+    assert.same({ "ant", "mind" }, words_of(text, { stop_words = file }))
+    assert.same({ "ant", "mind" }, words_of(text, { stop_words = { "THE", "don't", "Ärger" } }))
+    files.assert_fails("absent.txt", words_of, text, { stop_words = "absent.txt" })
+  end)
+
   it("chooses words by length, documents and a stop list", function()
     local text = "a all all two one\nall two\n\nall big big big\n"
     assert.same({ "a", "all", "big", "one", "two" }, words_of(text, { min_length = 1 }))
