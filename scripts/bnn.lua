@@ -1,9 +1,11 @@
 -- A Bayesian neural net on a table or on images. Adam finds a mode, and preconditioned SGLD samples
 -- the posterior from there. Both are scored on rows that were held out.
-package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local Report = require("lib.report")
 local flags = require("lib.flags")
+local inputs = require("lib.inputs")
 local net_data = require("lib.net_data")
+
+local MOST_CLASSES_SHOWN = 12
 
 ---@param flag string
 ---@return fun(text: string): number?, string?
@@ -31,9 +33,13 @@ local function parse_flags()
         .. "of MNIST's four IDX files. (default: generated spirals)"
     )
     :args("?")
-  parser:option("--test", "Rows to score. (default: MNIST's own, else a random fifth)")
+  parser:option(
+    "--test",
+    "Share of the rows held out to score, or a file of other rows. (default: MNIST's own, else 0.2)"
+  )
   parser:option("--format", "Such as csv or libsvm. (default: by the extension)")
-  parser:option("--target", "The column of a table to predict. (default: the last)")
+  parser:option("--target", "The name or number of the column to predict. (default: the last)")
+  inputs.add_drop(parser)
   parser:flag("--regression", "The target is a number, not a class.")
   parser
     :option("--hidden", "Units of each dense layer, separated by commas.", "100")
@@ -50,12 +56,7 @@ local function parse_flags()
   parser
     :option("--temperature", "Of SGLD; 1 is the posterior.", "1")
     :convert(positive("--temperature"))
-  parser
-    :option("--seed", "Of the split and the runs.", "1")
-    :convert(flags.integer_from("--seed", 0))
-  parser:flag("--checkpoint", "Keep checkpoints in the --out folder, and resume from them.")
-  parser:option("--out", "Where the figure, the CSV and the net go.", "results"):argname("DIR")
-  return parser:parse()
+  return inputs.parse(parser, "bnn")
 end
 
 ---@param options table
@@ -74,7 +75,7 @@ local function make_net(options, data)
     settings.hidden = options.hidden
     return sgbl.models.mlp(settings)
   elseif not data.shape then
-    error("--filters needs images: a file of CIFAR-10, or a folder like MNIST's", 0)
+    inputs.refuse("--filters needs images: a file of CIFAR-10, or a folder like MNIST's")
   end
   local layers = {}
   for _, filters in ipairs(options.filters) do
@@ -92,11 +93,17 @@ local options = parse_flags()
 local data = net_data.read(options)
 local net, test = make_net(options, data), data.test
 print(("%s: %d rows to train on, %d to score"):format(data.title, net.rows, test.X.rows))
+if data.target then
+  local labels = data.labels or {}
+  local shown = table.concat(labels, ", ", 1, math.min(#labels, MOST_CLASSES_SHOWN))
+  local classes = (", with %d classes: %s"):format(#labels, shown)
+  local more = #labels > MOST_CLASSES_SHOWN and ", ..." or ""
+  print(inputs.printable("Target: " .. data.target .. (data.labels and classes .. more or "")))
+end
 
 local columns = options.regression and { "method", "rmse", "coverage" } or { "method", "accuracy" }
 table.move({ "log_loss", "log_loss_stderr", "calibration_error" }, 1, 3, #columns + 1, columns)
-local report <close> =
-  Report.new({ name = "bnn", out = options.out, paper = options.checkpoint }, columns, 2)
+local report <close> = Report.new(options, columns, 2)
 local curves = { { x = { 0, 1 }, y = { 0, 1 }, label = "perfect" } }
 
 ---@param method string
@@ -120,7 +127,7 @@ report:announce("Adam")
 local mode = net:fit({
   iterations = options.iterations,
   seed = options.seed,
-  checkpoint = options.checkpoint and report.stem .. ".adam.npz",
+  checkpoint = inputs.checkpoint(options, "adam"),
 })
 record("Adam", mode:score(test.X, test.y))
 
@@ -133,7 +140,7 @@ local posterior = net:sample({
   temperature = options.temperature,
   test = test,
   seed = options.seed,
-  checkpoint = options.checkpoint and report.stem .. ".sgld.npz",
+  checkpoint = inputs.checkpoint(options, "sgld"),
 })
 record(name, posterior.predictions:score())
 

@@ -2,29 +2,35 @@
 -- perplexity against the documents seen.
 local argparse = require("argparse")
 local flags = require("lib.flags")
-local registry = require("sgbl.files.registry")
+local inputs = require("lib.inputs")
+local open_corpus = require("lib.corpus_file")
 local report = require("lib.report")
 local themed_text = require("lib.themed_text")
 
 local LABELS = { vb = "batch VB", svi = "SVI", sgrld = "SGRLD" }
 local TEST_SHARE, MOST_TEST_DOCUMENTS = 0.1, 2000
 
+---A streamed corpus holds out whole blocks, which would be too much of a smaller one.
+local FEWEST_STREAMED = 2 * require("sgbl.native.corpus").BLOCK
+
 ---@return table
 local function parse_flags()
   local parser = argparse("sgbl scripts/lda.lua", "Finds the topics of a corpus in three ways.")
   parser:help_max_width(80)
-  local function whole(flag, help, default, least)
-    parser:option(flag, help, default):argname("N"):convert(flags.integer_from(flag, least or 1))
+  local function whole(flag, help, default)
+    parser:option(flag, help, default):argname("N"):convert(flags.integer_from(flag, 1))
   end
   parser
     :argument(
       "file",
-      "LDA-C, UCI bag of words, or text with one document a line. (default: generated text)"
+      "Text with one document a line, a table with a column of texts, or counts: LDA-C, UCI bag "
+        .. "of words, or a matrix of documents x words. (default: generated text)"
     )
     :args("?")
   parser
     :option("--format", "Of the file. (default: from its name; ldac for .dat; else documents)")
     :choices({ "ldac", "uci", "documents" })
+  parser:option("--column", "Of a table's texts. (default: the one with the most text)")
   parser:option("--vocabulary", "The words, one a line."):argname("FILE")
   parser:option("--stop-words", "Words to leave out of a text, one a line."):argname("FILE")
   whole("--min-documents", "Of a text, keep words in at least so many documents. (default: 2)")
@@ -38,43 +44,13 @@ local function parse_flags()
   whole("--topics", "How many. (default: 20, or as many as were generated)")
   whole("--epochs", "Passes over the documents.", "20")
   parser
-    :option("--methods", "Any of vb, svi and sgrld.")
-    :args("+")
-    :choices({ "vb", "svi", "sgrld" })
+    :option("--methods", "Separated by commas.", "vb,svi,sgrld")
+    :convert(flags.list_of(function(text)
+      local problem = ("--methods takes vb, svi and sgrld, not '%s'"):format(text)
+      return LABELS[text:lower()] and text:lower(), problem
+    end))
   whole("--top", "Words to print of each topic.", "8")
-  whole("--seed", "Of the split and the fits.", "1", 0)
-  parser:option("--out", "Where the figure, the CSV and the models go.", "results"):argname("DIR")
-  parser:flag("--resume", "Keep checkpoints in the --out folder, and go on from those there.")
-  local options = parser:parse()
-  options.name, options.methods = "lda", options.methods or { "vb", "svi", "sgrld" }
-  return options
-end
-
----@param options table
----@return sgbl.Array|sgbl.Corpus
-local function open_corpus(options)
-  local path = options.file
-  local format = options.format or registry.name_of(path)
-  if format ~= "ldac" and format ~= "uci" then
-    local is_ldac = not options.format and path:gsub("%.gz$", ""):find("%.dat$")
-    format = is_ldac and "ldac" or "documents"
-  end
-  local chosen = {
-    format = format,
-    vocabulary = options.vocabulary,
-    stop_words = options.stop_words,
-    min_documents = options.min_documents,
-    max_share = options.max_share,
-  }
-  if format == "documents" and not chosen.vocabulary then
-    chosen.min_documents = chosen.min_documents or 2
-    -- Without a stop list, words such as "the" would top every topic of a real text.
-    local filters = { format = format, min_documents = chosen.min_documents }
-    if not chosen.max_share and sgbl.corpus(path, filters).cols > 1000 then
-      chosen.max_share = 0.1
-    end
-  end
-  return (options.stream and sgbl.corpus or sgbl.load)(path, chosen)
+  return inputs.parse(parser, "lda")
 end
 
 ---@param corpus any a matrix or an sgbl.Corpus
@@ -83,21 +59,21 @@ end
 ---@return sgbl.Array test
 local function split(corpus, seed)
   if corpus.rows < 2 then
-    io.stderr:write("lda.lua: the file has one line, and each document needs a line of its own\n")
-    os.exit(1)
+    inputs.refuse("the file has one line, and each document needs a line of its own")
   end
   local count = math.min(math.ceil(TEST_SHARE * corpus.rows), MOST_TEST_DOCUMENTS)
-  if corpus.path then
+  if corpus.path and corpus.rows >= FEWEST_STREAMED then
     return corpus:hold_out(count)
   end
+  corpus = corpus.path and corpus:read(1) or corpus
   local order = sgbl.rng(seed):permutation(corpus.rows)
   return corpus:take(order:slice(count + 1)), corpus:take(order:slice(1, count))
 end
 
 local options = parse_flags()
-local corpus, topics
+local corpus, topics, first_id
 if options.file then
-  corpus = open_corpus(options)
+  corpus, first_id = open_corpus(options)
 else
   corpus, topics = themed_text(1000, 40, options.seed)
   print(("No file was given, so this runs on text generated from %d topics."):format(topics))
@@ -110,7 +86,6 @@ print(
 
 local columns = { "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
 local results <close> = report.new(options, columns, #options.methods)
-results.can_resume = options.resume
 local series, best = {}, { perplexity = math.huge }
 for _, method in ipairs(options.methods) do
   results:announce(LABELS[method])
@@ -122,7 +97,7 @@ for _, method in ipairs(options.methods) do
     validation = test,
     evaluate_every = method ~= "vb" and math.max(train.rows // 400, 1) or nil,
     seed = options.seed,
-    checkpoint = options.resume and stem .. ".checkpoint.npz" or nil,
+    checkpoint = inputs.checkpoint(options, method),
   })
   sgbl.save(stem .. ".npz", lda)
 
@@ -145,7 +120,10 @@ print(("\nTopics by %s, which predicts best:"):format(LABELS[best.method]))
 local shares = best.lda:transform(test):mean({ over = "rows" })
 local words = best.lda:top_words(options.top)
 for _, topic in ipairs(shares:argsort({ descending = true })) do
-  local text = table.concat(words[topic], " "):gsub("%c", "?")
+  for rank, word in ipairs(best.lda.vocabulary and {} or words[topic]) do
+    words[topic][rank] = word - 1 + first_id
+  end
+  local text = inputs.printable(table.concat(words[topic], " "))
   print(("%4d %5.1f%%  %s"):format(topic, 100 * shares[topic], text))
 end
 print()

@@ -1,9 +1,9 @@
 -- Clusters the rows of a table with a Bayesian Gaussian mixture. Run it with --help.
-package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local Report = require("lib.report")
 local argparse = require("argparse")
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
+local inputs = require("lib.inputs")
 
 local MOST_POINTS_DRAWN = 5000
 
@@ -20,9 +20,8 @@ local function parse()
     :args("?")
   parser
     :option("--columns", "Names or positions, separated by commas. (default: all the numeric ones)")
-    :convert(flags.list_of(function(text)
-      return text
-    end))
+    :convert(flags.list_of(tostring))
+  inputs.add_drop(parser)
   parser
     :option("--components", "Numbers of components to try, separated by commas.", "1,2,3,4,5,6")
     :convert(flags.list_of(flags.integer_from("--components", 1)))
@@ -31,10 +30,7 @@ local function parse()
     :option("--batch-size", "Fit by SVI, with this many rows in a step. (default: batch VB)")
     :convert(flags.integer_from("--batch-size", 1))
   parser:option("--iterations", "At most.", "1000"):convert(flags.integer_from("--iterations", 1))
-  parser:option("--seed", "Of the start.", "1"):convert(flags.integer_from("--seed", 0))
-  parser:option("--out", "Where the results go.", "results"):argname("DIR")
-  parser:flag("--checkpoint", "Keep checkpoints in the --out folder, and resume from them.")
-  return parser:parse()
+  return inputs.parse(parser, "mixture")
 end
 
 ---@param seed integer
@@ -50,27 +46,19 @@ local function generate(seed)
 end
 
 ---@param X sgbl.Array
----@param wanted? string[]
----@return (string|integer)[]
-local function choose_columns(X, wanted)
-  local columns, is_name = {}, {}
-  for _, name in ipairs(X.names or {}) do
-    is_name[name] = true
-  end
-  for index, text in ipairs(wanted or {}) do
-    columns[index] = is_name[text] and text or math.tointeger(tonumber(text) or 0.5) or text
-  end
-  for column = 1, wanted and 0 or X.cols do
-    local known = X:column(column)
+---@param options table
+---@return integer[]
+local function choose_columns(X, options)
+  local columns, is_dropped = {}, inputs.dropped(X, options)
+  for index = 1, options.columns and #options.columns or X.cols do
+    local col = options.columns and inputs.find_column(X, options.columns[index]) or index
+    local known = X:column(col)
     known = known[~known:isnan()]
-    if X:levels(column) or #known == 0 or known:min() == known:max() then
-      print(
-        ("Left out column %s: it is text or constant."):format(
-          X.names and X.names[column] or column
-        )
-      )
-    else
-      columns[#columns + 1] = column
+    if X:levels(col) or #known == 0 or known:min() == known:max() then
+      local name = inputs.printable(inputs.name_of(X, col))
+      print(("Left out column %s: it is text or constant."):format(name))
+    elseif not is_dropped[col] then
+      columns[#columns + 1] = col
     end
   end
   return columns
@@ -80,14 +68,14 @@ end
 ---@return sgbl.Array X
 ---@return sgbl.Array rows their positions in the file
 local function read(options)
-  local X = options.file and sgbl.load(options.file) or generate(options.seed)
+  local X = options.file and inputs.load(options.file, nil, options.read) or generate(options.seed)
   if not require("sgbl.check").is_array(X) then
-    error(("%s holds no single table of numbers"):format(options.file), 0)
+    inputs.refuse("%s holds no single table of numbers", options.file)
   end
   X = X.is_vector and X:as_column() or X:to("double")
-  local columns = choose_columns(X, options.columns)
+  local columns = choose_columns(X, options)
   if #columns == 0 then
-    error(("%s has no numeric column that varies"):format(options.file), 0)
+    inputs.refuse("%s has no numeric column that varies", options.file)
   end
   X = X:columns(columns)
   local rows = X:isnan():any({ over = "columns" }):eq(0):find()
@@ -110,8 +98,7 @@ local function best_fit(X, options)
       batch_size = options.batch_size,
       iterations = options.iterations,
       seed = options.seed,
-      checkpoint = options.checkpoint and ("%s/mixture_run_%d.npz"):format(options.out, count)
-        or nil,
+      checkpoint = inputs.checkpoint(options, count),
     })
     -- The fit covers one way to number the components, and the evidence counts them all.
     local empty = (mixture:weights() * X.rows):lt(1):sum()
@@ -134,7 +121,7 @@ local function describe(mixture)
   for k, covariance in ipairs(mixture:covariances()) do
     print(("\nComponent %d: weight %.3f +- %.3f"):format(k, weights[k], weight_sds[k]))
     for j = 1, means.cols do
-      local name = means.names and means.names[j] or "column " .. j
+      local name = inputs.printable(inputs.name_of(means, j))
       local spread = math.sqrt(covariance[j][j])
       print(("  %s: mean %.6g +- %.2g, sd %.3g"):format(name, means[k][j], sds[k][j], spread))
     end

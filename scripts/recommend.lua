@@ -1,7 +1,6 @@
 -- Fits a matrix factorization to a file of ratings, and recommends items with intervals.
 --
 --   sgbl scripts/recommend.lua ratings.csv --user 1
-package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local Report = require("lib.report")
 local argparse = require("argparse")
 local flags = require("lib.flags")
@@ -37,14 +36,13 @@ local function parse()
   parser
     :option("--duplicates", "For an item that one user rated twice. (default: last)")
     :choices({ "last", "mean", "keep", "error" })
-  parser:option("--checkpoint", "A file from which the same command resumes.")
   parser:option("--save", "Store the model in this .npz file.")
   parser:option("--load", "Advise from a stored model, and fit nothing.")
-  parser:option("--out", "Where recommend.csv goes.", "results"):argname("DIR")
-  parser:option("--seed", "Of the split and the fit.", "1"):convert(flags.integer_from("--seed", 0))
-  local options = parser:parse()
+  local options = inputs.parse(parser, "recommend")
   if options.method == "map" and options.by ~= "mean" then
     parser:error("--by " .. options.by .. " needs the intervals of --method sgld")
+  elseif options.load and options.file then
+    parser:error("--load fits nothing, so it takes no file of ratings")
   elseif options.save and not options.save:find("%.npz$") then
     parser:error("--save takes a name that ends in .npz")
   end
@@ -76,7 +74,7 @@ local function read_ratings(options)
   for place, role in ipairs(options.columns and { "user", "item", "rating" } or {}) do
     reading[role] = inputs.column(options.columns[place])
   end
-  return sgbl.load(options.file, reading)
+  return inputs.load(options.file, reading, options.read)
 end
 
 ---@param options table
@@ -87,7 +85,7 @@ local function read_titles(options)
     local beside = options.file:gsub("[^/]*$", "") .. name
     path = path or fs.exists(beside) and beside or nil
   end
-  return path and sgbl.load(path, { format = "titles" })
+  return path and inputs.load(path, { format = "titles" })
 end
 
 ---@param score sgbl.RatingScore
@@ -108,8 +106,10 @@ local function fit(options)
     train, test = train:split({ test = options.test, seed = options.seed })
   end
   local model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
-  local run = { method = options.method, epochs = options.epochs, checkpoint = options.checkpoint }
-  print(model:fit(train, run))
+  local run =
+    { method = options.method, epochs = options.epochs, checkpoint = inputs.checkpoint(options) }
+  -- Its warnings have been shown already.
+  print((tostring(model:fit(train, run)):match("[^\n]*")))
   if test then
     print_score(model:score(test))
   end
@@ -119,9 +119,9 @@ end
 ---@param path string
 ---@return sgbl.Factorization
 local function load_model(path)
-  local model = sgbl.load(path)
+  local model = inputs.load(path)
   if not tostring(model):find("^sgbl%.Factorization") then
-    error(path .. " holds no matrix factorization", 0)
+    inputs.refuse("%s holds no matrix factorization", path)
   end
   return model
 end
@@ -151,7 +151,7 @@ end
 
 local options = parse()
 local titles = read_titles(options)
-local report <close> = Report.new({ name = "recommend", out = options.out, paper = false }, {}, 1)
+local report <close> = Report.new(options, {}, 1)
 local model, test
 if options.load then
   model = load_model(options.load)

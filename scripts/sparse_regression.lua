@@ -1,12 +1,13 @@
 -- Spike-and-slab regression on a table: which predictors matter, and by how much.
 --
---   sgbl scripts/sparse_regression.lua data.csv --response price
-package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
+--   sgbl scripts/sparse_regression.lua data.csv --target price
 local Report = require("lib.report")
 local argparse = require("argparse")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local log = require("sgbl.log")
+
+local refuse = inputs.refuse
 
 local MOST_SHOWN, MOST_LEVELS = 25, 100
 
@@ -15,8 +16,8 @@ local function parse()
   local description = "Finds which columns of a table predict another, by spike and slab."
   local parser = argparse("sgbl scripts/sparse_regression.lua", description):help_max_width(80)
   parser:argument("file", "A table, such as a CSV file. Without it, data are generated."):args("?")
-  parser:option("--response", "The name or number of the column to predict. (default: the last)")
-  parser:option("--drop", "A column to leave out, such as an id; may be repeated."):count("*")
+  parser:option("--target", "The name or number of the column to predict. (default: the last)")
+  inputs.add_drop(parser)
   parser
     :option("--inclusion", "A predictor's prior probability. (default: learned)")
     :convert(inputs.share("--inclusion"))
@@ -24,24 +25,15 @@ local function parse()
     :option("--test", "Share of the rows held out to score predictions.", "0")
     :convert(inputs.share("--test"))
   parser:option("--draws", "Of each of 4 chains.", "1000"):convert(flags.integer_from("--draws", 4))
-  parser:option("--checkpoint", "A file from which the same command resumes.")
   parser:option("--save", "Store the draws, which are for standardized data, in this .npz file.")
-  parser:option("--out", "Where sparse_regression.csv goes.", "results"):argname("DIR")
-  parser:option("--seed", "Of the split and chains.", "1"):convert(flags.integer_from("--seed", 0))
-  return parser:parse()
-end
-
----@param format string
----@param ... any
-local function refuse(format, ...)
-  error(format:format(...), 0)
+  return inputs.parse(parser, "sparse_regression")
 end
 
 ---@param options table
 ---@return sgbl.Array
 local function read_table(options)
   if options.file then
-    local data = sgbl.load(options.file)
+    local data = inputs.load(options.file, nil, options.read)
     if not require("sgbl.check").is_array(data) or data.cols < 2 or data.rows < 3 then
       refuse("%s is not a table of at least 2 columns and 3 rows", options.file)
     end
@@ -55,22 +47,6 @@ local function read_table(options)
     names[col] = col <= X.cols and "x" .. col or "y"
   end
   return sgbl.concat({ X, y:as_column() }, { over = "columns" }):set_labels({ names = names })
-end
-
----@param names string[]
----@param text string
----@return integer
-local function find_column(names, text)
-  for col, name in ipairs(names) do
-    if name == text then
-      return col
-    end
-  end
-  local number = inputs.column(text)
-  if not names[number] then
-    refuse('there is no column "%s"', text)
-  end
-  return number --[[@as integer]]
 end
 
 ---A text column gives an indicator for each level but its first.
@@ -93,22 +69,17 @@ end
 ---@return { name: string, values: sgbl.Array }[] predictors
 ---@return sgbl.Array response
 local function choose_columns(data, options)
-  local names, is_dropped, predictors = data.names or {}, {}, {}
-  for col = #names + 1, data.cols do
-    names[col] = "column" .. col
-  end
-  for _, text in ipairs(options.drop) do
-    is_dropped[find_column(names, text)] = true
-  end
-  local response = options.response and find_column(names, options.response) or data.cols
-  print("Response: " .. inputs.printable(names[response]))
-  for col, name in ipairs(names) do
+  local is_dropped, predictors = inputs.dropped(data, options), {}
+  local response = options.target and inputs.find_column(data, options.target) or data.cols
+  print("Target: " .. inputs.printable(inputs.name_of(data, response)))
+  for col = 1, data.cols do
+    local name = inputs.name_of(data, col)
     local values, levels = data:column(col):set_labels({}), data.names and data:levels(name)
     local gaps = (~values:isfinite()):find()
     if #gaps > 0 and (col == response or not is_dropped[col]) then
       refuse('column "%s" has no finite value in row %d: mend it, or use --drop', name, gaps[1])
     elseif col == response and levels then
-      refuse('the response "%s" is text; choose another with --response', name)
+      refuse('the target "%s" is text; choose another with --target', name)
     elseif col ~= response and not is_dropped[col] then
       if levels and #levels > MOST_LEVELS then
         refuse('column "%s" has %d different texts; leave it out with --drop', name, #levels)
@@ -164,8 +135,7 @@ end
 
 local options = parse()
 local COLUMNS = { "predictor", "inclusion", "stderr", "mean", "q05", "q95" }
-local report <close> =
-  Report.new({ name = "sparse_regression", out = options.out, paper = false }, COLUMNS, 1)
+local report <close> = Report.new(options, COLUMNS, 1)
 inputs.check_writable(options.save)
 
 local predictors, response = choose_columns(read_table(options), options)
@@ -174,7 +144,7 @@ local held_out = math.min(math.ceil(options.test * #response), #response - 2)
 local train = order:slice(held_out + 1):sort()
 local X, results = design(predictors, train)
 local y, scale = standardize(response, train)
-y = y or error("the response is constant", 0)
+y = y or refuse("the target is constant")
 
 local model = sgbl.models.spike_and_slab({
   X = X:take(train),
@@ -184,7 +154,7 @@ local model = sgbl.models.spike_and_slab({
 })
 local draws = sgbl.sample(
   model,
-  { draws = options.draws, seed = options.seed, checkpoint = options.checkpoint }
+  { draws = options.draws, seed = options.seed, checkpoint = inputs.checkpoint(options) }
 )
 if options.save then
   sgbl.save(options.save, draws)

@@ -1,5 +1,8 @@
 ---Reads a user's data for a neural net: splits it, numbers its classes and scales its columns.
 local fs = require("sgbl.native.fs")
+local inputs = require("lib.inputs")
+
+local fail = inputs.refuse
 
 local net_data = {}
 
@@ -15,17 +18,15 @@ local net_data = {}
 ---@field levels? table<string, string[]> of a table's text columns
 ---@field names? string[] of a table's columns
 ---@field target? string
+---@field target_levels? string[] if it is text
 ---@field labels? any[] the user's value for each class
 ---@field coding table the net's inputs are (X - center) / scale, and a number to predict is
 ---y_center + y_scale * its output
 
-local MOST_CLASSES, SPIRAL_ROWS = 1000, 1500
+local MOST_CLASSES, SPIRAL_ROWS, USUAL_SHARE = 1000, 1500, 0.2
 
----@param format string
----@param ... any
-local function fail(format, ...)
-  error(format:format(...), 0)
-end
+---Whole numbers are prices or counts, and no classes, if there are many with few rows for each.
+local MANY_CLASSES, FEWEST_ROWS_IN_CLASS = 20, 5
 
 ---@param options table
 ---@return table
@@ -56,31 +57,39 @@ end
 ---A text column becomes one column of 0 and 1 for each of its levels.
 ---@param path string
 ---@param matrix sgbl.Array
----@param target? string
+---@param options table
 ---@return table
-local function split_table(path, matrix, target)
-  local names, levels = matrix.names or {}, matrix:labels().levels or {}
-  local chosen = not target and matrix.cols or nil
+local function split_table(path, matrix, options)
+  local chosen = options.target and inputs.find_column(matrix, options.target) or matrix.cols
+  local is_dropped = inputs.dropped(matrix, options)
+  local parts, names, levels = {}, {}, {}
   for col = 1, matrix.cols do
-    chosen = (names[col] or tostring(col)) == target and col or chosen
-  end
-  if not chosen or matrix.cols < 2 then
-    fail('%s needs a column "%s" and at least one other', path, target or "to predict")
-  end
-  local parts = {}
-  for col = 1, matrix.cols do
-    local values, texts = matrix:column(col), levels[names[col] or col]
-    local row = values:isfinite():eq(0):find():totable()[1]
-    if row then
-      fail('%s: row %d has no finite value in column "%s"', path, row, names[col] or col)
+    if col == chosen or not is_dropped[col] then
+      local name, values, texts =
+        inputs.name_of(matrix, col), matrix:column(col), matrix:levels(col)
+      local row = values:isfinite():eq(0):find():totable()[1]
+      if row then
+        fail('%s: row %d has no finite value in column "%s"', path, row, name)
+      elseif texts and #texts > MOST_CLASSES then
+        fail('column "%s" has %d different texts; leave it out with --drop', name, #texts)
+      end
+      names[#names + 1], levels[matrix.names and name or col] = name, texts
+      for level = 1, col ~= chosen and (texts and #texts or 1) or 0 do
+        parts[#parts + 1] = (texts and values:eq(level) or values) + 0
+      end
     end
-    for level = 1, col ~= chosen and (texts and #texts or 1) or 0 do
-      parts[#parts + 1] = (texts and values:eq(level) or values) + 0
-    end
+  end
+  if #parts == 0 then
+    fail("%s needs a column to predict and at least one other", path)
   end
   local X = sgbl.concat(parts, { over = "columns" }):reshape(matrix.rows, #parts)
-  local train = { X = X, y = matrix:column(chosen) + 0 }
-  return { train = train, levels = levels, names = names, target = names[chosen] or chosen }
+  return {
+    train = { X = X, y = matrix:column(chosen) + 0 },
+    levels = levels,
+    names = names,
+    target = inputs.name_of(matrix, chosen),
+    target_levels = matrix:levels(chosen),
+  }
 end
 
 ---@param path string
@@ -90,13 +99,13 @@ end
 local function read_file(path, options, like)
   local has_levels = like and like.levels and next(like.levels)
   local is_libsvm = options.format == "libsvm" or path:find("%.libsvm") or path:find("%.svm")
-  local loaded = sgbl.load(path, {
+  local loaded = inputs.load(path, {
     format = options.format,
     levels = has_levels and like and like.levels or nil,
     cols = is_libsvm and like and like.train.X.cols or nil,
-  })
+  }, options.read)
   if type(loaded) ~= "table" then
-    return split_table(path, loaded, options.target)
+    return split_table(path, loaded, options)
   elseif not (loaded.X and loaded.y) then
     fail("%s holds neither a table nor X and y", path)
   end
@@ -108,20 +117,22 @@ end
 ---@param data table
 ---@param options table
 local function find_test_rows(data, options)
-  if options.test then
+  local share = tonumber(options.test or USUAL_SHARE)
+  if not share then
     local other = read_file(options.test, options, data)
     local is_alike = table.concat(other.names or {}, "\0") == table.concat(data.names or {}, "\0")
     if not is_alike or other.train.X.cols ~= data.train.X.cols then
       fail("%s must have the columns of %s, in the same order", options.test, options.file)
     end
     data.test = other.train
-  elseif not data.test then
+  elseif options.test or not data.test then
     local X, y = data.train.X, data.train.y
-    if X.rows < 5 then
-      fail("%s has %d rows, too few to hold out a fifth", options.file, X.rows)
+    local count = math.floor(share * X.rows + 1e-9)
+    if count < 1 or count >= X.rows then
+      fail("--test %g of %d rows leaves none to score, or none to train on", share, X.rows)
     end
     local order = sgbl.rng({ options.seed, "split" }):permutation(X.rows)
-    local held, kept = order:slice(1, X.rows // 5), order:slice(X.rows // 5 + 1, X.rows)
+    local held, kept = order:slice(1, count), order:slice(count + 1)
     data.test = { X = X:take(held), y = y:take(held) }
     data.train = { X = X:take(kept), y = y:take(kept) }
   end
@@ -130,13 +141,21 @@ end
 ---@param data table
 local function number_classes(data)
   local values = sgbl.concat({ data.train.y + 0, data.test.y + 0 }):unique()
-  if #values > MOST_CLASSES or values:ne(values:round()):any() then
-    fail("the target has fractions or over %d values: use --regression", MOST_CLASSES)
+  local texts, classes, rows = data.target_levels, {}, #data.train.y + #data.test.y
+  local most = math.min(MOST_CLASSES, math.max(MANY_CLASSES, rows // FEWEST_ROWS_IN_CLASS))
+  if values:ne(values:round()):any() then
+    fail("the target has fractions, so it is no class: use --regression")
+  elseif #values > most and not texts then
+    fail(
+      "the target has %d values in %d rows, too many for classes: use --regression",
+      #values,
+      rows
+    )
   end
-  local texts, classes = data.levels and data.levels[data.target], {}
   data.labels = {}
   for class, value in ipairs(values) do
-    classes[value], data.labels[class] = class, texts and texts[value] or value
+    classes[value], data.labels[class] =
+      class, texts and texts[value] or math.tointeger(value) or value
   end
   for _, part in ipairs({ data.train, data.test }) do
     local y = sgbl.zeros(part.y.rows)
@@ -161,7 +180,7 @@ local function choose_coding(data)
   return { center = X:mean({ over = "rows" }), scale = sgbl.where(sd:gt(0), sd, 1) }
 end
 
----@param options table `file`, `test`, `format`, `target`, `regression` and `seed`
+---@param options table the script's
 ---@return NetData
 function net_data.read(options)
   local data = not options.file and generate(options)
@@ -173,7 +192,7 @@ function net_data.read(options)
   coding.names, coding.levels, data.coding = data.names, data.levels, coding
   if not options.regression then
     number_classes(data)
-  elseif data.levels and data.levels[data.target] then
+  elseif data.target_levels then
     fail('the column "%s" holds text, so --regression cannot predict it', data.target)
   else
     local sd = data.train.y:sd()

@@ -2,6 +2,7 @@
 ---writes the rows that it has even if the script fails or is stopped. A killed script leaves those
 ---of its finished runs.
 local fs = require("sgbl.native.fs")
+local inputs = require("lib.inputs")
 local log = require("sgbl.log")
 
 ---@class Report
@@ -17,16 +18,14 @@ Report.__index = Report
 
 local NARROWEST_COLUMN = 11
 
----@param options { name: string, out: string, paper: boolean }
+---@param options { name: string, out: string, paper?: boolean, checkpoint?: boolean }
 ---@param columns string[]
 ---@param runs integer how many the script makes
 ---@return Report
 function Report.new(options, columns, runs)
   fs.make_directories(options.out)
-  -- A folder that cannot be written to should stop the script before its work, not after.
   local stem = options.out .. "/" .. options.name
-  fs.write_atomically(stem .. ".probe", "")
-  os.remove(stem .. ".probe")
+  inputs.check_writable(stem)
   return setmetatable({
     stem = stem,
     columns = columns,
@@ -34,7 +33,7 @@ function Report.new(options, columns, runs)
     is_saved = true,
     runs = runs,
     runs_begun = 0,
-    can_resume = options.paper,
+    can_resume = options.paper or options.checkpoint or false,
   }, Report)
 end
 

@@ -67,7 +67,7 @@ describe("scripts/bnn.lua", function()
 
   it("names what is wrong with the data", function()
     assert.matches("use --regression", run("prices.csv").stderr, 1, true)
-    assert.matches('a column "age"', run("prices.csv --target age").stderr)
+    assert.matches('no column "age"', run("prices.csv --target age").stderr)
     folder.write("swapped.csv", "price,size\n1,2\n")
     assert.matches("must have the columns", run("prices.csv --test swapped.csv").stderr)
     folder.write("holes.csv", "a,b\n1,2\n,1\n")

@@ -118,7 +118,7 @@ local function as_sparse(caller, name, value)
   return counts.storage == "sparse" and counts or counts:to("sparse")
 end
 
----A file of sparse counts ends at the last word that it uses, but a dense matrix has no such excuse.
+---Only sparse counts may be narrower than the model, since their file ends at the last word used.
 ---@param value any
 ---@return boolean
 local function is_dense(value)

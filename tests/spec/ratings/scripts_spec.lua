@@ -47,10 +47,9 @@ describe("scripts/sparse_regression.lua", function()
       rows[row] = { price = price, size = size, town = town, flat = 1, gap = 0 / 0 }
     end
     sgbl.save(scratch.path("homes.csv"), rows)
-    local refused = run(scratch, "sparse_regression.lua", "homes.csv", "--response=price")
+    local refused = run(scratch, "sparse_regression.lua", "homes.csv", "--target=price")
     assert.matches('column "gap" has no finite value in row 1', refused.stderr)
-    local child =
-      run(scratch, "sparse_regression.lua", "homes.csv", "--response=price", "--drop=gap")
+    local child = run(scratch, "sparse_regression.lua", "homes.csv", "--target=price", "--drop=gap")
     assert.matches("town=Lund", child.stdout)
     local means = sgbl.load(scratch.path("results/sparse_regression.csv")):column("mean")
     assert.near(0.02, means[1], 4.5 / 1000 / math.sqrt(60))

@@ -1,0 +1,134 @@
+---Opens a user's corpus, whether it holds text, counts or a table of either.
+local fs = require("sgbl.native.fs")
+local inputs = require("lib.inputs")
+local is_array = require("sgbl.check").is_array
+local log = require("sgbl.log")
+local registry = require("sgbl.files.registry")
+local vocabulary = require("sgbl.corpus.vocabulary")
+
+local IS_MATRIX = { csv = true, tsv = true, mtx = true, npy = true, npz = true }
+local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
+
+---@param options table
+---@return string
+local function format_of(options)
+  local named = registry.name_of(options.file)
+  if options.format or named == "ldac" or named == "uci" or IS_MATRIX[named] then
+    return options.format or named
+  end
+  return options.file:lower():gsub("%.gz$", ""):find("%.dat$") and "ldac" or "documents"
+end
+
+---@param format string
+---@param options table
+---@return table
+local function word_options(format, options)
+  return {
+    format = format,
+    vocabulary = options.vocabulary,
+    stop_words = options.stop_words,
+    min_documents = options.min_documents,
+    max_share = options.max_share,
+  }
+end
+
+---@param words string[]
+---@return boolean
+local function are_mostly_numbers(words)
+  local numbers = 0
+  for _, word in ipairs(words) do
+    numbers = numbers + (word:find("^%d+$") and 1 or 0)
+  end
+  return numbers > #words / 2
+end
+
+---@param path string
+---@param options table
+---@param given? table
+---@return sgbl.Array|sgbl.Corpus
+local function open_text(path, options, given)
+  local chosen = word_options("documents", options)
+  if not chosen.vocabulary then
+    chosen.min_documents = chosen.min_documents or 2
+    local filters = { format = "documents", min_documents = chosen.min_documents }
+    local all <close> = inputs.load(path, filters, given, sgbl.corpus)
+    if not options.format and are_mostly_numbers(all.names) then
+      inputs.refuse(
+        "%s holds numbers, not text: give --format ldac, uci or documents",
+        options.file
+      )
+    end
+    -- Without a stop list, words such as "the" would top every topic of a real text.
+    chosen.max_share = chosen.max_share or all.cols > MANY_WORDS and SHARE_AMONG_MANY or nil
+  end
+  return inputs.load(path, chosen, given, options.stream and sgbl.corpus or nil)
+end
+
+---@param data sgbl.Array
+---@return integer? col the column whose different texts are longest together
+local function main_text_column(data)
+  local best, most = nil, 0
+  for col = 1, data.cols do
+    local bytes = #table.concat(data:levels(col) or {})
+    if bytes > most then
+      best, most = col, bytes
+    end
+  end
+  return best
+end
+
+---Writes a column of texts as a file with one document a line, and opens that.
+---@param data sgbl.Array
+---@param col integer
+---@param options table
+---@return sgbl.Array|sgbl.Corpus
+local function open_column(data, col, options)
+  local texts, lines, name = data:levels(col), {}, inputs.name_of(data, col)
+  if not texts then
+    inputs.refuse('the column "%s" holds no text', name)
+  end
+  log.info('the documents are in column "%s"; --column chooses another', inputs.printable(name))
+  for row, code in ipairs(data:column(col)) do
+    lines[row] = inputs.printable(texts and texts[code] or "") .. "\n"
+  end
+  local path = options.out .. "/lda_documents.txt"
+  fs.make_directories(options.out)
+  fs.write_atomically(path, table.concat(lines))
+  return open_text(path, options)
+end
+
+---@param format string
+---@param options table
+---@return sgbl.Array|sgbl.Corpus
+local function open_matrix(format, options)
+  local data = inputs.load(options.file, { format = format }, options.read)
+  if not is_array(data) or data.is_vector then
+    inputs.refuse("%s holds no table; for a document a line, give --format documents", options.file)
+  end
+  local col = options.column and inputs.find_column(data, options.column) or main_text_column(data)
+  if col then
+    return open_column(data, col, options)
+  elseif options.stream or options.stop_words or options.min_documents or options.max_share then
+    inputs.refuse("%s is a matrix of counts, which is neither streamed nor filtered", options.file)
+  end
+  return inputs.load(options.file, nil, nil, function(path)
+    return vocabulary.label(path, data, vocabulary.given("sgbl.load", options))
+  end)
+end
+
+---@param options table
+---@return sgbl.Array|sgbl.Corpus corpus
+---@return integer first_id the file's own number for its first word
+return function(options)
+  local format = format_of(options)
+  if IS_MATRIX[format] then
+    return open_matrix(format, options), 1
+  elseif options.column then
+    inputs.refuse("--column is for a table, such as a .csv file")
+  elseif format == "documents" then
+    return open_text(options.file, options, options.read), 1
+  end
+  local reader = options.stream and sgbl.corpus or nil
+  local corpus = inputs.load(options.file, word_options(format, options), options.read, reader)
+  return corpus, format == "ldac" and 0 or 1
+end
