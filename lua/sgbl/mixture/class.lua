@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.call_as")
 local check = require("sgbl.check")
+local check_names = require("sgbl.array.check_names")
 local deep_copy = require("sgbl.deep_copy")
 local family = require("sgbl.family")
 local native = require("sgbl.native.mixture")
@@ -59,12 +60,7 @@ local function check_columns(caller, own, X)
   if X.cols ~= #own.center then
     check.fail(caller, "expected data of %d columns, got %s", #own.center, check.describe(X))
   end
-  for column, name in ipairs(own.names and X.names or {}) do
-    if name ~= own.names[column] then
-      local format = 'column %d is "%s", and was "%s" when the mixture was fitted'
-      check.fail(caller, format, column, name, own.names[column])
-    end
-  end
+  check_names(caller, own.names, X)
 end
 
 ---A vector is one column, or one row for a mixture of several.

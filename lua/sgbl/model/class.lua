@@ -41,6 +41,7 @@ local Model = { __name = "sgbl.Model" }
 ---Such a model's density is finite at any moderate x, so starts are not checked on all rows
 ---@field architecture? sgbl.NetArchitecture of a neural net
 ---@field data_checksum? string of a neural net's X and y
+---@field column_names? string[] of a regression's X
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns

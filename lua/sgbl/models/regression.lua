@@ -1,5 +1,6 @@
 ---What the built-in regression models share: their options, and their predictions.
 local check = require("sgbl.check")
+local check_names = require("sgbl.array.check_names")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.glm")
 local seeds = require("sgbl.seeds")
@@ -19,6 +20,13 @@ local function points_of(caller, at)
   return check.argument(caller, "the draws or parameter vector", at, check.array)
 end
 
+---@param caller string
+---@param model any
+---@param X any
+local function check_columns(caller, model, X)
+  check_names(caller, class.rule.accepts(model) and class.kind_of(model).column_names or nil, X)
+end
+
 ---The expected response at each row of X, averaged over the draws, and its posterior standard
 ---deviation. It is the probability of a 1 for logistic regression, and a matrix with the
 ---probability of each class for softmax.
@@ -31,6 +39,7 @@ end
 ---@return sgbl.Array mean
 ---@return sgbl.Array sd zeros for a single parameter vector
 function Regression:predict(at, X)
+  check_columns("Regression:predict", self, X)
   return native.predict(self, points_of("Regression:predict", at), X)
 end
 
@@ -47,6 +56,7 @@ end
 function Regression:simulate(at, X, options)
   local caller = "Regression:simulate"
   local seed = check.options(caller, options, { seed = { check.seed } }).seed
+  check_columns(caller, self, X)
   return native.simulate(self, points_of(caller, at), X, seeds.resolve(caller, seed))
 end
 
@@ -91,6 +101,7 @@ return function(name, options, own_rules)
   options = check.options(caller, options, rules)
   return sharded.from_columns(caller, options, function(X, y)
     local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
+    kind.column_names = check.is_array(X) and X.names or nil
     return class.wrap(native[name](X, y, options), kind)
   end) --[[@as sgbl.Regression]]
 end

@@ -10,6 +10,7 @@ local architecture = {}
 ---@field output "softmax"|"gaussian"
 ---@field outputs integer
 ---@field is_vector boolean whether predictions are vectors, as a Gaussian y was
+---@field names? string[] of the columns of X
 ---@field noise_sd? number
 ---@field prior_sd number|"scaled"
 
@@ -148,6 +149,7 @@ function architecture.new(caller, options, X, y)
     output = options.output,
     outputs = count_outputs(caller, options, y),
     is_vector = options.output == "gaussian" and y.is_vector,
+    names = X.names,
     noise_sd = options.noise_sd,
     prior_sd = options.prior_sd,
   }
@@ -159,6 +161,7 @@ local STORED_RULES = {
   output = { architecture.rules.output[1], required = true },
   outputs = { SIZE, required = true },
   is_vector = { check.boolean, required = true },
+  names = { require("sgbl.corpus.vocabulary").list_rule },
   noise_sd = architecture.rules.noise_sd,
   prior_sd = architecture.rules.prior_sd,
 }

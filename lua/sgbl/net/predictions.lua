@@ -3,6 +3,7 @@ local architecture = require("sgbl.net.architecture")
 local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local check_names = require("sgbl.array.check_names")
 local evaluate = require("sgbl.net.evaluate")
 local kind_of = require("sgbl.model.class").kind_of
 local moments = require("sgbl.draws.moments")
@@ -210,6 +211,7 @@ function predictions.new(caller, net, X, y, at, weights)
   if X.cols ~= inputs then
     check.fail(caller, "the net takes rows of %d values, but X is %s", inputs, check.describe(X))
   end
+  check_names(caller, plan.names, X)
   y = y ~= nil and targets_of(caller, plan, array_argument(caller, "y", y), X.rows) or nil
   local new = setmetatable({ net = net, X = X, y = y, count = 0, sums = {} }, Predictions)
   return at and add(caller, new, at, weights or 1) or new
