@@ -88,6 +88,21 @@ function check.either(first, second)
   end)
 end
 
+---A list, which may be empty, of values that pass `rule`.
+---@param expected string
+---@param rule sgbl.Rule
+---@return sgbl.Rule
+function check.list_of(expected, rule)
+  return check.rule(expected, function(list)
+    for index = 1, type(list) == "table" and #list or 0 do
+      if not rule.accepts(list[index]) then
+        return false
+      end
+    end
+    return type(list) == "table"
+  end)
+end
+
 ---An object with this metatable, whose `__name` the message uses.
 ---@param class table
 ---@return sgbl.Rule

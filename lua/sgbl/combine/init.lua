@@ -5,8 +5,8 @@ local run = require("sgbl.combine.methods").run
 local combine = {}
 
 ---@class sgbl.CombineOptions
----@field model? sgbl.Model gives the constraints, the names and the generated values (default: the
----one that was sampled, if the draws know it)
+---@field model? sgbl.Model|sgbl.ShardedModel gives the constraints, the names and the generated
+---values (default: the one that was sampled, if the draws know it)
 ---@field parameters? table<string, sgbl.Parameter> in place of a model, declarations such as
 ---`{ sigma = sgbl.positive() }`; other columns are left out (default: all columns, unconstrained)
 ---@field names? string[] for matrices that have none (default: columns are matched by position, in

@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local doubles_of = require("sgbl.mcmc.doubles_of")
 local draws_class = require("sgbl.draws.class")
 local pick = require("sgbl.draws.pick")
+local sharded = require("sgbl.model.sharded")
 local unconstrain = require("sgbl.combine.unconstrain")
 
 ---One shard, as it was given.
@@ -185,10 +186,11 @@ end
 
 ---@param caller string
 ---@param options table
+---@param count integer of the shards
 ---@return sgbl.Model?
-local function stated_model(caller, options)
+local function stated_model(caller, options, count)
   if not options.parameters then
-    return options.model
+    return options.model and sharded.stand_in(caller, options.model, count)
   elseif options.model then
     check.fail(caller, 'give option "model" or "parameters", not both')
   end
@@ -216,7 +218,7 @@ return function(caller, list, options)
     end
   end
 
-  local shards, model = {}, stated_model(caller, options)
+  local shards, model = {}, stated_model(caller, options, #list)
   for j = 1, #list do
     local given = check.argument(caller, "shard " .. j, list[j], SHARD)
     shards[j] = draws_class.rule.accepts(given) and from_draws(caller, j, given)

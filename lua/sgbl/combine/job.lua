@@ -6,7 +6,7 @@ local log = require("sgbl.log")
 local normal = require("sgbl.family").normal
 local read_inputs = require("sgbl.combine.inputs")
 
----What a combiner found, as `.combination` of its draws. It is not stored with them.
+---What a combiner found, as `.combination` of its draws.
 ---@class sgbl.Combination
 ---@field shards integer how many were combined
 ---@field conflict? sgbl.Array for each shard, how far it lies from the others' product: the most,
@@ -125,9 +125,8 @@ function Job:draws(points, parts)
   local state = require("sgbl.draws").draws(points, { model = model }):state()
   state.method, state.seed, state.warnings = parts.method, parts.seed, self.warnings
   state.lengths = parts.lengths or state.lengths
-  local draws = draws_class.new(self.caller, state, model)
-  draws.combination = self.found
-  return draws
+  state.combination = self.found
+  return draws_class.from_shards(draws_class.new(self.caller, state, model))
 end
 
 return Job

@@ -4,17 +4,12 @@ local check = require("sgbl.check")
 local join = require("sgbl.mcmc.rules").join
 local products = require("sgbl.combine.products")
 local seeds = require("sgbl.seeds")
+local spikes = require("sgbl.mcmc.spikes")
 
 local methods = {}
 
-local NAMES = check.rule("a list of names", function(list)
-  for index = 1, type(list) == "table" and #list or 0 do
-    if type(list[index]) ~= "string" then
-      return false
-    end
-  end
-  return type(list) == "table" and #list > 0
-end)
+local SPIKES = "shards of a spike-and-slab model do not combine to its posterior: coefficients that "
+  .. "no shard finds alone are pulled to 0. Use sgbl.distributed.ep"
 
 ---@param least number
 ---@param most number
@@ -29,9 +24,9 @@ local BANDWIDTH = number_from(1e-6, 1e6)
 local MOST_DRAWS = 100000000
 
 local COMMON = {
-  model = { require("sgbl.model.class").rule },
+  model = { require("sgbl.model.sharded").any_rule },
   parameters = { check.table },
-  names = { NAMES },
+  names = { check.list_of("a list of names", check.string) },
   seed = { check.seed },
 }
 local SAMPLED = join(COMMON, { draws = { check.integer_from(1, MOST_DRAWS) } })
@@ -95,6 +90,9 @@ end
 function methods.run(caller, method, shards, options)
   local checked = methods.check(caller, method, options)
   local job = Job.new(caller, shards, checked)
+  if method ~= "median" and #job.points > 1 and spikes.are_in(job.inputs.model) then
+    job:warn(SPIKES)
+  end
   local is_random = method ~= "consensus" or checked.shuffle
   checked.seed = is_random and seeds.resolve(caller, checked.seed) or nil
   local points, lengths = BY_NAME[method].run(job, checked)

@@ -13,15 +13,10 @@ local shards = require("sgbl.distributed.shards")
 
 local CALLER = "sgbl.distributed.consensus"
 
-local RULES = {
-  shards = { shards.rule, required = true },
+local RULES = join(shards.rules, {
   sampler = { shards.sampler_rule },
   combiner = { check.either(methods.rule, check.table), default = "consensus" },
-  seed = { check.seed },
-  on_step = { check.callback },
-  checkpoint = { check.string },
-  checkpoint_every = { check.count },
-}
+})
 
 local STEPS_BETWEEN_CALLS = 100
 
@@ -84,6 +79,7 @@ local function combine(job, chains, method, options)
   local parts = chains:draws()
   options.model, options.seed = job.model, options.seed or seeds.child(job.seed, "combine")
   local draws = methods.run(CALLER, method, parts, options)
+  job:add_warnings(draws.warnings)
   warn_of_shards(draws.warnings, parts)
   if method ~= "median" and not WITHOUT_GRADIENTS[parts[1].method] then
     local bias = combiner_bias(job, chains.by_shard, draws)
@@ -93,8 +89,9 @@ local function combine(job, chains, method, options)
     end
   end
   -- The seed that repeats the run is the driver's, not the combiner's.
+  local stored = require("sgbl.draws.class").contents(draws)
   draws.shards, draws.seed = parts, job.seed
-  require("sgbl.draws.class").contents(draws).seed = job.seed
+  stored.shards, stored.seed = parts, job.seed
   return draws
 end
 

@@ -1,9 +1,10 @@
 ---What `ep`, `snep` and `sgbl.variational.fit` return.
 local check = require("sgbl.check")
-local class = require("sgbl.model.class")
 local deep_copy = require("sgbl.deep_copy")
+local draws_class = require("sgbl.draws.class")
 local is_member = require("sgbl.family.store").is_member
 local seeds = require("sgbl.seeds")
+local sharded = require("sgbl.model.sharded")
 
 ---An approximation to a posterior, from one exponential family. A normal one is over the model's
 ---flat unconstrained vector. `sgbl.save` stores all of it but the model.
@@ -61,10 +62,10 @@ end
 
 ---@class sgbl.PosteriorDrawsOptions
 ---@field seed? sgbl.Seed (default: drawn and logged)
----@field model? sgbl.Model constrains and names the draws; needed after `sgbl.load`
----(default: its own)
+---@field model? sgbl.Model|sgbl.ShardedModel constrains and names the draws; needed after
+---`sgbl.load` (default: its own)
 
-local DRAWS_RULES = { seed = { check.seed }, model = { class.rule } }
+local DRAWS_RULES = { seed = { check.seed }, model = { sharded.any_rule } }
 
 ---Independent draws, constrained and named by the model, with its generated values.
 ---```lua
@@ -85,12 +86,14 @@ function Posterior:draws(count, options)
   if not model then
     check.fail(caller, 'a stored posterior has no model: give it as option "model"')
   end
-  ---@cast model sgbl.Model
+  model = sharded.stand_in(caller, model, self.shards)
   local scale = require("sgbl.model.family_prior")
   scale.check_fit(caller, model, self.member)
   local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
   points = scale.unconstrain(model, self.member, points --[[@as sgbl.Array]])
-  return require("sgbl.draws").draws(points, { model = model })
+  local draws = require("sgbl.draws").draws(points, { model = model })
+  draws.method, draws_class.contents(draws).method = self.method, self.method
+  return self.shards > 1 and draws_class.from_shards(draws) or draws
 end
 
 ---Everything but the model, as a plain table. `sgbl.save` uses it.

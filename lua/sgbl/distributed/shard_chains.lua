@@ -24,7 +24,7 @@ ShardChains.__index = ShardChains
 ---@param given? string|table the option `sampler`
 ---@return table
 local function check_sampler(job, given)
-  local rest = type(given) == "table" and join(given) or { method = given }
+  local rest = shards.sampler_table(job.caller, given)
   local chains = check.argument(job.caller, "chains", rest.chains or 1, check.integer_from(1, 1000))
   rest.chains = nil
   local options = shards.sampler_options(job.caller, job.model, rest)

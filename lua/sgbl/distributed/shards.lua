@@ -4,9 +4,12 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
+local interrupt = require("sgbl.native.interrupt")
+local log = require("sgbl.log")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")
+local runtime = require("sgbl.native.runtime")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
 local sorted_keys = require("sgbl.sorted_keys")
@@ -17,9 +20,51 @@ local shards = {}
 local PROBED_ROWS = 1000
 local OTHER_DATA = "rank %d has other data than rank 0 (%d rows and %d). Give every rank the same "
   .. "model, or let each load its own part by data = function(j, m)"
+local FIX_LEVELS = "Give sgbl.load the same option `levels` for every file"
+local OTHER_CODES = 'the files code column "%s" differently: shard %d has %s, but shard 1 has %s. '
+  .. "If the model uses it, the result is wrong. "
+  .. FIX_LEVELS
+
+---The options that every driver has.
+shards.rules = {
+  shards = { split.rule, required = true },
+  seed = { check.seed },
+  on_step = { check.callback },
+  checkpoint = { check.string },
+  checkpoint_every = { check.count },
+}
 
 ---The rule of the option `shards`.
 shards.rule = split.rule
+
+---A warning that all ranks list and rank 0 prints.
+---@param warnings string[]
+---@param format string
+---@param ... any
+function shards.warn(warnings, format, ...)
+  if cluster.is_root then
+    log.warn(warnings, format, ...)
+  else
+    log.quietly(log.warn, warnings, format, ...)
+  end
+end
+
+---Takes apart an error of `sgbl.parallel`.
+---@param problem any
+---@return integer? position in the list of workers; nil if none of them failed
+---@return string? cause
+function shards.failed_worker(problem)
+  local position, cause = tostring(problem):match("sgbl%.parallel%.[%w_]+: worker (%d+): (.*)")
+  return math.tointeger(tonumber(position)), cause
+end
+
+---A message without the place of the user's call, which is about to be put before it again.
+---@param message string
+---@return string
+local function without_own_line(message)
+  local line = runtime.user_line()
+  return message:sub(1, #line) == line and message:sub(#line + 1) or message
+end
 
 ---@class sgbl.Shards
 ---@field caller string
@@ -29,8 +74,36 @@ shards.rule = split.rule
 ---@field model sgbl.Model one with the right parameters, prior and methods; its rows may be few
 ---@field sizes integer[] the rows of every shard
 ---@field seed sgbl.Seed the same on all ranks
+---@field warnings string[] about the data, already shown
 local Shards = {}
 Shards.__index = Shards
+
+---Calls `action(...)` and gives its first result. An error is raised again with `place` in it.
+---@param place string such as "shard 2"
+---@param action function
+---@param ... any
+---@return any
+function Shards:at(place, action, ...)
+  local ok, result = pcall(action, ...)
+  if ok then
+    return result
+  elseif type(result) ~= "string" or interrupt.pending() then
+    error(result, 0)
+  end
+  local _, last = result:find(self.caller .. ": ", 1, true)
+  check.fail(
+    self.caller,
+    "%s: %s",
+    place,
+    last and result:sub(last + 1) or without_own_line(result)
+  )
+end
+
+---Adds the warnings about the data to those of a result.
+---@param warnings string[]
+function Shards:add_warnings(warnings)
+  table.move(self.warnings, 1, #self.warnings, #warnings + 1, warnings)
+end
 
 ---Turns each rank's values, by shard number, into the list of all, on every rank. Sums taken down
 ---that list do not depend on the number of ranks.
@@ -53,14 +126,15 @@ function Shards:collect(values)
   return all
 end
 
----Calls `compute(j, model)` for each of this rank's shards, and collects the results.
+---Calls `compute(j, model)` for each of this rank's shards, and collects the results. An error names
+---its shard.
 ---@generic T
 ---@param compute fun(j: integer, model: sgbl.Model): T
 ---@return T[]
 function Shards:map(compute)
   local values = {}
   for _, j in ipairs(self.numbers) do
-    values[j] = compute(j, self.models[j])
+    values[j] = self:at("shard " .. j, compute, j, self.models[j])
   end
   return self:collect(values)
 end
@@ -91,11 +165,11 @@ function Shards:run(samplers, steps)
   end
   local ok, problem = pcall(parallel.run, list, steps)
   if not ok then
-    local position, cause = tostring(problem):match("sgbl%.parallel%.run: worker (%d+): (.*)")
+    local position, cause = shards.failed_worker(problem)
     if not position then
       error(problem, 0)
     end
-    check.fail(self.caller, "shard %d: %s", numbers[tonumber(position)], cause)
+    check.fail(self.caller, "shard %d: %s", numbers[position], cause)
   end
 end
 
@@ -113,14 +187,27 @@ function Shards:identity()
   return identity
 end
 
----Checks the option `sampler`: a method's name, or its options with `method`. The result has
----`method`, and the driver may fill in `warmup`, `draws` and the like.
+---The option `sampler` as a table of its own. The method's name may stand alone, or first in the
+---table, as that of a combiner or an optimizer does.
+---@param caller string
+---@param given? string|table
+---@return table
+function shards.sampler_table(caller, given)
+  local options = type(given) == "table" and rules.join(given) or { given }
+  if options[1] ~= nil and options.method ~= nil then
+    check.fail(caller, 'option "sampler" names its method twice')
+  end
+  options.method, options[1] = options[1] or options.method, nil
+  return options
+end
+
+---Checks the option `sampler`. The result has `method`, and the driver may fill in `warmup`, `draws` and the like.
 ---@param caller string
 ---@param model sgbl.Model
 ---@param given? string|table
 ---@return table
 function shards.sampler_options(caller, model, given)
-  given = type(given) == "string" and { method = given } or rules.join(given --[[@as table]] or {})
+  given = shards.sampler_table(caller, given)
   for _, name in ipairs({ "seed", "chains" }) do
     if given[name] ~= nil then
       check.fail(caller, 'option "sampler" takes no `%s`: each shard has one chain', name)
@@ -166,10 +253,26 @@ local function agree_on_job(caller, seed, count, checkpoint)
   return jobs[1].seed
 end
 
+---Codes that lost their levels on the way to the model may or may not be used by it.
+---@param self sgbl.Shards
+---@param facts { read_levels: table<string, string> }[]
+local function warn_of_codes(self, facts)
+  for _, column in ipairs(sorted_keys(facts[1].read_levels)) do
+    local first = facts[1].read_levels[column]
+    for j, fact in ipairs(facts) do
+      if (fact.read_levels[column] or first) ~= first then
+        shards.warn(self.warnings, OTHER_CODES, column, j, fact.read_levels[column], first)
+        break
+      end
+    end
+  end
+end
+
 ---@param self sgbl.Shards
 local function agree_on_models(self)
   local facts = self:map(function(_, model)
-    return { rows = model.rows, meaning = class.meaning(model) }
+    local read_levels = class.kind_of(model).read_levels or {}
+    return { rows = model.rows, meaning = class.meaning(model), read_levels = read_levels }
   end)
   self.sizes = {}
   for j, fact in ipairs(facts) do
@@ -177,11 +280,13 @@ local function agree_on_models(self)
     for _, name in ipairs(sorted_keys(rules.join(facts[1].meaning, fact.meaning))) do
       local first, this = facts[1].meaning[name], fact.meaning[name]
       if first ~= this then
-        local text = "the shards differ in %s: shard %d has %s, but shard 1 has %s"
-        check.fail(self.caller, text, name, j, this or "none", first or "none")
+        local text = "the shards differ in %s: shard %d has %s, but shard 1 has %s%s"
+        local advice = name:find("^the levels") and ". " .. FIX_LEVELS or ""
+        check.fail(self.caller, text, name, j, this or "none", first or "none", advice)
       end
     end
   end
+  warn_of_codes(self, facts)
 end
 
 ---Ranks that each read their own file into a plain model would each split only that file.
@@ -214,7 +319,7 @@ local function shard_maker(self, model, how)
       check.fail(caller, text, cluster.size, how)
     end
     return function(j)
-      return model:shard(j, how)
+      return self:at("shard " .. j, model.shard, model, j, how)
     end
   end
   self.model = check.argument(caller, "model", model, class.rule)
@@ -237,6 +342,7 @@ end
 ---@return sgbl.Shards
 function shards.open(caller, model, how, seed, checkpoint)
   local self = { caller = caller, count = split.count(how), numbers = {}, models = {} }
+  self.warnings = {}
   setmetatable(self, Shards)
   local make_shard = shard_maker(self, model, how)
   self.seed = agree_on_job(caller, seed, self.count, checkpoint)

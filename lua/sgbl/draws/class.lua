@@ -24,6 +24,7 @@ local summary = require("sgbl.draws.summary")
 ---@field shards? sgbl.Draws[] each shard's own draws, after `sgbl.distributed.consensus`
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
+---@field package is_from_shards? boolean so `model` may lack rows
 ---@field package rows? sgbl.SummaryRow[]
 local Draws = { __name = "sgbl.Draws", __kind = "draws" }
 Draws.__index = Draws
@@ -244,6 +245,9 @@ function Draws:stein_discrepancy(model, options)
   local caller = "Draws:stein_discrepancy"
   stored_values(caller, self)
   check_not_empty(caller, self)
+  if self.is_from_shards and not model then
+    check.fail(caller, "these draws were made from shards: give the model of all the rows")
+  end
   local target =
     check.argument(caller, "model", model or self.model, require("sgbl.model.class").rule)
   local wanted = check.options(caller, options, { draws = { check.count, default = 1000 } }).draws
@@ -309,6 +313,14 @@ function class.contents(draws)
   return draws.parts, draws.model
 end
 
+---Notes that the draws' model names and constrains them, but may not be the one that they follow.
+---@param draws sgbl.Draws
+---@return sgbl.Draws
+function class.from_shards(draws)
+  draws.is_from_shards = true
+  return draws
+end
+
 ---@param caller string
 ---@param given table the parts, which the draws then own
 ---@param model? sgbl.Model
@@ -330,6 +342,8 @@ function class.new(caller, given, model)
     "method",
     "seed",
     "warnings",
+    "combination",
+    "shards",
   }) do
     draws[name] = parts[name]
   end

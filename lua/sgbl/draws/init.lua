@@ -3,17 +3,18 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.mcmc.doubles_of")
 local class = require("sgbl.draws.class")
+local sharded = require("sgbl.model.sharded")
 
 local CALLER = "sgbl.draws"
 
 ---@class sgbl.DrawsOptions
----@field model? sgbl.Model the rows are its unconstrained vectors, and are constrained and named by
----it
+---@field model? sgbl.Model|sgbl.ShardedModel the rows are its unconstrained vectors, and are
+---constrained and named by it
 ---@field names? string[] one for each column (default: the matrices' own, else "x[1]", "x[2]", ...)
 ---@field weights? sgbl.Array|number[] positive, one for each draw, chain after chain
 
 local RULES = {
-  model = { require("sgbl.model.class").rule },
+  model = { sharded.any_rule },
   names = { check.table },
   weights = { check.array },
 }
@@ -102,19 +103,20 @@ function sgbl.draws(chains, options)
   end
 
   local checked = check.options(CALLER, options, RULES)
-  local model = checked.model
+  local model = checked.model and sharded.stand_in(CALLER, checked.model)
   local points, lengths, own_names = stack(list)
   local names = checked.names or model and model.output_names or own_names or {}
   for column = 1, #names == 0 and points.cols or 0 do
     names[column] = ("x[%d]"):format(column)
   end
-  return class.new(CALLER, {
+  local draws = class.new(CALLER, {
     names = table.move(names, 1, #names, 1, {}),
     lengths = lengths,
     values = model and constrain_rows(model, points) or points,
     unconstrained = points,
     weights = checked.weights and array.vector(checked.weights),
   }, model)
+  return model == checked.model and draws or class.from_shards(draws)
 end
 
 return sgbl

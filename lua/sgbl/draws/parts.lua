@@ -15,27 +15,18 @@ local check = require("sgbl.check")
 ---@field divergences? integer
 ---@field warnings? string[]
 ---@field is_diagnosed? boolean
+---@field combination? sgbl.Combination
+---@field shards? sgbl.Draws[]
 
----@param expected string
----@param rule sgbl.Rule
----@return sgbl.Rule
-local function list_of(expected, rule)
-  return check.rule(expected, function(list)
-    for index = 1, type(list) == "table" and #list or 0 do
-      if not rule.accepts(list[index]) then
-        return false
-      end
-    end
-    return type(list) == "table"
-  end)
-end
-
-local STRINGS = list_of("a list of strings", check.string)
+local STRINGS = check.list_of("a list of strings", check.string)
 local ARRAY = check.rule("an array", check.is_array)
+local DRAWS = check.rule("draws", function(value)
+  return require("sgbl.draws.class").rule.accepts(value)
+end)
 
 local RULES = {
   names = { STRINGS, required = true },
-  lengths = { list_of("a list of sizes", check.size), required = true },
+  lengths = { check.list_of("a list of sizes", check.size), required = true },
   values = { ARRAY },
   unconstrained = { ARRAY },
   statistics = { ARRAY },
@@ -47,6 +38,8 @@ local RULES = {
   divergences = { check.size },
   warnings = { STRINGS },
   is_diagnosed = { check.boolean },
+  combination = { check.table },
+  shards = { check.list_of("a list of draws", DRAWS) },
 }
 
 ---@param caller string

@@ -76,6 +76,10 @@ end
 ---@param draws sgbl.Draws
 function stan_csv.save(path, draws)
   local header, rows = table_of(draws)
+  if draws.combination then
+    local text = "%s: Stan CSV holds only the draws; .npz also keeps .combination and .shards"
+    require("sgbl.log").info(text, path)
+  end
   local done = 0
   for chain, length in ipairs(draws.lengths) do
     local lines = { SETTINGS:format(length, draws.chains, chain), header }

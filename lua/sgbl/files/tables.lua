@@ -1,5 +1,6 @@
 ---What CSV, TSV and white-space tables share.
 local check = require("sgbl.check")
+local level_watch = require("sgbl.files.level_watch")
 local log = require("sgbl.log")
 local native = require("sgbl.native.csv")
 local records = require("sgbl.files.records")
@@ -98,6 +99,7 @@ local function load(dialect, path, options)
     for col, list in pairs(levels) do
       levels_by_name[names[col]] = list
     end
+    level_watch.note(levels_by_name)
     array:set_labels({ names = names, levels = levels_by_name, row_names = row_names })
   end
   return array

@@ -45,6 +45,7 @@ local Model = { __name = "sgbl.Model" }
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns
+---@field read_levels? table<string, string> of the text columns in the files of a shard
 ---@field base? sgbl.Model what a derived model was made from; the other fields are that model's
 
 local class = {}

@@ -1,6 +1,7 @@
 ---Models whose `data` is a function, so that no process needs more rows than those of its shards.
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
+local level_watch = require("sgbl.files.level_watch")
 local split = require("sgbl.model.split")
 
 ---A model whose `data` is a `function(j, m)`. The drivers of `sgbl.distributed` take it in place of
@@ -12,6 +13,9 @@ local split = require("sgbl.model.split")
 local ShardedModel = { __name = "sgbl.ShardedModel" }
 
 local sharded = { rule = check.instance_of(ShardedModel) }
+
+---For a caller that needs no rows, and passes the model through `stand_in`.
+sharded.any_rule = check.either(class.rule, sharded.rule)
 
 local NEEDS_NO_ROWS = {
   dimension = true,
@@ -27,6 +31,7 @@ local NEEDS_NO_ROWS = {
 }
 
 local DATA = check.either(check.table, check.array)
+local COLUMNS = check.rule("a table with X and y", check.table.accepts)
 
 ---@param key any
 ---@return any
@@ -67,6 +72,20 @@ function ShardedModel:shard(j, m)
   return self.latest
 end
 
+---A model with the right parameters, prior and methods, though maybe few of the rows.
+---@param caller string
+---@param model any passed by `any_rule`
+---@param count? integer of the shards, so that one of this rank's can be loaded if none has been
+---@return sgbl.Model
+function sharded.stand_in(caller, model, count)
+  if not sharded.rule.accepts(model) then
+    return model
+  elseif not (model.latest or count) then
+    check.fail(caller, "the model's `data` is a function: load a shard by model:shard(j, m) first")
+  end
+  return model.latest or model:shard(require("sgbl.cluster").rank % count + 1, count)
+end
+
 ---@param words string[]
 ---@return string
 local function listed(words)
@@ -101,12 +120,16 @@ end
 function sharded.new(caller, data, build)
   local function load(j, m)
     local name = ("data(%d, %d)"):format(j, m)
-    local rows = check.argument(caller, "the result of " .. name, data(j, m), DATA)
+    local given, read_levels = level_watch.during(data, j, m)
+    local rows = check.argument(caller, "the result of " .. name, given, DATA)
     local is_built, model = pcall(build, rows)
     if not is_built then
       error(("%s (with the rows of %s)"):format(model, name), 0)
     end
-    model.kind.meaning = meaning_of(rows)
+    model.kind.meaning, model.kind.read_levels = meaning_of(rows), {}
+    for column, levels in pairs(read_levels) do
+      model.kind.read_levels[column] = listed(levels)
+    end
     return model
   end
   return setmetatable({ load = load }, ShardedModel)
@@ -125,7 +148,7 @@ function sharded.from_columns(caller, options, build)
     check.fail(caller, "give either `data`, or `X` and `y`")
   end
   return sharded.new(caller, options.data, function(data)
-    check.argument(caller, "the data", data, check.table)
+    check.argument(caller, "the data", data, COLUMNS)
     local X = check.argument(caller, "X", data.X, check.array)
     return build(X, check.argument(caller, "y", data.y, check.array))
   end)

@@ -17,6 +17,11 @@ return function(caller, model, draws)
   if not spikes.are_in(model) then
     check.fail(caller, "only a model from sgbl.models.spike_and_slab leaves predictors out")
   end
+  if draws.method and draws.method ~= "gibbs" and draws.method ~= "median" then
+    local text =
+      'draws from "%s" are smoothed, so their zeros do not tell inclusion: use Gibbs draws'
+    check.fail(caller, text, draws.method)
+  end
   local beta, count = draws:get("beta"), model.blocks[1].rows
   if beta.cols ~= count then
     check.fail(caller, "the model has %d predictors, but the draws have %d", count, beta.cols)

@@ -1,11 +1,9 @@
 ---The options of EP, the state of a run, and its result.
 local History = require("sgbl.distributed.ep.history")
 local check = require("sgbl.check")
-local cluster = require("sgbl.cluster")
 local deep_copy = require("sgbl.deep_copy")
 local first_sites = require("sgbl.distributed.ep.first_sites")
 local is_member = require("sgbl.family.store").is_member
-local log = require("sgbl.log")
 local moments = require("sgbl.distributed.moments")
 local posterior = require("sgbl.distributed.posterior")
 local rules = require("sgbl.mcmc.rules")
@@ -13,8 +11,7 @@ local shards = require("sgbl.distributed.shards")
 
 local CALLER = "sgbl.distributed.ep"
 
-local RULES = {
-  shards = { shards.rule, required = true },
+local RULES = rules.join(shards.rules, {
   iterations = { check.count, default = 10 },
   sampler = { shards.sampler_rule },
   sites = { check.one_of("full", "diagonal") },
@@ -23,11 +20,7 @@ local RULES = {
   damping = { check.fraction },
   asynchronous = { check.boolean, default = false },
   init = { is_member },
-  seed = { check.seed },
-  on_step = { check.callback },
-  checkpoint = { check.string },
-  checkpoint_every = { check.count },
-}
+})
 
 local DRAWS, DRAWS_PER_PARAMETER = 1000, 8
 local LARGEST_FULL = 5000
@@ -116,9 +109,10 @@ end
 ---@return sgbl.Posterior
 function Run:finish()
   local q = self:posterior()
-  for _, warning in ipairs(cluster.is_root and q.warnings or {}) do
-    log.warn({}, "%s", warning)
+  for _, warning in ipairs(q.warnings) do
+    shards.warn({}, "%s", warning)
   end
+  self.shards:add_warnings(q.warnings)
   return q
 end
 

@@ -2,6 +2,7 @@
 ---on the main thread meanwhile. A report depends only on its task and the seed.
 local check = require("sgbl.check")
 local cluster = require("sgbl.cluster")
+local failed_worker = require("sgbl.distributed.shards").failed_worker
 local family_prior = require("sgbl.model.family_prior")
 local fits = require("sgbl.distributed.gaussian_fits")
 local moments = require("sgbl.distributed.moments")
@@ -74,16 +75,10 @@ function Workers:sampler_options(task, model)
 end
 
 ---@param task sgbl.EpTask
----@param problem any
-function Workers:fail(task, problem)
-  local caller = self.shards.caller
-  local cause = tostring(problem):match("sgbl%.parallel%.wait_any: worker %d+: (.*)")
-    or tostring(problem):match(caller:gsub("%p", "%%%0") .. ": (.*)")
-  if not cause then
-    error(problem, 0)
-  end
+---@return string
+function Workers:place_of(task)
   local site = self:is_prior(task.number) and "the prior's site" or "shard " .. task.number
-  check.fail(caller, "%s, update %d: %s", site, task.update, cause)
+  return ("%s, update %d"):format(site, task.update)
 end
 
 ---Few samplers exist at once, since each holds its draws.
@@ -92,10 +87,9 @@ function Workers:fill()
     local task = table.remove(self.waiting, 1)
     local model, shards = self:tilted_model(task), self.shards
     local options = self:sampler_options(task, model)
-    local is_made, sampler = pcall(shards.sampler, shards, task.number, model, options, task.update)
-    if not is_made then
-      self:fail(task, sampler)
-    end
+    local place = self:place_of(task)
+    local sampler =
+      shards:at(place, shards.sampler, shards, task.number, model, options, task.update)
     self.running[#self.running + 1], self.tasks[sampler] = sampler, task
     parallel.start(sampler, sampler.plan.iterations)
   end
@@ -147,8 +141,12 @@ end
 function Workers:next(timeout)
   local is_done, sampler, index = pcall(parallel.wait_any, self.running, { timeout = timeout })
   if not is_done then
-    local failed = self.running[tonumber(tostring(sampler):match("wait_any: worker (%d+)"))]
-    self:fail(self.tasks[failed], sampler)
+    local position, cause = failed_worker(sampler)
+    if not position then
+      error(sampler, 0)
+    end
+    local place = self:place_of(self.tasks[self.running[position]])
+    check.fail(self.shards.caller, "%s: %s", place, cause)
   elseif not sampler then
     return nil
   end
