@@ -4,7 +4,8 @@ local native = require("sgbl.native.derived")
 
 local deriving = {}
 
----A derived model is of its base's kind, and the kind's own methods work on the base.
+---A derived model is of its base's kind, and the kind's own methods work on the base, unless
+---it has `methods_take_derived`.
 ---@param model sgbl.Model
 ---@return sgbl.ModelKind
 function deriving.kind_from(model)
@@ -13,9 +14,10 @@ function deriving.kind_from(model)
   end
   local kind = { base = model, label = "from " .. model.kind.label, methods = {} }
   for name, method in pairs(model.kind.methods or {}) do
-    kind.methods[name] = function(_, ...)
-      return method(model, ...)
-    end
+    kind.methods[name] = model.kind.methods_take_derived and method
+      or function(_, ...)
+        return method(model, ...)
+      end
   end
   return setmetatable(kind, { __index = model.kind })
 end
