@@ -8,8 +8,8 @@ local spikes = require("sgbl.mcmc.spikes")
 
 local methods = {}
 
-local SPIKES = "shards of a spike-and-slab model do not combine to its posterior: coefficients that "
-  .. "no shard finds alone are pulled to 0. Use sgbl.distributed.ep"
+local SPIKES = "shards of a spike-and-slab model do not combine to its posterior: coefficients "
+  .. "that no shard finds alone are pulled to 0. Use sgbl.distributed.ep"
 
 ---@param least number
 ---@param most number

@@ -1,29 +1,19 @@
 ---What the distributed drivers share: this rank's shards, their samplers, and the exchange of one
 ---value a shard. Every rank must make the same calls of `shards.open` and `collect`.
-local array = require("sgbl.array")
+local agree = require("sgbl.distributed.agree")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
 local interrupt = require("sgbl.native.interrupt")
-local log = require("sgbl.log")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")
 local runtime = require("sgbl.native.runtime")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
-local sorted_keys = require("sgbl.sorted_keys")
 local split = require("sgbl.model.split")
 
 local shards = {}
-
-local PROBED_ROWS = 1000
-local OTHER_DATA = "rank %d has other data than rank 0 (%d rows and %d). Give every rank the same "
-  .. "model, or let each load its own part by data = function(j, m)"
-local FIX_LEVELS = "Give sgbl.load the same option `levels` for every file"
-local OTHER_CODES = 'the files code column "%s" differently: shard %d has %s, but shard 1 has %s. '
-  .. "If the model uses it, the result is wrong. "
-  .. FIX_LEVELS
 
 ---The options that every driver has.
 shards.rules = {
@@ -36,18 +26,6 @@ shards.rules = {
 
 ---The rule of the option `shards`.
 shards.rule = split.rule
-
----A warning that all ranks list and rank 0 prints.
----@param warnings string[]
----@param format string
----@param ... any
-function shards.warn(warnings, format, ...)
-  if cluster.is_root then
-    log.warn(warnings, format, ...)
-  else
-    log.quietly(log.warn, warnings, format, ...)
-  end
-end
 
 ---Takes apart an error of `sgbl.parallel`.
 ---@param problem any
@@ -126,8 +104,8 @@ function Shards:collect(values)
   return all
 end
 
----Calls `compute(j, model)` for each of this rank's shards, and collects the results. An error names
----its shard.
+---Calls `compute(j, model)` for each of this rank's shards, and collects the results. An error
+---names its shard.
 ---@generic T
 ---@param compute fun(j: integer, model: sgbl.Model): T
 ---@return T[]
@@ -201,7 +179,8 @@ function shards.sampler_table(caller, given)
   return options
 end
 
----Checks the option `sampler`. The result has `method`, and the driver may fill in `warmup`, `draws` and the like.
+---Checks the option `sampler`. The result has `method`, and the driver may fill in
+---`warmup`, `draws` and the like.
 ---@param caller string
 ---@param model sgbl.Model
 ---@param given? string|table
@@ -219,91 +198,6 @@ function shards.sampler_options(caller, model, given)
 end
 
 shards.sampler_rule = check.either(check.string, check.table)
-
----@param seed sgbl.Seed
----@return string
-local function seed_text(seed)
-  return type(seed) == "table" and "{ " .. table.concat(seed, ", ") .. " }" or tostring(seed)
-end
-
----Rank 0 draws the seed if there is none.
----@param caller string
----@param seed? sgbl.Seed
----@param count integer
----@param checkpoint? string
----@return sgbl.Seed
-local function agree_on_job(caller, seed, count, checkpoint)
-  local given = seed and seed_text(seed) or "none"
-  seed = cluster.is_root and require("sgbl.checkpoint").seed(caller, checkpoint, seed) or seed
-  local jobs = cluster.allgather({ given = given, seed = seed, count = count })
-  for index, job in ipairs(jobs) do
-    if job.count ~= jobs[1].count then
-      local text = "rank %d has %d shards, but rank 0 has %d"
-      check.fail(caller, text, index - 1, job.count, jobs[1].count)
-    elseif job.given ~= jobs[1].given then
-      check.fail(
-        caller,
-        "rank %d has seed %s, but rank 0 has %s",
-        index - 1,
-        job.given,
-        jobs[1].given
-      )
-    end
-  end
-  return jobs[1].seed
-end
-
----Codes that lost their levels on the way to the model may or may not be used by it.
----@param self sgbl.Shards
----@param facts { read_levels: table<string, string> }[]
-local function warn_of_codes(self, facts)
-  for _, column in ipairs(sorted_keys(facts[1].read_levels)) do
-    local first = facts[1].read_levels[column]
-    for j, fact in ipairs(facts) do
-      if (fact.read_levels[column] or first) ~= first then
-        shards.warn(self.warnings, OTHER_CODES, column, j, fact.read_levels[column], first)
-        break
-      end
-    end
-  end
-end
-
----@param self sgbl.Shards
-local function agree_on_models(self)
-  local facts = self:map(function(_, model)
-    local read_levels = class.kind_of(model).read_levels or {}
-    return { rows = model.rows, meaning = class.meaning(model), read_levels = read_levels }
-  end)
-  self.sizes = {}
-  for j, fact in ipairs(facts) do
-    self.sizes[j] = fact.rows
-    for _, name in ipairs(sorted_keys(rules.join(facts[1].meaning, fact.meaning))) do
-      local first, this = facts[1].meaning[name], fact.meaning[name]
-      if first ~= this then
-        local text = "the shards differ in %s: shard %d has %s, but shard 1 has %s%s"
-        local advice = name:find("^the levels") and ". " .. FIX_LEVELS or ""
-        check.fail(self.caller, text, name, j, this or "none", first or "none", advice)
-      end
-    end
-  end
-  warn_of_codes(self, facts)
-end
-
----Ranks that each read their own file into a plain model would each split only that file.
----@param caller string
----@param model sgbl.Model
-local function agree_on_data(caller, model)
-  local rows = array.linspace(1, model.rows, math.min(model.rows + 1, PROBED_ROWS)):round()
-  local x = require("sgbl.native.model").random_point(model, 0, 1, 0.1)
-  local probes = cluster.allgather({ rows = model.rows, value = (model:log_likelihood(x, rows)) })
-  local tolerance = model.storage == "float" and 1e-4 or 1e-9
-  for index, probe in ipairs(probes) do
-    local gap = math.abs(probe.value - probes[1].value)
-    if probe.rows ~= probes[1].rows or gap > tolerance * (1 + math.abs(probe.value)) then
-      check.fail(caller, OTHER_DATA, index - 1, probe.rows, probes[1].rows)
-    end
-  end
-end
 
 ---@param self sgbl.Shards
 ---@param model any
@@ -326,7 +220,7 @@ local function shard_maker(self, model, how)
   split.rows(caller, how, 1, model.rows)
   split.check_partition(caller, how, model.rows)
   if cluster.size > 1 then
-    agree_on_data(caller, model)
+    agree.on_data(caller, model)
   end
   return function(j)
     return class.shard(caller, model, j, how)
@@ -345,13 +239,16 @@ function shards.open(caller, model, how, seed, checkpoint)
   self.warnings = {}
   setmetatable(self, Shards)
   local make_shard = shard_maker(self, model, how)
-  self.seed = agree_on_job(caller, seed, self.count, checkpoint)
+  self.seed = agree.on_job(caller, seed, self.count, checkpoint)
   for j in cluster.shards(self.count) do
     self.numbers[#self.numbers + 1] = j
     self.models[j] = make_shard(j)
   end
   self.model = self.model or self.models[self.numbers[1]]
-  agree_on_models(self)
+  agree.on_models(self)
+  if sharded.rule.accepts(model) then
+    agree.warn_of_copies(self)
+  end
   return self
 end
 

@@ -30,6 +30,10 @@ local NEEDS_NO_ROWS = {
   unpack = true,
 }
 
+local USUAL_METHODS =
+  { constrain = true, unconstrain = true, unpack = true, log_prior = true, predict = true }
+local NO_SHARD = "the model's `data` is a function: load a shard by model:shard(j, m) first"
+
 local DATA = check.either(check.table, check.array)
 local COLUMNS = check.rule("a table with X and y", check.table.accepts)
 
@@ -37,7 +41,11 @@ local COLUMNS = check.rule("a table with X and y", check.table.accepts)
 ---@return any
 function ShardedModel:__index(key)
   local shard = rawget(self, "latest")
-  if not (shard and (NEEDS_NO_ROWS[key] or (shard.kind.methods or {})[key])) then
+  if not shard and USUAL_METHODS[key] then
+    return function()
+      check.fail("ShardedModel:" .. key, NO_SHARD)
+    end
+  elseif not (shard and (NEEDS_NO_ROWS[key] or (shard.kind.methods or {})[key])) then
     return ShardedModel[key]
   elseif type(shard[key]) ~= "function" then
     return shard[key]
@@ -81,7 +89,7 @@ function sharded.stand_in(caller, model, count)
   if not sharded.rule.accepts(model) then
     return model
   elseif not (model.latest or count) then
-    check.fail(caller, "the model's `data` is a function: load a shard by model:shard(j, m) first")
+    check.fail(caller, NO_SHARD)
   end
   return model.latest or model:shard(require("sgbl.cluster").rank % count + 1, count)
 end

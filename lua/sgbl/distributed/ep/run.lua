@@ -8,6 +8,7 @@ local moments = require("sgbl.distributed.moments")
 local posterior = require("sgbl.distributed.posterior")
 local rules = require("sgbl.mcmc.rules")
 local shards = require("sgbl.distributed.shards")
+local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.ep"
 
@@ -110,7 +111,7 @@ end
 function Run:finish()
   local q = self:posterior()
   for _, warning in ipairs(q.warnings) do
-    shards.warn({}, "%s", warning)
+    warn({}, "%s", warning)
   end
   self.shards:add_warnings(q.warnings)
   return q
