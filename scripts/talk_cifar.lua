@@ -78,6 +78,6 @@ runs[#runs + 1] = curves:run("Adam", {
 })
 
 curves:show({
-  curves:panel("At equal time, given a core each", runs, "iteration"),
+  curves:panel("With a core for each worker", runs, "iteration"),
   curves:panel("At equal work", runs, "steps"),
 })

@@ -62,6 +62,6 @@ local methods = {
 
 curves:show({
   curves:panel(("SNEP on %d workers"):format(workers), intervals, "iteration"),
-  curves:panel("At equal time, given a core each", methods, "iteration"),
+  curves:panel("With a core for each worker", methods, "iteration"),
   curves:panel("At equal work", methods, "steps"),
 })

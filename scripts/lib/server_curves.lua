@@ -78,7 +78,8 @@ end
 function Curves:measure(name, settings, checkpoint, path)
   local rows = path and fs.exists(checkpoint) and fs.exists(path) and sgbl.load(path).rows or {}
   local given = join(settings, { seed = self.options.seed, checkpoint = checkpoint })
-  given.method, given.on_step_every = nil, math.max(settings.iterations // self.options.points, 1)
+  given.method, given.on_step_every =
+    nil, math.max(self.options.iterations // self.options.points, 1)
   function given.on_step(iteration, current)
     while rows[1] and rows[#rows].iteration >= iteration do
       rows[#rows] = nil
@@ -127,15 +128,17 @@ end
 ---@param x "iteration"|"steps"
 ---@return table
 function Curves:panel(title, curves, x)
-  local series, ends = {}, {}
+  local series, ends, highest = {}, {}, 0
   for place, rows in ipairs(curves) do
     series[place] = { x = {}, y = {}, label = rows[1].run }
     for index, row in ipairs(rows) do
       if x == "steps" or row.iteration <= self.options.iterations then
         series[place].x[index], series[place].y[index], ends[place] = row[x], row.error, row.error
+        highest = math.max(highest, row.error)
       end
     end
   end
+  local top = 2 * sgbl.vector(ends):max() - sgbl.vector(ends):min() / 2
   local part = self.options.validation > 0 and "validation" or "test"
   return {
     "lines",
@@ -143,7 +146,7 @@ function Curves:panel(title, curves, x)
     title = title,
     xlabel = x == "steps" and "steps of all workers" or "steps of each worker",
     ylabel = part .. " error (%)",
-    yrange = { nil, 2 * sgbl.vector(ends):max() - 0.5 * sgbl.vector(ends):min() + 0.5 },
+    yrange = { nil, top > 0 and top < highest and top or nil },
   }
 end
 
