@@ -12,7 +12,7 @@ local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
 ---@param options table
 ---@return string
 local function format_of(options)
-  local named = registry.name_of(options.file)
+  local named = registry.name_of(options.file) or ""
   if options.format or named == "ldac" or named == "uci" or IS_MATRIX[named] then
     return options.format or named
   end

@@ -41,7 +41,7 @@ end
 local function reading_options(text)
   local chunk = load("return { " .. text .. " }", "--read", "t", {})
   local ok, options = pcall(chunk or error)
-  if ok and options[1] == nil and next(options) then
+  if ok and type(options) == "table" and options[1] == nil and next(options) then
     return options
   end
   return nil, ([[--read takes options such as 'missing = { "?" }, skip = 2', not %s]]):format(text)
