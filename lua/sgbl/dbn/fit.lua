@@ -92,7 +92,7 @@ local function plan_layer(caller, layers, level, whole, shared)
   local chosen = recipe.choose(caller, model.of(caller, rbm), plan)
   if type(chosen.optimizer) ~= "function" then
     choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
-      return recipe.optimizer_defaults(chosen, name)
+      return recipe.optimizer_defaults(chosen, rbm.hidden, name)
     end)
   end
   plan.validation = plan.validation

@@ -93,7 +93,7 @@ return function(caller, rbm, given_data, options)
   chosen.seed = checkpoint.seed(caller, chosen.checkpoint, chosen.seed)
 
   local optimizer = choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
-    return recipe.optimizer_defaults(chosen, name)
+    return recipe.optimizer_defaults(chosen, own.hidden, name)
   end)
   -- A checkpoint either replaces the biases or is refused, which should leave them alone.
   local resumes = chosen.checkpoint and fs.exists(chosen.checkpoint)

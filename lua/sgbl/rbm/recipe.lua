@@ -83,6 +83,9 @@ local FOR_CHAINS =
 ---hidden layer overfits, which L1 curbs best, and its chains mix in fewer sweeps.
 local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
 local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
+---A short run takes longer steps, so as to go as far as one of this many updates for each hidden
+---unit. Small layers bear long steps worse than large ones.
+local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
 ---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
 local CURVATURES = { binary = 1, categorical = 1, spin = 4, gaussian = 8 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
@@ -146,10 +149,19 @@ function recipe.chain_options(chosen, data)
   return options
 end
 
+---@param hidden integer
+---@param iterations integer
+---@return number
+local function centered_weight_rate(hidden, iterations)
+  local stretch = UPDATES_PER_UNIT * math.min(hidden, MOST_UNITS_COUNTED) / iterations
+  return SSD_WEIGHT_RATE * math.min(math.max(stretch, 1), LARGEST_STRETCH)
+end
+
 ---@param chosen table
+---@param hidden_units integer
 ---@param name string of the optimizer
 ---@return table
-function recipe.optimizer_defaults(chosen, name)
+function recipe.optimizer_defaults(chosen, hidden_units, name)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
     weight_decay = { weights = chosen.weight_decay },
@@ -164,8 +176,9 @@ function recipe.optimizer_defaults(chosen, name)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
     local rate = check.fraction.accepts(momentum) and 1 - momentum or 1
+    local weight_rate = chosen.centered and centered_weight_rate(hidden_units, chosen.iterations)
     defaults.learning_rate = {
-      weights = rate * (chosen.centered and SSD_WEIGHT_RATE or 1) / (visible * hidden),
+      weights = rate * (weight_rate or 1) / (visible * hidden),
       visible_bias = rate / visible,
       hidden_bias = rate / hidden,
     }
