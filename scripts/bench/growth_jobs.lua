@@ -126,7 +126,9 @@ add("factorization, ratings", 100000, function(count)
     duplicates = "mean",
   })
   return function()
-    sgbl.models.matrix_factorization({ seed = 1 }):fit(ratings, { method = "map", epochs = 10 })
+    sgbl.models
+      .matrix_factorization({ seed = 1 })
+      :fit(ratings, { method = "map", epochs = 5, batch_size = 200, seed = 2 })
   end
 end)
 
@@ -137,7 +139,7 @@ for _, method in ipairs({ "consensus", "semiparametric", "weierstrass", "median"
       shards[shard] = rng:normal(draws, 5)
     end
     return function()
-      sgbl.combine[method](shards)
+      sgbl.combine[method](shards, method ~= "consensus" and { seed = 1 } or nil)
     end
   end)
 end

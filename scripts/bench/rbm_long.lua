@@ -1,6 +1,6 @@
 -- sgbl's side of rbm_long.py. Usage: sgbl rbm_long.lua MNIST_FOLDER
----The shortest run tried that reached the target on the last 10,000 training images.
-local UPDATES = 3000
+---The shortest run, in steps of 500, that reached the target.
+local UPDATES = 2500
 
 local data = sgbl.datasets.mnist({ dir = arg[1], binarize = "stochastic", seed = 1 })
 local commands = {}

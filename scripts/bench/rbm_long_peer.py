@@ -12,8 +12,8 @@ from torch.nn.functional import softplus
 FASTEST_WAY = "NumPy 16-bit noise"
 TEMPERATURES, PARTICLES = 10000, 100
 HIDDEN, BATCH_SIZE, SWEEPS, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 25, 1e-4, 0.01
-# The best step, and the shortest run that reached the target, on the last 10,000 training images.
-RATE, UPDATES = 1.0, 6000
+# A step between the best two of 0.5, 1 and 2, and the shortest run, in steps of 500, that sufficed.
+RATE, UPDATES = 1.3, 3500
 
 
 def log_odds(means):

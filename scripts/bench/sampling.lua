@@ -40,6 +40,6 @@ else
   for _, summary in pairs(draws:summary()) do
     fewest = math.min(fewest, summary.ess_bulk)
   end
-  local totals = draws:matrix():sum({ over = "cols" }) --[[@as sgbl.Array]]
+  local totals = draws:matrix():sum({ over = "columns" }) --[[@as sgbl.Array]]
   print(fewest / seconds, fewest, totals:mean(), totals:sd())
 end

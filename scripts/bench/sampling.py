@@ -25,7 +25,7 @@ MOST_STANDARD_ERRORS = 5
 
 
 def output_of(*command):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True).stdout
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout
 
 
 def seconds_of(*command):

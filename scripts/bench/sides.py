@@ -72,4 +72,4 @@ def argument_parser(description):
 
 def spread(values):
     """The median, then the lowest and the highest."""
-    return f"{statistics.median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
+    return f"{statistics.median(values):.5g} ({min(values):.5g} to {max(values):.5g})"

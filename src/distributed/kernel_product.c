@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/prefetch.h"
 #include "distributed/distance.h"
 #include "sgbl/combine.h"
 #include "sgbl/memory.h"
@@ -26,7 +27,7 @@ typedef struct {
     const sgbl_array *surprises; /* NULL while the chain follows the nonparametric product */
     size_t dimension;
     sgbl_rng rng;
-    size_t *picks;
+    size_t *picks, *proposals;
     double *sum;
     double *moves; /* accepted, for each shard */
 } pick_chain;
@@ -47,13 +48,23 @@ static void add_up_picks(pick_chain *chain) {
     }
 }
 
+/* A proposal is drawn a sweep ahead, so that memory has time to answer. */
+static void propose(pick_chain *chain, size_t shard) {
+    const sgbl_array *draws = &chain->product->shards.draws[shard];
+    size_t row = chain->proposals[shard] = sgbl_rng_below(&chain->rng, draws->rows);
+    sgbl_will_read(draw_at(draws, row), chain->dimension * sizeof(double));
+    if (chain->surprises)
+        __builtin_prefetch((const double *)chain->surprises[shard].data + row);
+}
+
 static void sweep(pick_chain *chain, double bandwidth) {
     const sgbl_kernel_product *product = chain->product;
     double pull = 1 / (2 * bandwidth * bandwidth), *sum = chain->sum;
     double coupling = pull * shrinkage(chain, bandwidth) / (double)product->shards.count;
     for (size_t j = 0; j < product->shards.count; j++) {
         const sgbl_array *draws = &product->shards.draws[j];
-        size_t row = sgbl_rng_below(&chain->rng, draws->rows);
+        size_t row = chain->proposals[j];
+        propose(chain, j);
         const double *from = draw_at(draws, chain->picks[j]), *to = draw_at(draws, row);
         double gain = 0;
 #pragma omp simd reduction(+ : gain)
@@ -90,8 +101,10 @@ static sgbl_status advance(pick_chain *chain, double bandwidth, const atomic_boo
  * would draw all picks to a far tail, which no single move can leave once the kernel is narrow. */
 static sgbl_status warm_up(pick_chain *chain, const atomic_bool *stop) {
     const sgbl_kernel_product *product = chain->product;
-    for (size_t j = 0; j < product->shards.count; j++)
+    for (size_t j = 0; j < product->shards.count; j++) {
         chain->picks[j] = sgbl_rng_below(&chain->rng, product->shards.draws[j].rows);
+        propose(chain, j);
+    }
     sgbl_status status = SGBL_OK;
     for (size_t i = 0; i < product->warmup && status == SGBL_OK; i++) {
         double progress = 2 * (double)i / (double)product->warmup;
@@ -136,11 +149,13 @@ static sgbl_status run_chain(void *context, size_t index, size_t slot) {
     pick_chain chain = {.product = job->product, .dimension = job->out->cols};
     chain.rng = sgbl_rng_at(job->product->key, index, 0);
     chain.picks = sgbl_allocate(job->product->shards.count, sizeof *chain.picks);
+    chain.proposals = sgbl_allocate(job->product->shards.count, sizeof *chain.proposals);
     chain.moves = sgbl_allocate(job->product->shards.count, sizeof *chain.moves);
     chain.sum = sgbl_allocate(chain.dimension, sizeof *chain.sum);
-    bool has_memory = chain.picks && chain.moves && chain.sum;
+    bool has_memory = chain.picks && chain.proposals && chain.moves && chain.sum;
     sgbl_status status = has_memory ? fill_rows(job, &chain, index) : SGBL_ENOMEM;
     free(chain.picks);
+    free(chain.proposals);
     free(chain.moves);
     free(chain.sum);
     return status;

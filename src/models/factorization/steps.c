@@ -67,6 +67,8 @@ static size_t gather_rows(sgbl_factorizer *chain, size_t count, double time, sgb
     enum { AHEAD = 8 };
     size_t touched = 0;
     for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&chain->ratings[chain->indices[i]]);
+    for (size_t i = 0; i < count; i++)
         for (int index = 0; index < SGBL_SIDES; index++) {
             factor_side *side = &chain->sides[index];
             size_t row = chain->ratings[chain->indices[i]].index[index];
