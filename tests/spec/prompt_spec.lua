@@ -61,7 +61,7 @@ describe("the prompt on a pipe", function()
     local hints = {
       { "zeros(3)", "try sgbl.zeros" },
       { "sgbl.linspce(0, 1, 3)", "try sgbl.linspace" },
-      { "sgbl.median(X)", "try Array:median" },
+      { "sgbl.median(X)", "try Array:median or sgbl.combine.median" },
       { "X:describe()", "try A:summary()" },
       { "X.age:mean()", 'try X:column("age")' },
       { "sgbl.plot(X)", "sgbl.plot is a module; ?plot lists its functions" },

@@ -68,16 +68,9 @@ end)
 describe("the kernels", function()
   it("roll the same dice", function()
     for _, categories in ipairs({ 2, 16, 17, 32 }) do
-      local rbm, first =
-        sgbl.rbm.new({
-          visible = 35,
-          hidden = 9,
-          visible_units = "categorical",
-          categories = categories,
-          weight_sd = 2,
-          seed = 1,
-        }),
-        nil
+      local shape = { visible = 35, hidden = 9, weight_sd = 2, seed = 1 }
+      shape.visible_units, shape.categories = "categorical", categories
+      local rbm, first = sgbl.rbm.new(shape), nil
       checks.on_each_kernel(function()
         local samples = rbm:sample({ count = 10, gibbs_steps = 5, seed = 1 })
         first = first or samples

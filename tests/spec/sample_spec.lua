@@ -297,7 +297,7 @@ describe("sgbl.sample", function()
     ["draws a chain of 3 parameters do not fit.*keep = false"] = { draws = 1e12 },
     ['unknown option "stepsize".*step_size'] = { stepsize = 1 },
     ['unknown option "batch_size"'] = { method = "nuts", batch_size = 1 },
-    ['option "method", got "gibbs"'] = { method = "gibbs" },
+    ['option "method", got "slice"'] = { method = "slice" },
     ['3 unconstrained parameters as option "init", got a vector of 2'] = { init = { 1, 2 } },
     ["parameter beta%[2%] is inf"] = { init = { 1, math.huge, 1 } },
     ["not symmetric and positive definite"] = { mass = -sgbl.eye(3) },

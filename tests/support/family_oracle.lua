@@ -169,13 +169,15 @@ oracle.cases = {
     nodes = function()
       return { { 0, 1 }, { 1, 1 } }
     end,
-    statistics = { logit = {
-      "probability",
-      1,
-      function(x)
-        return { x }
-      end,
-    } },
+    statistics = {
+      logit = {
+        "probability",
+        1,
+        function(x)
+          return { x }
+        end,
+      },
+    },
   },
   categorical = {
     nodes = function()
