@@ -6,7 +6,7 @@ local sgbl = require("sgbl")
 
 local assert_fails, distributed = files.assert_fails, sgbl.distributed
 
-local DRIVERS = { "consensus", "ep" }
+local DRIVERS = { "consensus", "ep", "snep", "downpour" }
 
 local function run(driver, model, options)
   options = options or {}
@@ -91,6 +91,22 @@ describe("a driver", function()
       end)
     end
   end
+end)
+
+describe("downpour", function()
+  -- The log density is -21 (x - mode)^2 / 2, up to a constant, and the mode is 5.
+  local data = { X = sgbl.ones(20, 1), y = sgbl.ones(20) * 5.25, noise_sd = 1, prior_sd = 1 }
+  local model = sgbl.models.linear_regression(data)
+
+  it("says how far short of the mode it stopped", function()
+    local report = run("downpour", model, { init = { beta = { 1 } }, iterations = 0 })
+    posteriors.assert_warns(report, "at least 168 nats below")
+  end)
+
+  it("is silent at the mode", function()
+    local options = { optimizer = { "sgd", learning_rate = 0.2 }, iterations = 200, sync_every = 1 }
+    assert.not_matches("nats", table.concat(run("downpour", model, options).warnings))
+  end)
 end)
 
 describe("combined draws", function()

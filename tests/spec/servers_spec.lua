@@ -86,7 +86,8 @@ describe("the server", function()
     local seen = {}
     local function on_step(iteration, q)
       seen[#seen + 1] = iteration
-      return q:is_proper() and iteration < 60
+      assert.equal(iteration, q.iterations)
+      return q.member:is_proper() and iteration < 60
     end
     local q = run("snep", model, { shards = 2, on_step = on_step, on_step_every = 20 })
     assert.same({ 20, 40, 60 }, seen)
@@ -216,7 +217,7 @@ describe("the servers under mpirun", function()
       sgbl.distributed.snep(model, { shards = 2, iterations = 1e9, sampler = sampler, seed = 1 })]]
       )
       assert.are_not.equal(0, result.status)
-      assert.matches("shard 2: the chain diverged", result.stderr)
+      assert.matches("on rank 1: shard 2: the chain diverged", result.stderr)
     end
   )
 

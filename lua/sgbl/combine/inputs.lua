@@ -35,6 +35,7 @@ local function from_draws(caller, j, draws)
   local parts, model = draws_class.contents(draws)
   local values = parts.values
     or check.fail(caller, "shard %d has only running moments: keep its draws", j)
+  ---@cast values -?
   local free = parts.unconstrained
   if parts.weights and draws.count > 0 then
     local rows = pick.spaced_rows(draws)

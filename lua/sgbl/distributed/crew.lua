@@ -1,6 +1,7 @@
 ---Carries a server's orders to its workers and their reports back, whether they are threads of this
 ---rank or of another. Nothing here waits for one worker in particular.
 local cluster = require("sgbl.cluster")
+local failed_worker = require("sgbl.distributed.shards").failed_worker
 local interrupt = require("sgbl.native.interrupt")
 local parallel = require("sgbl.parallel")
 local runtime = require("sgbl.native.runtime")
@@ -38,6 +39,13 @@ local MAIL = { tag = 29000 }
 ---Threads and messages cannot be waited for at once, so a wait on threads is cut into naps, which
 ---grow with the time waited. With no other rank they serve only to notice a signal.
 local SHORTEST_NAP, LONGEST_NAP, NAP_SHARE, LONE_NAP = 5e-5, 5e-4, 1 / 16, 0.05
+
+---Rank 0 raises every failure, so one from elsewhere says where it happened.
+---@param problem any
+---@return string
+local function from_rank(problem)
+  return ("on rank %d: %s"):format(cluster.rank, problem)
+end
 
 ---@param shards integer
 ---@param workers table<integer, sgbl.ServerWorker>
@@ -93,10 +101,10 @@ function Crew:collect(seconds)
   end
   local ok, worker, index = pcall(parallel.wait_any, self.running, { timeout = seconds })
   if not ok then
-    local failed, cause = tostring(worker):match("wait_any: worker (%d+): (.*)")
-    local shard = failed and self.shard_of[self.running[tonumber(failed)]]
+    local failed, cause = failed_worker(worker)
+    local shard = failed and self.shard_of[self.running[failed]]
     local failure = shard and ("shard %d: %s"):format(shard, cause) or tostring(worker)
-    self.ready[#self.ready + 1] = { failure = failure }
+    self.ready[#self.ready + 1] = { failure = cluster.is_root and failure or from_rank(failure) }
   elseif worker then
     self:note_change(table.remove(self.running, index))
   end
@@ -188,7 +196,7 @@ function Crew:attend()
   local ok, outcome = pcall(self.relay, self)
   self:stop()
   if not ok then
-    cluster.send(0, { failure = ("rank %d: %s"):format(cluster.rank, outcome) }, MAIL)
+    cluster.send(0, { failure = from_rank(outcome) }, MAIL)
     repeat
       outcome = cluster.receive(MAIL)
     until outcome.is_dismissal

@@ -2,16 +2,21 @@
 local check = require("sgbl.check")
 local downpour_worker = require("sgbl.distributed.downpour_worker")
 local factors = require("sgbl.distributed.factors")
+local is_large = require("sgbl.distributed.snep_sampler").is_large
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
 local server = require("sgbl.distributed.server")
 local shards = require("sgbl.distributed.shards")
+local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.downpour"
 
 local RULES = rules.join(server.rules, downpour_worker.rules, { server_rate = { check.positive } })
 
----@param model sgbl.Model
+local SHORT_OF_MODE = "%s: the log density is at least %.3g nats below that of the mode: give it "
+  .. "more iterations, or another learning_rate"
+
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param given table
 ---@return sgbl.Array x
 ---@return sgbl.ServerReport
@@ -46,5 +51,12 @@ return function(model, given)
   })
   local x = outcome.position
   outcome.position, outcome.seed = nil, parts.seed
+  outcome.method, outcome.shards = "downpour", parts.count
+  parts:add_warnings(outcome.warnings)
+  -- A posterior draw lies about half a nat a parameter below the mode. No net gets that close.
+  local rise = is_large(parts.model) and 0 or factors.room_to_climb(parts, own, x)
+  if rise > #x then
+    warn(outcome.warnings, SHORT_OF_MODE, CALLER, rise)
+  end
   return x, outcome
 end

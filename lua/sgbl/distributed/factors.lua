@@ -1,6 +1,9 @@
 ---The posterior as a product of one factor a shard, and where the servers start on it.
 local array = require("sgbl.array")
+local check = require("sgbl.check")
 local cluster = require("sgbl.cluster")
+local find_fault = require("sgbl.native.model").find_fault
+local is_large = require("sgbl.distributed.snep_sampler").is_large
 local kind_of = require("sgbl.model.class").kind_of
 local laplace = require("sgbl.mcmc.laplace")
 local mode = require("sgbl.mcmc.mode")
@@ -12,7 +15,7 @@ local spikes = require("sgbl.mcmc.spikes")
 
 local factors = {}
 
-local MODE_ITERATIONS = 3000
+local MODE_ITERATIONS, TRIAL_ITERATIONS = 3000, 5
 
 ---This rank's factors by shard: the likelihood, and the prior to the shard's share of the rows.
 ---Point masses have no powers, so shard 1 takes all of a prior that has them.
@@ -45,13 +48,23 @@ function factors.point(caller, model, init, seed)
     or mode.start(model, seed)
 end
 
----The same for all ranks, which rank 0 finds on its first shard.
+---The same for all ranks, which rank 0 finds on its first shard. Every shard of a small model must
+---have a finite density there.
 ---@param parts sgbl.Shards
 ---@param init any
 ---@return sgbl.Array
 function factors.start(parts, init)
-  local model = parts.models[1]
-  return cluster.broadcast(model and factors.point(parts.caller, model, init, parts.seed))
+  local first = parts.models[1]
+  local x = cluster.broadcast(
+    first and parts:at("shard 1", factors.point, parts.caller, first, init, parts.seed)
+  )
+  for j, model in pairs(parts.models) do
+    local fault = not is_large(model) and find_fault(model, x)
+    if fault then
+      check.fail(parts.caller, "shard %d: at the start, %s", j, fault)
+    end
+  end
+  return x
 end
 
 ---@param list table[] of numbers or arrays under the same names
@@ -70,8 +83,9 @@ end
 ---@param parts sgbl.Shards
 ---@param own table<integer, sgbl.Model>
 ---@param start sgbl.Array
----@return { mode: sgbl.Array, fault: string? }
-local function find_mode(parts, own, start)
+---@param iterations integer
+---@return { mode: sgbl.Array, rise: number, fault: string? }
+local function find_mode(parts, own, start, iterations)
   local function log_density(x)
     local total = sum_of(parts:map(function(j)
       local value, gradient = own[j]:log_density(x)
@@ -93,8 +107,21 @@ local function find_mode(parts, own, start)
       return log_density(cluster.broadcast({ x = x }).x)
     end,
   })
-  local x, info = mode.climb(whole, start, MODE_ITERATIONS)
-  return cluster.broadcast({ mode = x, fault = not info.converged and "no mode was found" or nil })
+  local x, info = mode.climb(whole, start, iterations)
+  return cluster.broadcast({
+    mode = x,
+    rise = info.log_density - whole:log_density(start),
+    fault = not info.converged and "no mode was found" or nil,
+  })
+end
+
+---How much a few steps of L-BFGS raise the log density from x. The mode is at least this far above.
+---@param parts sgbl.Shards
+---@param own table<integer, sgbl.Model>
+---@param x sgbl.Array
+---@return number nats
+function factors.room_to_climb(parts, own, x)
+  return find_mode(parts, own, x, TRIAL_ITERATIONS).rise
 end
 
 ---The Laplace approximation to the posterior, and the Gaussian that each factor adds to it.
@@ -105,7 +132,7 @@ end
 ---@return sgbl.Member? whole nil if there is none
 ---@return sgbl.Member[]|string terms by shard, or why there is none
 function factors.laplace(parts, own, start, is_full)
-  local found = find_mode(parts, own, start)
+  local found = find_mode(parts, own, start, MODE_ITERATIONS)
   if found.fault then
     return nil, found.fault
   end

@@ -15,15 +15,11 @@ local worker = require("sgbl.distributed.worker")
 
 local server = {}
 
-server.rules = {
-  shards = { shards.rule, required = true },
+server.rules = join(shards.rules, {
   iterations = { check.integer_from(0, 1 << 40), default = 1000 },
   sync_every = { check.count, default = 10 },
-  on_step = { check.callback },
   on_step_every = { check.count },
-  checkpoint = { check.string },
-  checkpoint_every = { check.count },
-}
+})
 
 local MOST_REFUSALS_IN_A_ROW = 10
 
@@ -38,7 +34,7 @@ local LAGGING = 0.25
 ---@field identity table for the checkpoint
 ---@field shared sgbl.Shared doubles, changed in place on rank 0
 ---@field gain number what a change is multiplied by
----@field view fun(): any what `on_step` is shown
+---@field view fun(iteration: integer): any what `on_step` is shown
 ---@field finish fun(outcome: table) adds the result to the report, on rank 0
 ---@field after_round? fun(iteration: integer) called after every `shards` changes
 ---@field rebuild? fun(states: table[]): sgbl.Shared for arrays that must agree with the workers
@@ -199,7 +195,7 @@ local function lead(job, crew)
       if self.is_halted then
         return false
       elseif options.on_step then
-        return options.on_step(iteration, job.view())
+        return options.on_step(iteration, job.view(iteration))
       end
     end,
     checkpoint = options.checkpoint,
@@ -220,18 +216,6 @@ local function lead(job, crew)
   tally.iterations, tally.stopped, tally.seconds = result.iterations, result.stopped, result.seconds
   job.finish(tally)
   return tally
-end
-
----A warning that all ranks list and rank 0 prints.
----@param warnings string[]
----@param format string
----@param ... any
-function server.warn(warnings, format, ...)
-  if cluster.is_root then
-    log.warn(warnings, format, ...)
-  else
-    warnings[#warnings + 1] = format:format(...)
-  end
 end
 
 ---What a resumed run must share with its checkpoint.

@@ -12,13 +12,15 @@ local distributed = {}
 ---@field iterations? integer steps a worker, on average: a slow one takes fewer (default 1000)
 ---@field sync_every? integer a worker's steps between two exchanges with the server (default 10)
 ---@field seed? sgbl.Seed the order of the exchanges also varies (default: drawn and logged)
----@field on_step? fun(iteration: integer, current: any): boolean? on rank 0, with q as a member of
----`sgbl.family`, or with x; false stops the run. Workers wait for it
+---@field on_step? fun(iteration: integer, current: any): boolean? on rank 0, with the result so
+---far: q, or x; false stops the run. Workers wait for it
 ---@field on_step_every? integer iterations between its calls (default `sync_every`)
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 
 ---@class sgbl.ServerReport
+---@field method string
+---@field shards integer
 ---@field iterations integer
 ---@field steps integer[] by shard
 ---@field updates integer changes that the server added
@@ -60,7 +62,7 @@ local distributed = {}
 ---local q = sgbl.distributed.snep(model, { shards = 2, iterations = 20, seed = 1 })
 ---print(q:mean(), q:covariance(), q.steps[1])
 ---```
----@param model sgbl.Model
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param options sgbl.SnepOptions
 ---@return sgbl.Posterior
 function distributed.snep(model, options)
@@ -83,7 +85,7 @@ end
 ---local x, report = sgbl.distributed.downpour(model, { shards = 2, iterations = 50, seed = 1 })
 ---print(x, report.updates)
 ---```
----@param model sgbl.Model
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param options sgbl.DownpourOptions
 ---@return sgbl.Array x the flat unconstrained vector
 ---@return sgbl.ServerReport report

@@ -24,9 +24,6 @@ shards.rules = {
   checkpoint_every = { check.count },
 }
 
----The rule of the option `shards`.
-shards.rule = split.rule
-
 ---Takes apart an error of `sgbl.parallel`.
 ---@param problem any
 ---@return integer? position in the list of workers; nil if none of them failed
@@ -230,7 +227,7 @@ end
 ---Makes this rank's shards, and stops unless all ranks mean the same job.
 ---@param caller string
 ---@param model any a model, or one whose data is a function
----@param how sgbl.Split checked by `shards.rule`
+---@param how sgbl.Split checked by `shards.rules`
 ---@param seed? sgbl.Seed
 ---@param checkpoint? string a run without a seed takes the one that this file has
 ---@return sgbl.Shards

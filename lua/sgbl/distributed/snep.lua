@@ -13,6 +13,7 @@ local shards = require("sgbl.distributed.shards")
 local snep_sampler = require("sgbl.distributed.snep_sampler")
 local snep_worker = require("sgbl.distributed.snep_worker")
 local spikes = require("sgbl.mcmc.spikes")
+local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.snep"
 
@@ -56,7 +57,7 @@ local function find_start(parts, options)
   elseif not is_large then
     options.sampler = options.has_own_sampler and snep_sampler.options(CALLER, parts.model, "nuts")
       or options.sampler
-    server.warn(options.warnings, NO_LAPLACE, CALLER, terms)
+    warn(options.warnings, NO_LAPLACE, CALLER, terms)
   end
   local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
   local precision = options.sites == "full" and (1 / variance):diag() or 1 / variance
@@ -134,14 +135,22 @@ local function warn_of_doubts(outcome, parts, workers, power)
   outcome.mismatch = power * total.excess:norm() / math.sqrt(#total.excess)
   local drift = outcome.drift and math.max(outcome.drift.mean, outcome.drift.variance) or 0
   if math.max(drift, outcome.mismatch) > MOST_DRIFT then
-    server.warn(outcome.warnings, UNSETTLED, CALLER, drift, outcome.mismatch)
+    warn(outcome.warnings, UNSETTLED, CALLER, drift, outcome.mismatch)
   end
   if total.divergences > 0 then
-    server.warn(outcome.warnings, "%s: the samplers diverged %d times", CALLER, total.divergences)
+    warn(outcome.warnings, "%s: the samplers diverged %d times", CALLER, total.divergences)
   end
 end
 
----@param model sgbl.Model
+---@param parts sgbl.Shards
+---@param fields table
+---@return sgbl.Posterior
+local function posterior_of(parts, fields)
+  fields.method, fields.shards, fields.seed = "snep", parts.count, parts.seed
+  return posterior.new(fields, parts.model, CALLER)
+end
+
+---@param model sgbl.Model|sgbl.ShardedModel
 ---@param given table
 ---@return sgbl.Posterior
 return function(model, given)
@@ -178,7 +187,10 @@ return function(model, given)
       end
       return factors.sum_of(sites)
     end,
-    view = current,
+    view = function(iteration)
+      local fields = { member = current(), iterations = iteration, warnings = {} }
+      return posterior_of(parts, fields)
+    end,
     finish = function(outcome)
       outcome.member, outcome.drift = current(), drift_of(average)
     end,
@@ -187,6 +199,6 @@ return function(model, given)
   if not snep_sampler.is_large(parts.model) then
     warn_of_doubts(outcome, parts, workers, options.power)
   end
-  outcome.method, outcome.shards, outcome.seed = "snep", parts.count, parts.seed
-  return posterior.new(outcome, parts.model, CALLER)
+  parts:add_warnings(outcome.warnings)
+  return posterior_of(parts, outcome)
 end

@@ -45,7 +45,7 @@ end
 ---@param given? string|table
 ---@return table
 function snep_sampler.options(caller, model, given)
-  if type(given) == "string" or given and given.method ~= nil then
+  if type(given) == "string" or given and (given.method or given[1]) ~= nil then
     local options = shards.sampler_options(caller, model, given)
     for _, name in ipairs({ "draws", "thin", "init" }) do
       if options[name] ~= nil then
