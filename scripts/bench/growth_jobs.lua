@@ -77,7 +77,7 @@ end
 local function sampling_job(model, draws)
   local settings = { method = "hmc", leapfrog_steps = 7, warmup = 150, draws = draws, seed = 1 }
   return function()
-    tostring(sgbl.sample(model, settings):summary())
+    sgbl.sample(model, settings):summary()
   end
 end
 

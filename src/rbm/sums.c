@@ -64,20 +64,21 @@ static void update_by_list(const rbm_tile *tile, rbm_side side) {
  * end of the sums and of the rows; both have room for that. */
 static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    rbm_strip strip = {.wide = layer->wide, .chains = tile->count, .totals = tile->strip_totals};
+    rbm_strip strip = {.wide = layer->wide, .chains = tile->count, .before = layer->start + byte};
     strip.is_half = byte + RBM_STRIP_BYTES > layer->sum_bytes;
     const char *rows = rbm_weights_at(layer, byte, &strip.row_bytes);
-    for (size_t c = 0; c < tile->count; c++)
-        memcpy(strip.totals + c * RBM_STRIP_BYTES, layer->start + byte, RBM_STRIP_BYTES);
     for (size_t first = 0; first < layer->sources; first += RBM_GROUP) {
         strip.rows = rows + first * strip.row_bytes;
         strip.row_count = rbm_min(RBM_GROUP, layer->sources - first);
         strip.bits = tile->strip_bits + first / RBM_GROUP * tile->count;
+        /* Until the last group the totals stay side by side, where the first cache holds them. */
+        bool is_last = first + RBM_GROUP >= layer->sources;
+        strip.after = is_last ? tile->chains[0].sides[side].sums + byte : tile->strip_totals;
+        strip.after_stride = is_last ? tile->chain_bytes : RBM_STRIP_BYTES;
         tile->packed->form->kernel->add_strip(&strip);
+        strip.before = strip.after;
+        strip.before_stride = strip.after_stride;
     }
-    for (size_t c = 0; c < tile->count; c++)
-        memcpy(tile->chains[c].sides[side].sums + byte, strip.totals + c * RBM_STRIP_BYTES,
-               RBM_STRIP_BYTES);
 }
 
 static void update_by_table(const rbm_tile *tile, rbm_side side) {

@@ -52,26 +52,19 @@ static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uin
     bits[layer->words - 1] &= ~(uint64_t)0 >> (layer->words * 64 - layer->layer.units);
 }
 
-/* Returns the input that is on, of the one-hot group that starts at `first`. See die.h. */
-static size_t roll(const rbm_kernel *kernel, rbm_chain *chain, const rbm_die *die, size_t first) {
-    const rbm_temperature *temperature = chain->temperature;
-    for (;;) {
-        /* The whole part of one uniform number proposes a face, and its fraction judges it. */
-        double point = sgbl_rng_uniform(&chain->rng) * die->ends[DIE_FACES - 1];
-        size_t face = kernel->face_at(die, (int16_t)point), unit = first + face;
-        double odds = die->ends[face] - (face > 0 ? die->ends[face - 1] : 0);
-        double height = (point - (int16_t)point) * odds;
-        if (height < DIE_SURE_SHARE * (odds - 1))
-            return unit;
-        int16_t sum = ((const int16_t *)chain->sides[RBM_VISIBLE].sums)[unit];
-        double field = temperature->scale * sum + temperature->offsets[RBM_VISIBLE][unit];
-        if (height < DIE_SCALE * exp(field - die->largest_field / COIN_UNITS_PER_NAT))
-            return unit;
-    }
+/* Judges a roll exactly, and rolls again until one stands. The die's inputs start at `first`. */
+static void settle_roll(const rbm_kernel *kernel, rbm_chain *chain, const rbm_die *die,
+                        size_t first, rbm_roll *roll) {
+    const int16_t *sums = (const int16_t *)chain->sides[RBM_VISIBLE].sums + first;
+    const double *offsets = chain->temperature->offsets[RBM_VISIBLE] + first;
+    do {
+        double field = chain->temperature->scale * sums[roll->face] + offsets[roll->face];
+        if (roll->height < DIE_SCALE * exp(field - die->largest_field / COIN_UNITS_PER_NAT))
+            return;
+    } while (kernel->roll_dice(die, 1, &chain->rng, roll));
 }
 
 static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bits) {
-    enum { DICE_AT_ONCE = 32 };
     size_t faces = form->visible.categories;
     for (size_t first = 0; first < form->visible.units; first += DICE_AT_ONCE * faces) {
         rbm_die dice[DICE_AT_ONCE];
@@ -80,8 +73,14 @@ static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bi
                             chain->temperature->gain, faces,
                             rbm_min(DICE_AT_ONCE, (form->visible.units - first) / faces)};
         form->kernel->make_dice(&request, dice);
+        rbm_roll rolls[DICE_AT_ONCE];
+        uint32_t unsure = form->kernel->roll_dice(dice, request.count, &chain->rng, rolls);
+        for (; unsure; unsure &= unsure - 1) {
+            size_t k = (size_t)__builtin_ctz(unsure);
+            settle_roll(form->kernel, chain, &dice[k], first + k * faces, &rolls[k]);
+        }
         for (size_t k = 0; k < request.count; k++) {
-            size_t unit = roll(form->kernel, chain, &dice[k], first + k * faces);
+            size_t unit = first + k * faces + rolls[k].face;
             bits[unit / 64] |= (uint64_t)1 << unit % 64;
         }
     }

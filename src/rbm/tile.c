@@ -69,7 +69,9 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
         tile.real_sums = carve(from, count * hidden * sizeof *tile.real_sums);
     }
     for (size_t c = 0; c < count; c++) {
+        size_t start = from->used;
         rbm_chain chain = carve_chain(packed, widest, from);
+        tile.chain_bytes = from->used - start;
         chain.values = values ? values + c * inputs : NULL;
         if (tile.chains)
             tile.chains[c] = chain;

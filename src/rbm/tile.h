@@ -23,6 +23,7 @@ typedef struct {
     const rbm_packed *packed;
     rbm_chain *chains;
     size_t count;
+    size_t chain_bytes; /* from one chain's memory to the next one's */
     bool holds[2];
     /* Scratch for one chain at a time. */
     double *fields;

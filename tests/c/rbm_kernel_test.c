@@ -140,7 +140,6 @@ static void check_strip(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
     uint32_t bits[CHAINS];
     fill_randomly(rng, rows, sizeof rows);
     fill_randomly(rng, start, sizeof start);
-    memcpy(totals, start, sizeof totals);
     rbm_strip strip = {.rows = rows,
                        .row_bytes = ROW_BYTES,
                        .row_count = 1 + trial / 4,
@@ -148,7 +147,10 @@ static void check_strip(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial) {
                        .is_half = trial / 2 % 2,
                        .bits = bits,
                        .chains = CHAINS,
-                       .totals = totals};
+                       .before = start,
+                       .after = totals,
+                       .before_stride = RBM_STRIP_BYTES,
+                       .after_stride = RBM_STRIP_BYTES};
     for (size_t chain = 0; chain < CHAINS; chain++)
         bits[chain] = (uint32_t)(sgbl_rng_next(rng) >> (64 - strip.row_count));
     kernel->add_strip(&strip);

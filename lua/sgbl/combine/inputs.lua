@@ -33,9 +33,10 @@ end)
 ---@return sgbl.GivenShard
 local function from_draws(caller, j, draws)
   local parts, model = draws_class.contents(draws)
-  local values = parts.values
-    or check.fail(caller, "shard %d has only running moments: keep its draws", j)
-  ---@cast values -?
+  if not parts.values then
+    check.fail(caller, "shard %d has only running moments: keep its draws", j)
+  end
+  local values = assert(parts.values)
   local free = parts.unconstrained
   if parts.weights and draws.count > 0 then
     local rows = pick.spaced_rows(draws)

@@ -30,8 +30,8 @@ end
 ---@class sgbl.RegressionOptions
 ---@field X? sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed
 ---@field y? sgbl.Array responses
----@field data? fun(j: integer, m: integer): table in place of X and y: gives `{ X =, y = }` for shard
----j out of m, which makes an `sgbl.ShardedModel`
+---@field data? fun(j: integer, m: integer): table in place of X and y: gives `{ X =, y = }` for
+---shard j out of m, which makes an `sgbl.ShardedModel`
 ---@field prior_sd? number of the normal prior on each value of `beta` (default 1)
 ---@field intercept? boolean whether to add the parameter `intercept` (default false)
 ---@field intercept_sd? number of its normal prior (default 10)

@@ -81,11 +81,18 @@ SPECIALIZED uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
     return end;
 }
 
-#include "rbm/kernels/loops.h"
-
 static __m256i load(const void *memory) {
     return _mm256_loadu_si256(memory);
 }
+
+SPECIALIZED size_t face_at(const int16_t *ends, int16_t point) {
+    __m256i points = _mm256_set1_epi16(point);
+    __m256i is_past = _mm256_packs_epi16(_mm256_cmpgt_epi16(load(ends), points),
+                                         _mm256_cmpgt_epi16(load(ends + 16), points));
+    return DIE_FACES - (size_t)__builtin_popcount((uint32_t)_mm256_movemask_epi8(is_past));
+}
+
+#include "rbm/kernels/loops.h"
 
 /* With __m256i for the running sums, GCC keeps each in two registers and runs out of them. */
 typedef uint16_t narrow_sums __attribute__((vector_size(32)));
@@ -180,10 +187,11 @@ SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide, size_t vec
             }
         }
 
-    __m256i *totals = (__m256i *)strip.totals;
-    for (size_t chain = 0; chain < strip.chains; chain++, totals += STRIP_VECTORS) {
+    for (size_t chain = 0; chain < strip.chains; chain++) {
+        const __m256i *before = (const __m256i *)(strip.before + chain * strip.before_stride);
+        __m256i *totals = (__m256i *)(strip.after + chain * strip.after_stride);
         size_t places = (size_t)strip.bits[chain] * sizeof tables[0][0];
-        __m256i sums[STRIP_VECTORS] = {totals[0], totals[1], totals[2], totals[3]};
+        __m256i sums[STRIP_VECTORS] = {before[0], before[1], before[2], before[3]};
 #pragma GCC unroll 8
         for (size_t nibble = 0; nibble < nibbles; nibble++) {
             size_t place = places >> 4 * nibble & 15 * sizeof tables[0][0];
@@ -321,36 +329,36 @@ static void make_dice(const rbm_dice *request, rbm_die *out) {
     const __m256i lanes = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     const __m256i is_spare[2] = {_mm256_cmpgt_epi16(lanes, constant((int)dice.faces - 1)),
                                  _mm256_cmpgt_epi16(lanes, constant((int)dice.faces - 17))};
-    for (size_t first = 0; first < dice.count * dice.faces; first += dice.faces, out++) {
-        /* The processor finds only the least unsigned value, so count down from the top. */
-        __m256i depths[2];
+    /* Two loops, since the processor cannot overlap turns that are as long as both together. */
+    __m256i depths[DICE_AT_ONCE][2];
+    for (size_t k = 0; k < dice.count; k++) {
+        /* Only the least unsigned value has an instruction, so count down from the top. */
+        __m256i drops[2];
         for (size_t half = 0; half < 2; half++) {
-            size_t unit = first + half * 16;
+            size_t unit = k * dice.faces + half * 16;
             __m256i field = field_of(dice.sums + unit, constant(dice.gain), dice.offsets + unit);
-            depths[half] =
+            drops[half] =
                 _mm256_or_si256(_mm256_sub_epi16(constant(INT16_MAX), field), is_spare[half]);
         }
-        __m256i both = _mm256_min_epu16(depths[0], depths[1]);
+        __m256i both = _mm256_min_epu16(drops[0], drops[1]);
         __m128i least = _mm_minpos_epu16(
             _mm_min_epu16(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1)));
-        out->largest_field = (int16_t)(INT16_MAX - _mm_extract_epi16(least, 0));
-
+        out[k].largest_field = (int16_t)(INT16_MAX - _mm_extract_epi16(least, 0));
+        for (size_t half = 0; half < 2; half++)
+            depths[k][half] = _mm256_sub_epi16(drops[half], _mm256_broadcastw_epi16(least));
+    }
+    for (size_t k = 0; k < dice.count; k++) {
         __m256i before = _mm256_setzero_si256();
+        out[k].edges[0] = 0;
         for (size_t half = 0; half < 2; half++) {
-            __m256i decay =
-                decay_of(_mm256_sub_epi16(depths[half], _mm256_broadcastw_epi16(least)));
-            __m256i odds = _mm256_add_epi16(_mm256_srli_epi16(decay, DIE_SHIFT), constant(1));
-            __m256i ends = running_totals(_mm256_andnot_si256(is_spare[half], odds));
-            _mm256_storeu_si256((void *)(out->ends + half * 16), _mm256_add_epi16(ends, before));
+            __m256i odds = _mm256_srli_epi16(decay_of(depths[k][half]), DIE_SHIFT);
+            odds = _mm256_andnot_si256(is_spare[half], _mm256_add_epi16(odds, constant(1)));
+            __m256i ends = running_totals(odds);
+            _mm256_storeu_si256((void *)(out[k].edges + 1 + half * 16),
+                                _mm256_add_epi16(ends, before));
             before = _mm256_permute4x64_epi64(last_of_each_half(ends), 0xFF);
         }
     }
-}
-
-static size_t face_at(const rbm_die *die, int16_t point) {
-    uint32_t is_past = sign_bits(_mm256_cmpgt_epi16(load(die->ends), constant(point)),
-                                 _mm256_cmpgt_epi16(load(die->ends + 16), constant(point)));
-    return DIE_FACES - (size_t)__builtin_popcount(is_past);
 }
 
 /* The last vector ends at the last column, overlapping the one before it if need be. */

@@ -11,9 +11,16 @@
 #define DIE_SCALE (0.985 * 1024)
 #define DIE_SURE_SHARE 0.97
 
-enum { DIE_FACES = 32, DIE_SHIFT = 5 };
+enum { DIE_FACES = 32, DIE_SHIFT = 5, DICE_AT_ONCE = 32 };
 
 typedef struct {
-    int16_t ends[DIE_FACES]; /* running totals of the odds, below 2^15; spare faces add nothing */
+    /* 0, then the running totals of the odds, which stay below 2^15. Spare faces add nothing. */
+    int16_t edges[1 + DIE_FACES];
     int16_t largest_field;
 } rbm_die;
+
+/* A proposed face, which stands if its true odds are above this uniform share of its own. */
+typedef struct {
+    size_t face;
+    double height;
+} rbm_roll;

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "rbm/kernels/die.h"
+#include "sgbl/rng.h"
 
 enum {
     RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
@@ -35,7 +36,10 @@ typedef struct {
     bool is_half;         /* only the first half of the totals is wanted */
     const uint32_t *bits; /* one word a chain */
     size_t chains;
-    char *totals; /* RBM_STRIP_BYTES a chain, aligned to 64 */
+    /* Each chain's totals before and after, aligned to 64, and the bytes from chain to chain. */
+    const char *before;
+    char *after;
+    size_t before_stride, after_stride;
 } rbm_strip;
 
 /* A quick Bernoulli draw from a coarse field y = (sum * gain >> 15) + offset, in units of
@@ -49,8 +53,8 @@ typedef struct {
     uint16_t *uniforms; /* out: the 16 random bits that each unit used */
 } rbm_draw;
 
-/* The dice of `count` units with `faces` categories each, from coarse fields as in rbm_draw.
- * Kernels may read DIE_FACES sums and offsets for each. */
+/* The dice of up to DICE_AT_ONCE units with `faces` categories each, from coarse fields as in
+ * rbm_draw. Kernels may read DIE_FACES sums and offsets for each. */
 typedef struct {
     const int16_t *sums, *offsets;
     int16_t gain;
@@ -96,8 +100,8 @@ typedef struct {
 
     void (*make_dice)(const rbm_dice *dice, rbm_die *out);
 
-    /* The face whose stretch of the running totals holds the point. */
-    size_t (*face_at)(const rbm_die *die, int16_t point);
+    /* Proposes a face of each die. Returns a mask of those that the caller must judge exactly. */
+    uint32_t (*roll_dice)(const rbm_die *dice, size_t count, sgbl_rng *rng, rbm_roll *out);
 
     /* out = start (NULL for zeros) + the combination, over at most RBM_COMBINE_COLUMNS columns.
      * `matrix` points at row `first_row`. */

@@ -1,5 +1,5 @@
 /* Plain loops that each kernel compiles for its own instruction set. The file that includes this
- * one first defines `exponentiate`, `multiply_add` and `list_word`. */
+ * one first defines `exponentiate`, `multiply_add`, `list_word` and `face_at`. */
 #pragma once
 #include <math.h>
 #include <string.h>
@@ -140,6 +140,23 @@ static void copy_band(double *out, const double *band, size_t stride, size_t wid
     }
 }
 
+static uint32_t roll_dice(const rbm_die *dice, size_t count, sgbl_rng *stream, rbm_roll *out) {
+    sgbl_rng rng = *stream;
+    uint32_t unsure = 0;
+    for (size_t k = 0; k < count; k++) {
+        /* The whole part of one uniform number proposes a face, and its fraction judges it. */
+        const int16_t *edges = dice[k].edges;
+        uint64_t point = (sgbl_rng_next(&rng) >> 16) * (uint64_t)edges[DIE_FACES];
+        size_t face = face_at(edges + 1, (int16_t)(point >> 48));
+        int64_t odds = edges[face + 1] - edges[face];
+        int64_t height = (int64_t)(point << 16 >> 16) * odds;
+        unsure |= (uint32_t)(height >= (int64_t)(DIE_SURE_SHARE * 0x1p48) * (odds - 1)) << k;
+        out[k] = (rbm_roll){face, (double)height * 0x1p-48};
+    }
+    *stream = rng;
+    return unsure;
+}
+
 static size_t count_bits(const uint64_t *bits, size_t words) {
     size_t count = 0;
     for (size_t word = 0; word < words; word++)
@@ -180,6 +197,6 @@ static void list_changes(const uint64_t *summed, const uint64_t *bits, size_t wo
 #define RBM_KERNEL(kernel_name)                                                                    \
     {                                                                                              \
         kernel_name, plan_changes, list_changes, add_rows, add_strip, draw_bits, make_dice,        \
-            face_at, combine_rows, exponentiate, count_bits, list_bits, copy_band, sigmoid,        \
+            roll_dice, combine_rows, exponentiate, count_bits, list_bits, copy_band, sigmoid,      \
             softplus_sum, fields, coarsen, measure_row, quantize, multiply_factors                 \
     }

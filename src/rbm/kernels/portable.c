@@ -20,6 +20,14 @@ static inline uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
     return end;
 }
 
+/* The face whose stretch of the running totals holds the point. */
+static inline size_t face_at(const int16_t *ends, int16_t point) {
+    size_t face = 0;
+    for (size_t a = 0; a < DIE_FACES; a++)
+        face += ends[a] <= point;
+    return face;
+}
+
 #include "rbm/kernels/loops.h"
 
 static void add_narrow_row(uint16_t *restrict sums, const uint16_t *row, size_t count, bool add) {
@@ -45,15 +53,17 @@ static void add_rows(void *sums, const void *start, const void *block, size_t ro
 }
 
 static void add_strip(const rbm_strip *strip) {
-    for (size_t chain = 0; chain < strip->chains; chain++)
+    for (size_t chain = 0; chain < strip->chains; chain++) {
+        void *totals = strip->after + chain * strip->after_stride;
+        memmove(totals, strip->before + chain * strip->before_stride, RBM_STRIP_BYTES);
         for (uint32_t bits = strip->bits[chain]; bits; bits &= bits - 1) {
-            void *totals = strip->totals + chain * RBM_STRIP_BYTES;
             const void *row = strip->rows + (size_t)__builtin_ctz(bits) * strip->row_bytes;
             if (strip->wide)
                 add_wide_row(totals, row, RBM_STRIP_BYTES / sizeof(uint32_t), true);
             else
                 add_narrow_row(totals, row, RBM_STRIP_BYTES / sizeof(uint16_t), true);
         }
+    }
 }
 
 static void fill_uniforms(rbm_noise *noise, uint16_t *uniforms, size_t count) {
@@ -101,17 +111,11 @@ static void make_dice(const rbm_dice *dice, rbm_die *out) {
         for (size_t a = 0; a < DIE_FACES; a++) {
             if (a < dice->faces)
                 total += (coin_decay((uint32_t)(largest - coarse[a])) >> DIE_SHIFT) + 1;
-            out->ends[a] = (int16_t)total;
+            out->edges[a + 1] = (int16_t)total;
         }
+        out->edges[0] = 0;
         out->largest_field = largest;
     }
-}
-
-static size_t face_at(const rbm_die *die, int16_t point) {
-    size_t face = 0;
-    for (size_t a = 0; a < DIE_FACES; a++)
-        face += die->ends[a] <= point;
-    return face;
 }
 
 static void combine_rows(double *out, const double *start, const double *matrix, size_t first_row,
