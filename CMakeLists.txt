@@ -83,6 +83,10 @@ else()
   file(REMOVE "${PROJECT_BINARY_DIR}/sgbl_mpi.so")
 endif()
 
+# Measures the processor for scripts/bench/rbm_limit.py.
+add_executable(rbm_limit scripts/bench/rbm_limit.c)
+target_compile_options(rbm_limit PRIVATE -march=native)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

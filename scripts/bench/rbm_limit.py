@@ -5,7 +5,7 @@ It also gives the SSD step's share of an update, and the time of exact log Z at 
 
 import math
 import subprocess
-import tempfile
+from pathlib import Path
 
 from sides import HERE, argument_parser
 
@@ -26,10 +26,7 @@ def least_sum_time(sources, targets, listed, first_level, second_level):
 
 def main():
     arguments = argument_parser(__doc__).parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/limit"
-        subprocess.run(["cc", "-O2", "-mavx2", HERE / "rbm_limit.c", "-o", program], check=True)
-        operation, *loads = numbers_from(program)
+    operation, *loads = numbers_from(Path(arguments.sgbl).with_name("rbm_limit"))
     print(f"ns for a vector: operation {operation:.3f}, L1 {loads[0]:.3f}, L2 {loads[1]:.3f}")
 
     lua = [arguments.sgbl, HERE / "rbm_limit.lua", arguments.data]
