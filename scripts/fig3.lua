@@ -19,6 +19,7 @@ for _, optimizer in ipairs(options.optimizers) do
   local look = paper.OPTIMIZERS[optimizer]
   local train =
     { x = options.hidden, y = {}, label = look.label, color = look.color, style = "both" }
+  train.dash = "solid"
   local test = { x = options.hidden, y = {}, color = look.color, dash = "dashed" }
   for index, hidden in ipairs(options.hidden) do
     local curve = Curve.new(hidden, optimizer, options.iterations)
