@@ -33,7 +33,7 @@ local function rbm_job(method, rows, visible, hidden)
   local data = repeated(distinct:to("bits"), rows)
   local rbm = sgbl.rbm.new({ visible = visible, hidden = hidden, seed = 2 })
   local settings = { batch_size = 100, gibbs_steps = 25, evaluate_every = false, seed = 3 }
-  settings.iterations = rows // 200
+  settings.iterations, settings.method = rows // 200, "pcd"
   return function()
     rbm[method](rbm, data, method == "fit" and settings or nil)
   end

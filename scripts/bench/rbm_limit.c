@@ -7,7 +7,7 @@
 
 typedef uint16_t vector __attribute__((vector_size(32)));
 
-enum { ROW = 8, TURNS = 10000000, TRIES = 5, FIRST_LEVEL_ROWS = 64, SECOND_LEVEL_ROWS = 1024 };
+enum { ROW = 8, TURNS = 10000000, TRIES = 25, FIRST_LEVEL_ROWS = 64, SECOND_LEVEL_ROWS = 1024 };
 
 static vector rows[SECOND_LEVEL_ROWS][ROW];
 static volatile uint16_t sink;

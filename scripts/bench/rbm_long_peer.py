@@ -16,19 +16,15 @@ HIDDEN, BATCH_SIZE, SWEEPS, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 25, 1e-4, 0.01
 RATE, UPDATES = 1.3, 3500
 
 
-def log_odds(means):
-    return np.log(means + 1e-4) - np.log(1 - means + 1e-4)
-
-
 class Commands:
     def anneal(self, path, seed):
         torch.manual_seed(int(seed))
         with np.load(path) as file:
-            base = log_odds(file["means"]).astype(np.float32)
+            base = torch.tensor(file["means"]).float().logit(1e-4)
             case = [file[name].astype(np.float32) for name in PARAMETERS]
         peer = Torch(FASTEST_WAY, 1)
         peer.start([*case, np.zeros((PARTICLES, len(base)), np.float32)])
-        w, b, v, h, base = peer.w, peer.b, peer.v, peer.h, torch.tensor(base)
+        w, b, v, h = peer.w, peer.b, peer.v, peer.h
 
         start = time.perf_counter()
         gap, step = peer.c - base, 1 / (TEMPERATURES - 1)
@@ -55,7 +51,7 @@ class Commands:
         offsets = rows.mean(0)
         weights = 0.01 * torch.randn(rows.shape[1], HIDDEN)
         peer = Torch(FASTEST_WAY, SWEEPS)
-        first = [weights, log_odds(offsets), torch.zeros(HIDDEN), rows[:BATCH_SIZE]]
+        first = [weights, offsets.logit(1e-4), torch.zeros(HIDDEN), rows[:BATCH_SIZE]]
         peer.start([values.numpy() for values in first])
         w, c, b, v = peer.w, peer.c, peer.b, peer.v
         hidden_offsets = torch.zeros(HIDDEN)

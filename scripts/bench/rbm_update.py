@@ -32,12 +32,12 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "25": Case("mnist", 25, 50, 25, 1000, 30),
-    "100": Case("mnist", 100, 200, 25, 1000, 8),
+    "25": Case("mnist", 25, 50, 25, 1000, 150),
+    "100": Case("mnist", 100, 200, 25, 1000, 25),
     "500": Case("mnist", 500, 1000, 25, 100, 3),
-    "dense": Case("dense", 100, 200, 25, 0, 8, ("PyTorch",)),
-    "potts": Case("potts", 100, 200, 25, 0, 6, ("PyTorch",)),
-    "pcd1": Case("mnist", 500, 100, 1, 200, 30),
+    "dense": Case("dense", 100, 200, 25, 0, 15, ("PyTorch",)),
+    "potts": Case("potts", 100, 200, 25, 0, 8, ("PyTorch",)),
+    "pcd1": Case("mnist", 500, 100, 1, 200, 40),
 }
 
 
@@ -99,7 +99,7 @@ def measure(everyone, name, arguments, folder):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES), help="(default all)")
-    parser.add_argument("--rounds", type=int, choices=range(3, 100), default=5, metavar="N")
+    parser.add_argument("--rounds", type=int, choices=range(3, 100), default=7, metavar="N")
     parser.add_argument("--fresh", action="store_true", help="time an untrained model")
     arguments = parser.parse_args()
 

@@ -16,6 +16,7 @@ from sampling_data import a9a_laplace, lagged_arK, read_a9a, read_posteriordb, r
 PREFIX = Path(sys.prefix).with_name("cmdstan")
 CMDSTAN, PROGRAMS = PREFIX / "bin/cmdstan", PREFIX / "sgbl-programs"
 FLAGS = ["STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", "STAN_CPP_OPTIMS=true"]
+A9A_STEP = 0.45
 
 
 def compile_model(name, folder):
@@ -82,11 +83,11 @@ def nuts(data_folder, name):
             folder = Path(temporary)
             arguments = ["sample", f"num_warmup={warmup}", f"num_samples={length}"]
             if name == "a9a":
-                # Like NumPyro it gets the mode and its curvature free, and tunes only its step.
+                # Like NumPyro it gets the mode and its curvature free, and here a step as well.
                 mode, covariance = a9a_laplace(data_folder)
                 metric = write_json(folder / "metric.json", {"inv_metric": covariance})
-                arguments += ["adapt", f"init_buffer={warmup}", "term_buffer=0", "window=0"]
-                arguments += ["algorithm=hmc", "metric=dense_e", f"metric_file={metric}"]
+                arguments += ["adapt", "engaged=0", "algorithm=hmc", f"stepsize={A9A_STEP}"]
+                arguments += ["metric=dense_e", f"metric_file={metric}"]
                 arguments += [f"init={write_json(folder / 'init.json', {'beta': mode})}"]
             elif name != "eight_schools":
                 arguments += ["algorithm=hmc", "metric=dense_e"]

@@ -2,7 +2,7 @@
 
   consensus  NUTS on a logistic regression with 14,000 rows and 20 coefficients
   ep         5 iterations on one with 5,000 rows
-  snep       500 steps a worker on a 784-500-300-10 net, with an exchange every 10
+  snep       1,000 steps a worker on a 784-500-300-10 net, with an exchange every 10
 
 Every job has two shards of generated data. `serial` runs it on one thread. `apart` runs two such
 processes at once, which shows what this machine's second core is worth. The last two columns are the
@@ -77,8 +77,8 @@ def main():
     )
     parser.add_argument("--sgbl", default="build/sgbl")
     parser.add_argument("--data", help="not used: the data is generated")
-    parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--snep-steps", type=int, default=500, help="more hide its set-up")
+    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--snep-steps", type=int, default=1000, help="more hide its set-up")
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="which to run (default all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.methods) - set(METHODS):

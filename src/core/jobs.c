@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "core/cores.h"
 #include "core/quiet_thread.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
@@ -59,7 +60,9 @@ static void *run_queue(void *unused) {
     for (sgbl_job *job = first_queued(); job; job = first_queued()) {
         job->stage = SGBL_JOB_RUNNING;
         pthread_mutex_unlock(&lock);
+        sgbl_take_core();
         sgbl_job_run(job, &job->stop);
+        sgbl_give_back_core();
         pthread_mutex_lock(&lock);
         retire(job);
     }

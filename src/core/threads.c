@@ -13,6 +13,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "core/cores.h"
+
 /* Waking a sleeping thread takes longer than a small update, so idle threads first watch. */
 enum { WATCH_NANOSECONDS = 300000 };
 
@@ -177,8 +179,22 @@ static void run_on_pool(loop *work) {
     pthread_mutex_unlock(&pool.lock);
 }
 
+static atomic_size_t cores_taken;
+static _Thread_local bool has_core;
+
+void sgbl_take_core(void) {
+    cores_taken++;
+    has_core = true;
+}
+
+void sgbl_give_back_core(void) {
+    cores_taken--;
+    has_core = false;
+}
+
 sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
     size_t slots = pool.threads;
+    slots -= smaller(slots, cores_taken - has_core);
     if (count < 2 || slots < 2 || atomic_flag_test_and_set(&pool.busy)) {
         sgbl_status status = SGBL_OK;
         for (size_t index = 0; index < count && status == SGBL_OK; index++)
