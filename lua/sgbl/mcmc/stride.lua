@@ -1,6 +1,6 @@
 ---How many steps a driver lets its chains take at a time.
 local array = require("sgbl.array")
-local clock = require("sgbl.native.runtime").clock
+local runtime = require("sgbl.native.runtime")
 
 local SECONDS_IN_STRIDE, GRADIENTS_IN_PATH = 0.3, 30
 
@@ -15,10 +15,11 @@ return function(sampler, chains)
   local rows = has_batches and array.range(plan.batch_size) or nil
   local seconds = math.huge
   for _ = 1, 2 do
-    local start = clock()
+    local start = runtime.clock()
     model:log_density(x, rows)
-    seconds = math.min(seconds, clock() - start + 1e-6)
+    seconds = math.min(seconds, runtime.clock() - start + 1e-6)
   end
-  local work = seconds * chains * (plan.is_stochastic and 2 or GRADIENTS_IN_PATH)
+  local turns = model.needs_main_thread and chains or math.ceil(chains / runtime.threads())
+  local work = seconds * turns * (plan.is_stochastic and 2 or GRADIENTS_IN_PATH)
   return math.ceil(SECONDS_IN_STRIDE / work)
 end
