@@ -27,13 +27,15 @@ end
 ---@param rows integer
 ---@param visible integer
 ---@param hidden integer
+---@param optimizer? string
 ---@return fun()
-local function rbm_job(method, rows, visible, hidden)
+local function rbm_job(method, rows, visible, hidden, optimizer)
   local distinct = rng:bernoulli(0.1, 50, visible) --[[@as sgbl.Array]]
   local data = repeated(distinct:to("bits"), rows)
   local rbm = sgbl.rbm.new({ visible = visible, hidden = hidden, seed = 2 })
   local settings = { batch_size = 100, gibbs_steps = 25, evaluate_every = false, seed = 3 }
   settings.iterations, settings.method = rows // 200, "pcd"
+  settings.optimizer = optimizer
   return function()
     rbm[method](rbm, data, method == "fit" and settings or nil)
   end
@@ -52,6 +54,10 @@ for _, method in ipairs({ "fit", "transform" }) do
     end)
   end
 end
+
+add("RBM fit by SGD, hidden units", 100, function(hidden)
+  return rbm_job("fit", 10000, 784, hidden, "sgd")
+end)
 
 ---A traced regression with varying intercepts.
 ---@param rows integer

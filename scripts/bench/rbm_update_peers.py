@@ -221,7 +221,7 @@ class Commands:
         """The ways take turns, and each keeps its best time, so compiling does not count."""
         peers = {way: self.peer_class(way, sweeps) for way in self.peer_class.WAYS}
         times = {way: [] for way in peers}
-        for _ in range(4):
+        for _ in range(15):
             for way, peer in peers.items():
                 peer.start(self.case)
                 times[way].append(time_update(peer, peer.convert(self.batches[0])))
