@@ -93,6 +93,7 @@ def agree(row, results):
 def measure(row, arguments):
     sides = contenders(row, arguments.sgbl, arguments.data)
     rounds = arguments.rounds or {"startup": 3, "a9a": 1, "rows": 3}.get(row, 5)
+    rounds = max(rounds, 2 if row == "sgld" else 1)  # its check needs a spread
     turns = [[side(seed) for side in sides.values()] for seed in range(1, rounds + 1)]
     results = {name: numpy.array(values) for name, values in zip(sides, zip(*turns))}
     ours, *peers = [statistics.median(values[:, 0]) for values in results.values()]
