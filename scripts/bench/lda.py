@@ -12,7 +12,6 @@ scores the topics' means on those by document completion.
 Without flags this runs AP at 100 topics with the same settings; --all takes some minutes.
 """
 
-import argparse
 import itertools
 import os
 import pathlib
@@ -25,6 +24,7 @@ import time
 import numpy as np
 import scipy.sparse
 import scipy.special
+from sides import argument_parser
 
 HERE = pathlib.Path(__file__).resolve().parent
 EPOCHS, BATCH_SIZE, DELAY, FORGETTING = 10, 128, 10, 0.7
@@ -179,11 +179,7 @@ def run_case(arguments, corpus, topics, settings):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--sgbl", default="build/sgbl")
-    parser.add_argument("--data", required=True, type=pathlib.Path, help="holds ap/ and kos/")
+    parser = argument_parser(__doc__)
     parser.add_argument("--corpus", nargs="+", choices=["ap", "kos"], default=["ap"])
     parser.add_argument("--topics", nargs="+", type=int, default=[100])
     parser.add_argument("--settings", nargs="+", choices=["same", "default"], default=["same"])

@@ -8,13 +8,14 @@ Both sides start from the same weights. Their log losses on test rows must agree
 and roughly after a run, whose batches and noise differ.
 """
 
-import argparse
 import os
 import pathlib
 import statistics
 import subprocess
 import sys
 import tempfile
+
+from sides import argument_parser
 
 HERE = pathlib.Path(__file__).resolve().parent
 STEPS = {"adam": 600, "sgld": 600, "convnet": 30}
@@ -53,11 +54,7 @@ def summarize(turns):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--sgbl", default="build/sgbl")
-    parser.add_argument("--data", required=True, help="the folder with mnist/ and cifar10/")
+    parser = argument_parser(__doc__)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--share", type=float, default=1, help="of the steps to run (default 1)")
     parser.add_argument("rows", nargs="*", metavar="ROW", help="which to run (default all)")

@@ -10,7 +10,6 @@
 NumPyro's compilation is not counted. It works in float32, sgbl and scikit-learn in float64.
 """
 
-import argparse
 import pathlib
 import statistics
 import subprocess
@@ -20,6 +19,7 @@ import time
 import warnings
 
 import numpy
+from sides import argument_parser
 
 HERE = pathlib.Path(__file__).resolve().parent
 COMPONENTS, ITERATIONS, PEER_STEPS, TURNS = 8, 30, 10_000, 3
@@ -102,11 +102,7 @@ def summary(seconds):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--sgbl", default="build/sgbl")
-    parser.add_argument("--data", required=True, help="the folder with posteriordb/")
+    parser = argument_parser(__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="which to run (default all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "bind/fields.h"
 #include "bind/job.h"
 #include "bind/message.h"
 #include "core/huge_pages.h"
@@ -101,11 +102,6 @@ static int cluster_set_duty(lua_State *L) {
     return 0;
 }
 
-static void set_integer(lua_State *L, const char *name, int value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, name);
-}
-
 int luaopen_sgbl_native_cluster(lua_State *L);
 int luaopen_sgbl_native_cluster(lua_State *L) {
     static const luaL_Reg functions[] = {{"send", cluster_send},
@@ -116,10 +112,10 @@ int luaopen_sgbl_native_cluster(lua_State *L) {
     luaL_newmetatable(L, MESSAGE_TYPE);
     lua_newtable(L);
     bind_set_functions(L, "sgbl.cluster.", functions);
-    set_integer(L, "rank", sgbl_cluster_rank());
-    set_integer(L, "size", sgbl_cluster_size());
-    set_integer(L, "ANY", SGBL_ANY);
-    set_integer(L, "MAX_TAG", SGBL_MAX_TAG);
-    set_integer(L, "COLLECTIVE_TAG", SGBL_COLLECTIVE_TAG);
+    bind_set_integer(L, "rank", sgbl_cluster_rank());
+    bind_set_integer(L, "size", sgbl_cluster_size());
+    bind_set_integer(L, "ANY", SGBL_ANY);
+    bind_set_integer(L, "MAX_TAG", SGBL_MAX_TAG);
+    bind_set_integer(L, "COLLECTIVE_TAG", SGBL_COLLECTIVE_TAG);
     return 1;
 }

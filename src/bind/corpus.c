@@ -1,6 +1,7 @@
 /* sgbl.native.corpus. Vocabularies travel as lists of words. */
 #include "sgbl/corpus.h"
 
+#include "bind/fields.h"
 #include "bind/io.h"
 #include "io/input.h"
 
@@ -87,18 +88,13 @@ static int corpus_close(lua_State *L) {
     return 0;
 }
 
-static void set_integer(lua_State *L, const char *name, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, name);
-}
-
 static void push_facts(lua_State *L, sgbl_corpus_facts facts) {
     lua_newtable(L);
-    set_integer(L, "rows", facts.documents);
-    set_integer(L, "cols", facts.words);
-    set_integer(L, "blocks", facts.blocks);
-    set_integer(L, "filled", facts.filled);
-    set_integer(L, "checksum", facts.checksum);
+    bind_set_integer(L, "rows", (lua_Integer)facts.documents);
+    bind_set_integer(L, "cols", (lua_Integer)facts.words);
+    bind_set_integer(L, "blocks", (lua_Integer)facts.blocks);
+    bind_set_integer(L, "filled", (lua_Integer)facts.filled);
+    bind_set_integer(L, "checksum", (lua_Integer)facts.checksum);
     lua_pushnumber(L, facts.tokens);
     lua_setfield(L, -2, "tokens");
     lua_pushnumber(L, facts.unknown_tokens);

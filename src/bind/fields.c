@@ -33,3 +33,8 @@ double *bind_values_field(lua_State *L, int table, const char *name, size_t coun
                    sgbl_array_shape(array).text);
     return array->data;
 }
+
+void bind_set_integer(lua_State *L, const char *key, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}

@@ -1,4 +1,4 @@
-/* Reads the fields of a table that the Lua side of a binding keeps. Nothing is
+/* Reads and sets the fields of a table that the Lua side of a binding keeps. Nothing is
  * converted, and no metamethod runs. */
 #pragma once
 #include "bind/array_object.h"
@@ -15,3 +15,6 @@ const sgbl_array *bind_array_field(lua_State *L, int table, const char *name);
 
 /* The values of such an array, which must be `count` in number. */
 double *bind_values_field(lua_State *L, int table, const char *name, size_t count);
+
+/* Sets a field of the table on top. */
+void bind_set_integer(lua_State *L, const char *key, lua_Integer value);

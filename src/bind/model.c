@@ -1,5 +1,6 @@
 /* Evaluating any model from Lua. */
 #include "bind/array_object.h"
+#include "bind/fields.h"
 #include "bind/model_object.h"
 
 typedef enum { PRIOR, LIKELIHOOD, DENSITY } model_part;
@@ -112,11 +113,6 @@ static int model_named_outputs(lua_State *L) {
     return 1;
 }
 
-static void set_integer(lua_State *L, const char *key, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, key);
-}
-
 static void push_blocks(lua_State *L, const sgbl_layout *layout) {
     lua_newtable(L);
     for (size_t i = 0; i < layout->count; i++) {
@@ -124,10 +120,10 @@ static void push_blocks(lua_State *L, const sgbl_layout *layout) {
         lua_newtable(L);
         lua_pushstring(L, block->name);
         lua_setfield(L, -2, "name");
-        set_integer(L, "rank", (size_t)block->rank);
-        set_integer(L, "rows", block->rows);
-        set_integer(L, "cols", block->cols);
-        set_integer(L, "offset", block->offset);
+        bind_set_integer(L, "rank", block->rank);
+        bind_set_integer(L, "rows", (lua_Integer)block->rows);
+        bind_set_integer(L, "cols", (lua_Integer)block->cols);
+        bind_set_integer(L, "offset", (lua_Integer)block->offset);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
 }
@@ -136,8 +132,8 @@ static void push_blocks(lua_State *L, const sgbl_layout *layout) {
 static int model_describe(lua_State *L) {
     const sgbl_model *model = bind_check_model(L, 1);
     lua_newtable(L);
-    set_integer(L, "dimension", model->dimension);
-    set_integer(L, "rows", model->rows);
+    bind_set_integer(L, "dimension", (lua_Integer)model->dimension);
+    bind_set_integer(L, "rows", (lua_Integer)model->rows);
     lua_pushstring(L, model->storage == SGBL_FLOAT ? "float" : "double");
     lua_setfield(L, -2, "storage");
     lua_pushboolean(L, model->needs_main_thread);

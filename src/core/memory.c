@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64 };
+#include "core/prefetch.h"
 
 /* Below this the system call that tells the machine's size would cost more than the allocation. */
 static const double always_allowed = 0x1p26;
@@ -23,7 +23,8 @@ sgbl_status sgbl_check_memory(size_t count, size_t size) {
 void *sgbl_allocate(size_t count, size_t size) {
     if (sgbl_check_memory(count, size) != SGBL_OK)
         return NULL;
-    void *memory = aligned_alloc(CACHE_LINE, (count * size / CACHE_LINE + 1) * CACHE_LINE);
+    void *memory =
+        aligned_alloc(SGBL_CACHE_LINE, (count * size / SGBL_CACHE_LINE + 1) * SGBL_CACHE_LINE);
     if (!memory)
         sgbl_set_error("out of memory: could not get %zu bytes", count * size);
     return memory;

@@ -14,6 +14,7 @@
 #include <time.h>
 
 #include "core/cores.h"
+#include "core/sizes.h"
 
 /* Waking a sleeping thread takes longer than a small update, so idle threads first watch. */
 enum { WATCH_NANOSECONDS = 300000 };
@@ -157,12 +158,8 @@ static void start_helpers(size_t wanted) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static void run_on_pool(loop *work) {
-    start_helpers(smaller(work->count, work->slots) - 1);
+    start_helpers(sgbl_smaller(work->count, work->slots) - 1);
     pthread_mutex_lock(&pool.lock);
     pool.open_loop = work;
     pool.generation++;
@@ -194,7 +191,7 @@ void sgbl_give_back_core(void) {
 
 sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
     size_t slots = pool.threads;
-    slots -= smaller(slots, cores_taken - has_core);
+    slots -= sgbl_smaller(slots, cores_taken - has_core);
     if (count < 2 || slots < 2 || atomic_flag_test_and_set(&pool.busy)) {
         sgbl_status status = SGBL_OK;
         for (size_t index = 0; index < count && status == SGBL_OK; index++)
@@ -206,7 +203,7 @@ sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
     loop work = {.task = task, .context = context, .count = count, .slots = slots};
     work.failed_index = count;
     work.shares = shares;
-    work.share_count = smaller(smaller(count, slots), MOST_SHARES);
+    work.share_count = sgbl_smaller(sgbl_smaller(count, slots), MOST_SHARES);
     for (size_t i = 0; i < work.share_count; i++) {
         atomic_init(&shares[i].next, count * i / work.share_count);
         shares[i].end = count * (i + 1) / work.share_count;

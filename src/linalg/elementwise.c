@@ -1,5 +1,6 @@
 #include "sgbl/elementwise.h"
 
+#include "core/sizes.h"
 #include "sgbl/arrange.h"
 #include "sgbl/threads.h"
 
@@ -19,10 +20,6 @@ typedef struct {
     float repeated_floats[SGBL_MAX_OPERANDS][SPAN];
     bool stays_in_floats;
 } map_job;
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static bool stretch(size_t *length, size_t other) {
     if (*length == 1)
@@ -127,11 +124,11 @@ static sgbl_status map_task(void *context, size_t index, size_t slot) {
     const map_job *job = context;
     size_t first_row = index / job->tasks_across * job->task_rows;
     size_t first_col = index % job->tasks_across * TASK_ELEMENTS;
-    size_t end_row = smaller(first_row + job->task_rows, job->out.rows);
-    size_t end_col = smaller(first_col + TASK_ELEMENTS, job->out.cols);
+    size_t end_row = sgbl_smaller(first_row + job->task_rows, job->out.rows);
+    size_t end_col = sgbl_smaller(first_col + TASK_ELEMENTS, job->out.cols);
     for (size_t row = first_row; row < end_row; row++)
         for (size_t col = first_col; col < end_col; col += SPAN)
-            map_span(job, row, col, smaller(SPAN, end_col - col));
+            map_span(job, row, col, sgbl_smaller(SPAN, end_col - col));
     return sgbl_poll(job->stop);
 }
 
@@ -156,7 +153,7 @@ static void flatten_if_possible(map_job *job) {
 
 /* Floats need no detour through doubles, unless a number among the inputs is not a float. */
 static void repeat_single_inputs(map_job *job) {
-    size_t length = smaller(SPAN, job->out.cols);
+    size_t length = sgbl_smaller(SPAN, job->out.cols);
     job->stays_in_floats = job->operation->floats && job->out.storage == SGBL_FLOAT;
     for (size_t i = 0; i < job->operation->arity; i++) {
         const sgbl_array *input = &job->inputs[i];

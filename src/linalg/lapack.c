@@ -6,19 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "sgbl/arrange.h"
 #include "sgbl/memory.h"
 
 /* LAPACK counts its workspace, up to about 4 k^2 values, in an int. */
 enum { LARGEST_ORDER = 20000 };
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static sgbl_status check_input(const sgbl_array *a, const char *what) {
     size_t count = sgbl_array_count(a);
-    if (count > SGBL_MAX_DIMENSION || smaller(a->rows, a->cols) > LARGEST_ORDER)
+    if (count > SGBL_MAX_DIMENSION || sgbl_smaller(a->rows, a->cols) > LARGEST_ORDER)
         return sgbl_fail(SGBL_ETOOBIG,
                          "a %s is too large for LAPACK: the limits are %zu elements and %d for "
                          "the shorter side",
@@ -265,7 +262,7 @@ sgbl_status sgbl_eigh(const sgbl_array *a, double tolerance, double *values, dou
 
 /* The QR factors of `a` are the LQ factors of its column-major reading, transposed. */
 static sgbl_status factor_qr(const sgbl_array *a, double *work, double *q, double *r) {
-    size_t rows = a->rows, cols = a->cols, rank = smaller(rows, cols);
+    size_t rows = a->rows, cols = a->cols, rank = sgbl_smaller(rows, cols);
     lapack_int m = (lapack_int)rows, n = (lapack_int)cols, k = (lapack_int)rank;
     double *reflectors = work + rows * cols;
     sgbl_status status = status_of(LAPACKE_dgelqf(LAPACK_COL_MAJOR, n, m, work, n, reflectors));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "linalg/cursor.h"
 #include "sgbl/arrange.h"
 #include "sgbl/memory.h"
@@ -20,10 +21,6 @@ typedef struct {
     size_t inner, tile_rows, tile_cols, tiles_across;
     double *sums; /* one row of `out` for each slot */
 } product_job;
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;
@@ -62,8 +59,8 @@ static sgbl_status multiply_tile(void *context, size_t index, size_t slot) {
     const sgbl_array *out = job->out;
     size_t row = index / job->tiles_across * job->tile_rows;
     size_t col = index % job->tiles_across * job->tile_cols;
-    int m = (int)smaller(job->tile_rows, out->rows - row);
-    int n = (int)smaller(job->tile_cols, out->cols - col);
+    int m = (int)sgbl_smaller(job->tile_rows, out->rows - row);
+    int n = (int)sgbl_smaller(job->tile_cols, out->cols - col);
 
     const void *a = address(t->a, t->transpose_a, row, 0);
     const void *b = address(t->b, t->transpose_b, 0, col);
@@ -148,7 +145,7 @@ static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
     const sgbl_product_terms *t = &job->terms;
     const sgbl_array *out = job->out;
     double *sum = job->sums + slot * slot_length(out);
-    size_t end = smaller((index + 1) * SPARSE_BAND, out->rows);
+    size_t end = sgbl_smaller((index + 1) * SPARSE_BAND, out->rows);
     for (size_t row = index * SPARSE_BAND; row < end; row++) {
         sum_row_of_product(t->a, t->b, row, sum);
         for (size_t col = 0; col < out->cols && t->alpha != 1; col++)

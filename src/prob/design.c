@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/huge_pages.h"
+#include "core/prefetch.h"
 #include "sgbl/memory.h"
 
 /* The entries of one row that are not 0. */
@@ -68,7 +69,7 @@ static sgbl_status pack_rows(sgbl_design *design) {
         size_t length = design->row_start[row + 1] - design->row_start[row];
         longest = length > longest ? length : longest;
     }
-    if (design->cols > UINT8_MAX + 1 || longest >= SGBL_DESIGN_CACHE_LINE)
+    if (design->cols > UINT8_MAX + 1 || longest >= SGBL_CACHE_LINE)
         return SGBL_OK;
 
     /* A power of two, so that no row straddles two cache lines. */

@@ -6,7 +6,7 @@
 #include "prob/batch.h"
 #include "sgbl/array.h"
 
-enum { SGBL_PATTERNS_IN_GROUP = 256, SGBL_DESIGN_CACHE_LINE = 64 };
+enum { SGBL_PATTERNS_IN_GROUP = 256 };
 
 typedef struct sgbl_design {
     size_t rows, cols;

@@ -1,5 +1,6 @@
 #include <cblas.h>
 
+#include "core/prefetch.h"
 #include "prob/design.h"
 #include "prob/kernels/vectorize.h"
 
@@ -11,13 +12,13 @@ SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch b
 }
 
 /* Past this much of a row, the processor sees the pattern and fetches the rest by itself. */
-enum { MOST_PREFETCHED_BYTES = 4 * SGBL_DESIGN_CACHE_LINE };
+enum { MOST_PREFETCHED_BYTES = 4 * SGBL_CACHE_LINE };
 
 SGBL_PROB_INLINE void prefetch_bytes(const void *start, size_t size) {
     size = size < MOST_PREFETCHED_BYTES ? size : MOST_PREFETCHED_BYTES;
-    size_t lead = (uintptr_t)start % SGBL_DESIGN_CACHE_LINE;
+    size_t lead = (uintptr_t)start % SGBL_CACHE_LINE;
     __builtin_prefetch(start);
-    for (size_t at = SGBL_DESIGN_CACHE_LINE - lead; at < size; at += SGBL_DESIGN_CACHE_LINE)
+    for (size_t at = SGBL_CACHE_LINE - lead; at < size; at += SGBL_CACHE_LINE)
         __builtin_prefetch((const char *)start + at);
 }
 

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+#include "core/prefetch.h"
 #include "sgbl/threads.h"
 
-enum { CACHE_LINE = 64, MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
+enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
 
 size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
@@ -27,7 +28,7 @@ typedef struct {
 
 static void *carve(carver *from, size_t bytes) {
     size_t place = from->used;
-    from->used += rbm_round_up(bytes, CACHE_LINE);
+    from->used += rbm_round_up(bytes, SGBL_CACHE_LINE);
     return from->memory ? from->memory + place : NULL;
 }
 

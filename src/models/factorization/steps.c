@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/prefetch.h"
 #include "models/factorization/chain.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/random.h"
@@ -79,8 +80,7 @@ static size_t gather_rows(sgbl_factorizer *chain, size_t count, double time, sgb
         }
     for (size_t slot = 0; slot < touched; slot++) {
         touched_row next = chain->touched[slot + AHEAD < touched ? slot + AHEAD : slot];
-        for (size_t col = 0; col < chain->width; col += 8)
-            __builtin_prefetch(next.side->rows + next.row * chain->width + col);
+        sgbl_will_read(next.side->rows + next.row * chain->width, chain->width * sizeof(double));
         __builtin_prefetch(next.side->moved_to + next.row);
         __builtin_prefetch(next.side->exposure + next.row);
 
