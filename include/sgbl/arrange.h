@@ -4,6 +4,8 @@
 #pragma once
 #include "sgbl/array.h"
 
+SGBL_BEGIN_DECLS
+
 /* A contiguous matrix of zeros that the caller releases. `nonzeros` is the room of a sparse one.
  * On failure *out holds no memory, and may still be released. */
 sgbl_status sgbl_array_allocate(sgbl_storage storage, size_t rows, size_t cols, size_t nonzeros,
@@ -42,3 +44,5 @@ typedef struct {
     const double *values;
 } sgbl_entries;
 sgbl_status sgbl_array_from_entries(const sgbl_entries *entries, const sgbl_array *out);
+
+SGBL_END_DECLS

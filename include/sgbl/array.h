@@ -6,6 +6,8 @@
 
 #include "sgbl/status.h"
 
+SGBL_BEGIN_DECLS
+
 typedef enum {
     SGBL_DOUBLE, /* element (i, j) is data[i * stride + j] */
     SGBL_FLOAT,  /* likewise */
@@ -80,3 +82,5 @@ typedef struct {
     char text[64];
 } sgbl_shape;
 sgbl_shape sgbl_array_shape(const sgbl_array *array);
+
+SGBL_END_DECLS

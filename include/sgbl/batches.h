@@ -10,6 +10,8 @@
 
 #include "sgbl/random.h"
 
+SGBL_BEGIN_DECLS
+
 typedef struct {
     sgbl_key key;
     size_t rows;       /* 1 .. 2^31 - 1 */
@@ -28,3 +30,5 @@ size_t sgbl_batches_per_epoch(const sgbl_batches *batches);
 /* Writes the rows of one batch and returns their number, at most sgbl_batches_size. Iterations and
  * rows count from 0. */
 size_t sgbl_batches_at(const sgbl_batches *batches, uint64_t iteration, size_t *indices);
+
+SGBL_END_DECLS

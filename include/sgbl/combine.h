@@ -9,6 +9,8 @@
 #include "sgbl/rng.h"
 #include "sgbl/stop.h"
 
+SGBL_BEGIN_DECLS
+
 typedef struct {
     const sgbl_array *draws;
     size_t count;
@@ -33,7 +35,7 @@ typedef struct {
 /* Samples the product of the shards' Gaussian kernel density estimates (Neiswanger, Wang and Xing,
  * 2014). The chains fill `out` one after another, the first ones taking any rows left over.
  * `acceptance` gets, for each chain and within it each shard, the share of proposals that moved. */
-sgbl_status sgbl_sample_kernel_product(const sgbl_kernel_product *product, const atomic_bool *stop,
+sgbl_status sgbl_sample_kernel_product(const sgbl_kernel_product *product, const sgbl_stop *stop,
                                        const sgbl_array *out, double *acceptance);
 
 #define SGBL_LEAST_PAIR_ACCEPTANCE 1e-6
@@ -42,7 +44,9 @@ sgbl_status sgbl_sample_kernel_product(const sgbl_kernel_product *product, const
  * at random, and keeps the closest `acceptance` of the pairs until there are `count`. Writes their
  * row numbers, from 0, to `out`: two for each pair. */
 sgbl_status sgbl_close_pairs(const sgbl_array two_shards[2], double acceptance, sgbl_key key,
-                             const atomic_bool *stop, size_t count, size_t *out);
+                             const sgbl_stop *stop, size_t count, size_t *out);
 
 /* out[j * shards + k] is the mean of exp(-|x - y|^2 / 2) over the draws x of shard j and y of k. */
-sgbl_status sgbl_mean_kernels(sgbl_shard_draws shards, const atomic_bool *stop, double *out);
+sgbl_status sgbl_mean_kernels(sgbl_shard_draws shards, const sgbl_stop *stop, double *out);
+
+SGBL_END_DECLS

@@ -1,6 +1,9 @@
 /* Documents as word counts: from plain text, and from files that are too large to load. */
 #pragma once
 #include "sgbl/io.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 /* Words and their numbers, from 0 in the order of adding. In UTF-8 text, a word is a run of
  * letters, digits and combining marks, in lower case. Longer runs than this are passed over. */
@@ -44,7 +47,7 @@ typedef struct {
  * documents. Text needs a vocabulary, which must outlast the corpus. `words` is for LDA-C, where 0
  * stands for as many as the file uses. The caller owns *out, which is NULL on failure. */
 sgbl_status sgbl_corpus_open(const char *path, sgbl_corpus_format format, size_t words,
-                             const sgbl_vocabulary *vocabulary, const atomic_bool *stop,
+                             const sgbl_vocabulary *vocabulary, const sgbl_stop *stop,
                              sgbl_corpus **out);
 void sgbl_corpus_close(sgbl_corpus *corpus); /* accepts NULL */
 sgbl_corpus_facts sgbl_corpus_describe(const sgbl_corpus *corpus);
@@ -53,3 +56,5 @@ sgbl_corpus_facts sgbl_corpus_describe(const sgbl_corpus *corpus);
  * are no longer what they were. */
 sgbl_status sgbl_corpus_read(sgbl_corpus *corpus, const size_t *blocks, size_t count,
                              sgbl_maker *maker);
+
+SGBL_END_DECLS

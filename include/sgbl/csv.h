@@ -2,6 +2,8 @@
 #pragma once
 #include "sgbl/io.h"
 
+SGBL_BEGIN_DECLS
+
 enum { SGBL_CSV_MAX_COLUMNS = 1 << 21 };
 
 typedef struct {
@@ -51,3 +53,5 @@ sgbl_texts sgbl_csv_notes(const sgbl_csv *csv);
 /* Text that a spreadsheet would run as a formula gets an apostrophe, which reading removes. */
 sgbl_status sgbl_csv_write(sgbl_output *output, const sgbl_array *array,
                            const sgbl_csv_labels *labels, char delimiter);
+
+SGBL_END_DECLS

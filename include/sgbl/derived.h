@@ -8,6 +8,8 @@
 #pragma once
 #include "sgbl/model.h"
 
+SGBL_BEGIN_DECLS
+
 /* exp(constant + shift . x - x' precision x / 2) on the unconstrained scale. It may be improper. */
 typedef struct {
     const double *precision; /* NULL for no factor; else the diagonal, or all rows if `is_dense` */
@@ -48,3 +50,5 @@ sgbl_status sgbl_model_with_gaussian(const sgbl_model *model, sgbl_gaussian gaus
  * retains both, and is its own base. */
 sgbl_status sgbl_model_with_factor(const sgbl_model *model, const sgbl_model *factor,
                                    bool keeps_prior, sgbl_model **out);
+
+SGBL_END_DECLS

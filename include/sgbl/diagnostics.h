@@ -1,10 +1,12 @@
 /* What a set of Markov chains says about one quantity, and whether to believe it. R-hat and the
  * effective sample sizes are those of Vehtari, Gelman, Simpson, Carpenter and Buerkner (2021). */
 #pragma once
-#include <stdatomic.h>
 #include <stddef.h>
 
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 enum { SGBL_FEWEST_DRAWS = 4 };
 
@@ -42,4 +44,6 @@ typedef struct {
 /* Kernel Stein discrepancy with the kernel (1 + |x - y|^2)^(-1/2). `points` is count x dimension,
  * and `scores` holds the gradient of the target's log density at each. */
 sgbl_status sgbl_stein_discrepancy(const double *points, const double *scores, size_t count,
-                                   size_t dimension, const atomic_bool *stop, sgbl_stein *out);
+                                   size_t dimension, const sgbl_stop *stop, sgbl_stein *out);
+
+SGBL_END_DECLS

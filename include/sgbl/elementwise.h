@@ -3,6 +3,8 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
+SGBL_BEGIN_DECLS
+
 enum { SGBL_MAX_OPERANDS = 3 };
 
 typedef struct {
@@ -37,8 +39,10 @@ sgbl_status sgbl_broadcast(const sgbl_operand *operands, size_t count, sgbl_arra
 
 /* `out` is not sparse. The operands must stretch to its shape, and may overlap it in any way. */
 sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operands,
-                     const sgbl_array *out, const atomic_bool *stop);
+                     const sgbl_array *out, const sgbl_stop *stop);
 
 /* Computes only the entries that the sparse `out` already stores. Shapes are not checked. */
 void sgbl_map_stored(const sgbl_operation *operation, const sgbl_operand *operands,
                      const sgbl_array *out);
+
+SGBL_END_DECLS

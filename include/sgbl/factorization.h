@@ -6,11 +6,13 @@
  * Each column of each side has a normal prior. Ratings should have mean 0 and sd 1, which the
  * priors of learned sds assume. Users and items count from 0. */
 #pragma once
-#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "sgbl/rng.h"
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 enum { SGBL_USERS, SGBL_ITEMS, SGBL_SIDES };
 enum { SGBL_MAX_RANK = 1000 };
@@ -50,7 +52,7 @@ sgbl_status sgbl_factorizer_new(const sgbl_rating *ratings, size_t count,
 void sgbl_factorizer_free(sgbl_factorizer *chain); /* accepts NULL */
 
 /* ENUMERIC if the chain diverges, after which it is of no use. */
-sgbl_status sgbl_factorizer_run(sgbl_factorizer *chain, size_t steps, const atomic_bool *stop);
+sgbl_status sgbl_factorizer_run(sgbl_factorizer *chain, size_t steps, const sgbl_stop *stop);
 
 /* Copying the steps and the values into a chain with the same ratings and options continues the
  * run exactly. Both are the chain's own memory. */
@@ -70,3 +72,5 @@ void sgbl_factorizer_read(sgbl_factorizer *chain, const sgbl_factor_draw *draw);
  * which alone makes a variance other than 0. Indices are not checked. */
 void sgbl_factor_predict(const sgbl_factor_draw *draw, size_t rank, const sgbl_rating *pairs,
                          size_t count, double *means, double *variances);
+
+SGBL_END_DECLS

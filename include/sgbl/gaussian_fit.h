@@ -6,6 +6,9 @@
 #pragma once
 #include "sgbl/batches.h"
 #include "sgbl/model.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 /* The rows of `memory`, each of `dimension` values, all zero before the first step. */
 enum { SGBL_GAUSSIAN_FIT_MEMORY_ROWS = 10 };
@@ -31,9 +34,11 @@ typedef struct {
 /* Does steps `first` to `first + count - 1`, and writes each one's estimate of the ELBO. Where a
  * draw has no finite density and gradient, that is -infinity, and q only shrinks. */
 sgbl_status sgbl_gaussian_fit_run(const sgbl_gaussian_fit *fit, uint64_t first, size_t count,
-                                  double *elbo, const atomic_bool *stop);
+                                  double *elbo, const sgbl_stop *stop);
 
 /* log p - log q over all rows at `count` independent draws. Reads only the model, `is_full`,
  * `mean`, `scale` and `key`. */
 sgbl_status sgbl_gaussian_fit_log_ratios(const sgbl_gaussian_fit *fit, size_t count, double *ratios,
-                                         const atomic_bool *stop);
+                                         const sgbl_stop *stop);
+
+SGBL_END_DECLS

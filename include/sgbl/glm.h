@@ -2,11 +2,12 @@
  * columns x classes for softmax), then `intercept` if there is one, then `sigma` if the noise of a
  * linear model is unknown. Coefficients have independent normal priors with mean 0. */
 #pragma once
-#include <stdatomic.h>
-
 #include "sgbl/array.h"
 #include "sgbl/model.h"
 #include "sgbl/rng.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef enum {
     SGBL_GLM_LINEAR,   /* y is any number */
@@ -42,8 +43,10 @@ size_t sgbl_glm_width(const sgbl_model *model);
 /* `points` holds `count` unconstrained parameter vectors. Writes the mean, over them, of E[y] (for
  * softmax, of each class's probability), and its standard deviation: each X->rows x width. */
 sgbl_status sgbl_glm_predict(const sgbl_model *model, const sgbl_array *X, const double *points,
-                             size_t count, const atomic_bool *stop, double *mean, double *sd);
+                             size_t count, const sgbl_stop *stop, double *mean, double *sd);
 
 /* Draws one y for each point and row of X: count x X->rows. */
 sgbl_status sgbl_glm_simulate(const sgbl_model *model, const sgbl_array *X, const double *points,
-                              size_t count, sgbl_key key, const atomic_bool *stop, double *out);
+                              size_t count, sgbl_key key, const sgbl_stop *stop, double *out);
+
+SGBL_END_DECLS

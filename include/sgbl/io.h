@@ -3,7 +3,10 @@
 #pragma once
 #include "sgbl/array.h"
 #include "sgbl/rng.h"
+#include "sgbl/stop.h"
 #include "sgbl/stream.h"
+
+SGBL_BEGIN_DECLS
 
 /* `make` gives contiguous zeros with the storage and size of `shape`, with room for `nonzeros` if
  * sparse. It keeps them alive. */
@@ -29,7 +32,7 @@ typedef struct sgbl_npz sgbl_npz;
 
 /* The entries may unpack to `max_bytes`, or if that is 0 to what sgbl/stream.h allows. The caller
  * owns *out, which is NULL on failure. */
-sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const atomic_bool *stop,
+sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const sgbl_stop *stop,
                           sgbl_npz **out);
 void sgbl_npz_close(sgbl_npz *npz); /* accepts NULL */
 size_t sgbl_npz_count(const sgbl_npz *npz);
@@ -85,3 +88,5 @@ sgbl_status sgbl_ldac_read(sgbl_input *input, size_t cols, sgbl_maker *maker);
 sgbl_status sgbl_ldac_write(sgbl_output *output, const sgbl_array *counts);
 sgbl_status sgbl_uci_read(sgbl_input *input, sgbl_maker *maker);
 sgbl_status sgbl_uci_write(sgbl_output *output, const sgbl_array *counts);
+
+SGBL_END_DECLS

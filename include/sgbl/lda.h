@@ -6,6 +6,8 @@
 #include "sgbl/rng.h"
 #include "sgbl/stop.h"
 
+SGBL_BEGIN_DECLS
+
 enum {
     SGBL_LDA_MAX_TOPICS = 100000,
     SGBL_LDA_MAX_COUNT = 1000000000, /* of a word in a document */
@@ -37,26 +39,26 @@ sgbl_status sgbl_lda_check_documents(const sgbl_array *documents, bool must_be_w
 /* One step of stochastic variational inference. `scale` is the corpus's size over the batch's. */
 sgbl_status sgbl_lda_svi_step(const sgbl_lda *lda, const sgbl_array *documents,
                               sgbl_lda_local local, double scale, double rate,
-                              const atomic_bool *stop);
+                              const sgbl_stop *stop);
 
 /* The local step of batch VB. Adds the expected counts to `statistics` (words x topics, or NULL)
  * and writes the documents' part of the ELBO. `memory` (documents x topics, zeros at first, or
  * NULL) keeps each document's solution, which is taken further if a fresh start does worse. */
 sgbl_status sgbl_lda_expect(const sgbl_lda *lda, const sgbl_array *documents, sgbl_lda_local local,
-                            float *memory, double *statistics, const atomic_bool *stop,
+                            float *memory, double *statistics, const sgbl_stop *stop,
                             double *bound);
 
 /* The rest of the ELBO is minus this: the KL divergence of the topics from their prior. */
-sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const atomic_bool *stop, double *out);
+sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const sgbl_stop *stop, double *out);
 
 /* The variational mean of each document's topic proportions (documents x topics), with the topics
  * fixed at their means. */
 sgbl_status sgbl_lda_transform(const sgbl_lda *lda, const sgbl_array *documents,
-                               sgbl_lda_local local, const atomic_bool *stop, double *out);
+                               sgbl_lda_local local, const sgbl_stop *stop, double *out);
 
 /* Their posterior mean and sd by Gibbs sampling, from the later half of the sweeps. */
 sgbl_status sgbl_lda_predict(const sgbl_lda *lda, const sgbl_array *documents, size_t sweeps,
-                             sgbl_key key, const atomic_bool *stop, double *mean, double *sd);
+                             sgbl_key key, const sgbl_stop *stop, double *mean, double *sd);
 
 /* Holds each token out with probability `share`, and writes the counts that remain, one for each
  * entry of `documents`. A document's split depends only on the key and its own words. */
@@ -66,8 +68,8 @@ sgbl_status sgbl_lda_split(const sgbl_array *documents, double share, sgbl_key k
 /* Document completion: for each document, the log probability of the held-out tokens given the
  * `observed` ones, and their number. */
 sgbl_status sgbl_lda_complete(const sgbl_lda *lda, const sgbl_array *documents, double *observed,
-                              sgbl_lda_local local, const atomic_bool *stop,
-                              double *log_probability, double *tokens);
+                              sgbl_lda_local local, const sgbl_stop *stop, double *log_probability,
+                              double *tokens);
 
 typedef struct {
     double step_size; /* the variance of the noise, per unit of weight */
@@ -84,4 +86,6 @@ typedef struct {
 /* One step of stochastic-gradient Riemannian Langevin dynamics. The weights are the position: each
  * has a gamma prior, and a topic is a column over its sum. */
 sgbl_status sgbl_lda_sgrld_step(const sgbl_lda *lda, const sgbl_array *documents,
-                                const sgbl_lda_langevin *step, const atomic_bool *stop);
+                                const sgbl_lda_langevin *step, const sgbl_stop *stop);
+
+SGBL_END_DECLS

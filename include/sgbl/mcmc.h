@@ -15,6 +15,9 @@
 
 #include "sgbl/model.h"
 #include "sgbl/rng.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef struct sgbl_sampler sgbl_sampler;
 
@@ -100,7 +103,7 @@ void sgbl_sampler_free(sgbl_sampler *sampler); /* accepts NULL */
 
 /* ENUMERIC, naming the step and the parameter, if the chain diverges. After any failure the
  * sampler stands at its last good position and keeps its draws. */
-sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const atomic_bool *stop);
+sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const sgbl_stop *stop);
 
 const sgbl_model *sgbl_sampler_model(const sgbl_sampler *sampler);
 size_t sgbl_sampler_bytes(const sgbl_sampler *sampler); /* without the model's workspace */
@@ -162,3 +165,5 @@ typedef struct {
 
 const sgbl_field *sgbl_sampler_fields(sgbl_sampler *sampler, size_t *count);
 void sgbl_sampler_restored(sgbl_sampler *sampler);
+
+SGBL_END_DECLS

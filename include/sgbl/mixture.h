@@ -5,9 +5,10 @@
  *
  * Nothing is owned or kept. Results do not depend on the number of threads. */
 #pragma once
-#include <stdatomic.h>
-
 #include "sgbl/array.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef struct {
     size_t components, dimension; /* at least 1 each */
@@ -30,14 +31,16 @@ size_t sgbl_mixture_width(const sgbl_mixture *mixture);
 /* Gives each row its best responsibilities. Writes their statistics, laid out as above, and the
  * rows' part of the ELBO. */
 sgbl_status sgbl_mixture_local_step(const sgbl_mixture *mixture, const sgbl_array *data,
-                                    double *statistics, double *bound, const atomic_bool *stop);
+                                    double *statistics, double *bound, const sgbl_stop *stop);
 
 /* KL(approximation, prior), which the ELBO subtracts. */
 sgbl_status sgbl_mixture_divergence(const sgbl_mixture *mixture, double *divergence,
-                                    const atomic_bool *stop);
+                                    const sgbl_stop *stop);
 
 /* Under the predictive law, a mixture of Student t's: the log density of each row and, unless
  * `probabilities` is NULL, a row of the probabilities of its component. */
 sgbl_status sgbl_mixture_predict(const sgbl_mixture *mixture, const sgbl_array *data,
                                  double *log_densities, double *probabilities,
-                                 const atomic_bool *stop);
+                                 const sgbl_stop *stop);
+
+SGBL_END_DECLS

@@ -1,6 +1,9 @@
 /* The mode of a model's log density on the unconstrained scale, by L-BFGS. */
 #pragma once
 #include "sgbl/model.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef struct {
     double log_density;
@@ -13,4 +16,6 @@ typedef struct {
  * when a relative change of any parameter changes the log density, relative to its size, by under
  * `tolerance` times as much. Not converging is no failure; a start that is not finite is. */
 sgbl_status sgbl_find_mode(const sgbl_model *model, double *x, size_t max_iterations,
-                           double tolerance, const atomic_bool *stop, sgbl_mode_report *report);
+                           double tolerance, const sgbl_stop *stop, sgbl_mode_report *report);
+
+SGBL_END_DECLS

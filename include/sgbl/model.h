@@ -12,12 +12,14 @@
  *
  * To write a model, start a struct with an sgbl_model and give it sgbl_model_methods. */
 #pragma once
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "sgbl/array.h"
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 /* A named part of a flat buffer: a scalar (rank 0), a vector of `rows` values (rank 1, one column)
  * or a matrix stored by row (rank 2). Blocks lie end to end. */
@@ -97,7 +99,7 @@ struct sgbl_model {
     sgbl_layout outputs;    /* the constrained parameters in that order, then generated values */
     bool needs_main_thread; /* it calls back into Lua */
     bool lists_touched;     /* log_likelihood calls sgbl_touch */
-    atomic_size_t references;
+    SGBL_ATOMIC(size_t) references;
 };
 
 /* For model writers. Fills in the offsets; `blocks` must outlive the layout. */
@@ -150,3 +152,5 @@ sgbl_status sgbl_curvature(sgbl_workspace *workspace, const void *x, double *out
 /* ENUMERIC, naming the parameter or row at fault, unless x, the log density and its gradient are
  * all finite. Meant for starting points: it allocates, and may pass over the data many times. */
 sgbl_status sgbl_check_point(sgbl_workspace *workspace, const void *x);
+
+SGBL_END_DECLS

@@ -6,11 +6,12 @@
  * channel. Unknown noise is `log_noise_sd`, one for each output. All priors are independent normals
  * with mean 0. */
 #pragma once
-#include <stdatomic.h>
-
 #include "sgbl/array.h"
 #include "sgbl/model.h"
 #include "sgbl/rng.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 enum { SGBL_NET_MAX_LAYERS = 64, SGBL_NET_MAX_CLASSES = 100000 };
 
@@ -59,4 +60,6 @@ void sgbl_net_start(const sgbl_model *model, sgbl_key key, float *x);
 
 /* Writes X->rows x outputs values: the log probability of each class, or the means. */
 sgbl_status sgbl_net_predict(const sgbl_model *model, const float *x, const sgbl_array *X,
-                             const atomic_bool *stop, double *out);
+                             const sgbl_stop *stop, double *out);
+
+SGBL_END_DECLS

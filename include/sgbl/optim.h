@@ -3,6 +3,8 @@
 #pragma once
 #include "sgbl/array.h"
 
+SGBL_BEGIN_DECLS
+
 enum { SGBL_OPTIM_MAX_ACCUMULATORS = 2 };
 
 /* One named array and what belongs to it. */
@@ -37,3 +39,5 @@ size_t sgbl_optim_workspace(const sgbl_optim_rule *rule, const sgbl_array *param
  * half a step could not be resumed. */
 sgbl_status sgbl_optim_step(const sgbl_optim_rule *rule, const sgbl_optim_settings *settings,
                             const sgbl_optim_block *blocks, size_t count, double *workspace);
+
+SGBL_END_DECLS

@@ -8,6 +8,8 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
+SGBL_BEGIN_DECLS
+
 typedef struct {
     const sgbl_array *a, *b; /* any storage; a vector counts as one column */
     bool transpose_a, transpose_b;
@@ -20,10 +22,12 @@ typedef struct {
  * EINVAL if the shapes disagree or `out` overlaps a factor. ESTOPPED leaves `out` partly written.
  */
 sgbl_status sgbl_product(const sgbl_product_terms *terms, const sgbl_array *out,
-                         const atomic_bool *stop);
+                         const sgbl_stop *stop);
 
 /* sum[j] += scale * array[row][j], in any storage. */
 void sgbl_add_scaled_row(const sgbl_array *array, size_t row, double scale, double *sum);
 
 /* `count` is at most SGBL_MAX_DIMENSION. */
 double sgbl_inner_product(const double *a, const double *b, size_t count);
+
+SGBL_END_DECLS

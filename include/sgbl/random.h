@@ -7,6 +7,8 @@
 #include "sgbl/rng.h"
 #include "sgbl/status.h"
 
+SGBL_BEGIN_DECLS
+
 /* Counts come as doubles, which hold them exactly up to here. */
 #define SGBL_MAX_RANDOM_COUNT 1e15
 
@@ -53,3 +55,5 @@ typedef struct {
 sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *table);
 void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t *out,
                      size_t count);
+
+SGBL_END_DECLS

@@ -3,6 +3,8 @@
 #pragma once
 #include "sgbl/csv.h"
 
+SGBL_BEGIN_DECLS
+
 typedef enum {
     SGBL_RATING_LIST, /* the fields are user, item and rating */
     SGBL_TITLE_LIST   /* the fields are item and title */
@@ -41,3 +43,5 @@ const char *sgbl_list_note(const sgbl_list *list);
 
 /* An empty id, a rating that is not a finite number and a row of another width are EFORMAT. */
 sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row);
+
+SGBL_END_DECLS

@@ -6,11 +6,12 @@
  * added to -E. Anything else is EINVAL, with its row and column. Results are in nats, and are the
  * same on any number of threads. After a failure, outputs hold nothing of use. */
 #pragma once
-#include <stdatomic.h>
-
 #include "sgbl/array.h"
 #include "sgbl/rng.h"
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef enum {
     SGBL_RBM_BINARY,
@@ -41,7 +42,7 @@ static inline size_t sgbl_rbm_inputs(const sgbl_rbm *rbm) {
 /* Scratch memory that is kept from call to call, for one call at a time. Calls end with ESTOPPED
  * soon after *stop (may be NULL) is set. NULL if there is no memory. */
 typedef struct sgbl_rbm_workspace sgbl_rbm_workspace;
-sgbl_rbm_workspace *sgbl_rbm_workspace_new(const atomic_bool *stop);
+sgbl_rbm_workspace *sgbl_rbm_workspace_new(const sgbl_stop *stop);
 void sgbl_rbm_workspace_free(sgbl_rbm_workspace *work); /* accepts NULL */
 size_t sgbl_rbm_workspace_bytes(const sgbl_rbm_workspace *work);
 
@@ -145,3 +146,5 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,
                               sgbl_rbm_parameters gradient, double *centered_weights);
 void sgbl_rbm_centering_shift(const sgbl_rbm *rbm, sgbl_rbm_means offsets, sgbl_rbm_means shift);
+
+SGBL_END_DECLS

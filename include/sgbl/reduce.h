@@ -3,6 +3,8 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
+SGBL_BEGIN_DECLS
+
 typedef enum {
     SGBL_OVER_ALL,    /* every element, row by row */
     SGBL_OVER_ROWS,   /* down each column */
@@ -37,7 +39,7 @@ typedef struct {
 /* Writes one value, one for each column, or one for each row. Any storage. The mean, variance and
  * quantile of nothing are NaN; its extremes are EINVAL. */
 sgbl_status sgbl_array_reduce(const sgbl_reduce_options *reduction, const sgbl_array *array,
-                              double *out, const atomic_bool *stop);
+                              double *out, const sgbl_stop *stop);
 
 /* Sorting is stable and puts NaN last in either direction. Positions start at 1. */
 typedef enum {
@@ -51,10 +53,12 @@ typedef enum {
 
 /* Rewrites contiguous doubles in place. `descending` applies to sorting. */
 sgbl_status sgbl_transform_in_place(sgbl_transform transform, sgbl_over over, bool descending,
-                                    const sgbl_array *array, const atomic_bool *stop);
+                                    const sgbl_array *array, const sgbl_stop *stop);
 
 /* The cols x cols covariance, or correlation, of the columns, in any storage. The divisor is
  * the number of rows less `ddof`. */
 sgbl_status sgbl_covariance(const sgbl_array *array, double ddof, double *out,
-                            const atomic_bool *stop);
-sgbl_status sgbl_correlation(const sgbl_array *array, double *out, const atomic_bool *stop);
+                            const sgbl_stop *stop);
+sgbl_status sgbl_correlation(const sgbl_array *array, double *out, const sgbl_stop *stop);
+
+SGBL_END_DECLS

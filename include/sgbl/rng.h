@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sgbl/linkage.h"
+
+SGBL_BEGIN_DECLS
+
 typedef struct {
     uint64_t words[2];
 } sgbl_key;
@@ -41,3 +45,5 @@ uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit);
 
 /* The same values as `count` single draws. */
 void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t *out, size_t count);
+
+SGBL_END_DECLS

@@ -1,7 +1,10 @@
 /* Alignments of biological sequences. */
 #pragma once
 #include "sgbl/array.h"
+#include "sgbl/stop.h"
 #include "sgbl/stream.h"
+
+SGBL_BEGIN_DECLS
 
 typedef struct {
     size_t count, length;
@@ -16,5 +19,7 @@ void sgbl_alignment_free(sgbl_alignment *alignment); /* accepts NULL */
 
 /* weights[i] is 1 over the number of rows, i included, that agree with row i in at least the share
  * `identity` of the columns. Codes are whole numbers from 0 to 255, in any storage. */
-sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const atomic_bool *stop,
+sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const sgbl_stop *stop,
                                   double *weights);
+
+SGBL_END_DECLS

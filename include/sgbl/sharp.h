@@ -1,15 +1,16 @@
 /* The direction of spectral descent. For a matrix U diag(s) V' it is sum(s) U V', over the singular
  * values above a cut; for a vector g it is sum(|g|) sign(g). */
 #pragma once
-#include <stdatomic.h>
-
 #include "sgbl/array.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 typedef struct {
-    double cut;              /* singular values up to this share of the largest count as zero */
-    double scale;            /* multiplies the result */
-    bool accumulate;         /* adds to `out` in place of overwriting it */
-    const atomic_bool *stop; /* may be NULL */
+    double cut;            /* singular values up to this share of the largest count as zero */
+    double scale;          /* multiplies the result */
+    bool accumulate;       /* adds to `out` in place of overwriting it */
+    const sgbl_stop *stop; /* may be NULL */
 } sgbl_sharp_options;
 
 /* The cut that suits numbers which were once rounded to this storage. */
@@ -22,3 +23,5 @@ size_t sgbl_sharp_workspace(const sgbl_array *shape);
  * gradient is finite. A result beyond the range of doubles is left for the caller to notice. */
 sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *options,
                        double *workspace, double *out);
+
+SGBL_END_DECLS

@@ -1,5 +1,8 @@
 /* Special functions that libm lacks. All may be called from any thread. */
 #pragma once
+#include "sgbl/linkage.h"
+
+SGBL_BEGIN_DECLS
 
 #define SGBL_LOG_SQRT_TWO_PI 0.91893853320467274178
 
@@ -22,3 +25,5 @@ double sgbl_log_normal_cdf(double x);
 
 /* The inverse of that distribution function, for a level above 0 and below 1. */
 double sgbl_normal_quantile(double level);
+
+SGBL_END_DECLS

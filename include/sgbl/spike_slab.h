@@ -2,6 +2,8 @@
 #pragma once
 #include "sgbl/mcmc.h"
 
+SGBL_BEGIN_DECLS
+
 /* Whether the prior, of a model that may be derived, has point masses. Gradients do not see them,
  * so only sgbl_gibbs_new samples such a model. */
 bool sgbl_has_spikes(const sgbl_model *model);
@@ -11,3 +13,5 @@ bool sgbl_has_spikes(const sgbl_model *model);
  * p coefficients not 0 it costs about p k^2, whatever the rows. The sampler holds 2 p^2 doubles.
  * The step size and the mass are ignored. */
 sgbl_sampler_constructor sgbl_gibbs_new;
+
+SGBL_END_DECLS

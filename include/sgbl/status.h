@@ -1,6 +1,9 @@
 /* How calls fail. The library never prints, exits or jumps: it returns a status and leaves a
  * message that names the cause. */
 #pragma once
+#include "sgbl/linkage.h"
+
+SGBL_BEGIN_DECLS
 
 typedef enum {
     SGBL_OK,
@@ -27,3 +30,5 @@ void sgbl_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)
  * analysis sees the status. */
 #define sgbl_fail(status, ...) (sgbl_set_error(__VA_ARGS__), (status))
 #define sgbl_out_of_memory() sgbl_fail(SGBL_ENOMEM, "out of memory")
+
+SGBL_END_DECLS

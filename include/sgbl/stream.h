@@ -1,10 +1,12 @@
 /* Reading and writing files, gzipped or not. Every message names the file. */
 #pragma once
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 /* A file may stand for SGBL_MAX_EXPANSION times its size, or SGBL_FREE_EXPANSION bytes if that is
  * more. This keeps a small file from filling the memory. */
@@ -14,7 +16,7 @@ typedef struct sgbl_input sgbl_input;
 
 /* Opens a regular file and unpacks it if it is gzipped, whatever its name. Reads return ESTOPPED
  * once *stop (may be NULL) is set. The caller owns *out, which is NULL on failure. */
-sgbl_status sgbl_input_open(const char *path, const atomic_bool *stop, sgbl_input **out);
+sgbl_status sgbl_input_open(const char *path, const sgbl_stop *stop, sgbl_input **out);
 void sgbl_input_close(sgbl_input *input); /* accepts NULL */
 
 /* *count is less than `size` only at the end. */
@@ -28,7 +30,7 @@ typedef struct sgbl_output sgbl_output;
 
 /* Starts a temporary file beside `path`, gzipped if the path ends in ".gz". A device or pipe is
  * written directly. The caller owns *out, which is NULL on failure. */
-sgbl_status sgbl_output_open(const char *path, const atomic_bool *stop, sgbl_output **out);
+sgbl_status sgbl_output_open(const char *path, const sgbl_stop *stop, sgbl_output **out);
 
 /* The first failure is remembered, and later writes do nothing. */
 void sgbl_output_write(sgbl_output *output, const void *bytes, size_t size);
@@ -38,3 +40,5 @@ sgbl_status sgbl_output_status(sgbl_output *output);
 /* Syncs the file and gives it its name. Without this, what stood at the path stays as it was. */
 sgbl_status sgbl_output_commit(sgbl_output *output);
 void sgbl_output_close(sgbl_output *output); /* accepts NULL */
+
+SGBL_END_DECLS

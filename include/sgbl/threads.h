@@ -5,6 +5,8 @@
 
 #include "sgbl/status.h"
 
+SGBL_BEGIN_DECLS
+
 enum { SGBL_MAX_THREADS = 1024 };
 
 /* The default is the number of cores this process may use. */
@@ -22,3 +24,5 @@ typedef sgbl_status (*sgbl_task)(void *context, size_t index, size_t slot);
  * and message are those of the lowest index that failed. A loop that is started while another is
  * running, as from inside a task, runs on the calling thread. */
 sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context);
+
+SGBL_END_DECLS

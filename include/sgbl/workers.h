@@ -14,6 +14,9 @@
 #include "sgbl/batches.h"
 #include "sgbl/mcmc.h"
 #include "sgbl/optim.h"
+#include "sgbl/stop.h"
+
+SGBL_BEGIN_DECLS
 
 /* exp(shift . x - x' precision x / 2). The precision is a diagonal, or all rows of a matrix. */
 typedef struct {
@@ -59,7 +62,7 @@ typedef struct {
     size_t draws;          /* sampler steps for each update, at least 1 */
 } sgbl_snep;
 
-sgbl_status sgbl_snep_run(sgbl_snep *worker, size_t updates, const atomic_bool *stop);
+sgbl_status sgbl_snep_run(sgbl_snep *worker, size_t updates, const sgbl_stop *stop);
 
 /* Gradients on the batches of one model. */
 typedef struct {
@@ -87,7 +90,7 @@ typedef struct {
     double most_noise; /* limit to the noise's sd; any finite one makes the chain too cold */
 } sgbl_fused_snep;
 
-sgbl_status sgbl_fused_snep_run(sgbl_fused_snep *worker, size_t updates, const atomic_bool *stop);
+sgbl_status sgbl_fused_snep_run(sgbl_fused_snep *worker, size_t updates, const sgbl_stop *stop);
 
 /* Descent on minus the log density, divided by `rows`. */
 typedef struct {
@@ -101,4 +104,6 @@ typedef struct {
 } sgbl_descent;
 
 /* ENUMERIC if a gradient or a step is not finite. */
-sgbl_status sgbl_descent_run(sgbl_descent *worker, size_t steps, const atomic_bool *stop);
+sgbl_status sgbl_descent_run(sgbl_descent *worker, size_t steps, const sgbl_stop *stop);
+
+SGBL_END_DECLS
