@@ -2,15 +2,14 @@
 local check = require("sgbl.check")
 local file_lock = require("sgbl.native.file_lock")
 local identity = require("sgbl.identity")
+local kind = require("sgbl.kinds.checkpoint")
 local seeds = require("sgbl.seeds")
 
 local checkpoint = {}
 
-local FORMAT = 1
 local AS_ARCHIVE = { format = "npz" }
 
 ---@class sgbl.Checkpoint
----@field checkpoint_format integer
 ---@field name string the driver that wrote it
 ---@field iterations integer how many are done
 ---@field seconds number
@@ -35,17 +34,10 @@ function checkpoint.read(caller, path)
     local cause = tostring(record):gsub("^.-sgbl%.load: ", "")
     check.fail(caller, 'cannot resume from "%s": %s', path, cause)
   end
-  local is_record = type(record) == "table"
-    and check.size.accepts(record.iterations)
-    and check.nonnegative.accepts(record.seconds)
-    and type(record.identity) == "table"
-    and type(record.objects) == "table"
-  if not is_record then
+  if getmetatable(record) ~= kind.class then
     check.fail(caller, '"%s" exists and is not a checkpoint; choose another path', path)
-  elseif record.checkpoint_format ~= FORMAT then
-    check.fail(caller, 'the checkpoint "%s" is from another version of sgbl', path)
   end
-  return record
+  return setmetatable(record, nil)
 end
 
 ---The seed that a driver should build its objects from: the user's, else the one that the
@@ -99,7 +91,11 @@ end
 ---@param stored sgbl.Checkpoint
 ---@param fresh sgbl.Checkpoint what this run would start from
 ---@param objects table<string, sgbl.Stateful>
-function checkpoint.resume(path, stored, fresh, objects)
+---@param defaults table what the run had for any entry of the identity that the record lacks
+function checkpoint.resume(path, stored, fresh, objects, defaults)
+  for entry, text in pairs(identity.of(fresh.name, defaults)) do
+    stored.identity[entry] = stored.identity[entry] or fresh.identity[entry] and text
+  end
   local differences
   if stored.name ~= fresh.name then
     differences = ("it was written by %s"):format(stored.name)
@@ -128,7 +124,6 @@ function checkpoint.fresh(name, values)
   -- A driver may pass all its options, and a resumed run is free to change these.
   texts.iterations, texts.checkpoint, texts.checkpoint_every = nil, nil, nil
   return {
-    checkpoint_format = FORMAT,
     name = name,
     iterations = 0,
     seconds = 0,
@@ -153,11 +148,11 @@ end
 ---@param record sgbl.Checkpoint
 ---@param objects table<string, sgbl.Stateful>
 function checkpoint.write(path, record, objects)
+  local stored = setmetatable(require("sgbl.deep_copy")(record), kind.class)
   for name, object in pairs(objects) do
-    record.objects[name] = checkpoint.state_of(record.name, name, object)
+    stored.objects[name] = checkpoint.state_of(record.name, name, object)
   end
-  require("sgbl.files").save(path, record, AS_ARCHIVE)
-  record.objects = {}
+  require("sgbl.files").save(path, stored, AS_ARCHIVE)
 end
 
 return checkpoint

@@ -26,6 +26,8 @@ local SECONDS_BETWEEN_CHECKPOINTS = 60
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 ---@field objects? table<string, sgbl.Stateful> all that the steps change, to save (default none)
 ---@field identity? table options and data that a resumed run must share (default none)
+---@field defaults? table for entries added to `identity` later: what a checkpoint that lacks one
+---ran with (default none)
 ---@field name? string the driver's name, for messages and in the checkpoint (default "sgbl.loop")
 ---@field label? string text before the progress bar (default: the name)
 ---@field collective? boolean all ranks run this loop in step, with one checkpoint (default false)
@@ -46,6 +48,7 @@ local RULES = {
   checkpoint_every = { check.count },
   objects = { check.table, default = {} },
   identity = { check.table, default = {} },
+  defaults = { check.table, default = {} },
   name = { check.string, default = "sgbl.loop" },
   label = { check.string },
   collective = { check.boolean, default = false },
@@ -113,7 +116,7 @@ function Run:read()
   end
   local stored = options.checkpoint and checkpoint.read(options.name, options.checkpoint)
   if stored then
-    checkpoint.resume(options.checkpoint, stored, self.record, options.objects)
+    checkpoint.resume(options.checkpoint, stored, self.record, options.objects, options.defaults)
   end
   return stored
 end

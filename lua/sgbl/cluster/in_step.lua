@@ -89,7 +89,7 @@ function InStep:give_orders(record, members)
   self.lock = checkpoint.lock(name, path)
   local stored = path and checkpoint.read(name, path)
   if stored then
-    checkpoint.resume(path, stored, record, objects)
+    checkpoint.resume(path, stored, record, objects, self.options.defaults)
     stored.objects = {}
     for index, member in ipairs(members) do
       orders[index].stored = stored

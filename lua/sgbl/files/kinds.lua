@@ -1,6 +1,7 @@
 ---What packing and unpacking agree on. In meta.json, a value that JSON cannot say is an object
 ---whose key "$" names what it is: "array", "sparse", "number", "bytes", "map" or "object".
-local kinds = { TAG = "$", MAX_DEPTH = 50 }
+---CONTAINER is the version of these rules; each kind has a `format` of its own.
+local kinds = { TAG = "$", MAX_DEPTH = 50, CONTAINER = 1 }
 
 ---A lone array and a plain table are kinds too, whose state is the value itself.
 local PLAIN = {

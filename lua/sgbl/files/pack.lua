@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local kinds = require("sgbl.files.kinds")
 local native = require("sgbl.native.numpy")
+local runtime = require("sgbl.native.runtime")
 
 local TAG = kinds.TAG
 
@@ -208,10 +209,11 @@ return function(value, sender)
   packing.caller, packing.refusal =
     sender or "sgbl.save", sender and "cannot send" or "cannot store"
   local packed = pack_value(packing, value, {})
-  if packed[TAG] == "object" then
-    packed[TAG] = nil
-    return packed, packing.entries
+  local meta = packed
+  if packed[TAG] ~= "object" then
+    local kind = check.is_array(value) and "array" or "table"
+    meta = { kind = kind, format = kinds.find(kind).format, state = packed }
   end
-  local kind = check.is_array(value) and "array" or "table"
-  return { kind = kind, format = kinds.find(kind).format, state = packed }, packing.entries
+  meta[TAG], meta.container, meta.sgbl_version = nil, kinds.CONTAINER, runtime.version
+  return meta, packing.entries
 end

@@ -8,6 +8,7 @@ local NUMBERS = { nan = math.abs(0 / 0), inf = math.huge, ["-inf"] = -math.huge 
 
 ---@class sgbl.Unpacking
 ---@field path string
+---@field writer string such as "sgbl 0.1.0"
 ---@field arrays table<string, sgbl.Array|number> the entries not yet used
 
 local unpack_value
@@ -20,6 +21,14 @@ local function expect(file, is_sound, format, ...)
   if not is_sound then
     check.fail("sgbl.load", "%s: %s", file.path, format:format(...))
   end
+end
+
+---@param file sgbl.Unpacking
+---@param what string what the file has
+---@param limit string what this release can do instead
+local function refuse_newer(file, what, limit)
+  local format = "it needs a newer sgbl: %s wrote %s, and this is sgbl %s, which %s"
+  expect(file, false, format, file.writer, what, runtime.version, limit)
 end
 
 ---Calls code that checks what came from the file, and names the file if that fails.
@@ -107,10 +116,13 @@ function tagged.object(file, packed)
   local has_both = type(kind) == "string" and math.type(format) == "integer" and format >= 1
   expect(file, has_both, "meta.json gives no kind and format")
   local stored = kinds.find(kind)
-  expect(file, stored, 'sgbl %s knows no kind "%s"; a newer sgbl may', runtime.version, kind)
+  if not stored then
+    refuse_newer(file, "the kind " .. check.describe(kind), "knows no such kind")
+  elseif format > stored.format then
+    local what = ("format %d of the kind %s"):format(format, check.describe(kind))
+    refuse_newer(file, what, "reads up to format " .. stored.format)
+  end
   ---@cast stored -?
-  local too_new = "a newer sgbl wrote this %s, in format %d; sgbl %s reads up to format %d"
-  expect(file, format <= stored.format, too_new, kind, format, runtime.version, stored.format)
   expect(file, type(packed.state) == "table", "meta.json gives no state")
   return attempt(file, kind, stored.restore, unpack_value(file, packed.state), format)
 end
@@ -124,7 +136,9 @@ function unpack_value(file, packed)
   end
   local tag = packed[kinds.TAG]
   if tag ~= nil then
-    expect(file, tagged[tag], "a value marked %s needs a newer sgbl", check.describe(tag))
+    if not tagged[tag] then
+      refuse_newer(file, "a value marked " .. check.describe(tag), "knows no such mark")
+    end
     return tagged[tag](file, packed)
   end
   local value = {}
@@ -139,5 +153,15 @@ end
 ---@param arrays table<string, sgbl.Array|number>
 ---@return any
 return function(path, meta, arrays)
-  return tagged.object({ path = path, arrays = arrays }, type(meta) == "table" and meta or {})
+  meta = type(meta) == "table" and meta or {}
+  local version = type(meta.sgbl_version) == "string" and meta.sgbl_version:match("^%d[%w.+-]*$")
+  local writer = version and "sgbl " .. version:sub(1, 40) or "an unknown version"
+  local file = { path = path, writer = writer, arrays = arrays }
+  local container = meta.container or 1
+  expect(file, check.count.accepts(container), "the container's version in meta.json is damaged")
+  if container > kinds.CONTAINER then
+    local limit = "reads up to container " .. kinds.CONTAINER
+    refuse_newer(file, ("container %d"):format(container), limit)
+  end
+  return tagged.object(file, meta)
 end

@@ -88,7 +88,7 @@ describe("NPZ", function()
       load_with_meta({ kind = "counter", format = 1, state = { weights = 0 } }).format
     )
     files.assert_fails(
-      "a newer sgbl wrote this counter, in format 3",
+      'wrote format 3 of the kind "counter"',
       load_with_meta,
       { kind = "counter", format = 3 }
     )
@@ -108,7 +108,7 @@ describe("NPZ", function()
     scratch.write("sgbl/kinds/planted.lua", "error('it ran')")
     package.path = scratch.path("?.lua")
     files.assert_fails(
-      'knows no kind "planted"',
+      'the kind "planted"',
       load_with_meta,
       { kind = "planted", format = 1, state = {} }
     )
