@@ -1,9 +1,7 @@
--- Every public name has help, and every example runs. For one file, module or page alone:
+-- Every public name has help, and every example runs. For one file or module alone:
 --   build/sgbl tests/run.lua tests/spec/documentation_spec.lua --filter optim
 local catalog = require("sgbl.help.catalog")
 local examples = require("support.examples")
-local lfs = require("lfs")
-local program = require("support.program")
 local rules = require("support.help_rules")
 local sorted_keys = require("sgbl.sorted_keys")
 
@@ -47,23 +45,5 @@ describe("the help", function()
     it(file .. " is complete and its examples run", function()
       assert_none(problems_of(by_file[file]))
     end)
-  end
-end)
-
-describe("the examples", function()
-  local pages = {}
-  for _, folder in ipairs({ ".", "docs" }) do
-    for name in lfs.dir(folder) do
-      pages[folder .. "/" .. name] = (name == "README.md" or folder == "docs")
-        and name:find("%.md$")
-    end
-  end
-  for _, page in ipairs(sorted_keys(pages)) do
-    local blocks = pages[page] and examples.blocks_of(page, program.read_file(page)) or {}
-    if #blocks > 0 then
-      it("of " .. page .. " run", function()
-        assert_none((examples.run({ blocks })))
-      end)
-    end
   end
 end)

@@ -101,11 +101,11 @@ describe("the checks of the documentation", function()
     assert.matches("takes the option size", rules.options(topic, { size = true })[1])
   end)
 
-  it("run the lua blocks of a page in order, and notice a failure or an early exit", function()
-    local page = "```lua\nlocal x = 6\n```\n```text\nnot Lua\n```\n```lua\nerror(x * 7 .. '')\n```"
-    local early_exit = { { place = "exit", line = 1, code = "os.exit(0)" } }
-    local failures = examples.run({ examples.blocks_of("page", page), early_exit })
-    assert.equal("page fails: page:8: 42", failures[1])
-    assert.matches("^exit ended the process", failures[2])
+  it("notice an example that fails or exits early", function()
+    local failing = { { place = "first", line = 1, code = "error('42', 0)" } }
+    local early_exit = { { place = "second", line = 1, code = "os.exit(0)" } }
+    local failures = examples.run({ failing, early_exit })
+    assert.equal("first fails: 42", failures[1])
+    assert.matches("^second ended the process", failures[2])
   end)
 end)

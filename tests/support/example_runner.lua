@@ -6,6 +6,7 @@ local tools = require("sgbl.prompt.tools")
 
 local results = assert(io.open(arg[2], "w"))
 results:setvbuf("no")
+io.stdout:setvbuf("no")
 
 -- Only a function's first check is of the user's options: later ones are of what it passes on.
 local check_options, has_checked = check.options, {}
@@ -21,6 +22,14 @@ end
 local keep_locals = require("sgbl.prompt.locals")
 
 local function run_block(block, variables)
+  if block.command then
+    assert(os.execute(block.command), ("the commands at line %d"):format(block.line))
+    return
+  elseif block.file then
+    local file <close> = assert(io.open(block.file, "w"))
+    assert(file:write(block.code, "\n"))
+    return
+  end
   local code = ("\n"):rep(block.line - 1) .. block.code
   assert(load(code, "=" .. block.place))
   assert(load(keep_locals(code), "=" .. block.place, "t", variables))()
@@ -33,11 +42,11 @@ for number, job in ipairs(dofile(arg[1])) do
   local variables = setmetatable({ arg = {}, who = tools.who, time = tools.time }, { __index = _G })
   for _, block in ipairs(job) do
     results:write(("started(%q)\n"):format(block.place))
+    io.stdout:write("\f") -- parts the output of the blocks
     local succeeded, message = pcall(run_block, block, variables)
     if not succeeded then
-      results:write(
-        ("failed(%q)\n"):format(block.place .. " fails: " .. tostring(message):match("[^\n]*"))
-      )
+      message = block.place .. " fails: " .. tostring(message):match("[^\n]*")
+      results:write(("failed(%q, %s)\n"):format(message, block.command ~= nil))
       break
     end
   end

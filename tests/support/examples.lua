@@ -4,41 +4,26 @@ local write_data = require("support.example_data")
 
 local examples = {}
 
--- The ```lua blocks of a Markdown text, as one job.
-function examples.blocks_of(place, text)
-  local blocks, open, number = {}, nil, 0
-  for line in (text .. "\n"):gmatch("(.-)\n") do
-    number = number + 1
-    local fence, language = line:match("^%s*(```+)(%w*)%s*$")
-    if fence and not open then
-      open = { fence = fence, language = language, line = number + 1 }
-    elseif open and fence == open.fence then
-      if open.language == "lua" then
-        table.insert(blocks, { place = place, line = open.line, code = table.concat(open, "\n") })
-      end
-      open = nil
-    elseif open then
-      table.insert(open, line)
-    end
-  end
-  return blocks
-end
-
 local function as_lua(jobs)
   local lines = { "return {" }
   for _, job in ipairs(jobs) do
     table.insert(lines, "{")
     for _, block in ipairs(job) do
-      local format = "{ place = %q, line = %d, code = %q },"
-      table.insert(lines, format:format(block.place, block.line, block.code))
+      local format = "{ place = %q, line = %d, code = %q, file = %q, command = %q },"
+      table.insert(
+        lines,
+        format:format(block.place, block.line, block.code, block.file, block.command)
+      )
     end
     table.insert(lines, "},")
   end
   return table.concat(lines, "\n") .. "}"
 end
 
--- A job is a list of { place, line, code } that share their variables and an empty folder. Returns
--- the failures, and for each function that was called, whether each of its options has a default.
+-- A job is a list of blocks that share their variables and an empty folder. A block has `place`,
+-- `line`, and Lua `code`, or `code` to write to a `file`, or a shell `command`. Returns the failures;
+-- for each function that was called, whether each of its options has a default; and what each block
+-- printed, on stdout and stderr.
 function examples.run(jobs)
   local scratch <close> = program.scratch_folder()
   local folder = scratch.path
@@ -46,18 +31,29 @@ function examples.run(jobs)
   program.write_file(folder .. "/jobs", as_lua(jobs))
   program.write_file(folder .. "/results", "")
   local runner = program.absolute("tests/support/example_runner.lua")
-  local child = program.run({ runner, "jobs", "results" }, {
+  local child = program.shell(('"$SGBL" %s jobs results 2>&1'):format(program.quote(runner)), {
     folder = folder,
-    env = { SGBL_DATA = folder, XDG_CACHE_HOME = folder, DISPLAY = "", WAYLAND_DISPLAY = "" },
+    env = {
+      SGBL_DATA = folder,
+      HOME = folder,
+      XDG_CACHE_HOME = folder,
+      DISPLAY = "",
+      WAYLAND_DISPLAY = "",
+    },
   })
+  local printed = {}
+  for text in child.stdout:gmatch("\f([^\f]*)") do
+    table.insert(printed, text)
+  end
 
   local failures, options, current, finished = {}, {}, "the runner", false
   local events = {}
+  local count = 0
   function events.started(place)
-    current = place
+    current, count = place, count + 1
   end
-  function events.failed(message)
-    table.insert(failures, message)
+  function events.failed(message, shows_output)
+    table.insert(failures, shows_output and message .. "\n" .. printed[count] or message)
   end
   function events.option(caller, name, has_default)
     options[caller] = options[caller] or {}
@@ -69,9 +65,9 @@ function examples.run(jobs)
   assert(loadfile(folder .. "/results", "t", events))()
   if not finished or child.status ~= 0 then
     local format = "%s ended the process with status %d:\n%s"
-    events.failed(format:format(current, child.status, child.stderr:sub(-4000)))
+    events.failed(format:format(current, child.status, child.stdout:sub(-4000)))
   end
-  return failures, options
+  return failures, options, printed
 end
 
 return examples

@@ -20,18 +20,23 @@ local ENVIRONMENT = {
   ASAN_OPTIONS = "detect_leaks=0",
 }
 
--- The start of a shell command, to which the program and its arguments are added. It becomes mpirun
--- under `timeout`, which passes signals on. Options: seconds, env (a table).
-function mpi.command(ranks, options)
-  options = options or {}
-  local words = { "env" }
-  for _, variables in ipairs({ ENVIRONMENT, options.env or {} }) do
+-- The environment that mpirun needs here, and any more in a table, as arguments of `env`.
+function mpi.variables(more)
+  local words = {}
+  for _, variables in ipairs({ ENVIRONMENT, more or {} }) do
     for name, value in pairs(variables) do
       table.insert(words, program.quote(name .. "=" .. value))
     end
   end
-  local format = "%s timeout --foreground -k 5 %d mpirun --oversubscribe --bind-to none -n %d"
-  return format:format(table.concat(words, " "), options.seconds or DEFAULT_SECONDS, ranks)
+  return table.concat(words, " ")
+end
+
+-- The start of a shell command, to which the program and its arguments are added. It becomes mpirun
+-- under `timeout`, which passes signals on. Options: seconds, env (a table).
+function mpi.command(ranks, options)
+  options = options or {}
+  local format = "env %s timeout --foreground -k 5 %d mpirun --oversubscribe --bind-to none -n %d"
+  return format:format(mpi.variables(options.env), options.seconds or DEFAULT_SECONDS, ranks)
 end
 
 -- Runs a shell command in which $MPIRUN stands for `mpi.command` and $SGBL for the program. Returns
