@@ -33,7 +33,7 @@ local originals = pictures:slice(1, SHOWN)
 sgbl.plot.images(
   sgbl.concat({ originals, sgbl.where(known, originals, 0.5), filled:slice(1, SHOWN) }),
   {
-    columns = SHOWN,
+    cols = SHOWN,
     colormap = "viridis",
     title = "Originals, what the RBM was shown, and what it filled in",
     file = output,

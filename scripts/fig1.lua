@@ -84,5 +84,5 @@ end
 results:print_last_rows()
 results:plot(
   panels,
-  { title = "RBMs on synthetic data", ylabel = "training log-likelihood (nats)", columns = 3 }
+  { title = "RBMs on synthetic data", ylabel = "training log-likelihood (nats)", cols = 3 }
 )

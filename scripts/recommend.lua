@@ -93,7 +93,7 @@ local function print_score(score)
   local text = "Held out: %d ratings, %d of unseen users or items. RMSE %.4f +- %.4f"
   local intervals = score.coverage
     and ("; 90%% intervals cover %.1f%%"):format(100 * score.coverage)
-  print(text:format(score.count, score.unseen, score.rmse, score.rmse_stderr) .. (intervals or ""))
+  print(text:format(score.rows, score.unseen, score.rmse, score.rmse_stderr) .. (intervals or ""))
 end
 
 ---@param options table
@@ -103,7 +103,7 @@ local function fit(options)
   local train, test = read_ratings(options), nil
   print(train)
   if options.test > 0 then
-    train, test = train:split({ test = options.test, seed = options.seed })
+    train, test = train:split({ held_out = options.test, seed = options.seed })
   end
   local model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
   local run =

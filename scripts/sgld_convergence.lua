@@ -52,7 +52,7 @@ local function errors_of(method, variants)
     errors[index] = sgbl.zeros(#times, settings.replicates)
   end
   for row, time in ipairs(times) do
-    sgbl.parallel.run(samplers, time - samplers[1].iteration)
+    sgbl.parallel.run(samplers, time - samplers[1].steps)
     for index, sampler in ipairs(samplers) do
       errors[index][row] = sampler:draws():mean("square") - 1
     end

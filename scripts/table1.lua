@@ -53,7 +53,7 @@ end
 local function add_bounds(dbn, row)
   local test, info = dbn:lower_bound(data.test, { seed = options.seed })
   local train =
-    dbn:lower_bound(data.train, { log_z = info.log_z, samples = 2, seed = options.seed })
+    dbn:lower_bound(data.train, { log_z = info.log_z, draws_per_row = 2, seed = options.seed })
   row.train_bound, row.test_bound, row.stderr = train:mean(), test:mean(), info.stderr
 end
 

@@ -102,7 +102,7 @@ results:print_last_rows("%.3g")
 results:plot(panels, {
   xlabel = "x1",
   ylabel = "x2",
-  columns = 3,
+  cols = 3,
   size = { 10, 3.4 },
   dpi = 110,
 })

@@ -210,4 +210,4 @@ panels[#panels + 1] = {
 }
 
 results:print_last_rows("%.3g")
-results:plot(panels, { logy = true, columns = 2, size = { 9, 6.5 }, dpi = 120 })
+results:plot(panels, { logy = true, cols = 2, size = { 9, 6.5 }, dpi = 120 })

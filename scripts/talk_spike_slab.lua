@@ -85,7 +85,7 @@ results:print_last_rows("%.3f")
 results:plot(panels, {
   xlabel = "coefficient",
   ylabel = "posterior mean",
-  columns = #panels,
+  cols = #panels,
   size = { 3.6 * #panels, 3.4 },
   dpi = 110,
 })

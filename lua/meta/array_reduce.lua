@@ -72,11 +72,11 @@ function Array:max(options) end
 ---The variance. It divides by n - 1, as R and Julia do; `ddof = 0` gives NumPy's.
 ---```lua
 ---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
----print(A:var(), A:var({ over = "rows" }))
+---print(A:variance(), A:variance({ over = "rows" }))
 ---```
 ---@param options? sgbl.SpreadOptions
 ---@return any result a number, or a vector if `over` is given
-function Array:var(options) end
+function Array:variance(options) end
 
 ---The standard deviation. It divides by n - 1, as R and Julia do; `ddof = 0` gives NumPy's.
 ---```lua

@@ -110,6 +110,7 @@ end
 ---longer:restore(first:state())
 ---```
 ---@param state table
+---@return sgbl.Batches self
 function Batches:restore(state)
   local caller = "Batches:restore"
   check.argument(caller, "self", self, is_batches)
@@ -121,6 +122,7 @@ function Batches:restore(state)
   self.seed = copy_seed(state.seed)
   native.set_seed(self.stream, self.seed or 0)
   self.iteration, self.has_ended = math.tointeger(state.iteration) or 0, false
+  return self
 end
 
 ---@param name string

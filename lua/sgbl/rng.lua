@@ -73,9 +73,11 @@ end
 ---assert(rng:normal() == first)
 ---```
 ---@param state table from `state` of any generator
+---@return sgbl.Rng self
 function Rng:restore(state)
   check.argument("Rng:restore", "state", state, is_state)
   native.restore(self, copy_seed(state.seed), state.words)
+  return self
 end
 
 ---The lower Cholesky factor of a parameter, with errors in the caller's name.

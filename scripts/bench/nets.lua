@@ -41,5 +41,5 @@ print(log_loss(start))
 for line in io.lines() do
   local began = sgbl.clock()
   local fitted = run(math.tointeger(tonumber(line)) --[[@as integer]])
-  print(sgbl.clock() - began, log_loss(fitted.members))
+  print(sgbl.clock() - began, log_loss(fitted.positions))
 end

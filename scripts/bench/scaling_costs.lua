@@ -117,9 +117,9 @@ function costs.consensus()
   end)
   local copies = {}
   for j = 1, COMBINED_SHARDS do
-    copies[j] = draws.shards[1]
+    copies[j] = draws.shard_draws[1]
   end
-  found.message = costs.message(draws.shards[1], 20)
+  found.message = costs.message(draws.shard_draws[1], 20)
   found.update = seconds_of(function()
     log.quietly(sgbl.combine.consensus, copies) -- it warns that they are all the same
   end) / COMBINED_SHARDS

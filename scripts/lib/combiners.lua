@@ -85,7 +85,7 @@ end
 function combiners.sample_shards(group, model, options)
   local sampled = sgbl.distributed.consensus(model, join(options, { combiner = group[1].combiner }))
   local shards = {}
-  for j, draws in ipairs(sampled.shards) do
+  for j, draws in ipairs(sampled.shard_draws) do
     shards[j] = draws:matrix()
   end
   return shards

@@ -18,7 +18,7 @@ paper.OPTIMIZERS = {
   rmsprop = {
     label = "RMSprop",
     color = 5,
-    spec = { "rmsprop", learning_rate = 0.1 * math.sqrt(1 - 0.999), decay = 0.999 },
+    spec = { "rmsprop", learning_rate = 0.1 * math.sqrt(1 - 0.999), memory = 0.999 },
   },
 }
 

@@ -155,7 +155,7 @@ function Curves:show(panels)
   if sgbl.cluster.is_root then
     print(("%s, scored on %d rows"):format(self.net, self.held_out.X.rows))
     self.results:print_last_rows("%.3f")
-    self.results:plot(panels, { columns = #panels, size = { 4.2 * #panels, 3.8 }, dpi = 100 })
+    self.results:plot(panels, { cols = #panels, size = { 4.2 * #panels, 3.8 }, dpi = 100 })
   end
 end
 

@@ -26,7 +26,7 @@ local q = sgbl.distributed.ep(model, {
   shards = shards,
   seed = 2,
   on_step = function(iteration, so_far)
-    local row = so_far.trace[iteration]
+    local row = so_far.history[iteration]
     local line = "iteration %2d: means off by %.3f sd (rms); change %.3g nats, noise %.3g"
     print(line:format(iteration, mean_error(so_far), row.change, row.noise))
   end,

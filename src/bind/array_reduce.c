@@ -253,7 +253,7 @@ const array_entry array_reduce_entries[] = {
     {"min", reduce_plain, ARRAY_METHOD, SGBL_MIN},
     {"max", reduce_plain, ARRAY_METHOD, SGBL_MAX},
     {"logsumexp", reduce_plain, ARRAY_BOTH, SGBL_LOGSUMEXP},
-    {"var", reduce_spread, ARRAY_METHOD, SGBL_VARIANCE},
+    {"variance", reduce_spread, ARRAY_METHOD, SGBL_VARIANCE},
     {"sd", reduce_spread, ARRAY_METHOD, SGBL_SD},
     {"argmin", reduce_position, ARRAY_METHOD, SGBL_ARGMIN},
     {"argmax", reduce_position, ARRAY_METHOD, SGBL_ARGMAX},

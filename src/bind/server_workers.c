@@ -159,7 +159,7 @@ static void prepare_descent(const reader *parts, worker_box *box) {
     size_t steps = read_count(parts, "steps", 0);
     double multiplier = read_number(parts, "multiplier");
     reader gradients = read_table(parts, "gradients"), described = read_table(parts, "optimizer");
-    int first = push_part(&described, "name");
+    int first = push_part(&described, "method");
     push_part(&described, "settings");
     push_part(&described, "blocks");
     bind_optimizer optimizer = bind_check_optimizer(L, first, multiplier);

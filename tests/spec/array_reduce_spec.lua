@@ -45,7 +45,7 @@ function by_hand.norm(list)
   end))
 end
 
-function by_hand.var(list)
+function by_hand.variance(list)
   return (by_hand.norm(list) ^ 2 - total(list) ^ 2 / #list) / (#list - 1)
 end
 
@@ -113,7 +113,7 @@ describe("reductions", function()
   it("keep their digits", function()
     assert.near(1e5, (0.1 * sgbl.ones(1e6)):sum(), 1e-9)
     assert.near(1, (sgbl.range(3) + 1e9):sd(), 1e-12)
-    assert.near(2 / 3, sgbl.range(3):var({ ddof = 0 }), 1e-15)
+    assert.near(2 / 3, sgbl.range(3):variance({ ddof = 0 }), 1e-15)
     assert.near(5, sgbl.vector({ 3e200, -4e200 }):norm() / 1e200, 1e-14)
     assert.near(5, sgbl.vector({ 3e-200, 4e-200 }):norm() / 1e-200, 1e-14)
     assert.near(1000 + math.log(2), sgbl.logsumexp({ 1000, 1000 }), 1e-12)

@@ -33,7 +33,7 @@ describe("consensus", function()
         return X:covariance():inverse()
       end,
       diagonal = function(X)
-        return (1 / X:var(ROWS)):diag()
+        return (1 / X:variance(ROWS)):diag()
       end,
       equal = function()
         return sgbl.eye(2)
@@ -61,7 +61,7 @@ describe("consensus", function()
     posteriors.assert_warns(combine("consensus", { X, X + 1 }), "move together.*about 2%.0")
     local shuffled = combine("consensus", { X, X + 1 }, { shuffle = true })
     assert.same({}, shuffled.warnings)
-    assert.near(0.5, shuffled:matrix():var(), Z * 0.5 * math.sqrt(2 / 2000))
+    assert.near(0.5, shuffled:matrix():variance(), Z * 0.5 * math.sqrt(2 / 2000))
   end)
 end)
 
@@ -73,7 +73,7 @@ describe("a kernel product", function()
     local grid, precision, fits = sgbl.linspace(-8, 8, 1601), 0, {}
     for j, list in ipairs(points) do
       local x = sgbl.vector(list)
-      local variance = x:var() * (#x - 1) / (#x - 3)
+      local variance = x:variance() * (#x - 1) / (#x - 3)
       fits[j], precision = sgbl.dist.normal(x:mean(), math.sqrt(variance)), precision + 1 / variance
     end
     local width, density = bandwidth * math.sqrt(#points / precision), sgbl.ones(#grid)

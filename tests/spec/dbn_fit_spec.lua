@@ -28,7 +28,7 @@ local function weights_of(dbn)
 end
 
 local function short(options)
-  options.iterations, options.gibbs_steps, options.samples = 20, 2, 2
+  options.iterations, options.gibbs_steps, options.draws_per_row = 20, 2, 2
   return options
 end
 
@@ -42,8 +42,8 @@ describe("Dbn:fit", function()
     local loaded = sgbl.load(scratch.path .. "/dbn.npz")
     assert.same(weights_of(dbn), weights_of(loaded))
 
-    local bounds, info = loaded:lower_bound(DATA, { samples = 50, seed = 3 })
-    assert.same(bounds:totable(), dbn:lower_bound(DATA, { samples = 50, seed = 3 }):totable())
+    local bounds, info = loaded:lower_bound(DATA, { draws_per_row = 50, seed = 3 })
+    assert.same(bounds:totable(), dbn:lower_bound(DATA, { draws_per_row = 50, seed = 3 }):totable())
     local probability, likelihood = oracle.probability(dbn.layers), 0
     for _, row in ipairs(DATA:totable()) do
       likelihood = likelihood + math.log(probability(row)) / DATA.rows
@@ -61,7 +61,7 @@ describe("Dbn:fit", function()
     sgbl.dbn.new({ layers = { bottom, top } }):fit(rows, {
       first_layer = 2,
       iterations = 0,
-      samples = copies,
+      draws_per_row = copies,
       row_weights = { 3, 1 },
       seed = 1,
     })

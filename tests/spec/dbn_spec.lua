@@ -40,7 +40,7 @@ local GAUSSIAN = random_dbn({
 })
 
 local function assert_bound_is_enumerated(dbn, rows)
-  local bounds, info = dbn:lower_bound(rows, { samples = 2000, seed = 3 })
+  local bounds, info = dbn:lower_bound(rows, { draws_per_row = 2000, seed = 3 })
   local exact, probability = oracle.bound(dbn.layers), oracle.probability(dbn.layers)
   for index, row in ipairs(rows) do
     assert.near(exact(row), bounds[index], ERRORS * info.row_stderr[index] + 1e-9)
@@ -78,7 +78,7 @@ describe("Dbn:lower_bound", function()
     local rows = oracle.visible_states(dbn.layers[1])
     local means, variances = sgbl.zeros(runs), sgbl.zeros(runs)
     for seed = 1, runs do
-      local bounds, info = dbn:lower_bound(rows, { samples = 2, seed = seed })
+      local bounds, info = dbn:lower_bound(rows, { draws_per_row = 2, seed = seed })
       means[seed], variances[seed] = bounds:mean(), info.monte_carlo_stderr ^ 2
     end
     assert.near(1, means:sd() / math.sqrt(variances:mean()), ERRORS / math.sqrt(2 * runs))
@@ -88,7 +88,8 @@ describe("Dbn:lower_bound", function()
     local dbn, half = DISCRETE["two layers"], 50000
     local states = { { 0, 1, 1, 0 }, { 1, 0, 1, 1 } }
     local data = sgbl.matrix(states):take(sgbl.range(0, 2 * half - 1) // half + 1):to("bits")
-    local bounds, exact = dbn:lower_bound(data, { samples = 2, seed = 1 }), oracle.bound(dbn.layers)
+    local bounds, exact =
+      dbn:lower_bound(data, { draws_per_row = 2, seed = 1 }), oracle.bound(dbn.layers)
     for index, state in ipairs(states) do
       local part = bounds:slice((index - 1) * half + 1, index * half)
       assert.near(exact(state), part:mean(), ERRORS * part:sd() / math.sqrt(half))

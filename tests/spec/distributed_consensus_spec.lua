@@ -13,7 +13,7 @@ end
 local function recombine(method, draws, options)
   options = options or {}
   options.seed = 1
-  return posteriors.quietly(sgbl.combine[method], draws.shards, options)
+  return posteriors.quietly(sgbl.combine[method], draws.shard_draws, options)
 end
 
 local function fewest_effective_draws(parts)
@@ -38,7 +38,7 @@ describe("a Gaussian linear model in unequal shards", function()
   -- The shards' means, their precisions and the combiner's own draws each add an error of about
   -- 1 / sqrt(effective draws), and a rejection or a kernel uses only some of those.
   local function assert_moments(draws, expected_mean, expected_covariance, share_used)
-    local error = math.sqrt(4 / (share_used * fewest_effective_draws(sampled.shards)))
+    local error = math.sqrt(4 / (share_used * fewest_effective_draws(sampled.shard_draws)))
     assert.is_true(error < 0.04)
     local white = (draws:matrix() - expected_mean) * expected_covariance:cholesky():inverse():t()
     assert.near(0, white:mean({ over = "rows" }):abs():max(), Z * error)
@@ -60,7 +60,7 @@ describe("a Gaussian linear model in unequal shards", function()
   it("is recovered by the nonparametric product, up to the kernel's smoothing", function()
     -- Each shard's covariance grows by bandwidth^2 times that of a typical shard.
     local precision, shift = 0, 0
-    for _, part in ipairs(sampled.shards) do
+    for _, part in ipairs(sampled.shard_draws) do
       local smoothed = (part:matrix():covariance() + 0.25 * 3 * covariance):inverse()
       precision, shift = precision + smoothed, shift + smoothed * part:mean()
     end
@@ -91,7 +91,7 @@ describe("the prior and the Jacobian are counted once", function()
     it(("with %d shards"):format(#sizes), function()
       local sampled = consensus(model, { shards = sizes, sampler = { draws = 8000, warmup = 200 } })
       -- A Jacobian counted in each of 3 shards would move the mean by 2 / precision: 0.26 sd.
-      local error = math.sqrt(3 / fewest_effective_draws(sampled.shards))
+      local error = math.sqrt(3 / fewest_effective_draws(sampled.shard_draws))
       assert.is_true(Z * error < 0.2)
       for _, draws in ipairs({ sampled, recombine("parametric", sampled) }) do
         local white = (draws:get("rate"):log() - mean) / sd
@@ -153,7 +153,7 @@ describe("one corrupted shard", function()
     assert.equal(0, draws.combination.weights[8])
     -- A median of 7 means errs by about 1.25 times the error of their mean.
     assert.near(clean_mean, draws:mean()[1], Z * 1.25 * sd)
-    for _, part in ipairs(draws.shards) do
+    for _, part in ipairs(draws.shard_draws) do
       assert.near(1, part:sd()[1] / sd, Z / math.sqrt(fewest_effective_draws({ part })))
     end
   end)
@@ -166,9 +166,12 @@ describe("sgbl.distributed.consensus", function()
     for _, method in ipairs({ "hmc", "mala", "metropolis", "sgld", "sghmc" }) do
       local draws =
         consensus(model, { shards = { 60, 240 }, sampler = { method = method, draws = 400 } })
-      assert.same({ 400, 400, 400 }, { draws.count, draws.shards[1].count, draws.shards[2].count })
+      assert.same(
+        { 400, 400, 400 },
+        { draws.count, draws.shard_draws[1].count, draws.shard_draws[2].count }
+      )
       local gaps = (draws:mean() - mean):ediv(covariance:diag():sqrt())
-      assert.near(0, gaps:abs():max(), Z * math.sqrt(2 / fewest_effective_draws(draws.shards)))
+      assert.near(0, gaps:abs():max(), Z * math.sqrt(2 / fewest_effective_draws(draws.shard_draws)))
     end
   end)
 
@@ -199,9 +202,9 @@ describe("sgbl.distributed.consensus", function()
     local y = X * sgbl.vector({ 1, -2 }) + rng:normal(200)
     local sparse = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1 })
     local draws, whole = consensus(sparse, { shards = 3 }), posteriors.sample(sparse, { seed = 1 })
-    assert.equal("gibbs", draws.shards[1].method)
+    assert.equal("gibbs", draws.shard_draws[1].method)
     local gaps = (draws:mean() - whole:mean()):ediv(whole:sd())
-    assert.near(0, gaps:abs():max(), Z * math.sqrt(3 / fewest_effective_draws(draws.shards)))
+    assert.near(0, gaps:abs():max(), Z * math.sqrt(3 / fewest_effective_draws(draws.shard_draws)))
   end)
 
   it("passes options to the combiner, and runs several chains of a shard", function()
@@ -211,7 +214,7 @@ describe("sgbl.distributed.consensus", function()
       { shards = 2, sampler = sampler, combiner = { "consensus", weights = "equal" } }
     )
     assert.same({ 50, 50 }, draws.lengths)
-    local average = (draws.shards[1]:matrix() + draws.shards[2]:matrix()) / 2
+    local average = (draws.shard_draws[1]:matrix() + draws.shard_draws[2]:matrix()) / 2
     assert.near(0, (draws:matrix() - average):abs():max(), 1e-12)
     assert.not_equal(draws:matrix()[1][1], draws:matrix()[51][1])
     posteriors.assert_warns(draws, "chains of 2 of 2 shards are doubtful.*shard 1: ")
@@ -228,7 +231,7 @@ describe("sgbl.distributed.consensus", function()
     local stopped = run({
       sampler = { warmup = 150, draws = 100 },
       on_step = function(iteration, chains)
-        assert.equal(iteration, chains[3][1].iteration)
+        assert.equal(iteration, chains[3][1].steps)
         return iteration < 200
       end,
     })

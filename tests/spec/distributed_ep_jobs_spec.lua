@@ -78,11 +78,11 @@ describe("EP under mpirun", function()
       local result, more = stored("rank" .. rank), stored("more" .. rank)
       assert.same(files, sgbl.vector(result.opened):totable())
       assert.same(alone.three:mean():totable(), result.q:mean():totable())
-      assert.same(alone.three.trace, result.q.trace)
+      assert.same(alone.three.history, result.q.history)
       assert.same({ "beta[1]", "beta[2]", "sigma" }, result.draws.names)
       for run = 1, 2 do
         assert.near(0, exact:kl(more[run].member), 1e-9)
-        assert.same(stored("more0")[run].trace, more[run].trace)
+        assert.same(stored("more0")[run].history, more[run].history)
         assert.equal(2 + run, more[run].iterations)
       end
       assert.near(2, more[3]:mean()[1], 1e-9)

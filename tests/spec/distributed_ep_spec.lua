@@ -14,8 +14,8 @@ end
 -- With p natural parameters, the divergence is its expectation times chi-squared(p) / p. That
 -- expectation must itself be below `precision`, so that a noisy run cannot pass.
 local function assert_within_error(exact, q, parameters, precision)
-  assert.is_true(q.monte_carlo_error < precision, "the error is " .. q.monte_carlo_error)
-  local allowed = q.monte_carlo_error * (1 + Z * math.sqrt(2 / parameters))
+  assert.is_true(q.noise < precision, "the error is " .. q.noise)
+  local allowed = q.noise * (1 + Z * math.sqrt(2 / parameters))
   assert.near(0, exact:kl(q.member), allowed)
 end
 
@@ -66,8 +66,10 @@ describe("EP on a Gaussian linear model in unequal shards", function()
   end)
 
   it("finds the exact mean with diagonal sites", function()
-    local q =
-      ep(model, { shards = sizes, sites = "diagonal", iterations = 40, sampler = { draws = 30 } })
+    local q = ep(
+      model,
+      { shards = sizes, covariance = "diagonal", iterations = 40, sampler = { draws = 30 } }
+    )
     close(mean, q:mean(), 1e-3)
     assert.is_true(q.member:natural().precision.is_vector)
   end)
@@ -76,13 +78,13 @@ describe("EP on a Gaussian linear model in unequal shards", function()
     local q = ep(model, { shards = 1, damping = 0.8, iterations = 2 })
     local likelihood = covariance:inverse() - sgbl.eye(3) / 9
     close((1 - 0.8 ^ 2) * likelihood, q.sites[1]:natural().precision, 1e-9)
-    assert.near(0.2, q.trace[2].step, 1e-15)
+    assert.near(0.2, q.history[2].step, 1e-15)
   end)
 
   it("starts from `init`, which leaves no mark on the result", function()
     local init = family.normal({ mean = { 50, 50, 50 }, variance = 1e-4 })
     close(mean, ep(model, { shards = sizes, iterations = 2, init = init }):mean(), 1e-7)
-    assert.near(0, ep(model, { shards = 1, iterations = 1, init = exact }).trace[1].change, 1e-9)
+    assert.near(0, ep(model, { shards = 1, iterations = 1, init = exact }).history[1].change, 1e-9)
   end)
 
   it("warns if it has not converged, or is noisy", function()
@@ -90,7 +92,7 @@ describe("EP on a Gaussian linear model in unequal shards", function()
     local noisy = ep(model, { shards = 20, moments = "draws", sampler = { draws = 20 } })
     posteriors.assert_warns(noisy, "Monte Carlo error")
     assert.is_true(noisy.member:is_proper())
-    assert.is_true(noisy.trace[10].step < 0.3)
+    assert.is_true(noisy.history[10].step < 0.3)
   end)
 end)
 
@@ -259,7 +261,7 @@ describe("an EP run", function()
   local function assert_same(expected, actual)
     assert.same(expected:mean():totable(), actual:mean():totable())
     assert.same(expected:covariance():totable(), actual:covariance():totable())
-    assert.same(expected.trace, actual.trace)
+    assert.same(expected.history, actual.history)
   end
 
   it("depends on the seed, and not on the threads", function()
@@ -297,7 +299,7 @@ describe("an EP run", function()
     local path = scratch.path .. "/ep.npz"
     local first = run({ checkpoint = path, asynchronous = true, iterations = 2 })
     local second = run({ checkpoint = path, asynchronous = true, iterations = 6 })
-    assert.same(first.trace[2], second.trace[2])
+    assert.same(first.history[2], second.history[2])
     assert.equal(6, second.iterations)
     assert.near(0, run({ iterations = 6 }).member:kl(second.member), 0.02)
     assert.is_nil(sgbl.parallel.wait_any())

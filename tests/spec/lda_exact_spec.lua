@@ -137,7 +137,7 @@ describe("Gibbs sampling for LDA", function()
     end)
     local copies = sgbl.ones(30, 1) * sgbl.matrix({ counts })
     local lda = sgbl.models.lda({ init = topics, alpha = alpha })
-    local mean, sd = lda:predict(copies, { sweeps = 2000, seed = 1 })
+    local mean, sd = lda:predict(copies, { gibbs_steps = 2000, seed = 1 })
     for topic = 1, 3 do
       assert_estimates(first[topic] / total, mean:column(topic):totable())
       local squares = mean:column(topic) ^ 2 + sd:column(topic) ^ 2
@@ -158,7 +158,8 @@ describe("Gibbs sampling for LDA", function()
     local means, variances = {}, {}
     for seed = 1, 8 do
       local lda = sgbl.models.lda({ topics = 2, words = 3, alpha = alpha, eta = eta, seed = seed })
-      local options = { method = "sgrld", batch_size = 1, step_size = 0.04, decay = 0, sweeps = 6 }
+      local options =
+        { method = "sgrld", batch_size = 1, step_size = 0.04, decay = 0, gibbs_steps = 6 }
       options.iterations, options.seed = 4000, seed
       lda:fit(documents, options)
       local mean, sd = lda:topics():column(1), lda:topics_sd():column(1)

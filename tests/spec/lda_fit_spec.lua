@@ -86,7 +86,7 @@ describe("Lda:fit", function()
       for _, rows in ipairs({
         lda:topics(),
         lda:transform(unseen),
-        (lda:predict(unseen, { sweeps = 4, seed = 1 })),
+        (lda:predict(unseen, { gibbs_steps = 4, seed = 1 })),
       }) do
         assert.is_true((rows:sum({ over = "columns" }) - 1):norm("max") < 1e-9 and rows:min() >= 0)
       end
@@ -132,7 +132,11 @@ describe("Lda:fit", function()
     refuses("for word 2 of document 2, got -1", { { 1, 0, 0 }, { 0, -1, 0 } })
     refuses("for word 1 of document 1", { { 0 / 0, 0, 0 } })
     refuses("expected a whole count", { { 1.5, 0, 0 } }, { method = "sgrld" })
-    refuses('"sweeps" does not apply to the method "svi"', { { 1, 0, 0 } }, { sweeps = 3 })
+    refuses(
+      '"gibbs_steps" does not apply to the method "svi"',
+      { { 1, 0, 0 } },
+      { gibbs_steps = 3 }
+    )
     refuses("texts need a model with a vocabulary", { "some text" })
     files.assert_values(before, lda.weights)
     lda.weights[2][2] = -1

@@ -46,7 +46,7 @@ describe("sgbl.distributed.match_moments", function()
     close(mean, member:mean(), 1e-10)
     close(covariance, member:covariance(), 1e-10)
     assert.near(0, noise, 1e-10)
-    local margins = match(draws, { gradients = gradients, diagonal = true })
+    local margins = match(draws, { gradients = gradients, covariance = "diagonal" })
     close(covariance:diag():diag(), margins:covariance(), 1e-10)
   end)
 

@@ -61,7 +61,7 @@ describe("a full-batch sampler", function()
       noise_sd = 1,
       prior_sd = 1e12,
     })
-    for _, mass in ipairs({ "diagonal", "dense" }) do
+    for _, mass in ipairs({ "diagonal", "full" }) do
       local draws = sample(wide, { mass = mass, draws = 2000, seed = 5 })
       posteriors.assert_gaussian(draws, sgbl.zeros(3), sgbl.diag(scales ^ 2))
     end

@@ -112,12 +112,9 @@ describe("SGLD", function()
     local model = sgbl.models.linear_regression({ X = { { 0, 10 } }, y = { 0 }, noise_sd = 1 })
     local sgld = sgbl.mcmc.sgld(model, { step_size = 0.1, warmup = 0, draws = 1000, seed = 5 })
     local _, problem = pcall(sgld.run, sgld, 1000)
-    assert.matches(
-      ("diverged at step %d, where beta%%[2%%] went"):format(sgld.iteration + 1),
-      problem
-    )
-    assert.equal(sgld.iteration, sgld:draws().count)
-    assert.same(sgld.position:totable(), sgld:draws():matrix()[sgld.iteration]:totable())
+    assert.matches(("diverged at step %d, where beta%%[2%%] went"):format(sgld.steps + 1), problem)
+    assert.equal(sgld.steps, sgld:draws().count)
+    assert.same(sgld.position:totable(), sgld:draws():matrix()[sgld.steps]:totable())
   end)
 
   it("refuses batches of a model without rows", function()

@@ -3,10 +3,10 @@ local plot = require("sgbl").plot
 local program = require("support.program")
 
 describe("sgbl.plot.live", function()
-  it("has every point in its file after each add, with every = 0", function()
+  it("has every point in its file after each add, with interval = 0", function()
     local scratch <close> = program.scratch_folder()
     local file, x, y = scratch.path .. "/live.svg", {}, {}
-    local live <close> = plot.live({ file = file, every = 0 })
+    local live <close> = plot.live({ file = file, interval = 0 })
     for step = 1, 3 do
       x[step], y[step] = 10 * step, 1 / step
       live:add(x[step], y[step])
@@ -18,7 +18,7 @@ describe("sgbl.plot.live", function()
     local scratch <close> = program.scratch_folder()
     local file = scratch.path .. "/live.svg"
     assert.error_matches(function()
-      local live <close> = plot.live({ file = file, every = 1e6 })
+      local live <close> = plot.live({ file = file, interval = 1e6 })
       live:add(1, { train = 3 })
       live:add(2, { train = 2, test = 4 })
       assert.is_nil(pictures.texts(program.read_file(file)).test)
@@ -46,7 +46,8 @@ describe("sgbl.plot.live", function()
   end)
 
   it("returns the cursor to its line after each drawing in a terminal", function()
-    local code = 'local live = sgbl.plot.live({ every = 0, display = "terminal" }) live:add(1, 1)'
+    local code =
+      'local live = sgbl.plot.live({ interval = 0, display = "terminal" }) live:add(1, 1)'
     local child =
       program.shell([[script --quiet --return --command '"$SGBL" -e "$CODE"' /dev/null]], {
         env = { CODE = code, TERM = "xterm" },
@@ -62,7 +63,7 @@ describe("sgbl.plot.live", function()
   it("prints only its last picture when stdout is no terminal", function()
     local live = program.run({ "-" }, {
       input = [[
-        local live <close> = sgbl.plot.live({ display = "terminal", every = 0 })
+        local live <close> = sgbl.plot.live({ display = "terminal", interval = 0 })
         for step = 1, 3 do live:add(step, step * step) end]],
     })
     local once = program.run({ "-e", 'sgbl.plot.lines({ 1, 4, 9 }, { display = "terminal" })' })

@@ -206,7 +206,7 @@ end)
 
 describe("sgbl.plot.images", function()
   it("reads a picture line by line, and the grid row by row", function()
-    local options = { size = { 4, 4 }, dpi = 30, width = 2, columns = 1 }
+    local options = { size = { 4, 4 }, dpi = 30, width = 2, cols = 1 }
     local png = pictures.draw("png", plot.images, { { 0, 1, 2, 3 }, { 4, 5, 0, 0 } }, options)
     local pixel = pictures.pixels(png)
     for value, place in pairs({ { 0.6, 0.12 }, { 0.4, 0.3 }, { 0.6, 0.3 }, { 0.4, 0.7 } }) do

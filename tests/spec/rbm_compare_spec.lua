@@ -49,7 +49,7 @@ describe("Rbm:compare", function()
       end
 
       local variances = one_hot(rbm, data):covariance():eigh():sort({ descending = true })
-      assert_close(variances:slice(1, 2), result.pca.data:var({ over = "rows" }))
+      assert_close(variances:slice(1, 2), result.pca.data:variance({ over = "rows" }))
       local centered = one_hot(rbm, samples) - result.means.data
       assert_close(centered * result.pca.axes, result.pca.samples)
     end)
@@ -96,7 +96,7 @@ describe("Rbm:compare", function()
     local rbm, results = new_rbm({ visible = columns }), {}
     for index, storage in ipairs({ "double", "float", "bits", "sparse" }) do
       local stored = data:to(storage)
-      local options = { samples = stored, max_rows = 100, max_columns = 30, plot = false, seed = 1 }
+      local options = { samples = stored, max_rows = 100, max_cols = 30, plot = false, seed = 1 }
       results[index] = rbm:compare(stored, options)
       assert_close(results[1].pairs.data, results[index].pairs.data)
       assert_close(

@@ -85,8 +85,8 @@ for _, kind in ipairs(cases.ALL) do
           for _, scale in ipairs({ 0.01, 1.5, 900 }) do
             local model = cases.model(kind, 7, 5, scale)
             local rows = cases.rows(model, 4)
-            local actual = sgbl.rbm.new(model):pseudo_likelihood(rows)
-            checks.near(for_rows(rows, oracle.pseudo_likelihood, model), actual, 1e-9)
+            local actual = sgbl.rbm.new(model):log_pseudo_likelihood(rows)
+            checks.near(for_rows(rows, oracle.log_pseudo_likelihood, model), actual, 1e-9)
           end
         end)
       )

@@ -118,7 +118,7 @@ describe("every storage", function()
       rbm:transform(data),
       rbm:sample({ init = data, gibbs_steps = 1, seed = 1 }),
       sgbl.rbm.cd(rbm, { gibbs_steps = 1, seed = 1 }):gradient(data),
-      model.visible_sd and {} or rbm:pseudo_likelihood(data),
+      model.visible_sd and {} or rbm:log_pseudo_likelihood(data),
     }
     rbm:fit(data, { iterations = 3, batch_size = 4, evaluate_every = false, seed = 1 })
     return { found, rbm }
@@ -160,7 +160,7 @@ describe("a row's score", function()
     checks.on_each_kernel(function()
       local rbm = sgbl.rbm.new(cases.model(cases.BINARY, 11, 6, 1))
       local data = sgbl.rng(1):bernoulli(0.5, 2500, 11)
-      for _, score in ipairs({ rbm.log_likelihood, rbm.pseudo_likelihood, rbm.transform }) do
+      for _, score in ipairs({ rbm.log_likelihood, rbm.log_pseudo_likelihood, rbm.transform }) do
         local all = score(rbm, data)
         for _, range in ipairs({ { 1, 1 }, { 1021, 1027 }, { 2500, 2500 } }) do
           checks.identical(

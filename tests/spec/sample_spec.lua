@@ -99,7 +99,7 @@ describe("a sampler", function()
             and {
               batch_size = 20,
               step_size = 0.02,
-              mass = "dense",
+              mass = "full",
               control_variates = true,
               thin = 50,
             }
@@ -223,7 +223,7 @@ describe("sgbl.sample", function()
 
   it("stops when on_step says so", function()
     local function on_step(iteration, samplers)
-      assert.equal(iteration, samplers[3].iteration)
+      assert.equal(iteration, samplers[3].steps)
       return iteration < 70
     end
     assert.same({ 10, 10, 10 }, sample(model, merged(SHORT, { on_step = on_step })).lengths)
@@ -318,9 +318,9 @@ describe("sgbl.sample", function()
     end)
   end
 
-  it("refuses a dense mass that would not fit in memory", function()
+  it("refuses a full mass that would not fit in memory", function()
     assert.error_matches(function()
-      sample(posteriors.normal(1000000), { mass = "dense", draws = 1, seed = 1 })
-    end, "a dense mass for 1000000 parameters does not fit")
+      sample(posteriors.normal(1000000), { mass = "full", draws = 1, seed = 1 })
+    end, "a full mass for 1000000 parameters does not fit")
   end)
 end)

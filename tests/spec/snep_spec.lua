@@ -31,9 +31,9 @@ describe("sgbl.distributed.snep", function()
   it("finds a Gaussian's mean with diagonal sites, and its variances with one shard", function()
     local start = normal({ mean = wrong:mean(), variance = wrong:variance() })
     local sd, tolerance = exact:variance():sqrt(), cases.tolerance(1000)
-    local q = snep(model, { shards = 2, sites = "diagonal", init = start })
+    local q = snep(model, { shards = 2, covariance = "diagonal", init = start })
     assert.is_true((q:mean() - exact:mean()):ediv(sd):abs():max() < tolerance)
-    q = snep(model, { shards = 1, sites = "diagonal", init = start })
+    q = snep(model, { shards = 1, covariance = "diagonal", init = start })
     assert.is_true((q:variance():ediv(exact:variance()) - 1):abs():max() < tolerance)
   end)
 
@@ -122,7 +122,7 @@ describe("sgbl.distributed.snep", function()
   it("refuses what does not fit, by name", function()
     for pattern, options in pairs({
       ["proper normal in 3 dimensions"] = { init = normal({ mean = { 0 }, variance = { 1 } }) },
-      ["sites are diagonal"] = { init = exact, sites = "diagonal" },
+      ["sites are diagonal"] = { init = exact, covariance = "diagonal" },
       ["is for diagonal sites"] = { variance_limits = { 0.1, 1 } },
       ["least and a most"] = { variance_limits = { 2, 1 } },
       ["`max_noise` needs"] = { sampler = { max_noise = 1 } },
@@ -174,7 +174,7 @@ describe("a SNEP worker", function()
       local q = is_full and exact or normal({ mean = exact:mean(), variance = exact:variance() })
       local site = (q ^ 0.25)
         * q:with_natural({ precision = 0 * q:natural().precision, shift = { 90, 0, -50 } })
-      local options = { site = site, q = q, draws = 1, learning_rate = 0.01, seed = 1 }
+      local options = { site = site, q = q, draws_per_step = 1, learning_rate = 0.01, seed = 1 }
       local worker = sgbl.distributed.snep_worker(model:shard(1, 4), options):run(1)
       local x = worker:state().inner.position
       local before, of_q = site:mean_parameters(), q:mean_parameters()
@@ -207,8 +207,13 @@ describe("a SNEP worker", function()
 
   it("keeps its site proper at any learning rate", function()
     for seed = 1, 20 do
-      local options =
-        { site = exact ^ 0.5, q = exact, draws = 1, learning_rate = 2 ^ (seed - 10), seed = seed }
+      local options = {
+        site = exact ^ 0.5,
+        q = exact,
+        draws_per_step = 1,
+        learning_rate = 2 ^ (seed - 10),
+        seed = seed,
+      }
       local worker = sgbl.distributed.snep_worker(model:shard(1, 2), options):run(2)
       assert.is_true((exact ^ 0.5 * exact:with_natural(worker:change())):is_proper())
     end

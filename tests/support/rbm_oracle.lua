@@ -182,7 +182,7 @@ function oracle.visible_means(model, h)
   end)
 end
 
-function oracle.pseudo_likelihood(model, v)
+function oracle.log_pseudo_likelihood(model, v)
   local total = 0
   for unit = 1, model.visible do
     local changed, log_weights = oracle.copy(v), {}

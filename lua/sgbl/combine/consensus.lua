@@ -21,7 +21,7 @@ local function check_independence(job, paired)
   for _, points in ipairs(paired) do
     sum:add_scaled(1, points:ediv(points:sd(OVER_ROWS)))
   end
-  local inflation = sum:var(OVER_ROWS):mean() / #paired
+  local inflation = sum:variance(OVER_ROWS):mean() / #paired
   if inflation > MOST_INFLATION then
     job:warn(IN_STEP, inflation)
   end

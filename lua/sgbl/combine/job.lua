@@ -83,8 +83,11 @@ function Job:fit(is_diagonal)
         .. 'parameter: option "parameters" picks those to combine'
       check.fail(self.caller, text, j, self.names[constant])
     end
-    local is_fitted, fit =
-      pcall(normal.fit, points, { diagonal = is_diagonal, unbiased_precision = true })
+    local is_fitted, fit = pcall(
+      normal.fit,
+      points,
+      { covariance = is_diagonal and "diagonal" or "full", unbiased_precision = true }
+    )
     if not is_fitted then
       local cause = tostring(fit):match("normal%.fit: (.*)") or error(fit, 0)
       check.fail(self.caller, "shard %d: %s", j, cause)

@@ -14,7 +14,7 @@ local seeds = require("sgbl.seeds")
 local stack = require("sgbl.dbn.stack")
 
 ---@class sgbl.DbnBoundOptions: sgbl.LogZOptions
----@field samples? integer upward passes for each row (default 5)
+---@field draws_per_row? integer upward passes for each row (default 5)
 ---@field log_z? number of the top layer (default: found as by `Rbm:log_z`)
 ---@field data? sgbl.Array|number[][] passed up, for log Z (default: the rows to score)
 ---@field seed? sgbl.Seed (default: drawn and logged)
@@ -29,7 +29,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 
-local RULES = { samples = { check.integer_from(2), default = 5 } }
+local RULES = { draws_per_row = { check.integer_from(2), default = 5 } }
 for name, rule in pairs(log_z.LIKELIHOOD_RULES) do
   RULES[name] = rule
 end
@@ -153,7 +153,7 @@ return function(caller, layers, given_data, options)
   end
 
   local rng = new_rng(seeds.child(chosen.seed, "passes"))
-  local gains, variances = estimate_gains(caller, layers, data, chosen.samples, rng)
+  local gains, variances = estimate_gains(caller, layers, data, chosen.draws_per_row, rng)
   local monte_carlo_stderr = math.sqrt(variances:sum()) / math.max(data.rows, 1)
   local log_z_stderr = normalizer_info and normalizer_info.stderr or 0
   local info = {

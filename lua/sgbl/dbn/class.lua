@@ -160,6 +160,7 @@ end
 ---dbn:restore(before)
 ---```
 ---@param state table
+---@return sgbl.Dbn self
 function Dbn:restore(state)
   local caller = "Dbn:restore"
   local layers, stored = layers_of(caller, self), from_state(caller, state)
@@ -176,6 +177,7 @@ function Dbn:restore(state)
     rbm:restore(state.layers[level])
   end
   self.seed = stored.seed
+  return self
 end
 
 ---A network that shares nothing with this one.

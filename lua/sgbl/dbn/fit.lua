@@ -13,7 +13,7 @@ local stack = require("sgbl.dbn.stack")
 ---@class sgbl.DbnFitOptions: sgbl.RbmFitOptions
 ---@field layers? table<integer, sgbl.RbmFitOptions> options for single layers (default: none)
 ---@field first_layer? integer the layers below it stay as they are (default 1)
----@field samples? integer draws of each row for an upper layer (default 300,000 / rows, 1 to 50)
+---@field draws_per_row? integer for an upper layer to train on (default 300,000 / rows, 1 to 50)
 ---@field on_step? fun(iteration: integer, rbm: sgbl.Rbm, layer: integer): boolean? false ends all
 ---@field checkpoint? string "run.npz" writes "run.layer1.npz" and so on (default: none)
 
@@ -53,7 +53,7 @@ local function split_options(caller, depth, options)
   local rules = {
     layers = { check.table, default = {} },
     first_layer = { check.integer_from(1, depth), default = 1 },
-    samples = { check.count },
+    draws_per_row = { check.count },
     checkpoint = { check.string },
     seed = { check.seed },
   }
@@ -151,7 +151,8 @@ return function(caller, layers, given_data, options)
     plans[level] = plan_layer(names[level], layers, level, whole, shared)
     model.independent_bias(caller, bottom, data, plans[level].row_weights)
   end
-  local copies = whole.samples or math.min(math.max(WANTED_DRAWS // data.rows, 1), MOST_SAMPLES)
+  local copies = whole.draws_per_row
+    or math.min(math.max(WANTED_DRAWS // data.rows, 1), MOST_SAMPLES)
   local seed = seed_of_fit(caller, plans[whole.first_layer].checkpoint, whole.seed)
 
   local result = { layers = {}, seconds = 0, stopped = false, seed = seed, warnings = {} }

@@ -65,7 +65,7 @@ local function warn_of_shards(warnings, parts)
   end
   if #doubtful > 0 then
     local text =
-      "the chains of %d of %d shards are doubtful (see .shards[j].warnings); shard %d: %s"
+      "the chains of %d of %d shards are doubtful (see .shard_draws[j].warnings); shard %d: %s"
     log.warn(warnings, text, #doubtful, #parts, doubtful[1], parts[doubtful[1]].warnings[1])
   end
 end
@@ -90,8 +90,8 @@ local function combine(job, chains, method, options)
   end
   -- The seed that repeats the run is the driver's, not the combiner's.
   local stored = require("sgbl.draws.class").contents(draws)
-  draws.shards, draws.seed = parts, job.seed
-  stored.shards, stored.seed = parts, job.seed
+  draws.shard_draws, draws.seed = parts, job.seed
+  stored.shard_draws, stored.seed = parts, job.seed
   return draws
 end
 

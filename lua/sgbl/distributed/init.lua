@@ -14,7 +14,7 @@ local distributed = {}
 ---@field checkpoint_every? integer steps between checkpoints (default: one a minute)
 
 ---Samples each shard on its own, with its share of the prior, and combines the draws. Every rank
----gets the result, whose `.shards` holds the shards' own draws and diagnostics.
+---gets the result, whose `.shard_draws` holds the shards' own draws and diagnostics.
 ---```lua
 ---local X = sgbl.rng(1):normal(40, 1)
 ---local model = sgbl.models.linear_regression({ X = X, y = X:column(1), noise_sd = 1 })
@@ -33,8 +33,8 @@ end
 ---@field iterations? integer updates of every site (default 10)
 ---@field sampler? string|table a method of `sgbl.sample`, or its options with `method`, for each
 ---update (default: NUTS or the model's own sampler; 1000 draws, or 8 a parameter for full sites)
----@field sites? "full"|"diagonal" of normal sites; full ones take up to 5000 parameters (default
----"full")
+---@field covariance? "full"|"diagonal" of normal sites; full ones take up to 5000 parameters
+---(default "full")
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" of the sites (default "normal")
 ---@field moments? "gradients"|"draws" how a normal is fitted; see `match_moments` (default
 ---"gradients", but "draws" for Metropolis)
@@ -50,7 +50,7 @@ end
 ---Expectation propagation by moment sharing. Each shard's likelihood is approximated by a site. In
 ---each iteration the shard samples its likelihood times all the other sites, and its site is set to
 ---match those moments. The result averages the iterations since EP settled, and also has `trace`,
----`converged`, `averaged`, `monte_carlo_error`, `sites`, `updates`, `improper_cavities` and
+---`converged`, `averaged`, `noise`, `sites`, `updates`, `improper_cavities` and
 ---`back_offs`.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
@@ -66,7 +66,7 @@ end
 ---@class sgbl.MatchMomentsOptions
 ---@field gradients? sgbl.Array of the log density at each draw, from `Sampler:gradients`
 ---(default none)
----@field diagonal? boolean a normal without correlations (default false)
+---@field covariance? "full"|"diagonal" of a normal (default "full")
 ---@field family? "normal"|"gamma"|"beta"|"dirichlet" (default "normal")
 
 ---The member of a family with the moments of one chain's draws. Most of the bias that correlated

@@ -81,7 +81,7 @@ end
 
 local RULES = {
   gradients = { check.array },
-  diagonal = { check.boolean, default = false },
+  covariance = { check.one_of("full", "diagonal"), default = "full" },
   family = { moments.family_rule, default = "normal" },
 }
 
@@ -105,6 +105,7 @@ end
 ---@return number noise
 function moments.match_given(caller, draws, options)
   local matching = check.options(caller, options, RULES)
+  matching.diagonal = matching.covariance == "diagonal"
   if require("sgbl.draws.class").rule.accepts(draws) then
     draws = draws:matrix({ unconstrained = matching.family == "normal" })
   end

@@ -38,15 +38,16 @@ local distributed = {}
 ---@field power? number of power EP: 1 is EP, and 1 / shards is power SNEP (default 1)
 ---@field learning_rate? number|fun(step: integer): number of the site's mean parameters; a function
 ---is asked at each exchange (default 0.05 over the site's share of q, or 0.02 for a neural net)
----@field draws? integer sampler steps for each step of the site (default: enough for a steady site,
----or 1 for a neural net)
+---@field draws_per_step? integer of the sampler, for each step of the site (default: enough for a
+---steady site, or 1 for a neural net)
 ---@field outer_every? integer most steps before the sampler's copy of q is refreshed (default 1,
 ---or 10 for a neural net)
 ---@field variance_limits? number[] the least and most variance of a diagonal site (default none, or
 ---{ 0.01, 100 } for a neural net)
 
 ---@class sgbl.SnepOptions: sgbl.ServerOptions, sgbl.SiteOptions
----@field sites? "full"|"diagonal" (default: full up to 100 parameters; diagonal for a neural net)
+---@field covariance? "full"|"diagonal" of the sites (default: full up to 100 parameters; diagonal
+---for a neural net)
 ---@field init? sgbl.Member|sgbl.Array|table a normal to start q at, or a point to start from
 ---(default: the Laplace approximation; for a neural net, its random start)
 ---@field average? number the share of the run, at its end, over which q is averaged (default 0.5)

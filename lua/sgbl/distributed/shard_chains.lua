@@ -66,7 +66,7 @@ function ShardChains:advance(chain, goal)
     local behind, steps = {}, goal
     for j, chains in pairs(self.by_shard) do
       local sampler = chains[chain]
-      local left = math.min(goal, sampler.plan.iterations) - sampler.iteration
+      local left = math.min(goal, sampler.plan.iterations) - sampler.steps
       if left > 0 then
         behind[j], steps = sampler, math.min(steps, left)
       end

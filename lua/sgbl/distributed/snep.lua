@@ -18,7 +18,7 @@ local warn = require("sgbl.distributed.warn")
 local CALLER = "sgbl.distributed.snep"
 
 local RULES = rules.join(server.rules, snep_worker.rules, {
-  sites = { check.one_of("full", "diagonal") },
+  covariance = { check.one_of("full", "diagonal") },
   init = { check.either(is_member, rules.point) },
   average = { check.probability, default = 0.5 },
 })
@@ -45,7 +45,7 @@ local function find_start(parts, options)
   local x = factors.start(parts, given and given:mean() or options.init)
   local whole, terms
   if not is_large then
-    whole, terms = factors.laplace(parts, own, x, options.sites == "full")
+    whole, terms = factors.laplace(parts, own, x, options.covariance == "full")
   end
   if whole then
     for j, factor in pairs(own) do
@@ -60,7 +60,7 @@ local function find_start(parts, options)
     warn(options.warnings, NO_LAPLACE, CALLER, terms)
   end
   local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
-  local precision = options.sites == "full" and (1 / variance):diag() or 1 / variance
+  local precision = options.covariance == "full" and (1 / variance):diag() or 1 / variance
   return given or normal({ precision = precision, shift = x:ediv(variance) }), own
 end
 
@@ -69,12 +69,12 @@ end
 local function settle_sites(model, options)
   local init = is_member.accepts(options.init) and options.init
   local is_small = model.dimension <= MOST_FULL and not snep_sampler.is_large(model)
-  options.sites = options.sites or is_small and "full" or "diagonal"
+  options.covariance = options.covariance or is_small and "full" or "diagonal"
   if init then
     options.init =
-      snep_worker.check_normal(CALLER, 'option "init"', init, model, options.sites == "full")
+      snep_worker.check_normal(CALLER, 'option "init"', init, model, options.covariance == "full")
   end
-  if options.sites == "full" and model.dimension > 2000 then
+  if options.covariance == "full" and model.dimension > 2000 then
     check.fail(
       CALLER,
       "full sites take at most 2000 parameters, and the model has %d",

@@ -33,7 +33,7 @@ snep_worker.rules = {
     default = 1,
   },
   learning_rate = { check.either(check.positive, check.callback) },
-  draws = { check.count },
+  draws_per_step = { check.count },
   outer_every = { check.count },
   variance_limits = { is_range },
   seed = { check.seed },
@@ -183,13 +183,13 @@ local function add_sampler(caller, factor, parts, options)
     seed = options.seed,
     sites = sites,
     power = power,
-    effective_draws = options.draws or wanted,
+    effective_draws = options.draws_per_step or wanted,
     warnings = options.warnings,
   })
   parts.engine, parts.inner, parts.sampler =
     is_full and "full" or "diagonal", sampler, sampler:__worker()
   parts.excess = parts.mean:copy():fill(0)
-  parts.draws = options.draws or wanted * (sampler.plan.natural_thin or 1)
+  parts.draws = options.draws_per_step or wanted * (sampler.plan.natural_thin or 1)
 end
 
 ---@param caller string
@@ -206,7 +206,7 @@ function snep_worker.new(caller, factor, site, q, options)
   end
   local is_fused = factor.storage == "float"
     and not (is_full or options.sampler.method)
-    and (options.draws or 1) == 1
+    and (options.draws_per_step or 1) == 1
   local shared = natural_of(q, is_fused and "float" or "double")
   local limits = options.variance_limits
     or factor.storage == "float" and NET_LIMITS

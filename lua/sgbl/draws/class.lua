@@ -21,7 +21,7 @@ local summary = require("sgbl.draws.summary")
 ---@field seed? sgbl.Seed
 ---@field warnings string[]
 ---@field combination? sgbl.Combination what a method of `sgbl.combine` found
----@field shards? sgbl.Draws[] each shard's own draws, after `sgbl.distributed.consensus`
+---@field shard_draws? sgbl.Draws[] each shard's own draws, after `sgbl.distributed.consensus`
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
 ---@field package is_from_shards? boolean so `model` may lack rows
@@ -343,7 +343,7 @@ function class.new(caller, given, model)
     "seed",
     "warnings",
     "combination",
-    "shards",
+    "shard_draws",
   }) do
     draws[name] = parts[name]
   end

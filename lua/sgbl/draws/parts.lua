@@ -16,7 +16,7 @@ local check = require("sgbl.check")
 ---@field warnings? string[]
 ---@field is_diagnosed? boolean
 ---@field combination? sgbl.Combination
----@field shards? sgbl.Draws[]
+---@field shard_draws? sgbl.Draws[]
 
 local STRINGS = check.list_of("a list of strings", check.string)
 local ARRAY = check.rule("an array", check.is_array)
@@ -39,7 +39,7 @@ local RULES = {
   warnings = { STRINGS },
   is_diagnosed = { check.boolean },
   combination = { check.table },
-  shards = { check.list_of("a list of draws", DRAWS) },
+  shard_draws = { check.list_of("a list of draws", DRAWS) },
 }
 
 ---@param caller string

@@ -104,7 +104,7 @@ end
 ---@param statistics? sgbl.Array
 ---@param given table options for sgbl.plot.panels, and `names`
 function plots.draw(kind, values, statistics, given)
-  local options = { columns = kind == "pairs" and #values or nil }
+  local options = { cols = kind == "pairs" and #values or nil }
   for key, value in pairs(given) do
     options[key] = value
   end

@@ -77,7 +77,7 @@ end
 function stan_csv.save(path, draws)
   local header, rows = table_of(draws)
   if draws.combination then
-    local text = "%s: Stan CSV holds only the draws; .npz also keeps .combination and .shards"
+    local text = "%s: Stan CSV holds only the draws; .npz also keeps .combination and .shard_draws"
     require("sgbl.log").info(text, path)
   end
   local done = 0

@@ -15,7 +15,7 @@ local ratings_class = require("sgbl.ratings.class")
 ---@field rank integer factors of each user and item
 ---@field method? "sgld"|"map" of the latest fit
 ---@field draws integer how many it holds: 0 before a fit, and 1 after MAP
----@field users string[] a copy of the ids, in the order of the rows of `parameters`
+---@field users string[] a copy of the ids, in the order of the rows of a `draw`
 ---@field items string[] likewise
 local Factorization = { __name = "sgbl.Factorization", __kind = "factorization" }
 
@@ -147,13 +147,13 @@ end)
 
 local PREDICT_RULES = {
   level = { level_rule, default = 0.9 },
-  noise = { check.boolean, default = true },
+  include_noise = { check.boolean, default = true },
   clip = { check.boolean, default = true },
 }
 
 ---@class sgbl.RatingPredictOptions
 ---@field level? number the probability of an interval (default 0.9)
----@field noise? boolean false gives the uncertainty of the expected rating, not that of a new
+---@field include_noise? boolean false gives the uncertainty of the expected rating, not of a new
 ---rating (default true)
 ---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
 
@@ -193,7 +193,7 @@ function Factorization:predict(wanted, options)
 end
 
 ---@class sgbl.RatingScore
----@field count integer
+---@field rows integer the ratings that were scored
 ---@field unseen integer ratings whose user or item training did not see; they count like the rest
 ---@field rmse number
 ---@field rmse_stderr number as if the errors were independent
@@ -223,7 +223,7 @@ end
 ---exploring (default "mean")
 ---@field include_rated? boolean list what the user rated in training too (default false)
 ---@field level? number the probability of an interval (default 0.9)
----@field noise? boolean true gives intervals for a new rating, not the expected one (default false)
+---@field include_noise? boolean intervals for a new rating, not the expected one (default false)
 ---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
 
 ---@class sgbl.Recommendation
@@ -237,7 +237,7 @@ local RECOMMEND_RULES = join(PREDICT_RULES, {
   count = { check.count, default = 10 },
   by = { check.one_of("mean", "lower", "upper"), default = "mean" },
   include_rated = { check.boolean, default = false },
-  noise = { check.boolean, default = false },
+  include_noise = { check.boolean, default = false },
 })
 
 ---The items that a user is expected to rate highest, best first. For a user that training did not
@@ -278,12 +278,12 @@ end
 ---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
 ---local ratings = sgbl.ratings({ user = { 1, 2 }, item = { 7, 8 }, rating = { 4, 2 } })
 ---model:fit(ratings, { method = "map", epochs = 5 })
----print(model:parameters().item_factors)
+---print(model:draw().item_factors)
 ---```
 ---@param number? integer from 1 to `draws` (default the last)
 ---@return sgbl.FactorParameters
-function Factorization:parameters(number)
-  local caller = "Factorization:parameters"
+function Factorization:draw(number)
+  local caller = "Factorization:draw"
   local fit = fit_of(caller, self)
   number =
     check.argument(caller, "the draw", number or #fit.draws, check.integer_from(1, #fit.draws))

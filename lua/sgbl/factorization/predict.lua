@@ -33,7 +33,7 @@ function predict.pairs(fit, users, items, options)
   local mean, variance, noise = moments(fit, users, items)
   local result = { mean = mean * fit.scale + fit.center, is_seen = users:gt(0) & items:gt(0) }
   if fit.method == "sgld" then
-    result.sd = (options.noise and variance + noise or variance):sqrt() * fit.scale
+    result.sd = (options.include_noise and variance + noise or variance):sqrt() * fit.scale
     local reach = native.reach(options.level) * result.sd
     result.lower, result.upper = result.mean - reach, result.mean + reach
   end
@@ -64,7 +64,7 @@ function predict.score(prediction, truth)
   local errors = prediction.mean - truth
   local rmse = math.sqrt((errors ^ 2):mean())
   local score = {
-    count = #truth,
+    rows = #truth,
     unseen = #truth - prediction.is_seen:count_nonzero(),
     rmse = rmse,
     rmse_stderr = rmse > 0 and standard_error(errors ^ 2) / (2 * rmse) or 0,

@@ -53,7 +53,7 @@ family.normal = constructor(function(options)
 end)
 
 ---@class sgbl.NormalFitOptions: sgbl.FamilyFitOptions
----@field diagonal? boolean fits variances only (default false)
+---@field covariance? "full"|"diagonal" "diagonal" fits variances only (default "full")
 ---@field unbiased_precision? boolean scales the precision of T independent draws of d values by
 ---(T - d - 2) / (T - 1), with d = 1 if diagonal (default false)
 
@@ -67,7 +67,7 @@ end)
 ---@return sgbl.Member
 function family.normal.fit(draws, options)
   return fitting(require("sgbl.family.normal"), draws, options, {
-    diagonal = { check.boolean, default = false },
+    covariance = { check.one_of("full", "diagonal"), default = "full" },
     unbiased_precision = { check.boolean, default = false },
   })
 end

@@ -278,11 +278,12 @@ end
 
 ---@param caller string
 ---@param sample sgbl.FamilySample
----@param options { diagonal: boolean, unbiased_precision: boolean }
+---@param options { covariance: "full"|"diagonal", unbiased_precision: boolean }
 ---@return table the options of the constructor
 function normal.fit(caller, sample, options)
   local X, weights, size = sample.rows, sample.weights, sample.effective_size
-  local joint = options.diagonal and 1 or X.cols
+  local is_diagonal = options.covariance == "diagonal"
+  local joint = is_diagonal and 1 or X.cols
   local least = options.unbiased_precision and joint + 2 or joint
   if size <= least * (1 + 1e-12) then
     local what = options.unbiased_precision and "an unbiased precision" or "a covariance"
@@ -294,7 +295,7 @@ function normal.fit(caller, sample, options)
   local mean = sample.average(X)
   local scaled = (X - mean):emul(weights:sqrt():as_column())
   local factor = size / (options.unbiased_precision and size - joint - 2 or size - 1)
-  if options.diagonal or sample.is_scalar then
+  if is_diagonal or sample.is_scalar then
     return { mean = mean, variance = scaled:emul(scaled):sum({ over = "rows" }) * factor }
   end
   local covariance = arrays.product(scaled, scaled, { transpose_a = true, alpha = factor })

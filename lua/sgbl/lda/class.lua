@@ -119,6 +119,7 @@ local STEP_RULES = model.with_local_rules({
 ---```
 ---@param batch sgbl.Array|number[][]|string[]
 ---@param options sgbl.LdaStepOptions
+---@return sgbl.Lda self
 function Lda:step(batch, options)
   local caller = "Lda:step"
   local documents = source.of(caller, "batch", own(caller, self), batch)
@@ -130,6 +131,7 @@ function Lda:step(batch, options)
     model.solve(caller, "svi_step", self, documents.matrix, chosen, scale, chosen.learning_rate)
     self.variance, self.is_new = nil, false
   end
+  return self
 end
 
 ---@param lda sgbl.Lda
@@ -218,11 +220,11 @@ function Lda:transform(documents, options)
 end
 
 ---@class sgbl.LdaPredictOptions
----@field sweeps? integer over each document; the first half is dropped (default 400)
+---@field gibbs_steps? integer sweeps over each document; the first half is dropped (default 400)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 local PREDICT_RULES = {
-  sweeps = { check.integer_from(2, 2147483647), default = 400 },
+  gibbs_steps = { check.integer_from(2, 2147483647), default = 400 },
   seed = { check.seed },
 }
 
@@ -230,7 +232,7 @@ local PREDICT_RULES = {
 ---sampling. It is slower than `transform`, and needs whole counts.
 ---```lua
 ---local lda = sgbl.models.lda({ init = { { 9, 1 }, { 1, 9 } } })
----local mean, sd = lda:predict({ { 5, 1 }, { 50, 10 } }, { sweeps = 20, seed = 1 })
+---local mean, sd = lda:predict({ { 5, 1 }, { 50, 10 } }, { gibbs_steps = 20, seed = 1 })
 ---print(mean, sd)
 ---```
 ---@param documents sgbl.Documents
@@ -246,7 +248,7 @@ function Lda:predict(documents, options)
   local sd = mean:copy()
   for counts, first in source.chunks(given) do
     local last, own_seed = first + counts.rows - 1, seeds.child(seed, first)
-    local means, sds = model.call(caller, "predict", self, counts, chosen.sweeps, own_seed)
+    local means, sds = model.call(caller, "predict", self, counts, chosen.gibbs_steps, own_seed)
     mean:slice(first, last):assign(means)
     sd:slice(first, last):assign(sds)
   end
@@ -306,6 +308,7 @@ end
 ---lda:restore(before)
 ---```
 ---@param state table
+---@return sgbl.Lda self
 function Lda:restore(state)
   local caller = "Lda:restore"
   local weights, stored = own(caller, self).weights, copy_of(new(caller, state))
@@ -316,6 +319,7 @@ function Lda:restore(state)
   weights:assign(stored.weights)
   self.variance, self.vocabulary, self.seed = stored.variance, stored.vocabulary, stored.seed
   self.alpha, self.eta, self.is_new = stored.alpha, stored.eta, stored.is_new
+  return self
 end
 
 return { new = new }

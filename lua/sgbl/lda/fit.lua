@@ -24,7 +24,7 @@ local CALLER = "Lda:fit"
 ---@field step_size? number|"auto" for "sgrld": the first, below 4 (default "auto")
 ---@field decay? number step t is step_size * (1 + t / decay_offset) ^ -decay (default 0.55)
 ---@field decay_offset? number (default 100)
----@field sweeps? integer for "sgrld": Gibbs sweeps of a document, half of them dropped (default 20)
+---@field gibbs_steps? integer for "sgrld": sweeps of a document, half of them dropped (default 20)
 ---@field validation? sgbl.Documents held-out documents, whose perplexity goes in `history`
 ---@field evaluate_every? integer updates between those scores (default: an epoch), and at the end
 ---@field seed? sgbl.Seed of the start, the batches and the noise (default: drawn and logged)

@@ -106,7 +106,7 @@ local AUTO_RATE = 0.3
 local sgrld = {
   rules = {
     batch_size = { BATCH_SIZE, default = 50 },
-    sweeps = { check.integer_from(1, 100000), default = 20 },
+    gibbs_steps = { check.integer_from(1, 100000), default = 20 },
     step_size = { check.either(check.positive, check.one_of("auto")), default = "auto" },
     decay = { check.probability, default = 0.55 },
     decay_offset = { check.positive, default = 100 },
@@ -143,7 +143,7 @@ local sgrld = {
           "sgrld_step",
           { weights = carried.position, alpha = lda.alpha, eta = lda.eta },
           batch,
-          options.sweeps,
+          options.gibbs_steps,
           seeds.child(options.seed, iteration),
           first_step * (1 + (iteration - 1) / options.decay_offset) ^ -options.decay,
           documents.filled / batch.rows,

@@ -21,8 +21,8 @@ local mcmc = {}
 ---(default false)
 
 ---@class sgbl.FullBatchOptions: sgbl.SamplerOptions
----@field mass? "dense"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or
----diagonal (default: dense up to 200 parameters, then diagonal; identity if a step is given)
+---@field mass? "full"|"diagonal"|"identity"|sgbl.Array learned in warm-up, or a fixed matrix or
+---diagonal (default: full up to 200 parameters, then diagonal; identity if a step is given)
 ---@field target_acceptance? number what the step is tuned to
 ---(default 0.9 for NUTS, 0.8 for HMC, 0.574 for MALA, 0.3 for Metropolis)
 
@@ -103,7 +103,7 @@ function mcmc.nuts(model, options)
 end
 
 ---@class sgbl.SgldOptions: sgbl.StochasticOptions
----@field mass? "dense"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array the curvature at the
+---@field mass? "full"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array the curvature at the
 ---mode, the gradients' root mean square, or a fixed one
 ---(default: the curvature with the automatic step, else identity)
 ---@field mass_memory? number RMSprop's weight on the old mean square (default 0.99)
@@ -126,7 +126,7 @@ function mcmc.sgld(model, options)
 end
 
 ---@class sgbl.FrictionOptions: sgbl.StochasticOptions
----@field mass? "dense"|"diagonal"|"identity"|sgbl.Array the curvature at the mode, or a fixed one
+---@field mass? "full"|"diagonal"|"identity"|sgbl.Array the curvature at the mode, or a fixed one
 ---(default: the curvature with the automatic step, else identity)
 ---@field friction? number the share of the momentum lost in a unit of time (default 1)
 

@@ -17,7 +17,7 @@ local plans = {}
 
 local WARMUP, DRAWS = 1000, 1000
 
----The largest dimensions for which the default mass is dense, and for which a survey is made.
+---The largest dimensions for which the default mass is full, and for which a survey is made.
 local DENSE_ADAPTED, DENSE_SURVEYED, SURVEYED = 200, 1000, 50000
 
 ---Counts each value twice, since a checkpoint or the result copies it.
@@ -30,7 +30,7 @@ local function check_memory(caller, model, plan)
   if fault then
     check.fail(
       caller,
-      'a dense mass for %d parameters does not fit; use mass = "diagonal" (%s)',
+      'a full mass for %d parameters does not fit; use mass = "diagonal" (%s)',
       dimension,
       fault
     )
@@ -160,13 +160,13 @@ local function plan_mass(caller, model, plan)
   end
   if mass == nil and plan.is_automatic then
     local most = plan.is_stochastic and DENSE_SURVEYED or DENSE_ADAPTED
-    mass = model.dimension <= most and "dense" or "diagonal"
+    mass = model.dimension <= most and "full" or "diagonal"
   elseif mass and check.array.accepts(mass) then
     plan.inverse_mass = inverse_of(caller, model, mass)
   end
-  plan.fits_mass = mass == "dense" or mass == "diagonal"
+  plan.fits_mass = mass == "full" or mass == "diagonal"
   plan.adapt_mass = plan.fits_mass
-  plan.dense_mass = mass == "dense" or plan.inverse_mass ~= nil and not plan.inverse_mass.is_vector
+  plan.dense_mass = mass == "full" or plan.inverse_mass ~= nil and not plan.inverse_mass.is_vector
 end
 
 ---Of `iterations`, `draws` and `thin`, any two give the third.

@@ -20,7 +20,7 @@ end
 ---@param ... string
 ---@return sgbl.OptionRule
 local function mass_option(...)
-  return { check.either(check.one_of("identity", "diagonal", "dense", ...), check.array) }
+  return { check.either(check.one_of("identity", "diagonal", "full", ...), check.array) }
 end
 
 rules.point = check.rule("a vector or a table of parameters by name", function(value)

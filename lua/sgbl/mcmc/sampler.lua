@@ -9,7 +9,7 @@ local spikes = require("sgbl.mcmc.spikes")
 ---@class sgbl.Sampler
 ---@field position sgbl.Array a copy of the flat unconstrained vector; assign to it to move the
 ---chain
----@field iteration integer steps taken, warm-up included
+---@field steps integer taken so far, warm-up included
 ---@field step_size number that of the latest step
 ---@field inverse_mass sgbl.Array a matrix, or its diagonal
 ---@field log_density number at the position; NaN for a stochastic-gradient sampler
@@ -35,7 +35,7 @@ function FIELDS.position(chain)
   return native.position(chain.handle)
 end
 
-function FIELDS.iteration(chain)
+function FIELDS.steps(chain)
   return native.progress(chain.handle).iteration
 end
 
@@ -58,7 +58,7 @@ function FIELDS.acceptance_rate(chain)
 end
 
 function FIELDS.is_warming_up(chain)
-  return chain.iteration < chain.warmup
+  return chain.steps < chain.warmup
 end
 
 function FIELDS.inverse_mass(chain)
@@ -106,7 +106,7 @@ function Sampler:__tostring()
   end
   local phase = self.is_warming_up and (" of %d in warm-up"):format(self.warmup) or ""
   local text = "sgbl.Sampler (%s): dimension %d, step size %.3g, %d steps%s"
-  return text:format(self.method, self.model.dimension, self.step_size, self.iteration, phase)
+  return text:format(self.method, self.model.dimension, self.step_size, self.steps, phase)
 end
 
 ---@param caller string
@@ -207,7 +207,7 @@ end
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---local state = sgbl.mcmc.nuts(model, { seed = 1 }):run(100):state()
----print(sgbl.mcmc.nuts(model, { seed = 1 }):restore(state).iteration)
+---print(sgbl.mcmc.nuts(model, { seed = 1 }):restore(state).steps)
 ---```
 ---@param state table
 ---@return sgbl.Sampler self

@@ -13,7 +13,7 @@ end
 function unfinished.started()
   local started = {}
   for _, sampler in ipairs(held or {}) do
-    if sampler.iteration >= sampler.warmup + sampler.thin then
+    if sampler.steps >= sampler.warmup + sampler.thin then
       started[#started + 1] = sampler
     end
   end

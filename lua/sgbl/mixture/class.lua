@@ -333,9 +333,11 @@ end
 ---mixture:restore(mixture:state())
 ---```
 ---@param state table from `state` of any mixture
+---@return sgbl.GaussianMixture self
 function GaussianMixture:restore(state)
   open("GaussianMixture:restore", self)
   contents_of[self] = read_state("GaussianMixture:restore", state)
+  return self
 end
 
 ---@param caller string

@@ -110,7 +110,7 @@ return function(net, given)
     identity = { optimizer = options.optimizer, learning_rate = options.learning_rate },
   })
 
-  result.members, result.weights, result.warnings = x, { 1 }, {}
+  result.positions, result.weights, result.warnings = x, { 1 }, {}
   result.losses = mean_losses(progress.totals, result.iterations, options.per_epoch)
   local first, last = result.losses[1], result.losses[#result.losses]
   if last > first + math.max(math.abs(first), 1) then

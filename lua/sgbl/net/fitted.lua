@@ -10,9 +10,9 @@ local predictions = require("sgbl.net.predictions")
 ---A net's layers with one or more vectors of parameters. `sgbl.save` stores those; the fields from
 ---`predictions` on describe the run, and are not stored.
 ---@class sgbl.FittedNet
----@field members sgbl.Array one vector of parameters in each row: an optimizer's last, or draws
----@field weights sgbl.Array of the members: equal, unless the step size decayed
----@field net sgbl.Net the same layers and prior with no rows; it can `unpack` a member
+---@field positions sgbl.Array one vector of parameters in each row: an optimizer's last, or draws
+---@field weights sgbl.Array of the positions: equal, unless the step size decayed
+---@field net sgbl.Net the same layers and prior with no rows; it can `unpack` a position
 ---@field predictions? sgbl.Predictions for the option `test`, averaged over every draw
 ---@field losses? sgbl.Array an optimizer's mean log loss on its batches, for each epoch
 ---@field iterations? integer steps taken in all
@@ -27,8 +27,8 @@ local SELF = check.instance_of(FittedNet)
 
 ---@return string
 function FittedNet:__tostring()
-  local count = self.members.rows
-  local text = ("sgbl.FittedNet (%s): %d member%s of %d parameters"):format(
+  local count = self.positions.rows
+  local text = ("sgbl.FittedNet (%s): %d position%s of %d parameters"):format(
     architecture.describe(kind_of(self.net).architecture),
     count,
     count == 1 and "" or "s",
@@ -40,18 +40,18 @@ end
 
 ---@param caller string
 ---@param net sgbl.Net
----@param members any
+---@param positions any
 ---@param weights any
----@return sgbl.Array members
+---@return sgbl.Array positions
 ---@return sgbl.Array weights
-local function check_members(caller, net, members, weights)
-  members = evaluate.points(caller, net, members)
+local function check_positions(caller, net, positions, weights)
+  positions = evaluate.points(caller, net, positions)
   weights = array_argument(caller, "the weights", weights)
-  local fits = weights.is_vector and #weights == members.rows
+  local fits = weights.is_vector and #weights == positions.rows
   if not (fits and weights:isfinite():all() and weights:min() > 0) then
-    check.fail(caller, "expected a positive weight for each of %d members", members.rows)
+    check.fail(caller, "expected a positive weight for each of %d positions", positions.rows)
   end
-  return members, weights
+  return positions, weights
 end
 
 ---@param caller string
@@ -66,25 +66,25 @@ local function average(caller, self, X, y)
     self.net,
     X,
     y,
-    check_members(caller, self.net, self.members, self.weights)
+    check_positions(caller, self.net, self.positions, self.weights)
   )
 end
 
 ---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
----averaged over the members.
+---averaged over the positions.
 ---```lua
 ---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
 ---print(net:sample({ iterations = 10, seed = 1 }):predict({ { 2 }, { 0 } }))
 ---```
 ---@param X sgbl.Array
 ---@return sgbl.Array mean
----@return sgbl.Array sd over the members; zeros for one
+---@return sgbl.Array sd over the positions; zeros for one
 ---@return sgbl.Array? predictive_sd of a new y, noise included; only for Gaussian outputs
 function FittedNet:predict(X)
   return average("FittedNet:predict", self, X):get()
 end
 
----Accuracy, log loss and calibration of the members' averaged predictions.
+---Accuracy, log loss and calibration of the positions' averaged predictions.
 ---```lua
 ---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
 ---print(net:fit({ iterations = 10, seed = 1 }):score({ { 2 }, { -2 } }, { 1, 2 }))
@@ -100,16 +100,16 @@ end
 ---A copy of what `sgbl.save` stores.
 ---```lua
 ---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
----print(net:fit({ iterations = 10, seed = 1 }):state().members)
+---print(net:fit({ iterations = 10, seed = 1 }):state().positions)
 ---```
 ---@return table
 function FittedNet:state()
   local caller = "FittedNet:state"
   check.argument(caller, "self", self, SELF)
-  local members, weights = check_members(caller, self.net, self.members, self.weights)
+  local positions, weights = check_positions(caller, self.net, self.positions, self.weights)
   return {
     architecture = architecture.restore(caller, kind_of(self.net).architecture),
-    members = members:copy(),
+    positions = positions:copy(),
     weights = weights:copy(),
   }
 end
@@ -118,11 +118,12 @@ local fitted = {}
 
 ---@param caller string
 ---@param plan sgbl.NetArchitecture
----@param fields table with `members` and `weights`
+---@param fields table with `positions` and `weights`
 ---@return sgbl.FittedNet
 function fitted.new(caller, plan, fields)
   fields.net, fields.warnings = class.new(caller, plan), fields.warnings or {}
-  fields.members, fields.weights = check_members(caller, fields.net, fields.members, fields.weights)
+  fields.positions, fields.weights =
+    check_positions(caller, fields.net, fields.positions, fields.weights)
   return setmetatable(fields, FittedNet)
 end
 
@@ -131,7 +132,7 @@ end
 ---@return sgbl.FittedNet
 function fitted.from_state(caller, state)
   local plan = architecture.restore(caller, state.architecture)
-  return fitted.new(caller, plan, { members = state.members, weights = state.weights })
+  return fitted.new(caller, plan, { positions = state.positions, weights = state.weights })
 end
 
 fitted.rule = SELF

@@ -152,6 +152,7 @@ end
 ---predictions:restore(predictions:state())
 ---```
 ---@param state table
+---@return sgbl.Predictions self
 function Predictions:restore(state)
   local caller = "Predictions:restore"
   check.argument(caller, "self", self, SELF)
@@ -168,6 +169,7 @@ function Predictions:restore(state)
     check.fail(caller, "the state is of other predictions")
   end
   self.count, self.sums = count, count > 0 and sums or {}
+  return self
 end
 
 ---@param caller string

@@ -17,7 +17,7 @@ local run = {}
 ---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer (default 100)
 ---@field init? sgbl.Array|sgbl.FittedNet|table a vector of parameters, all of them by name, or a
----fitted net's last member (default: `net:init`)
+---fitted net's last position (default: `net:init`)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field checkpoint? string a file to resume from and to write (default none)
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
@@ -41,7 +41,10 @@ local EPOCHS, FEWEST_ITERATIONS, PROBE_ROWS = 20, 2000, 100
 ---@param options table checked
 function run.settle(caller, net, options)
   if net.rows == 0 then
-    check.fail(caller, "this net has no data; make one that has, and give it these members as init")
+    check.fail(
+      caller,
+      "this net has no data; make one that has, and give it these positions as init"
+    )
   elseif options.iterations and options.epochs then
     check.fail(caller, "give iterations or epochs, not both")
   end
@@ -52,7 +55,7 @@ function run.settle(caller, net, options)
     or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
   ---@type any
   local init = options.init or net:init({ seed = options.seed })
-  init = fitted.rule.accepts(init) and init.members[init.members.rows] or init
+  init = fitted.rule.accepts(init) and init.positions[init.positions.rows] or init
   options.init = point(caller, "init", net, init)
 end
 

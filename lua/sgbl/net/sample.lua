@@ -4,7 +4,7 @@ local fitted = require("sgbl.net.fitted")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local new_drift = require("sgbl.net.drift")
-local new_members = require("sgbl.net.members")
+local new_kept = require("sgbl.net.kept")
 local plans = require("sgbl.mcmc.plan")
 local predictions = require("sgbl.net.predictions")
 local rules = require("sgbl.mcmc.rules")
@@ -26,7 +26,7 @@ local CALLER = "Net:sample"
 ---@field temperature? number below 1, the chain is colder than the posterior (default 1)
 ---@field warmup? integer steps before the first draw (default a quarter of `iterations`)
 ---@field thin? integer steps from one draw to the next (default: for 100 draws)
----@field members? integer the most draws to keep; at least half as many are (default 32)
+---@field draws? integer the most to keep; at least half as many are (default 32)
 ---@field test? { X: sgbl.Array, y?: sgbl.Array } rows for `.predictions` (default none)
 ---@field on_step? fun(step: integer, sampler: sgbl.Sampler, test: sgbl.Predictions?): boolean?
 ---called every `thin` steps; false stops the run
@@ -35,7 +35,7 @@ local METHOD = check.one_of("sgld", "sghmc", "sgnht")
 local RULES = rules.join(run.rules, {
   method = { METHOD, default = "sgld" },
   step_size = { check.positive },
-  members = { check.count, default = 32 },
+  draws = { check.count, default = 32 },
   test = { check.table },
 })
 local TEST_RULES = { X = { check.array, required = true }, y = { check.array } }
@@ -110,7 +110,7 @@ return function(net, given)
   for name in pairs(sampler_rules) do
     settings[name] = options[name]
   end
-  local sampler, members = start_sampler(net, settings), new_members(options.members)
+  local sampler, kept = start_sampler(net, settings), new_kept(options.draws)
   local drift = new_drift(net, run.probe_rows(net))
   local warmup, thin = options.warmup, options.thin
 
@@ -122,7 +122,7 @@ return function(net, given)
       done = math.min(next_draw, target)
       if done == next_draw then
         local x, weight = sampler.position, options.decay > 0 and sampler.step_size or 1
-        members:offer(x, weight)
+        kept:offer(x, weight)
         drift:observe(x)
         if averaged then
           averaged:add(x, weight)
@@ -137,20 +137,20 @@ return function(net, given)
     on_step = options.on_step and function(iteration)
       return options.on_step(iteration, sampler, averaged)
     end,
-    objects = { sampler = sampler, members = members, drift = drift, predictions = averaged },
-    identity = rules.join(settings, { test = test, members = options.members }),
+    objects = { sampler = sampler, kept = kept, drift = drift, predictions = averaged },
+    identity = rules.join(settings, { test = test, draws = options.draws }),
   })
 
   result.predictions, result.warnings = averaged, sampler.warnings
   drift:warn(CALLER, result.warnings)
-  if members.seen == 0 then
+  if kept.seen == 0 then
     log.warn(
       result.warnings,
-      "%s: stopped before the first draw; the one member is no draw",
+      "%s: stopped before the first draw; the one position is no draw",
       CALLER
     )
-    members:offer(sampler.position, 1)
+    kept:offer(sampler.position, 1)
   end
-  result.members, result.weights = members:matrix(), members.weights
+  result.positions, result.weights = kept:matrix(), kept.weights
   return fitted.new(CALLER, kind_of(net).architecture, result)
 end

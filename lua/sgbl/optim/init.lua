@@ -58,13 +58,13 @@ function optim.adagrad(parameters, options)
 end
 
 ---@class sgbl.RmspropOptions: sgbl.OptimizerOptions
----@field decay? number weight of the past in the mean square (default 0.99)
+---@field memory? number weight of the past in the mean square (default 0.99)
 ---@field epsilon? number added to its root (default 1e-8)
 
 ---RMSprop divides each gradient by its recent root mean square. `learning_rate` defaults to 0.01.
 ---```lua
 ---local W = sgbl.zeros(2, 3)
----local rmsprop = sgbl.optim.rmsprop({ W = W }, { learning_rate = 0.001, decay = 0.9 })
+---local rmsprop = sgbl.optim.rmsprop({ W = W }, { learning_rate = 0.001, memory = 0.9 })
 ---rmsprop:step({ W = sgbl.ones(2, 3) })
 ---```
 ---@param parameters table<string, sgbl.Array> doubles or floats, updated in place
@@ -75,14 +75,14 @@ function optim.rmsprop(parameters, options)
 end
 
 ---@class sgbl.AdadeltaOptions: sgbl.OptimizerOptions
----@field decay? number weight of the past in both mean squares (default 0.9)
+---@field memory? number weight of the past in both mean squares (default 0.9)
 ---@field epsilon? number added to both mean squares (default 1e-6)
 
 ---AdaDelta sizes each step by the recent steps and gradients of its element. `learning_rate`
 ---defaults to 1.
 ---```lua
 ---local W = sgbl.zeros(2, 3)
----local adadelta = sgbl.optim.adadelta({ W = W }, { decay = 0.95 })
+---local adadelta = sgbl.optim.adadelta({ W = W }, { memory = 0.95 })
 ---adadelta:step({ W = sgbl.ones(2, 3) })
 ---```
 ---@param parameters table<string, sgbl.Array> doubles or floats, updated in place
@@ -112,7 +112,7 @@ function optim.adam(parameters, options)
 end
 
 ---@class sgbl.RmsspectralOptions: sgbl.OptimizerOptions
----@field decay? number weight of the past in the mean square (default 0.99)
+---@field memory? number weight of the past in the mean square (default 0.99)
 ---@field epsilon? number added to its root; bounds the step of idle elements (default 1e-4)
 
 ---RMSspectral steps along sharp(gradient / D) / D, where D = sqrt(epsilon + root mean square),

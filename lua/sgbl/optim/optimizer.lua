@@ -7,7 +7,7 @@ local native = require("sgbl.native.optim")
 
 ---Updates a table of named arrays in place, one gradient at a time.
 ---@class sgbl.Optimizer
----@field name string the update rule, such as "ssd"
+---@field method string the update rule, such as "ssd"
 ---@field steps integer how many steps it has taken
 ---@field package settings table<string, any>
 ---@field package schedule fun(step: integer): number
@@ -31,6 +31,7 @@ local SCHEDULE = check.either(check.string, check.either(check.table, check.call
 ---print(x) -- 0, 1
 ---```
 ---@param gradient table<string, sgbl.Array> of the loss, named like the parameters; left unchanged
+---@return sgbl.Optimizer self
 function Optimizer:step(gradient)
   local caller = "Optimizer:step"
   check.argument(caller, "self", self, SELF)
@@ -45,12 +46,13 @@ function Optimizer:step(gradient)
   local multiplier = self.schedule(step)
   check.argument(caller, "the schedule's result", multiplier, check.nonnegative)
   self.workspace =
-    native.step(self.name, self.settings, self.blocks, gradient, step, multiplier, self.workspace)
+    native.step(self.method, self.settings, self.blocks, gradient, step, multiplier, self.workspace)
   self.steps = step
+  return self
 end
 
 ---@class sgbl.OptimizerState
----@field name string the update rule
+---@field method string the update rule
 ---@field steps integer
 ---@field accumulators table<string, table<string, sgbl.Array>> by accumulator, then by parameter
 
@@ -70,7 +72,7 @@ function Optimizer:state()
       accumulators[kind][block.name] = block.accumulators[index]:copy()
     end
   end
-  return { name = self.name, steps = self.steps, accumulators = accumulators }
+  return { method = self.method, steps = self.steps, accumulators = accumulators }
 end
 
 ---@param caller string
@@ -101,16 +103,17 @@ end
 ---adam:restore(start)
 ---```
 ---@param state sgbl.OptimizerState
+---@return sgbl.Optimizer self
 function Optimizer:restore(state)
   local caller = "Optimizer:restore"
   check.argument(caller, "self", self, SELF)
   check.argument(caller, "state", state, check.table)
-  if state.name ~= self.name then
+  if state.method ~= self.method then
     check.fail(
       caller,
       'expected a state of "%s", got one of %s',
-      self.name,
-      check.describe(state.name)
+      self.method,
+      check.describe(state.method)
     )
   end
   local steps = check.argument(caller, "the state's steps", state.steps, check.size)
@@ -132,6 +135,7 @@ function Optimizer:restore(state)
     end
   end
   self.steps = steps
+  return self
 end
 
 ---@return string
@@ -142,7 +146,7 @@ function Optimizer:__tostring()
   end
   local plural = self.steps == 1 and "" or "s"
   local listed = table.concat(names, ", ")
-  return ("%s optimizer of %s, after %d step%s"):format(self.name, listed, self.steps, plural)
+  return ("%s optimizer of %s, after %d step%s"):format(self.method, listed, self.steps, plural)
 end
 
 ---@param caller string
@@ -173,7 +177,7 @@ return function(caller, name, parameters, options)
     end
   end
   return setmetatable({
-    name = name,
+    method = name,
     steps = 0,
     settings = settings,
     schedule = make_schedule(caller, settings.schedule),

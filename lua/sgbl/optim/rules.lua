@@ -26,7 +26,7 @@ return {
   rmsprop = {
     learning_rate = 0.01,
     options = {
-      decay = { check.fraction, default = 0.99 },
+      memory = { check.fraction, default = 0.99 },
       epsilon = { check.positive, default = 1e-8 },
     },
     accumulators = { "mean_square" },
@@ -34,7 +34,7 @@ return {
   adadelta = {
     learning_rate = 1,
     options = {
-      decay = { check.fraction, default = 0.9 },
+      memory = { check.fraction, default = 0.9 },
       epsilon = { check.positive, default = 1e-6 },
     },
     accumulators = { "mean_square", "mean_square_step" },
@@ -51,7 +51,7 @@ return {
   rmsspectral = {
     learning_rate = 1e-4,
     options = {
-      decay = { check.fraction, default = 0.99 },
+      memory = { check.fraction, default = 0.99 },
       -- The step is not zero where the gradient is, and a tiny epsilon would make it huge there.
       epsilon = { check.positive, default = 1e-4 },
     },

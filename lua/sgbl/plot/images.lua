@@ -14,7 +14,7 @@ images.RULES = {
     end, math.tointeger),
     default = 1,
   },
-  columns = { check.count },
+  cols = { check.count },
   scale = { check.one_of("all", "each"), default = "all" },
 }
 
@@ -84,7 +84,7 @@ function images.chart(caller, matrix, options)
   end
   local rows = input.cells(caller, matrix, options)
   local width, height = picture_shape(caller, #rows[1], options)
-  local columns = math.min(#rows, options.columns or math.ceil(math.sqrt(#rows * height / width)))
+  local columns = math.min(#rows, options.cols or math.ceil(math.sqrt(#rows * height / width)))
   local grid_width = columns * (width + 1) - 1
   local grid_height = math.ceil(#rows / columns) * (height + 1) - 1
 

@@ -129,7 +129,7 @@ end
 ---@class sgbl.ImagesOptions: sgbl.PlotOptions
 ---@field width? integer pixels across one picture (default that of a square)
 ---@field channels? integer 3 if a row holds a red, a green and a blue picture in turn (default 1)
----@field columns? integer pictures across the grid (default a square grid)
+---@field cols? integer pictures across the grid (default a square grid)
 ---@field scale? "all"|"each" one gray scale for all pictures, or one for each (default "all")
 
 ---Draws each row of a matrix as a picture. If the values have both signs, 0 is mid-gray.
@@ -143,7 +143,7 @@ function plot.images(matrix, options)
 end
 
 ---@class sgbl.PanelsOptions: sgbl.PlotOptions
----@field columns? integer panels across (default up to 3 in a row, then a square)
+---@field cols? integer panels across (default up to 3 in a row, then a square)
 
 ---Draws several plots in a grid, row by row. `title` is the whole figure's; any other option for
 ---axes holds for each panel that does not set it.
@@ -181,7 +181,7 @@ function plot.trace(draws, options)
 end
 
 ---@class sgbl.LivePlotOptions: sgbl.PlotOptions
----@field every? number least seconds between drawings; 0 draws at every `add` (default 1)
+---@field interval? number least seconds between drawings; 0 draws at every `add` (default 1)
 
 ---Starts a plot that is redrawn as values are added: in its window, in the terminal or in its file.
 ---```lua

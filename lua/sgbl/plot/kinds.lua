@@ -33,7 +33,7 @@ local KINDS = {
 }
 local KIND_RULE = check.one_of("lines", "scatter", "histogram", "heatmap", "contour", "images")
 
-kinds.PANELS_RULES = input.merge(Frame.RULES, device.RULES, { columns = { check.count } })
+kinds.PANELS_RULES = input.merge(Frame.RULES, device.RULES, { cols = { check.count } })
 
 ---@param name string
 ---@return table rules for the options of a figure with one plot of this kind
@@ -93,7 +93,7 @@ function kinds.panels(caller, panels, options)
   end
 
   local columns = #frames <= 3 and #frames or math.ceil(math.sqrt(#frames))
-  columns = math.min(options.columns or columns, #frames)
+  columns = math.min(options.cols or columns, #frames)
   local rows = math.ceil(#frames / columns)
   local width = math.max(2, math.min(5, 8 / columns + 0.8))
   local height = math.max(1.5, math.min(0.75 * width, 12 / rows))

@@ -18,7 +18,7 @@ local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
 
 local SELF = check.instance_of(LivePlot)
-local RULES = input.merge(kinds.rules("lines"), { every = { check.nonnegative, default = 1 } })
+local RULES = input.merge(kinds.rules("lines"), { interval = { check.nonnegative, default = 1 } })
 
 local VALUE = check.rule("a number", function(value)
   return type(value) == "number"
@@ -46,7 +46,7 @@ local function redraw(caller, live, is_final)
   local layout = kinds.single(caller, "lines", live.curves, live.options)
   local picture = figure.render(caller, layout, live.options)
   local now = runtime.clock()
-  live.due = now + (live.every > 0 and math.max(live.every, REST_FACTOR * (now - start)) or 0)
+  live.due = now + (live.interval > 0 and math.max(live.interval, REST_FACTOR * (now - start)) or 0)
   live.is_stale = picture ~= nil
   if picture and is_final then
     io.stdout:write(picture):flush()
@@ -128,7 +128,7 @@ end
 ---@return sgbl.LivePlot
 return function(caller, options)
   options = check.options(caller, options, RULES)
-  local live = { options = options, every = options.every, curves = {}, by_label = {} }
+  local live = { options = options, interval = options.interval, curves = {}, by_label = {} }
   live.is_closed = false
   -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
   redraw(caller, live, false)

@@ -114,13 +114,13 @@ function Ratings:take(rows)
 end
 
 ---@class sgbl.RatingSplitOptions
----@field test? number the share of the ratings that is held out (default 0.1)
+---@field held_out? number the share of the ratings in the second part (default 0.1)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 ---Splits the ratings at random. The second part may have users and items that the first lacks.
 ---```lua
 ---local ratings = sgbl.ratings({ user = { 1, 1, 2 }, item = { 7, 8, 7 }, rating = { 4, 2, 5 } })
----print(ratings:split({ test = 0.3, seed = 1 }))
+---print(ratings:split({ held_out = 0.3, seed = 1 }))
 ---```
 ---@param options? sgbl.RatingSplitOptions
 ---@return sgbl.Ratings train
@@ -128,11 +128,11 @@ end
 function Ratings:split(options)
   local caller = "Ratings:split"
   class.check(caller, "self", self)
-  local rules = { test = { check.fraction, default = 0.1 }, seed = { check.seed } }
+  local rules = { held_out = { check.fraction, default = 0.1 }, seed = { check.seed } }
   local chosen = check.options(caller, options, rules)
-  local held = math.floor(chosen.test * #self + 0.5)
+  local held = math.floor(chosen.held_out * #self + 0.5)
   if held == 0 or held == #self then
-    check.fail(caller, "test = %g of %d ratings leaves a part empty", chosen.test, #self)
+    check.fail(caller, "held_out = %g of %d ratings leaves a part empty", chosen.held_out, #self)
   end
   local order = new_rng(seeds.child(seeds.resolve(caller, chosen.seed), "split")):permutation(#self)
   return take(self, order:slice(held + 1):sort()), take(self, order:slice(1, held):sort())

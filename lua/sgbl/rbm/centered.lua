@@ -34,6 +34,7 @@ local HAS_STEP = check.rule("an optimizer", has_step)
 ---sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters), chains):step(chains:gradient({ 0, 1, 1 }))
 ---```
 ---@param gradient sgbl.RbmParameters the latest from the chains
+---@return sgbl.CenteredOptimizer self
 function CenteredOptimizer:step(gradient)
   local caller = "CenteredOptimizer:step"
   check.argument(caller, "self", self, IS_CENTERED)
@@ -57,6 +58,7 @@ function CenteredOptimizer:step(gradient)
     own.parameters[side .. "_bias"]:add_scaled(1, before[side]:add_scaled(-1, self.shift[side]))
   end
   self.steps = self.steps + 1
+  return self
 end
 
 ---The offsets and the inner optimizer's state, as a plain table.
@@ -82,6 +84,7 @@ end
 ---centered:restore(centered:state())
 ---```
 ---@param state table
+---@return sgbl.CenteredOptimizer self
 function CenteredOptimizer:restore(state)
   local caller = "CenteredOptimizer:restore"
   check.argument(caller, "self", self, IS_CENTERED)
@@ -95,6 +98,7 @@ function CenteredOptimizer:restore(state)
     self.offsets[side]:assign(state[side])
   end
   self.steps = steps
+  return self
 end
 
 ---@return string

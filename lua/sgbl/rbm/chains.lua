@@ -203,6 +203,7 @@ end
 ---sgbl.rbm.pcd(rbm, { seed = 2 }):restore(sgbl.rbm.pcd(rbm, { seed = 2 }):run(5):state())
 ---```
 ---@param state table
+---@return sgbl.RbmChains self
 function RbmChains:restore(state)
   local caller = "RbmChains:restore"
   check_idle(caller, self)
@@ -223,6 +224,7 @@ function RbmChains:restore(state)
     end
   end
   self.step, self.seed = step, copy_seed(seed)
+  return self
 end
 
 ---@return string

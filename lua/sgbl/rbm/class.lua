@@ -113,12 +113,12 @@ end
 ---For each row, the sum over visible units of log p(unit | the others). It needs no log Z.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
----print(rbm:pseudo_likelihood({ { 0, 1, 1 } }))
+---print(rbm:log_pseudo_likelihood({ { 0, 1, 1 } }))
 ---```
 ---@param data sgbl.Array|number[][] states, not probabilities; not for Gaussian units
 ---@return sgbl.Array
-function Rbm:pseudo_likelihood(data)
-  local caller = "Rbm:pseudo_likelihood"
+function Rbm:log_pseudo_likelihood(data)
+  local caller = "Rbm:log_pseudo_likelihood"
   local own = model.of(caller, self)
   return (call(caller, "pseudo_likelihood", own, model.rows(caller, "data", own, data)))
 end
@@ -300,6 +300,7 @@ end
 ---rbm:restore(before)
 ---```
 ---@param state table
+---@return sgbl.Rbm self
 function Rbm:restore(state)
   local caller = "Rbm:restore"
   local own = model.of(caller, self)
@@ -315,6 +316,7 @@ function Rbm:restore(state)
     own.visible_sd:assign(stored.visible_sd)
   end
   own.seed = stored.seed
+  return self
 end
 
 ---An RBM that shares nothing with this one.

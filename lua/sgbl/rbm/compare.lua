@@ -16,7 +16,7 @@ local seeds = require("sgbl.seeds")
 ---@field gibbs_steps? integer sweeps for each of them (default 1000)
 ---@field row_weights? sgbl.Array|number[] one for each row of the data (default: equal)
 ---@field max_rows? integer of more data or samples, this many are picked at random (default 10000)
----@field max_columns? integer likewise for the columns whose pairs are compared (default 500)
+---@field max_cols? integer likewise for the columns whose pairs are compared (default 500)
 ---@field plot? boolean false only returns the numbers (default true)
 ---@field file? string ends in .png, .svg, .pdf or .txt (default: a window or the terminal)
 ---@field display? "window"|"terminal" where to draw with no file (default: a window if possible)
@@ -39,7 +39,7 @@ local RULES = input.merge(device.RULES, {
   gibbs_steps = { check.size },
   row_weights = { check.array },
   max_rows = { check.integer_from(FEWEST_ROWS), default = 10000 },
-  max_columns = { check.integer_from(2, 5000), default = 500 },
+  max_cols = { check.integer_from(2, 5000), default = 500 },
   plot = { check.boolean, default = true },
   title = { input.text },
   seed = { check.seed },
@@ -174,7 +174,7 @@ return function(caller, rbm, given_data, options)
     means = comparison.agreement(sets, function(set)
       return set.means
     end),
-    pairs = compare_pairs(own, sets, columns_for_pairs(data, chosen.max_columns, rng)),
+    pairs = compare_pairs(own, sets, columns_for_pairs(data, chosen.max_cols, rng)),
     pca = {
       axes = axes,
       data = data:project(data.rows, axes),

@@ -154,7 +154,7 @@ local SUMMARIES = {
   all = function(matrix)
     return for_each_row("row_max", matrix:eq(0)):eq(0)
   end,
-  var = row_variances,
+  variance = row_variances,
   sd = function(matrix, options)
     return map("sqrt", row_variances(matrix, options))
   end,
@@ -164,7 +164,7 @@ local SPREAD = { over = OVER.over, ddof = { check.nonnegative, default = 1 } }
 
 for name, summarize in pairs(SUMMARIES) do
   reductions[name] = function(value, options)
-    options = tape.options(options, (name == "var" or name == "sd") and SPREAD or OVER)
+    options = tape.options(options, (name == "variance" or name == "sd") and SPREAD or OVER)
     local matrix, finish = as_rows(value, options.over)
     return finish(summarize(matrix, options))
   end

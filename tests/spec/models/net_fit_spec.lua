@@ -40,7 +40,7 @@ describe("Net:fit", function()
   it("finds the exact mode of a linear net, prior included", function()
     local net, mean = linear_net()
     local fitted = net:fit({ optimizer = "sgd", learning_rate = 1, iterations = 300, seed = 1 })
-    gradients.assert_close(mean, fitted.members[1], 1e-5)
+    gradients.assert_close(mean, fitted.positions[1], 1e-5)
   end)
 
   it("trains a shard on its own rows", function()
@@ -84,9 +84,9 @@ describe("Net:sample", function()
   for _, options in ipairs(chains) do
     it("has the exact posterior of a linear net, by " .. options.method, function()
       local net, mean, covariance = linear_net()
-      options.warmup, options.thin, options.members = 1000, 40, 2000
+      options.warmup, options.thin, options.draws = 1000, 40, 2000
       options.iterations, options.seed = 81000, 1
-      local draws = sgbl.draws(net:sample(options).members:to("double"))
+      local draws = sgbl.draws(net:sample(options).positions:to("double"))
       posteriors.assert_gaussian(draws, mean, covariance, 0.04)
     end)
   end
@@ -96,17 +96,17 @@ describe("Net:sample", function()
     local options = { iterations = 60, warmup = 10, thin = 5, decay = 0.5, seed = 1 }
     options.test = { X = X, y = y }
     local fitted = classifier():sample(options)
-    assert.same({ 10, 10 }, { fitted.members.rows, fitted.predictions.count })
+    assert.same({ 10, 10 }, { fitted.positions.rows, fitted.predictions.count })
     gradients.assert_close(0.001 * sgbl.range(15, 60, 5) ^ -0.5, fitted.weights, 1e-15)
     files.assert_values({ fitted:predict(X) }, { fitted.predictions:get() })
     assert.equal(fitted:score(X, y).log_loss, fitted.predictions:score().log_loss)
   end)
 
-  it("keeps evenly spaced members", function()
+  it("keeps evenly spaced positions", function()
     local options = { iterations = 23, warmup = 0, thin = 1, seed = 1 }
-    local all = classifier():sample(options).members
-    options.members = 6
-    files.assert_values(all:take({ 4, 8, 12, 16, 20 }), classifier():sample(options).members)
+    local all = classifier():sample(options).positions
+    options.draws = 6
+    files.assert_values(all:take({ 4, 8, 12, 16, 20 }), classifier():sample(options).positions)
   end)
 
   it("learns the noise, and its intervals then hold", function()
@@ -148,7 +148,7 @@ describe("a net's run", function()
       local function run(net, checkpoint, last, seed)
         local options = { iterations = 40, checkpoint = checkpoint, seed = seed }
         if method == "sample" then
-          options.test, options.members = { X = X, y = y }, 5
+          options.test, options.draws = { X = X, y = y }, 5
         end
         function options.on_step(iteration)
           return iteration ~= last
@@ -184,7 +184,7 @@ describe("a fitted net", function()
       local fitted = model:sample({ iterations = 8, seed = 1 })
       local loaded = folder.round_trip("net.npz", fitted)
       files.assert_values({ fitted:predict(X) }, { loaded:predict(X) })
-      assert.equal(1, model:fit({ init = loaded, iterations = 1, seed = 1 }).members.rows)
+      assert.equal(1, model:fit({ init = loaded, iterations = 1, seed = 1 }).positions.rows)
       files.assert_fails("no data", loaded.net.fit, loaded.net)
     end
   end)

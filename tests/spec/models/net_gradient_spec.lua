@@ -203,8 +203,8 @@ describe("a net", function()
     for threads = 1, 3 do
       sgbl.threads(threads)
       results[threads] = sgbl.concat({
-        nets[1]:fit({ iterations = 2, seed = 1 }).members[1],
-        nets[2]:sample({ iterations = 2, members = 1, seed = 1 }).members[1],
+        nets[1]:fit({ iterations = 2, seed = 1 }).positions[1],
+        nets[2]:sample({ iterations = 2, draws = 1, seed = 1 }).positions[1],
       })
       assert.equal(0, (results[threads] - results[1]):abs():max())
     end

@@ -28,7 +28,7 @@ end
 
 describe("matrix factorization", function()
   it("finds planted factors with its defaults, and its intervals hold", function()
-    local train, test = planted(60, 50, 2200):split({ test = 0.25, seed = 1 })
+    local train, test = planted(60, 50, 2200):split({ held_out = 0.25, seed = 1 })
     local model = factorization({ rank = 6, seed = 1 })
     assert.same({}, model:fit(train).warnings)
     local score = model:score(test)
@@ -40,7 +40,7 @@ describe("matrix factorization", function()
   it("integrates an unseen user over the prior", function()
     local model = factorization({ rank = 2, noise_sd = 1, bias_sd = 0.5, factor_sd = 0.7 })
     quietly(model.fit, model, small, { draws = 1, warmup = 50, seed = 1 })
-    local p = model:parameters()
+    local p = model:draw()
     local got = model:predict({ user = "new", item = { model.items[3], "new" } }, { clip = false })
     assert.near(p.mean + p.item_bias[3], got.mean[1], 1e-6)
     assert.near(1 + 0.25 + 0.49 * p.item_factors[3]:norm() ^ 2, got.sd[1] ^ 2, 1e-5)
@@ -53,7 +53,10 @@ describe("matrix factorization", function()
     for row, user in ipairs(columns.user) do
       is_rated[columns.item[row]] = is_rated[columns.item[row]] or user == "3"
     end
-    local all = model:predict({ user = 3, item = model.items }, { noise = false, clip = false })
+    local all = model:predict(
+      { user = 3, item = model.items },
+      { include_noise = false, clip = false }
+    )
     for _, by in ipairs({ "mean", "lower", "upper" }) do
       local expected = {}
       for _, row in ipairs(all[by]:argsort({ descending = true })) do

@@ -25,7 +25,7 @@ end
 local function series_of(model, measure)
   local rows = {}
   for number = 1, model.draws do
-    rows[number] = measure(model:parameters(number))
+    rows[number] = measure(model:draw(number))
   end
   return sgbl.matrix(rows)
 end
@@ -54,10 +54,10 @@ describe("a factorization of biases alone", function()
 
   it("has the Gaussian's mean as its mode", function()
     local model = fit(settings, { method = "map", epochs = 200, batch_size = COUNT, decay = 0 })
-    assert.near(0, (biases(model:parameters()) - mean):norm("max"), 1e-5)
+    assert.near(0, (biases(model:draw()) - mean):norm("max"), 1e-5)
     -- Batches leave noise, which falls with the rate.
     model = fit(settings, { method = "map", epochs = 3000, batch_size = 7 })
-    assert.near(0, (biases(model:parameters()) - mean):norm("max"), 0.01)
+    assert.near(0, (biases(model:draw()) - mean):norm("max"), 0.01)
   end)
 
   for _, batch_size in ipairs({ 3, 16, COUNT }) do
@@ -82,7 +82,7 @@ describe("a factorization of biases alone", function()
     local picks = sgbl.zeros(4, X.cols)
     picks[1][2], picks[1][USERS + 6], picks[2][2], picks[3][USERS + 6] = 1, 1, 1, 1
     local variance = (picks * covariance * picks:t()):diag() + sgbl.vector({ 0, 25, 25, 50 })
-    local expected = model:predict(pairs_wanted, { noise = false, clip = false })
+    local expected = model:predict(pairs_wanted, { include_noise = false, clip = false })
     local new = model:predict(pairs_wanted, { level = 0.95, clip = false })
     local relative_error = posteriors.Z / math.sqrt(model.draws / 2)
     for row = 1, 4 do
@@ -123,8 +123,7 @@ describe("a factorization with factors", function()
   })
 
   it("has a mode at which the written-out model's gradient is 0", function()
-    local p =
-      fit(settings, { method = "map", epochs = 2000, batch_size = COUNT, decay = 0 }):parameters()
+    local p = fit(settings, { method = "map", epochs = 2000, batch_size = COUNT, decay = 0 }):draw()
     p.mean, p.noise_sd = nil, nil
     local _, gradient = written_out:log_density(written_out:unconstrain(p))
     assert.near(0, gradient:norm("max"), 1e-4)

@@ -133,14 +133,14 @@ for label, members in pairs(MEMBERS) do
       assert.near(-g:entropy(), own:mean(), Z * own:sd() / math.sqrt(count))
       assert.near(g:kl(h), ratios:mean(), Z * ratios:sd() / math.sqrt(count))
       -- 2 count KL is chi-squared with at most 5 degrees of freedom.
-      local fitted = new.fit(draws, label == "diagonal" and { diagonal = true } or nil)
+      local fitted = new.fit(draws, label == "diagonal" and { covariance = "diagonal" } or nil)
       assert.is_true(2 * count * g:kl(fitted) < 32)
       assert.is_true(fitted:log_pdf(draws):sum() > own:sum())
       assert.equal("number", type(g:log_pdf(g:sample({ seed = 2 }))))
     end)
 
     it("fits weighted points", function()
-      local options = { row_weights = mass, diagonal = label == "diagonal" or nil }
+      local options = { row_weights = mass, covariance = label == "diagonal" and label or nil }
       local fitted = new.fit(grid.points, options)
       assert_close(g:mean(), fitted:mean(), 1e-7)
       local correction = members[1] == "normal" and 1 - mass:dot(mass) or 1
@@ -228,7 +228,8 @@ describe("a normal member", function()
     for diagonal, expected in pairs({ [false] = g:natural().precision[1][1], [true] = 1 / 1.3 }) do
       local estimates = sgbl.zeros(count)
       for index = 1, count do
-        local options = { unbiased_precision = true, diagonal = diagonal }
+        local options =
+          { unbiased_precision = true, covariance = diagonal and "diagonal" or "full" }
         local fitted = family.normal.fit(draws:slice(12 * index - 11, 12 * index), options)
         estimates[index] = fitted:natural().precision:flatten()[1]
       end

@@ -58,7 +58,7 @@ local function from_pilot(options, opened, vague)
     local member = moments.match(draws, { family = options.family, diagonal = false })
     return member and member ^ WIDENING or vague
   end
-  local variance = draws:var({ over = "rows" })
+  local variance = draws:variance({ over = "rows" })
   if options.sampler.method == "gibbs" then
     -- A coefficient that the pilot left in the spike would be held there by so narrow a start.
     variance:fill(variance:max())

@@ -1,9 +1,9 @@
----The course of an EP run: its trace, the step that its noise allows, and the average of its last
----estimates.
+---The course of an EP run: a row for each iteration, the step that its noise allows, and the
+---average of its last estimates.
 local deep_copy = require("sgbl.deep_copy")
 
 ---One iteration of EP. Divergences are in nats.
----@class sgbl.EpTraceRow
+---@class sgbl.EpIteration
 ---@field iteration integer
 ---@field change number the KL divergence of the undamped update from the q before it
 ---@field noise number the part of `change` to expect from Monte Carlo error alone
@@ -16,7 +16,7 @@ local deep_copy = require("sgbl.deep_copy")
 ---@field misleading_gradients integer sites whose draws and gradients disagreed
 
 ---@class (private) sgbl.EpHistory
----@field trace sgbl.EpTraceRow[]
+---@field rows sgbl.EpIteration[]
 ---@field estimates sgbl.Member[] undamped, of the later half of the iterations
 ---@field last_q sgbl.Member the q from which the latest iteration started
 local History = {}
@@ -30,7 +30,7 @@ local NOISE_MARGIN = 4
 local NUDGE = 1e-3
 
 local UNSETTLED = "EP has not converged: its last update moved the posterior by %.3g nats, and "
-  .. "noise explains %.3g. Give it more iterations, or more damping if `change` in .trace "
+  .. "noise explains %.3g. Give it more iterations, or more damping if `change` in .history "
   .. "does not fall"
 local NOISY = "the Monte Carlo error is about %.2f posterior sds: raise the sampler's draws, or "
   .. "the iterations"
@@ -43,7 +43,7 @@ local MISLEADING = "the draws and their gradients disagree, as they do where a d
 
 ---@return sgbl.EpHistory
 function History.new()
-  return setmetatable({ trace = {}, estimates = {} }, History)
+  return setmetatable({ rows = {}, estimates = {} }, History)
 end
 
 ---@param estimate sgbl.Member
@@ -67,9 +67,9 @@ end
 ---@param reports sgbl.EpReport[] one for each site
 ---@param estimate sgbl.Member
 ---@param q sgbl.Member before the iteration
----@return sgbl.EpTraceRow
+---@return sgbl.EpIteration
 function History:note(reports, estimate, q)
-  local row = { iteration = #self.trace + 1, change = distance(estimate, q), noise = 0.0 }
+  local row = { iteration = #self.rows + 1, change = distance(estimate, q), noise = 0.0 }
   local counted = { "improper_cavities", "skipped", "divergences", "draws", "misleading_gradients" }
   for _, report in ipairs(reports) do
     row.noise = row.noise + report.noise
@@ -79,9 +79,9 @@ function History:note(reports, estimate, q)
   end
   row.turned_back = row.iteration > 2 and distance(estimate, self.last_q) < row.change
   self.last_q = q
-  table.insert(self.trace, row)
+  table.insert(self.rows, row)
   table.insert(self.estimates, estimate)
-  if #self.estimates > (#self.trace + 1) // 2 then
+  if #self.estimates > (#self.rows + 1) // 2 then
     table.remove(self.estimates, 1)
   end
   return row
@@ -100,13 +100,13 @@ end
 ---@param dimension integer
 ---@return number
 function History:automatic_step(dimension)
-  local trace, step = self.trace, USUAL_STEP
-  for _, row in ipairs(trace) do
+  local rows, step = self.rows, USUAL_STEP
+  for _, row in ipairs(rows) do
     if row.turned_back and not is_settled(row.change, row.noise, dimension) then
       step = math.max(step * CUT, SHORTEST_STEP)
     end
   end
-  local row = trace[#trace]
+  local row = rows[#rows]
   if not row or row.noise == 0 then
     return step
   end
@@ -119,8 +119,8 @@ end
 ---@return number
 function History:total(name, first)
   local sum = 0
-  for iteration = first or 1, #self.trace do
-    sum = sum + self.trace[iteration][name]
+  for iteration = first or 1, #self.rows do
+    sum = sum + self.rows[iteration][name]
   end
   return sum
 end
@@ -130,11 +130,11 @@ end
 ---@param dimension integer
 ---@return integer?
 function History:first_settled(dimension)
-  local half = #self.trace - #self.estimates + 1
+  local half = #self.rows - #self.estimates + 1
   local noise = self:total("noise", half) / #self.estimates
-  for iteration = half, #self.trace do
-    local since = self:total("change", iteration) / (#self.trace - iteration + 1)
-    if is_settled(math.max(self.trace[iteration].change, since), noise, dimension) then
+  for iteration = half, #self.rows do
+    local since = self:total("change", iteration) / (#self.rows - iteration + 1)
+    if is_settled(math.max(self.rows[iteration].change, since), noise, dimension) then
       return iteration
     end
   end
@@ -151,7 +151,7 @@ end
 ---@param first integer
 ---@param outcome sgbl.EpOutcome
 function History:warn(first, outcome)
-  local warnings, last = outcome.warnings, self.trace[#self.trace]
+  local warnings, last = outcome.warnings, self.rows[#self.rows]
   local function warn_if(condition, format, ...)
     warnings[#warnings + 1] = condition and format:format(...) or nil
   end
@@ -170,8 +170,8 @@ end
 ---@return sgbl.EpOutcome
 function History:outcome(q)
   local settled = self:first_settled(q.dimension)
-  local first = settled or #self.trace
-  local count, average = #self.trace - first + 1, q ^ 0
+  local first = settled or #self.rows
+  local count, average = #self.rows - first + 1, q ^ 0
   for position = #self.estimates - count + 1, #self.estimates do
     average = average * self.estimates[position] ^ (1 / count)
   end
@@ -188,12 +188,12 @@ end
 
 ---@return table
 function History:state()
-  return deep_copy({ trace = self.trace, estimates = self.estimates, last_q = self.last_q })
+  return deep_copy({ rows = self.rows, estimates = self.estimates, last_q = self.last_q })
 end
 
 ---@param state table
 function History:restore(state)
-  self.trace, self.estimates = deep_copy(state.trace), deep_copy(state.estimates)
+  self.rows, self.estimates = deep_copy(state.rows), deep_copy(state.estimates)
   self.last_q = state.last_q
 end
 

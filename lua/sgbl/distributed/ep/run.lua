@@ -15,7 +15,7 @@ local CALLER = "sgbl.distributed.ep"
 local RULES = rules.join(shards.rules, {
   iterations = { check.count, default = 10 },
   sampler = { shards.sampler_rule },
-  sites = { check.one_of("full", "diagonal") },
+  covariance = { check.one_of("full", "diagonal") },
   family = { moments.family_rule, default = "normal" },
   moments = { check.one_of("gradients", "draws") },
   damping = { check.fraction },
@@ -38,13 +38,13 @@ Run.__index = Run
 ---@param model sgbl.Model
 local function settle_sampling(options, model)
   local is_normal, size = options.family == "normal", model.dimension
-  options.diagonal = options.sites == "diagonal"
+  options.diagonal = options.covariance == "diagonal"
   local is_full = is_normal and not options.diagonal
   if is_full and size > LARGEST_FULL then
-    local text = 'full sites take at most %d parameters, not %d: give sites = "diagonal"'
+    local text = 'full sites take at most %d parameters, not %d: give covariance = "diagonal"'
     check.fail(CALLER, text, LARGEST_FULL, size)
-  elseif not is_normal and (options.sites or options.moments == "gradients") then
-    check.fail(CALLER, '`sites` and moments = "gradients" are for the normal family only')
+  elseif not is_normal and (options.covariance or options.moments == "gradients") then
+    check.fail(CALLER, '`covariance` and moments = "gradients" are for the normal family only')
   end
   local sampler = shards.sampler_options(CALLER, model, options.sampler)
   sampler.draws = sampler.draws or math.max(DRAWS, is_full and DRAWS_PER_PARAMETER * size or 0)
@@ -92,13 +92,13 @@ function Run:posterior()
     member = outcome.member,
     method = "ep",
     shards = self.shards.count,
-    iterations = #history.trace,
+    iterations = #history.rows,
     seed = self.shards.seed,
     warnings = outcome.warnings,
     converged = outcome.converged,
     averaged = outcome.averaged,
-    monte_carlo_error = outcome.error,
-    trace = deep_copy(history.trace),
+    noise = outcome.error,
+    history = deep_copy(history.rows),
     sites = deep_copy(sites.sites),
     improper_cavities = history:total("improper_cavities"),
     updates = deep_copy(sites.updates),
@@ -125,7 +125,7 @@ function Run:loop_options()
     and rules.join(options, self.shards:identity(), {
       seed = self.shards.seed,
       shards = self.shards.count,
-      sites = options.diagonal and "diagonal" or "full",
+      covariance = options.diagonal and "diagonal" or "full",
       init = options.init and options.init:natural() or "none",
     })
   return {

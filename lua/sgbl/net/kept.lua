@@ -2,14 +2,14 @@
 ---every other one goes, and the spacing doubles.
 local arrays = require("sgbl.array")
 
----@class (private) sgbl.NetMembers
+---@class (private) sgbl.KeptDraws
 ---@field most integer
 ---@field spacing integer
 ---@field seen integer
 ---@field points sgbl.Array[] never written to
 ---@field weights number[]
-local Members = {}
-Members.__index = Members
+local Kept = {}
+Kept.__index = Kept
 
 ---@param list any[]
 ---@return any[]
@@ -23,7 +23,7 @@ end
 
 ---@param x sgbl.Array
 ---@param weight number
-function Members:offer(x, weight)
+function Kept:offer(x, weight)
   self.seen = self.seen + 1
   if self.seen % self.spacing ~= 0 then
     return
@@ -37,7 +37,7 @@ function Members:offer(x, weight)
 end
 
 ---@return sgbl.Array
-function Members:matrix()
+function Kept:matrix()
   local matrix = arrays.zeros(#self.points, #self.points[1], { storage = "float" })
   for row, x in ipairs(self.points) do
     matrix[row] = x
@@ -46,7 +46,7 @@ function Members:matrix()
 end
 
 ---@return table
-function Members:state()
+function Kept:state()
   local points = table.move(self.points, 1, #self.points, 1, {})
   return {
     spacing = self.spacing,
@@ -57,13 +57,13 @@ function Members:state()
 end
 
 ---@param state table
-function Members:restore(state)
+function Kept:restore(state)
   self.spacing, self.seen = state.spacing, state.seen
   self.points, self.weights = state.points, state.weights:totable()
 end
 
 ---@param most integer
----@return sgbl.NetMembers
+---@return sgbl.KeptDraws
 return function(most)
-  return setmetatable({ most = most, spacing = 1, seen = 0, points = {}, weights = {} }, Members)
+  return setmetatable({ most = most, spacing = 1, seen = 0, points = {}, weights = {} }, Kept)
 end
