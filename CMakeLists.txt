@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(sgbl VERSION 0.1.0 LANGUAGES C)
+project(sgbl VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Stochastic-gradient and Bayesian learning on a CPU, scripted in Lua")
 
 option(SGBL_WERROR "Treat compiler warnings as errors" OFF)
 option(SGBL_MPI "Build the MPI plug-in if Open MPI is found" ON)
@@ -38,16 +39,34 @@ pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
 include(cmake/embed.cmake)
 
-# libsgbl: everything but the bindings, the prompt and the MPI plug-in.
+# libsgbl: everything but the bindings, the prompt and the MPI plug-in. It is compiled once for both
+# libraries, and exports only what the headers of include/sgbl/ declare.
+set(library_dependencies PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m ${CMAKE_DL_LIBS})
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli|mpi)/")
-add_library(sgbl_library STATIC ${library_sources})
-set_target_properties(sgbl_library PROPERTIES OUTPUT_NAME sgbl)
-target_include_directories(sgbl_library PUBLIC include src)
-target_link_libraries(sgbl_library PUBLIC PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m
-                                          ${CMAKE_DL_LIBS})
+add_library(sgbl_objects OBJECT ${library_sources})
+set_target_properties(sgbl_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(sgbl_objects PRIVATE include src)
+target_link_libraries(sgbl_objects PRIVATE ${library_dependencies})
 set_source_files_properties(src/core/version.c PROPERTIES
                             COMPILE_DEFINITIONS SGBL_VERSION="${PROJECT_VERSION}")
+
+add_library(sgbl_static STATIC $<TARGET_OBJECTS:sgbl_objects>)
+add_library(sgbl_shared SHARED $<TARGET_OBJECTS:sgbl_objects>)
+foreach(library IN ITEMS sgbl_static sgbl_shared)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME sgbl)
+  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+  target_link_libraries(${library} PRIVATE ${library_dependencies})
+endforeach()
+set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+# Shared objects that hold the thread pool are never unloaded, since its threads never end.
+target_link_options(sgbl_shared PRIVATE LINKER:-z,nodelete)
+
+# The static library with its private headers, for the bindings and the tests.
+add_library(sgbl_library INTERFACE)
+target_include_directories(sgbl_library INTERFACE src)
+target_link_libraries(sgbl_library INTERFACE sgbl_static ${library_dependencies})
 
 file(GLOB_RECURSE binding_sources CONFIGURE_DEPENDS src/bind/*.c)
 sgbl_embed_modules(embedded_source ${binding_sources})
@@ -55,16 +74,15 @@ add_library(sgbl_bindings OBJECT ${binding_sources} ${embedded_source})
 target_include_directories(sgbl_bindings PUBLIC ${LUA_INCLUDE_DIRS})
 target_link_libraries(sgbl_bindings PUBLIC sgbl_library)
 
-# The stock interpreter has its own copy of Lua, so the module links none. It is never unloaded,
-# because the pool's threads outlive lua_close.
+# The stock interpreter has its own copy of Lua, so the module links none.
 add_library(sgbl_module MODULE)
 set_target_properties(sgbl_module PROPERTIES OUTPUT_NAME sgbl PREFIX "")
 target_link_libraries(sgbl_module PRIVATE sgbl_bindings)
-target_link_options(sgbl_module PRIVATE -Wl,-z,nodelete)
+target_link_options(sgbl_module PRIVATE LINKER:-z,nodelete
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/module.map")
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(sgbl ${program_sources})
-set_target_properties(sgbl PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
 
 # Only the plug-in links to MPI. It is loaded under a launcher, so other runs do not pay for it.
@@ -83,11 +101,13 @@ else()
   file(REMOVE "${PROJECT_BINARY_DIR}/sgbl_mpi.so")
 endif()
 
-# Measures the processor for scripts/bench/rbm_limit.py.
-add_executable(rbm_limit scripts/bench/rbm_limit.c)
+# Measures the processor for scripts/bench/rbm_limit.py, which builds it.
+add_executable(rbm_limit EXCLUDE_FROM_ALL scripts/bench/rbm_limit.c)
 target_compile_options(rbm_limit PRIVATE -march=native)
 
-include(CTest)
+pkg_check_modules(CMOCKA QUIET cmocka)
+option(BUILD_TESTING "Build the tests (default: if cmocka is found)" ${CMOCKA_FOUND})
 if(BUILD_TESTING)
+  enable_testing()
   add_subdirectory(tests)
 endif()

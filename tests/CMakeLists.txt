@@ -12,7 +12,7 @@ file(GLOB c_examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.c")
 foreach(source IN LISTS c_examples)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name}_example "${source}")
-  target_link_libraries(${name}_example PRIVATE sgbl_library)
+  target_link_libraries(${name}_example PRIVATE sgbl_shared m)
   add_test(NAME ${name}_example COMMAND ${name}_example)
 endforeach()
 

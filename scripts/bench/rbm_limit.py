@@ -26,7 +26,9 @@ def least_sum_time(sources, targets, listed, first_level, second_level):
 
 def main():
     arguments = argument_parser(__doc__).parse_args()
-    operation, *loads = numbers_from(Path(arguments.sgbl).with_name("rbm_limit"))
+    build = Path(arguments.sgbl).parent
+    subprocess.check_output(["cmake", "--build", build, "--target", "rbm_limit"])
+    operation, *loads = numbers_from(build / "rbm_limit")
     print(f"ns for a vector: operation {operation:.3f}, L1 {loads[0]:.3f}, L2 {loads[1]:.3f}")
 
     lua = [arguments.sgbl, HERE / "rbm_limit.lua", arguments.data]
