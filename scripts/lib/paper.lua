@@ -44,7 +44,11 @@ function paper.dataset(options)
     log.info(
       "MNIST was not found, so this run uses Fashion-MNIST and its numbers are not the paper's."
     )
-    log.info("To get MNIST, run: %s -e 'sgbl.datasets.download(\"mnist\")'", arg[-1] or "sgbl")
+    local first = 0 -- the program, which options may follow
+    while arg[first - 1] do
+      first = first - 1
+    end
+    log.info("To get MNIST, run: %s -e 'sgbl.datasets.download(\"mnist\")'", arg[first])
     log.info("Or pass the folder of its four IDX files as --data DIR.")
   end
   local data =

@@ -11,7 +11,16 @@ function program.absolute(path)
   return path:find("^/") and path or lfs.currentdir() .. "/" .. path
 end
 
-program.path = program.absolute(os.getenv("SGBL_PROGRAM") or arg[-1])
+-- The program comes first on its command line, before any options and the script.
+local function running_program()
+  local first = 0
+  while arg[first - 1] do
+    first = first - 1
+  end
+  return arg[first]
+end
+
+program.path = program.absolute(os.getenv("SGBL_PROGRAM") or running_program())
 
 function program.read_file(path)
   local file <close> = assert(io.open(path, "rb"))
