@@ -21,9 +21,9 @@ local function as_lua(jobs)
 end
 
 -- A job is a list of blocks that share their variables and an empty folder. A block has `place`,
--- `line`, and Lua `code`, or `code` to write to a `file`, or a shell `command`. Returns the failures;
--- for each function that was called, whether each of its options has a default; and what each block
--- printed, on stdout and stderr.
+-- `line`, and Lua `code`, or `code` to write to a `file`, or a shell `command`. Returns the
+-- failures; for each function that was called, whether each of its options has a default; and what
+-- each block printed, on stdout and stderr.
 function examples.run(jobs)
   local scratch <close> = program.scratch_folder()
   local folder = scratch.path
