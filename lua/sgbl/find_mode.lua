@@ -120,7 +120,7 @@ local function by_batches(model, options)
     end,
     objects = options.checkpoint and { x = stateful(x), optimizer = optimizer, batches = batches },
     identity = options.checkpoint and {
-      model = require("sgbl.mcmc.fingerprint")(model),
+      model = require("sgbl.model.fingerprint").of(model),
       init = options.init,
       seed = options.seed,
       optimizer = options.optimizer,

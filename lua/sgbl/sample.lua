@@ -72,7 +72,7 @@ end
 ---@param plan table
 ---@return table
 local function identity_of(model, options, plan)
-  local identity = { model = require("sgbl.mcmc.fingerprint")(model) }
+  local identity = { model = require("sgbl.model.fingerprint").of(model) }
   for name in pairs(rules.by_method[plan.method]) do
     identity[name] = not FREE_TO_CHANGE[name] and options[name] or nil
   end

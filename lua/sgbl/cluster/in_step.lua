@@ -62,7 +62,7 @@ local function merge_identities(name, members)
     for path, text in pairs(member.identity) do
       if not merged[path] then
         merged[path], source[path] = text, index - 1
-      elseif merged[path] ~= text then
+      elseif not identity.agree(merged[path], text) then
         disagree(name, path, { merged[path], text }, { source[path], index - 1 })
       end
     end

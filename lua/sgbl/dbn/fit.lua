@@ -117,6 +117,25 @@ local function seed_of_fit(caller, path, seed)
   return seeds.resolve(caller, seed)
 end
 
+---What an upper layer's rows are drawn from. A checkpoint is tied to this, since the draws
+---themselves may differ on another processor.
+---@param layers sgbl.Rbm[]
+---@param level integer
+---@param data sgbl.Array
+---@param copies integer
+---@param plan table
+---@return table
+local function origin_of(layers, level, data, copies, plan)
+  local below = {}
+  for lower = 1, level - 1 do
+    below[lower] = { weights = layers[lower].weights, hidden_bias = layers[lower].hidden_bias }
+  end
+  return {
+    data = { rows = data, layers = below, draws_per_row = copies },
+    validation = plan.validation,
+  }
+end
+
 ---Draws what an upper layer trains on, and brings its validation rows and row weights into line.
 ---@param layers sgbl.Rbm[]
 ---@param level integer
@@ -165,8 +184,9 @@ return function(caller, layers, given_data, options)
         result.stopped = on_step(iteration, rbm, level) == false
         return not result.stopped
       end
+    local origin = level > 1 and origin_of(layers, level, data, copies, plan) or nil
     local rows = level == 1 and data or lift(layers, level, data, copies, plan)
-    local fit = fit_rbm(names[level], layers[level], rows, plan)
+    local fit = fit_rbm(names[level], layers[level], rows, plan, origin)
     result.layers[level], result.seconds = fit, result.seconds + fit.seconds
     table.move(fit.warnings, 1, #fit.warnings, #result.warnings + 1, result.warnings)
     if result.stopped then

@@ -131,8 +131,9 @@ return function(model, given)
       seed = job.seed,
       data = job:identity(),
       sampler = chains.identity,
-      power = method == "median" and "of the likelihood" or "of the prior",
+      power = method == "median" and "likelihood" or "prior",
     },
+    defaults = { sampler = shards.sampler_defaults(chains.identity) },
     checkpoint = path,
     checkpoint_every = options.checkpoint_every,
   })

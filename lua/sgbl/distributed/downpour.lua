@@ -42,6 +42,7 @@ return function(model, given)
     workers = workers,
     options = options,
     identity = server.identity(parts, options),
+    rules = RULES,
     shared = shared,
     gain = options.server_rate or (1 / parts.count),
     view = position,

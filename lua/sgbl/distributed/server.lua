@@ -4,6 +4,7 @@
 local Crew = require("sgbl.distributed.crew")
 local check = require("sgbl.check")
 local cluster = require("sgbl.cluster")
+local identity = require("sgbl.identity")
 local interrupt = require("sgbl.native.interrupt")
 local is_finite = require("sgbl.native.optim").is_finite
 local is_member = require("sgbl.family.store").is_member
@@ -32,6 +33,7 @@ local LAGGING = 0.25
 ---@field workers table<integer, sgbl.ServerWorker> this rank's, by shard
 ---@field options table checked by `server.rules`
 ---@field identity table for the checkpoint
+---@field rules table<string, sgbl.OptionRule> of all the driver's options
 ---@field shared sgbl.Shared doubles, changed in place on rank 0
 ---@field gain number what a change is multiplied by
 ---@field view fun(iteration: integer): any what `on_step` is shown
@@ -202,6 +204,10 @@ local function lead(job, crew)
     checkpoint_every = options.checkpoint_every,
     objects = objects,
     identity = job.identity,
+    defaults = join(
+      identity.defaults(job.rules),
+      { sampler = shards.sampler_defaults(options.sampler) }
+    ),
   })
   if self.is_halted then
     check.fail(job.caller, "interrupted")
@@ -226,10 +232,12 @@ function server.identity(parts, options)
   if not options.checkpoint then
     return {}
   end
-  local identity = join(options, { seed = parts.seed, data = parts:identity() })
-  identity.on_step_every = nil
-  identity.init = is_member.accepts(options.init) and options.init:natural() or options.init
-  return identity
+  local shared = join(options, { seed = parts.seed, data = parts:identity() })
+  shared.on_step_every = nil
+  if is_member.accepts(options.init) then
+    shared.init = identity.about(options.init:natural())
+  end
+  return shared
 end
 
 ---@param outcome table

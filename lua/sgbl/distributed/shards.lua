@@ -151,10 +151,10 @@ end
 ---What tells these shards and their data from others, for a checkpoint.
 ---@return table
 function Shards:identity()
-  local fingerprint = require("sgbl.mcmc.fingerprint")
+  local fingerprint = require("sgbl.model.fingerprint")
   local identity = {}
   local prints = self:map(function(_, model)
-    return fingerprint(model)
+    return fingerprint.of(model)
   end)
   for j, of_shard in ipairs(prints) do
     identity["shard " .. j] = of_shard
@@ -192,6 +192,14 @@ function shards.sampler_options(caller, model, given)
   local checked = rules.check_chains(caller, given, nil, model)
   checked.chains = nil
   return checked
+end
+
+---The defaults of the option `sampler`, for sgbl.loop.
+---@param options? table checked
+---@return table?
+function shards.sampler_defaults(options)
+  local own = options and rules.by_method[options.method]
+  return own and require("sgbl.identity").defaults(own)
 end
 
 shards.sampler_rule = check.either(check.string, check.table)

@@ -174,6 +174,7 @@ return function(model, given)
     workers = workers,
     options = options,
     identity = identity,
+    rules = RULES,
     shared = shared,
     gain = 1,
     objects = { average = average },

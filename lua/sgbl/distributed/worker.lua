@@ -195,7 +195,7 @@ end
 ---@return table
 function ServerWorker:state()
   local parts = idle_parts("ServerWorker:state", self)
-  local state = { worker = self.kind.name, steps = parts.steps }
+  local state = { method = self.kind.name:lower(), steps = parts.steps }
   for _, name in ipairs(self.kind.stored) do
     state[name] = copy_of(parts[name])
   end
@@ -215,9 +215,9 @@ end
 function ServerWorker:restore(state)
   local caller = "ServerWorker:restore"
   local parts = idle_parts(caller, self)
-  if check.argument(caller, "state", state, check.table).worker ~= self.kind.name then
+  if check.argument(caller, "state", state, check.table).method ~= self.kind.name:lower() then
     local problem = 'expected the state of worker "%s", got that of %s'
-    check.fail(caller, problem, self.kind.name, check.describe(state.worker))
+    check.fail(caller, problem, self.kind.name:lower(), check.describe(state.method))
   end
   local steps, checked = check.argument(caller, "state.steps", state.steps, check.size), {}
   for _, name in ipairs(self.kind.stored) do

@@ -2,12 +2,23 @@
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 local copy_seed = require("sgbl.copy_seed")
+local deep_copy = require("sgbl.deep_copy")
 local fitted = require("sgbl.factorization.fitted")
+local identity = require("sgbl.identity")
 local ids = require("sgbl.ratings.ids")
 local join = require("sgbl.mcmc.rules").join
 local log = require("sgbl.log")
 local predict = require("sgbl.factorization.predict")
 local ratings_class = require("sgbl.ratings.class")
+
+local SETTINGS = {
+  rank = { check.integer_from(0, 1000), default = 20 },
+  noise = { check.one_of("by_user", "shared") },
+  noise_sd = { check.positive },
+  bias_sd = { check.positive },
+  factor_sd = { check.positive },
+  seed = { check.seed },
+}
 
 ---A rating is the mean of all, plus a bias of its user and one of its item, plus the dot product
 ---of their factors, plus normal noise.
@@ -52,7 +63,7 @@ function Factorization:__index(key)
   local parts = private[self]
   local fit = parts and parts.fit
   if key == "users" or key == "items" then
-    return fitted.copy(fit and fit.ratings[key] or {})
+    return deep_copy(fit and fit.ratings[key] or {})
   elseif key == "draws" then
     return fit and #fit.draws or 0
   elseif key == "method" then
@@ -103,9 +114,10 @@ function Factorization:fit(ratings, options)
   local parts = own("Factorization:fit", self)
   ratings_class.check("Factorization:fit", "the ratings", ratings)
   local run = require("sgbl.factorization.fit")
-  return run(self, parts.settings, ratings:state(), options, function(fit)
+  local function publish(fit)
     parts.fit = fit
-  end)
+  end
+  return run(self, parts.settings, ratings:state(), options, publish, identity.defaults(SETTINGS))
 end
 
 local PAIR_RULE = { check.either(ids.rule, ids.list_rule), required = true }
@@ -305,17 +317,8 @@ function Factorization:state()
   local parts = own("Factorization:state", self)
   local fit = parts.fit
   local stored = fit and { method = fit.method, ratings = fit.ratings, draws = fit.draws }
-  return fitted.copy({ settings = parts.settings, fit = stored })
+  return deep_copy({ settings = parts.settings, fit = stored })
 end
-
-local SETTINGS = {
-  rank = { check.integer_from(0, 1000), default = 20 },
-  noise = { check.one_of("by_user", "shared") },
-  noise_sd = { check.positive },
-  bias_sd = { check.positive },
-  factor_sd = { check.positive },
-  seed = { check.seed },
-}
 
 local class = {}
 

@@ -151,7 +151,8 @@ end
 ---@param options any
 ---@param publish fun(fit: sgbl.FittedFactors) gives the model a fit
 ---@return sgbl.FactorizationFit
-return function(model, settings, ratings, options, publish)
+---@param defaults table of the settings
+return function(model, settings, ratings, options, publish, defaults)
   local plan = plans.make(CALLER, settings, ratings, options)
   plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed or settings.seed)
   local base = fitted.new(plan.method, ratings, {})
@@ -176,7 +177,8 @@ return function(model, settings, ratings, options, publish)
       return plan.on_step(iteration, model)
     end,
     objects = { run = run },
-    identity = plan.checkpoint and plans.identity(plan, ratings),
+    identity = plan.checkpoint and plans.identity(plan, settings, ratings),
+    defaults = plans.defaults(plan, defaults),
     checkpoint = plan.checkpoint,
     checkpoint_every = plan.checkpoint_every,
   })

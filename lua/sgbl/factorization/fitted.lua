@@ -44,19 +44,6 @@ function fitted.new(method, ratings, draws)
   }
 end
 
----@param value any a tree of tables with arrays, numbers and texts
----@return any
-function fitted.copy(value)
-  if type(value) ~= "table" then
-    return check.is_array(value) and value:copy() or value
-  end
-  local copy = {}
-  for key, part in pairs(value) do
-    copy[key] = fitted.copy(part)
-  end
-  return copy
-end
-
 ---@param caller string
 ---@param draws any
 ---@param ratings sgbl.RatingParts

@@ -1,5 +1,6 @@
 ---Turns the options of `Factorization:fit` into what the chain and the loop take.
 local check = require("sgbl.check")
+local identity = require("sgbl.identity")
 local join = require("sgbl.mcmc.rules").join
 local memory_fault = require("sgbl.native.sampler").memory_fault
 
@@ -111,16 +112,23 @@ end
 
 ---What a resumed run must share.
 ---@param plan table
+---@param settings sgbl.FactorizationOptions
 ---@param ratings sgbl.RatingParts
 ---@return table
-function plans.identity(plan, ratings)
-  ---@type table
-  local identity = join(plan)
-  identity.ratings = ratings
-  for _, name in ipairs({ "iterations", "epochs", "draws", "checkpoint", "checkpoint_every" }) do
-    identity[name] = nil
+function plans.identity(plan, settings, ratings)
+  local shared = { ratings = ratings, model = join(settings) }
+  for name in pairs(RULES[plan.method]) do
+    shared[name] = plan[name]
   end
-  return identity
+  shared.epochs, shared.draws, shared.model.seed = nil, nil, nil
+  return shared
+end
+
+---@param plan table
+---@param of_settings table
+---@return table
+function plans.defaults(plan, of_settings)
+  return join(identity.defaults(RULES[plan.method]), { model = of_settings })
 end
 
 return plans

@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local clock = require("sgbl.native.runtime").clock
+local identity = require("sgbl.identity")
 local join = require("sgbl.mcmc.rules").join
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
@@ -110,7 +111,7 @@ end
 ---@param validation? sgbl.LdaSource
 ---@return table
 local function identity_of(chosen, lda, documents, validation)
-  local identity = {
+  local shared = {
     method = chosen.method,
     seed = chosen.seed,
     documents = source.identity(documents),
@@ -118,13 +119,13 @@ local function identity_of(chosen, lda, documents, validation)
     words = lda.weights.rows,
     topics = lda.weights.cols,
     alpha = lda.alpha,
-    eta = lda.eta,
+    eta = identity.about(lda.eta),
     vocabulary = documents.names and table.concat(documents.names, " "),
   }
   for key in pairs(methods[chosen.method].rules) do
-    identity[key] = chosen[key]
+    shared[key] = chosen[key]
   end
-  return identity
+  return shared
 end
 
 ---Lets the loop save and restore a table in place.
@@ -224,6 +225,7 @@ return function(lda, given, options)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = chosen.checkpoint and identity_of(chosen, lda, documents, validation),
+    defaults = identity.defaults(methods[chosen.method].rules),
     objects = {
       lda = lda --[[@as sgbl.Stateful]],
       method = stateful(carried),

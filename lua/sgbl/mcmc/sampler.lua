@@ -199,7 +199,7 @@ end
 ---@return table
 function Sampler:state()
   local state = native.state(check.argument("Sampler:state", "self", self, is_sampler).handle)
-  state.sampler = self.plan.kind
+  state.method = self.plan.kind
   return state
 end
 
@@ -214,9 +214,9 @@ end
 function Sampler:restore(state)
   check.argument("Sampler:restore", "self", self, is_sampler)
   check.argument("Sampler:restore", "state", state, check.table)
-  if state.sampler ~= self.plan.kind then
+  if state.method ~= self.plan.kind then
     local problem = 'expected the state of sampler "%s", got that of %s'
-    check.fail("Sampler:restore", problem, self.plan.kind, check.describe(state.sampler))
+    check.fail("Sampler:restore", problem, self.plan.kind, check.describe(state.method))
   end
   native.restore(self.handle, state)
   return self

@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local check_names = require("sgbl.array.check_names")
 local deep_copy = require("sgbl.deep_copy")
 local family = require("sgbl.family")
+local identity = require("sgbl.identity")
 local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng
 local posterior = require("sgbl.mixture.posterior")
@@ -127,7 +128,7 @@ function GaussianMixture:fit(data, options)
   local caller = "GaussianMixture:fit"
   local contents = open(caller, self)
   local X = read_rows(caller, contents.posterior, data)
-  return require("sgbl.mixture.fit")(self, contents, X, options)
+  return require("sgbl.mixture.fit")(self, contents, X, options, identity.defaults(SETTINGS))
 end
 
 ---@param caller string

@@ -4,6 +4,7 @@ local call_as = require("sgbl.call_as")
 local checkpoint = require("sgbl.checkpoint")
 local clusters = require("sgbl.mixture.clusters")
 local deep_copy = require("sgbl.deep_copy")
+local identity = require("sgbl.identity")
 local log = require("sgbl.log")
 local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng
@@ -52,7 +53,8 @@ end
 ---@param X sgbl.Array checked
 ---@param options any
 ---@return sgbl.VariationalFit
-return function(mixture, contents, X, options)
+---@param defaults table of the settings
+return function(mixture, contents, X, options, defaults)
   local chosen, settings = ascent.choose(CALLER, options, {}), contents.settings
   if chosen.method == "svi" or not contents.posterior or chosen.checkpoint then
     chosen.seed = checkpoint.seed(CALLER, chosen.checkpoint, chosen.seed or settings.seed)
@@ -64,7 +66,12 @@ return function(mixture, contents, X, options)
     parameters = { statistics = own.statistics },
     prior = {},
     groups = { { "statistics" } },
-    identity = { mixture = settings, center = own.center, scale = own.scale },
+    identity = {
+      mixture = settings,
+      center = identity.about(own.center),
+      scale = identity.about(own.scale),
+    },
+    defaults = { mixture = defaults },
     local_step = function(batch)
       local statistics, bound = call_as(CALLER, native.local_step, own, batch)
       return { statistics = statistics }, bound

@@ -3,6 +3,8 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local fitted = require("sgbl.net.fitted")
+local fingerprint = require("sgbl.model.fingerprint")
+local identity = require("sgbl.identity")
 local kind_of = require("sgbl.model.class").kind_of
 local loop = require("sgbl.loop").loop
 local point = require("sgbl.mcmc.point")
@@ -70,13 +72,14 @@ end
 ---density at a few rows tells apart the shards and priors that were derived from them.
 ---@param net sgbl.Net
 ---@return table
-local function fingerprint(net)
-  local x, rows = net:init({ seed = 0 }), run.probe_rows(net)
+local function fingerprint_of(net)
+  local x, rows = fingerprint.point(net), run.probe_rows(net)
   return {
     architecture = kind_of(net).architecture,
     data = kind_of(net).data_checksum,
     rows = net.rows,
-    density = ("%.4g, %.4g"):format(net:log_prior(x), (net:log_likelihood(x, rows))),
+    log_prior = identity.about((net:log_prior(x)), 1e-4),
+    log_likelihood = identity.about((net:log_likelihood(x, rows)), 1e-4),
   }
 end
 
@@ -90,9 +93,9 @@ function run.loop(caller, net, options, work)
   work.name, work.iterations = caller, options.iterations
   work.checkpoint, work.checkpoint_every = options.checkpoint, options.checkpoint_every
   if options.checkpoint then
-    local identity = work.identity
-    identity.net, identity.seed = fingerprint(net), options.seed
-    identity.batch_size, identity.init = options.batch_size, options.init
+    local shared = work.identity
+    shared.net, shared.seed = fingerprint_of(net), options.seed
+    shared.batch_size, shared.init = options.batch_size, options.init
   end
   local outcome = loop(work)
   return {

@@ -1,6 +1,7 @@
 ---`Net:sample`: one stochastic-gradient chain, with its predictions averaged as it goes.
 local check = require("sgbl.check")
 local fitted = require("sgbl.net.fitted")
+local identity = require("sgbl.identity")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local new_drift = require("sgbl.net.drift")
@@ -139,6 +140,7 @@ return function(net, given)
     end,
     objects = { sampler = sampler, kept = kept, drift = drift, predictions = averaged },
     identity = rules.join(settings, { test = test, draws = options.draws }),
+    defaults = identity.defaults(sampler_rules),
   })
 
   result.predictions, result.warnings = averaged, sampler.warnings

@@ -71,8 +71,8 @@ function CenteredOptimizer:state()
   check.argument("CenteredOptimizer:state", "self", self, IS_CENTERED)
   return {
     steps = self.steps,
-    visible = self.offsets.visible:copy(),
-    hidden = self.offsets.hidden:copy(),
+    visible_offset = self.offsets.visible:copy(),
+    hidden_offset = self.offsets.hidden:copy(),
     optimizer = self.optimizer:state(),
   }
 end
@@ -91,11 +91,12 @@ function CenteredOptimizer:restore(state)
   check.argument(caller, "state", state, check.table)
   local steps = check.argument(caller, "state.steps", state.steps, check.size)
   for _, side in ipairs(SIDES) do
-    model.check_like(caller, "state." .. side, self.offsets[side], state[side])
+    local name = side .. "_offset"
+    model.check_like(caller, "state." .. name, self.offsets[side], state[name])
   end
   self.optimizer:restore(state.optimizer)
   for _, side in ipairs(SIDES) do
-    self.offsets[side]:assign(state[side])
+    self.offsets[side]:assign(state[side .. "_offset"])
   end
   self.steps = steps
   return self

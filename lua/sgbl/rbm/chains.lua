@@ -17,7 +17,7 @@ local seeds = require("sgbl.seeds")
 ---@field betas? sgbl.Array for "tempering": the inverse temperatures, from 1 down
 ---@field swap_rates? sgbl.Array for "tempering": the share of swaps accepted between neighbors
 ---@field seed? sgbl.Seed
----@field package step integer runs so far; it keys the random streams
+---@field package steps integer runs so far; it keys the random streams
 ---@field package settings table
 ---@field package replicas? sgbl.Array `visible`, then the chains at each hotter temperature
 ---@field package base_bias? sgbl.Array
@@ -67,10 +67,10 @@ end
 ---@param sweeps? integer
 ---@return table
 local function next_run(self, sweeps)
-  self.step = self.step + 1
+  self.steps = self.steps + 1
   return {
     seed = self.seed or 0,
-    step = self.step,
+    step = self.steps,
     sweeps = sweeps,
     dropout = self.settings.dropout,
     init = self.replicas,
@@ -189,7 +189,7 @@ local STATE_ARRAYS = { "replicas", "swap_rates", "swap_tries" }
 ---@return table
 function RbmChains:state()
   check_idle("RbmChains:state", self)
-  local state = { method = self.method, step = self.step, seed = copy_seed(self.seed) }
+  local state = { method = self.method, steps = self.steps, seed = copy_seed(self.seed) }
   for _, name in ipairs(STATE_ARRAYS) do
     local array = self[name] --[[@as sgbl.Array?]]
     state[name] = array and array:copy()
@@ -209,7 +209,7 @@ function RbmChains:restore(state)
   check_idle(caller, self)
   check.argument(caller, "state", state, check.table)
   check.argument(caller, "state.method", state.method, check.one_of(self.method))
-  local step = check.argument(caller, "state.step", state.step, check.size)
+  local steps = check.argument(caller, "state.steps", state.steps, check.size)
   local seed = self.seed and check.argument(caller, "state.seed", state.seed, check.seed)
   for _, name in ipairs(STATE_ARRAYS) do
     local expected, actual = check.describe(self[name]), check.describe(state[name])
@@ -223,7 +223,7 @@ function RbmChains:restore(state)
       array:assign(state[name])
     end
   end
-  self.step, self.seed = step, copy_seed(seed)
+  self.steps, self.seed = steps, copy_seed(seed)
   return self
 end
 
@@ -296,7 +296,7 @@ local function new(caller, method, rbm, options)
     gibbs_steps = settings.gibbs_steps,
     means = model.zero_means(own),
     seed = method ~= "exact" and copy_seed(seeds.resolve(caller, settings.seed)) or nil,
-    step = 0,
+    steps = 0,
     settings = settings,
   }, RbmChains)
   if method == "tempering" then

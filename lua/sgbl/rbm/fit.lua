@@ -80,8 +80,9 @@ end
 ---@param rbm sgbl.Rbm
 ---@param given_data any
 ---@param options any
+---@param origin? table what stands for the `data` and `validation` in a checkpoint, if not they
 ---@return sgbl.RbmFit
-return function(caller, rbm, given_data, options)
+return function(caller, rbm, given_data, options, origin)
   local own = model.of(caller, rbm)
   local data = model.rows(caller, "data", own, given_data)
   local chosen = recipe.choose(caller, own, options)
@@ -133,7 +134,9 @@ return function(caller, rbm, given_data, options)
     end,
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
-    identity = chosen.checkpoint and recipe.identity(chosen, rbm, data),
+    identity = chosen.checkpoint
+      and recipe.identity(chosen, rbm, origin or { data = data, validation = chosen.validation }),
+    defaults = recipe.defaults,
     objects = chosen.checkpoint and {
       rbm = rbm,
       chains = adaptive or chains,

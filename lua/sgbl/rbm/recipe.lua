@@ -1,5 +1,6 @@
 ---The options of `Rbm:fit`, and what its presets choose for those that are left out.
 local check = require("sgbl.check")
+local identity = require("sgbl.identity")
 
 local recipe = {}
 
@@ -189,15 +190,22 @@ end
 ---What a resumed run must share with the first: everything that changes the weights.
 ---@param chosen table
 ---@param rbm sgbl.Rbm
----@param data sgbl.Array
+---@param rows table what stands for the `data` and the `validation` rows
 ---@return table
-function recipe.identity(chosen, rbm, data)
-  local identity = { model = tostring(rbm), data = data }
-  for name, value in pairs(chosen) do
-    identity[name] = value
+function recipe.identity(chosen, rbm, rows)
+  local shared = { rbm = {} }
+  for _, name in ipairs({ "visible", "hidden", "visible_units", "hidden_units", "categories" }) do
+    shared.rbm[name] = rbm[name]
   end
-  identity.evaluate_every, identity.snapshots, identity.patience = nil, nil, nil
-  return identity
+  for name in pairs(RULES) do
+    shared[name] = chosen[name]
+  end
+  shared.method = chosen.adapts and "auto" or chosen.method
+  shared.data, shared.validation = rows.data, rows.validation
+  shared.evaluate_every, shared.snapshots, shared.patience = nil, nil, nil
+  return shared
 end
+
+recipe.defaults = identity.defaults(RULES)
 
 return recipe

@@ -25,6 +25,7 @@ local ROUNDING = 1e-9
 ---@field divergence fun(): number from the prior
 ---@field changed fun(): any called when the parameters have changed; gives what on_step is passed
 ---@field identity table what a checkpoint must share, besides the options
+---@field defaults? table for the identity, as `sgbl.loop` takes them
 
 ---@class sgbl.AscentOptions: sgbl.SviScheduleOptions
 ---@field method? "vb"|"svi" (default "vb", or "svi" if there is a `batch_size`)
@@ -290,6 +291,7 @@ function ascent.run(caller, problem, chosen)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = identity,
+    defaults = problem.defaults,
     objects = objects,
   }))
 end

@@ -4,6 +4,7 @@ local ascent = require("sgbl.variational.ascent")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local deep_copy = require("sgbl.deep_copy")
+local identity = require("sgbl.identity")
 local sorted_keys = require("sgbl.sorted_keys")
 local store = require("sgbl.family.store")
 local values = require("sgbl.family.values")
@@ -116,7 +117,7 @@ local function lay_out(factors, is_simultaneous)
       table.insert(problem.groups[place], key)
     end
   end
-  problem.identity = { prior = problem.prior, init = problem.parameters }
+  problem.identity = identity.about({ prior = problem.prior, init = problem.parameters })
   problem.identity.simultaneous = is_simultaneous
   return problem
 end

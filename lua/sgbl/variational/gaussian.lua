@@ -6,7 +6,8 @@ local check = require("sgbl.check")
 local checkpoint = require("sgbl.checkpoint")
 local copy_seed = require("sgbl.copy_seed")
 local family = require("sgbl.family")
-local fingerprint = require("sgbl.mcmc.fingerprint")
+local fingerprint = require("sgbl.model.fingerprint")
+local identity = require("sgbl.identity")
 local is_member = require("sgbl.family.store").is_member
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
@@ -86,12 +87,12 @@ end
 ---@param chosen table
 ---@return table
 local function identity_of(model, chosen)
-  local identity = { model = fingerprint(model) }
+  local shared = { model = fingerprint.of(model) }
   for name, value in pairs(chosen) do
-    identity[name] = is_member.accepts(value) and value:state() or value
+    shared[name] = is_member.accepts(value) and identity.about(value:state()) or value
   end
-  identity.check_draws = nil
-  return identity
+  shared.check_draws = nil
+  return shared
 end
 
 ---@param average sgbl.GaussianAverage
@@ -199,6 +200,7 @@ return function(model, options)
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
     identity = chosen.checkpoint and identity_of(model, chosen),
+    defaults = identity.defaults(RULES),
     objects = {
       climb = climb --[[@as table]],
     },

@@ -3,6 +3,7 @@ local History = require("sgbl.distributed.ep.history")
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.deep_copy")
 local first_sites = require("sgbl.distributed.ep.first_sites")
+local identity = require("sgbl.identity")
 local is_member = require("sgbl.family.store").is_member
 local moments = require("sgbl.distributed.moments")
 local posterior = require("sgbl.distributed.posterior")
@@ -117,17 +118,24 @@ function Run:finish()
   return q
 end
 
+---What a resumed run must share. Collective.
+---@return table
+function Run:identity()
+  local options, shared = self.options, {}
+  for name in pairs(RULES) do
+    shared[name] = options[name]
+  end
+  shared.data, shared.seed, shared.shards =
+    self.shards:identity(), self.shards.seed, self.shards.count
+  shared.covariance = options.diagonal and "diagonal" or "full"
+  shared.init = options.init and identity.about(options.init:natural())
+  return shared
+end
+
 ---The options of sgbl.loop, but for `step`. Collective.
 ---@return table
 function Run:loop_options()
   local options = self.options
-  local identity = options.checkpoint
-    and rules.join(options, self.shards:identity(), {
-      seed = self.shards.seed,
-      shards = self.shards.count,
-      covariance = options.diagonal and "diagonal" or "full",
-      init = options.init and options.init:natural() or "none",
-    })
   return {
     name = CALLER,
     label = "ep",
@@ -136,7 +144,11 @@ function Run:loop_options()
       return options.on_step(iteration, self:posterior())
     end,
     objects = { sites = self.sites, history = self.history },
-    identity = identity,
+    identity = options.checkpoint and self:identity(),
+    defaults = rules.join(
+      identity.defaults(RULES),
+      { sampler = shards.sampler_defaults(options.sampler) }
+    ),
     checkpoint = options.checkpoint,
     checkpoint_every = options.checkpoint_every,
   }
