@@ -33,8 +33,8 @@ typedef struct {
     /* Without noise the steps are SGD toward the mode. */
     bool is_sampling;
     /* The time that an epoch lasts. In a time of 2, a parameter goes about 1 - 1/e of the way to
-     * its best value. Epoch e, from 0, has rate / (1 + decay e). */
-    double rate, decay;
+     * its best value. Epoch e, from 0, has rate (1 + e / decay_offset)^-decay. */
+    double rate, decay, decay_offset;
     /* A sampler learns each that is 0, by a Gibbs step before every epoch. */
     double noise_sd, bias_sd, factor_sd;
     bool has_noise_by_user; /* if it is learned; else all users share one */

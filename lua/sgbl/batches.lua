@@ -22,7 +22,7 @@ local row_count = check.integer_from(1, 2147483647)
 local RULES = {
   batch_size = { row_count, default = 100 },
   iterations = { check.size },
-  epochs = { check.integer_from(0, 2147483647) },
+  epochs = { check.integer_from(0, 2147483647), instead_of = "iterations" },
   shuffle = { check.boolean, default = true },
   drop_last = { check.boolean, default = false },
   row_weights = { check.array },
@@ -192,9 +192,7 @@ local sgbl = {}
 ---@return sgbl.Batches
 function sgbl.batches(data, options)
   local chosen = check.options(CALLER, options, RULES)
-  if chosen.iterations and chosen.epochs then
-    check.fail(CALLER, "give iterations or epochs, not both")
-  elseif chosen.row_weights and not chosen.shuffle then
+  if chosen.row_weights and not chosen.shuffle then
     check.fail(CALLER, "row_weights draws rows at random, so it cannot go with shuffle = false")
   end
   local rows, select_rows = source_of(data)

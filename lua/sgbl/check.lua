@@ -188,6 +188,7 @@ end
 ---@field [1] sgbl.Rule
 ---@field default? any
 ---@field required? boolean
+---@field instead_of? string an option that may not be given with this one
 
 ---Returns a checked copy of `options` with the defaults filled in.
 ---@param caller string
@@ -202,6 +203,10 @@ function check.options(caller, options, rules)
   for key in pairs(options) do
     if rules[key] == nil then
       check.fail(caller, "unknown option %s%s", runtime.describe(key), spelling.hint(key, rules))
+    end
+    local rival = rules[key].instead_of
+    if rival and options[rival] ~= nil then
+      check.fail(caller, "give %s or %s, not both", rival, key)
     end
   end
 

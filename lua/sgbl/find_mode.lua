@@ -1,10 +1,13 @@
 ---sgbl.find_mode: the peak of a model's log density.
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
+local clock = require("sgbl.native.runtime").clock
 local log = require("sgbl.log")
 local mode = require("sgbl.mcmc.mode")
+local note_run = require("sgbl.note_run")
 local point = require("sgbl.mcmc.point")
 local rules = require("sgbl.mcmc.rules")
+local with_rate = require("sgbl.optim.with_rate")
 
 local CALLER = "sgbl.find_mode"
 
@@ -17,6 +20,8 @@ local CALLER = "sgbl.find_mode"
 ---(default: fixed for L-BFGS, else drawn and logged)
 ---@field tolerance? number L-BFGS: the relative gradient at which it stops (default 1e-9)
 ---@field batch_size? integer optimizers: rows in a batch (default 100)
+---@field epochs? integer optimizers: passes over the rows, instead of `iterations`
+---@field learning_rate? number optimizers: (default: the optimizer's own)
 ---@field on_step? fun(iteration: integer, x: sgbl.Array): boolean? optimizers: false stops the run
 ---@field checkpoint? string optimizers: a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
@@ -25,7 +30,10 @@ local CALLER = "sgbl.find_mode"
 ---@field parameters table<string, number|sgbl.Array> the constrained and generated values there
 ---@field log_density number
 ---@field converged? boolean whether L-BFGS met its tolerance; an optimizer does not tell
+---@field method string "lbfgs" or the optimizer
 ---@field iterations integer
+---@field seconds number
+---@field stopped boolean whether `on_step` ended the run
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 
@@ -38,6 +46,8 @@ local SHARED = {
 local LBFGS = rules.join(SHARED, { tolerance = { check.positive } })
 local BY_BATCHES = rules.join(SHARED, {
   batch_size = { check.count },
+  epochs = { check.integer_from(1, 2147483647), instead_of = "iterations" },
+  learning_rate = { check.positive },
   on_step = { check.callback },
   checkpoint = { check.string },
   checkpoint_every = { check.count },
@@ -56,8 +66,9 @@ end
 ---@return sgbl.Array, table
 local function by_lbfgs(model, options)
   options.seed = options.seed or 0
+  local began = clock()
   local x, info = mode.climb(model, start_of(model, options), options.iterations, options.tolerance)
-  info.warnings = {}
+  info.method, info.seconds, info.stopped, info.warnings = "lbfgs", clock() - began, false, {}
   if info.fault then
     log.warn(info.warnings, "%s: %s", CALLER, info.fault)
   end
@@ -95,15 +106,17 @@ end
 ---@return sgbl.Array, table
 local function by_batches(model, options)
   options.seed = require("sgbl.checkpoint").seed(CALLER, options.checkpoint, options.seed)
+  options.optimizer = options.optimizer or "adam"
+  with_rate(CALLER, options)
   local start = start_of(model, options)
   local x = start:to(model.storage):copy()
-  local optimizer =
-    require("sgbl.optim.choose")(CALLER, options.optimizer or "adam", model:unpack(x))
+  local optimizer = require("sgbl.optim.choose")(CALLER, options.optimizer, model:unpack(x))
   local batches = batches_of(model, options)
 
   local result = require("sgbl.loop").loop({
     name = CALLER,
-    iterations = options.iterations,
+    iterations = options.epochs and options.epochs * (batches and batches.per_epoch or 1)
+      or options.iterations,
     step = function(iteration)
       local value, gradient = model:log_density(x, batches and batches:next())
       if not (math.abs(value) < math.huge) then
@@ -129,7 +142,9 @@ local function by_batches(model, options)
     checkpoint = options.checkpoint,
     checkpoint_every = options.checkpoint_every,
   })
-  return x, { log_density = model:log_density(x), iterations = result.iterations, warnings = {} }
+  local info = { method = optimizer.method or "custom", warnings = {} }
+  info.log_density = model:log_density(x)
+  return x, note_run(info, result)
 end
 
 ---@class sgbl

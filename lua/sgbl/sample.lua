@@ -5,6 +5,7 @@ local choose_stride = require("sgbl.mcmc.stride")
 local gather = require("sgbl.draws.gather")
 local loop = require("sgbl.loop").loop
 local new_tracker = require("sgbl.mcmc.tracker")
+local note_run = require("sgbl.note_run")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")
@@ -111,7 +112,7 @@ function sgbl.sample(model, options)
   end
 
   unfinished.hold(samplers)
-  loop({
+  local outcome = loop({
     name = CALLER,
     label = plan.method,
     iterations = plan.iterations,
@@ -132,7 +133,7 @@ function sgbl.sample(model, options)
   for name, estimate in pairs(tracker:estimates()) do
     draws.tracked[name] = estimate
   end
-  return draws:diagnose()
+  return note_run(draws:diagnose(), outcome)
 end
 
 return sgbl

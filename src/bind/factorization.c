@@ -67,6 +67,7 @@ static sgbl_factorizer_options check_options(lua_State *L, int table) {
         .batch_size = size_field(L, table, "batch_size"),
         .rate = number_field(L, table, "rate"),
         .decay = number_field(L, table, "decay"),
+        .decay_offset = number_field(L, table, "decay_offset"),
         .noise_sd = number_field(L, table, "noise_sd"),
         .bias_sd = number_field(L, table, "bias_sd"),
         .factor_sd = number_field(L, table, "factor_sd"),

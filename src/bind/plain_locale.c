@@ -5,6 +5,7 @@
 
 #include <langinfo.h>
 #include <lauxlib.h>
+#include <lualib.h>
 #include <stdbool.h>
 #include <string.h>
 

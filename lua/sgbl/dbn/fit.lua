@@ -20,6 +20,8 @@ local stack = require("sgbl.dbn.stack")
 ---How the fit of a deep belief network went.
 ---@class sgbl.DbnFit
 ---@field layers table<integer, sgbl.RbmFit> for each layer that was trained
+---@field method "greedy"
+---@field iterations integer updates of all layers together
 ---@field seconds number
 ---@field stopped boolean whether `on_step` ended the fit
 ---@field seed sgbl.Seed
@@ -81,15 +83,20 @@ end
 ---@param level integer
 ---@param whole table
 ---@param shared table
+---@param rows integer of the data; an epoch of an upper layer is as long as one of them
 ---@return table
-local function plan_layer(caller, layers, level, whole, shared)
+local function plan_layer(caller, layers, level, whole, shared, rows)
   local plan, rbm = {}, layers[level]
   for _, source in ipairs({ shared, whole.layers[level] }) do
+    if source.iterations or source.epochs then
+      plan.iterations, plan.epochs = nil, nil
+    end
     for name, value in pairs(source) do
       plan[name] = value
     end
   end
-  local chosen = recipe.choose(caller, model.of(caller, rbm), plan)
+  local chosen = recipe.choose(caller, model.of(caller, rbm), rows, plan)
+  plan.iterations, plan.epochs = chosen.iterations, nil
   if type(chosen.optimizer) ~= "function" then
     choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
       return recipe.optimizer_defaults(chosen, rbm.hidden, name)
@@ -167,14 +174,15 @@ return function(caller, layers, given_data, options)
   local names, plans = {}, {}
   for level = whole.first_layer, #layers do
     names[level] = ("%s: layer %d"):format(caller, level)
-    plans[level] = plan_layer(names[level], layers, level, whole, shared)
+    plans[level] = plan_layer(names[level], layers, level, whole, shared, data.rows)
     model.independent_bias(caller, bottom, data, plans[level].row_weights)
   end
   local copies = whole.draws_per_row
     or math.min(math.max(WANTED_DRAWS // data.rows, 1), MOST_SAMPLES)
   local seed = seed_of_fit(caller, plans[whole.first_layer].checkpoint, whole.seed)
 
-  local result = { layers = {}, seconds = 0, stopped = false, seed = seed, warnings = {} }
+  local result = { method = "greedy", layers = {}, seed = seed, warnings = {} }
+  result.iterations, result.seconds, result.stopped = 0, 0, false
   for level = whole.first_layer, #layers do
     local plan = plans[level]
     local on_step = plan.on_step
@@ -188,6 +196,7 @@ return function(caller, layers, given_data, options)
     local rows = level == 1 and data or lift(layers, level, data, copies, plan)
     local fit = fit_rbm(names[level], layers[level], rows, plan, origin)
     result.layers[level], result.seconds = fit, result.seconds + fit.seconds
+    result.iterations = result.iterations + fit.iterations
     table.move(fit.warnings, 1, #fit.warnings, #result.warnings + 1, result.warnings)
     if result.stopped then
       break

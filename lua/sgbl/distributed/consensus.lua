@@ -1,12 +1,14 @@
 ---sgbl.distributed.consensus: samples each shard on its own, then combines the draws once.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local choice = require("sgbl.choice")
 local cluster = require("sgbl.cluster")
 local combiner_bias = require("sgbl.distributed.combiner_bias")
 local join = require("sgbl.mcmc.rules").join
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local methods = require("sgbl.combine.methods")
+local note_run = require("sgbl.note_run")
 local seeds = require("sgbl.seeds")
 local shard_chains = require("sgbl.distributed.shard_chains")
 local shards = require("sgbl.distributed.shards")
@@ -31,9 +33,8 @@ local BIASED = "by the whole posterior's gradient, the combined mean of %s is of
 ---@return string method
 ---@return table options
 local function combiner_of(given)
-  local options = type(given) == "table" and join(given) or { given }
-  local method = check.argument(CALLER, 'the name in option "combiner"', options[1], methods.rule)
-  options[1] = nil
+  local method, options = choice(CALLER, "combiner", given)
+  check.argument(CALLER, 'the name in option "combiner"', method, methods.rule)
   options = methods.check(CALLER, method, options)
   for _, name in ipairs({ "model", "parameters", "names" }) do
     if options[name] ~= nil then
@@ -114,7 +115,7 @@ return function(model, given)
     check.fail(CALLER, text, too_few)
   end
 
-  loop({
+  local outcome = loop({
     name = CALLER,
     label = "shards",
     collective = true,
@@ -138,8 +139,7 @@ return function(model, given)
     checkpoint_every = options.checkpoint_every,
   })
 
-  if cluster.is_root then
-    return combine(job, chains, method, combiner_options)
-  end
-  return log.quietly(combine, job, chains, method, combiner_options)
+  local draws = cluster.is_root and combine(job, chains, method, combiner_options)
+    or log.quietly(combine, job, chains, method, combiner_options)
+  return note_run(draws, outcome)
 end

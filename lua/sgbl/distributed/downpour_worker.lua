@@ -3,12 +3,14 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local choose = require("sgbl.optim.choose")
 local rules = require("sgbl.mcmc.rules")
+local with_rate = require("sgbl.optim.with_rate")
 local worker = require("sgbl.distributed.worker")
 
 local downpour_worker = {}
 
 downpour_worker.rules = {
   optimizer = { check.either(check.string, check.table), default = "adam" },
+  learning_rate = { check.positive },
   batch_size = { check.integer_from(1, 2147483647) },
   init = { rules.point },
   seed = { check.seed },
@@ -45,6 +47,7 @@ function downpour_worker.new(caller, factor, start, options)
     return array.zeros(factor.dimension):to(factor.storage)
   end
   local position, gradient = zeros():assign(start), zeros()
+  with_rate(caller, options)
   local optimizer = choose(caller, options.optimizer, factor:unpack(position))
   return worker.new(KIND, factor, {
     caller = caller,

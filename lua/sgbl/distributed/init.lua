@@ -49,9 +49,7 @@ end
 
 ---Expectation propagation by moment sharing. Each shard's likelihood is approximated by a site. In
 ---each iteration the shard samples its likelihood times all the other sites, and its site is set to
----match those moments. The result averages the iterations since EP settled, and also has `trace`,
----`converged`, `averaged`, `noise`, `sites`, `updates`, `improper_cavities` and
----`back_offs`.
+---match those moments. The result averages the iterations since EP settled.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }))

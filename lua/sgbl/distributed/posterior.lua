@@ -14,9 +14,28 @@ local sharded = require("sgbl.model.sharded")
 ---@field method string "ep", "snep" or "variational"
 ---@field shards integer
 ---@field iterations integer
+---@field seconds? number missing only while the run goes on, as is the next
+---@field stopped? boolean whether `on_step` ended the run
 ---@field seed sgbl.Seed
 ---@field warnings string[]
----@field [string] any what the method reports, such as `trace`
+---@field converged? boolean EP and variational
+---@field history? sgbl.EpIteration[] EP
+---@field averaged? integer EP: the last iterations, whose average the result is
+---@field noise? number EP: the KL divergence to expect from the result of endless draws, in nats
+---@field sites? sgbl.Member[] EP: by shard, and then the prior's if it has one
+---@field site_updates? integer[] EP: how often each site was updated
+---@field improper_cavities? integer EP: how often a cavity had no finite integral
+---@field back_offs? integer EP: how often an update was shortened to keep q proper
+---@field steps? integer[] SNEP: by shard
+---@field updates? integer SNEP: changes that the server added
+---@field rejected? integer SNEP: changes that it refused
+---@field drift? { mean: number, variance: number } SNEP: how far the mean (in sds) and the log
+---variance still moved; should be near 0
+---@field mismatch? number SNEP: the share by which the draws say that the variance is off
+---@field elbo? sgbl.Array variational: the estimate of each step
+---@field final_elbo? number variational: from `check_draws` draws over all rows
+---@field final_elbo_stderr? number
+---@field pareto_k? number variational: of the importance weights; above 0.7 is poor
 local Posterior = { __name = "sgbl.Posterior", __kind = "posterior" }
 Posterior.__index = Posterior
 
@@ -48,6 +67,16 @@ end
 ---@return sgbl.Array
 function Posterior:variance()
   return check.argument("Posterior:variance", "self", self, is_posterior).member:variance()
+end
+
+---The standard deviation of each value, on the scale of the mean.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.distributed.ep(model, { shards = 2, iterations = 3, seed = 1 }):sd())
+---```
+---@return sgbl.Array
+function Posterior:sd()
+  return check.argument("Posterior:sd", "self", self, is_posterior).member:sd()
 end
 
 ---The covariance, on the scale of the mean. It is a matrix even if the sites were diagonal.

@@ -54,10 +54,7 @@ local distributed = {}
 
 ---Stochastic natural-gradient EP with a posterior server. Each worker samples its shard and moves a
 ---Gaussian site, and the server multiplies the sites as their changes come, waiting for no one.
----Models of floats or of over 1000 parameters count as neural nets. The result also has the fields
----of `sgbl.ServerReport`, and two checks that should be near 0: `drift`, how far its `mean` (in
----sds) and log `variance` still moved, and `mismatch`, the share by which the draws say that its
----variance is off.
+---Models of floats or of over 1000 parameters count as neural nets.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---local q = sgbl.distributed.snep(model, { shards = 2, iterations = 20, seed = 1 })
@@ -73,6 +70,7 @@ end
 ---@class sgbl.DescentOptions
 ---@field optimizer? string|table a rule of `sgbl.optim`, such as `{ "sgd", learning_rate = 0.1 }`,
 ---on minus the log density a row; a schedule is read at each exchange (default "adam")
+---@field learning_rate? number of the optimizer (default: its own)
 ---@field batch_size? integer (default 100)
 ---@field init? sgbl.Array|table an unconstrained x, or some parameters by name (default: random)
 

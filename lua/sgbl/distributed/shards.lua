@@ -2,6 +2,7 @@
 ---value a shard. Every rank must make the same calls of `shards.open` and `collect`.
 local agree = require("sgbl.distributed.agree")
 local check = require("sgbl.check")
+local choice = require("sgbl.choice")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
 local interrupt = require("sgbl.native.interrupt")
@@ -168,11 +169,8 @@ end
 ---@param given? string|table
 ---@return table
 function shards.sampler_table(caller, given)
-  local options = type(given) == "table" and rules.join(given) or { given }
-  if options[1] ~= nil and options.method ~= nil then
-    check.fail(caller, 'option "sampler" names its method twice')
-  end
-  options.method, options[1] = options[1] or options.method, nil
+  local method, options = choice(caller, "sampler", given)
+  options.method = method
   return options
 end
 

@@ -22,6 +22,10 @@ local summary = require("sgbl.draws.summary")
 ---@field warnings string[]
 ---@field combination? sgbl.Combination what a method of `sgbl.combine` found
 ---@field shard_draws? sgbl.Draws[] each shard's own draws, after `sgbl.distributed.consensus`
+---@field iterations? integer steps of each chain. This and the next two are set by the driver that
+---made the draws, and are not stored
+---@field seconds? number
+---@field stopped? boolean whether `on_step` ended the run
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
 ---@field package is_from_shards? boolean so `model` may lack rows

@@ -93,7 +93,9 @@ end
 ---@field draws? integer SGLD: how many to keep (default 100)
 ---@field thin? integer SGLD: steps from one draw to the next (default 4 epochs)
 ---@field learning_rate? number MAP: 1 makes an epoch about one diagonal Newton step (default 0.5)
----@field decay? number MAP: epoch e, from 0, has learning_rate / (1 + decay * e) (default 0.05)
+---@field decay? number MAP: epoch e, from 0, has learning_rate * (1 + e / decay_offset) ^ -decay
+---(default 1)
+---@field decay_offset? number MAP (default 20)
 ---@field seed? sgbl.Seed (default: the model's, else drawn and logged)
 ---@field on_step? fun(iteration: integer, model: sgbl.Factorization): boolean? called after each
 ---epoch, with the model as it then is; false stops the run

@@ -19,7 +19,7 @@ local int_rule = check.integer_from(1, 2147483647)
 local SHARED = {
   method = { method_rule, default = "sgld" },
   iterations = { steps_rule },
-  epochs = { int_rule },
+  epochs = { int_rule, instead_of = "iterations" },
   batch_size = { int_rule },
   seed = { check.seed },
   on_step = { check.callback },
@@ -30,7 +30,8 @@ local SHARED = {
 local RULES = {
   map = join(SHARED, {
     learning_rate = { check.positive, default = 0.5 },
-    decay = { check.nonnegative, default = 0.05 },
+    decay = { check.nonnegative, default = 1 },
+    decay_offset = { check.positive, default = 20 },
   }),
   sgld = join(SHARED, {
     step_size = { check.positive, default = 0.6 },
@@ -86,9 +87,6 @@ function plans.make(caller, settings, ratings, options)
   plan.epoch = math.ceil(count / plan.batch_size)
   plan.users, plan.items, plan.rank = #ratings.users, #ratings.items, settings.rank
   plan.is_sampling, plan.has_noise_by_user = method == "sgld", settings.noise == "by_user"
-  if plan.iterations and plan.epochs then
-    check.fail(caller, "give iterations or epochs, not both")
-  end
   plan.iterations = plan.iterations or plan.epochs and plan.epochs * plan.epoch
   if plan.is_sampling then
     plan_draws(caller, plan)

@@ -131,6 +131,16 @@ function Member:variance()
   return store.release(inner, inner.law.variance(inner))
 end
 
+---The standard deviation of each value, in the shape of the mean.
+---```lua
+---print(sgbl.family.normal({ mean = { 0, 0 }, variance = { 4, 9 } }):sd())
+---```
+---@return sgbl.Array|number
+function Member:sd()
+  local inner = store.open_proper("Member:sd", "self", self)
+  return store.release(inner, inner.law.variance(inner):sqrt())
+end
+
 ---The covariance matrix of the mean's values, taken row by row. It is a matrix even if diagonal.
 ---```lua
 ---print(sgbl.family.normal({ mean = { 0, 1 }, variance = { 2, 3 } }):covariance())

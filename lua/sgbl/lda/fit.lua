@@ -38,7 +38,7 @@ local METHOD = check.one_of("svi", "vb", "sgrld")
 local SHARED_RULES = {
   method = { METHOD, default = "svi" },
   iterations = { check.size },
-  epochs = { check.integer_from(0, 2147483647) },
+  epochs = { check.integer_from(0, 2147483647), instead_of = "iterations" },
   validation = { source.rule },
   evaluate_every = { check.count },
   seed = { check.seed },
@@ -97,9 +97,7 @@ local function choose(options)
     end
   end
   local chosen = check.options(CALLER, options, rules)
-  if chosen.iterations and chosen.epochs then
-    check.fail(CALLER, "give iterations or epochs, not both")
-  elseif chosen.evaluate_every and not chosen.validation then
+  if chosen.evaluate_every and not chosen.validation then
     check.fail(CALLER, 'option "evaluate_every" needs documents as option "validation"')
   end
   return chosen

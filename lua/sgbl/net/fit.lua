@@ -10,6 +10,7 @@ local native = require("sgbl.native.net")
 local rules = require("sgbl.mcmc.rules")
 local run = require("sgbl.net.run")
 local seeds = require("sgbl.seeds")
+local with_rate = require("sgbl.optim.with_rate")
 
 local CALLER = "Net:fit"
 
@@ -72,16 +73,14 @@ end
 ---@return sgbl.FittedNet
 return function(net, given)
   local options = check.options(CALLER, given, RULES)
-  if type(options.optimizer) == "function" and options.learning_rate then
-    check.fail(CALLER, "an optimizer that a function makes sets its own learning_rate")
-  end
+  with_rate(CALLER, options)
   run.settle(CALLER, net, options)
   local x = options.init:to("float"):copy()
   local gradient = x:copy()
   local slopes, progress = net:unpack(gradient), new_progress(x)
   local optimizer = choose_optimizer(CALLER, options.optimizer, net:unpack(x), function(name)
     return {
-      learning_rate = options.learning_rate or default_rate(name, net),
+      learning_rate = default_rate(name, net),
       schedule = { "linear", iterations = options.iterations },
     }
   end)
@@ -107,10 +106,11 @@ return function(net, given)
       return options.on_step(iteration, x, loss)
     end,
     objects = options.checkpoint and { net = progress, optimizer = optimizer, batches = rows },
-    identity = { optimizer = options.optimizer, learning_rate = options.learning_rate },
+    identity = { optimizer = options.optimizer },
   })
 
   result.positions, result.weights, result.warnings = x, { 1 }, {}
+  result.method = optimizer.method or "custom"
   result.losses = mean_losses(progress.totals, result.iterations, options.per_epoch)
   local first, last = result.losses[1], result.losses[#result.losses]
   if last > first + math.max(math.abs(first), 1) then

@@ -15,6 +15,7 @@ local predictions = require("sgbl.net.predictions")
 ---@field net sgbl.Net the same layers and prior with no rows; it can `unpack` a position
 ---@field predictions? sgbl.Predictions for the option `test`, averaged over every draw
 ---@field losses? sgbl.Array an optimizer's mean log loss on its batches, for each epoch
+---@field method? string the optimizer or the sampler
 ---@field iterations? integer steps taken in all
 ---@field seconds? number
 ---@field stopped? boolean whether `on_step` ended the run

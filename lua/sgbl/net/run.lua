@@ -7,6 +7,7 @@ local fingerprint = require("sgbl.model.fingerprint")
 local identity = require("sgbl.identity")
 local kind_of = require("sgbl.model.class").kind_of
 local loop = require("sgbl.loop").loop
+local note_run = require("sgbl.note_run")
 local point = require("sgbl.mcmc.point")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
@@ -26,7 +27,7 @@ local run = {}
 
 run.rules = {
   iterations = { check.count },
-  epochs = { check.integer_from(1, 2147483647) },
+  epochs = { check.integer_from(1, 2147483647), instead_of = "iterations" },
   batch_size = { check.integer_from(1, 2147483647), default = 100 },
   init = { rules.point },
   seed = { check.seed },
@@ -47,8 +48,6 @@ function run.settle(caller, net, options)
       caller,
       "this net has no data; make one that has, and give it these positions as init"
     )
-  elseif options.iterations and options.epochs then
-    check.fail(caller, "give iterations or epochs, not both")
   end
   options.seed = seeds.resolve(caller, checkpoint.seed(caller, options.checkpoint, options.seed))
   options.per_epoch = math.ceil(net.rows / options.batch_size)
@@ -97,13 +96,7 @@ function run.loop(caller, net, options, work)
     shared.net, shared.seed = fingerprint_of(net), options.seed
     shared.batch_size, shared.init = options.batch_size, options.init
   end
-  local outcome = loop(work)
-  return {
-    iterations = outcome.iterations,
-    seconds = outcome.seconds,
-    stopped = outcome.stopped,
-    seed = options.seed,
-  }
+  return note_run({ seed = options.seed }, loop(work))
 end
 
 return run

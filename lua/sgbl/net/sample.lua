@@ -143,7 +143,7 @@ return function(net, given)
     defaults = identity.defaults(sampler_rules),
   })
 
-  result.predictions, result.warnings = averaged, sampler.warnings
+  result.method, result.predictions, result.warnings = options.method, averaged, sampler.warnings
   drift:warn(CALLER, result.warnings)
   if kept.seen == 0 then
     log.warn(

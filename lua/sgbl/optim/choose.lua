@@ -1,4 +1,5 @@
 ---Turns a driver's `optimizer` option into an optimizer.
+local choice = require("sgbl.choice")
 local RULES = require("sgbl.optim.rules")
 local check = require("sgbl.check")
 local has_step = require("sgbl.optim.has_step")
@@ -23,8 +24,8 @@ return function(caller, spec, parameters, defaults)
   if HAS_STEP.accepts(spec) then
     check.fail(caller, 'option "optimizer" takes a function that makes the optimizer, not one made')
   end
-  local given = type(spec) == "table" and spec or { spec }
-  local name = check.argument(caller, "the optimizer's name", given[1], NAME)
+  local name, given = choice(caller, "optimizer", spec)
+  check.argument(caller, "the optimizer's name", name, NAME)
   if type(defaults) == "function" then
     defaults = defaults(name)
   end
@@ -35,6 +36,5 @@ return function(caller, spec, parameters, defaults)
       options[key] = value
     end
   end
-  options[1] = nil
   return new_optimizer(("%s: optimizer %s"):format(caller, name), name, parameters, options)
 end

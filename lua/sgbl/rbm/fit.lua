@@ -85,7 +85,7 @@ end
 return function(caller, rbm, given_data, options, origin)
   local own = model.of(caller, rbm)
   local data = model.rows(caller, "data", own, given_data)
-  local chosen = recipe.choose(caller, own, options)
+  local chosen = recipe.choose(caller, own, data.rows, options)
   local base_bias = model.independent_bias(caller, own, data, chosen.row_weights)
   if chosen.validation then
     chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)

@@ -1,13 +1,16 @@
 ---The options of `Rbm:fit`, and what its presets choose for those that are left out.
 local check = require("sgbl.check")
 local identity = require("sgbl.identity")
+local with_rate = require("sgbl.optim.with_rate")
 
 local recipe = {}
 
 ---@class sgbl.RbmFitOptions
 ---@field iterations? integer updates in all, counting those that a checkpoint holds (default 5000)
+---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer (default: twice the hidden units, kept from 50 to 1000)
 ---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.3 }` (default "ssd")
+---@field learning_rate? number of the optimizer (default: by the optimizer and the units)
 ---@field preset? "default"|"paper" "paper" is plain PCD at a constant step (default "default")
 ---@field method? "pcd"|"cd"|"tempering"|"exact" (default: "pcd", then "tempering" if chains stick)
 ---@field gibbs_steps? integer sweeps an update (default 25; 5 from 300 hidden units; tempering 2)
@@ -44,8 +47,10 @@ end)
 
 local RULES = {
   iterations = { check.size, default = 5000 },
+  epochs = { check.integer_from(1, 2147483647), instead_of = "iterations" },
   batch_size = { check.integer_from(1, 2147483647) },
   optimizer = { check.any, default = "ssd" },
+  learning_rate = { check.positive },
   preset = { check.one_of("default", "paper"), default = "default" },
   method = { check.one_of("pcd", "cd", "tempering", "exact") },
   gibbs_steps = { check.count },
@@ -71,8 +76,6 @@ local RULES = {
 ---Names from other toolkits, for which the nearest spelling would mislead.
 local ELSEWHERE = {
   l2 = 'the L2 penalty is "weight_decay"',
-  epochs = 'give "iterations", of which an epoch has rows / batch_size',
-  learning_rate = 'give it to the optimizer, as in optimizer = { "sgd", learning_rate = 0.1 }',
   momentum = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }',
 }
 
@@ -93,20 +96,25 @@ local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003
 
 ---@param caller string
 ---@param own sgbl.RbmModel
+---@param rows integer of the data
 ---@param options any
 ---@return table
-function recipe.choose(caller, own, options)
+function recipe.choose(caller, own, rows, options)
   for name, advice in pairs(ELSEWHERE) do
     if type(options) == "table" and rawget(options, name) ~= nil then
       check.fail(caller, 'unknown option "%s"; %s', name, advice)
     end
   end
   local chosen = check.options(caller, options, RULES)
+  with_rate(caller, chosen)
   local is_paper = chosen.preset == "paper"
   local is_large = own.hidden >= LARGE_LAYER and not is_paper
   chosen.batch_size = chosen.batch_size
     or is_paper and 2 * own.hidden
     or math.min(math.max(2 * own.hidden, 50), 1000)
+  if chosen.epochs then
+    chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
+  end
   chosen.curvatures = { CURVATURES[own.visible_units], CURVATURES[own.hidden_units] }
   chosen.adapts = not (chosen.method or is_paper or chosen.dropout)
   chosen.method = chosen.method or "pcd"

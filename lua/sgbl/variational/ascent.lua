@@ -67,7 +67,7 @@ end
 function ascent.choose(caller, options, rules)
   rules.method = { check.one_of("vb", "svi") }
   rules.iterations = { check.size, default = 1000 }
-  rules.epochs = { check.integer_from(1, ALL_ROWS) }
+  rules.epochs = { check.integer_from(1, ALL_ROWS), instead_of = "iterations" }
   rules.batch_size = { check.integer_from(1, ALL_ROWS), default = 1000 }
   rules.tolerance = { check.nonnegative, default = 1e-7 }
   rules.seed = { check.seed }
@@ -75,9 +75,6 @@ function ascent.choose(caller, options, rules)
   rules.checkpoint_every = { check.count }
   rules.on_step = { check.callback }
   local chosen, given = check.options(caller, options, schedule.add_rules(rules)), options or {}
-  if given.iterations and given.epochs then
-    check.fail(caller, "give iterations or epochs, not both")
-  end
   chosen.method = chosen.method or given.batch_size and "svi" or "vb"
   local others = chosen.method == "vb" and { "batch_size", "delay", "forgetting" }
     or { "tolerance" }

@@ -193,7 +193,8 @@ return function(model, options)
       climb:advance(first, count)
     end,
     on_step = function(iteration)
-      local verdict = chosen.on_step and chosen.on_step(iteration, climb.elbo[iteration])
+      local verdict = chosen.on_step
+        and chosen.on_step(iteration, climb:average().mean:copy(), climb.elbo[iteration])
       local is_done = climb:has_converged()
       return verdict ~= false and not is_done, is_done and "converged" or nil
     end,

@@ -15,11 +15,10 @@ local variational = {}
 ---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
----@field on_step? fun(iteration: integer, elbo: number): boolean? false stops
+---@field on_step? fun(iteration: integer, mean: sgbl.Array, elbo: number): boolean? false stops
 
 ---Fits a Gaussian on the unconstrained scale to a model's posterior, by reparameterized gradients
----of the ELBO. The result also has `elbo` (one for each step), `final_elbo`, `final_elbo_stderr`,
----`pareto_k` and `converged`. It warns if the fit has not converged or is poor.
+---of the ELBO. It warns if the fit has not converged or is poor.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---local q = sgbl.variational.fit(model, { covariance = "full", check_draws = 100, seed = 1 })

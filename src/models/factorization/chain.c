@@ -20,7 +20,7 @@ static sgbl_status check_options(size_t count, const sgbl_factorizer_options *op
         return sgbl_fail(SGBL_ETOOBIG, "the limits are 2^31 - 1 ratings and a rank of %d",
                          SGBL_MAX_RANK);
     if (options->batch_size == 0 || !is_scale(options->rate, false) ||
-        !is_scale(options->decay, true))
+        !is_scale(options->decay, true) || !is_scale(options->decay_offset, options->decay == 0))
         return sgbl_fail(SGBL_EINVAL, "the batch size must be positive, and the rate and its "
                                       "decay from 1e-10 to 1e10");
     bool learns = options->is_sampling;

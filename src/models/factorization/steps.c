@@ -18,8 +18,11 @@
 static const double LARGEST_VALUE = 1e6;
 
 static double epoch_length(const sgbl_factorizer *chain, uint64_t step) {
+    if (chain->options.decay == 0)
+        return chain->options.rate;
     uint64_t epoch = step / sgbl_batches_per_epoch(&chain->batches);
-    return chain->options.rate / (1 + chain->options.decay * (double)epoch);
+    return chain->options.rate *
+           pow(1 + (double)epoch / chain->options.decay_offset, -chain->options.decay);
 }
 
 /* The time, in its epoch, at the start of a step or at its end. */

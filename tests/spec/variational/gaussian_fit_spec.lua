@@ -117,7 +117,7 @@ describe("sgbl.variational.fit", function()
       local options = { covariance = form, batch_size = 7, iterations = 530 }
       local whole = fit(model, options)
       options.checkpoint = scratch.path(form .. ".npz")
-      function options.on_step(iteration, elbo)
+      function options.on_step(iteration, _, elbo)
         assert.equal(whole.elbo[iteration], elbo)
         return iteration ~= 237
       end

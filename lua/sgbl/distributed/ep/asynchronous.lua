@@ -18,6 +18,7 @@ end
 ---On the other ranks: runs tasks until rank 0 sends the final state.
 ---@param run sgbl.EpRun
 ---@param workers sgbl.EpWorkers
+---@return sgbl.LoopResult
 local function work(run, workers)
   while true do
     local message = receive(workers) or {}
@@ -25,7 +26,7 @@ local function work(run, workers)
       run.sites:restore(message.sites)
       run.history:restore(message.history)
       cluster.send(0, { has_stopped = true }, MESSAGES)
-      return
+      return message.outcome
     elseif message.task then
       workers:add(message.task)
     else
@@ -64,8 +65,9 @@ end
 
 ---Reports that were under way are dropped, so that none is left for a later run to find.
 ---@param run sgbl.EpRun
-local function release_ranks(run)
-  local final = { sites = run.sites:state(), history = run.history:state() }
+---@param outcome sgbl.LoopResult
+local function release_ranks(run, outcome)
+  local final = { sites = run.sites:state(), history = run.history:state(), outcome = outcome }
   for rank = 1, cluster.size - 1 do
     cluster.send(rank, final, MESSAGES)
   end
@@ -79,6 +81,7 @@ end
 ---@param run sgbl.EpRun
 ---@param workers sgbl.EpWorkers
 ---@param options table for sgbl.loop
+---@return sgbl.LoopResult
 local function serve(run, workers, options)
   local sites, has_begun = run.sites, false
   function options.step(iteration)
@@ -97,21 +100,23 @@ local function serve(run, workers, options)
     local step = run:step(iteration)
     run.history:note(reports, sites:estimate(), before).step = step
   end
-  loop(options)
-  release_ranks(run)
+  local outcome = loop(options)
+  release_ranks(run, outcome)
+  return outcome
 end
 
 ---@param run sgbl.EpRun
 ---@param workers sgbl.EpWorkers
+---@return sgbl.LoopResult
 return function(run, workers)
   local options = run:loop_options()
   local _ <close> = require("sgbl.cluster.link").duty(options.name)
   if cluster.is_root then
-    serve(run, workers, options)
-  else
-    -- A signal comes to all ranks, and rank 0 needs their reports to reach a checkpoint.
-    local _ <close> = require("sgbl.defer_signals")()
-    work(run, workers)
-    interrupt.raise()
+    return serve(run, workers, options)
   end
+  -- A signal comes to all ranks, and rank 0 needs their reports to reach a checkpoint.
+  local _ <close> = require("sgbl.defer_signals")()
+  local outcome = work(run, workers)
+  interrupt.raise()
+  return outcome
 end

@@ -6,6 +6,7 @@ local loop = require("sgbl.loop").loop
 ---Every rank holds all the sites and does the same arithmetic on them, in the order of the shards.
 ---@param run sgbl.EpRun
 ---@param workers sgbl.EpWorkers
+---@return sgbl.LoopResult
 local function run_in_step(run, workers)
   local sites, options = run.sites, run:loop_options()
   options.collective = true
@@ -17,7 +18,7 @@ local function run_in_step(run, workers)
     local row = run.history:note(reports, sites:estimate(), sites.q)
     row.step = sites:move(1, sites.count, run:step(iteration))
   end
-  loop(options)
+  return loop(options)
 end
 
 ---@param model any
@@ -26,10 +27,7 @@ end
 return function(model, options)
   local run = Run.new(model, options)
   local workers <close> = Workers.new(run.shards, run.options)
-  if run.options.asynchronous then
-    require("sgbl.distributed.ep.asynchronous")(run, workers)
-  else
-    run_in_step(run, workers)
-  end
-  return run:finish()
+  local drive = run.options.asynchronous and require("sgbl.distributed.ep.asynchronous")
+    or run_in_step
+  return run:finish(drive(run, workers))
 end

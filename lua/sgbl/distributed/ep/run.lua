@@ -6,6 +6,7 @@ local first_sites = require("sgbl.distributed.ep.first_sites")
 local identity = require("sgbl.identity")
 local is_member = require("sgbl.family.store").is_member
 local moments = require("sgbl.distributed.moments")
+local note_run = require("sgbl.note_run")
 local posterior = require("sgbl.distributed.posterior")
 local rules = require("sgbl.mcmc.rules")
 local shards = require("sgbl.distributed.shards")
@@ -102,15 +103,16 @@ function Run:posterior()
     history = deep_copy(history.rows),
     sites = deep_copy(sites.sites),
     improper_cavities = history:total("improper_cavities"),
-    updates = deep_copy(sites.updates),
+    site_updates = deep_copy(sites.updates),
     back_offs = sites.back_offs,
   }, self.shards.model)
 end
 
 ---The result, with its warnings shown.
+---@param outcome sgbl.LoopResult
 ---@return sgbl.Posterior
-function Run:finish()
-  local q = self:posterior()
+function Run:finish(outcome)
+  local q = note_run(self:posterior(), outcome)
   for _, warning in ipairs(q.warnings) do
     warn({}, "%s", warning)
   end
