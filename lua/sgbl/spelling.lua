@@ -23,6 +23,21 @@ local function distance(a, b)
   return previous[#b]
 end
 
+---@param typed string
+---@param names string[]
+---@return string? name one that other tools call `typed`
+local function translate(typed, names)
+  local other_names = require("sgbl.other_names")
+  for _, name in ipairs(names) do
+    for _, other in ipairs(other_names[name] or {}) do
+      if other == typed then
+        return name
+      end
+    end
+  end
+  return nil
+end
+
 ---Text to append to a message: the nearest key of `known`, or all of them when none is near.
 ---@param name any
 ---@param known table<string, any>
@@ -45,6 +60,7 @@ function spelling.hint(name, known)
       nearest, least = candidate, edits
     end
   end
+  nearest = translate(typed, names) or nearest
   if nearest then
     return ('; did you mean "%s"?'):format(nearest)
   end

@@ -1,4 +1,5 @@
 -- What holds for every driver: docs/conventions.md.
+local files = require("support.files")
 local log = require("sgbl.log")
 local sgbl = require("sgbl")
 
@@ -184,5 +185,49 @@ describe("sd", function()
     local q = run("ep", { iterations = 4 })
     local exact = (X:t() * X + sgbl.eye(2)):inverse():diag():sqrt()
     assert.near(0, (q:sd() - exact):norm(), 1e-6)
+  end)
+end)
+
+describe("a vector of predictors", function()
+  it("is one row, unless the model has one predictor", function()
+    assert.same({ 23 }, model:predict({ 2, 3 }, { 4, 5 }):totable())
+    assert.equal(1, #model:simulate({ 2, 3 }, X[1], { seed = 1 }))
+    local line = sgbl.models.linear_regression({ X = X:column(1), y = X:column(2), noise_sd = 1 })
+    assert.same({ 8, 10 }, line:predict({ 2 }, { 4, 5 }):totable())
+  end)
+end)
+
+describe("a table format", function()
+  it("takes a summary, with a row for each name", function()
+    local scratch <close> = files.scratch()
+    local draws = sgbl.draws(X, { names = { "z", "a" } })
+    sgbl.save(scratch.path("summary.csv"), log.quietly(draws.summary, draws))
+    local loaded = sgbl.load(scratch.path("summary.csv"))
+    assert.same({ "z", "a" }, loaded.row_names)
+    assert.near(0, (loaded:column("sd") - X:sd({ over = "rows" })):norm(), 1e-12)
+  end)
+
+  it("takes ratings", function()
+    local scratch <close> = files.scratch()
+    local columns = { user = { "ann", "bo" }, item = { "7", "7" }, rating = { 4, 2.5 } }
+    sgbl.save(scratch.path("r.csv"), sgbl.ratings(columns))
+    assert.same(columns, sgbl.load(scratch.path("r.csv"), { format = "ratings" }):totable())
+  end)
+end)
+
+describe("an option's name from another tool", function()
+  it("is answered with ours, if the function has it", function()
+    for message, call in pairs({
+      ['"lr"; did you mean "learning_rate"'] = { run, "rbm", { lr = 0.1 } },
+      ['did you mean "hidden"'] = { sgbl.rbm.new, { n_components = 3 } },
+      ['did you mean "topics"'] = { sgbl.models.lda, { n_components = 3 } },
+      ['did you mean "target_acceptance"'] = { sgbl.sample, model, { adapt_delta = 0.9 } },
+      ['did you mean "over"'] = { X.mean, X, { axis = 0 } },
+      ['"lr"; the choices are'] = { sgbl.batches, X, { lr = 0.1 } },
+    }) do
+      assert.error_matches(function()
+        call[1](table.unpack(call, 2))
+      end, message, 1, true)
+    end
   end)
 end)

@@ -139,6 +139,7 @@ end
 
 ---A table that prints in columns, and has for each name the `mean`, `sd`, `mcse`, `q05`, `q50`,
 ---`q95`, `ess_bulk`, `ess_tail` and `rhat`. Where some are NaN, `undefined` says why.
+---`sgbl.save` writes it as CSV.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---print(draws:summary())

@@ -145,7 +145,20 @@ local function text_of(names, rows)
   return table.concat(table.move(reasons, 1, #reasons, #lines + 1, lines), "\n")
 end
 
----A table of rows by name, and nothing else, that prints in the order of `names`.
+---@param names string[]
+---@param rows table<string, sgbl.SummaryRow>
+---@return sgbl.Array
+local function matrix_of(names, rows)
+  local matrix = array.zeros(#names, #COLUMNS)
+  for index, name in ipairs(names) do
+    for column, statistic in ipairs(COLUMNS) do
+      matrix:set(index, column, rows[name][statistic])
+    end
+  end
+  return matrix:set_labels({ names = COLUMNS, row_names = names })
+end
+
+---A table of rows by name, and nothing else, that prints and saves in the order of `names`.
 ---@param names string[]
 ---@param rows sgbl.SummaryRow[]
 ---@param columns integer[] those to include
@@ -162,6 +175,9 @@ function summary.table(names, rows, columns)
   return setmetatable(by_name, {
     __tostring = function()
       return text_of(shown, by_name)
+    end,
+    __as_table = function()
+      return matrix_of(shown, by_name)
     end,
   })
 end

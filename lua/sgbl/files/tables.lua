@@ -110,6 +110,10 @@ end
 ---@param value any
 ---@param options table
 local function save(dialect, path, value, options)
+  local class = getmetatable(value)
+  if type(class) == "table" and class.__as_table then
+    value = class.__as_table(value)
+  end
   local array = check.is_array(value) and value or records.to_array(value, options.columns)
   local labels = array:labels()
   local layout = { names = labels.names, levels = {}, row_names = labels.row_names }

@@ -42,6 +42,7 @@ local Model = { __name = "sgbl.Model" }
 ---@field architecture? sgbl.NetArchitecture of a neural net
 ---@field data_checksum? string of a neural net's X and y
 ---@field column_names? string[] of a regression's X
+---@field predictors? integer its columns
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns

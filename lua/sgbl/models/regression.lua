@@ -1,4 +1,5 @@
 ---What the built-in regression models share: their options, and their predictions.
+local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local check_names = require("sgbl.array.check_names")
 local class = require("sgbl.model.class")
@@ -23,8 +24,15 @@ end
 ---@param caller string
 ---@param model any
 ---@param X any
-local function check_columns(caller, model, X)
-  check_names(caller, class.rule.accepts(model) and class.kind_of(model).column_names or nil, X)
+---@return any X in which a vector is one row, unless the model has one predictor
+local function predictors_for(caller, model, X)
+  local kind = class.rule.accepts(model) and class.kind_of(model) or {}
+  local rows = array_argument(caller, "X", X)
+  if rows.is_vector and #rows == kind.predictors then
+    return rows:t()
+  end
+  check_names(caller, kind.column_names, X)
+  return rows
 end
 
 ---The expected response at each row of X, averaged over the draws, and its posterior standard
@@ -35,11 +43,11 @@ end
 ---print(model:predict({ 0.5 }, { { 2 }, { 0 } }))
 ---```
 ---@param at table|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
----@param X sgbl.Array rows to predict, with the model's columns
+---@param X sgbl.Array rows to predict, with the model's columns; or one row as a vector
 ---@return sgbl.Array mean
 ---@return sgbl.Array sd zeros for a single parameter vector
 function Regression:predict(at, X)
-  check_columns("Regression:predict", self, X)
+  X = predictors_for("Regression:predict", self, X)
   return native.predict(self, points_of("Regression:predict", at), X)
 end
 
@@ -56,7 +64,7 @@ end
 function Regression:simulate(at, X, options)
   local caller = "Regression:simulate"
   local seed = check.options(caller, options, { seed = { check.seed } }).seed
-  check_columns(caller, self, X)
+  X = predictors_for(caller, self, X)
   return native.simulate(self, points_of(caller, at), X, seeds.resolve(caller, seed))
 end
 
@@ -102,6 +110,8 @@ return function(name, options, own_rules)
   return sharded.from_columns(caller, options, function(X, y)
     local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
     kind.column_names = check.is_array(X) and X.names or nil
-    return class.wrap(native[name](X, y, options), kind)
+    local handle = native[name](X, y, options)
+    kind.predictors = array_argument(caller, "X", X).cols
+    return class.wrap(handle, kind)
   end) --[[@as sgbl.Regression]]
 end

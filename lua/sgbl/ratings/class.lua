@@ -138,10 +138,10 @@ function Ratings:split(options)
   return take(self, order:slice(held + 1):sort()), take(self, order:slice(1, held):sort())
 end
 
----The lists `user`, `item` and `rating`, which `sgbl.ratings` takes and `sgbl.save` writes as CSV.
+---The lists `user`, `item` and `rating`, which `sgbl.ratings` takes. A CSV file gets the same.
 ---```lua
 ---local ratings = sgbl.ratings({ user = { 1, 2 }, item = { "a", "a" }, rating = { 4, 5 } })
----sgbl.save("ratings.csv", ratings:totable(), { columns = { "user", "item", "rating" } })
+---print(ratings:totable().item[2])
 ---```
 ---@return { user: string[], item: string[], rating: number[] }
 function Ratings:totable()
@@ -153,6 +153,8 @@ function Ratings:totable()
   end
   return columns
 end
+
+Ratings.__as_table = Ratings.totable
 
 ---A copy of the fields, as `sgbl.save` stores them.
 ---```lua

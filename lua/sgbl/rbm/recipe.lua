@@ -73,12 +73,6 @@ local RULES = {
   seed = { check.seed },
 }
 
----Names from other toolkits, for which the nearest spelling would mislead.
-local ELSEWHERE = {
-  l2 = 'the L2 penalty is "weight_decay"',
-  momentum = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }',
-}
-
 ---The options that belong to the negative phase.
 local FOR_CHAINS =
   { "gibbs_steps", "chains", "temperatures", "sparsity_target", "sparsity_cost", "dropout" }
@@ -100,10 +94,9 @@ local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003
 ---@param options any
 ---@return table
 function recipe.choose(caller, own, rows, options)
-  for name, advice in pairs(ELSEWHERE) do
-    if type(options) == "table" and rawget(options, name) ~= nil then
-      check.fail(caller, 'unknown option "%s"; %s', name, advice)
-    end
+  if type(options) == "table" and rawget(options, "momentum") ~= nil then
+    local advice = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }'
+    check.fail(caller, 'unknown option "momentum"; %s', advice)
   end
   local chosen = check.options(caller, options, RULES)
   with_rate(caller, chosen)

@@ -1,0 +1,33 @@
+---What NumPy, scikit-learn, PyTorch, Stan and others call our options. The nearest spelling would
+---mislead for many of them: "lr" is one letter from "l1".
+---@type table<string, string[]>
+return {
+  batch_size = { "minibatch_size" },
+  chains = { "n_chains", "num_chains" },
+  components = { "n_components", "n_clusters" },
+  count = { "n_samples", "size" },
+  covariance = { "covariance_type" },
+  delimiter = { "sep" },
+  draws = { "iter_sampling", "n_samples", "num_samples", "samples" },
+  epochs = { "n_epochs" },
+  gibbs_steps = { "k" },
+  held_out = { "test_size" },
+  hidden = { "hidden_layer_sizes", "n_components", "n_hidden" },
+  intercept = { "fit_intercept" },
+  iterations = { "iter", "max_iter", "n_iter", "steps" },
+  learning_rate = { "lr" },
+  mass = { "metric" },
+  max_depth = { "max_tree_depth", "max_treedepth" },
+  memory = { "alpha", "decay", "rho" },
+  missing = { "na_values" },
+  over = { "axis", "dim" },
+  row_weights = { "sample_weight" },
+  seed = { "key", "random_seed", "random_state", "rng" },
+  shards = { "workers" },
+  skip = { "skiprows" },
+  target_acceptance = { "adapt_delta", "target_accept", "target_accept_prob" },
+  tolerance = { "tol" },
+  topics = { "n_components", "num_topics" },
+  warmup = { "burn_in", "burnin", "iter_warmup", "num_warmup", "tune" },
+  weight_decay = { "l2" },
+}
