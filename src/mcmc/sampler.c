@@ -84,7 +84,7 @@ static void keep_progress(sgbl_sampler *sampler) {
         progress->latest[i] = NAN;
     sgbl_sampler_keep_integer(sampler, "key_low", &sampler->options.key.words[0], UINT64_MAX);
     sgbl_sampler_keep_integer(sampler, "key_high", &sampler->options.key.words[1], UINT64_MAX);
-    sgbl_sampler_keep_integer(sampler, "iteration", &progress->iteration, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "steps", &progress->iteration, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "divergences", &progress->divergences, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "first_divergence", &progress->first_divergence, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "full_trees", &progress->full_trees, INT64_MAX);

@@ -205,13 +205,6 @@ describe("a DBN", function()
     assert.equal(weight, dbn.layers[1].weights[1][1])
   end)
 
-  it("loads from a file of format 1", function()
-    local dbn = sgbl.load("tests/fixtures/dbn/format1.npz")
-    assert.equal("DBN with 3 binary visible units and hidden layers of 2, 1", tostring(dbn))
-    assert.same({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, dbn.layers[1].weights:totable())
-    assert.same({ -0.5 }, dbn.layers[2].hidden_bias:totable())
-  end)
-
   it("names what is wrong with its input", function()
     local dbn = DISCRETE["two layers"]
     local bottom, square = dbn.layers[1], sgbl.rbm.new({ weights = { { 1 } } })

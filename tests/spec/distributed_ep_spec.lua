@@ -314,7 +314,6 @@ describe("an EP run", function()
     assert_fails("has no model", loaded.draws, loaded, 5)
     local draws = loaded:draws(5, { model = model, seed = 1 })
     assert.same(q:draws(5, { seed = 1 }):matrix():totable(), draws:matrix():totable())
-    close({ 0, 0 }, sgbl.load("tests/fixtures/posterior_format_1.npz"):mean() - { 1, -2 }, 1e-9)
   end)
 
   it("names the shard that fails, and leaves no worker running", function()

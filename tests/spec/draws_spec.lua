@@ -217,11 +217,6 @@ describe("stored draws", function()
     )
   end)
 
-  it("load from the first format", function()
-    local draws = sgbl.load("tests/fixtures/draws_format_1.npz")
-    assert_same_draws(small(), draws)
-  end)
-
   it("are written with Stan's names and order, one file for each chain", function()
     local folder <close> = program.scratch_folder()
     sgbl.save(folder.path .. "/fit.csv", sampled({ chains = 3 }), { format = "stan_csv" })

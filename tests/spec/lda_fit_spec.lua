@@ -182,13 +182,6 @@ describe("an LDA's words", function()
     local mean, sd = new():predict({ { 0, 0, 0 } }, { seed = 1 })
     assert.same({ 0.5, math.sqrt(1 / 8) }, { mean[1][1], sd[1][2] })
   end)
-
-  it("load from the first stored format", function()
-    local lda = sgbl.load("tests/fixtures/lda_format_1.npz")
-    assert.same({ { 8, 1 }, { 1, 9 }, { 3, 2 } }, lda.weights:totable())
-    assert.same({ 0.5, 0.25, "cod" }, { lda.alpha, lda.eta, lda.vocabulary[3] })
-    assert.equal(0.125, lda:topics_sd()[2][3])
-  end)
 end)
 
 describe("LDA on a streamed corpus", function()

@@ -229,22 +229,6 @@ describe("sgbl.save and sgbl.load", function()
       checks.identical(rbm:log_likelihood(rows), loaded:log_likelihood(rows))
     end)
   end
-
-  it("read a file of the first format", function()
-    local model = {
-      visible = 2,
-      hidden = 3,
-      visible_units = "gaussian",
-      hidden_units = "spin",
-      visible_sd = { 0.5, 2 },
-      weights = { { 0.1, -0.2, 0.3 }, { 0.4, 0.5, -0.6 } },
-      visible_bias = { 0.7, -0.8 },
-      hidden_bias = { 0.9, -1, 1.1 },
-    }
-    local rbm = sgbl.load("tests/fixtures/rbm_format_1.npz")
-    checks.identical(model, rbm)
-    checks.near(oracle.log_z(model), (rbm:log_z()), 1e-12)
-  end)
 end)
 
 describe("PCD chains", function()

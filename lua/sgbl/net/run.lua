@@ -54,6 +54,7 @@ function run.settle(caller, net, options)
   options.iterations = options.iterations
     or options.epochs and options.epochs * options.per_epoch
     or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
+  options.has_own_init = options.init ~= nil
   ---@type any
   local init = options.init or net:init({ seed = options.seed })
   init = fitted.rule.accepts(init) and init.positions[init.positions.rows] or init
@@ -94,7 +95,8 @@ function run.loop(caller, net, options, work)
   if options.checkpoint then
     local shared = work.identity
     shared.net, shared.seed = fingerprint_of(net), options.seed
-    shared.batch_size, shared.init = options.batch_size, options.init
+    shared.batch_size = options.batch_size
+    shared.init = options.has_own_init and options.init or nil
   end
   return note_run({ seed = options.seed }, loop(work))
 end

@@ -37,6 +37,7 @@ static double *take(double **next, size_t count) {
     return taken;
 }
 
+/* Checkpoints store the state as it lies here, so its order is a file format. */
 static void lay_out(sgbl_factorizer *chain) {
     size_t width = chain->width;
     double *next = chain->memory;

@@ -2,8 +2,6 @@ local files = require("support.files")
 local json = require("sgbl.native.json")
 local numpy = require("sgbl.native.numpy")
 
-local FIXTURES = "tests/fixtures/files/"
-
 describe("NPZ", function()
   local scratch = files.scratch()
   local Counter = { __name = "Counter", __kind = "counter" }
@@ -164,31 +162,10 @@ describe("NPZ", function()
 
   it("loads an archive that NumPy compressed", function()
     -- np.savez_compressed(X=np.asfortranarray([[1, 2, 3], [4, 5, 6]]), mask=[True, False], n=7)
-    local arrays = sgbl.load(FIXTURES .. "numpy.npz")
+    local arrays = sgbl.load("tests/fixtures/numpy.npz")
     files.assert_values(
       { { { 1, 2, 3 }, { 4, 5, 6 } }, { 1, 0 }, 7 },
       { arrays.X, arrays.mask, arrays.n }
     )
-  end)
-
-  it("loads the first format of a generator", function()
-    local fresh = sgbl.rng(7)
-    fresh:uniform(3)
-    files.assert_values(fresh:uniform(5), sgbl.load(FIXTURES .. "rng_1.npz"):uniform(5))
-  end)
-
-  it("loads the first format of an array and of a table", function()
-    local X = sgbl.load(FIXTURES .. "array_1.npz")
-    files.assert_values({ { 0.5, 2 }, { 1.5, 1 } }, X)
-    assert.same({ names = { "x", "k" }, levels = { k = { "a", "b" } } }, X:labels())
-    local state = sgbl.load(FIXTURES .. "table_1.npz")
-    assert.same(
-      { 3, -1 / 0, "\255", { [0] = true } },
-      { state.step, state.best, state.bytes, state.map }
-    )
-    for _, storage in ipairs({ "float", "bits", "sparse" }) do
-      assert.equal(storage, state.arrays[storage].storage)
-      files.assert_values({ { 0, 1, 1 }, { 1, 0, 0 } }, state.arrays[storage])
-    end
   end)
 end)

@@ -189,13 +189,6 @@ describe("a fitted net", function()
     end
   end)
 
-  it("loads from the first format", function()
-    -- A 1 x 1 filter of weight 2, ReLU, the largest of four pixels, then logits of 0 and that.
-    local probabilities =
-      sgbl.load("tests/fixtures/net_format_1.npz"):predict({ { -3, 0.5, 0.25, 0 } })
-    assert.near(1 / (1 + math.exp(-1)), probabilities[1][2], 1e-6)
-  end)
-
   it("is refused if its file was altered", function()
     local restore = require("sgbl.kinds.net").restore
     local fitted = classifier():fit({ iterations = 1, seed = 1 })

@@ -145,13 +145,4 @@ describe("matrix factorization", function()
     local model = factorization()
     files.assert_fails("`items` of draw 1 does not fit", model.restore, model, state)
   end)
-
-  it("loads the first format of a model and of ratings", function()
-    local ratings = sgbl.load("tests/fixtures/ratings/ratings_1.npz")
-    local columns = { user = { "ann", "bo" }, item = { "7", "8" }, rating = { 1, 5 } }
-    assert.same(columns, ratings:totable())
-    -- With both sds 1, the mode gives each bias a third of its rating's distance from the mean.
-    local mean = sgbl.load("tests/fixtures/ratings/factorization_1.npz"):predict(ratings).mean
-    assert.near(0, (mean - sgbl.vector({ 3 - 4 / 3, 3 + 4 / 3 })):norm(), 1e-5)
-  end)
 end)

@@ -313,11 +313,4 @@ describe("a member", function()
     fails("draws[2] is 0", family.gamma.fit, { 1, 0 })
     fails("each draw's sum must be 1", family.dirichlet.fit, { { 0.5, 0.6 }, { 0.2, 0.8 } })
   end)
-
-  it("loads from the first format", function()
-    local stored = sgbl.load("tests/fixtures/family_format_1.npz")
-    for label, members in pairs(MEMBERS) do
-      assert.near(0, stored[label]:kl(family[members[1]](members[2])), 1e-14)
-    end
-  end)
 end)

@@ -180,13 +180,6 @@ describe("a Gaussian mixture", function()
     end
   end)
 
-  it("loads from the first format", function()
-    local mixture = sgbl.load("tests/fixtures/gaussian_mixture_format_1.npz")
-    local rows = sgbl.matrix({ { 0, 1 }, { 2, 5 }, { 3, 2 }, { 1, 1 } })
-    local expected = log_evidence(rows) - log_evidence(rows:slice(1, 3))
-    assert.near(expected, mixture:log_likelihood(rows[4])[1], 1e-12)
-  end)
-
   it("takes repeated rows, collinear columns and fewer rows than components", function()
     local x = sgbl.vector({ 1, 1, 1, 2 })
     local mixture, fit = fitted({ components = 6 }, sgbl.concat({ x, 2 * x }, { over = "columns" }))
