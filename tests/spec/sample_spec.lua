@@ -65,7 +65,7 @@ describe("a sampler", function()
         .nuts(model, { warmup = 10, draws = 9, seed = 1 })
         :run(19)
         :state(),
-      ['"iteration" is %-1'] = merged(nuts:state(), { iteration = -1 }),
+      ['"steps" is %-1'] = merged(nuts:state(), { steps = -1 }),
     }) do
       assert.error_matches(function()
         nuts:restore(state)

@@ -28,7 +28,6 @@ local checks = {
   ep = posterior_within(400),
   ep_asynchronous = posterior_within(400),
   factorization_map = fixtures.assert_tastes,
-  factorization_sgld = fixtures.assert_tastes,
   find_mode = posterior_within(1e4),
   gaussian_mixture = fixtures.assert_clusters,
   lda_sgrld = fixtures.assert_topics,
@@ -48,6 +47,13 @@ end
 
 function checks.dbn(dbn)
   has_learned(dbn.layers[1])
+end
+
+-- The draws of the first half are still the first.
+function checks.factorization_sgld(model, stored)
+  local before, now = stored.objects.run.draws, model:state().fit.draws
+  assert.same({ 10, 40 }, { #before, #now })
+  files.assert_values(before[10].users, now[10].users)
 end
 
 function checks.net_fit(net)
@@ -87,12 +93,13 @@ describe("a checkpoint of the first release", function()
     it("of " .. name .. " resumes and finishes", function()
       local scratch <close> = files.scratch()
       local path, file = copy_into(scratch, name)
-      local before, total = sgbl.load(file).iterations, drivers[name].iterations
+      local stored = sgbl.load(file)
+      local before, total = stored.iterations, drivers[name].iterations
       assert.is_true(before >= total / 2 and before < total)
       local result, seen = resume(name, path)
       assert.is_true(seen[1] > before)
       assert.equal(total, sgbl.load(file).iterations)
-      checks[name](result)
+      checks[name](result, stored)
     end)
   end
 

@@ -48,7 +48,11 @@ local function assert_rbm(units, rbm)
   for name, expected in pairs(values.RBM) do
     files.assert_values(expected, rbm[name])
   end
-  assert.near(oracle.log_z(cases.join(values.RBM, units)), (rbm:log_z()), 1e-12)
+  assert.near(
+    oracle.log_z(cases.join(values.RBM, { visible = 2, hidden = 3 }, units)),
+    (rbm:log_z()),
+    1e-12
+  )
 end
 
 function checks.rbm(rbm)
@@ -56,7 +60,7 @@ function checks.rbm(rbm)
 end
 
 function checks.rbm_categorical(rbm)
-  assert_rbm({ visible_units = "categorical", categories = 2 }, rbm)
+  assert_rbm({ visible_units = "categorical", categories = 2, visible = 1 }, rbm)
 end
 
 function checks.rbm_gaussian(rbm)
@@ -123,7 +127,7 @@ end
 function checks.net(net, arrays)
   local p = cases.net():unpack(arrays.positions[1]:to("double"))
   local hidden = sgbl.maximum(cases.X * p.weights_1 + p.bias_1, 0)
-  near(hidden * p.weights_2 + p.bias_2[1], net:predict(cases.X), 1e-5)
+  near((hidden * p.weights_2):flatten() + p.bias_2[1], net:predict(cases.X), 1e-5)
   fixtures.assert_regresses(net:predict(cases.X))
 end
 

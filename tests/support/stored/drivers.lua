@@ -129,6 +129,7 @@ end)
 
 add_driver("net_sample", "Net:sample", 200, function(options)
   local own = { iterations = 200, draws = 4, test = { X = X, y = y }, seed = 1 }
+  own.step_size, own.mass = 0.01, "identity"
   return cases.net():sample(join(options, own))
 end)
 

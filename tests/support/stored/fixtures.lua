@@ -55,7 +55,7 @@ function fixtures.assert_tastes(model)
   assert.is_true(mean:take({ 1, 3, 5 }):mean() > mean:take({ 2, 4, 6 }):mean() + 1, tostring(mean))
 end
 
--- The noise in y has a variance of 0.125, and y one of 0.6.
+-- The noise in y has a variance of 0.125, and y one of 0.74.
 function fixtures.assert_regresses(predictions)
   assert.is_true(((predictions:to("double") - y) ^ 2):mean() < 0.25)
 end
