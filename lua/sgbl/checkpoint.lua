@@ -62,7 +62,7 @@ function checkpoint.lock(caller, path)
   elseif path == "" or path:find("%z") or require("sgbl.native.fs").is_directory(path) then
     check.fail(caller, 'expected the path of a file as option "checkpoint", got "%s"', path)
   end
-  local lock, cause, is_taken = file_lock(path .. ".lock")
+  local lock, cause, is_taken = file_lock(path)
   if is_taken then
     local has_ranks = require("sgbl.native.cluster").size > 1
     local hint = has_ranks
@@ -152,7 +152,15 @@ function checkpoint.write(path, record, objects)
   for name, object in pairs(objects) do
     stored.objects[name] = checkpoint.state_of(record.name, name, object)
   end
-  require("sgbl.files").save(path, stored, AS_ARCHIVE)
+  local is_written, problem = pcall(require("sgbl.files").save, path, stored, AS_ARCHIVE)
+  if not is_written then
+    local cause = tostring(problem):gsub("^.-sgbl%.save: ", ""):gsub("^cannot write .*: ", "")
+    local remedy = require("sgbl.native.fs").exists(path)
+        and "The earlier one is whole, and the same call resumes from it"
+      or "There is no earlier one"
+    local format = 'cannot write the checkpoint "%s" at iteration %d: %s. %s'
+    check.fail(record.name, format, path, record.iterations, cause, remedy)
+  end
 end
 
 return checkpoint

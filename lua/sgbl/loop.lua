@@ -200,14 +200,11 @@ function Run:advance()
   end
 end
 
----The steps are whole when a signal cuts on_step short, so they are saved, and the resumed run
----calls it again. After any other error the last checkpoint stays as it is.
----@param problem any
-function Run:__close(problem)
-  local is_signal = interrupt.pending()
-    and type(problem) == "string"
-    and problem:find("interrupted")
-  if is_signal and self.record.owes_on_step and not self.ranks then
+---The steps are whole when a signal cuts on_step short, or ends a program that on_step needs. So
+---they are saved, and the resumed run calls it again. After any other error the last checkpoint
+---stays as it is.
+function Run:__close()
+  if interrupt.pending() and self.record.owes_on_step and not self.ranks then
     self:save()
   end
 end

@@ -12,7 +12,7 @@
 #include "bind/traceback.h"
 
 enum {
-    /* timeout(1) and job schedulers signal both the process and its group: that counts as once. */
+    /* timeout(1) signals both the process and its group: that counts as once. */
     ECHO_MILLISECONDS = 100,
     /* How long sgbl's own Lua may go on, so that it is seldom cut off between two updates. */
     GRACE_MILLISECONDS = 200
@@ -109,13 +109,16 @@ void bind_die_by_signal(int number) {
     _exit(128 + number); /* the first process of a container is immune to its own signals */
 }
 
-static void on_signal(int number) {
+/* A scheduler, mpirun and a job script may each send SIGTERM, so only Ctrl-C kills. */
+void bind_take_signal(int number) {
     int saved_errno = errno;
     if (!pending) {
         signal_time = milliseconds();
         pending = number;
         act_on_signal();
-    } else if (number != pending || milliseconds() - signal_time > ECHO_MILLISECONDS) {
+    } else if (number == SIGTERM) {
+        pending = number;
+    } else if (number == SIGINT && milliseconds() - signal_time > ECHO_MILLISECONDS) {
         bind_die_by_signal(number);
     }
     errno = saved_errno;
@@ -124,7 +127,7 @@ static void on_signal(int number) {
 /* Without SA_RESTART, so that a signal also ends a wait for input. A signal that the parent has
  * set to be ignored, as a shell does for a job in the background, is taken over all the same. */
 static void install_handlers(struct sigaction previous[2]) {
-    struct sigaction action = {.sa_handler = on_signal};
+    struct sigaction action = {.sa_handler = bind_take_signal};
     sigfillset(&action.sa_mask);
     sigaction(SIGINT, &action, &previous[0]);
     sigaction(SIGTERM, &action, &previous[1]);
@@ -178,7 +181,8 @@ void bind_dismiss_interrupt(void) {
     if (pending != SIGINT)
         return;
     raised = stop_flag = false;
-    pending = 0;
+    if (!atomic_compare_exchange_strong(&pending, &(int){SIGINT}, 0))
+        act_on_signal(); /* SIGTERM has just taken its place */
 }
 
 lua_State *bind_switch_coroutine(lua_State *next) {

@@ -1,12 +1,15 @@
 /* Ctrl-C and SIGTERM. A signal sets the stop flag for C loops and raises a Lua error, which runs
- * `<close>` handlers on its way up and which the user's pcall cannot swallow. A signal that comes
- * while another is being served kills the process. */
+ * `<close>` handlers on its way up and which the user's pcall cannot swallow. Ctrl-C while a
+ * signal is being served kills the process. */
 #pragma once
 #include <lua.h>
 #include <stdbool.h>
 
 /* Takes over both signals for the main thread L. Only a program that owns the process calls it. */
 void bind_catch_signals(lua_State *L);
+
+/* The handler of both. Any other signal given to it ends the run as SIGTERM does. */
+void bind_take_signal(int number);
 
 /* The signal that has come and has not been dismissed, or 0. */
 int bind_pending_signal(void);

@@ -6,7 +6,6 @@
 #include <cblas.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,6 +13,7 @@
 #include <time.h>
 
 #include "core/cores.h"
+#include "core/quiet_thread.h"
 #include "core/sizes.h"
 
 /* Waking a sleeping thread takes longer than a small update, so idle threads first watch. */
@@ -101,11 +101,13 @@ static void record_failure(loop *work, size_t index, sgbl_status status) {
     pthread_mutex_unlock(&pool.lock);
 }
 
+/* The pool's lock orders a loop against what comes before and after it. A stronger order between
+ * its tasks would also hide their races from ThreadSanitizer. */
 static void take_tasks(loop *work, size_t slot) {
     for (size_t turn = 0; turn < work->share_count; turn++) {
         share *part = &work->shares[(slot + turn) % work->share_count];
-        while (part->next < part->end) {
-            size_t index = part->next++;
+        while (atomic_load_explicit(&part->next, memory_order_relaxed) < part->end) {
+            size_t index = atomic_fetch_add_explicit(&part->next, 1, memory_order_relaxed);
             if (index >= part->end || index > work->failed_index)
                 break;
             sgbl_status status = work->task(work->context, index, slot);
@@ -144,18 +146,11 @@ static void *serve(void *unused) {
 
 /* If the system refuses a thread, the others do its share. */
 static void start_helpers(size_t wanted) {
-    if (pool.helpers_started >= wanted)
-        return;
-    /* Signals are for the main thread, and a new thread inherits this mask. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    while (pool.helpers_started < wanted && pthread_create(&thread, NULL, serve, NULL) == 0) {
+    while (pool.helpers_started < wanted && sgbl_start_quiet_thread(&thread, serve, NULL)) {
         pthread_detach(thread);
         pool.helpers_started++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static void run_on_pool(loop *work) {

@@ -6,18 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "io/held_file.h"
 #include "sgbl/stop.h"
 #include "sgbl/stream.h"
 
-enum { BUFFER_SIZE = 1 << 17, NAME_ATTEMPTS = 1000 };
+enum { BUFFER_SIZE = 1 << 17, LARGEST_ACCESS_LIST = 1 << 12 };
 
 struct sgbl_output {
-    char path[PATH_MAX];
-    char temporary[PATH_MAX + 64]; /* empty when there is none */
-    int descriptor;                /* zlib closes a duplicate, and this one is synced after that */
+    char path[PATH_MAX];      /* as the user gave it */
+    char target[PATH_MAX];    /* where its links lead */
+    char temporary[PATH_MAX]; /* empty when there is none */
+    int descriptor;           /* zlib closes a duplicate, and this one is synced after that */
     gzFile file;
     int error; /* errno of the first failure */
     const atomic_bool *stop;
@@ -34,42 +37,54 @@ static void folder_of(const char *path, char *folder) {
     (void)snprintf(folder, PATH_MAX, "%s", dirname(copy));
 }
 
-/* Unlike mkstemp, this gives the permissions that the umask asks for. */
-static int create_temporary(sgbl_output *output) {
+static int duplicate(int descriptor) {
+    return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+/* It lies beside the file that a link leads to, so that the link stays a link. */
+static int create_temporary(sgbl_output *output, const char *path, int permissions) {
+    if (!sgbl_follow_links(path, output->target))
+        return -1;
     char folder[PATH_MAX];
-    folder_of(output->path, folder);
-    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        (void)snprintf(output->temporary, sizeof output->temporary, "%s/.sgbl-%d-%d.part", folder,
-                       (int)getpid(), attempt);
-        int descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0)
-            return descriptor;
-        if (errno != EEXIST)
-            break;
-    }
-    output->temporary[0] = '\0';
-    return -1;
+    folder_of(output->target, folder);
+    int descriptor = sgbl_hold_part_file(folder, permissions, output->temporary);
+    if (descriptor < 0)
+        output->temporary[0] = '\0';
+    return descriptor;
+}
+
+/* As far as we may: only root can give a file away, and not every file system has these. */
+static void copy_access(const char *path, const struct stat *old, int descriptor) {
+    static const char attribute[] = "system.posix_acl_access";
+    char list[LARGEST_ACCESS_LIST];
+    ssize_t size = getxattr(path, attribute, list, sizeof list);
+    if (size > 0)
+        (void)fsetxattr(descriptor, attribute, list, (size_t)size, 0);
+    bool has_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                     fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    /* Another group gets only what everybody had. */
+    mode_t group = (has_group ? old->st_mode : old->st_mode << 3) & S_IRWXG;
+    (void)fchmod(descriptor, (old->st_mode & (S_IRWXU | S_IRWXO)) | group);
 }
 
 static int open_descriptor(sgbl_output *output, const char *path) {
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT ? create_temporary(output) : -1;
+        return errno == ENOENT ? create_temporary(output, path, 0666) : -1;
     if (!S_ISREG(old.st_mode))
         return open(path, O_WRONLY | O_CLOEXEC);
     /* /dev/stdout may be a log file, which must not be replaced. */
     for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
         struct stat facts;
         if (fstat(stream, &facts) == 0 && facts.st_dev == old.st_dev && facts.st_ino == old.st_ino)
-            return dup(stream);
+            return duplicate(stream);
     }
 
-    /* The new file takes the old one's permissions, and a link to it stays a link. */
-    if (access(path, W_OK) != 0 || !realpath(path, output->path))
+    if (access(path, W_OK) != 0)
         return -1;
-    int descriptor = create_temporary(output);
+    int descriptor = create_temporary(output, path, 0600);
     if (descriptor >= 0)
-        (void)fchmod(descriptor, old.st_mode & 0777);
+        copy_access(path, &old, descriptor);
     return descriptor;
 }
 
@@ -84,10 +99,13 @@ sgbl_status sgbl_output_open(const char *path, const atomic_bool *stop, sgbl_out
     const char *extension = strrchr(path, '.');
     bool is_gzipped = extension && strcasecmp(extension, ".gz") == 0;
     output->descriptor = open_descriptor(output, path);
-    if (output->descriptor >= 0)
-        output->file = gzdopen(dup(output->descriptor), is_gzipped ? "wb" : "wbT");
+    int copy = output->descriptor >= 0 ? duplicate(output->descriptor) : -1;
+    if (copy >= 0)
+        output->file = gzdopen(copy, is_gzipped ? "wb" : "wbT");
     if (!output->file) {
         sgbl_set_error("cannot write %s: %s", path, strerror(errno));
+        if (copy >= 0)
+            close(copy);
         sgbl_output_close(output);
         return SGBL_EIO;
     }
@@ -127,9 +145,9 @@ sgbl_status sgbl_output_commit(sgbl_output *output) {
         note_failure(output);
     output->file = NULL;
     if (output->error == 0 && output->temporary[0] != '\0') {
-        if (fsync(output->descriptor) == 0 && rename(output->temporary, output->path) == 0) {
+        if (fsync(output->descriptor) == 0 && rename(output->temporary, output->target) == 0) {
             output->temporary[0] = '\0';
-            sync_folder(output->path);
+            sync_folder(output->target);
         } else {
             note_failure(output);
         }
@@ -142,9 +160,9 @@ void sgbl_output_close(sgbl_output *output) {
         return;
     if (output->file)
         gzclose(output->file);
-    if (output->descriptor >= 0)
-        close(output->descriptor);
     if (output->temporary[0] != '\0')
-        unlink(output->temporary);
+        sgbl_drop_file(output->descriptor, output->temporary);
+    else if (output->descriptor >= 0)
+        close(output->descriptor);
     free(output);
 }

@@ -53,13 +53,23 @@ function fetch.file(caller, url, path, md5)
     return
   end
   log.info("fetching %s", url)
-  local unverified = ("%s.%d.part"):format(path, runtime.fresh_seed())
-  fs.write_atomically(unverified, get(caller, url))
-  if not is_sound(unverified, md5) then
-    os.remove(unverified)
+  local bytes = get(caller, url)
+  -- Under this name, what a kill leaves is removed by a later save in the folder.
+  local unverified = ("%s.sgbl-download-%d.part"):format(path:match("^.*/"), runtime.fresh_seed())
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      os.remove(unverified)
+    end,
+  })
+  local is_kept, problem = pcall(fs.write_atomically, unverified, bytes)
+  if is_kept and not is_sound(unverified, md5) then
     check.fail(caller, "%s has the wrong checksum, and was not kept", url)
+  elseif is_kept then
+    is_kept, problem = os.rename(unverified, path)
   end
-  assert(os.rename(unverified, path))
+  if not is_kept then
+    check.fail(caller, "cannot write %s: %s", path, (tostring(problem):gsub("^.*: ", "")))
+  end
 end
 
 return fetch

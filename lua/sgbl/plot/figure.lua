@@ -135,11 +135,12 @@ function figure.render(caller, layout, options)
   end
   local grid_rows = math.ceil(#layout.frames / layout.columns)
   local target = device.choose(caller, options, layout.size, grid_rows)
-  local picture = gnuplot.run(caller, write_script(layout, target, grid_rows))
+  local drawing = options.file and ("%s: cannot draw %s"):format(caller, options.file) or caller
+  local picture = gnuplot.run(drawing, write_script(layout, target, grid_rows))
   if target.is_window then
     return nil
   elseif picture == "" then
-    check.fail(caller, "gnuplot drew nothing")
+    check.fail(drawing, "gnuplot drew nothing")
   elseif target.is_text then
     picture = without_blanks(picture)
   end

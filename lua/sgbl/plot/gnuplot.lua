@@ -10,6 +10,7 @@ local gnuplot = {
   patience = 120,
 }
 
+local ENDED_BY_SIGTERM = "was ended by signal 15"
 local MARKER = ("sgbl-%08x%08x"):format(runtime.fresh_seed(), runtime.fresh_seed())
 
 ---gnuplot reads its input a byte at a time, so the commands lie in a file in memory that it loads.
@@ -69,6 +70,12 @@ end
 function gnuplot.run(caller, commands)
   local pipe = take_pipe(caller)
   local reply, cause, messages = ask(pipe, commands)
+  -- A scheduler sends SIGTERM to every process of a job, and sgbl has its step to finish.
+  if cause == ENDED_BY_SIGTERM then
+    pipe:close()
+    pipe = take_pipe(caller)
+    reply, cause, messages = ask(pipe, commands)
+  end
   if not reply then
     pipe:close()
     local last_words = messages:sub(-300):match("([^\n]*%S)%s*$")

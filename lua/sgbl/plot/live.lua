@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local figure = require("sgbl.plot.figure")
 local input = require("sgbl.plot.input")
 local kinds = require("sgbl.plot.kinds")
+local log = require("sgbl.log")
 local runtime = require("sgbl.native.runtime")
 
 ---Curves that grow and are redrawn now and then. `sgbl.plot.live` makes one.
@@ -13,6 +14,7 @@ local runtime = require("sgbl.native.runtime")
 ---@field private by_label table<string, table>
 ---@field private due number the clock's reading when the next drawing may start
 ---@field private is_stale boolean
+---@field private has_warned boolean
 ---@field private is_closed boolean
 local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
@@ -38,6 +40,13 @@ local function show_below_cursor(picture)
   io.stdout:write(ERASE_BELOW)
 end
 
+---@param live table
+---@param start number when the drawing began
+local function rest(live, start)
+  local now = runtime.clock()
+  live.due = now + (live.interval > 0 and math.max(live.interval, REST_FACTOR * (now - start)) or 0)
+end
+
 ---@param caller string
 ---@param live table
 ---@param is_final boolean
@@ -45,8 +54,7 @@ local function redraw(caller, live, is_final)
   local start = runtime.clock()
   local layout = kinds.single(caller, "lines", live.curves, live.options)
   local picture = figure.render(caller, layout, live.options)
-  local now = runtime.clock()
-  live.due = now + (live.interval > 0 and math.max(live.interval, REST_FACTOR * (now - start)) or 0)
+  rest(live, start)
   live.is_stale = picture ~= nil
   if picture and is_final then
     io.stdout:write(picture):flush()
@@ -58,7 +66,25 @@ local function redraw(caller, live, is_final)
   end
 end
 
----Adds a point to each named curve, and redraws if it is time to.
+---A picture is not worth the training that an error here would end. `close` tries again.
+---@param caller string
+---@param live table
+local function redraw_or_warn(caller, live)
+  local start = runtime.clock()
+  local is_drawn, problem = pcall(redraw, caller, live, false)
+  if is_drawn then
+    return
+  elseif tostring(problem):find("interrupted$") then
+    error(problem, 0)
+  elseif not live.has_warned then
+    log.info("warning: %s", problem)
+  end
+  live.has_warned = true
+  rest(live, start)
+end
+
+---Adds a point to each named curve, and redraws if it is time to. A drawing that fails gives a
+---warning here, and an error in `close` if it fails there too.
 ---```lua
 ---local live = sgbl.plot.live({ file = "loss.svg" })
 ---live:add(1, { train = 0.9, test = 1.1 })
@@ -93,7 +119,7 @@ function LivePlot:add(x, values)
 
   self.is_stale = true
   if runtime.clock() >= self.due then
-    redraw(caller, self, false)
+    redraw_or_warn(caller, self)
   end
 end
 
@@ -129,7 +155,7 @@ end
 return function(caller, options)
   options = check.options(caller, options, RULES)
   local live = { options = options, interval = options.interval, curves = {}, by_label = {} }
-  live.is_closed = false
+  live.is_closed, live.has_warned = false, false
   -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
   redraw(caller, live, false)
   live.due = live.due == math.huge and live.due or 0
