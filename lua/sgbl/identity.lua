@@ -10,7 +10,8 @@ local LONGEST_TEXT = 80
 local MOST_DIFFERENCES = 5
 local MOST_RECORDS = 100
 
-local APPROXIMATE = { __name = "sgbl.Approximate" }
+---The key that marks an approximate number. It is a plain table, so that ranks can send it.
+local ABOUT = "$about"
 
 ---@alias sgbl.Identity table<string, string> by path, such as "optimizer.learning_rate"
 
@@ -69,8 +70,8 @@ local function text_of(caller, value, depth)
     return nil
   elseif check.is_array(value) then
     return ("%s (%s, checksum %08x)"):format(shape_text(value), value.storage, checksum(value))
-  elseif getmetatable(value) == APPROXIMATE then
-    return ("about %s (to %g)"):format(number_text(value.number), value.tolerance)
+  elseif type(value) == "table" and rawget(value, ABOUT) then
+    return ("about %s (to %g)"):format(number_text(value[ABOUT]), value.tolerance)
   elseif type(value) == "boolean" then
     return tostring(value)
   elseif not is_plain_table(value) then
@@ -96,7 +97,7 @@ end
 ---@param value any
 ---@return boolean
 local function has_fields(value)
-  if not is_plain_table(value) then
+  if not is_plain_table(value) or rawget(value, ABOUT) then
     return false
   end
   local first = value[1]
@@ -140,7 +141,7 @@ end
 ---@return any
 function identity.about(value, tolerance)
   if type(value) == "number" then
-    return setmetatable({ number = value, tolerance = tolerance or 1e-10 }, APPROXIMATE)
+    return { [ABOUT] = value, tolerance = tolerance or 1e-10 }
   elseif check.is_array(value) then
     local flat = value:to("double"):flatten()
     local direction = identity.pattern(#flat)
