@@ -74,9 +74,7 @@ static sgbl_model *new_model(void) {
 
 static sgbl_status sample_mean(const sgbl_model *model, double *mean) {
     double start = 0;
-    sgbl_sampler_options options = sgbl_sampler_defaults(sgbl_key_from_seed(1), &start);
-    options.warmup = 1000;
-    options.thin = 1;
+    sgbl_sampler_options options = {.key = sgbl_key_from_seed(1), .init = &start, .warmup = 1000};
     sgbl_sampler *sampler = NULL;
     sgbl_status status = sgbl_nuts_new(model, &options, &sampler);
     if (status == SGBL_OK)

@@ -1,4 +1,6 @@
-/* A description of a vector or matrix. It owns nothing: whoever made it keeps the memory alive. */
+/* A description of a vector or matrix, which may be copied freely. Whoever made the memory keeps it
+ * alive: the caller for sgbl_matrix_of, and sgbl_array_free ends what the library made. A const
+ * description may still have its values written. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,9 +31,33 @@ typedef struct {
 /* BLAS takes sizes as int. */
 #define SGBL_MAX_DIMENSION ((size_t)INT32_MAX)
 
-/* Contiguous doubles. */
+typedef struct {
+    const char *name;
+    sgbl_array array;
+} sgbl_named_array;
+
+/* These describe the caller's contiguous doubles. */
 sgbl_array sgbl_vector_of(double *values, size_t count);
 sgbl_array sgbl_matrix_of(double *values, size_t rows, size_t cols);
+
+/* These make a contiguous array, which the caller frees. After a failure *out holds no memory.
+ * A new array is a matrix of zeros. `nonzeros` is the room for entries in a sparse one. */
+sgbl_status sgbl_array_new(sgbl_storage storage, size_t rows, size_t cols, size_t nonzeros,
+                           sgbl_array *out);
+
+/* A copy in any storage. EINVAL if bits would have to hold anything but 0 and 1. */
+sgbl_status sgbl_array_to(const sgbl_array *array, sgbl_storage storage, sgbl_array *out);
+
+/* A copy of these rows, which may repeat, in the same storage. */
+sgbl_status sgbl_array_take(const sgbl_array *array, const size_t *rows, size_t count,
+                            sgbl_array *out);
+
+/* Only for an array that the library made, or one that is all zero. Leaves it all zero. */
+void sgbl_array_free(sgbl_array *array); /* accepts NULL */
+
+/* EINVAL, with `name` in the message, unless the fields agree with each other. It takes constant
+ * time, so the columns of a sparse matrix are not read. */
+sgbl_status sgbl_array_check(const sgbl_array *array, const char *name);
 
 static inline size_t sgbl_array_count(const sgbl_array *array) {
     return array->rows * array->cols;
@@ -45,19 +71,6 @@ static inline bool sgbl_array_is_contiguous(const sgbl_array *array) {
     return sgbl_array_is_dense(array) && (array->stride == array->cols || array->rows <= 1);
 }
 
-static inline size_t sgbl_words_for_bits(size_t bits) {
-    return (bits + 63) / 64;
-}
-
-/* A row that is not sparse is made of units: doubles, floats or words of bits. */
-static inline size_t sgbl_row_units(sgbl_storage storage, size_t cols) {
-    return storage == SGBL_BITS ? sgbl_words_for_bits(cols) : cols;
-}
-
-static inline size_t sgbl_unit_bytes(sgbl_storage storage) {
-    return storage == SGBL_FLOAT ? sizeof(float) : sizeof(double);
-}
-
 /* Indices start at 0 and are not checked. Reading works on any storage. Writing does not work on
  * sparse storage, and stores `value != 0` in bits. */
 double sgbl_array_get(const sgbl_array *array, size_t row, size_t col);
@@ -65,22 +78,7 @@ void sgbl_array_set(const sgbl_array *array, size_t row, size_t col, double valu
 void sgbl_array_read_row(const sgbl_array *array, size_t row, double *out);
 void sgbl_array_write_row(const sgbl_array *array, size_t row, const double *values);
 
-/* The same for `count` values of a row, from column `first`. */
-void sgbl_array_read_span(const sgbl_array *array, size_t row, size_t first, size_t count,
-                          double *out);
-void sgbl_array_write_span(const sgbl_array *array, size_t row, size_t first, size_t count,
-                           const double *values);
-
-/* Whether two dense or bit-packed arrays may share memory. */
-bool sgbl_arrays_overlap(const sgbl_array *a, const sgbl_array *b);
-
-/* A view of `count` rows. */
+/* A view of `count` rows, which the array must have. */
 sgbl_array sgbl_array_row_range(const sgbl_array *array, size_t first, size_t count);
-
-/* "vector of 3" or "3 x 4 matrix", for messages. */
-typedef struct {
-    char text[64];
-} sgbl_shape;
-sgbl_shape sgbl_array_shape(const sgbl_array *array);
 
 SGBL_END_DECLS

@@ -14,13 +14,13 @@ SGBL_BEGIN_DECLS
 
 typedef struct {
     sgbl_key key;
-    size_t rows;       /* 1 .. 2^31 - 1 */
-    size_t batch_size; /* at least 1; without weights, more than `rows` means all rows */
+    size_t rows;       /* 1 .. 2^31 - 1; otherwise every batch is empty */
+    size_t batch_size; /* default: all rows, which is also the most without weights */
     bool shuffle;      /* a new order in each epoch, or the rows in their own order */
     bool drop_last;    /* leave out an epoch's short last batch */
     /* NULL, or a borrowed table of `rows` cells: every batch is then full, and its rows are drawn
      * independently in proportion to their weights. */
-    const sgbl_alias *weights;
+    const sgbl_alias *row_weights;
 } sgbl_batches;
 
 /* The number of rows in a full batch. */

@@ -18,12 +18,12 @@ typedef enum {
 
 typedef struct {
     sgbl_glm_family family;
-    double prior_sd;
-    bool has_intercept;
-    double intercept_sd;
-    size_t classes;     /* softmax only; 0 takes the largest y */
-    double noise_sd;    /* linear only; 0 makes it the parameter `sigma` */
-    double sigma_scale; /* of the half-Cauchy prior on `sigma` */
+    double prior_sd; /* default 1 */
+    bool intercept;
+    double intercept_sd; /* default 10 */
+    size_t classes;      /* softmax only; 0 takes the largest y */
+    double noise_sd;     /* linear only; 0 makes it the parameter `sigma` */
+    double sigma_scale;  /* of the half-Cauchy prior on `sigma`; default 2.5 */
     /* Spike and slab, linear only: unless these are both 0, they are the odds that a value of
      * `beta` has its normal prior against its being exactly 0. With `learns_inclusion` they are the
      * shapes of a beta prior on that probability. The prior's value at 0 is then a probability. */
@@ -33,12 +33,12 @@ typedef struct {
 
 /* Copies X, of any storage, and the vector y. EINVAL names the first bad row. The caller releases
  * *out, which is NULL on failure. */
-sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, sgbl_glm_options options,
+sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, const sgbl_glm_options *options,
                          sgbl_model **out);
 
 /* Values that a prediction has for each row: the classes of softmax, otherwise 1. It is 0 for a
  * model that sgbl_glm_new did not make. */
-size_t sgbl_glm_width(const sgbl_model *model);
+size_t sgbl_glm_prediction_width(const sgbl_model *model);
 
 /* `points` holds `count` unconstrained parameter vectors. Writes the mean, over them, of E[y] (for
  * softmax, of each class's probability), and its standard deviation: each X->rows x width. */

@@ -1,7 +1,7 @@
 /* Markov chain samplers. A sampler is one chain on one model; run several on threads for more.
  *
- *     sgbl_sampler_options options = sgbl_sampler_defaults(sgbl_key_from_seed(1), start);
- *     options.draws = 1000;
+ *     sgbl_sampler_options options = {
+ *         .key = sgbl_key_from_seed(1), .init = start, .warmup = 1000, .draws = 1000};
  *     sgbl_sampler *sampler;
  *     sgbl_nuts_new(model, &options, &sampler);
  *     sgbl_sampler_run(sampler, options.warmup + options.draws, NULL);
@@ -14,7 +14,9 @@
 #include <stdint.h>
 
 #include "sgbl/model.h"
+#include "sgbl/options.h"
 #include "sgbl/rng.h"
+#include "sgbl/state.h"
 #include "sgbl/stop.h"
 
 SGBL_BEGIN_DECLS
@@ -26,43 +28,43 @@ enum { SGBL_MAX_TREE_DEPTH = 20 };
 /* Arrays are copied. A sampler ignores the options of other kinds. */
 typedef struct {
     sgbl_key key;
-    const double *init; /* the first position */
+    const double *init; /* the first position; required */
 
     /* A variance for Metropolis, MALA, SGLD and the recipe; a time for the others. With 0, a
-     * full-batch sampler tunes it during warm-up. */
+     * full-batch sampler tunes it during warm-up. Stochastic-gradient samplers require it. */
     double step_size;
-    size_t warmup; /* steps that may adapt, and are not recorded */
+    size_t warmup; /* steps that may adapt, and are not recorded; default none */
 
     /* The inverse mass, which should resemble the posterior covariance: NULL for the identity, else
-     * its diagonal, or with `dense_mass` the whole matrix. */
+     * its diagonal, or with `full_mass` the whole matrix. */
     const double *inverse_mass;
-    bool dense_mass;
+    bool full_mass;
 
-    /* After warm-up every `thin`-th position enters the running moments, and the first `draws` of
-     * those are stored. With `thin` 0 nothing is recorded. */
+    /* After warm-up every `thin`-th position (default 1) enters the running moments, and the first
+     * `draws` of those are stored. */
     size_t thin, draws;
     bool keep_gradients; /* store the gradient of the log density, over all rows, at each draw */
+    bool skip_record;    /* keep neither moments nor draws, which saves a pass at each step */
 
     /* Full-batch samplers. */
-    bool adapt_mass;
-    double target_acceptance; /* 0 for the sampler's own */
-    size_t leapfrog_steps;    /* HMC; 0 draws a number at each step */
-    size_t max_depth;         /* NUTS */
+    bool fixed_mass;          /* do not adapt the mass during warm-up */
+    double target_acceptance; /* default: the sampler's own */
+    size_t leapfrog_steps;    /* HMC; default: a number drawn at each step */
+    size_t max_depth;         /* NUTS; default 10, at most SGBL_MAX_TREE_DEPTH */
 
     /* Stochastic-gradient samplers. Rows are drawn independently, with replacement. */
-    size_t batch_size;    /* 0, or at least the model's rows, for the exact gradient */
-    const double *anchor; /* NULL, or the point for control variates */
-    double decay;         /* step t, from 0, has size step_size (1 + t / decay_offset)^-decay */
-    double decay_offset;
-    double temperature;    /* scales the variance of the noise: the target is density^(1 / this) */
-    double friction;       /* SGHMC and the thermostat */
+    size_t batch_size;     /* 0, or at least the model's rows, for the exact gradient */
+    const double *anchor;  /* NULL, or the point for control variates */
+    double decay;          /* step t, from 0, has size step_size (1 + t / decay_offset)^-decay */
+    double decay_offset;   /* default 1 */
+    double temperature;    /* the target is density^(1 / this); default 1 */
+    double friction;       /* SGHMC and the thermostat; default 1 */
     double gradient_noise; /* SGHMC: the variance that a batch adds to the whitened gradient */
     bool estimate_noise;   /* SGHMC: measure that variance, from the two halves of each batch */
-    double mass_memory;    /* adaptive SGLD: weight of the old mean square; 1 is AdaGrad */
-    bool freeze_mass;      /* adaptive SGLD: stop adapting after warm-up */
+    double
+        mass_memory; /* adaptive SGLD: weight of the old mean square, default 0.99; 1 is AdaGrad */
+    bool keep_adapting; /* adaptive SGLD: go on after warm-up, which biases the draws */
 } sgbl_sampler_options;
-
-sgbl_sampler_options sgbl_sampler_defaults(sgbl_key key, const double *init);
 
 /* Each retains the model. The caller owns *out, which is NULL on failure. Draws or a mass that
  * would not fit in memory are ENOMEM. */
@@ -93,11 +95,11 @@ typedef struct {
     bool is_constant; /* the terms are asked for once */
     /* Overwrites all three terms. */
     sgbl_status (*terms)(void *context, const double *z, size_t size, const sgbl_recipe_terms *out);
-    void *context;
+    void *context; /* must outlive the sampler */
 } sgbl_recipe;
 
-sgbl_status sgbl_recipe_new(const sgbl_model *model, const sgbl_sampler_options *options,
-                            const sgbl_recipe *recipe, sgbl_sampler **out);
+sgbl_status sgbl_recipe_new(const sgbl_model *model, const sgbl_recipe *recipe,
+                            const sgbl_sampler_options *options, sgbl_sampler **out);
 
 void sgbl_sampler_free(sgbl_sampler *sampler); /* accepts NULL */
 
@@ -106,7 +108,6 @@ void sgbl_sampler_free(sgbl_sampler *sampler); /* accepts NULL */
 sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const sgbl_stop *stop);
 
 const sgbl_model *sgbl_sampler_model(const sgbl_sampler *sampler);
-size_t sgbl_sampler_bytes(const sgbl_sampler *sampler); /* without the model's workspace */
 
 /* Goes on with another model of the same shape, keeping the position and what was adapted. */
 sgbl_status sgbl_sampler_set_model(sgbl_sampler *sampler, const sgbl_model *model);
@@ -124,7 +125,7 @@ enum {
     SGBL_STEP_LEAPFROG_STEPS,
     SGBL_STEP_DIVERGENT,
     SGBL_STEP_ENERGY,
-    SGBL_STEP_STATISTICS
+    SGBL_STEP_STATISTICS /* their number */
 };
 
 typedef struct {
@@ -136,14 +137,16 @@ typedef struct {
     uint64_t divergences, first_divergence;
     uint64_t full_trees;    /* NUTS stopped at max_depth */
     uint64_t excess_noises; /* SGHMC's gradient noise exceeded what its friction removes */
-} sgbl_sampler_progress;
+} sgbl_progress;
 
-const sgbl_sampler_progress *sgbl_sampler_report(const sgbl_sampler *sampler);
+/* This and the record are the sampler's own memory, which each step updates. */
+const sgbl_progress *sgbl_sampler_progress(const sgbl_sampler *sampler);
 
 typedef struct {
     uint64_t seen, stored;
-    double *positions, *outputs, *statistics; /* `stored` rows each */
-    double *gradients;                        /* likewise, or NULL without `keep_gradients` */
+    /* `stored` rows each: of the dimension, of outputs.size, and of SGBL_STEP_STATISTICS. */
+    double *positions, *outputs, *statistics;
+    double *gradients; /* as positions, or NULL without `keep_gradients` */
     /* Moments of the model's outputs over the `seen` positions. Decreasing steps are the weights.
      */
     double weight, squared_weight;
@@ -152,17 +155,8 @@ typedef struct {
 
 const sgbl_record *sgbl_sampler_record(const sgbl_sampler *sampler);
 
-/* One part of a sampler's state. Copying every field into a sampler that was made with the same
- * options, then calling sgbl_sampler_restored, continues the chain exactly. */
-typedef struct {
-    const char *name;
-    uint64_t *integer; /* either this, which must not exceed `limit`, */
-    uint64_t limit;
-    double *values; /* or `count` of these, for each stored draw if `is_per_draw` */
-    size_t count;
-    bool is_per_draw;
-} sgbl_field;
-
+/* The state, valid until the next step. Copying every field into a sampler that was made with the
+ * same options, then calling sgbl_sampler_restored, continues the chain exactly. */
 const sgbl_field *sgbl_sampler_fields(sgbl_sampler *sampler, size_t *count);
 void sgbl_sampler_restored(sgbl_sampler *sampler);
 

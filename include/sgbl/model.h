@@ -10,7 +10,8 @@
  * `storage` says. Densities are in nats. A point that is impossible, or where the arithmetic
  * overflows, is no failure: the value is -inf or NaN, and the gradient means nothing.
  *
- * To write a model, start a struct with an sgbl_model and give it sgbl_model_methods. */
+ * To write a model, start a struct with an sgbl_model and give it sgbl_model_methods, as
+ * examples/custom_model.c does. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,9 +65,10 @@ typedef struct {
 typedef struct sgbl_model sgbl_model;
 
 /* `scratch` is what new_scratch made. `gradient` and `value` are NULL when they are not wanted.
- * Rows have been checked. Only `free` is required. */
+ * Rows have been checked. Each may be NULL: a missing density is 0. A method that fails returns
+ * sgbl_fail, and its status reaches the caller of the library. */
 typedef struct {
-    void (*free)(sgbl_model *model);
+    void (*free)(sgbl_model *model); /* at the last release */
     sgbl_status (*new_scratch)(const sgbl_model *model, void **scratch);
     void (*free_scratch)(void *scratch);
 
@@ -97,9 +99,9 @@ struct sgbl_model {
     size_t rows;            /* 0 if the likelihood cannot be split into rows */
     sgbl_layout parameters; /* unconstrained, in bytewise order of name */
     sgbl_layout outputs;    /* the constrained parameters in that order, then generated values */
-    bool needs_main_thread; /* it calls back into Lua */
+    bool needs_main_thread; /* only the thread that made it may evaluate it */
     bool lists_touched;     /* log_likelihood calls sgbl_touch */
-    SGBL_ATOMIC(size_t) references;
+    SGBL_ATOMIC(size_t) references; /* only for sgbl_model_retain and sgbl_model_release */
 };
 
 /* For model writers. Fills in the offsets; `blocks` must outlive the layout. */
@@ -119,13 +121,14 @@ void sgbl_touch(const sgbl_gradient *gradient, size_t offset, size_t count);
 void sgbl_model_retain(const sgbl_model *model);
 void sgbl_model_release(const sgbl_model *model);
 
-/* "sigma", "beta[2]" or "L[2,1]" for the value at `index`, counted from 0. */
+/* "sigma", "beta[2]" or "L[2,1]" for the value at `index`, counted from 0; "" past the end. */
 typedef struct {
     char text[160];
 } sgbl_name;
 sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index);
 
-/* Scratch memory for one thread at a time. It retains its model. *out is NULL on failure. */
+/* Scratch memory for one thread at a time. It retains its model. EINVAL if the fields of the model
+ * do not agree with each other. */
 typedef struct sgbl_workspace sgbl_workspace;
 sgbl_status sgbl_workspace_new(const sgbl_model *model, sgbl_workspace **out);
 void sgbl_workspace_free(sgbl_workspace *workspace); /* accepts NULL */

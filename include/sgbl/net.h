@@ -22,7 +22,11 @@ typedef enum {
     SGBL_LAYER_MEAN_POOL
 } sgbl_layer_kind;
 
-typedef enum { SGBL_IDENTITY, SGBL_RELU, SGBL_TANH } sgbl_activation;
+typedef enum {
+    SGBL_ACTIVATION_IDENTITY,
+    SGBL_ACTIVATION_RELU,
+    SGBL_ACTIVATION_TANH
+} sgbl_activation;
 
 typedef struct {
     sgbl_layer_kind kind;
@@ -44,7 +48,7 @@ typedef struct {
     bool is_softmax; /* y is a class from 1 to `outputs`; otherwise `outputs` numbers a row */
     size_t outputs;
     double noise_sd; /* of Gaussian outputs; 0 makes it a parameter */
-    double prior_sd; /* 0 for the sd of a start on the weights, and 1 on the biases */
+    double prior_sd; /* 0 for the sds of sgbl_net_init on the weights, and 1 on the biases */
 } sgbl_net_options;
 
 /* Copies X, of any storage, and y. With both NULL the net has no rows, and serves to predict.
@@ -53,13 +57,13 @@ sgbl_status sgbl_net_new(const sgbl_array *X, const sgbl_array *y, const sgbl_ne
                          sgbl_model **out);
 
 /* The outputs for each row; 0 for a model that sgbl_net_new did not make. */
-size_t sgbl_net_outputs(const sgbl_model *model);
+size_t sgbl_net_prediction_width(const sgbl_model *model);
 
 /* Writes normal weights that keep the size of a signal from layer to layer, and zeros elsewhere. */
-void sgbl_net_start(const sgbl_model *model, sgbl_key key, float *x);
+sgbl_status sgbl_net_init(const sgbl_model *model, sgbl_key key, float *x);
 
 /* Writes X->rows x outputs values: the log probability of each class, or the means. */
-sgbl_status sgbl_net_predict(const sgbl_model *model, const float *x, const sgbl_array *X,
+sgbl_status sgbl_net_predict(const sgbl_model *model, const sgbl_array *X, const float *x,
                              const sgbl_stop *stop, double *out);
 
 SGBL_END_DECLS

@@ -16,12 +16,12 @@ double sgbl_random_normal(sgbl_rng *rng);      /* mean 0, sd 1 */
 double sgbl_random_exponential(sgbl_rng *rng); /* rate 1 */
 
 /* The same values as `count` single draws. */
-void sgbl_random_fill_normal(sgbl_rng *rng, double *out, size_t count);
-void sgbl_random_fill_uniform(sgbl_rng *rng, double *out, size_t count);
+void sgbl_random_fill_normal(sgbl_rng *rng, size_t count, double *out);
+void sgbl_random_fill_uniform(sgbl_rng *rng, size_t count, double *out);
 
 /* Standard normals to the precision of floats, tails included, several times as fast. The values
  * depend on `count`. */
-void sgbl_random_fill_float_normal(sgbl_rng *rng, float *out, size_t count);
+void sgbl_random_fill_float_normal(sgbl_rng *rng, size_t count, float *out);
 
 /* Rate 1; parameters are positive and finite. Below a shape of about 0.01 many gamma draws round to
  * 0, while their logarithms stay exact. */
@@ -36,7 +36,7 @@ double sgbl_random_poisson(sgbl_rng *rng, double mean);
 double sgbl_random_binomial(sgbl_rng *rng, double trials, double p);
 
 /* Writes 0 .. count - 1 in a uniformly random order. */
-void sgbl_random_permutation(sgbl_rng *rng, size_t *out, size_t count);
+void sgbl_random_permutation(sgbl_rng *rng, size_t count, size_t *out);
 
 /* EINVAL, naming the first bad one, unless the weights are finite, not negative and not all 0. */
 sgbl_status sgbl_check_weights(const double *weights, size_t count);
@@ -53,7 +53,9 @@ typedef struct {
 
 /* Checks the weights and fills `count` cells, at most 2^32 - 1. */
 sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *table);
-void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t *out,
-                     size_t count);
+
+/* Writes `count` indices, drawn from a table of `cells` cells. */
+void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t count,
+                     size_t *out);
 
 SGBL_END_DECLS

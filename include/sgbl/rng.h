@@ -24,7 +24,7 @@ sgbl_key sgbl_key_from_seed(uint64_t seed);
 sgbl_key sgbl_key_child(sgbl_key parent, uint64_t index);
 sgbl_key sgbl_key_named(sgbl_key parent, const char *purpose);
 
-/* The stream that `key` gives to one chain at one step. */
+/* The stream that `key` gives to one chain at one step. A stream is for one thread at a time. */
 sgbl_rng sgbl_rng_at(sgbl_key key, uint64_t chain, uint64_t step);
 
 static inline uint64_t sgbl_rng_next(sgbl_rng *rng) {
@@ -44,6 +44,6 @@ static inline double sgbl_rng_uniform(sgbl_rng *rng) {
 uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit);
 
 /* The same values as `count` single draws. */
-void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t *out, size_t count);
+void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t count, size_t *out);
 
 SGBL_END_DECLS

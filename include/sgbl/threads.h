@@ -9,12 +9,10 @@ SGBL_BEGIN_DECLS
 
 enum { SGBL_MAX_THREADS = 1024 };
 
-/* The default is the number of cores this process may use. */
+/* The default is the number of cores this process may use. Set another, from 1 to SGBL_MAX_THREADS,
+ * only while no other thread is inside the library. */
 size_t sgbl_threads(void);
 sgbl_status sgbl_set_threads(size_t count);
-
-/* Does nothing once sgbl_set_threads has been called. The count must be a valid one. */
-void sgbl_set_default_threads(size_t count);
 
 /* `slot` is below sgbl_threads(), and no two running tasks of one loop share it: use it to pick
  * scratch memory, and for nothing that affects the result. */

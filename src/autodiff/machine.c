@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 void sgbl_mark_inputs(const sgbl_tape *tape, bool *is_marked) {
     for (size_t i = tape->count; i-- > 0;)

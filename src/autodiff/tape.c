@@ -2,7 +2,7 @@
 
 #include "autodiff/operation.h"
 #include "core/huge_pages.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 static void free_node(sgbl_node *node) {
     free(node->inputs);

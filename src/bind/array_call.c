@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
 
 /* The first upvalue is the name that errors and help use. */
 enum { ENTRY_UPVALUE = 2, OPERATION_UPVALUE, UPVALUES = OPERATION_UPVALUE };

@@ -1,8 +1,8 @@
 /* What the array_*.c files share: registering functions, reading options, carrying labels. */
 #pragma once
 #include "bind/array_object.h"
-#include "sgbl/elementwise.h"
-#include "sgbl/reduce.h"
+#include "linalg/elementwise.h"
+#include "linalg/reduce.h"
 
 /* Where a function appears: as sgbl.NAME, as A:NAME, or as the metamethod __NAME. */
 enum { ARRAY_FUNCTION = 1, ARRAY_METHOD = 2, ARRAY_OPERATOR = 4 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bind/array_call.h"
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
 
 static sgbl_storage check_storage_option(lua_State *L, int index) {
     array_check_options(L, index, (const char *[]){"storage", NULL});

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "bind/array_call.h"
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 
 static size_t check_position(lua_State *L, double index, size_t limit, const char *advice) {
     if (index != floor(index))
@@ -113,7 +114,7 @@ static int array_take(lua_State *L) {
     } else {
         taken = bind_new_unfilled(L, array->storage, &shape);
     }
-    sgbl_array_take_rows(array, rows.positions, taken);
+    sgbl_array_gather_rows(array, rows.positions, taken);
     bind_traits(taken)->is_mask = bind_traits(array)->is_mask;
     array_select_labels(L, 1, rows, 0);
     return 1;

@@ -1,6 +1,7 @@
 /* Solvers and factorizations. They work in double, and give floats back for floats. */
 #include "bind/array_call.h"
-#include "sgbl/lapack.h"
+#include "linalg/array_internal.h"
+#include "linalg/lapack.h"
 
 typedef struct {
     const sgbl_array *values;

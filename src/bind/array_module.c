@@ -2,7 +2,7 @@
  * functions, and what the Lua side needs for labels and columns. */
 #include "bind/array_call.h"
 #include "bind/array_index.h"
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
 
 static int native_labels(lua_State *L) {
     array_check_self(L);

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "sgbl/arrange.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 
 typedef struct {
     sgbl_array array;

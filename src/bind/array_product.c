@@ -1,6 +1,7 @@
 /* Matrix, inner and outer products. */
 #include "bind/array_math.h"
-#include "sgbl/product.h"
+#include "linalg/array_internal.h"
+#include "linalg/product.h"
 
 /* Checks the factors and returns the product's shape. A vector on the left is a row, computed as
  * the transposed matrix times the vector, unless the matrix is one row, as in x * y:t(). */

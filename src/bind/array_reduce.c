@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "bind/array_call.h"
-#include "sgbl/arrange.h"
-#include "sgbl/lapack.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
+#include "linalg/lapack.h"
 
 static const char *const usual_options[] = {"over", "skip_nan", NULL};
 

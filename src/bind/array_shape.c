@@ -1,7 +1,8 @@
 /* Copying, converting, reshaping and joining. */
 #include "bind/array_call.h"
-#include "sgbl/arrange.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 
 static int shape_copy(lua_State *L) {
     array_convert(L, 1, array_check_self(L)->storage);

@@ -2,6 +2,7 @@
 #include "sgbl/batches.h"
 
 #include "bind/array_object.h"
+#include "linalg/array_internal.h"
 
 #define STREAM_TYPE "sgbl.BatchStream"
 
@@ -29,7 +30,7 @@ static int stream_new(lua_State *L) {
     if (weights && sgbl_alias_build(weights->data, batches.rows, self->cells) != SGBL_OK)
         bind_error(L, "row_weights: %s", sgbl_last_error());
     self->batches = batches;
-    self->batches.weights = weights ? self->cells : NULL;
+    self->batches.row_weights = weights ? self->cells : NULL;
     luaL_setmetatable(L, STREAM_TYPE);
     lua_pushinteger(L, (lua_Integer)sgbl_batches_size(&self->batches));
     lua_pushinteger(L, (lua_Integer)sgbl_batches_per_epoch(&self->batches));

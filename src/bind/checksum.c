@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "bind/array_object.h"
+#include "linalg/array_internal.h"
 
 static uLong add_bytes(uLong sum, const void *bytes, size_t size) {
     return size == 0 ? sum : crc32_z(sum, bytes, size);

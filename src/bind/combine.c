@@ -1,5 +1,5 @@
 /* sgbl.native.combine. Shards come as a list of matrices of doubles, one draw a row. */
-#include "sgbl/combine.h"
+#include "distributed/combine.h"
 
 #include "bind/array_object.h"
 

@@ -1,5 +1,5 @@
 /* sgbl.native.corpus. Vocabularies travel as lists of words. */
-#include "sgbl/corpus.h"
+#include "io/corpus.h"
 
 #include "bind/fields.h"
 #include "bind/io.h"

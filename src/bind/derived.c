@@ -3,6 +3,8 @@
 
 #include "bind/array_object.h"
 #include "bind/model_object.h"
+#include "linalg/array_internal.h"
+#include "prob/derived_internal.h"
 
 /* Pushes an empty handle that keeps alive what the model at index 1 needs from Lua. */
 static sgbl_model **new_derived(lua_State *L) {
@@ -14,10 +16,10 @@ static sgbl_model **new_derived(lua_State *L) {
 
 static int finish(lua_State *L, sgbl_model **box, sgbl_status status) {
     bind_check_status(L, status);
-    sgbl_gaussian gaussian = sgbl_parts_of(*box).gaussian;
+    sgbl_gaussian_term gaussian = sgbl_parts_of(*box).gaussian;
     size_t size = (*box)->dimension;
     if (gaussian.precision)
-        bind_charge_gc(L, size * (1 + (gaussian.is_dense ? size : 1)) * sizeof(double));
+        bind_charge_gc(L, size * (1 + (gaussian.is_full ? size : 1)) * sizeof(double));
     return 1;
 }
 
@@ -29,7 +31,7 @@ static int with_rows(lua_State *L) {
     bind_check_rows(L, 2, model, &rows);
     bind_charge_gc(L, rows.count * sizeof(size_t));
     sgbl_model **box = new_derived(L);
-    return finish(L, box, sgbl_model_with_rows(model, rows, box));
+    return finish(L, box, sgbl_model_with_rows(model, &rows, box));
 }
 
 /* (model, power) -> handle */
@@ -61,9 +63,9 @@ static int with_gaussian(lua_State *L, bool keeps_prior) {
                    "expected a normal over the model's %zu unconstrained parameters, got a %s as "
                    "its precision and a %s as its shift",
                    size, sgbl_array_shape(precision).text, sgbl_array_shape(shift).text);
-    sgbl_gaussian gaussian = {precision->data, shift->data, !precision->is_vector, 0};
+    sgbl_gaussian gaussian = {precision->data, shift->data, !precision->is_vector};
     sgbl_model **box = new_derived(L);
-    return finish(L, box, sgbl_model_with_gaussian(model, gaussian, keeps_prior, box));
+    return finish(L, box, sgbl_model_with_gaussian(model, &gaussian, keeps_prior, box));
 }
 
 static int with_prior(lua_State *L) {

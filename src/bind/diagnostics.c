@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "bind/array_object.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 

@@ -5,6 +5,7 @@
 #include "bind/array_object.h"
 #include "bind/bind.h"
 #include "bind/modules.h"
+#include "linalg/array_internal.h"
 
 enum { LONGEST_QUOTE = 40 };
 

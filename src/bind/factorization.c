@@ -1,5 +1,5 @@
 /* sgbl.native.factorization. Users and items are codes from 1, and 0 is one that was not seen. */
-#include "sgbl/factorization.h"
+#include "models/factorization/factorization.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* sgbl.native.family: the arithmetic of exponential families that arrays lack. */
 #include "bind/array_object.h"
-#include "sgbl/lapack.h"
+#include "linalg/lapack.h"
 #include "sgbl/special.h"
 
 static int map_function(lua_State *L, double (*function)(double)) {

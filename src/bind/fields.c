@@ -1,5 +1,7 @@
 #include "bind/fields.h"
 
+#include "linalg/array_internal.h"
+
 bool bind_push_field(lua_State *L, int table, const char *key) {
     bind_check_table(L, table);
     luaL_checkstack(L, LUA_MINSTACK, NULL);

@@ -4,6 +4,7 @@
 
 #include "bind/array_object.h"
 #include "bind/model_object.h"
+#include "linalg/array_internal.h"
 
 static double number_option(lua_State *L, const char *key) {
     lua_getfield(L, 3, key);
@@ -39,11 +40,11 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
                                 .sigma_scale = number_option(L, "sigma_scale")};
     read_inclusion(L, &options);
     lua_getfield(L, 3, "intercept");
-    options.has_intercept = lua_toboolean(L, -1);
+    options.intercept = lua_toboolean(L, -1);
     if (lua_getfield(L, 3, "classes") != LUA_TNIL)
         options.classes = bind_check_size(L, lua_gettop(L));
 
-    bind_check_status(L, sgbl_glm_new(X, y, options, bind_new_model(L)));
+    bind_check_status(L, sgbl_glm_new(X, y, &options, bind_new_model(L)));
     size_t entries = X->storage == SGBL_SPARSE ? X->row_start[X->rows] : sgbl_array_count(X);
     bind_charge_gc(L, entries * sizeof(double));
     return 1;
@@ -78,7 +79,7 @@ static const sgbl_array *check_points(lua_State *L, const sgbl_model *model, siz
 /* (model, points, X) -> mean, sd */
 static int glm_predict(lua_State *L) {
     const sgbl_model *model = bind_check_model(L, 1);
-    size_t count = 0, width = sgbl_glm_width(model);
+    size_t count = 0, width = sgbl_glm_prediction_width(model);
     const sgbl_array *points = check_points(L, model, &count), *X = bind_check_array(L, 3);
     sgbl_array *mean = width == 1 ? bind_new_vector(L, SGBL_DOUBLE, X->rows)
                                   : bind_new_matrix(L, SGBL_DOUBLE, X->rows, width);

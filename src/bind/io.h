@@ -1,7 +1,7 @@
 /* What the bindings of file formats share. */
 #pragma once
 #include "bind/array_object.h"
-#include "sgbl/io.h"
+#include "io/formats.h"
 
 /* Adds functions to the table on top. Their errors all name `caller`, such as "sgbl.load". */
 void bind_io_set_functions(lua_State *L, const char *caller, const luaL_Reg *functions);

@@ -1,6 +1,6 @@
 /* sgbl.native.csv */
 #include "bind/io.h"
-#include "sgbl/csv.h"
+#include "io/csv/csv.h"
 
 /* Both functions keep a table here, which holds on to all that C points at. */
 enum { KEPT = 5 };

@@ -1,6 +1,6 @@
 /* sgbl.native.rating_files */
 #include "bind/io.h"
-#include "sgbl/ratings.h"
+#include "io/ratings.h"
 
 static void release_list(void *list) {
     sgbl_list_free(list);

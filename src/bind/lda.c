@@ -1,8 +1,9 @@
 /* sgbl.native.lda. Most functions start with (weights, alpha, eta, documents). */
-#include "sgbl/lda.h"
+#include "models/lda/lda.h"
 
 #include "bind/array_object.h"
-#include "sgbl/svi.h"
+#include "linalg/array_internal.h"
+#include "variational/natural_step.h"
 
 /* A matrix that is written in place, so no copy will do. */
 static sgbl_array *check_own(lua_State *L, int index, sgbl_storage storage) {

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "bind/array_call.h"
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 #include "sgbl/stop.h"
 
 /* A small array is copied out, so that keeping it does not keep a whole message alive. */

@@ -1,7 +1,8 @@
 /* sgbl.native.mixture. Each function takes a table with the fields of an sgbl_mixture. */
-#include "sgbl/mixture.h"
+#include "variational/mixture.h"
 
 #include "bind/fields.h"
+#include "linalg/array_internal.h"
 
 static sgbl_mixture check_mixture(lua_State *L, int index) {
     const sgbl_array *center = bind_array_field(L, index, "center");

@@ -1,5 +1,5 @@
 /* sgbl.native.mode: L-BFGS on a model. */
-#include "sgbl/mode.h"
+#include "mcmc/lbfgs.h"
 
 #include <string.h>
 
@@ -18,8 +18,7 @@ static int mode_find(lua_State *L) {
     memcpy(x, start->data, model->dimension * sizeof(double));
 
     sgbl_mode_report report;
-    bind_check_status(L,
-                      sgbl_find_mode(model, x, iterations, tolerance, bind_stop_flag(), &report));
+    bind_check_status(L, sgbl_lbfgs(model, x, iterations, tolerance, bind_stop_flag(), &report));
     lua_pushnumber(L, report.log_density);
     lua_pushboolean(L, report.converged);
     lua_pushinteger(L, (lua_Integer)report.iterations);

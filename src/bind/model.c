@@ -2,6 +2,7 @@
 #include "bind/array_object.h"
 #include "bind/fields.h"
 #include "bind/model_object.h"
+#include "linalg/array_internal.h"
 
 typedef enum { PRIOR, LIKELIHOOD, DENSITY } model_part;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 enum { NAME_SIZE = 101 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bind/array_object.h"
+#include "linalg/array_internal.h"
 
 typedef struct {
     sgbl_model *model;

@@ -94,7 +94,7 @@ static int net_new(lua_State *L) {
 
 static const sgbl_model *check_net(lua_State *L) {
     const sgbl_model *model = bind_check_model(L, 1);
-    if (sgbl_net_outputs(model) == 0)
+    if (sgbl_net_prediction_width(model) == 0)
         bind_error(L, "expected a neural net, got another model");
     return model;
 }
@@ -103,7 +103,8 @@ static const sgbl_model *check_net(lua_State *L) {
 static int net_start(lua_State *L) {
     const sgbl_model *model = check_net(L);
     sgbl_key key = bind_check_seed(L, 2, "net start");
-    sgbl_net_start(model, key, bind_new_vector(L, SGBL_FLOAT, model->dimension)->data);
+    bind_check_status(
+        L, sgbl_net_init(model, key, bind_new_vector(L, SGBL_FLOAT, model->dimension)->data));
     return 1;
 }
 
@@ -112,8 +113,8 @@ static int net_outputs(lua_State *L) {
     const sgbl_model *model = check_net(L);
     const float *x = bind_check_point(L, 2, model);
     const sgbl_array *X = bind_check_array(L, 3);
-    sgbl_array *out = bind_new_matrix(L, SGBL_DOUBLE, X->rows, sgbl_net_outputs(model));
-    return finish(L, sgbl_net_predict(model, x, X, bind_stop_flag(), out->data));
+    sgbl_array *out = bind_new_matrix(L, SGBL_DOUBLE, X->rows, sgbl_net_prediction_width(model));
+    return finish(L, sgbl_net_predict(model, X, x, bind_stop_flag(), out->data));
 }
 
 /* (net, x, rows, gradient) -> the batch's mean loss. Writes the gradient of minus the log density

@@ -1,11 +1,11 @@
 /* sgbl.native.optim: the step of an optimizer, and sharp. Lua owns all of an optimizer's state, so
  * each call checks it anew. */
-#include "sgbl/optim.h"
+#include "optim/step.h"
 
 #include "bind/array_object.h"
 #include "bind/optim_arguments.h"
-#include "optim/finite.h"
-#include "sgbl/sharp.h"
+#include "linalg/finite.h"
+#include "optim/sharp/sharp.h"
 
 #define WORKSPACE_TYPE "sgbl.OptimizerWorkspace"
 
@@ -89,7 +89,7 @@ static int optim_sharp(lua_State *L) {
             sgbl_array_write_row(floats, row, (const double *)result.data + row * result.cols);
         result = *floats;
     }
-    if (!sgbl_optim_array_is_finite(&result))
+    if (!sgbl_array_is_finite(&result))
         bind_error(L, "the result overflows: scale the gradient down");
     return 1;
 }
@@ -97,7 +97,7 @@ static int optim_sharp(lua_State *L) {
 static int optim_is_finite(lua_State *L) {
     const sgbl_array *array = bind_check_array(L, 1);
     array = sgbl_array_is_dense(array) ? array : bind_check_doubles(L, 1);
-    lua_pushboolean(L, sgbl_optim_array_is_finite(array));
+    lua_pushboolean(L, sgbl_array_is_finite(array));
     return 1;
 }
 

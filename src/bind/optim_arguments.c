@@ -51,7 +51,7 @@ bind_optimizer bind_check_optimizer(lua_State *L, int first, double multiplier) 
     bind_check_table(L, settings);
     bind_check_table(L, blocks);
     optimizer.settings = (sgbl_optim_settings){.momentum = number_field(L, settings, "momentum"),
-                                               .decay = number_field(L, settings, "memory"),
+                                               .memory = number_field(L, settings, "memory"),
                                                .beta1 = number_field(L, settings, "beta1"),
                                                .beta2 = number_field(L, settings, "beta2"),
                                                .epsilon = number_field(L, settings, "epsilon")};

@@ -1,7 +1,7 @@
 /* Reads an optimizer, whose state Lua owns. */
 #pragma once
 #include "bind/bind.h"
-#include "sgbl/optim.h"
+#include "optim/step.h"
 
 typedef struct {
     const sgbl_optim_rule *rule;

@@ -1,5 +1,6 @@
 /* sgbl.native.rbm. Each function takes the table of a model first. */
 #include "bind/rbm_arguments.h"
+#include "rbm/rbm_internal.h"
 
 /* Reading a model pushes values, which must not pass for missing arguments. */
 static sgbl_rbm check_model(lua_State *L, int arguments) {
@@ -8,7 +9,7 @@ static sgbl_rbm check_model(lua_State *L, int arguments) {
 }
 
 typedef sgbl_status (*row_function)(sgbl_rbm_workspace *, const sgbl_rbm *, const sgbl_array *,
-                                    double *);
+                                    const sgbl_stop *, double *);
 
 /* Pushes a vector with a value for each row, or a matrix if `columns` is not 0. */
 static int map_rows(lua_State *L, const sgbl_rbm *rbm, row_function function, size_t data_columns,
@@ -16,7 +17,8 @@ static int map_rows(lua_State *L, const sgbl_rbm *rbm, row_function function, si
     const sgbl_array *data = bind_check_rbm_data(L, 2, data_columns);
     sgbl_array *out = columns ? bind_new_matrix(L, SGBL_DOUBLE, data->rows, columns)
                               : bind_new_vector(L, SGBL_DOUBLE, data->rows);
-    bind_finish_rbm_call(L, function(bind_rbm_workspace(L), rbm, data, out->data));
+    bind_finish_rbm_call(L,
+                         function(bind_rbm_workspace(L), rbm, data, bind_stop_flag(), out->data));
     return 1;
 }
 
@@ -27,17 +29,17 @@ static int rbm_free_energy(lua_State *L) {
 
 static int rbm_pseudo_likelihood(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 2);
-    return map_rows(L, &rbm, sgbl_rbm_pseudo_likelihood, rbm.visible, 0);
+    return map_rows(L, &rbm, sgbl_rbm_log_pseudo_likelihood, rbm.visible, 0);
 }
 
 static int rbm_transform(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 2);
-    return map_rows(L, &rbm, sgbl_rbm_hidden_means, rbm.visible, rbm.hidden);
+    return map_rows(L, &rbm, sgbl_rbm_transform, rbm.visible, rbm.hidden);
 }
 
 static int rbm_inverse_transform(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 2);
-    return map_rows(L, &rbm, sgbl_rbm_visible_means, rbm.hidden, sgbl_rbm_inputs(&rbm));
+    return map_rows(L, &rbm, sgbl_rbm_inverse_transform, rbm.hidden, sgbl_rbm_inputs(&rbm));
 }
 
 /* (model, data, { smoothing, row_weights }) */
@@ -47,8 +49,9 @@ static int rbm_independent_bias(lua_State *L) {
     double smoothing = bind_number_field(L, 3, "smoothing");
     const double *row_weights = bind_vector_field(L, 3, "row_weights", data->rows);
     sgbl_array *bias = bind_new_vector(L, SGBL_DOUBLE, sgbl_rbm_inputs(&rbm));
-    bind_finish_rbm_call(L, sgbl_rbm_independent_bias(bind_rbm_workspace(L), &rbm, data,
-                                                      row_weights, smoothing, bias->data));
+    bind_finish_rbm_call(L,
+                         sgbl_rbm_independent_bias(bind_rbm_workspace(L), &rbm, data, row_weights,
+                                                   smoothing, bind_stop_flag(), bias->data));
     return 1;
 }
 
@@ -64,11 +67,11 @@ static int rbm_exact_bits(lua_State *L) {
     return 1;
 }
 
-static int push_result(lua_State *L,
-                       sgbl_status (*function)(sgbl_rbm_workspace *, const sgbl_rbm *, double *)) {
+static int push_result(lua_State *L, sgbl_status (*function)(sgbl_rbm_workspace *, const sgbl_rbm *,
+                                                             const sgbl_stop *, double *)) {
     sgbl_rbm rbm = check_model(L, 1);
     double result = 0;
-    bind_finish_rbm_call(L, function(bind_rbm_workspace(L), &rbm, &result));
+    bind_finish_rbm_call(L, function(bind_rbm_workspace(L), &rbm, bind_stop_flag(), &result));
     lua_pushnumber(L, result);
     return 1;
 }
@@ -87,7 +90,8 @@ static int rbm_gibbs(lua_State *L) {
     const sgbl_array *chains = bind_check_array(L, 2);
     sgbl_rbm_gibbs_options options = bind_check_gibbs_options(L, 3, &rbm);
     double flips = 0;
-    bind_finish_rbm_call(L, sgbl_rbm_gibbs(bind_rbm_workspace(L), &rbm, &options, chains, &flips));
+    bind_finish_rbm_call(
+        L, sgbl_rbm_gibbs(bind_rbm_workspace(L), &rbm, &options, bind_stop_flag(), chains, &flips));
     lua_pushnumber(L, flips);
     return 1;
 }
@@ -107,8 +111,8 @@ static int rbm_temper(lua_State *L) {
     sgbl_rbm_gibbs_options options = bind_check_gibbs_options(L, 3, &rbm);
     sgbl_rbm_path path = check_path(L, 3, &rbm);
     sgbl_array *rates = bind_new_vector(L, SGBL_DOUBLE, path.count > 0 ? path.count - 1 : 0);
-    bind_finish_rbm_call(
-        L, sgbl_rbm_temper(bind_rbm_workspace(L), &rbm, &path, &options, replicas, rates->data));
+    bind_finish_rbm_call(L, sgbl_rbm_temper(bind_rbm_workspace(L), &rbm, &path, &options,
+                                            bind_stop_flag(), replicas, rates->data));
     return 1;
 }
 
@@ -118,25 +122,12 @@ static int rbm_anneal(lua_State *L) {
     const sgbl_array *end = bind_check_array(L, 2);
     sgbl_rbm_gibbs_options options = bind_check_gibbs_options(L, 3, &rbm);
     sgbl_rbm_path path = check_path(L, 3, &rbm);
+    sgbl_rbm_anneal_options run = {
+        .key = sgbl_key_named(options.key, "anneal"), .particles = end->rows, .init = options.init};
     sgbl_array *estimates = bind_new_vector(L, SGBL_DOUBLE, end->rows);
-    bind_finish_rbm_call(L, sgbl_rbm_anneal(bind_rbm_workspace(L), &rbm, &path,
-                                            sgbl_key_named(options.key, "anneal"), options.start,
-                                            end, end->rows, estimates->data));
+    bind_finish_rbm_call(L, sgbl_rbm_anneal(bind_rbm_workspace(L), &rbm, &path, &run,
+                                            bind_stop_flag(), estimates->data, end));
     return 1;
-}
-
-static void check_apart(lua_State *L, const sgbl_rbm *rbm, sgbl_rbm_parameters out) {
-    enum { BLOCKS = 3 };
-    const sgbl_rbm_parameters *own = &rbm->parameters;
-    size_t inputs = sgbl_rbm_inputs(rbm);
-    const size_t counts[BLOCKS] = {inputs * rbm->hidden, inputs, rbm->hidden};
-    const double *starts[2 * BLOCKS] = {out.weights,  out.visible_bias,  out.hidden_bias,
-                                        own->weights, own->visible_bias, own->hidden_bias};
-    for (size_t a = 0; a < BLOCKS; a++)
-        for (size_t b = a + 1; b < 2 * BLOCKS; b++)
-            if ((uintptr_t)starts[a] < (uintptr_t)(starts[b] + counts[b % BLOCKS]) &&
-                (uintptr_t)starts[b] < (uintptr_t)(starts[a] + counts[a]))
-                bind_error(L, "the arrays of out share memory with each other or with the RBM");
 }
 
 /* (model, batch, options, gradient, batch means) */
@@ -154,9 +145,9 @@ static int rbm_gradient(lua_State *L) {
     options.sparsity_cost = bind_number_field(L, 3, "sparsity_cost");
     sgbl_rbm_parameters gradient = bind_check_rbm_parameters(L, 4, &rbm);
     sgbl_rbm_means means = bind_check_rbm_means(L, 5, &rbm);
-    check_apart(L, &rbm, gradient);
-    bind_finish_rbm_call(
-        L, sgbl_rbm_gradient(bind_rbm_workspace(L), &rbm, batch, &options, gradient, means));
+
+    bind_finish_rbm_call(L, sgbl_rbm_gradient(bind_rbm_workspace(L), &rbm, batch, &options,
+                                              bind_stop_flag(), &gradient, &means));
     return 0;
 }
 

@@ -1,5 +1,8 @@
 #include "bind/rbm_arguments.h"
 
+#include "linalg/array_internal.h"
+#include "rbm/rbm_internal.h"
+
 #define WORKSPACE_TYPE "sgbl.RbmWorkspace"
 
 /* A workspace that a rare, large call has grown past this is not kept. */
@@ -90,10 +93,10 @@ sgbl_rbm_gibbs_options bind_check_gibbs_options(lua_State *L, int table, const s
     bind_push_field(L, table, "seed");
     options.key = bind_check_seed(L, -1, "gibbs");
     options.step = bind_count_field(L, table, "step");
-    options.sweeps = bind_count_field(L, table, "sweeps");
+    options.gibbs_steps = bind_count_field(L, table, "sweeps");
     options.temperature = bind_number_field(L, table, "temperature");
     options.dropout = bind_number_field(L, table, "dropout");
-    options.start = bind_rows_field(L, table, "init", rbm->visible);
+    options.init = bind_rows_field(L, table, "init", rbm->visible);
     options.clamp = bind_rows_field(L, table, "clamp", rbm->visible);
     return options;
 }
@@ -125,9 +128,7 @@ sgbl_rbm_workspace *bind_rbm_workspace(lua_State *L) {
     sgbl_rbm_workspace **box = workspace_box(L);
     lua_pop(L, 1);
     if (!*box)
-        *box = sgbl_rbm_workspace_new(bind_stop_flag());
-    if (!*box)
-        bind_check_status(L, sgbl_out_of_memory());
+        bind_check_status(L, sgbl_rbm_workspace_new(box));
     return *box;
 }
 

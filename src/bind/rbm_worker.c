@@ -36,7 +36,7 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     sgbl_rbm rbm = bind_check_rbm(L, options - 2);
     *job = (worker){.rbm = rbm, .options = bind_check_gibbs_options(L, options, &rbm)};
     job->chains = bind_check_array(L, options - 1);
-    job->options.start = job->copy = bind_new_like(L, job->chains->storage, job->chains);
+    job->options.init = job->copy = bind_new_like(L, job->chains->storage, job->chains);
     job->options.clamp = NULL;
     copy_rows(job->chains, job->copy);
 
@@ -51,11 +51,10 @@ static void *prepare(lua_State *L, int index, size_t steps) {
 static sgbl_status run(void *context, size_t steps, const atomic_bool *stop) {
     (void)steps;
     worker *job = context;
-    sgbl_rbm_workspace *work = sgbl_rbm_workspace_new(stop);
-    if (!work)
-        return sgbl_out_of_memory();
-    double flips;
-    sgbl_status status = sgbl_rbm_gibbs(work, &job->rbm, &job->options, job->copy, &flips);
+    sgbl_rbm_workspace *work;
+    sgbl_status status = sgbl_rbm_workspace_new(&work);
+    if (status == SGBL_OK)
+        status = sgbl_rbm_gibbs(work, &job->rbm, &job->options, stop, job->copy, NULL);
     sgbl_rbm_workspace_free(work);
     job->has_run = status == SGBL_OK;
     return status;

@@ -5,6 +5,7 @@
 #include "bind/rng_choice.h"
 #include "bind/rng_laws.h"
 #include "bind/rng_object.h"
+#include "linalg/array_internal.h"
 #include "sgbl/random.h"
 #include "sgbl/stop.h"
 
@@ -79,7 +80,7 @@ static void fill(lua_State *L, const bind_law *law, sgbl_rng *rng, const paramet
         size_t end = count - start < POLL_EVERY ? count : start + POLL_EVERY;
         bind_check_status(L, sgbl_poll(bind_stop_flag()));
         if (law->fill) {
-            law->fill(rng, out + start, end - start);
+            law->fill(rng, end - start, out + start);
             continue;
         }
         for (size_t i = start; i < end; i++) {

@@ -53,7 +53,7 @@ static int rng_categorical(lua_State *L) {
     double *out = result->data;
     for (size_t left = sgbl_array_count(result); left > 0;) {
         size_t indices[BLOCK], count = left < BLOCK ? left : BLOCK;
-        sgbl_alias_draw(rng, table, weights->rows, indices, count);
+        sgbl_alias_draw(rng, table, weights->rows, count, indices);
         for (size_t i = 0; i < count; i++)
             *out++ = (double)(int64_t)indices[i] + 1;
         left -= count;
@@ -93,7 +93,7 @@ static int rng_permutation(lua_State *L) {
         bind_error(L, "cannot take %zu different numbers from %zu", count, size);
     size_t *order = bind_new_memory(L, size, sizeof *order, 0);
     double *out = bind_new_vector(L, SGBL_DOUBLE, count)->data;
-    sgbl_random_permutation(rng, order, size);
+    sgbl_random_permutation(rng, size, order);
     for (size_t i = 0; i < count; i++)
         out[i] = (double)order[i] + 1;
     return 1;

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     const char *name;
     double (*draw)(sgbl_rng *rng, double first, double second);
-    void (*fill)(sgbl_rng *rng, double *out, size_t count); /* optional: many draws, faster */
+    void (*fill)(sgbl_rng *rng, size_t count, double *out); /* optional: many draws, faster */
     bind_range ranges[2];
     int parameters;
     bool is_whole;    /* a single draw is a Lua integer */

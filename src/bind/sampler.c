@@ -5,7 +5,9 @@
 #include "bind/model_object.h"
 #include "bind/sampler_object.h"
 #include "bind/worker.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "linalg/array_internal.h"
+#include "mcmc/sampler_bytes.h"
 #include "sgbl/spike_slab.h"
 
 enum { MODEL_VALUE = 1, TERMS_VALUE, USER_VALUES = TERMS_VALUE };
@@ -112,7 +114,7 @@ static int sampler_new_recipe(lua_State *L) {
     box->constant_terms = constant_terms;
     box->calls_terms = !constant_terms;
     sgbl_recipe recipe = {auxiliary, !box->calls_terms, find_terms, box};
-    return push_outcome(L, box, sgbl_recipe_new(model, &options, &recipe, &box->sampler));
+    return push_outcome(L, box, sgbl_recipe_new(model, &recipe, &options, &box->sampler));
 }
 
 static bool needs_lua(lua_State *L, int index) {
@@ -162,7 +164,7 @@ static int sampler_set_position(lua_State *L) {
 }
 
 static int sampler_progress(lua_State *L) {
-    sgbl_sampler_progress progress = *sgbl_sampler_report(bind_check_sampler(L, 1));
+    sgbl_progress progress = *sgbl_sampler_progress(bind_check_sampler(L, 1));
     lua_createtable(L, 0, 5);
     lua_pushinteger(L, (lua_Integer)progress.iteration);
     lua_setfield(L, -2, "iteration");

@@ -1,5 +1,6 @@
 #include "bind/array_object.h"
 #include "bind/sampler_object.h"
+#include "linalg/array_internal.h"
 
 static bool push_option(lua_State *L, int table, const char *name) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -42,19 +43,21 @@ sgbl_sampler_options bind_check_sampler_options(lua_State *L, int index, size_t 
     bind_check_table(L, index);
     lua_getfield(L, index, "seed");
     sgbl_key key = bind_check_seed(L, -1, "sampler");
-    sgbl_sampler_options options =
-        sgbl_sampler_defaults(key, read_array(L, index, "init", dimension, 1));
+    sgbl_sampler_options options = {
+        .key = key, .warmup = 1000, .thin = 1, .batch_size = 100, .friction = 1};
+    bool adapt_mass = true, freeze_mass = true;
+    options.init = read_array(L, index, "init", dimension, 1);
 
     read_number(L, index, "step_size", &options.step_size);
     read_count(L, index, "warmup", &options.warmup);
-    read_flag(L, index, "dense_mass", &options.dense_mass);
+    read_flag(L, index, "dense_mass", &options.full_mass);
     options.inverse_mass =
-        read_array(L, index, "inverse_mass", dimension, options.dense_mass ? dimension : 1);
+        read_array(L, index, "inverse_mass", dimension, options.full_mass ? dimension : 1);
     read_count(L, index, "thin", &options.thin);
     read_count(L, index, "draws", &options.draws);
     read_flag(L, index, "keep_gradients", &options.keep_gradients);
 
-    read_flag(L, index, "adapt_mass", &options.adapt_mass);
+    read_flag(L, index, "adapt_mass", &adapt_mass);
     read_number(L, index, "target_acceptance", &options.target_acceptance);
     read_count(L, index, "leapfrog_steps", &options.leapfrog_steps);
     read_count(L, index, "max_depth", &options.max_depth);
@@ -68,6 +71,11 @@ sgbl_sampler_options bind_check_sampler_options(lua_State *L, int index, size_t 
     read_number(L, index, "gradient_noise", &options.gradient_noise);
     read_flag(L, index, "estimate_noise", &options.estimate_noise);
     read_number(L, index, "mass_memory", &options.mass_memory);
-    read_flag(L, index, "freeze_mass", &options.freeze_mass);
+    read_flag(L, index, "freeze_mass", &freeze_mass);
+
+    options.skip_record = options.thin == 0;
+    options.fixed_mass = !adapt_mass;
+    options.keep_adapting = !freeze_mass;
+    options.friction = options.friction == 0 ? SGBL_EXACT_ZERO : options.friction;
     return options;
 }

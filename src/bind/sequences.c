@@ -1,10 +1,11 @@
 /* sgbl.native.sequences. Letters travel as one string, row after row. */
-#include "sgbl/sequences.h"
+#include "io/fasta.h"
 
 #include <limits.h>
 #include <string.h>
 
 #include "bind/io.h"
+#include "sequences/weights.h"
 
 enum { BYTE_VALUES = UCHAR_MAX + 1 };
 

@@ -5,8 +5,9 @@
 #include "bind/optim_arguments.h"
 #include "bind/sampler_object.h"
 #include "bind/worker_lease.h"
+#include "distributed/workers.h"
+#include "prob/derived_internal.h"
 #include "sgbl/derived.h"
-#include "sgbl/workers.h"
 
 #define WORKER_TYPE "sgbl.ServerWorker"
 

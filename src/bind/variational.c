@@ -1,8 +1,9 @@
 /* sgbl.native.variational: the natural-gradient step, and Gaussian fits. */
 #include "bind/fields.h"
 #include "bind/model_object.h"
-#include "sgbl/gaussian_fit.h"
-#include "sgbl/svi.h"
+#include "linalg/array_internal.h"
+#include "variational/gaussian_fit.h"
+#include "variational/natural_step.h"
 
 /* (natural, statistics, scale, rate), with a prior of 0 */
 static int variational_natural_step(lua_State *L) {

@@ -9,6 +9,7 @@
 
 #include "cluster/stall.h"
 #include "core/clock.h"
+#include "core/cores.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 
@@ -122,7 +123,7 @@ static sgbl_status check_hope(const sgbl_wish *wish, double seconds_waited) {
     return sgbl_stall_check(wish->activity, seconds_waited);
 }
 
-sgbl_status sgbl_cluster_wait(const sgbl_wish *wish, const atomic_bool *stop,
+sgbl_status sgbl_cluster_wait(const sgbl_wish *wish, const sgbl_stop *stop,
                               const sgbl_arrival **found) {
     double start = sgbl_seconds();
     letter **unseen = &cluster.oldest;

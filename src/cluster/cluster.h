@@ -2,6 +2,7 @@
  * can send to itself. For the main thread only. */
 #pragma once
 #include "cluster/wire.h"
+#include "sgbl/stop.h"
 
 /* SGBL_ANY matches every rank, and every tag up to SGBL_MAX_TAG. */
 enum { SGBL_ANY = -1, SGBL_MAX_TAG = 30000, SGBL_COLLECTIVE_TAG, SGBL_FAILURE_TAG };
@@ -23,7 +24,7 @@ typedef struct {
 
 /* Waits for the earliest message that fits. *found is NULL if the time ran out, and is otherwise
  * valid until it is read. A wait without a limit fails if it can never end. */
-sgbl_status sgbl_cluster_wait(const sgbl_wish *wish, const atomic_bool *stop,
+sgbl_status sgbl_cluster_wait(const sgbl_wish *wish, const sgbl_stop *stop,
                               const sgbl_arrival **found);
 
 /* Takes a message that was found. `data` has room for its words. */

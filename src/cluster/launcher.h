@@ -1,6 +1,6 @@
 /* What the launcher, such as mpirun, has told this process, and the plug-in that talks to it. */
 #pragma once
-#include "mpi/plugin.h"
+#include "cluster/plugin.h"
 #include "sgbl/status.h"
 
 typedef struct {

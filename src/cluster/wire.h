@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "mpi/plugin.h"
+#include "cluster/plugin.h"
 #include "sgbl/status.h"
 
 /* The bytes of a message, shared by all who hold it. */

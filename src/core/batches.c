@@ -60,21 +60,28 @@ static void shuffle(const sgbl_batches *batches, uint64_t epoch, size_t *indices
 }
 
 size_t sgbl_batches_size(const sgbl_batches *batches) {
-    bool fits = batches->weights || batches->batch_size <= batches->rows;
-    return fits ? batches->batch_size : batches->rows;
+    if (batches->rows == 0 || batches->rows > INT32_MAX)
+        return 0;
+    bool fits = batches->row_weights || batches->batch_size <= batches->rows;
+    return fits && batches->batch_size > 0 ? batches->batch_size : batches->rows;
 }
 
 size_t sgbl_batches_per_epoch(const sgbl_batches *batches) {
-    size_t size = sgbl_batches_size(batches), full = batches->rows / size;
+    size_t size = sgbl_batches_size(batches);
+    if (size == 0)
+        return 0;
+    size_t full = batches->rows / size;
     bool has_short = batches->rows % size != 0 && !batches->drop_last;
     return full == 0 ? 1 : full + has_short;
 }
 
 size_t sgbl_batches_at(const sgbl_batches *batches, uint64_t iteration, size_t *indices) {
     size_t size = sgbl_batches_size(batches);
-    if (batches->weights) {
+    if (size == 0)
+        return 0;
+    if (batches->row_weights) {
         sgbl_rng rng = sgbl_rng_at(batches->key, 1, iteration);
-        sgbl_alias_draw(&rng, batches->weights, batches->rows, indices, size);
+        sgbl_alias_draw(&rng, batches->row_weights, batches->rows, size, indices);
         return size;
     }
 

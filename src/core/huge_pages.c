@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 enum { HUGE_PAGE = 1 << 21 };
 

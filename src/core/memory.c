@@ -1,4 +1,4 @@
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "core/huge_pages.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
 #include "sgbl/random.h"
 
-void sgbl_random_permutation(sgbl_rng *rng, size_t *out, size_t count) {
+void sgbl_random_permutation(sgbl_rng *rng, size_t count, size_t *out) {
     for (size_t i = 0; i < count; i++) {
         size_t place = sgbl_rng_below(rng, i + 1);
         out[i] = i;
@@ -93,8 +93,8 @@ sgbl_status sgbl_alias_build(const double *weights, size_t count, sgbl_alias *ta
     return SGBL_OK;
 }
 
-void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t *out,
-                     size_t count) {
+void sgbl_alias_draw(sgbl_rng *rng, const sgbl_alias *table, size_t cells, size_t count,
+                     size_t *out) {
     /* A large table misses the cache at every draw, so all the cells are asked for first. */
     for (size_t i = 0; i < count; i++) {
         out[i] = sgbl_rng_below(rng, cells);

@@ -98,14 +98,14 @@ double sgbl_random_normal(sgbl_rng *rng) {
 }
 
 /* The fills work on a local copy of the stream, which stays in registers. */
-void sgbl_random_fill_normal(sgbl_rng *rng, double *out, size_t count) {
+void sgbl_random_fill_normal(sgbl_rng *rng, size_t count, double *out) {
     sgbl_rng local = *rng;
     for (size_t i = 0; i < count; i++)
         out[i] = draw_normal(&local);
     *rng = local;
 }
 
-void sgbl_random_fill_uniform(sgbl_rng *rng, double *out, size_t count) {
+void sgbl_random_fill_uniform(sgbl_rng *rng, size_t count, double *out) {
     sgbl_rng local = *rng;
     for (size_t i = 0; i < count; i++)
         out[i] = sgbl_rng_uniform(&local);

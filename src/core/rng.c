@@ -51,7 +51,7 @@ uint64_t sgbl_rng_below(sgbl_rng *rng, uint64_t limit) {
 }
 
 /* A local copy of the stream stays in registers. */
-void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t *out, size_t count) {
+void sgbl_rng_fill_below(sgbl_rng *rng, uint64_t limit, size_t count, size_t *out) {
     sgbl_rng local = *rng;
     for (size_t i = 0; i < count; i++)
         out[i] = draw_below(&local, limit);

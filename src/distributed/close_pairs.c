@@ -1,8 +1,8 @@
 /* Pairs are tried in rounds. Each round keeps a few, so the memory does not grow with the tries. */
 #include <math.h>
 
+#include "distributed/combine.h"
 #include "distributed/distance.h"
-#include "sgbl/combine.h"
 #include "sgbl/random.h"
 #include "sgbl/threads.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     const sgbl_array *shards;
     size_t tries, count;
     sgbl_key key;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     size_t *out;
 } pair_job;
 
@@ -55,7 +55,7 @@ static sgbl_status run_round(void *context, size_t round, size_t slot) {
 
     /* The last round may need only some, which must not be the closest of those kept. */
     size_t order[KEPT_IN_ROUND], first = round * KEPT_IN_ROUND;
-    sgbl_random_permutation(&rng, order, KEPT_IN_ROUND);
+    sgbl_random_permutation(&rng, KEPT_IN_ROUND, order);
     for (size_t i = 0; i < KEPT_IN_ROUND && first + i < job->count; i++) {
         job->out[2 * (first + i)] = closest[order[i]].rows[0];
         job->out[2 * (first + i) + 1] = closest[order[i]].rows[1];
@@ -64,7 +64,7 @@ static sgbl_status run_round(void *context, size_t round, size_t slot) {
 }
 
 sgbl_status sgbl_close_pairs(const sgbl_array two_shards[2], double acceptance, sgbl_key key,
-                             const atomic_bool *stop, size_t count, size_t *out) {
+                             const sgbl_stop *stop, size_t count, size_t *out) {
     sgbl_status status = sgbl_check_shard_draws((sgbl_shard_draws){two_shards, 2});
     if (status != SGBL_OK)
         return status;

@@ -2,8 +2,8 @@
 #include <cblas.h>
 #include <inttypes.h>
 
+#include "distributed/workers.h"
 #include "sgbl/stop.h"
-#include "sgbl/workers.h"
 
 sgbl_status sgbl_minibatch_gradient(const sgbl_minibatch *source, uint64_t number) {
     bool is_exact = source->batches.batch_size >= source->batches.rows;
@@ -32,7 +32,7 @@ static sgbl_status step(sgbl_descent *worker) {
     return status;
 }
 
-sgbl_status sgbl_descent_run(sgbl_descent *worker, size_t steps, const atomic_bool *stop) {
+sgbl_status sgbl_descent_run(sgbl_descent *worker, size_t steps, const sgbl_stop *stop) {
     sgbl_status status = SGBL_OK;
     for (size_t done = 0; done < steps && status == SGBL_OK; done++) {
         status = sgbl_poll(stop);

@@ -85,14 +85,14 @@ static sgbl_status update(sgbl_fused_snep *worker) {
     float noise[RUN];
     for (size_t first = 0; first < site->dimension; first += RUN) {
         size_t count = site->dimension - first < RUN ? site->dimension - first : RUN;
-        sgbl_random_fill_float_normal(&rng, noise, count);
+        sgbl_random_fill_float_normal(&rng, count, noise);
         step_run(worker, first, count, noise);
     }
     site->updates++;
     return SGBL_OK;
 }
 
-sgbl_status sgbl_fused_snep_run(sgbl_fused_snep *worker, size_t updates, const atomic_bool *stop) {
+sgbl_status sgbl_fused_snep_run(sgbl_fused_snep *worker, size_t updates, const sgbl_stop *stop) {
     sgbl_status status = SGBL_OK;
     for (size_t done = 0; done < updates && status == SGBL_OK; done++) {
         if (done % worker->site.outer_every == 0)

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "core/prefetch.h"
+#include "distributed/combine.h"
 #include "distributed/distance.h"
-#include "sgbl/combine.h"
-#include "sgbl/memory.h"
 #include "sgbl/random.h"
 #include "sgbl/threads.h"
 
 typedef struct {
     const sgbl_kernel_product *product;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     const sgbl_array *out;
     double *acceptance;
 } product_job;
@@ -85,7 +85,7 @@ static void sweep(pick_chain *chain, double bandwidth) {
     }
 }
 
-static sgbl_status advance(pick_chain *chain, double bandwidth, const atomic_bool *stop) {
+static sgbl_status advance(pick_chain *chain, double bandwidth, const sgbl_stop *stop) {
     add_up_picks(chain);
     for (size_t i = 0; i < chain->product->thin; i++) {
         sgbl_status status = sgbl_poll(stop);
@@ -99,7 +99,7 @@ static sgbl_status advance(pick_chain *chain, double bandwidth, const atomic_boo
 /* The bandwidth falls over the first half, so that picks that start far apart can find each other,
  * and the second half lets them settle. The surprises wait for that half: under a wide kernel they
  * would draw all picks to a far tail, which no single move can leave once the kernel is narrow. */
-static sgbl_status warm_up(pick_chain *chain, const atomic_bool *stop) {
+static sgbl_status warm_up(pick_chain *chain, const sgbl_stop *stop) {
     const sgbl_kernel_product *product = chain->product;
     for (size_t j = 0; j < product->shards.count; j++) {
         chain->picks[j] = sgbl_rng_below(&chain->rng, product->shards.draws[j].rows);
@@ -171,7 +171,7 @@ static sgbl_status check_surprises(const sgbl_kernel_product *product) {
     return SGBL_OK;
 }
 
-sgbl_status sgbl_sample_kernel_product(const sgbl_kernel_product *product, const atomic_bool *stop,
+sgbl_status sgbl_sample_kernel_product(const sgbl_kernel_product *product, const sgbl_stop *stop,
                                        const sgbl_array *out, double *acceptance) {
     sgbl_status status = sgbl_check_shard_draws(product->shards);
     if (status == SGBL_OK)

@@ -1,14 +1,14 @@
 /* Inner products between the shards' posteriors in the Hilbert space of a Gaussian kernel. */
+#include "distributed/combine.h"
 #include "distributed/distance.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/combine.h"
 #include "sgbl/threads.h"
 
 enum { TILE = 128 };
 
 typedef struct {
     sgbl_shard_draws shards;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     double *out;
 } kernel_job;
 
@@ -43,7 +43,7 @@ static sgbl_status compare_shards(void *context, size_t index, size_t slot) {
     return SGBL_OK;
 }
 
-sgbl_status sgbl_mean_kernels(sgbl_shard_draws shards, const atomic_bool *stop, double *out) {
+sgbl_status sgbl_mean_kernels(sgbl_shard_draws shards, const sgbl_stop *stop, double *out) {
     sgbl_status status = sgbl_check_shard_draws(shards);
     if (status != SGBL_OK)
         return status;

@@ -1,4 +1,4 @@
-#include "sgbl/combine.h"
+#include "distributed/combine.h"
 
 sgbl_status sgbl_check_shard_draws(sgbl_shard_draws shards) {
     if (shards.count == 0)

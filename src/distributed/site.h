@@ -2,7 +2,7 @@
 #pragma once
 #include <math.h>
 
-#include "sgbl/workers.h"
+#include "distributed/workers.h"
 
 /* Means over some draws of their gap from q's mean, and of its square or outer product. */
 typedef struct {

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "distributed/site.h"
 #include "mcmc/stochastic.h"
+#include "prob/derived_internal.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/derived.h"
-#include "sgbl/memory.h"
 
 /* A Gaussian in either form, as one run of values: the vector, then the square. */
 enum { FIXED, SITE, OUTER, Q, MOMENTS, GAPS, SCRATCH, PAIRS };
@@ -18,7 +19,7 @@ struct sgbl_tilted {
     sgbl_model *model;
     sgbl_natural gaussian; /* inside the model, which no one else holds but the sampler */
     size_t size, square;   /* of the Gaussian's vector and precision */
-    bool is_dense;         /* the factor's own Gaussian may be, though the site is not */
+    bool is_full;          /* the factor's own Gaussian may be, though the site is not */
     double *pairs[PAIRS];  /* FIXED is the factor's own Gaussian */
 };
 
@@ -37,12 +38,12 @@ static sgbl_status make_model(sgbl_tilted *tilted, const sgbl_model *factor, boo
     sgbl_status status = sgbl_model_with_powers(factor, 1 / power, 1 / power, &powered);
     const double *zeros = tilted->pairs[SCRATCH];
     if (status == SGBL_OK)
-        status = sgbl_model_with_gaussian(powered, (sgbl_gaussian){zeros, zeros, is_full, 0}, true,
+        status = sgbl_model_with_gaussian(powered, &(sgbl_gaussian){zeros, zeros, is_full}, true,
                                           &tilted->model);
     sgbl_model_release(powered);
     if (status != SGBL_OK)
         return status;
-    sgbl_gaussian own = sgbl_parts_of(tilted->model).gaussian;
+    sgbl_gaussian_term own = sgbl_parts_of(tilted->model).gaussian;
     tilted->gaussian = (sgbl_natural){(double *)own.precision, (double *)own.shift};
     memcpy(tilted->pairs[FIXED], own.shift, tilted->size * sizeof(double));
     memcpy(tilted->pairs[FIXED] + tilted->size, own.precision, tilted->square * sizeof(double));
@@ -56,8 +57,8 @@ sgbl_status sgbl_tilted_new(const sgbl_model *factor, bool is_full, double power
     if (!tilted)
         return sgbl_out_of_memory();
     size_t size = tilted->size = factor->dimension;
-    tilted->is_dense = is_full || sgbl_parts_of(factor).gaussian.is_dense;
-    tilted->square = tilted->is_dense ? size * size : size;
+    tilted->is_full = is_full || sgbl_parts_of(factor).gaussian.is_full;
+    tilted->square = tilted->is_full ? size * size : size;
     size_t count = size + tilted->square;
     sgbl_status status = sgbl_check_memory(count, PAIRS * sizeof(double));
     for (size_t i = 0; i < PAIRS && status == SGBL_OK; i++) {
@@ -103,7 +104,7 @@ static void set_cavity(const sgbl_snep *worker) {
     const sgbl_site *site = &worker->site;
     const double *fixed = tilted->pairs[FIXED], *outer = tilted->pairs[OUTER];
     const double *own = tilted->pairs[SITE];
-    size_t size = site->dimension, stride = tilted->is_dense && !site->is_full ? size + 1 : 1;
+    size_t size = site->dimension, stride = tilted->is_full && !site->is_full ? size + 1 : 1;
     for (size_t i = 0; i < size; i++)
         tilted->gaussian.shift[i] = fixed[i] + outer[i] - own[i] / site->power;
     for (size_t i = 0; i < sgbl_site_square(site); i++)
@@ -140,7 +141,7 @@ static void note_excess(const sgbl_snep *worker, const double *q_covariance, sgb
     }
 }
 
-static sgbl_status update(sgbl_snep *worker, const atomic_bool *stop) {
+static sgbl_status update(sgbl_snep *worker, const sgbl_stop *stop) {
     sgbl_site *site = &worker->site;
     double *const *pairs = worker->tilted->pairs;
     size_t size = site->dimension;
@@ -163,7 +164,7 @@ static sgbl_status update(sgbl_snep *worker, const atomic_bool *stop) {
     return settle(worker);
 }
 
-sgbl_status sgbl_snep_run(sgbl_snep *worker, size_t updates, const atomic_bool *stop) {
+sgbl_status sgbl_snep_run(sgbl_snep *worker, size_t updates, const sgbl_stop *stop) {
     const sgbl_tilted *tilted = worker->tilted;
     const sgbl_site *site = &worker->site;
     size_t bytes = (site->dimension + sgbl_site_square(site)) * sizeof(double);

@@ -1,6 +1,7 @@
 /* CIFAR-10's binary batches: for each image a byte of class, then 1,024 each of red, green, blue.
  */
 #include "io/elements.h"
+#include "linalg/array_internal.h"
 
 enum { PIXELS = 3 * 32 * 32, RECORD = 1 + PIXELS, LAST_CLASS = 9 };
 

@@ -1,7 +1,7 @@
 /* The pieces that loading a corpus and streaming one share. */
 #pragma once
+#include "io/corpus.h"
 #include "io/entries.h"
-#include "sgbl/corpus.h"
 
 /* These add the counts of the document on one line. */
 sgbl_status sgbl_ldac_line(sgbl_input *input, char *line, size_t row, size_t cols,

@@ -6,6 +6,7 @@
 #include "io/grow.h"
 #include "io/number.h"
 #include "io/words.h"
+#include "linalg/array_internal.h"
 
 sgbl_status sgbl_entries_add(sgbl_entries *entries, size_t row, size_t col, double value) {
     sgbl_status status =

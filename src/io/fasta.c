@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/fasta.h"
 #include "io/grow.h"
 #include "io/input.h"
-#include "sgbl/sequences.h"
 
 typedef struct {
     sgbl_input *input;

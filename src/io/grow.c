@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 sgbl_status sgbl_grow(void *pointer, size_t *capacity, size_t count, size_t item_size) {
     if (count <= *capacity)

@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "io/elements.h"
-#include "sgbl/memory.h"
 
 typedef struct {
     unsigned char code;

@@ -10,8 +10,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "core/memory.h"
 #include "io/grow.h"
-#include "sgbl/memory.h"
+#include "linalg/array_internal.h"
 #include "sgbl/stop.h"
 
 enum { CHUNK = 1 << 18 };

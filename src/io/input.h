@@ -1,6 +1,6 @@
-/* What readers need of an input, beyond sgbl/stream.h. */
+/* What readers need of an input, beyond io/stream.h. */
 #pragma once
-#include "sgbl/io.h"
+#include "io/formats.h"
 
 typedef struct {
     /* Gives up to `size` bytes, and none only at the end. */

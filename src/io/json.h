@@ -2,7 +2,7 @@
 #pragma once
 #include <jansson.h>
 
-#include "sgbl/stream.h"
+#include "io/stream.h"
 
 enum { SGBL_JSON_MAX_DEPTH = 200, SGBL_JSON_MAX_SIZE = 256 << 20 };
 

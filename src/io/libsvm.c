@@ -6,6 +6,7 @@
 #include "io/grow.h"
 #include "io/number.h"
 #include "io/words.h"
+#include "linalg/array_internal.h"
 
 typedef struct {
     sgbl_entries entries; /* with the file's own indices */

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "sgbl/stream.h"
+#include "io/stream.h"
 
 /* Whether all of `text` is a decimal number, "inf", "infinity" or "nan". `decimal` is '.' or ','.
  * A number too large for a double is none. */

@@ -11,8 +11,8 @@
 #include <zlib.h>
 
 #include "io/held_file.h"
+#include "io/stream.h"
 #include "sgbl/stop.h"
-#include "sgbl/stream.h"
 
 enum { BUFFER_SIZE = 1 << 17, LARGEST_ACCESS_LIST = 1 << 12 };
 

@@ -1,4 +1,4 @@
-#include "sgbl/ratings.h"
+#include "io/ratings.h"
 
 #include <ctype.h>
 #include <math.h>

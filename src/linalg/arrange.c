@@ -1,41 +1,13 @@
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+#include "linalg/array_internal.h"
 #include "linalg/cursor.h"
-#include "sgbl/memory.h"
 
 enum { SPAN = 512, TRANSPOSE_BLOCK = 128 };
-
-static void *allocate_zeros(size_t count, size_t size) {
-    void *memory = sgbl_allocate(count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
-}
-
-sgbl_status sgbl_array_allocate(sgbl_storage storage, size_t rows, size_t cols, size_t nonzeros,
-                                sgbl_array *out) {
-    *out = (sgbl_array){.storage = storage, .rows = rows, .cols = cols};
-    if (storage != SGBL_SPARSE) {
-        out->stride = sgbl_row_units(storage, cols);
-        out->data = allocate_zeros(rows * out->stride, sgbl_unit_bytes(storage));
-        return out->data ? SGBL_OK : SGBL_ENOMEM;
-    }
-    out->data = sgbl_allocate(nonzeros, sizeof(double));
-    out->columns = sgbl_allocate(nonzeros, sizeof(uint32_t));
-    out->row_start = allocate_zeros(rows + 1, sizeof(size_t));
-    if (out->data && out->columns && out->row_start)
-        return SGBL_OK;
-    sgbl_array_release(out);
-    return SGBL_ENOMEM;
-}
-
-void sgbl_array_release(sgbl_array *array) {
-    free(array->data);
-    free(array->columns);
-    free(array->row_start);
-    *array = (sgbl_array){0};
-}
 
 size_t sgbl_array_nonzeros(const sgbl_array *array) {
     if (array->storage == SGBL_SPARSE)
@@ -108,7 +80,7 @@ void sgbl_array_copy(const sgbl_array *from, const sgbl_array *out) {
         sgbl_array_paste_row(from, row, out, row, 0);
 }
 
-void sgbl_array_take_rows(const sgbl_array *from, const size_t *rows, const sgbl_array *out) {
+void sgbl_array_gather_rows(const sgbl_array *from, const size_t *rows, const sgbl_array *out) {
     if (from->storage == SGBL_DOUBLE && from->cols == 1) {
         const double *values = from->data;
         for (size_t row = 0; row < out->rows; row++)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
+#include "linalg/array_internal.h"
 
 sgbl_array sgbl_vector_of(double *values, size_t count) {
     sgbl_array vector = sgbl_matrix_of(values, count, 1);

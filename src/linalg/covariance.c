@@ -1,14 +1,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sgbl/arrange.h"
-#include "sgbl/elementwise.h"
-#include "sgbl/memory.h"
-#include "sgbl/product.h"
-#include "sgbl/reduce.h"
+#include "core/memory.h"
+#include "linalg/arrange.h"
+#include "linalg/elementwise.h"
+#include "linalg/product.h"
+#include "linalg/reduce.h"
 
 /* Centering first keeps the digits that a large mean would cancel. */
-static sgbl_status center(const sgbl_array *array, const sgbl_array *out, const atomic_bool *stop) {
+static sgbl_status center(const sgbl_array *array, const sgbl_array *out, const sgbl_stop *stop) {
     double *values = sgbl_allocate(array->cols, sizeof *values);
     if (!values)
         return SGBL_ENOMEM;
@@ -24,16 +24,16 @@ static sgbl_status center(const sgbl_array *array, const sgbl_array *out, const 
 }
 
 sgbl_status sgbl_covariance(const sgbl_array *array, double ddof, double *out,
-                            const atomic_bool *stop) {
+                            const sgbl_stop *stop) {
     size_t size = array->cols;
     sgbl_array centered, scatter = sgbl_matrix_of(out, size, size);
-    sgbl_status status = sgbl_array_allocate(SGBL_DOUBLE, array->rows, size, 0, &centered);
+    sgbl_status status = sgbl_array_new(SGBL_DOUBLE, array->rows, size, 0, &centered);
     if (status == SGBL_OK)
         status = center(array, &centered, stop);
     sgbl_product_terms terms = {.a = &centered, .b = &centered, .transpose_a = true, .alpha = 1};
     if (status == SGBL_OK)
         status = sgbl_product(&terms, &scatter, stop);
-    sgbl_array_release(&centered);
+    sgbl_array_free(&centered);
 
     /* Mirrored, because BLAS may round the two halves differently. */
     double divisor = (double)array->rows > ddof ? (double)array->rows - ddof : NAN;
@@ -43,7 +43,7 @@ sgbl_status sgbl_covariance(const sgbl_array *array, double ddof, double *out,
     return status;
 }
 
-sgbl_status sgbl_correlation(const sgbl_array *array, double *out, const atomic_bool *stop) {
+sgbl_status sgbl_correlation(const sgbl_array *array, double *out, const sgbl_stop *stop) {
     size_t size = array->cols;
     sgbl_status status = sgbl_covariance(array, 0, out, stop);
     if (status != SGBL_OK)

@@ -2,6 +2,7 @@
  *     for (row_cursor at = cursor_at(array, row); cursor_next(&at);) use(at.col, at.value);
  * Zeros that a sparse matrix stores are visited too. */
 #pragma once
+#include "linalg/array_internal.h"
 #include "sgbl/array.h"
 
 typedef struct {

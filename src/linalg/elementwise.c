@@ -1,7 +1,8 @@
-#include "sgbl/elementwise.h"
+#include "linalg/elementwise.h"
 
 #include "core/sizes.h"
-#include "sgbl/arrange.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 #include "sgbl/threads.h"
 
 /* A span's buffers fit the first-level cache. A task is whole words of a bit-packed row. */
@@ -13,7 +14,7 @@ typedef struct {
     double numbers[SGBL_MAX_OPERANDS];
     sgbl_array out;
     size_t task_rows, tasks_across;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
 
     /* An input of one element, repeated once for all spans. */
     double repeated[SGBL_MAX_OPERANDS][SPAN];
@@ -185,7 +186,7 @@ static sgbl_status prepare_input(map_job *job, size_t i, const sgbl_operand *ope
     job->numbers[i] = operand->number;
     job->inputs[i] = array ? *array : sgbl_matrix_of(&job->numbers[i], 1, 1);
     if (array && needs_copy(array, &job->out)) {
-        sgbl_status status = sgbl_array_allocate(array->storage, array->rows, array->cols, 0, copy);
+        sgbl_status status = sgbl_array_new(array->storage, array->rows, array->cols, 0, copy);
         if (status != SGBL_OK)
             return status;
         sgbl_array_copy(array, copy);
@@ -206,7 +207,7 @@ static sgbl_status check_fit(const sgbl_operand *operand, const sgbl_array *out)
 }
 
 sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operands,
-                     const sgbl_array *out, const atomic_bool *stop) {
+                     const sgbl_array *out, const sgbl_stop *stop) {
     map_job job; /* not cleared, which would cost a short array more than its arithmetic */
     job.operation = operation;
     job.out = *out;
@@ -228,7 +229,7 @@ sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operan
     }
     for (size_t i = 0; i < operation->arity; i++)
         if (copies[i].data)
-            sgbl_array_release(&copies[i]);
+            sgbl_array_free(&copies[i]);
     return status;
 }
 

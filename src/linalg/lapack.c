@@ -1,4 +1,4 @@
-#include "sgbl/lapack.h"
+#include "linalg/lapack.h"
 
 #include <float.h>
 #include <lapacke.h>
@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "core/sizes.h"
-#include "sgbl/arrange.h"
-#include "sgbl/memory.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 
 /* LAPACK counts its workspace, up to about 4 k^2 values, in an int. */
 enum { LARGEST_ORDER = 20000 };
@@ -122,7 +123,7 @@ static sgbl_status solve_in_place(const sgbl_array *a, size_t sides, double *x) 
     double *matrix = padded_copy(a, order + 2);
     lapack_int *pivots = sgbl_allocate(order, sizeof *pivots);
     sgbl_array rows = sgbl_matrix_of(x, order, sides), columns;
-    sgbl_status status = sgbl_array_allocate(SGBL_DOUBLE, sides, order, 0, &columns);
+    sgbl_status status = sgbl_array_new(SGBL_DOUBLE, sides, order, 0, &columns);
     if (!matrix || !pivots)
         status = SGBL_ENOMEM;
     if (status == SGBL_OK)
@@ -139,7 +140,7 @@ static sgbl_status solve_in_place(const sgbl_array *a, size_t sides, double *x) 
     }
     free(matrix);
     free(pivots);
-    sgbl_array_release(&columns);
+    sgbl_array_free(&columns);
     return status;
 }
 

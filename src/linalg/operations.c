@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
-#include "sgbl/elementwise.h"
+#include "linalg/elementwise.h"
 
 /* The cheapest operations are whole loops, which the compiler turns into vector code. */
 

@@ -1,13 +1,14 @@
-#include "sgbl/product.h"
+#include "linalg/product.h"
 
 #include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "core/sizes.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 #include "linalg/cursor.h"
-#include "sgbl/arrange.h"
-#include "sgbl/memory.h"
 #include "sgbl/threads.h"
 
 /* BLAS packs both factors again for each tile, so tiles are as large as sharing the work allows. */
@@ -17,14 +18,10 @@ static const double least_products_to_share = 1e6;
 typedef struct {
     sgbl_product_terms terms;
     const sgbl_array *out;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     size_t inner, tile_rows, tile_cols, tiles_across;
     double *sums; /* one row of `out` for each slot */
 } product_job;
-
-static size_t divide_up(size_t a, size_t b) {
-    return (a + b - 1) / b;
-}
 
 /* The stride of an array with one row means nothing, but BLAS checks it. */
 static int leading(const sgbl_array *array) {
@@ -83,14 +80,14 @@ static sgbl_status multiply_tile(void *context, size_t index, size_t slot) {
 }
 
 static size_t tile_edge(size_t length, size_t pieces) {
-    return divide_up(divide_up(length, pieces), TILE_ALIGNMENT) * TILE_ALIGNMENT;
+    return sgbl_divide_up(sgbl_divide_up(length, pieces), TILE_ALIGNMENT) * TILE_ALIGNMENT;
 }
 
 static sgbl_status multiply_dense(product_job *job) {
     size_t rows = job->out->rows, cols = job->out->cols, down = 1, across = 1;
     if ((double)rows * (double)cols * (double)job->inner >= least_products_to_share) {
-        down = divide_up(rows, LONGEST_TILE_EDGE);
-        across = divide_up(cols, LONGEST_TILE_EDGE);
+        down = sgbl_divide_up(rows, LONGEST_TILE_EDGE);
+        across = sgbl_divide_up(cols, LONGEST_TILE_EDGE);
         if (down * across == 1 && rows >= cols)
             down = 2;
         else if (down * across == 1)
@@ -98,8 +95,8 @@ static sgbl_status multiply_dense(product_job *job) {
     }
     job->tile_rows = tile_edge(rows, down);
     job->tile_cols = tile_edge(cols, across);
-    job->tiles_across = divide_up(cols, job->tile_cols);
-    size_t tiles = divide_up(rows, job->tile_rows) * job->tiles_across;
+    job->tiles_across = sgbl_divide_up(cols, job->tile_cols);
+    size_t tiles = sgbl_divide_up(rows, job->tile_rows) * job->tiles_across;
     return sgbl_parallel_for(tiles, multiply_tile, job);
 }
 
@@ -161,7 +158,7 @@ static sgbl_status multiply_by_rows(product_job *job) {
     job->sums = sgbl_allocate(sgbl_threads() * slot_length(job->out), sizeof(double));
     if (!job->sums)
         return SGBL_ENOMEM;
-    size_t bands = divide_up(job->out->rows, SPARSE_BAND);
+    size_t bands = sgbl_divide_up(job->out->rows, SPARSE_BAND);
     sgbl_status status = sgbl_parallel_for(bands, multiply_band, job);
     free(job->sums);
     return status;
@@ -178,7 +175,7 @@ static sgbl_status adapt_factor(const sgbl_array **factor, bool transposed, bool
     size_t height = for_blas ? given->rows : given->cols;
     size_t width = for_blas ? given->cols : given->rows;
     sgbl_status status =
-        sgbl_array_allocate(for_blas ? storage : given->storage, height, width, nonzeros, copy);
+        sgbl_array_new(for_blas ? storage : given->storage, height, width, nonzeros, copy);
     if (status != SGBL_OK)
         return status;
     if (for_blas)
@@ -206,7 +203,7 @@ static sgbl_status check_terms(const sgbl_product_terms *t, const sgbl_array *ou
 }
 
 sgbl_status sgbl_product(const sgbl_product_terms *terms, const sgbl_array *out,
-                         const atomic_bool *stop) {
+                         const sgbl_stop *stop) {
     sgbl_status status = check_terms(terms, out);
     if (status != SGBL_OK || sgbl_array_count(out) == 0)
         return status;
@@ -220,8 +217,8 @@ sgbl_status sgbl_product(const sgbl_product_terms *terms, const sgbl_array *out,
         status = adapt_factor(&job.terms.b, terms->transpose_b, for_blas, out->storage, &b_copy);
     if (status == SGBL_OK)
         status = for_blas ? multiply_dense(&job) : multiply_by_rows(&job);
-    sgbl_array_release(&a_copy);
-    sgbl_array_release(&b_copy);
+    sgbl_array_free(&a_copy);
+    sgbl_array_free(&b_copy);
     return status;
 }
 

@@ -1,16 +1,17 @@
 /* Hands the rows or columns of any storage to statistics.c as contiguous doubles. */
-#include "sgbl/reduce.h"
+#include "linalg/reduce.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
 #include "linalg/cursor.h"
+#include "linalg/elementwise.h"
+#include "linalg/product.h"
 #include "linalg/statistics.h"
-#include "sgbl/arrange.h"
-#include "sgbl/elementwise.h"
-#include "sgbl/memory.h"
-#include "sgbl/product.h"
 
 /* Columns are gathered a cache line at a time. */
 enum { COLUMN_GROUP = 8 };
@@ -53,7 +54,7 @@ static size_t read_values(const sgbl_reduce_options *reduction, const sgbl_array
 }
 
 static sgbl_status reduce_each_row(const sgbl_reduce_options *reduction, const sgbl_array *array,
-                                   double *out, const atomic_bool *stop) {
+                                   double *out, const sgbl_stop *stop) {
     bool in_place = array->storage == SGBL_DOUBLE && !writes_to_values(reduction);
     size_t room = in_place ? 0 : array->cols;
     if (array->storage == SGBL_SPARSE && ignores_repeated_zeros(reduction->statistic))
@@ -72,7 +73,7 @@ static sgbl_status reduce_each_row(const sgbl_reduce_options *reduction, const s
 
 static sgbl_status reduce_each_dense_column(const sgbl_reduce_options *reduction,
                                             const sgbl_array *array, double *out,
-                                            const atomic_bool *stop) {
+                                            const sgbl_stop *stop) {
     size_t rows = array->rows, group = array->cols < COLUMN_GROUP ? array->cols : COLUMN_GROUP;
     double *columns = sgbl_allocate(rows * group, sizeof *columns);
     sgbl_status status = columns ? SGBL_OK : SGBL_ENOMEM;
@@ -110,7 +111,7 @@ static sgbl_status extreme_of_each_column(sgbl_statistic statistic, const sgbl_a
 }
 
 static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, const sgbl_array *array,
-                                      double *out, const atomic_bool *stop) {
+                                      double *out, const sgbl_stop *stop) {
     if (reduction->statistic == SGBL_SUM && !reduction->skip_nan) {
         memset(out, 0, array->cols * sizeof *out);
         for (size_t row = 0; row < array->rows; row++)
@@ -127,12 +128,12 @@ static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, cons
     sgbl_array transposed;
     size_t height = array->cols, width = array->rows;
     sgbl_status status =
-        sgbl_array_allocate(SGBL_SPARSE, height, width, sgbl_array_nonzeros(array), &transposed);
+        sgbl_array_new(SGBL_SPARSE, height, width, sgbl_array_nonzeros(array), &transposed);
     if (status != SGBL_OK)
         return status;
     sgbl_array_transpose(array, &transposed);
     status = reduce_each_row(reduction, &transposed, out, stop);
-    sgbl_array_release(&transposed);
+    sgbl_array_free(&transposed);
     return status;
 }
 
@@ -150,7 +151,7 @@ static void reduce_each_piece(const sgbl_reduce_options *reduction, const sgbl_a
 }
 
 static sgbl_status reduce_all(const sgbl_reduce_options *reduction, const sgbl_array *array,
-                              double *out, const atomic_bool *stop) {
+                              double *out, const sgbl_stop *stop) {
     bool is_plain = array->storage == SGBL_DOUBLE && sgbl_array_is_contiguous(array);
     if (is_plain && !writes_to_values(reduction)) {
         *out = sgbl_statistic_of(reduction, array->data, sgbl_array_count(array));
@@ -199,7 +200,7 @@ static sgbl_status check_reduction(const sgbl_reduce_options *reduction, size_t 
 }
 
 sgbl_status sgbl_array_reduce(const sgbl_reduce_options *reduction, const sgbl_array *array,
-                              double *out, const atomic_bool *stop) {
+                              double *out, const sgbl_stop *stop) {
     size_t length = sgbl_array_count(array), results = 1;
     if (reduction->over != SGBL_OVER_ALL) {
         length = reduction->over == SGBL_OVER_ROWS ? array->rows : array->cols;

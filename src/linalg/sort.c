@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 enum { POSITION_BITS = 31, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, PASSES = 3 };
 enum { SHORT_LIST = 96 };

@@ -1,6 +1,6 @@
 /* Statistics of contiguous doubles. */
 #pragma once
-#include "sgbl/reduce.h"
+#include "linalg/reduce.h"
 
 /* Summed pairwise, so the rounding error grows with the logarithm of the count. */
 double sgbl_sum_of(const double *values, size_t count);

@@ -1,9 +1,9 @@
 /* Running sums, softmax and sorting. */
 #include <math.h>
 
+#include "linalg/arrange.h"
 #include "linalg/sort.h"
 #include "linalg/statistics.h"
-#include "sgbl/arrange.h"
 
 /* The largest value is taken off first: added to the small rest, it would round it away. */
 static void softmax(double *values, size_t count, bool gives_logs) {
@@ -31,7 +31,7 @@ static sgbl_status transform_values(sgbl_transform transform, bool descending, d
 }
 
 static sgbl_status transform_each_row(sgbl_transform transform, bool descending,
-                                      const sgbl_array *array, const atomic_bool *stop) {
+                                      const sgbl_array *array, const sgbl_stop *stop) {
     sgbl_status status = SGBL_OK;
     for (size_t row = 0; row < array->rows && status == SGBL_OK; row++) {
         double *values = (double *)array->data + row * array->stride;
@@ -43,7 +43,7 @@ static sgbl_status transform_each_row(sgbl_transform transform, bool descending,
 }
 
 sgbl_status sgbl_transform_in_place(sgbl_transform transform, sgbl_over over, bool descending,
-                                    const sgbl_array *array, const atomic_bool *stop) {
+                                    const sgbl_array *array, const sgbl_stop *stop) {
     if (sgbl_array_count(array) == 0)
         return SGBL_OK;
     if (over == SGBL_OVER_ALL)
@@ -53,12 +53,12 @@ sgbl_status sgbl_transform_in_place(sgbl_transform transform, sgbl_over over, bo
 
     sgbl_array columns;
     size_t height = array->cols, width = array->rows;
-    sgbl_status status = sgbl_array_allocate(SGBL_DOUBLE, height, width, 0, &columns);
+    sgbl_status status = sgbl_array_new(SGBL_DOUBLE, height, width, 0, &columns);
     if (status != SGBL_OK)
         return status;
     sgbl_array_transpose(array, &columns);
     status = transform_each_row(transform, descending, &columns, stop);
     sgbl_array_transpose(&columns, array);
-    sgbl_array_release(&columns);
+    sgbl_array_free(&columns);
     return status;
 }

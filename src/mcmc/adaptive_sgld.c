@@ -22,7 +22,7 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
     const sgbl_sampler_options *options = &base->base.options;
     double *mean_square = ((adaptive_sampler *)base)->mean_square + run->first;
     double *values = run->values;
-    if (!options->freeze_mass || sgbl_sampler_is_warming_up(&base->base)) {
+    if (options->keep_adapting || sgbl_sampler_is_warming_up(&base->base)) {
         /* The starting value counts as one gradient, so a start at the mode gives no zero mass. */
         double seen = (double)base->base.progress.iteration + 2;
         double share = fmax(1 / seen, 1 - options->mass_memory);

@@ -4,8 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
+#include "sgbl/array.h"
 #include "sgbl/diagnostics.h"
-#include "sgbl/memory.h"
 
 static void reverse_bit_order(double complex *values, size_t size) {
     size_t mirror = 0;
@@ -47,6 +48,8 @@ static void add_centered(const double *chain, size_t draws, double complex unit,
 }
 
 sgbl_status sgbl_autocovariance(const double *values, size_t chains, size_t draws, double *out) {
+    if (chains == 0 || draws > SGBL_MAX_DIMENSION)
+        return sgbl_fail(SGBL_EINVAL, "expected at least one chain, of under 2^31 draws");
     size_t size = 2;
     while (size < 2 * draws)
         size *= 2;

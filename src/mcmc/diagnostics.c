@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "linalg/sort.h"
-#include "sgbl/memory.h"
 #include "sgbl/special.h"
 
 typedef struct {
@@ -259,6 +259,9 @@ static sgbl_status diagnose(const double *values, const double *weights, size_t 
 sgbl_status sgbl_summarize(const double *values, const double *weights, size_t chains, size_t draws,
                            sgbl_summary *out) {
     *out = (sgbl_summary){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, SGBL_CHAINS_USABLE, 0};
+    for (size_t i = 0; weights && i < chains * draws; i++)
+        if (!(weights[i] > 0 && isfinite(weights[i])))
+            return sgbl_fail(SGBL_EINVAL, "weight %zu is not a positive number", i + 1);
     out->defect = find_defect(values, chains, draws, &out->defective_chain);
     size_t count = chains * draws;
     if (count == 0 || out->defect == SGBL_CHAINS_NOT_FINITE)

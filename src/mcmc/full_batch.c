@@ -35,7 +35,7 @@ static sgbl_status set_up(sgbl_sampler *base) {
     sampler->current.position = base->position;
     sampler->proposal = sgbl_phase_point_reserve(base);
     sampler->velocity = sgbl_sampler_vector(base, NULL);
-    if (options->adapt_mass)
+    if (!options->fixed_mass)
         sgbl_mass_tuner_setup(&sampler->mass_tuner, base, kernel->uses_gradients);
     if (tunes_step(sampler)) {
         base->progress.step_size = 1;
@@ -66,12 +66,12 @@ static sgbl_status refresh(sgbl_sampler *base) {
 }
 
 static void draw_momentum(full_batch_sampler *sampler, sgbl_rng *rng) {
-    sgbl_random_fill_normal(rng, sampler->current.momentum, sampler->base.dimension);
+    sgbl_random_fill_normal(rng, sampler->base.dimension, sampler->current.momentum);
     sgbl_phase_point_copy(&sampler->proposal, &sampler->current, sampler->base.dimension);
 }
 
 static sgbl_status try_step(full_batch_sampler *sampler, double step, sgbl_rng rng,
-                            const atomic_bool *stop, bool *is_small) {
+                            const sgbl_stop *stop, bool *is_small) {
     transition_report report = {0};
     draw_momentum(sampler, &rng);
     sgbl_status status = sampler->kernel->uses_gradients
@@ -91,7 +91,7 @@ static void set_step_from_length(full_batch_sampler *sampler, double step) {
 }
 
 /* Doubles or halves the step until one move crosses the target acceptance. */
-static sgbl_status search_step(full_batch_sampler *sampler, const atomic_bool *stop) {
+static sgbl_status search_step(full_batch_sampler *sampler, const sgbl_stop *stop) {
     uint64_t iteration = sampler->base.progress.iteration;
     sgbl_rng rng = sgbl_rng_at(sampler->base.options.key, 1, iteration);
     double step = step_as_length(sampler);
@@ -129,7 +129,7 @@ static void adapt(full_batch_sampler *sampler, double acceptance) {
         set_step_from_length(sampler,
                              is_last ? sgbl_step_tuner_result(&sampler->step_tuner) : step);
     }
-    if (base->options.adapt_mass &&
+    if (!base->options.fixed_mass &&
         sgbl_mass_tuner_update(&sampler->mass_tuner, base, sampler->current.gradient)) {
         base->is_stale = true;
         sampler->needs_search = tunes_step(sampler);
@@ -137,7 +137,7 @@ static void adapt(full_batch_sampler *sampler, double acceptance) {
 }
 
 static void note_transition(full_batch_sampler *sampler, const transition_report *report) {
-    sgbl_sampler_progress *progress = &sampler->base.progress;
+    sgbl_progress *progress = &sampler->base.progress;
     progress->latest[SGBL_STEP_LOG_DENSITY] = sampler->current.log_density;
     progress->latest[SGBL_STEP_ACCEPTANCE] = report->acceptance;
     progress->latest[SGBL_STEP_SIZE] = progress->step_size;
@@ -154,7 +154,7 @@ static void note_transition(full_batch_sampler *sampler, const transition_report
         progress->first_divergence = progress->iteration + 1;
 }
 
-static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     full_batch_sampler *sampler = (full_batch_sampler *)base;
     sgbl_status status = sampler->needs_search ? search_step(sampler, stop) : SGBL_OK;
     if (status != SGBL_OK)

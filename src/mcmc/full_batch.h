@@ -27,7 +27,7 @@ typedef struct {
     /* Leaves the next state in `proposal`, which starts as a copy of the current state with a fresh
      * momentum. `step` is a time, or a standard deviation. */
     sgbl_status (*move)(full_batch_sampler *sampler, double step, sgbl_rng *rng,
-                        const atomic_bool *stop, transition_report *report);
+                        const sgbl_stop *stop, transition_report *report);
     /* For a sampler whose struct extends full_batch_sampler: its size, and its own setup. */
     size_t size;
     sgbl_status (*setup)(sgbl_sampler *sampler);
@@ -58,5 +58,4 @@ sgbl_status sgbl_leapfrog(full_batch_sampler *sampler, phase_point *point, doubl
 
 /* Moves `proposal` by leapfrog steps, then keeps it or goes back, by Metropolis's rule. */
 sgbl_status sgbl_hamiltonian_move(full_batch_sampler *sampler, double step, size_t count,
-                                  sgbl_rng *rng, const atomic_bool *stop,
-                                  transition_report *report);
+                                  sgbl_rng *rng, const sgbl_stop *stop, transition_report *report);

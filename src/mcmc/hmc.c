@@ -9,7 +9,7 @@ static const double LONGEST_PATH = 3.5;
 static const double MOST_STEPS = 1024, JITTER = 0.2;
 
 static sgbl_status move(full_batch_sampler *sampler, double step, sgbl_rng *rng,
-                        const atomic_bool *stop, transition_report *report) {
+                        const sgbl_stop *stop, transition_report *report) {
     const sgbl_sampler_options *options = &sampler->base.options;
     size_t count = options->leapfrog_steps;
     if (count == 0) {

@@ -5,12 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mcmc/target.h"
-#include "sgbl/memory.h"
-#include "sgbl/mode.h"
+#include "core/defaults.h"
+#include "core/memory.h"
+#include "mcmc/lbfgs.h"
+#include "prob/target.h"
 #include "sgbl/stop.h"
 
-enum { HISTORY = 20, OTHER_VECTORS = 5, MOST_TRIALS = 60 };
+enum { HISTORY = 20, OTHER_VECTORS = 5, MOST_TRIALS = 60, DEFAULT_ITERATIONS = 5000 };
 
 static const double ENOUGH_DECREASE = 1e-4, ENOUGH_FLATTENING = 0.9;
 
@@ -23,7 +24,7 @@ typedef struct {
     double *moves[HISTORY], *changes[HISTORY], curvatures[HISTORY];
     size_t pairs;    /* ever stored; the newest is at (pairs - 1) % HISTORY */
     double rounding; /* relative error of the loss */
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     sgbl_mode_report *report;
 } search;
 
@@ -170,10 +171,15 @@ static sgbl_status climb(search *state, size_t max_iterations, double tolerance)
     return SGBL_OK;
 }
 
-sgbl_status sgbl_find_mode(const sgbl_model *model, double *x, size_t max_iterations,
-                           double tolerance, const atomic_bool *stop, sgbl_mode_report *report) {
+sgbl_status sgbl_lbfgs(const sgbl_model *model, double *x, size_t max_iterations, double tolerance,
+                       const sgbl_stop *stop, sgbl_mode_report *report) {
     *report = (sgbl_mode_report){.log_density = NAN};
+    tolerance = sgbl_or_default(tolerance, model->storage == SGBL_FLOAT ? 1e-5 : 1e-9);
+    if (!(tolerance >= 0))
+        return sgbl_fail(SGBL_EINVAL, "the tolerance must be at least 0");
     size_t size = model->dimension;
+    if (size == 0 || size > SGBL_MAX_DIMENSION)
+        return sgbl_fail(SGBL_EINVAL, "expected from 1 to 2^31 parameters, got %zu", size);
     double *memory = sgbl_allocate(size, (2 * HISTORY + OTHER_VECTORS) * sizeof(double));
     if (!memory)
         return SGBL_ENOMEM;
@@ -197,4 +203,11 @@ sgbl_status sgbl_find_mode(const sgbl_model *model, double *x, size_t max_iterat
     sgbl_target_close(&state.target);
     free(memory);
     return status;
+}
+
+sgbl_status sgbl_find_mode(const sgbl_model *model, double *x, const sgbl_mode_options *options,
+                           const sgbl_stop *stop, sgbl_mode_report *report) {
+    sgbl_mode_options chosen = options ? *options : (sgbl_mode_options){0};
+    size_t iterations = chosen.iterations > 0 ? chosen.iterations : DEFAULT_ITERATIONS;
+    return sgbl_lbfgs(model, x, iterations, chosen.tolerance, stop, report);
 }

@@ -48,8 +48,7 @@ sgbl_status sgbl_leapfrog(full_batch_sampler *sampler, phase_point *point, doubl
 }
 
 sgbl_status sgbl_hamiltonian_move(full_batch_sampler *sampler, double step, size_t count,
-                                  sgbl_rng *rng, const atomic_bool *stop,
-                                  transition_report *report) {
+                                  sgbl_rng *rng, const sgbl_stop *stop, transition_report *report) {
     size_t dimension = sampler->base.dimension, taken = 0;
     double start = sgbl_phase_point_energy(&sampler->current, dimension), end = start;
     for (; taken < count && !report->is_divergent; taken++) {

@@ -3,7 +3,7 @@
 #include "mcmc/full_batch.h"
 
 static sgbl_status move(full_batch_sampler *sampler, double step, sgbl_rng *rng,
-                        const atomic_bool *stop, transition_report *report) {
+                        const sgbl_stop *stop, transition_report *report) {
     return sgbl_hamiltonian_move(sampler, step, 1, rng, stop, report);
 }
 

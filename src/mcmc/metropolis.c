@@ -4,7 +4,7 @@
 #include "mcmc/full_batch.h"
 
 static sgbl_status move(full_batch_sampler *sampler, double step, sgbl_rng *rng,
-                        const atomic_bool *stop, transition_report *report) {
+                        const sgbl_stop *stop, transition_report *report) {
     (void)stop;
     sgbl_sampler *base = &sampler->base;
     phase_point *proposal = &sampler->proposal;

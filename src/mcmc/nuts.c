@@ -27,7 +27,7 @@ typedef struct {
     phase_point *end;
     double step, start_energy, total_acceptance;
     sgbl_rng *rng;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     transition_report *report;
     sgbl_status status;
 } builder;
@@ -110,12 +110,12 @@ static bool build(builder *tree, size_t depth, path *out) {
 /* Under a poor early mass paths are very long, while short ones teach the mass almost as much. */
 static size_t depth_limit(const sgbl_sampler *base) {
     const sgbl_sampler_options *options = &base->options;
-    bool is_early = options->adapt_mass && base->progress.iteration < options->warmup / 6;
+    bool is_early = !options->fixed_mass && base->progress.iteration < options->warmup / 6;
     return is_early && options->max_depth > EARLY_DEPTH ? EARLY_DEPTH : options->max_depth;
 }
 
-static sgbl_status move(full_batch_sampler *base, double step, sgbl_rng *rng,
-                        const atomic_bool *stop, transition_report *report) {
+static sgbl_status move(full_batch_sampler *base, double step, sgbl_rng *rng, const sgbl_stop *stop,
+                        transition_report *report) {
     nuts_sampler *sampler = (nuts_sampler *)base;
     size_t dimension = base->base.dimension, depth = 0;
     builder tree = {

@@ -94,7 +94,7 @@ static double move_of(const recipe_sampler *sampler, size_t row, double step_siz
     return step_size / 2 * drift + sqrt(step_size * temperature) * jitter;
 }
 
-static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     (void)stop;
     recipe_sampler *sampler = (recipe_sampler *)base;
     memcpy(sampler->point, base->position, base->dimension * sizeof(double));
@@ -106,7 +106,7 @@ static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *st
         return status;
     for (size_t i = base->dimension; i < sampler->size; i++)
         sampler->gradient[i] = -sampler->point[i];
-    sgbl_random_fill_float_normal(rng, sampler->noise, sampler->size);
+    sgbl_random_fill_float_normal(rng, sampler->size, sampler->noise);
 
     double step_size = sgbl_stochastic_step_size(&sampler->base);
     for (size_t i = 0; i < sampler->size; i++) {
@@ -150,12 +150,15 @@ static sgbl_status reserve_terms(recipe_sampler *sampler) {
     return SGBL_OK;
 }
 
-sgbl_status sgbl_recipe_new(const sgbl_model *model, const sgbl_sampler_options *options,
-                            const sgbl_recipe *recipe, sgbl_sampler **out) {
+sgbl_status sgbl_recipe_new(const sgbl_model *model, const sgbl_recipe *recipe,
+                            const sgbl_sampler_options *options, sgbl_sampler **out) {
     static const sampler_methods methods = {.size = sizeof(recipe_sampler),
                                             .setup = set_up,
                                             .refresh = sgbl_stochastic_refresh,
                                             .step = step};
+    *out = NULL;
+    if (!recipe->terms)
+        return sgbl_fail(SGBL_EINVAL, "the recipe has no function for its terms");
     sgbl_status status = sgbl_sampler_new(&methods, model, options, out);
     if (status != SGBL_OK)
         return status;

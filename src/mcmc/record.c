@@ -58,7 +58,7 @@ static sgbl_status store_gradient(sgbl_sampler *sampler) {
 sgbl_status sgbl_record_position(sgbl_sampler *sampler) {
     const sgbl_sampler_options *options = &sampler->options;
     sgbl_record *record = &sampler->record;
-    if (options->thin == 0 || sgbl_sampler_is_warming_up(sampler))
+    if (options->skip_record || sgbl_sampler_is_warming_up(sampler))
         return SGBL_OK;
     uint64_t due = (sampler->progress.iteration - options->warmup) / options->thin;
     if (record->seen >= due)

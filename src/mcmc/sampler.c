@@ -5,24 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/defaults.h"
 #include "core/huge_pages.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "mcmc/sampler_bytes.h"
 #include "sgbl/stop.h"
-
-sgbl_sampler_options sgbl_sampler_defaults(sgbl_key key, const double *init) {
-    return (sgbl_sampler_options){.key = key,
-                                  .init = init,
-                                  .warmup = 1000,
-                                  .thin = 1,
-                                  .adapt_mass = true,
-                                  .max_depth = 10,
-                                  .batch_size = 100,
-                                  .decay_offset = 1,
-                                  .temperature = 1,
-                                  .friction = 1,
-                                  .mass_memory = 0.99,
-                                  .freeze_mass = true};
-}
 
 void *sgbl_sampler_reserve(sgbl_sampler *sampler, size_t count, size_t size) {
     if (sampler->reservation == SGBL_OK)
@@ -78,7 +65,7 @@ double *sgbl_sampler_swap_position(sgbl_sampler *sampler, double *next) {
 }
 
 static void keep_progress(sgbl_sampler *sampler) {
-    sgbl_sampler_progress *progress = &sampler->progress;
+    sgbl_progress *progress = &sampler->progress;
     progress->step_size = sampler->options.step_size;
     for (size_t i = 0; i < SGBL_STEP_STATISTICS; i++)
         progress->latest[i] = NAN;
@@ -96,9 +83,9 @@ static void keep_progress(sgbl_sampler *sampler) {
 
 static sgbl_status set_up(sgbl_sampler *sampler) {
     const sgbl_sampler_options *options = &sampler->options;
-    size_t dimension = sampler->dimension, columns = options->dense_mass ? dimension : 1;
+    size_t dimension = sampler->dimension, columns = options->full_mass ? dimension : 1;
     double *factor = sgbl_sampler_reserve(sampler, dimension, columns * sizeof(double));
-    sampler->metric = (sgbl_metric){dimension, options->dense_mass, factor};
+    sampler->metric = (sgbl_metric){dimension, options->full_mass, factor};
     sgbl_sampler_keep_values(sampler, "mass_factor", factor, dimension * columns);
     sampler->position = sgbl_sampler_vector(sampler, "position");
     keep_progress(sampler);
@@ -116,18 +103,30 @@ static sgbl_status set_up(sgbl_sampler *sampler) {
     return status;
 }
 
+static sgbl_sampler_options with_defaults(sgbl_sampler_options options) {
+    options.thin = options.thin > 0 ? options.thin : 1;
+    options.max_depth = options.max_depth > 0 ? options.max_depth : 10;
+    options.decay_offset = sgbl_or_default(options.decay_offset, 1);
+    options.temperature = sgbl_or_default(options.temperature, 1);
+    options.friction = sgbl_or_default(options.friction, 1);
+    options.mass_memory = sgbl_or_default(options.mass_memory, 0.99);
+    return options;
+}
+
 sgbl_status sgbl_sampler_new(const sampler_methods *methods, const sgbl_model *model,
                              const sgbl_sampler_options *options, sgbl_sampler **out) {
     *out = NULL;
     if (model->dimension == 0)
         return sgbl_fail(SGBL_EINVAL, "the model has no parameters");
-    if (!options->init || !(options->step_size >= 0))
-        return sgbl_fail(SGBL_EINVAL, "expected a start, and a step size of at least 0");
+    if (!options || !options->init)
+        return sgbl_fail(SGBL_EINVAL, "expected the first position as init");
+    if (!(options->step_size >= 0))
+        return sgbl_fail(SGBL_EINVAL, "step_size must be at least 0");
     sgbl_sampler *sampler = calloc(1, methods->size);
     if (!sampler)
         return sgbl_out_of_memory();
     sampler->methods = *methods;
-    sampler->options = *options;
+    sampler->options = with_defaults(*options);
     sampler->dimension = model->dimension;
     sampler->is_stale = true;
 
@@ -160,7 +159,7 @@ sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler) {
                      status == SGBL_OK ? "the gradient is not finite" : sgbl_last_error());
 }
 
-static sgbl_status advance(sgbl_sampler *sampler, const atomic_bool *stop) {
+static sgbl_status advance(sgbl_sampler *sampler, const sgbl_stop *stop) {
     sgbl_status status = sgbl_poll(stop);
     if (status == SGBL_OK && sampler->is_stale) {
         status = sampler->methods.refresh(sampler);
@@ -176,7 +175,7 @@ static sgbl_status advance(sgbl_sampler *sampler, const atomic_bool *stop) {
     return sgbl_record_position(sampler);
 }
 
-sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const atomic_bool *stop) {
+sgbl_status sgbl_sampler_run(sgbl_sampler *sampler, size_t steps, const sgbl_stop *stop) {
     /* An earlier call may have failed between a step and its recording. */
     sgbl_status status = sgbl_record_position(sampler);
     for (size_t step = 0; step < steps && status == SGBL_OK; step++)
@@ -226,7 +225,7 @@ sgbl_status sgbl_sampler_set_position(sgbl_sampler *sampler, const double *posit
     return SGBL_OK;
 }
 
-const sgbl_sampler_progress *sgbl_sampler_report(const sgbl_sampler *sampler) {
+const sgbl_progress *sgbl_sampler_progress(const sgbl_sampler *sampler) {
     return &sampler->progress;
 }
 

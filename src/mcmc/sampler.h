@@ -1,7 +1,7 @@
 /* What every sampler shares. A sampler's struct starts with an sgbl_sampler. */
 #pragma once
 #include "mcmc/metric.h"
-#include "mcmc/target.h"
+#include "prob/target.h"
 #include "sgbl/mcmc.h"
 
 enum { SAMPLER_MAX_FIELDS = 48, SAMPLER_MAX_BUFFERS = 48 };
@@ -13,7 +13,7 @@ typedef struct {
     /* Called before a step, after the model, the position or the whole state has changed. */
     sgbl_status (*refresh)(sgbl_sampler *sampler);
     /* Leaves the position alone unless it succeeds. */
-    sgbl_status (*step)(sgbl_sampler *sampler, sgbl_rng *rng, const atomic_bool *stop);
+    sgbl_status (*step)(sgbl_sampler *sampler, sgbl_rng *rng, const sgbl_stop *stop);
     /* Optional. Brings a position that is updated lazily up to date. */
     void (*settle)(sgbl_sampler *sampler);
     /* Optional. Writes the exact gradient at the position, if the last step left it at hand. */
@@ -29,7 +29,7 @@ struct sgbl_sampler {
     size_t dimension;
     double *position;
     sgbl_metric metric;
-    sgbl_sampler_progress progress;
+    sgbl_progress progress;
     sgbl_record record;
     double *outputs; /* of the position being recorded */
     bool is_stale;   /* refresh is due */

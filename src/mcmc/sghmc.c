@@ -40,7 +40,7 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
         atomic_store(&sampler->has_excess_noise, true);
 }
 
-static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     sgbl_status status = sgbl_stochastic_step(base, rng, stop);
     bool has_excess = atomic_exchange(&((sghmc_sampler *)base)->has_excess_noise, false);
     base->progress.excess_noises += has_excess && !sgbl_sampler_is_warming_up(base);

@@ -86,7 +86,7 @@ static sgbl_status read_prior(sparse_sampler *sampler, double *point, double *gr
         gradient[i] = 0;
     }
     sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(0), 0, 0);
-    sgbl_random_fill_normal(&rng, point, base->dimension);
+    sgbl_random_fill_normal(&rng, base->dimension, point);
     if (status == SGBL_OK)
         status = sgbl_target_add_prior(&base->target, point, gradient);
 
@@ -174,7 +174,7 @@ static sgbl_status propose(sparse_sampler *sampler, sgbl_rng *rng) {
     return SGBL_OK;
 }
 
-static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     (void)stop;
     sparse_sampler *sampler = (sparse_sampler *)base;
     sgbl_rows batch;
@@ -205,7 +205,7 @@ static sgbl_array reserve_row(sgbl_sampler *base) {
 
 static sgbl_status set_up(sgbl_sampler *base) {
     sparse_sampler *sampler = (sparse_sampler *)base;
-    if (base->options.decay != 0 || base->options.dense_mass)
+    if (base->options.decay != 0 || base->options.full_mass)
         return sgbl_fail(SGBL_EINVAL, "sparse updates need a constant step and a diagonal mass");
     sampler->steps_taken = sgbl_sampler_vector(base, "steps_taken");
     sampler->slope = sgbl_sampler_vector(base, "prior_slope");

@@ -20,7 +20,7 @@ static double stein_kernel(const double *x, const double *x_score, const double 
 }
 
 sgbl_status sgbl_stein_discrepancy(const double *points, const double *scores, size_t count,
-                                   size_t dimension, const atomic_bool *stop, sgbl_stein *out) {
+                                   size_t dimension, const sgbl_stop *stop, sgbl_stein *out) {
     if (count == 0)
         return sgbl_fail(SGBL_EINVAL, "there are no points");
     double diagonal = 0, below = 0;

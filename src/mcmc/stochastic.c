@@ -60,7 +60,7 @@ const sgbl_rows *sgbl_stochastic_batch(stochastic_sampler *sampler, size_t size,
     size_t total = sampler->base.target.model->rows;
     if (size == 0 || sampler->base.options.batch_size >= total)
         return NULL;
-    sgbl_rng_fill_below(rng, total, sampler->indices, size);
+    sgbl_rng_fill_below(rng, total, size, sampler->indices);
     *rows = (sgbl_rows){sampler->indices, size};
     return rows;
 }
@@ -121,7 +121,7 @@ static sgbl_status step_in_floats(stochastic_sampler *sampler, sgbl_rng *rng) {
     return status;
 }
 
-sgbl_status sgbl_stochastic_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+sgbl_status sgbl_stochastic_step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     (void)stop;
     stochastic_sampler *sampler = (stochastic_sampler *)base;
     bool is_plain = !sampler->disagreement && !sampler->anchor && !base->metric.is_dense;

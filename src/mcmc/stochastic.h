@@ -32,7 +32,7 @@ struct stochastic_sampler {
 
 sgbl_status sgbl_stochastic_setup(sgbl_sampler *base, update_rule *update);
 sgbl_status sgbl_stochastic_refresh(sgbl_sampler *base);
-sgbl_status sgbl_stochastic_step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop);
+sgbl_status sgbl_stochastic_step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop);
 
 /* Reserves a momentum that is part of the state, and draws it. */
 double *sgbl_stochastic_momentum(sgbl_sampler *base);

@@ -56,7 +56,7 @@ static void move_range(move_job *job, size_t first, size_t end, sgbl_rng *rng) {
         double *values = job->narrow_gradient ? widen(job->narrow_gradient + first, count, widened)
                                               : sampler->gradient + first;
         sgbl_metric diagonal = {count, false, metric->factor + first};
-        sgbl_random_fill_float_normal(rng, noise, count);
+        sgbl_random_fill_float_normal(rng, count, noise);
         if (is_scaled)
             sgbl_metric_whiten_gradient(&diagonal, values);
         sampler->update(sampler, &(parameter_run){first, count, job->step, noise, values});

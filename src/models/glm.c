@@ -1,10 +1,12 @@
 #include <stdlib.h>
 
+#include "core/defaults.h"
 #include "core/huge_pages.h"
+#include "core/memory.h"
+#include "linalg/array_internal.h"
 #include "models/glm_internal.h"
 #include "models/spike_slab/prior.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/memory.h"
 #include "sgbl/special.h"
 
 enum { MOST_CLASSES = 100000 };
@@ -58,7 +60,7 @@ static sgbl_status log_prior(const sgbl_model *model, void *scratch, const void 
     double total = normal_prior(&glm->blocks[0], glm->options.prior_sd, x, gradient, value);
     if (value && sgbl_glm_has_spikes(&glm->options))
         total += sgbl_spike_correction(&glm->options, x, glm->blocks[0].rows);
-    if (glm->options.has_intercept)
+    if (glm->options.intercept)
         total += normal_prior(&glm->blocks[1], glm->options.intercept_sd, x, gradient, value);
     if (glm->has_sigma) {
         /* With its Jacobian, a half-Cauchy law is 1 / (pi cosh u) in u = log(sigma / scale). */
@@ -190,7 +192,7 @@ static const sgbl_model_methods METHODS_WITH_CURVATURE = {.free = free_glm,
                                                           .log_likelihood = log_likelihood,
                                                           .curvature = curvature};
 
-size_t sgbl_glm_width(const sgbl_model *model) {
+size_t sgbl_glm_prediction_width(const sgbl_model *model) {
     return model->methods->free == free_glm ? ((const sgbl_glm *)model)->width : 0;
 }
 
@@ -247,6 +249,8 @@ static bool is_positive(double value) {
 
 static sgbl_status check_problem(const sgbl_array *X, const sgbl_array *y,
                                  sgbl_glm_options options) {
+    if ((unsigned)options.family > SGBL_GLM_POISSON)
+        return sgbl_fail(SGBL_EINVAL, "the family %d is unknown", (int)options.family);
     if (X->rows == 0 || X->cols == 0)
         return sgbl_fail(SGBL_EINVAL, "X is an empty %s", sgbl_array_shape(X).text);
     if (y->cols != 1 || y->rows != X->rows)
@@ -254,7 +258,7 @@ static sgbl_status check_problem(const sgbl_array *X, const sgbl_array *y,
                          sgbl_array_shape(X).text, X->rows, sgbl_array_shape(y).text);
     double noise = options.noise_sd == 0 ? options.sigma_scale : options.noise_sd;
     if (!is_positive(options.prior_sd) ||
-        (options.has_intercept && !is_positive(options.intercept_sd)) ||
+        (options.intercept && !is_positive(options.intercept_sd)) ||
         (options.family == SGBL_GLM_LINEAR && !is_positive(noise)))
         return sgbl_fail(SGBL_EINVAL, "standard deviations and scales must be positive");
     if ((options.inclusion[0] != 0 || options.inclusion[1] != 0) &&
@@ -270,7 +274,7 @@ static void lay_out(sgbl_glm *glm, const sgbl_array *X) {
     int is_softmax = glm->options.family == SGBL_GLM_SOFTMAX;
     size_t count = 0;
     glm->blocks[count++] = (sgbl_block){"beta", 1 + is_softmax, X->cols, glm->width, 0};
-    if (glm->options.has_intercept)
+    if (glm->options.intercept)
         glm->blocks[count++] = (sgbl_block){"intercept", is_softmax, glm->width, 1, 0};
     if (glm->has_sigma)
         glm->blocks[count++] = (sgbl_block){"sigma", 0, 1, 1, 0};
@@ -280,21 +284,34 @@ static void lay_out(sgbl_glm *glm, const sgbl_array *X) {
     glm->base.rows = X->rows;
 }
 
-sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, sgbl_glm_options options,
+static sgbl_glm_options with_defaults(const sgbl_glm_options *given) {
+    sgbl_glm_options options = given ? *given : (sgbl_glm_options){0};
+    options.prior_sd = sgbl_or_default(options.prior_sd, 1);
+    options.intercept_sd = sgbl_or_default(options.intercept_sd, 10);
+    options.sigma_scale = sgbl_or_default(options.sigma_scale, 2.5);
+    return options;
+}
+
+sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, const sgbl_glm_options *options,
                          sgbl_model **out) {
     *out = NULL;
-    sgbl_status status = check_problem(X, y, options);
+    sgbl_glm_options chosen = with_defaults(options);
+    sgbl_status status = sgbl_array_check(X, "X");
+    if (status == SGBL_OK)
+        status = sgbl_array_check(y, "y");
+    if (status == SGBL_OK)
+        status = check_problem(X, y, chosen);
     if (status != SGBL_OK)
         return status;
     sgbl_glm *glm = calloc(1, sizeof *glm);
     if (!glm)
         return sgbl_out_of_memory();
-    glm->options = options;
-    glm->has_sigma = options.family == SGBL_GLM_LINEAR && options.noise_sd == 0;
+    glm->options = chosen;
+    glm->has_sigma = chosen.family == SGBL_GLM_LINEAR && chosen.noise_sd == 0;
 
     status = copy_responses(glm, y);
     if (status == SGBL_OK) {
-        status = sgbl_design_new(X, options.has_intercept, &glm->design);
+        status = sgbl_design_new(X, chosen.intercept, &glm->design);
         if (status == SGBL_EINVAL)
             sgbl_set_error("in X, %s", sgbl_last_error());
     }

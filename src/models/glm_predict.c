@@ -1,8 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
+#include "linalg/array_internal.h"
 #include "models/glm_internal.h"
-#include "sgbl/memory.h"
 #include "sgbl/random.h"
 #include "sgbl/stop.h"
 
@@ -15,15 +16,18 @@ typedef struct {
 
 static sgbl_status open_predictor(const sgbl_model *model, const sgbl_array *X, predictor *out) {
     *out = (predictor){.glm = (const sgbl_glm *)model};
-    if (sgbl_glm_width(model) == 0)
+    if (sgbl_glm_prediction_width(model) == 0)
         return sgbl_fail(SGBL_EINVAL, "this is not a built-in regression model");
+    sgbl_status status = sgbl_array_check(X, "X");
+    if (status != SGBL_OK)
+        return status;
     if (X->cols != out->glm->blocks[0].rows)
         return sgbl_fail(SGBL_EINVAL, "the model has %zu predictors, but X is a %s",
                          out->glm->blocks[0].rows, sgbl_array_shape(X).text);
     out->means = sgbl_allocate(X->rows * out->glm->width + 1, sizeof(double));
     if (!out->means)
         return SGBL_ENOMEM;
-    return sgbl_design_new(X, out->glm->options.has_intercept, &out->design);
+    return sgbl_design_new(X, out->glm->options.intercept, &out->design);
 }
 
 static void close_predictor(predictor *self) {
@@ -38,10 +42,12 @@ static void compute_means(const predictor *self, const double *x) {
 }
 
 sgbl_status sgbl_glm_predict(const sgbl_model *model, const sgbl_array *X, const double *points,
-                             size_t count, const atomic_bool *stop, double *mean, double *sd) {
+                             size_t count, const sgbl_stop *stop, double *mean, double *sd) {
     predictor self;
     sgbl_status status = open_predictor(model, X, &self);
-    size_t size = X->rows * sgbl_glm_width(model);
+    size_t size = status == SGBL_OK ? X->rows * sgbl_glm_prediction_width(model) : 0;
+    if (status == SGBL_OK && count == 0)
+        status = sgbl_fail(SGBL_EINVAL, "there are no points");
     memset(mean, 0, size * sizeof *mean);
     memset(sd, 0, size * sizeof *sd);
     for (size_t draw = 0; status == SGBL_OK && draw < count; draw++) {
@@ -77,7 +83,7 @@ static double draw_response(const sgbl_glm *glm, const double *means, double noi
 }
 
 sgbl_status sgbl_glm_simulate(const sgbl_model *model, const sgbl_array *X, const double *points,
-                              size_t count, sgbl_key key, const atomic_bool *stop, double *out) {
+                              size_t count, sgbl_key key, const sgbl_stop *stop, double *out) {
     predictor self;
     sgbl_status status = open_predictor(model, X, &self);
     for (size_t draw = 0; status == SGBL_OK && draw < count; draw++) {

@@ -1,4 +1,4 @@
-#include "mpi/plugin.h"
+#include "cluster/plugin.h"
 
 #include <mpi.h>
 #include <stdlib.h>

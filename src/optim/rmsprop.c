@@ -6,11 +6,11 @@
 SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     double *mean_square = chunk->accumulators[0];
     double rate = chunk->learning_rate;
-    double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
+    double memory = chunk->settings.memory, epsilon = chunk->settings.epsilon;
 #pragma omp simd
     for (size_t i = 0; i < chunk->count; i++) {
         double g = chunk->gradient[i];
-        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, decay);
+        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, memory);
         chunk->parameter[i] -= rate * g / (sqrt(mean_square[i]) + epsilon);
     }
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "optim/rule.h"
-#include "sgbl/sharp.h"
+#include "optim/sharp/sharp.h"
 
 static inline double divisor(double mean_square, double epsilon) {
     return sqrt(epsilon + sqrt(mean_square));
@@ -11,11 +11,11 @@ static inline double divisor(double mean_square, double epsilon) {
 
 SGBL_VECTORIZED static void precondition(const sgbl_chunk *chunk) {
     double *mean_square = chunk->accumulators[0];
-    double decay = chunk->settings.decay, epsilon = chunk->settings.epsilon;
+    double memory = chunk->settings.memory, epsilon = chunk->settings.epsilon;
 #pragma omp simd
     for (size_t i = 0; i < chunk->count; i++) {
         double g = chunk->gradient[i];
-        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, decay);
+        mean_square[i] = sgbl_moving_average(mean_square[i], g * g, memory);
         chunk->scratch[i] = g / divisor(mean_square[i], epsilon);
     }
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "core/kernels/clones.h"
-#include "sgbl/optim.h"
+#include "optim/step.h"
 
 /* A run of elements short enough to stay in the first cache, as contiguous doubles whatever the
  * arrays' storage. No two of the pointers overlap. */
@@ -50,8 +50,8 @@ static inline double sgbl_flush_subnormal(double value) {
     return fabs(value) < DBL_MIN ? 0 : value;
 }
 
-static inline double sgbl_moving_average(double average, double value, double decay) {
-    return sgbl_flush_subnormal(decay * average + (1 - decay) * value);
+static inline double sgbl_moving_average(double average, double value, double memory) {
+    return sgbl_flush_subnormal(memory * average + (1 - memory) * value);
 }
 
 static inline double sgbl_next_velocity(double velocity, double gradient, double momentum) {

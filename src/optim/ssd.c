@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "optim/finite.h"
+#include "linalg/finite.h"
 #include "optim/rule.h"
-#include "sgbl/sharp.h"
+#include "optim/sharp/sharp.h"
 
 static void copy_gradient(const sgbl_chunk *chunk) {
     memcpy(chunk->scratch, chunk->gradient, chunk->count * sizeof(double));
@@ -62,7 +62,7 @@ static sgbl_status step(const sgbl_optim_block *block, const sgbl_optim_settings
     if (status != SGBL_OK)
         return status;
     if (options.accumulate)
-        return sgbl_optim_array_is_finite(parameter) ? SGBL_OK : sgbl_optim_not_finite();
+        return sgbl_array_is_finite(parameter) ? SGBL_OK : sgbl_optim_not_finite();
     sgbl_sweep sweep = {.kernel = add_change, .writes_parameter = true, .scratch = out};
     return sgbl_optim_sweep(block, settings, sweep);
 }

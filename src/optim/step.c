@@ -1,9 +1,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "optim/finite.h"
+#include "linalg/array_internal.h"
+#include "linalg/finite.h"
 #include "optim/rule.h"
-#include "sgbl/sharp.h"
+#include "optim/sharp/sharp.h"
 
 const sgbl_optim_rule *sgbl_optim_find(const char *name) {
     static const sgbl_optim_rule *const rules[] = {
@@ -32,7 +33,7 @@ static sgbl_status check_block(const sgbl_optim_block *block) {
         gradient->is_vector != parameter->is_vector)
         return sgbl_fail(SGBL_EINVAL, "\"%s\" is a %s, but its gradient is a %s", block->name,
                          sgbl_array_shape(parameter).text, sgbl_array_shape(gradient).text);
-    if (sgbl_optim_check_finite(gradient) != SGBL_OK)
+    if (sgbl_array_check_finite(gradient) != SGBL_OK)
         return sgbl_fail(SGBL_EINVAL, "the gradient of \"%s\" %s", block->name, sgbl_last_error());
     return SGBL_OK;
 }

@@ -1,5 +1,5 @@
 #include "core/prefetch.h"
-#include "optim/finite.h"
+#include "linalg/finite.h"
 #include "optim/rule.h"
 #include "sgbl/threads.h"
 
@@ -63,7 +63,7 @@ static double *offset(double *values, size_t first) {
 
 static bool is_finite_or_absent(double *values, size_t count) {
     sgbl_array run = sgbl_vector_of(values, count);
-    return !values || sgbl_optim_array_is_finite(&run);
+    return !values || sgbl_array_is_finite(&run);
 }
 
 static bool run_chunk(const sweep_job *job, size_t first, size_t count) {

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+#include "prob/derived_internal.h"
 #include "prob/gaussian_factor.h"
-#include "sgbl/memory.h"
 
 /* A list of rows is as long as the shard, so models derived from a shard share its list by
  * retaining `rows_owner`. */
@@ -159,30 +160,30 @@ sgbl_model_parts sgbl_parts_of(const sgbl_model *model) {
 }
 
 /* The factor `old` to the power `power`, times `added`. Either may be absent. */
-static sgbl_status set_gaussian(derived_model *derived, sgbl_gaussian old, double power,
-                                sgbl_gaussian added) {
+static sgbl_status set_gaussian(derived_model *derived, sgbl_gaussian_term old, double power,
+                                sgbl_gaussian_term added) {
     size_t size = derived->model.dimension;
     if (power == 0)
-        old = (sgbl_gaussian){0};
-    derived->parts.gaussian = (sgbl_gaussian){0};
+        old = (sgbl_gaussian_term){0};
+    derived->parts.gaussian = (sgbl_gaussian_term){0};
     if (!old.precision && !added.precision)
         return SGBL_OK;
 
-    bool is_dense = old.is_dense || added.is_dense;
-    size_t lines = 1 + (is_dense ? size : 1);
+    bool is_full = old.is_full || added.is_full;
+    size_t lines = 1 + (is_full ? size : 1);
     double *shift = derived->own_gaussian = sgbl_allocate(lines, size * sizeof *shift);
     if (!shift)
         return SGBL_ENOMEM;
     memset(shift, 0, lines * size * sizeof *shift);
-    sgbl_gaussian_add(old, power, size, is_dense, shift + size, shift);
-    sgbl_gaussian_add(added, 1, size, is_dense, shift + size, shift);
+    sgbl_gaussian_add(old, power, size, is_full, shift + size, shift);
+    sgbl_gaussian_add(added, 1, size, is_full, shift + size, shift);
     derived->parts.gaussian =
-        (sgbl_gaussian){shift + size, shift, is_dense, power * old.constant + added.constant};
+        (sgbl_gaussian_term){shift + size, shift, is_full, power * old.constant + added.constant};
     return SGBL_OK;
 }
 
 /* The model with its prior to a power and times a Gaussian. */
-static sgbl_status derive(const sgbl_model *model, double prior_power, sgbl_gaussian added,
+static sgbl_status derive(const sgbl_model *model, double prior_power, sgbl_gaussian_term added,
                           sgbl_model **out) {
     derived_model *derived = calloc(1, sizeof *derived);
     if (!derived)
@@ -207,29 +208,29 @@ static sgbl_status derive(const sgbl_model *model, double prior_power, sgbl_gaus
     return status;
 }
 
-sgbl_status sgbl_model_with_rows(const sgbl_model *model, sgbl_rows rows, sgbl_model **out) {
+sgbl_status sgbl_model_with_rows(const sgbl_model *model, const sgbl_rows *rows, sgbl_model **out) {
     *out = NULL;
-    if (rows.count == 0)
+    if (rows->count == 0 || !rows->indices)
         return sgbl_fail(SGBL_EINVAL, "a shard needs at least one row");
-    for (size_t i = 0; i < rows.count; i++)
-        if (rows.indices[i] >= model->rows)
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->indices[i] >= model->rows)
             return sgbl_fail(SGBL_EINVAL, "row %zu is past the model's %zu rows",
-                             rows.indices[i] + 1, model->rows);
-    size_t *indices = sgbl_allocate(rows.count, sizeof *indices);
-    sgbl_status status = indices ? derive(model, 1, (sgbl_gaussian){0}, out) : SGBL_ENOMEM;
+                             rows->indices[i] + 1, model->rows);
+    size_t *indices = sgbl_allocate(rows->count, sizeof *indices);
+    sgbl_status status = indices ? derive(model, 1, (sgbl_gaussian_term){0}, out) : SGBL_ENOMEM;
     if (status != SGBL_OK) {
         free(indices);
         return status;
     }
     derived_model *derived = (derived_model *)*out;
     const size_t *old = derived->parts.rows.indices;
-    for (size_t i = 0; i < rows.count; i++)
-        indices[i] = old ? old[rows.indices[i]] : rows.indices[i];
+    for (size_t i = 0; i < rows->count; i++)
+        indices[i] = old ? old[rows->indices[i]] : rows->indices[i];
     sgbl_model_release(derived->rows_owner);
     derived->rows_owner = NULL;
     derived->own_indices = indices;
-    derived->parts.rows = (sgbl_rows){indices, rows.count};
-    derived->model.rows = rows.count;
+    derived->parts.rows = (sgbl_rows){indices, rows->count};
+    derived->model.rows = rows->count;
     return SGBL_OK;
 }
 
@@ -238,17 +239,20 @@ sgbl_status sgbl_model_with_powers(const sgbl_model *model, double prior_power,
     *out = NULL;
     if (!(prior_power >= 0 && likelihood_power >= 0 && isfinite(prior_power + likelihood_power)))
         return sgbl_fail(SGBL_EINVAL, "a power must be finite and at least 0");
-    sgbl_status status = derive(model, prior_power, (sgbl_gaussian){0}, out);
+    sgbl_status status = derive(model, prior_power, (sgbl_gaussian_term){0}, out);
     if (status == SGBL_OK)
         ((derived_model *)*out)->parts.likelihood_power *= likelihood_power;
     return status;
 }
 
-sgbl_status sgbl_model_with_gaussian(const sgbl_model *model, sgbl_gaussian gaussian,
+sgbl_status sgbl_model_with_gaussian(const sgbl_model *model, const sgbl_gaussian *gaussian,
                                      bool keeps_prior, sgbl_model **out) {
     *out = NULL;
-    sgbl_status status = sgbl_gaussian_check(gaussian, model->dimension);
+    if (!gaussian->precision || !gaussian->shift)
+        return sgbl_fail(SGBL_EINVAL, "the Gaussian needs a precision and a shift");
+    sgbl_gaussian_term term = {gaussian->precision, gaussian->shift, gaussian->is_full, 0};
+    sgbl_status status = sgbl_gaussian_check(term, model->dimension);
     if (status == SGBL_OK)
-        status = sgbl_gaussian_normalize(&gaussian, model->dimension);
-    return status == SGBL_OK ? derive(model, keeps_prior ? 1 : 0, gaussian, out) : status;
+        status = sgbl_gaussian_normalize(&term, model->dimension);
+    return status == SGBL_OK ? derive(model, keeps_prior ? 1 : 0, term, out) : status;
 }

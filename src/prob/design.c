@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/huge_pages.h"
+#include "core/memory.h"
 #include "core/prefetch.h"
-#include "sgbl/memory.h"
 
 /* The entries of one row that are not 0. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* Splits the columns of a 0/1 design into groups that each show few distinct patterns. */
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "prob/design.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/memory.h"
 
 enum { PATTERNS = SGBL_PATTERNS_IN_GROUP, MOST_GROUPS = 64 };
 

@@ -1,6 +1,7 @@
 /* A model whose prior comes from another model. */
 #include <stdlib.h>
 
+#include "prob/derived_internal.h"
 #include "sgbl/derived.h"
 
 typedef struct {

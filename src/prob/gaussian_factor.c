@@ -3,23 +3,24 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
+#include "linalg/lapack.h"
+#include "prob/derived_internal.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/lapack.h"
-#include "sgbl/memory.h"
 #include "sgbl/special.h"
 
 enum { STRIP = 256 };
 static const double ASYMMETRY = 1e-8;
 
-sgbl_status sgbl_gaussian_check(sgbl_gaussian gaussian, size_t size) {
+sgbl_status sgbl_gaussian_check(sgbl_gaussian_term gaussian, size_t size) {
     const double *precision = gaussian.precision;
     for (size_t i = 0; i < size; i++)
         if (!isfinite(gaussian.shift[i]))
             return sgbl_fail(SGBL_EINVAL, "element %zu of the shift is not finite", i + 1);
-    for (size_t i = 0; i < (gaussian.is_dense ? size * size : size); i++)
+    for (size_t i = 0; i < (gaussian.is_full ? size * size : size); i++)
         if (!isfinite(precision[i]))
             return sgbl_fail(SGBL_EINVAL, "the precision is not finite");
-    for (size_t i = 0; gaussian.is_dense && i < size; i++) {
+    for (size_t i = 0; gaussian.is_full && i < size; i++) {
         for (size_t j = 0; j < i; j++) {
             double below = precision[i * size + j], above = precision[j * size + i];
             double scale = sqrt(fabs(precision[i * size + i] * precision[j * size + j]));
@@ -32,7 +33,7 @@ sgbl_status sgbl_gaussian_check(sgbl_gaussian gaussian, size_t size) {
 
 /* These two give (log det P - shift' P^-1 shift) / 2, which is not finite if P is improper. */
 
-SGBL_VECTORIZED static double diagonal_constant(sgbl_gaussian gaussian, size_t size) {
+SGBL_VECTORIZED static double diagonal_constant(sgbl_gaussian_term gaussian, size_t size) {
     const double *precision = gaussian.precision, *shift = gaussian.shift;
     double total = 0;
 #pragma omp simd reduction(+ : total)
@@ -41,7 +42,7 @@ SGBL_VECTORIZED static double diagonal_constant(sgbl_gaussian gaussian, size_t s
     return total / 2;
 }
 
-static double dense_constant(sgbl_gaussian gaussian, size_t size, double *lower) {
+static double dense_constant(sgbl_gaussian_term gaussian, size_t size, double *lower) {
     sgbl_array precision = {.storage = SGBL_DOUBLE,
                             .rows = size,
                             .cols = size,
@@ -61,9 +62,9 @@ static double dense_constant(sgbl_gaussian gaussian, size_t size, double *lower)
     return total;
 }
 
-sgbl_status sgbl_gaussian_normalize(sgbl_gaussian *gaussian, size_t size) {
+sgbl_status sgbl_gaussian_normalize(sgbl_gaussian_term *gaussian, size_t size) {
     double constant = 0;
-    if (gaussian->is_dense) {
+    if (gaussian->is_full) {
         double *room = sgbl_allocate(size + 1, size * sizeof *room);
         if (!room)
             return SGBL_ENOMEM;
@@ -76,12 +77,12 @@ sgbl_status sgbl_gaussian_normalize(sgbl_gaussian *gaussian, size_t size) {
     return SGBL_OK;
 }
 
-void sgbl_gaussian_add(sgbl_gaussian term, double power, size_t size, bool is_dense,
+void sgbl_gaussian_add(sgbl_gaussian_term term, double power, size_t size, bool is_full,
                        double *precision, double *shift) {
     if (!term.precision)
         return;
-    size_t count = term.is_dense ? size * size : size;
-    size_t stride = is_dense && !term.is_dense ? size + 1 : 1;
+    size_t count = term.is_full ? size * size : size;
+    size_t stride = is_full && !term.is_full ? size + 1 : 1;
     for (size_t i = 0; i < count; i++)
         precision[i * stride] += power * term.precision[i];
     for (size_t i = 0; i < size; i++)
@@ -130,12 +131,12 @@ SGBL_VECTORIZED static void add_slopes(const sgbl_gradient *gradient, sgbl_stora
     }
 }
 
-SGBL_VECTORIZED static double evaluate_strip(sgbl_gaussian gaussian, size_t size,
+SGBL_VECTORIZED static double evaluate_strip(sgbl_gaussian_term gaussian, size_t size,
                                              sgbl_storage storage, const void *x, size_t first,
                                              double *slopes, size_t count) {
     double room[STRIP];
     const double *point = widen(storage, x, first, count, room), *shift = gaussian.shift + first;
-    if (gaussian.is_dense) {
+    if (gaussian.is_full) {
         for (size_t i = 0; i < count; i++)
             slopes[i] = shift[i] - dot(gaussian.precision + (first + i) * size, storage, x, size);
     } else {
@@ -150,7 +151,7 @@ SGBL_VECTORIZED static double evaluate_strip(sgbl_gaussian gaussian, size_t size
     return total / 2;
 }
 
-double sgbl_gaussian_evaluate(sgbl_gaussian gaussian, size_t size, sgbl_storage storage,
+double sgbl_gaussian_evaluate(sgbl_gaussian_term gaussian, size_t size, sgbl_storage storage,
                               const void *x, const sgbl_gradient *gradient) {
     double total = gaussian.constant, slopes[STRIP];
     for (size_t first = 0; first < size; first += STRIP) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 
 struct sgbl_workspace {
     const sgbl_model *model;
@@ -22,6 +22,8 @@ sgbl_layout sgbl_layout_of(sgbl_block *blocks, size_t count) {
 }
 
 sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index) {
+    if (index >= layout->size)
+        return (sgbl_name){""};
     const sgbl_block *block = layout->blocks;
     while (index >= block->offset + block->rows * block->cols)
         block++;
@@ -64,7 +66,7 @@ void sgbl_model_retain(const sgbl_model *model) {
 
 void sgbl_model_release(const sgbl_model *model) {
     sgbl_model *owned = (sgbl_model *)model;
-    if (owned && atomic_fetch_sub(&owned->references, 1) == 1)
+    if (owned && atomic_fetch_sub(&owned->references, 1) == 1 && owned->methods->free)
         owned->methods->free(owned);
 }
 
@@ -78,8 +80,23 @@ void sgbl_touch(const sgbl_gradient *gradient, size_t offset, size_t count) {
         touched->is_everything = true;
 }
 
+static sgbl_status check_model(const sgbl_model *model) {
+    if (!model->methods)
+        return sgbl_fail(SGBL_EINVAL, "the model has no methods: call sgbl_model_init");
+    if (model->storage != SGBL_DOUBLE && model->storage != SGBL_FLOAT)
+        return sgbl_fail(SGBL_EINVAL, "a model's storage is double or float");
+    if (model->dimension != model->parameters.size)
+        return sgbl_fail(SGBL_EINVAL, "the model has dimension %zu, but its blocks hold %zu values",
+                         model->dimension, model->parameters.size);
+    if (!model->methods->constrain && model->outputs.size != model->dimension)
+        return sgbl_fail(SGBL_EINVAL, "a model with outputs of its own needs the method constrain");
+    return SGBL_OK;
+}
+
 sgbl_status sgbl_workspace_new(const sgbl_model *model, sgbl_workspace **out) {
     *out = NULL;
+    if (check_model(model) != SGBL_OK)
+        return SGBL_EINVAL;
     sgbl_workspace *workspace = calloc(1, sizeof *workspace);
     if (!workspace)
         return sgbl_out_of_memory();
@@ -120,6 +137,8 @@ static sgbl_status check_rows(const sgbl_model *model, const sgbl_rows *rows) {
         return SGBL_OK;
     if (model->rows == 0)
         return sgbl_fail(SGBL_EINVAL, "this model has no `data`, so it cannot be split into rows");
+    if (rows->count > 0 && !rows->indices)
+        return sgbl_fail(SGBL_EINVAL, "the list of rows has no indices");
     for (size_t i = 0; i < rows->count; i++)
         if (rows->indices[i] >= model->rows)
             return sgbl_fail(SGBL_EINVAL, "row %zu is past the model's %zu rows",

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "rbm/tile.h"
 #include "sgbl/threads.h"
 
@@ -30,7 +31,7 @@ static sgbl_status anneal_tile(void *context, size_t index, size_t slot) {
     const annealing_job *job = context;
     const rbm_packed *packed = job->tiles.packed;
     size_t first = index * job->tiles.capacity, last_rung = job->path->count - 1;
-    size_t count = rbm_min(job->tiles.capacity, job->particles - first);
+    size_t count = sgbl_smaller(job->tiles.capacity, job->particles - first);
     rbm_temperature *temperature = &job->temperatures[slot];
     rbm_tile tile = rbm_open_tile(&job->tiles, slot, count, temperature);
     double *estimates = job->estimates + first;
@@ -56,7 +57,7 @@ static sgbl_status anneal_tile(void *context, size_t index, size_t slot) {
             estimates[c] += rbm_log_ratio(&tile, &tile.chains[c], &job->base, low, high);
         if (done == last_rung)
             break;
-        sgbl_status status = sgbl_poll(packed->form->work->stop);
+        sgbl_status status = sgbl_poll(packed->form->stop);
         if (status != SGBL_OK)
             return status;
         rbm_set_temperature(packed, job->base.bias, job->is_reverse ? low : high, temperature);
@@ -95,14 +96,21 @@ static sgbl_status find_base_log_z(const rbm_form *form, annealing_job *job) {
 }
 
 sgbl_status sgbl_rbm_anneal(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                            const sgbl_rbm_path *path, sgbl_key key, const sgbl_array *start,
-                            const sgbl_array *end, size_t particles, double *estimates) {
+                            const sgbl_rbm_path *path, const sgbl_rbm_anneal_options *options,
+                            const sgbl_stop *stop, double *estimates, const sgbl_array *end) {
+    const sgbl_array *start = options->init;
+    size_t particles = options->particles;
+    if (particles == 0)
+        return sgbl_fail(SGBL_EINVAL, "expected at least one particle");
     rbm_form form;
     rbm_packed packed;
-    annealing_job job = {
-        .path = path, .key = key, .is_reverse = start != NULL, .end = end, .particles = particles};
+    annealing_job job = {.path = path,
+                         .key = options->key,
+                         .is_reverse = start != NULL,
+                         .end = end,
+                         .particles = particles};
     job.estimates = estimates;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = rbm_read_base(&form, path, &job.base);
     if (status == SGBL_OK)
@@ -120,5 +128,5 @@ sgbl_status sgbl_rbm_anneal(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     job.temperatures = rbm_take_temperatures(&packed, sgbl_threads());
     if (!job.temperatures)
         return SGBL_ENOMEM;
-    return sgbl_parallel_for(rbm_divide_up(particles, job.tiles.capacity), anneal_tile, &job);
+    return sgbl_parallel_for(sgbl_divide_up(particles, job.tiles.capacity), anneal_tile, &job);
 }

@@ -5,9 +5,9 @@
 #include "rbm/lists.h"
 
 static sgbl_status visit_rows(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_array *data,
-                              rbm_chunk_visitor visit, void *context) {
+                              const sgbl_stop *stop, rbm_chunk_visitor visit, void *context) {
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, visit, context);
 }
 
@@ -34,8 +34,8 @@ static sgbl_status write_free_energies(const rbm_form *form, const rbm_lists *li
 }
 
 sgbl_status sgbl_rbm_free_energy(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                 const sgbl_array *data, double *out) {
-    return visit_rows(work, rbm, data, write_free_energies, out);
+                                 const sgbl_array *data, const sgbl_stop *stop, double *out) {
+    return visit_rows(work, rbm, data, stop, write_free_energies, out);
 }
 
 static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lists,
@@ -46,9 +46,9 @@ static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lis
     return SGBL_OK;
 }
 
-sgbl_status sgbl_rbm_hidden_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                  const sgbl_array *data, double *out) {
-    return visit_rows(work, rbm, data, write_hidden_means, out);
+sgbl_status sgbl_rbm_transform(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                               const sgbl_array *data, const sgbl_stop *stop, double *out) {
+    return visit_rows(work, rbm, data, stop, write_hidden_means, out);
 }
 
 typedef struct {
@@ -72,10 +72,11 @@ static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *li
     return SGBL_OK;
 }
 
-sgbl_status sgbl_rbm_visible_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                   const sgbl_array *hidden, double *out) {
+sgbl_status sgbl_rbm_inverse_transform(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                       const sgbl_array *hidden, const sgbl_stop *stop,
+                                       double *out) {
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     if (status != SGBL_OK)
         return status;
     downward_job job = {rbm_transposed_weights(&form), NULL};
@@ -116,13 +117,19 @@ static double bias_for_mean(const sgbl_rbm *rbm, double mean, double smoothing) 
 
 sgbl_status sgbl_rbm_independent_bias(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                       const sgbl_array *data, const double *row_weights,
-                                      double smoothing, double *out) {
-    double total;
+                                      double smoothing, const sgbl_stop *stop, double *out) {
+    if (!(smoothing >= 0 && smoothing <= 1))
+        return sgbl_fail(SGBL_EINVAL, "smoothing must be from 0 to 1");
+    rbm_form form;
+    double total = 0;
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    if (status == SGBL_OK)
+        status = rbm_total_weight(row_weights, data->rows, &total);
+    if (status != SGBL_OK)
+        return status;
     totals_job job = {row_weights, out};
     memset(out, 0, sgbl_rbm_inputs(rbm) * sizeof *out);
-    sgbl_status status = rbm_total_weight(row_weights, data->rows, &total);
-    if (status == SGBL_OK)
-        status = visit_rows(work, rbm, data, add_to_totals, &job);
+    status = rbm_for_each_chunk(&form, RBM_VISIBLE, data, add_to_totals, &job);
     for (size_t i = 0; status == SGBL_OK && i < sgbl_rbm_inputs(rbm); i++)
         out[i] = bias_for_mean(rbm, out[i] / total, smoothing);
     return status;

@@ -3,6 +3,13 @@
 #include <stdbool.h>
 
 #include "sgbl/rng.h"
+#include "sgbl/status.h"
+
+static inline sgbl_status rbm_check_dropout(double dropout) {
+    return dropout >= 0 && dropout < 1
+               ? SGBL_OK
+               : sgbl_fail(SGBL_EINVAL, "dropout must be at least 0 and below 1");
+}
 
 static inline sgbl_rng rbm_dropout_stream(sgbl_key key, size_t row, uint64_t step) {
     return sgbl_rng_at(sgbl_key_child(key, 0), row, step);

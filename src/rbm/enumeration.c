@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
+#include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 
 /* Fixed counts, so that the order of the sums does not depend on the threads. */
@@ -58,7 +60,7 @@ typedef struct {
 static state enter_state(const rbm_enumeration *enumeration, size_t index, double *fields) {
     state entered = {0};
     double ones[SGBL_RBM_MAX_EXACT_BITS];
-    size_t categories = enumeration->own.categories, radix = rbm_max(categories, 2);
+    size_t categories = enumeration->own.categories, radix = sgbl_larger(categories, 2);
     for (size_t first = 0; first < enumeration->own.units; first += categories, index /= radix) {
         size_t digit = index % radix;
         if (categories == 1 && digit == 0)
@@ -105,7 +107,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
         double log_weight = enter_state(enumeration, index, fields).bias;
         log_weight += rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
         rbm_add_to_log_sum(&sum, (rbm_log_sum){log_weight, 1});
-        status = sgbl_poll(enumeration->form->work->stop);
+        status = sgbl_poll(enumeration->form->stop);
     }
     job->parts[part] = sum;
     return status;
@@ -133,10 +135,11 @@ static sgbl_status find_log_z(const rbm_form *form, enumeration_job *job) {
     return status;
 }
 
-sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double *out) {
+sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_stop *stop,
+                           double *out) {
     rbm_form form;
     enumeration_job job = {0};
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = find_log_z(&form, &job);
     if (status == SGBL_OK)
@@ -174,7 +177,7 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
             for (size_t u = 0; u < others; u++)
                 pairs[entered.on[k] * others + u] += means[u];
         }
-        status = sgbl_poll(enumeration->form->work->stop);
+        status = sgbl_poll(enumeration->form->stop);
     }
     return status;
 }

@@ -2,17 +2,23 @@
 
 #include <math.h>
 
-#include "optim/finite.h"
+#include "core/sizes.h"
+#include "linalg/finite.h"
 
 static sgbl_status check_shape(const sgbl_rbm *rbm) {
     bool is_categorical = rbm->visible_units == SGBL_RBM_CATEGORICAL;
     if (rbm->visible == 0 || rbm->hidden == 0)
         return sgbl_fail(SGBL_EINVAL, "an RBM needs at least one unit in each layer");
-    if (is_categorical ? rbm->categories < 2 : rbm->categories != 1)
+    if (!rbm->parameters.weights || !rbm->parameters.visible_bias || !rbm->parameters.hidden_bias)
+        return sgbl_fail(SGBL_EINVAL, "an RBM needs weights, visible_bias and hidden_bias");
+    if ((unsigned)rbm->visible_units > SGBL_RBM_CATEGORICAL)
+        return sgbl_fail(SGBL_EINVAL, "visible units are binary, spin, Gaussian or categorical");
+    if (is_categorical ? rbm->categories < 2 : rbm->categories > 1)
         return sgbl_fail(SGBL_EINVAL, "categorical units need 2 or more categories, others 1");
     if (rbm->hidden_units != SGBL_RBM_BINARY && rbm->hidden_units != SGBL_RBM_SPIN)
         return sgbl_fail(SGBL_EINVAL, "hidden units are binary or spin");
-    if (rbm->hidden > SGBL_MAX_DIMENSION || rbm->visible > SGBL_MAX_DIMENSION / rbm->categories)
+    if (rbm->hidden > SGBL_MAX_DIMENSION ||
+        rbm->visible > SGBL_MAX_DIMENSION / sgbl_larger(rbm->categories, 1))
         return sgbl_fail(SGBL_ETOOBIG, "a layer has at most %zu units", SGBL_MAX_DIMENSION);
     for (size_t i = 0; rbm->visible_sd && i < rbm->visible; i++)
         if (!(rbm->visible_sd[i] > 0 && isfinite(rbm->visible_sd[i])))
@@ -24,7 +30,7 @@ static sgbl_status check_shape(const sgbl_rbm *rbm) {
 /* The index of the first value that is not finite, or count. */
 static size_t find_not_finite(double *values, size_t count) {
     sgbl_array run = sgbl_vector_of(values, count);
-    size_t i = sgbl_optim_array_is_finite(&run) ? count : 0;
+    size_t i = sgbl_array_is_finite(&run) ? count : 0;
     while (i < count && isfinite(values[i]))
         i++;
     return i;
@@ -96,12 +102,13 @@ static sgbl_status substitute(rbm_form *form, double temperature) {
 }
 
 sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
-                      rbm_form *form) {
+                      const sgbl_stop *stop, rbm_form *form) {
     work->taken = 0;
     *form = (rbm_form){.rbm = rbm,
                        .kernel = rbm_current_kernel(),
                        .work = work,
-                       .visible = {RBM_BITS, sgbl_rbm_inputs(rbm), rbm->categories},
+                       .stop = stop,
+                       .visible = {RBM_BITS, sgbl_rbm_inputs(rbm), sgbl_larger(rbm->categories, 1)},
                        .hidden = {RBM_BITS, rbm->hidden, 1},
                        .weights = rbm->parameters.weights,
                        .visible_bias = rbm->parameters.visible_bias,

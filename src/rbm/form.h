@@ -15,6 +15,7 @@ typedef struct {
     const sgbl_rbm *rbm;
     const rbm_kernel *kernel;
     sgbl_rbm_workspace *work;
+    const sgbl_stop *stop;
     rbm_layer visible, hidden;
     const double *weights, *visible_bias, *hidden_bias;
     const double *lone_visible_bias; /* as if there were no weights, which hidden spins fold in */
@@ -24,7 +25,7 @@ typedef struct {
 
 /* Starts a public call: checks the model and makes the whole workspace available. */
 sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
-                      rbm_form *form);
+                      const sgbl_stop *stop, rbm_form *form);
 
 static inline double rbm_sd(const rbm_form *form, size_t unit) {
     return form->sd_scale * (form->rbm->visible_sd ? form->rbm->visible_sd[unit] : 1);

@@ -1,6 +1,9 @@
 /* Independent Gibbs chains: the sampler, and the negative phase of CD and PCD. */
 #include <math.h>
 
+#include "core/defaults.h"
+#include "core/sizes.h"
+#include "linalg/array_internal.h"
 #include "rbm/dropout.h"
 #include "rbm/tile.h"
 #include "sgbl/threads.h"
@@ -23,7 +26,7 @@ static void prepare_chain(const gibbs_job *job, rbm_tile *tile, rbm_chain *chain
     const sgbl_rbm_gibbs_options *options = job->options;
     const rbm_form *form = tile->packed->form;
     rbm_seed_chain(chain, sgbl_rng_at(options->key, index, options->step));
-    if (options->start)
+    if (options->init)
         rbm_load_chain(tile, chain, rbm_list(&job->starts, job->starts.count == 1 ? 0 : index));
     if (options->clamp) {
         sgbl_array_read_row(options->clamp, options->clamp->rows == 1 ? 0 : index, tile->fields);
@@ -42,7 +45,7 @@ static void prepare_chain(const gibbs_job *job, rbm_tile *tile, rbm_chain *chain
 
 /* Chains hold Gaussian inputs as floats, but a clamped value should come back as it was given. */
 static void restore_clamped_reals(const gibbs_job *job, const rbm_chain *chain, size_t index) {
-    const sgbl_array *start = job->options->start;
+    const sgbl_array *start = job->options->init;
     const uint64_t *held = chain->sides[RBM_VISIBLE].held;
     for (size_t i = 0; start != job->out && i < start->cols; i++)
         if (held[i / 64] >> i % 64 & 1)
@@ -54,20 +57,20 @@ static sgbl_status run_tile(void *context, size_t index, size_t slot) {
     gibbs_job *job = context;
     const sgbl_rbm_gibbs_options *options = job->options;
     size_t first = index * job->tiles.capacity;
-    size_t count = rbm_min(job->tiles.capacity, job->out->rows - first);
+    size_t count = sgbl_smaller(job->tiles.capacity, job->out->rows - first);
     rbm_tile tile = rbm_open_tile(&job->tiles, slot, count, job->biases_alone);
     tile.holds[RBM_VISIBLE] = options->clamp != NULL;
     tile.holds[RBM_HIDDEN] = options->dropout > 0;
     for (size_t c = 0; c < count; c++)
         prepare_chain(job, &tile, &tile.chains[c], first + c);
-    if (!options->start)
+    if (!options->init)
         rbm_draw_side(&tile, RBM_VISIBLE);
     for (size_t c = 0; c < count; c++)
         tile.chains[c].temperature = job->model;
 
     size_t flips = 0;
-    for (size_t sweep = 0; sweep < options->sweeps; sweep++) {
-        sgbl_status status = sgbl_poll(tile.packed->form->work->stop);
+    for (size_t sweep = 0; sweep < options->gibbs_steps; sweep++) {
+        sgbl_status status = sgbl_poll(tile.packed->form->stop);
         if (status != SGBL_OK)
             return status;
         rbm_update_sums(&tile, RBM_HIDDEN);
@@ -78,7 +81,7 @@ static sgbl_status run_tile(void *context, size_t index, size_t slot) {
     job->flips += flips;
     for (size_t c = 0; c < count; c++) {
         rbm_store_chain(&tile, &tile.chains[c], job->out, first + c);
-        if (options->clamp && options->start && tile.chains[c].values)
+        if (options->clamp && options->init && tile.chains[c].values)
             restore_clamped_reals(job, &tile.chains[c], first + c);
     }
     return SGBL_OK;
@@ -96,16 +99,18 @@ static sgbl_status check_rows(const rbm_form *form, const char *name, const sgbl
 
 static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_job *job) {
     const sgbl_rbm_gibbs_options *options = job->options;
-    if (options->clamp && !options->start)
+    if (rbm_check_dropout(options->dropout) != SGBL_OK)
+        return SGBL_EINVAL;
+    if (options->clamp && !options->init)
         return sgbl_fail(SGBL_EINVAL, "clamp needs init, which gives the values to hold");
     sgbl_status status = rbm_check_output(form, job->out);
     if (status == SGBL_OK)
-        status = check_rows(form, "init", options->start, job->out->rows);
+        status = check_rows(form, "init", options->init, job->out->rows);
     if (status == SGBL_OK)
         status = check_rows(form, "clamp", options->clamp, job->out->rows);
-    if (status == SGBL_OK && options->start)
-        status = rbm_read_lists(form, RBM_VISIBLE, options->start, 0, options->start->rows,
-                                &job->starts);
+    if (status == SGBL_OK && options->init)
+        status =
+            rbm_read_lists(form, RBM_VISIBLE, options->init, 0, options->init->rows, &job->starts);
     if (status == SGBL_OK)
         status = rbm_pack(form, packed);
     if (status == SGBL_OK)
@@ -118,24 +123,28 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
         return SGBL_ENOMEM;
     job->biases_alone = job->model + 1;
     rbm_set_temperature(packed, form->visible_bias, 1, job->model);
-    if (!options->start)
+    if (!options->init)
         rbm_set_temperature(packed, form->lone_visible_bias, 0, job->biases_alone);
     return SGBL_OK;
 }
 
 sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                           const sgbl_rbm_gibbs_options *options, const sgbl_array *chains,
-                           double *flips) {
+                           const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
+                           const sgbl_array *chains, double *flips) {
     rbm_form form;
     rbm_packed packed;
     gibbs_job job = {.options = options, .out = chains};
-    double temperature = options->temperature > 0 ? options->temperature : 1;
-    sgbl_status status = rbm_begin(work, rbm, temperature, &form);
+    double temperature = sgbl_or_default(options->temperature, 1);
+    if (!(temperature > 0))
+        return sgbl_fail(SGBL_EINVAL, "the temperature must be positive");
+    sgbl_status status = rbm_begin(work, rbm, temperature, stop, &form);
     if (status == SGBL_OK)
         status = prepare_job(&form, &packed, &job);
     if (status == SGBL_OK)
-        status = sgbl_parallel_for(rbm_divide_up(chains->rows, job.tiles.capacity), run_tile, &job);
-    double counted_sweeps = (double)chains->rows * ((double)options->sweeps - 1);
-    *flips = counted_sweeps > 0 ? (double)job.flips / counted_sweeps : NAN;
+        status =
+            sgbl_parallel_for(sgbl_divide_up(chains->rows, job.tiles.capacity), run_tile, &job);
+    double counted_sweeps = (double)chains->rows * ((double)options->gibbs_steps - 1);
+    if (flips)
+        *flips = counted_sweeps > 0 ? (double)job.flips / counted_sweeps : NAN;
     return status;
 }

@@ -97,7 +97,7 @@ static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_optio
             add_to_means(&phases[p], phases[p].done, rbm_list(&rows.lists, row), own, hidden);
         }
     rbm_multiply(form, (rbm_product){&by_input, chances, start, count, hidden, .out = pairs});
-    return sgbl_poll(form->work->stop);
+    return sgbl_poll(form->stop);
 }
 
 static sgbl_status begin_phase(const rbm_form *form, phase *part) {
@@ -121,39 +121,89 @@ static void add_sparsity(const rbm_form *form, const sgbl_rbm_gradient_options *
                 cost * (means.hidden[j] - target) * means.visible[i];
 }
 
+static bool are_apart(const sgbl_rbm *rbm, const sgbl_rbm_parameters *gradient) {
+    enum { BLOCKS = 3 };
+    const sgbl_rbm_parameters *own = &rbm->parameters;
+    size_t inputs = sgbl_rbm_inputs(rbm);
+    const size_t counts[BLOCKS] = {inputs * rbm->hidden, inputs, rbm->hidden};
+    const double *starts[2 * BLOCKS] = {gradient->weights,     gradient->visible_bias,
+                                        gradient->hidden_bias, own->weights,
+                                        own->visible_bias,     own->hidden_bias};
+    for (size_t a = 0; a < BLOCKS; a++)
+        for (size_t b = a + 1; b < 2 * BLOCKS; b++)
+            if ((uintptr_t)starts[a] < (uintptr_t)(starts[b] + counts[b % BLOCKS]) &&
+                (uintptr_t)starts[b] < (uintptr_t)(starts[a] + counts[a]))
+                return false;
+    return true;
+}
+
+static sgbl_status check_request(const rbm_form *form, const sgbl_rbm_gradient_options *options,
+                                 const sgbl_rbm_parameters *gradient) {
+    if (!gradient->weights || !gradient->visible_bias || !gradient->hidden_bias)
+        return sgbl_fail(SGBL_EINVAL, "a gradient needs weights, visible_bias and hidden_bias");
+    if (!are_apart(form->rbm, gradient))
+        return sgbl_fail(SGBL_EINVAL,
+                         "the arrays of out share memory with each other or with the RBM");
+    if (!(options->sparsity_cost >= 0 && options->sparsity_target >= 0 &&
+          options->sparsity_target <= 1))
+        return sgbl_fail(SGBL_EINVAL,
+                         "sparsity_cost must be at least 0, and its target from 0 to 1");
+    if (options->dropout > 0 && (!options->samples || form->rbm->hidden_units != SGBL_RBM_BINARY))
+        return sgbl_fail(SGBL_EINVAL, "dropout needs Gibbs chains and binary hidden units");
+    return rbm_check_dropout(options->dropout);
+}
+
+/* The gradient needs the batch's means, whether or not the caller wants them. */
+static sgbl_status place_means(const rbm_form *form, const sgbl_rbm_means *wanted,
+                               sgbl_rbm_means *means) {
+    *means = wanted ? *wanted : (sgbl_rbm_means){0};
+    if (!means->visible)
+        means->visible = rbm_take(form->work, form->visible.units, sizeof(double));
+    if (!means->hidden)
+        means->hidden = rbm_take(form->work, form->hidden.units, sizeof(double));
+    return means->visible && means->hidden ? SGBL_OK : SGBL_ENOMEM;
+}
+
 sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                               const sgbl_array *batch, const sgbl_rbm_gradient_options *options,
-                              sgbl_rbm_parameters gradient, sgbl_rbm_means batch_means) {
-    if (options->dropout > 0 && (!options->samples || rbm->hidden_units != SGBL_RBM_BINARY))
-        return sgbl_fail(SGBL_EINVAL, "dropout needs Gibbs chains and binary hidden units");
+                              const sgbl_stop *stop, const sgbl_rbm_parameters *gradient,
+                              const sgbl_rbm_means *batch_means) {
+    static const sgbl_rbm_gradient_options defaults;
+    options = options ? options : &defaults;
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    if (status == SGBL_OK)
+        status = check_request(&form, options, gradient);
+    sgbl_rbm_means means;
+    if (status == SGBL_OK)
+        status = place_means(&form, batch_means, &means);
     if (status != SGBL_OK)
         return status;
 
     phase phases[2] = {{options->samples, options->sample_weights, 1,
-                        .means = {gradient.visible_bias, gradient.hidden_bias}},
-                       {batch, options->row_weights, -1, .means = batch_means}};
-    status = options->samples ? begin_phase(&form, &phases[0]) : rbm_exact_moments(&form, gradient);
+                        .means = {gradient->visible_bias, gradient->hidden_bias}},
+                       {batch, options->row_weights, -1, .means = means}};
+    status =
+        options->samples ? begin_phase(&form, &phases[0]) : rbm_exact_moments(&form, *gradient);
     if (status == SGBL_OK)
         status = begin_phase(&form, &phases[1]);
-    const double *start = options->samples ? NULL : gradient.weights;
+    const double *start = options->samples ? NULL : gradient->weights;
     for (size_t taken = work->taken; status == SGBL_OK && rows_left(&phases[1]) > 0;) {
-        status = add_chunk(&form, options, phases, start, gradient.weights);
-        start = gradient.weights;
+        status = add_chunk(&form, options, phases, start, gradient->weights);
+        start = gradient->weights;
         work->taken = taken;
     }
     if (status != SGBL_OK)
         return status;
 
     for (size_t i = 0; i < form.visible.units; i++)
-        gradient.visible_bias[i] -= batch_means.visible[i];
+        gradient->visible_bias[i] -= means.visible[i];
     for (size_t j = 0; j < form.hidden.units; j++)
-        gradient.hidden_bias[j] -= batch_means.hidden[j];
+        gradient->hidden_bias[j] -= means.hidden[j];
     if (options->sparsity_cost > 0)
-        add_sparsity(&form, options, batch_means, gradient);
-    rbm_to_user_gradient(&form, gradient);
-    rbm_to_user_means(rbm->visible_units, batch_means.visible, form.visible.units);
-    rbm_to_user_means(rbm->hidden_units, batch_means.hidden, form.hidden.units);
+        add_sparsity(&form, options, means, *gradient);
+    rbm_to_user_gradient(&form, *gradient);
+    rbm_to_user_means(rbm->visible_units, means.visible, form.visible.units);
+    rbm_to_user_means(rbm->hidden_units, means.hidden, form.hidden.units);
     return SGBL_OK;
 }

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
+#include "linalg/array_internal.h"
+
 enum { CHUNK_ENTRIES = 1 << 21, FEWEST_CHUNK_ROWS = 32 };
 
 static sgbl_rbm_units units_of(const rbm_form *form, rbm_side side) {
@@ -12,8 +15,9 @@ static sgbl_rbm_units units_of(const rbm_form *form, rbm_side side) {
 
 sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data) {
     size_t units = side == RBM_VISIBLE ? form->rbm->visible : form->rbm->hidden;
-    if (data->cols == units)
-        return SGBL_OK;
+    sgbl_status status = sgbl_array_check(data, "the data");
+    if (status != SGBL_OK || data->cols == units)
+        return status;
     return sgbl_fail(SGBL_EINVAL, "expected a column for each of the %zu %s units, got a %s", units,
                      side == RBM_VISIBLE ? "visible" : "hidden", sgbl_array_shape(data).text);
 }
@@ -114,7 +118,7 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
         entries += zero_is_valid ? count_entries(form, data, row) : data->cols;
     *lists = (rbm_lists){count, .are_bits = data->storage == SGBL_BITS && units == SGBL_RBM_BINARY};
     double *dense = rbm_take(form->work, data->cols, sizeof *dense);
-    if (!dense || take_lists(form, entries, rbm_min(entries, data->cols), lists))
+    if (!dense || take_lists(form, entries, sgbl_smaller(entries, data->cols), lists))
         return SGBL_ENOMEM;
 
     size_t end = lists->start[0] = 0;
@@ -139,7 +143,7 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
 }
 
 size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first) {
-    size_t most = rbm_min(RBM_MOST_CHUNK_ROWS, data->rows - first), rows = 0, entries = 0;
+    size_t most = sgbl_smaller(RBM_MOST_CHUNK_ROWS, data->rows - first), rows = 0, entries = 0;
     bool skips_zeros = can_skip_zeros(form, RBM_VISIBLE) && can_skip_zeros(form, RBM_HIDDEN);
     for (; rows < most && (rows < FEWEST_CHUNK_ROWS || entries < CHUNK_ENTRIES); rows++) {
         entries += skips_zeros ? count_entries(form, data, first + rows) : data->cols;
@@ -153,12 +157,12 @@ sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_a
     size_t taken = form->work->taken;
     sgbl_status status = rbm_check_columns(form, side, data);
     rbm_lists lists = {0};
-    for (size_t first = 0; first < data->rows && status == SGBL_OK; first += lists.count) {
+    for (size_t first = 0; status == SGBL_OK && first < data->rows; first += lists.count) {
         status = rbm_read_lists(form, side, data, first, rbm_chunk_rows(form, data, first), &lists);
         if (status == SGBL_OK)
             status = visit(form, &lists, first, context);
         if (status == SGBL_OK)
-            status = sgbl_poll(form->work->stop);
+            status = sgbl_poll(form->stop);
         form->work->taken = taken;
     }
     return status;
@@ -194,7 +198,7 @@ static void append_lists(const rbm_lists *from, size_t first_row, const rbm_list
 sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more) {
     rbm_lists joined = {lists->count + more->count, .are_bits = lists->are_bits && more->are_bits};
     size_t entries = lists->start[lists->count] + more->start[more->count];
-    if (take_lists(form, entries, rbm_min(entries, form->visible.units), &joined))
+    if (take_lists(form, entries, sgbl_smaller(entries, form->visible.units), &joined))
         return SGBL_ENOMEM;
     joined.start[0] = 0;
     append_lists(lists, 0, &joined);

@@ -6,6 +6,7 @@
  * costs one multiply-add and one multiplication for each unit. */
 #include <math.h>
 
+#include "core/sizes.h"
 #include "rbm/enumeration.h"
 #include "sgbl/threads.h"
 
@@ -121,7 +122,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     rbm_log_sum sum = RBM_EMPTY_LOG_SUM;
     sgbl_status status = SGBL_OK;
     for (size_t first = highs * part / PARTS; first < end && !status; first += HIGH_BATCH) {
-        size_t count = rbm_min(HIGH_BATCH, end - first);
+        size_t count = sgbl_smaller(HIGH_BATCH, end - first);
         double log_weights[HIGH_BATCH];
         for (size_t k = 0; k < count; k++)
             log_weights[k] = enter_high_state(job, first + k, on + k * others, off + k * others);
@@ -131,7 +132,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
                 term.shift += log_weights[k];
                 rbm_add_to_log_sum(&sum, term);
             }
-        status = sgbl_poll(job->enumeration->form->work->stop);
+        status = sgbl_poll(job->enumeration->form->stop);
     }
     job->parts[part] = sum;
     return status;

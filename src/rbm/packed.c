@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
+#include "linalg/array_internal.h"
+#include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 
 static const double coarsest_step = 0x1p-8, finest_step = 0x1p-16;
@@ -90,9 +93,9 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     const rbm_form *form = packed->form;
     rbm_packed_layer *layer = &packed->sides[side];
     layer->sum_bytes = layer->padded * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
-    size_t blocks = rbm_max(rbm_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES), 1);
+    size_t blocks = sgbl_larger(sgbl_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES), 1);
     /* Neither a strip nor a group of units straddles two blocks. */
-    layer->block_bytes = rbm_round_up(rbm_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
+    layer->block_bytes = sgbl_round_up(sgbl_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
     /* Visible lists are long, so narrow blocks cost little, and stay longer in the first cache. */
     if (side == RBM_HIDDEN)
         layer->block_bytes = RBM_STRIP_BYTES;
@@ -116,7 +119,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
 
 char *rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes) {
     size_t block_start = byte - byte % layer->block_bytes;
-    *source_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - block_start);
+    *source_bytes = sgbl_smaller(layer->block_bytes, layer->sum_bytes - block_start);
     return layer->blocks + block_start * layer->sources + (byte - block_start);
 }
 
@@ -146,9 +149,9 @@ static sgbl_status round_group(void *context, size_t group, size_t slot) {
     const rbm_packed *packed = context;
     const rbm_form *form = packed->form;
     size_t hidden = form->hidden.units, first = group * RBM_GROUP;
-    size_t rows = rbm_min(RBM_GROUP, form->visible.units - first);
+    size_t rows = sgbl_smaller(RBM_GROUP, form->visible.units - first);
     for (size_t column = 0; column < hidden; column += RBM_GROUP) {
-        size_t columns = rbm_min(RBM_GROUP, hidden - column);
+        size_t columns = sgbl_smaller(RBM_GROUP, hidden - column);
         int32_t square[RBM_GROUP * RBM_GROUP];
         if (rows < RBM_GROUP || columns < RBM_GROUP)
             memset(square, 0, sizeof square);
@@ -165,7 +168,7 @@ static sgbl_status round_group(void *context, size_t group, size_t slot) {
 
 static rbm_packed_layer describe(rbm_layer layer, rbm_layer other) {
     return (rbm_packed_layer){.layer = layer,
-                              .padded = rbm_round_up(layer.units, RBM_GROUP),
+                              .padded = sgbl_round_up(layer.units, RBM_GROUP),
                               .words = sgbl_words_for_bits(layer.units),
                               .sources = other.units};
 }
@@ -191,10 +194,11 @@ sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed) {
     return sgbl_parallel_for(packed->sides[RBM_VISIBLE].padded / RBM_GROUP, round_group, packed);
 }
 
-sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double *out) {
+sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                   const sgbl_stop *stop, double *out) {
     rbm_form form;
     rbm_packed packed;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = rbm_pack(&form, &packed);
     if (status == SGBL_OK)

@@ -1,6 +1,7 @@
 /* Lists times a dense matrix. A task keeps to one band of columns and, in a tall matrix, to one
  * block of rows at a time, so that what it adds up stays in the second-level cache. */
 #include "core/prefetch.h"
+#include "core/sizes.h"
 #include "rbm/lists.h"
 #include "sgbl/threads.h"
 
@@ -22,8 +23,8 @@ typedef struct {
 
 /* Bands are whole vectors of four, and as equal as that allows. */
 static size_t band_start(const product_job *job, size_t band) {
-    size_t vectors = rbm_divide_up(job->product.columns, 4);
-    return rbm_min(4 * (vectors * band / job->bands), job->product.columns);
+    size_t vectors = sgbl_divide_up(job->product.columns, 4);
+    return sgbl_smaller(4 * (vectors * band / job->bands), job->product.columns);
 }
 
 /* A binary search without branches to mispredict. */
@@ -67,7 +68,7 @@ static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
     block part = {.column = band_start(job, band)};
     part.width = band_start(job, band + 1) - part.column;
     for (; part.first < product->matrix_rows; part.first = part.end) {
-        part.end = rbm_min(part.first + job->block_rows, product->matrix_rows);
+        part.end = sgbl_smaller(part.first + job->block_rows, product->matrix_rows);
         part.origin = product->matrix + part.first * product->columns + part.column;
         part.stride = product->columns;
         if (job->copies) {
@@ -76,7 +77,7 @@ static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
             job->kernel->copy_band(copy, part.origin, part.stride, part.width,
                                    part.end - part.first);
             part.origin = copy;
-            part.stride = rbm_round_up(part.width, 4);
+            part.stride = sgbl_round_up(part.width, 4);
         }
         for (size_t row = rows * share / job->parts; row < end_row; row++)
             add_block(job, &part, row);
@@ -86,17 +87,17 @@ static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
 
 static size_t choose_block_rows(const rbm_product *product) {
     size_t lists = product->lists->count, rows = product->matrix_rows;
-    size_t blocks = product->lists->start[lists] / (ENTRIES_WORTH_A_BLOCK * rbm_max(lists, 1));
-    return blocks >= rbm_divide_up(rows, BLOCK_ROWS) ? rbm_min(BLOCK_ROWS, rows) : rows;
+    size_t blocks = product->lists->start[lists] / (ENTRIES_WORTH_A_BLOCK * sgbl_larger(lists, 1));
+    return blocks >= sgbl_divide_up(rows, BLOCK_ROWS) ? sgbl_smaller(BLOCK_ROWS, rows) : rows;
 }
 
 void rbm_multiply(const rbm_form *form, rbm_product product) {
     size_t threads = sgbl_threads(), rows = product.lists->count;
     size_t entries = product.lists->start[rows], taken = form->work->taken;
     product_job job = {form->kernel, product, .block_rows = choose_block_rows(&product)};
-    job.bands = rbm_divide_up(product.columns, RBM_COMBINE_COLUMNS);
+    job.bands = sgbl_divide_up(product.columns, RBM_COMBINE_COLUMNS);
     job.splits_by_rows = rows > product.matrix_rows;
-    job.parts = job.splits_by_rows ? threads : rbm_divide_up(threads, job.bands);
+    job.parts = job.splits_by_rows ? threads : sgbl_divide_up(threads, job.bands);
     if (job.block_rows <= BLOCK_ROWS &&
         entries >= USES_WORTH_A_COPY * job.parts * product.matrix_rows)
         job.copies = rbm_take_per_slot(form->work, job.block_rows * RBM_COMBINE_COLUMNS);
@@ -108,7 +109,7 @@ void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *m
                  const double *start, size_t columns, double *out) {
     for (size_t column = 0; column < columns; column += RBM_COMBINE_COLUMNS)
         kernel->combine_rows(out + column, start + column, matrix + column, 0, columns,
-                             rbm_min(RBM_COMBINE_COLUMNS, columns - column), list);
+                             sgbl_smaller(RBM_COMBINE_COLUMNS, columns - column), list);
 }
 
 static rbm_product fields_of(const rbm_form *form, const rbm_lists *lists, double *out) {

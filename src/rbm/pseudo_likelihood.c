@@ -53,7 +53,7 @@ static sgbl_status score_row(void *context, size_t row, size_t slot) {
         total += own - all;
     }
     job->out[row] = total;
-    return sgbl_poll(form->work->stop);
+    return sgbl_poll(form->stop);
 }
 
 static sgbl_status score_chunk(const rbm_form *form, const rbm_lists *lists, size_t first_row,
@@ -74,11 +74,12 @@ static sgbl_status score_chunk(const rbm_form *form, const rbm_lists *lists, siz
     return sgbl_parallel_for(lists->count, score_row, &job);
 }
 
-sgbl_status sgbl_rbm_pseudo_likelihood(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                       const sgbl_array *data, double *out) {
+sgbl_status sgbl_rbm_log_pseudo_likelihood(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                           const sgbl_array *data, const sgbl_stop *stop,
+                                           double *out) {
     if (rbm->visible_units == SGBL_RBM_GAUSSIAN)
         return sgbl_fail(SGBL_EINVAL, "Gaussian units have no pseudo-likelihood in closed form");
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, score_chunk, out);
 }

@@ -1,6 +1,7 @@
 /* Other ways to write the same distribution: centered units, and the zero-sum gauge. */
 #include <cblas.h>
 
+#include "rbm/rbm_internal.h"
 #include "sgbl/rbm.h"
 
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "rbm/tile.h"
 
 /* Costs against one listed row, as measured: a source by table, and its share of building one. */
@@ -47,7 +48,7 @@ static void update_by_list(const rbm_tile *tile, rbm_side side) {
                              &tile->chains[c].changes);
     }
     for (size_t byte = 0; byte < layer->sum_bytes; byte += layer->block_bytes) {
-        size_t row_bytes = rbm_min(layer->block_bytes, layer->sum_bytes - byte);
+        size_t row_bytes = sgbl_smaller(layer->block_bytes, layer->sum_bytes - byte);
         const char *block = layer->blocks + byte * layer->sources;
         for (size_t c = 0; c < tile->count; c++) {
             const rbm_changes *changes = &tile->chains[c].changes;
@@ -69,7 +70,7 @@ static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
     const char *rows = rbm_weights_at(layer, byte, &strip.row_bytes);
     for (size_t first = 0; first < layer->sources; first += RBM_GROUP) {
         strip.rows = rows + first * strip.row_bytes;
-        strip.row_count = rbm_min(RBM_GROUP, layer->sources - first);
+        strip.row_count = sgbl_smaller(RBM_GROUP, layer->sources - first);
         strip.bits = tile->strip_bits + first / RBM_GROUP * tile->count;
         /* Until the last group the totals stay side by side, where the first cache holds them. */
         bool is_last = first + RBM_GROUP >= layer->sources;

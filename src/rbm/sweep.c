@@ -1,6 +1,7 @@
 /* What a chain does with its sums: drawing a layer, and weighing itself at other temperatures. */
 #include <math.h>
 
+#include "core/sizes.h"
 #include "rbm/kernels/coin.h"
 #include "rbm/tile.h"
 #include "sgbl/random.h"
@@ -71,7 +72,7 @@ static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bi
         rbm_dice request = {(const int16_t *)chain->sides[RBM_VISIBLE].sums + first,
                             chain->temperature->coarse_offsets[RBM_VISIBLE] + first,
                             chain->temperature->gain, faces,
-                            rbm_min(DICE_AT_ONCE, (form->visible.units - first) / faces)};
+                            sgbl_smaller(DICE_AT_ONCE, (form->visible.units - first) / faces)};
         form->kernel->make_dice(&request, dice);
         rbm_roll rolls[DICE_AT_ONCE];
         uint32_t unsure = form->kernel->roll_dice(dice, request.count, &chain->rng, rolls);

@@ -49,6 +49,8 @@ void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, doub
 }
 
 sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base) {
+    if (!path->base_bias || !path->betas)
+        return sgbl_fail(SGBL_EINVAL, "expected base_bias and betas");
     if (path->count < 2)
         return sgbl_fail(SGBL_EINVAL, "expected at least 2 temperatures, got %zu", path->count);
     for (size_t k = 0; k < path->count; k++)

@@ -19,7 +19,7 @@ typedef struct {
 
 /* The first rung to try; taking even and odd pairs in turn keeps a replica moving one way. */
 static size_t first_rung(const sgbl_rbm_gibbs_options *options, size_t sweep) {
-    return (options->step * options->sweeps + sweep) % 2;
+    return (options->step * options->gibbs_steps + sweep) % 2;
 }
 
 static void try_swaps(const tempering_job *job, const rbm_tile *tile, rbm_chain **ladder,
@@ -53,8 +53,8 @@ static sgbl_status temper_chain(void *context, size_t index, size_t slot) {
     }
 
     rbm_update_sums(&tile, RBM_HIDDEN);
-    for (size_t sweep = 0; sweep < options->sweeps; sweep++) {
-        sgbl_status status = sgbl_poll(tile.packed->form->work->stop);
+    for (size_t sweep = 0; sweep < options->gibbs_steps; sweep++) {
+        sgbl_status status = sgbl_poll(tile.packed->form->stop);
         if (status != SGBL_OK)
             return status;
         rbm_sweep(&tile);
@@ -100,17 +100,17 @@ static sgbl_status prepare_job(const rbm_form *form, const sgbl_rbm_path *path, 
 
 sgbl_status sgbl_rbm_temper(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                             const sgbl_rbm_path *path, const sgbl_rbm_gibbs_options *options,
-                            const sgbl_array *replicas, double *swap_rates) {
+                            const sgbl_stop *stop, const sgbl_array *replicas, double *swap_rates) {
     rbm_form form;
     rbm_packed packed;
     tempering_job job = {.options = options, .replicas = replicas, .rungs = path->count};
-    sgbl_status status = rbm_begin(work, rbm, 1, &form);
+    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = prepare_job(&form, path, &packed, &job);
     if (status == SGBL_OK)
         status = sgbl_parallel_for(job.chains, temper_chain, &job);
-    for (size_t k = 0; status == SGBL_OK && k + 1 < job.rungs; k++) {
-        size_t tries = (options->sweeps + (k % 2 == first_rung(options, 0))) / 2 * job.chains;
+    for (size_t k = 0; status == SGBL_OK && swap_rates && k + 1 < job.rungs; k++) {
+        size_t tries = (options->gibbs_steps + (k % 2 == first_rung(options, 0))) / 2 * job.chains;
         swap_rates[k] = tries > 0 ? (double)job.swaps[k] / (double)tries : NAN;
     }
     return status;

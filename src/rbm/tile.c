@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/prefetch.h"
+#include "core/sizes.h"
 #include "sgbl/threads.h"
 
 enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
@@ -14,10 +15,10 @@ size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
         return REAL_CHAINS;
     size_t threads = sgbl_threads();
     size_t units = packed->form->visible.units + packed->form->hidden.units;
-    size_t most = rbm_min(MOST_CHAINS, rbm_divide_up(MOST_UNITS, units));
+    size_t most = sgbl_smaller(MOST_CHAINS, sgbl_divide_up(MOST_UNITS, units));
     /* As few tiles as keep every thread busy, since each tile builds its own tables. */
-    size_t tiles = rbm_round_up(rbm_max(rbm_divide_up(chains, most), 1), threads);
-    return rbm_max(rbm_divide_up(chains, tiles), 1);
+    size_t tiles = sgbl_round_up(sgbl_larger(sgbl_divide_up(chains, most), 1), threads);
+    return sgbl_larger(sgbl_divide_up(chains, tiles), 1);
 }
 
 /* Hands out pieces of a buffer. With no buffer it only adds up their sizes. */
@@ -28,7 +29,7 @@ typedef struct {
 
 static void *carve(carver *from, size_t bytes) {
     size_t place = from->used;
-    from->used += rbm_round_up(bytes, SGBL_CACHE_LINE);
+    from->used += sgbl_round_up(bytes, SGBL_CACHE_LINE);
     return from->memory ? from->memory + place : NULL;
 }
 
@@ -37,7 +38,7 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
         size_t words = packed->sides[side].words;
         uint64_t *bits = carve(from, 3 * words * sizeof *bits);
-        char *sums = carve(from, rbm_round_up(packed->sides[side].sum_bytes, RBM_STRIP_BYTES));
+        char *sums = carve(from, sgbl_round_up(packed->sides[side].sum_bytes, RBM_STRIP_BYTES));
         if (bits && sums) {
             memset(bits, 0, 3 * words * sizeof *bits);
             memcpy(sums, packed->sides[side].start, packed->sides[side].sum_bytes);
@@ -50,7 +51,7 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
 
 static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from) {
     size_t inputs = packed->form->visible.units, hidden = packed->form->hidden.units;
-    size_t widest = rbm_round_up(rbm_max(inputs, hidden), 64);
+    size_t widest = sgbl_round_up(sgbl_larger(inputs, hidden), 64);
     rbm_tile tile = {.packed = packed, .count = count};
     tile.chains = carve(from, count * sizeof *tile.chains);
     tile.fields = carve(from, widest * sizeof *tile.fields);

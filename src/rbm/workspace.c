@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 
-sgbl_rbm_workspace *sgbl_rbm_workspace_new(const atomic_bool *stop) {
-    sgbl_rbm_workspace *work = calloc(1, sizeof *work);
-    if (work)
-        work->stop = stop;
-    return work;
+sgbl_status sgbl_rbm_workspace_new(sgbl_rbm_workspace **out) {
+    *out = calloc(1, sizeof **out);
+    return *out ? SGBL_OK : sgbl_out_of_memory();
 }
 
 void sgbl_rbm_workspace_free(sgbl_rbm_workspace *work) {

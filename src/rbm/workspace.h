@@ -1,13 +1,13 @@
 /* A call takes buffers in order and frees none. The next call gets the same ones back, so a
  * training step touches no new pages. */
 #pragma once
+#include "core/sizes.h"
 #include "sgbl/rbm.h"
 #include "sgbl/stop.h"
 
 enum { RBM_MAX_BUFFERS = 64 };
 
 struct sgbl_rbm_workspace {
-    const atomic_bool *stop;
     size_t taken; /* set it back to reuse the buffers taken since */
     struct {
         void *memory;
@@ -21,23 +21,7 @@ void *rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size);
 /* Doubles for each slot of the pool: slot s starts at s * rbm_slot_stride(count). */
 double *rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count);
 
-static inline size_t rbm_divide_up(size_t total, size_t part) {
-    return (total + part - 1) / part;
-}
-
-static inline size_t rbm_round_up(size_t total, size_t part) {
-    return rbm_divide_up(total, part) * part;
-}
-
-static inline size_t rbm_min(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static inline size_t rbm_max(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 /* Slots share no cache line. */
 static inline size_t rbm_slot_stride(size_t count) {
-    return rbm_round_up(count, 16);
+    return sgbl_round_up(count, 16);
 }

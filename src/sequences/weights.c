@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "sequences/kernels/neighbors.h"
-#include "sgbl/memory.h"
-#include "sgbl/sequences.h"
+#include "sequences/weights.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     size_t rows, length, sites, categories, most_differences, blocks;
     uint8_t *codes; /* rows x sites, padded with zeros */
     atomic_uint *relatives;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
 } census;
 
 static sgbl_status pack_codes(census *self, const sgbl_array *codes) {
@@ -85,7 +85,7 @@ static sgbl_status count_block(void *context, size_t index, size_t slot) {
     return status;
 }
 
-sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const atomic_bool *stop,
+sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const sgbl_stop *stop,
                                   double *weights) {
     if (!(identity >= 0 && identity <= 1))
         return sgbl_fail(SGBL_EINVAL, "identity must be from 0 to 1, got %g", identity);

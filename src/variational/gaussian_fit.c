@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mcmc/target.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "prob/target.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 #include "variational/gaussian_step.h"
@@ -53,7 +53,7 @@ static sgbl_status open_work(fit_work *work, const sgbl_gaussian_fit *fit, size_
 /* Returns log q at the draw. */
 static double draw(fit_work *work, uint64_t chain, uint64_t step) {
     sgbl_rng rng = sgbl_rng_at(work->fit->key, chain, step);
-    sgbl_random_fill_normal(&rng, work->z, work->fit->model->dimension);
+    sgbl_random_fill_normal(&rng, work->fit->model->dimension, work->z);
     sgbl_gaussian_spread(work->fit, work->z, work->offset);
     return sgbl_gaussian_log_density(work->fit, work->z);
 }
@@ -132,7 +132,7 @@ static sgbl_status take_step(fit_work *work, uint64_t step, double *elbo) {
 }
 
 sgbl_status sgbl_gaussian_fit_run(const sgbl_gaussian_fit *fit, uint64_t first, size_t count,
-                                  double *elbo, const atomic_bool *stop) {
+                                  double *elbo, const sgbl_stop *stop) {
     if (fit->batch_size > fit->model->rows)
         return sgbl_fail(SGBL_EINVAL, "cannot take batches of %zu from %zu rows", fit->batch_size,
                          fit->model->rows);
@@ -153,7 +153,7 @@ typedef struct {
     const sgbl_gaussian_fit *fit;
     size_t count, groups;
     double *ratios;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
 } ratio_job;
 
 static sgbl_status fill_ratios(void *context, size_t group, size_t slot) {
@@ -175,7 +175,7 @@ static sgbl_status fill_ratios(void *context, size_t group, size_t slot) {
 }
 
 sgbl_status sgbl_gaussian_fit_log_ratios(const sgbl_gaussian_fit *fit, size_t count, double *ratios,
-                                         const atomic_bool *stop) {
+                                         const sgbl_stop *stop) {
     ratio_job job = {.fit = fit, .count = count, .groups = 1, .stop = stop};
     job.ratios = ratios;
     if (fit->model->needs_main_thread)

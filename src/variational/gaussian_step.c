@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "linalg/product.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/product.h"
 #include "sgbl/special.h"
 
 static const double MOMENTUM = 0.8;

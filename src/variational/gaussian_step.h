@@ -1,6 +1,6 @@
 /* The arithmetic of a Gaussian fit, apart from the model. */
 #pragma once
-#include "sgbl/gaussian_fit.h"
+#include "variational/gaussian_fit.h"
 
 /* The rows of sgbl_gaussian_fit.memory. */
 enum {

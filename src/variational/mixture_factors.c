@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sgbl/lapack.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "linalg/lapack.h"
 #include "sgbl/special.h"
 #include "sgbl/stop.h"
 
@@ -74,7 +74,7 @@ static double total_concentration(const sgbl_mixture *mixture) {
 }
 
 sgbl_status sgbl_mixture_factors(const sgbl_mixture *mixture, mixture_factor **out,
-                                 const atomic_bool *stop) {
+                                 const sgbl_stop *stop) {
     size_t count = mixture->components, d = mixture->dimension, width = sgbl_mixture_width(mixture);
     /* One more set of values than there are components, as scratch. */
     mixture_factor *factors = sgbl_allocate(count + 1, sizeof *factors + width * sizeof(double));
@@ -143,7 +143,7 @@ static double log_gamma_divergence(double posterior, double prior) {
 }
 
 sgbl_status sgbl_mixture_divergence(const sgbl_mixture *mixture, double *divergence,
-                                    const atomic_bool *stop) {
+                                    const sgbl_stop *stop) {
     mixture_factor *factors = NULL;
     sgbl_status status = sgbl_mixture_factors(mixture, &factors, stop);
     if (status != SGBL_OK)

@@ -1,6 +1,6 @@
 /* The posterior of each component of a mixture, worked out from its statistics. */
 #pragma once
-#include "sgbl/mixture.h"
+#include "variational/mixture.h"
 
 typedef struct {
     double concentration, mean_weight, degrees;
@@ -14,4 +14,4 @@ typedef struct {
 
 /* One allocation, to release with free. *out is NULL on failure. */
 sgbl_status sgbl_mixture_factors(const sgbl_mixture *mixture, mixture_factor **out,
-                                 const atomic_bool *stop);
+                                 const sgbl_stop *stop);

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+#include "linalg/array_internal.h"
 #include "prob/kernels/vectorize.h"
-#include "sgbl/memory.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 #include "variational/mixture_factors.h"
@@ -24,7 +25,7 @@ typedef struct {
     const sgbl_mixture *mixture;
     const mixture_factor *factors;
     const sgbl_array *data;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     size_t tiles, groups;
     double *group_sums; /* for a local step: each group's statistics, then its bound */
     double *log_densities, *probabilities; /* for a prediction */
@@ -271,7 +272,7 @@ static sgbl_status run_group(void *context, size_t group, size_t slot) {
     return status;
 }
 
-static rows_job plan(const sgbl_mixture *mixture, const sgbl_array *data, const atomic_bool *stop) {
+static rows_job plan(const sgbl_mixture *mixture, const sgbl_array *data, const sgbl_stop *stop) {
     size_t tiles = (data->rows + TILE - 1) / TILE, groups = 1 + tiles / FEWEST_TILES_IN_GROUP;
     return (rows_job){.mixture = mixture,
                       .data = data,
@@ -304,7 +305,7 @@ static void mirror_squares(const sgbl_mixture *mixture, double *statistics) {
 }
 
 sgbl_status sgbl_mixture_local_step(const sgbl_mixture *mixture, const sgbl_array *data,
-                                    double *statistics, double *bound, const atomic_bool *stop) {
+                                    double *statistics, double *bound, const sgbl_stop *stop) {
     rows_job job = plan(mixture, data, stop);
     size_t size = group_size(mixture);
     double *sums = job.group_sums = sgbl_allocate(job.groups, size * sizeof *sums);
@@ -326,7 +327,7 @@ sgbl_status sgbl_mixture_local_step(const sgbl_mixture *mixture, const sgbl_arra
 
 sgbl_status sgbl_mixture_predict(const sgbl_mixture *mixture, const sgbl_array *data,
                                  double *log_densities, double *probabilities,
-                                 const atomic_bool *stop) {
+                                 const sgbl_stop *stop) {
     rows_job job = plan(mixture, data, stop);
     job.log_densities = log_densities;
     job.probabilities = probabilities;

@@ -1,5 +1,5 @@
+#include "variational/natural_step.h"
 #include "core/kernels/clones.h"
-#include "sgbl/svi.h"
 
 SGBL_VECTORIZED
 static void move_toward(double *restrict natural, const double *restrict statistics, size_t count,

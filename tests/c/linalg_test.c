@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "sgbl/elementwise.h"
-#include "sgbl/product.h"
-#include "sgbl/reduce.h"
+#include "linalg/elementwise.h"
+#include "linalg/product.h"
+#include "linalg/reduce.h"
 
 static sgbl_array with_gaps(double *values, size_t rows, size_t cols) {
     sgbl_array array = sgbl_matrix_of(values, rows, cols);

@@ -92,12 +92,11 @@ static void make_table(table_model *table, size_t size, sgbl_storage storage) {
 static double zeros[LARGE];
 
 static sgbl_sampler_options options_with(double step_size) {
-    sgbl_sampler_options options = sgbl_sampler_defaults(sgbl_key_from_seed(1), zeros);
-    options.step_size = step_size;
-    options.batch_size = 4;
-    options.warmup = 0;
-    options.thin = 0;
-    return options;
+    return (sgbl_sampler_options){.key = sgbl_key_from_seed(1),
+                                  .init = zeros,
+                                  .step_size = step_size,
+                                  .batch_size = 4,
+                                  .skip_record = true};
 }
 
 static sgbl_sampler *run_new(sgbl_sampler_constructor *make, const table_model *table,
@@ -159,6 +158,7 @@ static void nuts_samples_a_float_model(void **state) {
     make_table(&table, OBSERVED, SGBL_FLOAT);
     sgbl_sampler_options options = options_with(0);
     options.warmup = 200;
+    options.skip_record = false;
     options.thin = 8;
     options.draws = 400;
     sgbl_sampler *nuts = run_new(sgbl_nuts_new, &table, &options, 200 + 8 * 400);
@@ -221,6 +221,7 @@ static void sparse_and_dense_steps_have_one_stationary_law(void **state) {
         sgbl_sampler_options options = options_with(step / 2);
         options.inverse_mass = inverse_mass;
         options.anchor = variant & 2 ? zeros : NULL;
+        options.skip_record = false;
         options.thin = THIN;
         options.draws = DRAWS;
         sgbl_sampler *sampler = run_new(variant & 4 ? sgbl_sparse_sgld_new : sgbl_sgld_new, &table,

@@ -10,9 +10,9 @@
 #include <math.h>
 
 #include "optim/sharp/quadrature.h"
-#include "sgbl/optim.h"
+#include "optim/sharp/sharp.h"
+#include "optim/step.h"
 #include "sgbl/rng.h"
-#include "sgbl/sharp.h"
 
 /* cmocka's allocator notices a write past the end, and a NaN that is read spoils the result. */
 static double *new_nans(size_t count) {

@@ -71,8 +71,8 @@ static double next_float_normal(sgbl_rng *rng) {
     static float values[531 + 75];
     static size_t left;
     if (left == 0) {
-        sgbl_random_fill_float_normal(rng, values, 531);
-        sgbl_random_fill_float_normal(rng, values + 531, 75);
+        sgbl_random_fill_float_normal(rng, 531, values);
+        sgbl_random_fill_float_normal(rng, 75, values + 531);
         left = 531 + 75;
     }
     return values[--left];
@@ -92,7 +92,7 @@ static void float_normals_are_independent_into_the_tails(void **state) {
     sgbl_rng rng = seeded(9);
     for (size_t block = 0; block < BLOCKS; block++) {
         float z[2 * HALF];
-        sgbl_random_fill_float_normal(&rng, z, 2 * (size_t)HALF);
+        sgbl_random_fill_float_normal(&rng, 2 * (size_t)HALF, z);
         for (size_t i = 0; i < HALF; i++) {
             float energy = (z[i] * z[i] + z[HALF + i] * z[HALF + i]) / 2;
             tails[energy < SIDE - 1 ? (size_t)energy : SIDE - 1]++;
@@ -116,7 +116,7 @@ static void a_fill_is_the_single_draws(void **state) {
     (void)state;
     static double filled[20000];
     sgbl_rng one = seeded(2), other = seeded(2);
-    sgbl_random_fill_normal(&one, filled, 20000);
+    sgbl_random_fill_normal(&one, 20000, filled);
     for (size_t i = 0; i < 20000; i++)
         assert_true(filled[i] == sgbl_random_normal(&other));
     assert_true(sgbl_rng_next(&one) == sgbl_rng_next(&other));
@@ -231,7 +231,7 @@ static void all_orders_of_five_are_equally_likely(void **state) {
         size_t order[5];
         sgbl_batches_at(&batches, i, order);
         epochs[rank_of_order(order, 5)]++;
-        sgbl_random_permutation(&rng, order, 5);
+        sgbl_random_permutation(&rng, 5, order);
         permutations[rank_of_order(order, 5)]++;
     }
     for (size_t i = 0; i < 120; i++)

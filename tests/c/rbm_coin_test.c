@@ -81,10 +81,11 @@ static double count_ones(double bias, double load, uint64_t step) {
                     .parameters = {weights, visible_bias, &hidden_bias}};
     sgbl_array chains = {
         .storage = SGBL_BITS, .rows = CHAINS, .cols = UNITS, .stride = WORDS, .data = words};
-    sgbl_rbm_gibbs_options options = {.sweeps = 1, .key = sgbl_key_from_seed(2), .step = step};
-    sgbl_rbm_workspace *work = sgbl_rbm_workspace_new(NULL);
+    sgbl_rbm_gibbs_options options = {.gibbs_steps = 1, .key = sgbl_key_from_seed(2), .step = step};
+    sgbl_rbm_workspace *work;
+    assert_int_equal(sgbl_rbm_workspace_new(&work), SGBL_OK);
     double flips, ones = 0;
-    assert_int_equal(sgbl_rbm_gibbs(work, &rbm, &options, &chains, &flips), SGBL_OK);
+    assert_int_equal(sgbl_rbm_gibbs(work, &rbm, &options, NULL, &chains, &flips), SGBL_OK);
     sgbl_rbm_workspace_free(work);
     for (size_t word = 0; word < CHAINS * WORDS; word++)
         ones += __builtin_popcountll(words[word]);
@@ -132,10 +133,12 @@ static void check_rolls(size_t faces, double top, double slope) {
                     .parameters = {weights, visible_bias, &hidden_bias}};
     sgbl_array chains = {
         .storage = SGBL_DOUBLE, .rows = ROLLS, .cols = SITES, .stride = SITES, .data = codes};
-    sgbl_rbm_gibbs_options options = {.sweeps = 1, .key = sgbl_key_from_seed(3), .step = faces};
-    sgbl_rbm_workspace *work = sgbl_rbm_workspace_new(NULL);
+    sgbl_rbm_gibbs_options options = {
+        .gibbs_steps = 1, .key = sgbl_key_from_seed(3), .step = faces};
+    sgbl_rbm_workspace *work;
+    assert_int_equal(sgbl_rbm_workspace_new(&work), SGBL_OK);
     double flips;
-    assert_int_equal(sgbl_rbm_gibbs(work, &rbm, &options, &chains, &flips), SGBL_OK);
+    assert_int_equal(sgbl_rbm_gibbs(work, &rbm, &options, NULL, &chains, &flips), SGBL_OK);
     sgbl_rbm_workspace_free(work);
 
     for (size_t k = 0; k < ROLLS * SITES; k++)

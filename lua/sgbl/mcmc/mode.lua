@@ -22,9 +22,8 @@ end
 ---@return sgbl.Array x
 ---@return table info `log_density`, `converged`, `iterations`, and the `fault` if there is one
 function mode.climb(model, start, iterations, tolerance)
-  tolerance = tolerance or model.storage == "float" and 1e-5 or 1e-9
   local x, log_density, converged, taken, steepest =
-    native.find_mode(model, start, iterations, tolerance)
+    native.find_mode(model, start, iterations, tolerance or 0)
   local fault = not converged and NO_MODE:format(taken, steepest) or nil
   return x, { log_density = log_density, converged = converged, iterations = taken, fault = fault }
 end

@@ -111,7 +111,7 @@ SGBL_VECTORIZED static void fill_block(sgbl_rng *rng, float *out, size_t count) 
         memcpy(out, spare, count * sizeof(float));
 }
 
-void sgbl_random_fill_float_normal(sgbl_rng *rng, float *out, size_t count) {
+void sgbl_random_fill_float_normal(sgbl_rng *rng, size_t count, float *out) {
     size_t done = 0, block = 2 * (size_t)BLOCK_PAIRS;
     while (count - done >= FEWEST_FOR_VECTORS) {
         size_t length = count - done < block ? count - done : block;

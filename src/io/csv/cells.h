@@ -1,6 +1,6 @@
 /* What the text of one cell means. */
 #pragma once
-#include "sgbl/csv.h"
+#include "io/csv/csv.h"
 
 typedef enum { SGBL_CELL_MISSING, SGBL_CELL_NUMBER, SGBL_CELL_TEXT } sgbl_cell_kind;
 

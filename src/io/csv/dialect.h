@@ -1,7 +1,7 @@
 /* Finds out, from the start of a file, what the options leave open. */
 #pragma once
+#include "io/csv/csv.h"
 #include "io/csv/records.h"
-#include "sgbl/csv.h"
 
 typedef struct {
     size_t cells;        /* in a row, with its label and without empty ones at the end */

@@ -1,6 +1,6 @@
 /* A growing list of texts, packed end to end. It starts zeroed. */
 #pragma once
-#include "sgbl/csv.h"
+#include "io/csv/csv.h"
 
 typedef struct {
     char *bytes;

@@ -3,6 +3,7 @@
 
 #include "io/csv/cells.h"
 #include "io/number.h"
+#include "linalg/array_internal.h"
 
 static sgbl_cell_kind kind_of(const char *text) {
     double value;

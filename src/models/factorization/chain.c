@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "sgbl/array.h"
-#include "sgbl/memory.h"
 
 static bool is_scale(double value, bool may_be_zero) {
     return (value >= 1e-10 && value <= 1e10) || (may_be_zero && value == 0);

@@ -1,6 +1,6 @@
 #pragma once
+#include "models/factorization/factorization.h"
 #include "sgbl/batches.h"
-#include "sgbl/factorization.h"
 
 /* The users, or the items. Arrays without a shape have one value a column. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "sgbl/factorization.h"
+#include "models/factorization/factorization.h"
 
 /* A row, known exactly if `sd` is NULL. */
 typedef struct {

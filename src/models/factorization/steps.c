@@ -42,7 +42,7 @@ SGBL_VECTORIZED static void drift(const sgbl_factorizer *chain, const factor_sid
     double noise[1 + SGBL_MAX_RANK];
     size_t width = chain->width;
     if (chain->options.is_sampling)
-        sgbl_random_fill_normal(rng, noise, width);
+        sgbl_random_fill_normal(rng, width, noise);
     else
         memset(noise, 0, width * sizeof *noise);
     double lag = fmax(time - side->moved_to[row], 0), exposure = side->exposure[row];
@@ -163,7 +163,7 @@ static sgbl_status step(sgbl_factorizer *chain) {
     return SGBL_OK;
 }
 
-sgbl_status sgbl_factorizer_run(sgbl_factorizer *chain, size_t steps, const atomic_bool *stop) {
+sgbl_status sgbl_factorizer_run(sgbl_factorizer *chain, size_t steps, const sgbl_stop *stop) {
     sgbl_factor_set_masses(chain); /* the state may have been replaced */
     sgbl_status status = SGBL_OK;
     for (size_t done = 0; done < steps && status == SGBL_OK; done++) {

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "core/sizes.h"
+#include "linalg/array_internal.h"
 #include "sgbl/threads.h"
 
 sgbl_status sgbl_lda_check_documents(const sgbl_array *documents, bool must_be_whole,
@@ -74,7 +76,7 @@ sgbl_status lda_totals(const sgbl_lda *lda, double *totals) {
     sgbl_status status = check_model(lda);
     if (status != SGBL_OK)
         return status;
-    summing job = {.lda = lda, .stride = lda_round_up(lda->topics, LDA_LANES)};
+    summing job = {.lda = lda, .stride = sgbl_round_up(lda->topics, LDA_LANES)};
     job.sums = sgbl_allocate(lda_tiles(lda), job.stride * sizeof(double));
     if (!job.sums)
         return SGBL_ENOMEM;
@@ -186,7 +188,7 @@ static sgbl_status tabulate(const lda_batch *batch, lda_factors factors) {
 }
 
 sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_array *documents,
-                              lda_factors factors, const atomic_bool *stop) {
+                              lda_factors factors, const sgbl_stop *stop) {
     *batch = (lda_batch){.lda = lda, .documents = documents, .stop = stop};
     sgbl_status status = sgbl_lda_check_documents(documents, false, NULL);
     if (status != SGBL_OK)
@@ -194,7 +196,7 @@ sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_
     if (documents->cols > lda->words)
         return sgbl_fail(SGBL_EINVAL, "the documents have %zu words, but the model only %zu",
                          documents->cols, lda->words);
-    batch->width = lda_round_up(lda->topics, LDA_LANES);
+    batch->width = sgbl_round_up(lda->topics, LDA_LANES);
     batch->entries = documents->row_start[documents->rows] - documents->row_start[0];
     if (batch->entries > SGBL_MAX_DIMENSION)
         return sgbl_fail(SGBL_ETOOBIG, "a batch has at most %zu counts", SGBL_MAX_DIMENSION);

@@ -2,8 +2,9 @@
  * Work on documents and work on words then each write to places of their own, so threads need no
  * locks and sums have a fixed order. */
 #pragma once
+#include "core/sizes.h"
 #include "models/lda/kernels/kernels.h"
-#include "sgbl/lda.h"
+#include "models/lda/lda.h"
 
 enum { LDA_TILE = 128 /* words in a task */ };
 
@@ -19,7 +20,7 @@ typedef enum {
 typedef struct {
     const sgbl_lda *lda;
     const sgbl_array *documents;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     size_t width;   /* the topics, padded */
     size_t entries; /* nonzero counts */
     size_t longest; /* the most entries in a document */
@@ -45,7 +46,7 @@ typedef struct {
 
 /* Checks the model and the documents. Free the batch even after a failure. */
 sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_array *documents,
-                              lda_factors factors, const atomic_bool *stop);
+                              lda_factors factors, const sgbl_stop *stop);
 void lda_batch_free(lda_batch *batch);
 
 /* Checks the model and writes each topic's sum of weights. */
@@ -67,5 +68,5 @@ static inline size_t lda_tile_end(const sgbl_lda *lda, size_t tile) {
 
 /* Bytes of scratch for one thread: whole cache lines, so that no two threads share one. */
 static inline size_t lda_slot_bytes(size_t count, size_t size) {
-    return lda_round_up(count * size, 64);
+    return sgbl_round_up(count * size, 64);
 }

@@ -2,13 +2,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "models/lda/local.h"
-#include "sgbl/memory.h"
 #include "sgbl/random.h"
 #include "sgbl/threads.h"
 
 sgbl_status sgbl_lda_transform(const sgbl_lda *lda, const sgbl_array *documents,
-                               sgbl_lda_local local, const atomic_bool *stop, double *out) {
+                               sgbl_lda_local local, const sgbl_stop *stop, double *out) {
     lda_batch batch;
     sgbl_status status = lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
     if (status == SGBL_OK)
@@ -76,8 +76,8 @@ static sgbl_status score_document(void *context, size_t row, size_t slot) {
 }
 
 sgbl_status sgbl_lda_complete(const sgbl_lda *lda, const sgbl_array *documents, double *observed,
-                              sgbl_lda_local local, const atomic_bool *stop,
-                              double *log_probability, double *tokens) {
+                              sgbl_lda_local local, const sgbl_stop *stop, double *log_probability,
+                              double *tokens) {
     sgbl_status status = sgbl_lda_check_documents(documents, false, NULL);
     if (status != SGBL_OK)
         return status;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
 #include "sgbl/threads.h"
 
 typedef struct {
@@ -191,7 +191,7 @@ static void moments_from_counts(const sgbl_lda *lda, double *mean, double *sd) {
 }
 
 sgbl_status sgbl_lda_predict(const sgbl_lda *lda, const sgbl_array *documents, size_t sweeps,
-                             sgbl_key key, const atomic_bool *stop, double *mean, double *sd) {
+                             sgbl_key key, const sgbl_stop *stop, double *mean, double *sd) {
     lda_batch batch;
     sgbl_status status = lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
     if (status == SGBL_OK)

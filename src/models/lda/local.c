@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sgbl/memory.h"
+#include "core/memory.h"
+#include "core/sizes.h"
 #include "sgbl/special.h"
 #include "sgbl/threads.h"
 
@@ -34,7 +35,7 @@ typedef struct {
 } solver;
 
 static size_t scratch_floats(const lda_batch *batch) {
-    return lda_round_up(batch->longest, LDA_GROUP) * (batch->width + 2) +
+    return sgbl_round_up(batch->longest, LDA_GROUP) * (batch->width + 2) +
            batch->width * (LDA_LANES + 4);
 }
 
@@ -42,7 +43,7 @@ static solver load_document(const solving *job, size_t row, size_t slot) {
     const lda_batch *batch = job->batch;
     solver self = {.document = lda_document_at(batch->documents, row)};
     size_t length = self.document.length, width = batch->width;
-    size_t padded = lda_round_up(length, LDA_GROUP);
+    size_t padded = sgbl_round_up(length, LDA_GROUP);
     float *block = (float *)(job->scratch + slot * job->slot_bytes);
     float *counts = block + padded * width, *norms = counts + padded, *sums = norms + padded;
     self.words = (lda_words){block, counts, padded / LDA_GROUP, width, norms, sums};
@@ -94,7 +95,7 @@ static sgbl_status ascend(solver *self, const solving *job) {
     double enough = job->local.tolerance * (double)lda->topics;
     bool has_settled = false;
     for (size_t iteration = 0; self->active > 0; iteration++) {
-        size_t padded = lda_round_up(self->active, LDA_LANES);
+        size_t padded = sgbl_round_up(self->active, LDA_LANES);
         for (size_t k = self->active; k < padded; k++)
             self->counts[k] = 0;
         lda_topic_factors(self->counts, (float)lda->alpha, padded, self->factors);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
+#include "core/memory.h"
 #include "models/lda/gibbs.h"
-#include "sgbl/memory.h"
 #include "sgbl/random.h"
 #include "sgbl/threads.h"
 
@@ -50,7 +50,7 @@ static sgbl_status move_tile(void *context, size_t tile, size_t slot) {
         for (size_t place = batch->word_start[word]; place < batch->word_start[word + 1]; place++)
             for (size_t k = 0; k < topics; k++)
                 counts[k] += job->averages.entry_counts[place * topics + k];
-        sgbl_random_fill_normal(&rng, noise, topics);
+        sgbl_random_fill_normal(&rng, topics, noise);
         move_word(job, word, counts, noise);
     }
     return SGBL_OK;
@@ -81,7 +81,7 @@ static sgbl_status sample_and_move(moving *job) {
 }
 
 sgbl_status sgbl_lda_sgrld_step(const sgbl_lda *lda, const sgbl_array *documents,
-                                const sgbl_lda_langevin *step, const atomic_bool *stop) {
+                                const sgbl_lda_langevin *step, const sgbl_stop *stop) {
     /* Past 4, the pull of the prior alone overshoots by more in each step. */
     if (!(step->step_size > 0 && step->step_size < 4))
         return sgbl_fail(SGBL_EINVAL, "expected a step size above 0 and below 4, got %g",

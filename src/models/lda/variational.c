@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
 #include "models/lda/local.h"
-#include "sgbl/memory.h"
 #include "sgbl/special.h"
-#include "sgbl/svi.h"
 #include "sgbl/threads.h"
+#include "variational/natural_step.h"
 
 typedef struct {
     lda_batch batch;
@@ -38,7 +38,7 @@ static sgbl_status count_tile(void *context, size_t tile, size_t slot) {
 }
 
 static sgbl_status solve_batch(counting *job, const sgbl_lda *lda, const sgbl_array *documents,
-                               sgbl_lda_local local, const atomic_bool *stop) {
+                               sgbl_lda_local local, const sgbl_stop *stop) {
     sgbl_status status = lda_batch_prepare(&job->batch, lda, documents, LDA_EXPECTED_LOGS, stop);
     if (status != SGBL_OK)
         return status;
@@ -60,7 +60,7 @@ static void free_counting(counting *job) {
 
 sgbl_status sgbl_lda_svi_step(const sgbl_lda *lda, const sgbl_array *documents,
                               sgbl_lda_local local, double scale, double rate,
-                              const atomic_bool *stop) {
+                              const sgbl_stop *stop) {
     if (!(rate >= 0 && rate <= 1 && scale >= 0 && scale <= (double)SGBL_MAX_DIMENSION))
         return sgbl_fail(SGBL_EINVAL, "cannot step at the rate %g with the scale %g", rate, scale);
     counting job = {.scale = scale, .rate = rate};
@@ -72,7 +72,7 @@ sgbl_status sgbl_lda_svi_step(const sgbl_lda *lda, const sgbl_array *documents,
 }
 
 sgbl_status sgbl_lda_expect(const sgbl_lda *lda, const sgbl_array *documents, sgbl_lda_local local,
-                            float *memory, double *statistics, const atomic_bool *stop,
+                            float *memory, double *statistics, const sgbl_stop *stop,
                             double *bound) {
     counting job = {.statistics = statistics, .solutions.memory = memory};
     job.solutions.bounds = sgbl_allocate(documents->rows, sizeof(double));
@@ -90,7 +90,7 @@ sgbl_status sgbl_lda_expect(const sgbl_lda *lda, const sgbl_array *documents, sg
 
 typedef struct {
     const sgbl_lda *lda;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     double *digamma_totals, *tile_sums;
 } diverging;
 
@@ -112,7 +112,7 @@ static sgbl_status diverge_tile(void *context, size_t tile, size_t slot) {
     return sgbl_poll(job->stop);
 }
 
-sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const atomic_bool *stop, double *out) {
+sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const sgbl_stop *stop, double *out) {
     double *totals = sgbl_allocate(lda->topics + lda_tiles(lda), sizeof(double));
     if (!totals)
         return SGBL_ENOMEM;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
+#include "core/sizes.h"
 #include "models/net/layers.h"
 #include "models/net/sparse.h"
 
@@ -42,7 +43,7 @@ typedef struct {
 size_t sgbl_net_convolution_scratch(const net_layer *layer) {
     size_t pixels = layer->out.height * layer->out.width;
     size_t lists = pixels + sgbl_sparse_memory(pixels, layer->out.channels);
-    return 2 * padded_size(layer) + net_larger(band_pixels(layer) * layer->fan_in, lists);
+    return 2 * padded_size(layer) + sgbl_larger(band_pixels(layer) * layer->fan_in, lists);
 }
 
 /* Cuts the scratch memory into its parts, and pads the image. */
@@ -88,7 +89,7 @@ void sgbl_net_convolve(const layer_call *call) {
     int filters = (int)layer->out.channels, fan_in = (int)layer->fan_in;
     sgbl_net_repeat_row(call->bias, pixels, layer->out.channels, call->out);
     for (size_t first = 0; first < pixels; first += band) {
-        size_t count = net_smaller(band, pixels - first);
+        size_t count = sgbl_smaller(band, pixels - first);
         copy_windows(layer, scratch.image, first, count, scratch.windows);
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, filters, fan_in, 1,
                     scratch.windows, fan_in, call->weights, filters, 1,
@@ -102,7 +103,7 @@ static void back_by_bands(const layer_call *call, const layer_slopes *slopes,
     size_t pixels = layer->out.height * layer->out.width, band = band_pixels(layer);
     int filters = (int)layer->out.channels, fan_in = (int)layer->fan_in;
     for (size_t first = 0; first < pixels; first += band) {
-        size_t count = net_smaller(band, pixels - first);
+        size_t count = sgbl_smaller(band, pixels - first);
         const float *out = slopes->out + first * layer->out.channels;
         copy_windows(layer, scratch.image, first, count, scratch.windows);
         cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, filters, fan_in, (int)count, 1, out,

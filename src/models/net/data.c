@@ -4,6 +4,8 @@
 
 #include "core/huge_pages.h"
 #include "core/kernels/clones.h"
+#include "core/sizes.h"
+#include "linalg/array_internal.h"
 #include "models/net/net.h"
 
 enum { SPAN = 1024 };
@@ -34,7 +36,7 @@ static sgbl_status read_floats(const sgbl_array *array, const char *name, size_t
                                size_t count, size_t stride, float *out) {
     double values[SPAN];
     for (size_t done = 0; done < count; done += SPAN) {
-        size_t length = net_smaller(SPAN, count - done), at = 0;
+        size_t length = sgbl_smaller(SPAN, count - done), at = 0;
         sgbl_array_read_span(array, row, first + done, length, values);
         if (narrow(values, length, stride, out + done * stride))
             continue;
@@ -70,6 +72,11 @@ static sgbl_status read_class(const sgbl_array *y, size_t row, size_t classes, f
 }
 
 sgbl_status sgbl_net_copy_data(sgbl_net *net, const sgbl_array *X, const sgbl_array *y) {
+    sgbl_status status = sgbl_array_check(X, "X");
+    if (status == SGBL_OK)
+        status = sgbl_array_check(y, "y");
+    if (status != SGBL_OK)
+        return status;
     bool is_softmax = net->options.is_softmax;
     size_t outputs = net->options.outputs, width = is_softmax ? 1 : outputs;
     if (X->rows == 0)
@@ -77,7 +84,7 @@ sgbl_status sgbl_net_copy_data(sgbl_net *net, const sgbl_array *X, const sgbl_ar
     if (y->rows != X->rows || y->cols != width)
         return sgbl_fail(SGBL_EINVAL, "X is a %s, so y must have %zu rows of %zu, but it is a %s",
                          sgbl_array_shape(X).text, X->rows, width, sgbl_array_shape(y).text);
-    sgbl_status status = sgbl_net_check_inputs(net, X);
+    status = sgbl_net_check_inputs(net, X);
     if (status != SGBL_OK)
         return status;
     net->inputs = sgbl_allocate_huge_pages(X->rows, X->cols * sizeof(float));

@@ -1,7 +1,7 @@
 /* Dense layers: out = in * weights + bias, for many rows at once. */
+#include "linalg/product.h"
 #include "models/net/layers.h"
 #include "models/net/sparse.h"
-#include "sgbl/product.h"
 
 static sgbl_array floats(const float *values, size_t rows, size_t cols) {
     return (sgbl_array){

@@ -38,6 +38,9 @@ static sgbl_status shape_window(net_layer *layer) {
 }
 
 static sgbl_status add_layer(sgbl_net *net, sgbl_layer options) {
+    if ((unsigned)options.kind > SGBL_LAYER_MEAN_POOL ||
+        (unsigned)options.activation > SGBL_ACTIVATION_TANH)
+        return sgbl_fail(SGBL_EINVAL, "its kind or activation is unknown");
     size_t index = net->layer_count++;
     net_layer *layer = &net->layers[index];
     layer->options = options;
@@ -60,7 +63,8 @@ static sgbl_status add_layer(sgbl_net *net, sgbl_layer options) {
         return sgbl_fail(SGBL_ETOOBIG, "it has over 2^31 outputs or weights");
     /* ReLU drops half of the signal's power. */
     if (layer->fan_in > 0)
-        layer->start_sd = sqrt((options.activation == SGBL_RELU ? 2 : 1) / (double)layer->fan_in);
+        layer->start_sd =
+            sqrt((options.activation == SGBL_ACTIVATION_RELU ? 2 : 1) / (double)layer->fan_in);
     return SGBL_OK;
 }
 
@@ -118,6 +122,9 @@ static sgbl_status check_options(const sgbl_net_options *options) {
         return sgbl_fail(SGBL_EINVAL, "a row must have from 1 to 2^31 inputs");
     if (options->layer_count > SGBL_NET_MAX_LAYERS)
         return sgbl_fail(SGBL_ETOOBIG, "there may be at most %d layers", SGBL_NET_MAX_LAYERS);
+    if (options->layer_count > 0 && !options->layers)
+        return sgbl_fail(SGBL_EINVAL, "layer_count is %zu, but layers is NULL",
+                         options->layer_count);
     if (options->is_softmax && (options->outputs < 2 || options->outputs > SGBL_NET_MAX_CLASSES))
         return sgbl_fail(SGBL_EINVAL, "there must be from 2 to %d classes", SGBL_NET_MAX_CLASSES);
     if (!(options->prior_sd >= 0 && options->noise_sd >= 0) ||

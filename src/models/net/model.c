@@ -2,8 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
+#include "core/sizes.h"
 #include "models/net/pass.h"
-#include "sgbl/memory.h"
 #include "sgbl/random.h"
 #include "sgbl/stop.h"
 
@@ -33,7 +34,7 @@ static sgbl_status log_likelihood(const sgbl_model *model, void *scratch, const 
     double sum = 0;
     sgbl_status status = SGBL_OK;
     for (size_t first = 0; first < total && status == SGBL_OK; first += pass->capacity) {
-        size_t count = net_smaller(pass->capacity, total - first);
+        size_t count = sgbl_smaller(pass->capacity, total - first);
         for (size_t i = 0; i < count; i++)
             memcpy(pass->signals[0] + i * inputs, net->inputs + row_at(rows, first + i) * inputs,
                    inputs * sizeof(float));
@@ -75,7 +76,7 @@ sgbl_status sgbl_net_new(const sgbl_array *X, const sgbl_array *y, const sgbl_ne
         net->base.storage = SGBL_FLOAT;
         status = sgbl_check_memory(layout.size, sizeof(double));
     }
-    if (status == SGBL_OK && X)
+    if (status == SGBL_OK && (X || y))
         status = sgbl_net_copy_data(net, X, y);
     if (status == SGBL_OK)
         *out = &net->base;
@@ -84,11 +85,19 @@ sgbl_status sgbl_net_new(const sgbl_array *X, const sgbl_array *y, const sgbl_ne
     return status;
 }
 
-size_t sgbl_net_outputs(const sgbl_model *model) {
+size_t sgbl_net_prediction_width(const sgbl_model *model) {
     return model->methods == &METHODS ? ((const sgbl_net *)model)->options.outputs : 0;
 }
 
-void sgbl_net_start(const sgbl_model *model, sgbl_key key, float *x) {
+static sgbl_status check_net(const sgbl_model *model) {
+    return model->methods == &METHODS
+               ? SGBL_OK
+               : sgbl_fail(SGBL_EINVAL, "expected a neural net, got another model");
+}
+
+sgbl_status sgbl_net_init(const sgbl_model *model, sgbl_key key, float *x) {
+    if (check_net(model) != SGBL_OK)
+        return SGBL_EINVAL;
     const sgbl_net *net = (const sgbl_net *)model;
     memset(x, 0, model->dimension * sizeof(float));
     for (size_t i = 0; i < net->layer_count; i++) {
@@ -97,6 +106,7 @@ void sgbl_net_start(const sgbl_model *model, sgbl_key key, float *x) {
         for (size_t j = 0; j < layer->fan_in * layer->out.channels; j++)
             x[layer->weights + j] = (float)(layer->start_sd * sgbl_random_normal(&rng));
     }
+    return SGBL_OK;
 }
 
 static void write_predictions(const net_pass *pass, size_t count, double *out) {
@@ -110,15 +120,19 @@ static void write_predictions(const net_pass *pass, size_t count, double *out) {
     }
 }
 
-sgbl_status sgbl_net_predict(const sgbl_model *model, const float *x, const sgbl_array *X,
-                             const atomic_bool *stop, double *out) {
+sgbl_status sgbl_net_predict(const sgbl_model *model, const sgbl_array *X, const float *x,
+                             const sgbl_stop *stop, double *out) {
     const sgbl_net *net = (const sgbl_net *)model;
     net_pass *pass = NULL;
-    sgbl_status status = sgbl_net_check_inputs(net, X);
+    sgbl_status status = check_net(model);
+    if (status == SGBL_OK)
+        status = sgbl_array_check(X, "X");
+    if (status == SGBL_OK)
+        status = sgbl_net_check_inputs(net, X);
     if (status == SGBL_OK)
         status = sgbl_net_pass_new(net, &pass);
     for (size_t first = 0; status == SGBL_OK && first < X->rows; first += pass->capacity) {
-        size_t count = net_smaller(pass->capacity, X->rows - first);
+        size_t count = sgbl_smaller(pass->capacity, X->rows - first);
         status = sgbl_net_read_inputs(net, X, first, count, pass->signals[0]);
         if (status == SGBL_OK)
             status = sgbl_net_forward(pass, x, count);

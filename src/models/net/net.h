@@ -33,14 +33,6 @@ static inline size_t net_size(sgbl_image_shape shape) {
     return shape.channels * shape.height * shape.width;
 }
 
-static inline size_t net_smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static inline size_t net_larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 /* layout.c: checks the options, and fills in the layers and the blocks. */
 sgbl_status sgbl_net_lay_out(sgbl_net *net, const sgbl_net_options *options, sgbl_layout *layout);
 

@@ -5,6 +5,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "models/net/layers.h"
 #include "sgbl/threads.h"
 
@@ -33,7 +34,7 @@ static layer_call call_of(const net_pass *pass, const float *x, size_t index, si
 static image_job deal_images(const net_pass *pass, const float *x, size_t count) {
     const sgbl_net *net = pass->net;
     size_t groups = count * net_size(net->layers[0].out) / LEAST_GROUP_VALUES + 1;
-    groups = net_smaller(net_smaller(groups, count), NET_GROUPS);
+    groups = sgbl_smaller(sgbl_smaller(groups, count), NET_GROUPS);
     return (image_job){pass, x, count, net->image_layers > 0 ? groups : 0, NULL};
 }
 

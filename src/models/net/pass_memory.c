@@ -1,10 +1,11 @@
 /* The memory of a pass: one allocation, cut into parts. */
 #include <stdlib.h>
 
+#include "core/memory.h"
+#include "core/sizes.h"
 #include "models/net/layers.h"
 #include "models/net/pass.h"
 #include "models/net/sparse.h"
-#include "sgbl/memory.h"
 
 enum { MOST_ROWS = 256, MOST_SIGNAL_FLOATS = 1 << 24, LINE_FLOATS = 16 };
 
@@ -20,14 +21,14 @@ static void cut_groups(net_pass *pass, size_t *used) {
     size_t widest = 0, scratch = 0, sums = 0;
     for (size_t i = 0; i < net->image_layers; i++) {
         const net_layer *layer = &net->layers[i];
-        widest = net_larger(widest, net_size(layer->out));
+        widest = sgbl_larger(widest, net_size(layer->out));
         if (layer->fan_in > 0) {
-            scratch = net_larger(scratch, sgbl_net_convolution_scratch(layer));
+            scratch = sgbl_larger(scratch, sgbl_net_convolution_scratch(layer));
             sums += (layer->fan_in + 1) * layer->out.channels;
         }
     }
     pass->filters = take(pass, used, sums);
-    for (size_t i = 0; i < net_smaller(NET_GROUPS, pass->capacity); i++) {
+    for (size_t i = 0; i < sgbl_smaller(NET_GROUPS, pass->capacity); i++) {
         net_group *group = &pass->groups[i];
         group->slopes[0] = take(pass, used, widest);
         group->slopes[1] = take(pass, used, widest);
@@ -44,9 +45,9 @@ static size_t cut_memory(net_pass *pass) {
         size_t size = net_size(net->layers[i].out);
         pass->signals[i + 1] = take(pass, &used, pass->capacity * size);
         if (i + 1 >= net->image_layers)
-            widest = net_larger(widest, size);
+            widest = sgbl_larger(widest, size);
         if (i >= net->image_layers)
-            lists = net_larger(lists, sgbl_sparse_memory(pass->capacity, net->layers[i].fan_in));
+            lists = sgbl_larger(lists, sgbl_sparse_memory(pass->capacity, net->layers[i].fan_in));
     }
     pass->slopes[0] = take(pass, &used, pass->capacity * widest);
     pass->slopes[1] = take(pass, &used, pass->capacity * widest);
@@ -64,7 +65,7 @@ sgbl_status sgbl_net_pass_new(const sgbl_net *net, net_pass **out) {
     for (size_t i = 0; i < net->layer_count; i++)
         row_floats += net_size(net->layers[i].out);
     pass->net = net;
-    pass->capacity = net_smaller(MOST_ROWS, MOST_SIGNAL_FLOATS / net_larger(row_floats, 1) + 1);
+    pass->capacity = sgbl_smaller(MOST_ROWS, MOST_SIGNAL_FLOATS / sgbl_larger(row_floats, 1) + 1);
     pass->memory = sgbl_allocate(cut_memory(pass), sizeof(float));
     if (!pass->memory) {
         free(pass);

@@ -5,11 +5,11 @@
 #include "prob/kernels/vectorize.h"
 
 SGBL_VECTORIZED void sgbl_net_activate(sgbl_activation activation, float *values, size_t count) {
-    if (activation == SGBL_RELU) {
+    if (activation == SGBL_ACTIVATION_RELU) {
         /* In this order a NaN stays one. */
         for (size_t i = 0; i < count; i++)
             values[i] = values[i] < 0 ? 0 : values[i];
-    } else if (activation == SGBL_TANH) {
+    } else if (activation == SGBL_ACTIVATION_TANH) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             values[i] = tanhf(values[i]);
@@ -18,12 +18,12 @@ SGBL_VECTORIZED void sgbl_net_activate(sgbl_activation activation, float *values
 
 SGBL_VECTORIZED void sgbl_net_deactivate(sgbl_activation activation, const float *values,
                                          float *slopes, size_t count) {
-    if (activation == SGBL_RELU) {
+    if (activation == SGBL_ACTIVATION_RELU) {
         for (size_t i = 0; i < count; i++) {
             float slope = slopes[i];
             slopes[i] = values[i] > 0 ? slope : 0;
         }
-    } else if (activation == SGBL_TANH) {
+    } else if (activation == SGBL_ACTIVATION_TANH) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             slopes[i] *= 1 - values[i] * values[i];

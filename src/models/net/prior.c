@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/kernels/clones.h"
+#include "core/sizes.h"
 #include "models/net/net.h"
 #include "sgbl/special.h"
 #include "sgbl/threads.h"
@@ -35,7 +36,7 @@ static sgbl_status add_tile(void *context, size_t index, size_t slot) {
     for (size_t i = 0; i < layout->count; i++) {
         const sgbl_block *block = &layout->blocks[i];
         size_t first = index * TILE > block->offset ? index * TILE : block->offset;
-        size_t end = net_smaller((index + 1) * TILE, block->offset + block->rows * block->cols);
+        size_t end = sgbl_smaller((index + 1) * TILE, block->offset + block->rows * block->cols);
         double sd = job->net->prior_sds[i];
         if (first < end)
             add_scaled(job->x + first, end - first, (float)(-job->gradient->scale / (sd * sd)),

@@ -1,6 +1,7 @@
 #include "models/net/sparse.h"
 
 #include "core/kernels/clones.h"
+#include "core/sizes.h"
 #include "models/net/net.h"
 #include "sgbl/threads.h"
 
@@ -60,7 +61,7 @@ static sparse_job cut_tiles(const sparse_factor *factor, const float *right, siz
 /* Panels are nearly equal, and all but the last hold whole vectors. */
 static size_t panel_start(const sparse_job *job, size_t panel) {
     size_t vectors = (job->width + SPARSE_NARROWEST - 1) / SPARSE_NARROWEST;
-    return net_smaller(panel * vectors / job->panels * SPARSE_NARROWEST, job->width);
+    return sgbl_smaller(panel * vectors / job->panels * SPARSE_NARROWEST, job->width);
 }
 
 static sgbl_status add_tile(void *context, size_t index, size_t slot) {
@@ -68,7 +69,7 @@ static sgbl_status add_tile(void *context, size_t index, size_t slot) {
     const sparse_job *job = context;
     size_t bands = job->tiles / job->panels, panel = index / bands;
     size_t first = index % bands * BAND_ROWS, left = panel_start(job, panel);
-    sgbl_sparse_kernel(job->factor, first, net_smaller(first + BAND_ROWS, job->factor->rows.count),
+    sgbl_sparse_kernel(job->factor, first, sgbl_smaller(first + BAND_ROWS, job->factor->rows.count),
                        job->right + left, panel_start(job, panel + 1) - left, job->out + left);
     return SGBL_OK;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "models/spike_slab/prior.h"
+#include "prob/derived_internal.h"
 #include "sgbl/random.h"
 #include "sgbl/special.h"
 #include "sgbl/spike_slab.h"
@@ -12,7 +13,7 @@
 
 static const sgbl_glm *linear_base(const sgbl_model *model) {
     const sgbl_model *base = sgbl_parts_of(model).base;
-    const sgbl_glm *glm = sgbl_glm_width(base) > 0 ? (const sgbl_glm *)base : NULL;
+    const sgbl_glm *glm = sgbl_glm_prediction_width(base) > 0 ? (const sgbl_glm *)base : NULL;
     return glm && glm->options.family == SGBL_GLM_LINEAR ? glm : NULL;
 }
 
@@ -34,7 +35,7 @@ static sgbl_status refresh(sgbl_sampler *base) {
     return SGBL_OK;
 }
 
-static sgbl_status sum_rows(gibbs_sampler *sampler, const atomic_bool *stop) {
+static sgbl_status sum_rows(gibbs_sampler *sampler, const sgbl_stop *stop) {
     size_t size = sampler->size;
     memset(sampler->gram, 0, size * size * sizeof(double));
     memset(sampler->correlations, 0, size * sizeof(double));
@@ -65,7 +66,7 @@ static double precision_between(const gibbs_sampler *sampler, size_t row, size_t
            sgbl_gibbs_coupling(sampler, row, col);
 }
 
-static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const atomic_bool *stop,
+static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const sgbl_stop *stop,
                                    double *log_gain) {
     const sgbl_glm *glm = sampler->glm;
     active_set *set = &sampler->set;
@@ -90,7 +91,7 @@ static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const a
 
 /* Draws whether each of the first `count` coefficients is 0. */
 static sgbl_status choose_predictors(gibbs_sampler *sampler, size_t count, sgbl_rng *rng,
-                                     const atomic_bool *stop) {
+                                     const sgbl_stop *stop) {
     const sgbl_glm_options *options = &sampler->glm->options;
     double log_slab_height = -log(options->prior_sd) - SGBL_LOG_SQRT_TWO_PI;
     for (size_t j = 0; j < count; j++) {
@@ -108,8 +109,7 @@ static sgbl_status choose_predictors(gibbs_sampler *sampler, size_t count, sgbl_
     return SGBL_OK;
 }
 
-static sgbl_status draw_coefficients(gibbs_sampler *sampler, sgbl_rng *rng,
-                                     const atomic_bool *stop) {
+static sgbl_status draw_coefficients(gibbs_sampler *sampler, sgbl_rng *rng, const sgbl_stop *stop) {
     size_t optional =
         sgbl_has_spikes(sampler->base.target.model) ? sampler->glm->blocks[0].rows : 0;
     double noise_sd = sgbl_glm_noise_sd(sampler->glm, sampler->next);
@@ -130,7 +130,7 @@ static sgbl_status draw_coefficients(gibbs_sampler *sampler, sgbl_rng *rng,
     return status;
 }
 
-static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const atomic_bool *stop) {
+static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     gibbs_sampler *sampler = (gibbs_sampler *)base;
     memcpy(sampler->next, base->position, base->dimension * sizeof(double));
     sgbl_status status = sampler->has_sums ? SGBL_OK : sum_rows(sampler, stop);

@@ -2,6 +2,7 @@
 #include "mcmc/sampler.h"
 #include "models/glm_internal.h"
 #include "models/spike_slab/active_set.h"
+#include "prob/derived_internal.h"
 #include "sgbl/derived.h"
 
 /* The coefficients are `beta` and the intercept. The log of the noise's sd may follow them. */
@@ -28,8 +29,8 @@ static inline sgbl_batch sgbl_gibbs_rows(const gibbs_sampler *sampler) {
 
 /* An element of the precision of the model's Gaussian factor, which is 0 if there is none. */
 static inline double sgbl_gibbs_coupling(const gibbs_sampler *sampler, size_t row, size_t col) {
-    const sgbl_gaussian *gaussian = &sampler->parts.gaussian;
-    if (gaussian->precision && gaussian->is_dense)
+    const sgbl_gaussian_term *gaussian = &sampler->parts.gaussian;
+    if (gaussian->precision && gaussian->is_full)
         return gaussian->precision[row * sampler->base.dimension + col];
     return gaussian->precision && row == col ? gaussian->precision[row] : 0;
 }

@@ -2,18 +2,16 @@
  * narrow L, that root is L (L'L)^(-3/2) L', and only a small matrix needs to be decomposed. */
 #include "optim/sharp/matrix.h"
 
+#include "core/sizes.h"
 #include "optim/sharp/inverse_root.h"
 #include "optim/sharp/low_rank.h"
 
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
 size_t sgbl_sharp_of_tall_workspace(size_t rows, size_t cols) {
     size_t rank = sgbl_most_factor_columns(cols);
-    size_t after_gram = larger(sgbl_inverse_root_workspace(cols), (rows + cols) * rank);
-    after_gram = larger(after_gram, sgbl_low_rank_workspace(rows, cols));
-    return cols * rank + larger(sgbl_tall_gram_workspace(rows, cols), cols * cols + after_gram);
+    size_t after_gram = sgbl_larger(sgbl_inverse_root_workspace(cols), (rows + cols) * rank);
+    after_gram = sgbl_larger(after_gram, sgbl_low_rank_workspace(rows, cols));
+    return cols * rank +
+           sgbl_larger(sgbl_tall_gram_workspace(rows, cols), cols * cols + after_gram);
 }
 
 /* The last product, with the sum of the singular values. */

@@ -1,6 +1,6 @@
 #pragma once
+#include "optim/sharp/sharp.h"
 #include "optim/sharp/tall.h"
-#include "sgbl/sharp.h"
 
 size_t sgbl_sharp_of_tall_workspace(size_t rows, size_t cols);
 

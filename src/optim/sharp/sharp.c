@@ -1,10 +1,11 @@
-#include "sgbl/sharp.h"
+#include "optim/sharp/sharp.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-#include "optim/finite.h"
+#include "linalg/array_internal.h"
+#include "linalg/finite.h"
 #include "optim/sharp/matrix.h"
 
 /* LAPACK counts its workspace, which grows as the square of this, in an int. */
@@ -71,7 +72,7 @@ sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *opt
         return sgbl_fail(SGBL_ETOOBIG, "a %s is too large: its shorter side may be at most %d",
                          sgbl_array_shape(gradient).text, MAX_SHORT_SIDE);
     double energy = energy_of(tall.data, count);
-    if (!isfinite(energy) && sgbl_optim_check_finite(gradient) != SGBL_OK)
+    if (!isfinite(energy) && sgbl_array_check_finite(gradient) != SGBL_OK)
         return sgbl_fail(SGBL_EINVAL, "the gradient %s", sgbl_last_error());
 
     if (!options->accumulate)

@@ -39,7 +39,7 @@ typedef struct {
     sgbl_tall tall;
     size_t panels;
     double *sums;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
 } gram_job;
 
 static sgbl_status gram_of_panel(void *context, size_t index, size_t slot) {
@@ -57,7 +57,7 @@ size_t sgbl_tall_gram_workspace(size_t rows, size_t cols) {
     return count_panels(rows, cols, cols) * cols * cols;
 }
 
-sgbl_status sgbl_tall_gram(sgbl_tall tall, double *workspace, const atomic_bool *stop) {
+sgbl_status sgbl_tall_gram(sgbl_tall tall, double *workspace, const sgbl_stop *stop) {
     size_t cols = tall.cols;
     gram_job job = {tall, count_panels(tall.rows, cols, cols), workspace, stop};
     sgbl_status status = sgbl_parallel_for(job.panels, gram_of_panel, &job);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/sizes.h"
 #include "prob/kernels/vectorize.h"
 
 typedef float lanes __attribute__((vector_size(LDA_LANES * sizeof(float)), may_alias));
@@ -118,7 +119,7 @@ SGBL_PROB_INLINE void transpose(lanes *rows) {
 SGBL_VECTORIZED
 void lda_gather(const float *table, size_t width, const uint32_t *rows, size_t count,
                 float *block) {
-    for (size_t first = 0; first < lda_round_up(count, LDA_GROUP); first += LDA_LANES) {
+    for (size_t first = 0; first < sgbl_round_up(count, LDA_GROUP); first += LDA_LANES) {
         const float *sources[LDA_LANES];
         for (size_t i = 0; i < LDA_LANES; i++)
             sources[i] = table + rows[first + i < count ? first + i : count - 1] * width;
@@ -138,7 +139,7 @@ SGBL_VECTORIZED
 void lda_assign(const lda_words *words, const uint32_t *topics, const float *factors, size_t active,
                 float *totals) {
     lanes *sums = (lanes *)words->scratch;
-    size_t padded = lda_round_up(active, LDA_LANES);
+    size_t padded = sgbl_round_up(active, LDA_LANES);
     memset(sums, 0, padded * sizeof *sums);
     /* Both passes over a group run while it is in the first-level cache. */
     for (size_t group = 0; group < words->groups; group++) {

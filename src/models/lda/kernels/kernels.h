@@ -10,10 +10,6 @@ enum { LDA_LANES = 8, LDA_GROUP = 32 /* words that are handled together */ };
  * never subnormal, and no word has probability 0 under every topic. */
 #define LDA_FLOOR 1e-18F
 
-static inline size_t lda_round_up(size_t count, size_t multiple) {
-    return (count + multiple - 1) / multiple * multiple;
-}
-
 /* Writes exp(digamma(x)) as factor * exp(exponent), which holds it for the smallest x too. */
 void lda_split_exp_digamma(const float *x, size_t width, float *factor, float *exponent);
 

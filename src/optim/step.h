@@ -3,8 +3,6 @@
 #pragma once
 #include "sgbl/array.h"
 
-SGBL_BEGIN_DECLS
-
 enum { SGBL_OPTIM_MAX_ACCUMULATORS = 2 };
 
 /* One named array and what belongs to it. */
@@ -20,7 +18,7 @@ typedef struct {
 
 /* Each rule reads only its own. */
 typedef struct {
-    double momentum, decay, beta1, beta2, epsilon;
+    double momentum, memory, beta1, beta2, epsilon;
     uint64_t step; /* 1 for the first */
 } sgbl_optim_settings;
 
@@ -39,5 +37,3 @@ size_t sgbl_optim_workspace(const sgbl_optim_rule *rule, const sgbl_array *param
  * half a step could not be resumed. */
 sgbl_status sgbl_optim_step(const sgbl_optim_rule *rule, const sgbl_optim_settings *settings,
                             const sgbl_optim_block *blocks, size_t count, double *workspace);
-
-SGBL_END_DECLS

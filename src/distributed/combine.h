@@ -9,8 +9,6 @@
 #include "sgbl/rng.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 typedef struct {
     const sgbl_array *draws;
     size_t count;
@@ -48,5 +46,3 @@ sgbl_status sgbl_close_pairs(const sgbl_array two_shards[2], double acceptance, 
 
 /* out[j * shards + k] is the mean of exp(-|x - y|^2 / 2) over the draws x of shard j and y of k. */
 sgbl_status sgbl_mean_kernels(sgbl_shard_draws shards, const sgbl_stop *stop, double *out);
-
-SGBL_END_DECLS

@@ -1,4 +1,4 @@
-#include "mcmc/target.h"
+#include "prob/target.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,8 +8,6 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 typedef struct {
     const sgbl_array *a, *b; /* any storage; a vector counts as one column */
     bool transpose_a, transpose_b;
@@ -29,5 +27,3 @@ void sgbl_add_scaled_row(const sgbl_array *array, size_t row, double scale, doub
 
 /* `count` is at most SGBL_MAX_DIMENSION. */
 double sgbl_inner_product(const double *a, const double *b, size_t count);
-
-SGBL_END_DECLS

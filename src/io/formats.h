@@ -1,12 +1,10 @@
 /* Arrays in files. A reader asks a maker for its arrays once it knows their shapes, so the values
  * go straight to their owner. After a failure, the arrays that were made hold nothing of use. */
 #pragma once
+#include "io/stream.h"
 #include "sgbl/array.h"
 #include "sgbl/rng.h"
 #include "sgbl/stop.h"
-#include "sgbl/stream.h"
-
-SGBL_BEGIN_DECLS
 
 /* `make` gives contiguous zeros with the storage and size of `shape`, with room for `nonzeros` if
  * sparse. It keeps them alive. */
@@ -30,7 +28,7 @@ sgbl_status sgbl_npy_write(sgbl_output *output, const sgbl_array *array);
 enum { SGBL_NPZ_MAX_ENTRIES = 100000 };
 typedef struct sgbl_npz sgbl_npz;
 
-/* The entries may unpack to `max_bytes`, or if that is 0 to what sgbl/stream.h allows. The caller
+/* The entries may unpack to `max_bytes`, or if that is 0 to what io/stream.h allows. The caller
  * owns *out, which is NULL on failure. */
 sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const sgbl_stop *stop,
                           sgbl_npz **out);
@@ -88,5 +86,3 @@ sgbl_status sgbl_ldac_read(sgbl_input *input, size_t cols, sgbl_maker *maker);
 sgbl_status sgbl_ldac_write(sgbl_output *output, const sgbl_array *counts);
 sgbl_status sgbl_uci_read(sgbl_input *input, sgbl_maker *maker);
 sgbl_status sgbl_uci_write(sgbl_output *output, const sgbl_array *counts);
-
-SGBL_END_DECLS

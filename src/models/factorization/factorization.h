@@ -12,8 +12,6 @@
 #include "sgbl/status.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 enum { SGBL_USERS, SGBL_ITEMS, SGBL_SIDES };
 enum { SGBL_MAX_RANK = 1000 };
 
@@ -72,5 +70,3 @@ void sgbl_factorizer_read(sgbl_factorizer *chain, const sgbl_factor_draw *draw);
  * which alone makes a variance other than 0. Indices are not checked. */
 void sgbl_factor_predict(const sgbl_factor_draw *draw, size_t rank, const sgbl_rating *pairs,
                          size_t count, double *means, double *variances);
-
-SGBL_END_DECLS

@@ -6,8 +6,6 @@
 #include "sgbl/rng.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 enum {
     SGBL_LDA_MAX_TOPICS = 100000,
     SGBL_LDA_MAX_COUNT = 1000000000, /* of a word in a document */
@@ -87,5 +85,3 @@ typedef struct {
  * has a gamma prior, and a topic is a column over its sum. */
 sgbl_status sgbl_lda_sgrld_step(const sgbl_lda *lda, const sgbl_array *documents,
                                 const sgbl_lda_langevin *step, const sgbl_stop *stop);
-
-SGBL_END_DECLS

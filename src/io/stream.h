@@ -6,8 +6,6 @@
 #include "sgbl/status.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 /* A file may stand for SGBL_MAX_EXPANSION times its size, or SGBL_FREE_EXPANSION bytes if that is
  * more. This keeps a small file from filling the memory. */
 enum { SGBL_MAX_EXPANSION = 200, SGBL_FREE_EXPANSION = 64 << 20, SGBL_MAX_LINE = 256 << 20 };
@@ -40,5 +38,3 @@ sgbl_status sgbl_output_status(sgbl_output *output);
 /* Syncs the file and gives it its name. Without this, what stood at the path stays as it was. */
 sgbl_status sgbl_output_commit(sgbl_output *output);
 void sgbl_output_close(sgbl_output *output); /* accepts NULL */
-
-SGBL_END_DECLS

@@ -4,14 +4,6 @@
 #pragma once
 #include "sgbl/array.h"
 
-SGBL_BEGIN_DECLS
-
-/* A contiguous matrix of zeros that the caller releases. `nonzeros` is the room of a sparse one.
- * On failure *out holds no memory, and may still be released. */
-sgbl_status sgbl_array_allocate(sgbl_storage storage, size_t rows, size_t cols, size_t nonzeros,
-                                sgbl_array *out);
-void sgbl_array_release(sgbl_array *array);
-
 /* The entries that a sparse copy would store, which include any zeros that a sparse matrix does. */
 size_t sgbl_array_nonzeros(const sgbl_array *array);
 
@@ -31,7 +23,7 @@ void sgbl_array_paste_row(const sgbl_array *from, size_t from_row, const sgbl_ar
 
 /* `out` has the storage of `from`. */
 void sgbl_array_transpose(const sgbl_array *from, const sgbl_array *out);
-void sgbl_array_take_rows(const sgbl_array *from, const size_t *rows, const sgbl_array *out);
+void sgbl_array_gather_rows(const sgbl_array *from, const size_t *rows, const sgbl_array *out);
 
 /* Joins arrays one below the other, or side by side. `out` may have any storage. */
 void sgbl_array_stack_rows(const sgbl_array *parts, size_t count, const sgbl_array *out);
@@ -44,5 +36,3 @@ typedef struct {
     const double *values;
 } sgbl_entries;
 sgbl_status sgbl_array_from_entries(const sgbl_entries *entries, const sgbl_array *out);
-
-SGBL_END_DECLS

@@ -3,8 +3,6 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 enum { SGBL_MAX_OPERANDS = 3 };
 
 typedef struct {
@@ -44,5 +42,3 @@ sgbl_status sgbl_map(const sgbl_operation *operation, const sgbl_operand *operan
 /* Computes only the entries that the sparse `out` already stores. Shapes are not checked. */
 void sgbl_map_stored(const sgbl_operation *operation, const sgbl_operand *operands,
                      const sgbl_array *out);
-
-SGBL_END_DECLS

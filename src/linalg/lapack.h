@@ -7,8 +7,6 @@
 #pragma once
 #include "sgbl/array.h"
 
-SGBL_BEGIN_DECLS
-
 /* x has the shape of b. Refuses a matrix that is singular to working precision. */
 sgbl_status sgbl_solve(const sgbl_array *a, const sgbl_array *b, double *x);
 sgbl_status sgbl_inverse(const sgbl_array *a, double *inverse);
@@ -34,5 +32,3 @@ sgbl_status sgbl_qr(const sgbl_array *a, double *q, double *r);
 
 /* u is m x k, the k values descend, and vt is k x n. Pass NULL for both u and vt to skip them. */
 sgbl_status sgbl_svd(const sgbl_array *a, double *u, double *values, double *vt);
-
-SGBL_END_DECLS

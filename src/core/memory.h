@@ -5,13 +5,9 @@
 
 #include "sgbl/status.h"
 
-SGBL_BEGIN_DECLS
-
 /* ENOMEM, naming both sizes, if count * size bytes exceed the machine's memory. */
 sgbl_status sgbl_check_memory(size_t count, size_t size);
 
 /* count * size bytes, not cleared, aligned to a cache line; release them with free. NULL, with the
  * cause recorded, on failure. */
 void *sgbl_allocate(size_t count, size_t size);
-
-SGBL_END_DECLS

@@ -8,8 +8,6 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 typedef struct {
     size_t components, dimension; /* at least 1 each */
     bool is_diagonal;
@@ -42,5 +40,3 @@ sgbl_status sgbl_mixture_divergence(const sgbl_mixture *mixture, double *diverge
 sgbl_status sgbl_mixture_predict(const sgbl_mixture *mixture, const sgbl_array *data,
                                  double *log_densities, double *probabilities,
                                  const sgbl_stop *stop);
-
-SGBL_END_DECLS

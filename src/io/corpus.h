@@ -1,9 +1,7 @@
 /* Documents as word counts: from plain text, and from files that are too large to load. */
 #pragma once
-#include "sgbl/io.h"
+#include "io/formats.h"
 #include "sgbl/stop.h"
-
-SGBL_BEGIN_DECLS
 
 /* Words and their numbers, from 0 in the order of adding. In UTF-8 text, a word is a run of
  * letters, digits and combining marks, in lower case. Longer runs than this are passed over. */
@@ -56,5 +54,3 @@ sgbl_corpus_facts sgbl_corpus_describe(const sgbl_corpus *corpus);
  * are no longer what they were. */
 sgbl_status sgbl_corpus_read(sgbl_corpus *corpus, const size_t *blocks, size_t count,
                              sgbl_maker *maker);
-
-SGBL_END_DECLS

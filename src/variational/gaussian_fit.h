@@ -8,8 +8,6 @@
 #include "sgbl/model.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 /* The rows of `memory`, each of `dimension` values, all zero before the first step. */
 enum { SGBL_GAUSSIAN_FIT_MEMORY_ROWS = 10 };
 
@@ -40,5 +38,3 @@ sgbl_status sgbl_gaussian_fit_run(const sgbl_gaussian_fit *fit, uint64_t first, 
  * `mean`, `scale` and `key`. */
 sgbl_status sgbl_gaussian_fit_log_ratios(const sgbl_gaussian_fit *fit, size_t count, double *ratios,
                                          const sgbl_stop *stop);
-
-SGBL_END_DECLS

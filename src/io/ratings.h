@@ -1,9 +1,7 @@
 /* Lists of ratings and of titles, a row at a time. Cells are parted as in a CSV file or by white
  * space; or, with no quoting, by "::" or "|" as in the older MovieLens sets. */
 #pragma once
-#include "sgbl/csv.h"
-
-SGBL_BEGIN_DECLS
+#include "io/csv/csv.h"
 
 typedef enum {
     SGBL_RATING_LIST, /* the fields are user, item and rating */
@@ -43,5 +41,3 @@ const char *sgbl_list_note(const sgbl_list *list);
 
 /* An empty id, a rating that is not a finite number and a row of another width are EFORMAT. */
 sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row);
-
-SGBL_END_DECLS

@@ -11,12 +11,10 @@
 #pragma once
 #include <stdint.h>
 
+#include "optim/step.h"
 #include "sgbl/batches.h"
 #include "sgbl/mcmc.h"
-#include "sgbl/optim.h"
 #include "sgbl/stop.h"
-
-SGBL_BEGIN_DECLS
 
 /* exp(shift . x - x' precision x / 2). The precision is a diagonal, or all rows of a matrix. */
 typedef struct {
@@ -105,5 +103,3 @@ typedef struct {
 
 /* ENUMERIC if a gradient or a step is not finite. */
 sgbl_status sgbl_descent_run(sgbl_descent *worker, size_t steps, const sgbl_stop *stop);
-
-SGBL_END_DECLS

@@ -1,8 +1,6 @@
 /* Tables in text: CSV, TSV, and columns parted by white space. */
 #pragma once
-#include "sgbl/io.h"
-
-SGBL_BEGIN_DECLS
+#include "io/formats.h"
 
 enum { SGBL_CSV_MAX_COLUMNS = 1 << 21 };
 
@@ -53,5 +51,3 @@ sgbl_texts sgbl_csv_notes(const sgbl_csv *csv);
 /* Text that a spreadsheet would run as a formula gets an apostrophe, which reading removes. */
 sgbl_status sgbl_csv_write(sgbl_output *output, const sgbl_array *array,
                            const sgbl_csv_labels *labels, char delimiter);
-
-SGBL_END_DECLS

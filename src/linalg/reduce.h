@@ -3,8 +3,6 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 typedef enum {
     SGBL_OVER_ALL,    /* every element, row by row */
     SGBL_OVER_ROWS,   /* down each column */
@@ -60,5 +58,3 @@ sgbl_status sgbl_transform_in_place(sgbl_transform transform, sgbl_over over, bo
 sgbl_status sgbl_covariance(const sgbl_array *array, double ddof, double *out,
                             const sgbl_stop *stop);
 sgbl_status sgbl_correlation(const sgbl_array *array, double *out, const sgbl_stop *stop);
-
-SGBL_END_DECLS

@@ -2,10 +2,6 @@
 #pragma once
 #include <stddef.h>
 
-#include "sgbl/linkage.h"
-
-SGBL_BEGIN_DECLS
-
 /* natural = (1 - rate) natural + rate (prior + scale statistics), for `count` values in place: a
  * step of size `rate` along the natural gradient of the ELBO. `scale` is the size of the data over
  * that of the batch, and with both at 1 this is the step of batch VB.
@@ -14,5 +10,3 @@ SGBL_BEGIN_DECLS
  * the natural ones by a constant, such as a Dirichlet's concentration, take the same step. */
 void sgbl_natural_step(double *natural, const double *statistics, size_t count, double prior,
                        double scale, double rate);
-
-SGBL_END_DECLS

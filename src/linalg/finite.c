@@ -1,4 +1,4 @@
-#include "optim/finite.h"
+#include "linalg/finite.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -32,7 +32,7 @@ static bool has_finite_sums(sgbl_array array) {
     return true;
 }
 
-sgbl_status sgbl_optim_check_finite(const sgbl_array *array) {
+sgbl_status sgbl_array_check_finite(const sgbl_array *array) {
     if (has_finite_sums(*array))
         return SGBL_OK;
     for (size_t row = 0; row < array->rows; row++) {

@@ -4,8 +4,6 @@
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
 
-SGBL_BEGIN_DECLS
-
 typedef struct {
     double cut;            /* singular values up to this share of the largest count as zero */
     double scale;          /* multiplies the result */
@@ -23,5 +21,3 @@ size_t sgbl_sharp_workspace(const sgbl_array *shape);
  * gradient is finite. A result beyond the range of doubles is left for the caller to notice. */
 sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *options,
                        double *workspace, double *out);
-
-SGBL_END_DECLS

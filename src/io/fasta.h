@@ -1,10 +1,7 @@
 /* Alignments of biological sequences. */
 #pragma once
-#include "sgbl/array.h"
-#include "sgbl/stop.h"
-#include "sgbl/stream.h"
 
-SGBL_BEGIN_DECLS
+#include "io/stream.h"
 
 typedef struct {
     size_t count, length;
@@ -16,10 +13,3 @@ typedef struct {
  * not columns. The caller owns *out, which is NULL on failure. */
 sgbl_status sgbl_fasta_read(sgbl_input *input, bool drop_insertions, sgbl_alignment **out);
 void sgbl_alignment_free(sgbl_alignment *alignment); /* accepts NULL */
-
-/* weights[i] is 1 over the number of rows, i included, that agree with row i in at least the share
- * `identity` of the columns. Codes are whole numbers from 0 to 255, in any storage. */
-sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const sgbl_stop *stop,
-                                  double *weights);
-
-SGBL_END_DECLS
