@@ -65,6 +65,19 @@ describe("the manual", function()
     end)
   end
 
+  it("runs the sgbl column of the tables in docs/coming_from.md", function()
+    local text, in_table, cells = program.read_file("docs/coming_from.md"), false, {}
+    for line in text:gmatch("[^\n]*") do
+      in_table = line:find("| sgbl |$") or in_table and line:find("^|")
+      for code in (in_table and line:match("([^|]*)|$") or ""):gmatch("`(.-)`") do
+        table.insert(cells, load("return " .. code) and "do local _ = " .. code .. " end" or code)
+      end
+    end
+    assert.is_true(#cells > 50)
+    local block = ("\n```lua\n%s\n```"):format(table.concat(cells, "\n"))
+    assert.same({}, problems_of("docs/coming_from.md", text .. block))
+  end)
+
   -- Their blocks are the help's examples, which documentation_spec.lua runs.
   it("has no broken link in the reference", function()
     for _, page in ipairs(files_in("docs/reference")) do
