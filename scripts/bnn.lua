@@ -1,80 +1,74 @@
 -- A Bayesian neural net on a table or on images. Adam finds a mode, and preconditioned SGLD samples
 -- the posterior from there. Both are scored on rows that were held out.
 local Report = require("lib.report")
+local columns = require("lib.columns")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
+local model_file = require("lib.model_file")
 local net_data = require("lib.net_data")
 
 local MOST_CLASSES_SHOWN = 12
 
----@param flag string
----@return fun(text: string): number?, string?
-local function positive(flag)
-  return function(text)
-    local value = tonumber(text)
-    if value and value > 0 and value < math.huge then
-      return value
-    end
-    return nil, ("%s takes a positive number, not '%s'"):format(flag, text)
-  end
-end
+---@type FlagValue
+local SHARE_OR_FILE = {
+  placeholder = "{SHARE|FILE}",
+  expected = flags.SHARE.expected .. ", or a file",
+  read = function(text)
+    return (tonumber(text) and flags.SHARE or flags.FILE).read(text)
+  end,
+}
 
----@return table
-local function parse_flags()
-  local parser = require("argparse")(
-    "sgbl scripts/bnn.lua",
-    "Trains a neural net by Adam, samples it by preconditioned SGLD, and reports the accuracy, "
-      .. "log loss and calibration of both."
-  ):help_max_width(80)
-  parser
-    :argument(
-      "file",
-      "A table such as a CSV, a LIBSVM file, an NPZ with X and y, CIFAR-10's .bin, or a folder "
-        .. "of MNIST's four IDX files. (default: generated spirals)"
-    )
-    :args("?")
-  parser:option(
+local options = inputs.parse("bnn", "Trains a neural net by Adam, then samples it by SGLD.", {
+  inputs.file_flag(
+    "A table such as a CSV file, a LIBSVM file, an NPZ with X and y, CIFAR-10's .bin, or a folder "
+      .. "of MNIST's four IDX files."
+  ),
+  columns.FLAGS.target,
+  columns.FLAGS.columns,
+  columns.FLAGS.drop,
+  {
     "--test",
-    "Share of the rows held out to score, or a file of other rows. (default: MNIST's own, else 0.2)"
-  )
-  parser:option("--format", "Such as csv or libsvm. (default: by the extension)")
-  parser:option("--target", "The name or number of the column to predict. (default: the last)")
-  inputs.add_drop(parser)
-  parser:flag("--regression", "The target is a number, not a class.")
-  parser
-    :option("--hidden", "Units of each dense layer, separated by commas.", "100")
-    :convert(flags.list_of(flags.integer_from("--hidden", 1), true))
-  parser
-    :option("--filters", "For images: of each 5 x 5 convolution, which pooling follows.")
-    :convert(flags.list_of(flags.integer_from("--filters", 1), true))
-  parser:option("--activation", "Of the hidden layers.", "relu"):choices({ "relu", "tanh" })
-  parser
-    :option("--iterations", "Steps of each method. (default: 20 epochs, and at least 2000)")
-    :convert(flags.integer_from("--iterations", 1))
-  parser:option("--prior-sd", "Of each weight.", "1"):convert(positive("--prior-sd"))
-  parser:option("--step-size", "Of SGLD.", "0.001"):convert(positive("--step-size"))
-  parser
-    :option("--temperature", "Of SGLD; 1 is the posterior.", "1")
-    :convert(positive("--temperature"))
-  return inputs.parse(parser, "bnn")
-end
+    SHARE_OR_FILE,
+    "The share of the rows to hold out, or a file of other rows.",
+    otherwise = "0.2, or a folder's test images",
+  },
+  { "--regression", false, "The target is a number, not a class." },
+  { "--hidden", flags.LAYERS, "Units of each dense layer.", default = { 100 } },
+  { "--filters", flags.LAYERS, "For images: filters of each 5 x 5 convolution, with pooling." },
+  {
+    "--activation",
+    flags.one_of("relu", "tanh"),
+    "The activation of the hidden layers.",
+    default = "relu",
+  },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Steps of each method.",
+    otherwise = "20 epochs, and at least 2000",
+  },
+  { "--prior-sd", flags.POSITIVE, "The prior sd of each weight.", default = 1 },
+  { "--step-size", flags.POSITIVE, "The step size of SGLD.", default = 0.001 },
+  { "--temperature", flags.POSITIVE, "The temperature of SGLD; 1 is the posterior.", default = 1 },
+  columns.FLAGS.format,
+})
+local report <close> = Report.new(options, {}, 2)
 
----@param options table
 ---@param data NetData
 ---@return sgbl.Net
-local function make_net(options, data)
+local function make_net(data)
   local settings = {
     X = data.train.X,
     y = data.train.y,
     output = options.regression and "gaussian" or "softmax",
-    classes = data.labels and #data.labels,
+    classes = data.coding.labels and #data.coding.labels,
     activation = options.activation,
     prior_sd = options.prior_sd,
   }
   if not options.filters then
     settings.hidden = options.hidden
     return sgbl.models.mlp(settings)
-  elseif not data.shape then
+  elseif not data.coding.shape then
     inputs.refuse("--filters needs images: a file of CIFAR-10, or a folder like MNIST's")
   end
   local layers = {}
@@ -85,40 +79,86 @@ local function make_net(options, data)
   for _, units in ipairs(options.hidden) do
     table.insert(layers, { "dense", units = units })
   end
-  settings.shape, settings.layers = data.shape, layers
+  settings.shape, settings.layers = data.coding.shape, layers
   return sgbl.models.convnet(settings)
 end
 
-local options = parse_flags()
-local data = net_data.read(options)
-local net, test = make_net(options, data), data.test
-print(("%s: %d rows to train on, %d to score"):format(data.title, net.rows, test.X.rows))
-if data.target then
-  local labels = data.labels or {}
-  local shown = table.concat(labels, ", ", 1, math.min(#labels, MOST_CLASSES_SHOWN))
-  local classes = (", with %d classes: %s"):format(#labels, shown)
-  local more = #labels > MOST_CLASSES_SHOWN and ", ..." or ""
-  print(inputs.printable("Target: " .. data.target .. (data.labels and classes .. more or "")))
+---@param coding NetCoding
+---@return string[]
+local function score_names(coding)
+  local names = coding.labels and { "method", "accuracy" } or { "method", "rmse", "coverage" }
+  return table.move({ "log_loss", "log_loss_stderr", "calibration_error" }, 1, 3, #names + 1, names)
 end
 
-local columns = options.regression and { "method", "rmse", "coverage" } or { "method", "accuracy" }
-table.move({ "log_loss", "log_loss_stderr", "calibration_error" }, 1, 3, #columns + 1, columns)
-local report <close> = Report.new(options, columns, 2)
+---A score in the target's own units.
+---@param method string
+---@param score sgbl.NetScore
+---@param coding NetCoding
+---@return table
+local function row_of(method, score, coding)
+  local row = {}
+  for _, name in ipairs(score_names(coding)) do
+    row[name] = name == "method" and method or score[name]
+  end
+  if not coding.labels then
+    row.rmse, row.log_loss = row.rmse * coding.y_scale, row.log_loss + math.log(coding.y_scale)
+  end
+  return row
+end
+
+---@param net sgbl.FittedNet
+---@param coding NetCoding
+---@param X sgbl.Array
+---@param is_held_out? sgbl.Array
+local function save_predictions(net, coding, X, is_held_out)
+  local mean, _, sd = net:predict(X)
+  local parts = { { "row", sgbl.range(X.rows) }, is_held_out and { "held_out", is_held_out } }
+  if coding.labels then
+    local texts, names, best = {}, {}, mean:argmax({ over = "columns" })
+    for class, label in ipairs(coding.labels) do
+      texts[class], names[class] = tostring(label), "probability_" .. label
+    end
+    local is_text = type(coding.labels[1]) == "string"
+    local classes = is_text and best or sgbl.vector(coding.labels):take(best)
+    table.insert(parts, { "class", classes, levels = is_text and texts or nil })
+    table.insert(parts, { names, mean })
+  else
+    table.insert(parts, { "mean", mean:flatten() * coding.y_scale + coding.y_center })
+    table.insert(parts, { "sd", assert(sd):flatten() * coding.y_scale })
+  end
+  report:save_rows(parts)
+end
+
+if options.load then
+  local stored = model_file.load(options, { model = "sgbl.FittedNet", coding = "table" })
+  local rows = net_data.read_like(inputs.file_to_apply(options), options, stored)
+  local known = rows.y and inputs.rows_to_score(rows.y)
+  if known then
+    local score = stored.model:score(rows.X:take(known), rows.y:take(known))
+    Report.print({ row_of("SGLD", score, stored.coding) }, score_names(stored.coding), "%.4f")
+  end
+  save_predictions(stored.model, stored.coding, rows.X)
+  return
+end
+
+local data = net_data.read(options)
+local net, test, coding = make_net(data), data.test, data.coding
+print(("%s: %d rows to train on, %d to score"):format(data.title, net.rows, test.X.rows))
+if data.layout then
+  local labels = coding.labels or {}
+  local shown = table.concat(labels, ", ", 1, math.min(#labels, MOST_CLASSES_SHOWN))
+  local more = #labels > MOST_CLASSES_SHOWN and ", ..." or ""
+  local classes = coding.labels and (", with %d classes: %s%s"):format(#labels, shown, more)
+  print(inputs.printable("Target: " .. data.layout.target.name .. (classes or "")))
+end
+
+report.columns = score_names(coding)
 local curves = { { x = { 0, 1 }, y = { 0, 1 }, label = "perfect" } }
 
 ---@param method string
 ---@param score sgbl.NetScore
 local function record(method, score)
-  local row = { method = method }
-  for i = 2, #columns do
-    row[columns[i]] = score[columns[i]]
-  end
-  if options.regression then
-    -- Back to the target's own units.
-    row.rmse, row.log_loss =
-      row.rmse * data.coding.y_scale, row.log_loss + math.log(data.coding.y_scale)
-  end
-  report:add({ rows = { row } })
+  report:add({ rows = { row_of(method, score, coding) } })
   local curve = score.calibration
   table.insert(curves, { x = curve.expected, y = curve.observed, label = method })
 end
@@ -138,15 +178,14 @@ local posterior = net:sample({
   iterations = options.iterations,
   step_size = options.step_size,
   temperature = options.temperature,
-  test = test,
   seed = options.seed,
   checkpoint = inputs.checkpoint(options, "sgld"),
 })
-record(name, posterior.predictions:score())
+record(name, posterior:score(test.X, test.y))
 
 report:print_last_rows("%.4f")
-sgbl.save(report.stem .. ".npz", { net = posterior, coding = data.coding, labels = data.labels })
-print("Net: " .. report.stem .. ".npz")
+model_file.save(options, { model = posterior, layout = data.layout, coding = coding })
+save_predictions(posterior, coding, data.X, data.is_held_out)
 report:plot({
   {
     "lines",

@@ -1,16 +1,19 @@
 -- Figure 1 of the SSD paper: learning curves on data drawn from known RBMs with 100 visible units.
 local Curve = require("lib.curve")
-local flags = require("lib.flags")
+local log = require("sgbl.log")
 local paper = require("lib.paper")
 local report = require("lib.report")
 
 local VISIBLE, ROWS, LOW_RANK = 100, 5000, 5
 
-local options = flags.parse("fig1", "Trains RBMs on three synthetic data sets.", {
-  default = { hidden = { 25 }, iterations = 3000 },
-  paper = { hidden = { 25 }, iterations = 30000 },
-  help = { data = "Has no effect: the data are generated." },
+local options = paper.parse("fig1", "Trains RBMs on three synthetic data sets.", {
+  data = { help = "Ignored; it lets one command line serve every figure.", otherwise = "none" },
+  hidden = { default = { 25 } },
+  iterations = { default = 3000, paper = 30000 },
 })
+if options.data then
+  log.info("--data is ignored: the data of Figure 1 are generated")
+end
 
 local SETTINGS = {
   { name = "full-rank", title = "full rank" },

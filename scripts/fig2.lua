@@ -1,13 +1,12 @@
 -- Figure 2 of "Stochastic Spectral Descent for Restricted Boltzmann Machines" (Carlson, Cevher and
 -- Carin, 2015): log-likelihood against updates on MNIST, for five optimizers from one start.
 local Curve = require("lib.curve")
-local flags = require("lib.flags")
 local paper = require("lib.paper")
 local report = require("lib.report")
 
-local options = flags.parse("fig2", "Trains RBMs on MNIST and draws their learning curves.", {
-  default = { hidden = { 25, 100 }, iterations = 1000 },
-  paper = { hidden = { 25, 100, 500 } },
+local options = paper.parse("fig2", "Trains RBMs on MNIST and draws their learning curves.", {
+  hidden = { default = { 25, 100 }, paper = { 25, 100, 500 } },
+  iterations = { otherwise = "1000; with --paper: 30000, or 50000 from 500 hidden units" },
 })
 local data = paper.dataset(options)
 
@@ -61,7 +60,7 @@ local panels = {}
 for _, hidden in ipairs(options.hidden) do
   local curves = {}
   for _, optimizer in ipairs(options.optimizers) do
-    local curve = Curve.new(hidden, optimizer, options.iterations or paper.iterations(hidden))
+    local curve = Curve.new(hidden, optimizer, paper.iterations(options, hidden))
     curves[#curves + 1] = curve
     results:add(curve)
     results:announce(curve:name())

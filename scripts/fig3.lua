@@ -1,13 +1,12 @@
 -- Figure 3 of the SSD paper: log-likelihood against the number of hidden units, after a fixed
 -- number of updates.
 local Curve = require("lib.curve")
-local flags = require("lib.flags")
 local paper = require("lib.paper")
 local report = require("lib.report")
 
-local options = flags.parse("fig3", "Trains RBMs of several sizes on MNIST.", {
-  default = { hidden = { 25, 50, 100 }, iterations = 1000 },
-  paper = { hidden = { 25, 50, 100, 200, 500 }, iterations = 10000 },
+local options = paper.parse("fig3", "Trains RBMs of several sizes on MNIST.", {
+  hidden = { default = { 25, 50, 100 }, paper = { 25, 50, 100, 200, 500 } },
+  iterations = { default = 1000, paper = 10000 },
 })
 table.sort(options.hidden)
 local data = paper.dataset(options)

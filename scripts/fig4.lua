@@ -1,13 +1,12 @@
 -- Figure 4 of the SSD paper: how much each hidden unit is used. A unit's entropy is that of a bit
 -- which is on as often as the unit is over the training data; a dead unit has none.
-local flags = require("lib.flags")
 local paper = require("lib.paper")
 local report = require("lib.report")
 
-local options = flags.parse("fig4", "Measures the entropy of each hidden unit on MNIST.", {
-  default = { hidden = { 100 }, iterations = 3000 },
-  paper = { hidden = { 500 }, iterations = 50000 },
-  optimizers = { "ssd", "sgd-0.1", "sgd-0.01" },
+local options = paper.parse("fig4", "Measures the entropy of each hidden unit on MNIST.", {
+  hidden = { default = { 100 }, paper = { 500 } },
+  iterations = { default = 3000, paper = 50000 },
+  optimizers = { default = { "ssd", "sgd-0.1", "sgd-0.01" } },
 })
 local data = paper.dataset(options)
 

@@ -1,96 +1,138 @@
 -- Fits a topic model by batch VB, SVI and Riemannian SGLD. Prints the topics, and plots held-out
 -- perplexity against the documents seen.
-local argparse = require("argparse")
+local Report = require("lib.report")
+local corpus_file = require("lib.corpus_file")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
-local open_corpus = require("lib.corpus_file")
-local report = require("lib.report")
+local model_file = require("lib.model_file")
 local themed_text = require("lib.themed_text")
 
 local LABELS = { vb = "batch VB", svi = "SVI", sgrld = "SGRLD" }
-local TEST_SHARE, MOST_TEST_DOCUMENTS = 0.1, 2000
+local USUAL_SHARE, MOST_TEST_DOCUMENTS = 0.1, 2000
 
 ---A streamed corpus holds out whole blocks, which would be too much of a smaller one.
 local FEWEST_STREAMED = 2 * require("sgbl.native.corpus").BLOCK
 
----@return table
-local function parse_flags()
-  local parser = argparse("sgbl scripts/lda.lua", "Finds the topics of a corpus in three ways.")
-  parser:help_max_width(80)
-  local function whole(flag, help, default)
-    parser:option(flag, help, default):argname("N"):convert(flags.integer_from(flag, 1))
-  end
-  parser
-    :argument(
-      "file",
-      "Text with one document a line, a table with a column of texts, or counts: LDA-C, UCI bag "
-        .. "of words, or a matrix of documents x words. (default: generated text)"
-    )
-    :args("?")
-  parser
-    :option("--format", "Of the file. (default: from its name; ldac for .dat; else documents)")
-    :choices({ "ldac", "uci", "documents" })
-  parser:option("--column", "Of a table's texts. (default: the one with the most text)")
-  parser:option("--vocabulary", "The words, one a line."):argname("FILE")
-  parser:option("--stop-words", "Words to leave out of a text, one a line."):argname("FILE")
-  whole("--min-documents", "Of a text, keep words in at least so many documents. (default: 2)")
-  parser
-    :option(
-      "--max-share",
-      "And in at most this share of them. (default: 0.1 for over 1,000 words, else 1)"
-    )
-    :convert(tonumber)
-  parser:flag("--stream", "Leave the corpus in its file, for one larger than memory.")
-  whole("--topics", "How many. (default: 20, or as many as were generated)")
-  whole("--epochs", "Passes over the documents.", "20")
-  parser
-    :option("--methods", "Separated by commas.", "vb,svi,sgrld")
-    :convert(flags.list_of(function(text)
-      local problem = ("--methods takes vb, svi and sgrld, not '%s'"):format(text)
-      return LABELS[text:lower()] and text:lower(), problem
-    end))
-  whole("--top", "Words to print of each topic.", "8")
-  return inputs.parse(parser, "lda")
-end
+local UP_TO_ONE = flags.number("SHARE", "a number above 0 and up to 1", function(value)
+  return value > 0 and value <= 1
+end)
+
+local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.", {
+  inputs.file_flag(
+    "Text with one document a line, a table with a column of texts, or counts: LDA-C, UCI bag of "
+      .. "words, or a matrix of documents x words."
+  ),
+  {
+    "--column",
+    flags.COLUMN,
+    "A table's column of texts, by name or number.",
+    otherwise = "the one with the most text",
+    with_load = true,
+  },
+  {
+    "--test",
+    flags.SHARE,
+    "The share of the documents to hold out.",
+    otherwise = "0.1, up to 2000 documents",
+  },
+  { "--vocabulary", flags.FILE, "The words, one a line.", with_load = true },
+  { "--stop-words", flags.FILE, "Words to leave out of a text, one a line." },
+  {
+    "--min-documents",
+    flags.COUNT,
+    "Keep a text's words that are in at least so many documents.",
+    otherwise = "2",
+  },
+  {
+    "--max-share",
+    UP_TO_ONE,
+    "Keep a text's words that are in at most this share of the documents.",
+    otherwise = "0.1 for over 1000 words, else 1",
+  },
+  { "--topics", flags.COUNT, "Topics to find.", otherwise = "20, or as many as were generated" },
+  {
+    "--methods",
+    flags.list_of(flags.one_of("vb", "svi", "sgrld")),
+    "The methods to compare. The best one's model is kept.",
+    default = { "vb", "svi", "sgrld" },
+  },
+  { "--epochs", flags.COUNT, "Passes over the documents.", default = 20 },
+  { "--count", flags.COUNT, "Words in each topic's list.", default = 8, with_load = true },
+  {
+    "--stream",
+    false,
+    "Leave the corpus in its file, for one larger than memory.",
+    with_load = true,
+  },
+  {
+    "--format",
+    flags.text("NAME"),
+    "The format of the file, such as ldac, uci, csv or documents.",
+    otherwise = "from its name; ldac for .dat; else documents",
+    with_load = true,
+  },
+})
+local columns = { "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
+local results <close> = Report.new(options, columns, #options.methods)
 
 ---@param corpus any a matrix or an sgbl.Corpus
----@param seed integer
 ---@return sgbl.Array|sgbl.Corpus train
 ---@return sgbl.Array test
-local function split(corpus, seed)
+---@return sgbl.Array? is_held_out unless the corpus stays in its file
+local function split(corpus)
   if corpus.rows < 2 then
     inputs.refuse("the file has one line, and each document needs a line of its own")
   end
-  local count = math.min(math.ceil(TEST_SHARE * corpus.rows), MOST_TEST_DOCUMENTS)
+  local share = options.test or math.min(USUAL_SHARE, MOST_TEST_DOCUMENTS / corpus.rows)
   if corpus.path and corpus.rows >= FEWEST_STREAMED then
-    return corpus:hold_out(count)
+    return corpus:hold_out(math.ceil(share * corpus.rows))
   end
   corpus = corpus.path and corpus:read(1) or corpus
-  local order = sgbl.rng(seed):permutation(corpus.rows)
-  return corpus:take(order:slice(count + 1)), corpus:take(order:slice(1, count))
+  local kept, held, is_held_out = inputs.split(corpus.rows, share, options.seed)
+  return corpus:take(kept), corpus:take(held), is_held_out
 end
 
-local options = parse_flags()
-local corpus, topics, first_id
+---@param lda sgbl.Lda
+---@param proportions sgbl.Array of some documents, which order the topics
+---@param first_id integer the file's own number for its first word
+local function print_topics(lda, proportions, first_id)
+  local shares, words = proportions:mean({ over = "rows" }), lda:top_words(options.count)
+  for _, topic in ipairs(shares:argsort({ descending = true })) do
+    for rank, word in ipairs(lda.vocabulary and {} or words[topic]) do
+      words[topic][rank] = word - 1 + first_id
+    end
+    local text = inputs.printable(table.concat(words[topic], " "))
+    print(("%4d %5.1f%%  %s"):format(topic, 100 * shares[topic], text))
+  end
+  print()
+end
+
+if options.load then
+  local stored = model_file.load(options, { model = "sgbl.Lda", source = "table" })
+  local corpus = corpus_file.open_like(options, stored.model, stored.source)
+  local proportions = stored.model:transform(corpus)
+  print_topics(stored.model, proportions, stored.source.first_id or 1)
+  results:save_rows({ { "row", sgbl.range(corpus.rows) }, { "topic", proportions } })
+  return
+end
+
+local corpus, topics, source = nil, nil, {}
 if options.file then
-  corpus, first_id = open_corpus(options)
+  corpus, source = corpus_file.open(options)
 else
   corpus, topics = themed_text(1000, 40, options.seed)
   print(("No file was given, so this runs on text generated from %d topics."):format(topics))
 end
 topics = options.topics or topics or 20
-local train, test = split(corpus, options.seed)
+local train, test, is_held_out = split(corpus)
 print(
   ("%d documents to learn from, %d held out, %d words."):format(train.rows, test.rows, train.cols)
 )
 
-local columns = { "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
-local results <close> = report.new(options, columns, #options.methods)
 local series, best = {}, { perplexity = math.huge }
 for _, method in ipairs(options.methods) do
   results:announce(LABELS[method])
   local lda = sgbl.models.lda({ topics = topics, words = train.cols, seed = options.seed })
-  local stem = ("%s/lda_%s"):format(options.out, method)
   local fit = lda:fit(train, {
     method = method,
     epochs = options.epochs,
@@ -99,7 +141,6 @@ for _, method in ipairs(options.methods) do
     seed = options.seed,
     checkpoint = inputs.checkpoint(options, method),
   })
-  sgbl.save(stem .. ".npz", lda)
 
   local curve, rows = { x = {}, y = {}, label = LABELS[method] }, {}
   for index, entry in ipairs(fit.history) do
@@ -117,18 +158,13 @@ for _, method in ipairs(options.methods) do
 end
 
 print(("\nTopics by %s, which predicts best:"):format(LABELS[best.method]))
-local shares = best.lda:transform(test):mean({ over = "rows" })
-local words = best.lda:top_words(options.top)
-for _, topic in ipairs(shares:argsort({ descending = true })) do
-  for rank, word in ipairs(best.lda.vocabulary and {} or words[topic]) do
-    words[topic][rank] = word - 1 + first_id
-  end
-  local text = inputs.printable(table.concat(words[topic], " "))
-  print(("%4d %5.1f%%  %s"):format(topic, 100 * shares[topic], text))
-end
-print()
+print_topics(best.lda, best.lda:transform(test), source.first_id or 1)
 results:print_last_rows()
-print(("Models: %s/lda_METHOD.npz"):format(options.out))
+model_file.save(options, { model = best.lda, source = source })
+if is_held_out then
+  local rows, proportions = sgbl.range(corpus.rows), best.lda:transform(corpus)
+  results:save_rows({ { "row", rows }, { "held_out", is_held_out }, { "topic", proportions } })
+end
 results:plot({ { "lines", series } }, {
   title = ("%s, %d topics"):format(
     options.file and options.file:match("[^/]*$") or "Generated text",

@@ -1,37 +1,33 @@
 -- Clusters the rows of a table with a Bayesian Gaussian mixture. Run it with --help.
 local Report = require("lib.report")
-local argparse = require("argparse")
+local columns = require("lib.columns")
 local flags = require("lib.flags")
-local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
+local model_file = require("lib.model_file")
 
 local MOST_POINTS_DRAWN = 5000
 
----@return table
-local function parse()
-  local description = "Fits Gaussian mixtures by variational Bayes and keeps the best. Writes the "
-    .. "model, each row's component and a figure."
-  local parser = argparse("sgbl scripts/mixture.lua", description):help_max_width(80)
-  parser
-    :argument(
-      "file",
-      "A table with one observation in each row: CSV, NPY, ... (default: generated)"
-    )
-    :args("?")
-  parser
-    :option("--columns", "Names or positions, separated by commas. (default: all the numeric ones)")
-    :convert(flags.list_of(tostring))
-  inputs.add_drop(parser)
-  parser
-    :option("--components", "Numbers of components to try, separated by commas.", "1,2,3,4,5,6")
-    :convert(flags.list_of(flags.integer_from("--components", 1)))
-  parser:option("--covariance", "Of each component.", "full"):choices({ "full", "diagonal" })
-  parser
-    :option("--batch-size", "Fit by SVI, with this many rows in a step. (default: batch VB)")
-    :convert(flags.integer_from("--batch-size", 1))
-  parser:option("--iterations", "At most.", "1000"):convert(flags.integer_from("--iterations", 1))
-  return inputs.parse(parser, "mixture")
-end
+local options = inputs.parse("mixture", "Clusters the rows of a table by a Gaussian mixture.", {
+  columns.FLAGS.file,
+  columns.FLAGS.columns,
+  columns.FLAGS.drop,
+  {
+    "--components",
+    flags.COUNTS,
+    "The numbers of components to try.",
+    default = { 1, 2, 3, 4, 5, 6 },
+  },
+  {
+    "--covariance",
+    flags.one_of("full", "diagonal"),
+    "The covariance of each component.",
+    default = "full",
+  },
+  { "--iterations", flags.COUNT, "The most steps of each fit.", default = 1000 },
+  { "--batch-size", flags.COUNT, "Rows in a step, which makes the fit SVI.", otherwise = "all" },
+  columns.FLAGS.format,
+})
+local report <close> = Report.new(options, { "components", "iterations", "elbo", "score" }, 1)
 
 ---@param seed integer
 ---@return sgbl.Array
@@ -46,50 +42,9 @@ local function generate(seed)
 end
 
 ---@param X sgbl.Array
----@param options table
----@return integer[]
-local function choose_columns(X, options)
-  local columns, is_dropped = {}, inputs.dropped(X, options)
-  for index = 1, options.columns and #options.columns or X.cols do
-    local col = options.columns and inputs.find_column(X, options.columns[index]) or index
-    local known = X:column(col)
-    known = known[~known:isnan()]
-    if X:levels(col) or #known == 0 or known:min() == known:max() then
-      local name = inputs.printable(inputs.name_of(X, col))
-      print(("Left out column %s: it is text or constant."):format(name))
-    elseif not is_dropped[col] then
-      columns[#columns + 1] = col
-    end
-  end
-  return columns
-end
-
----@param options table
----@return sgbl.Array X
----@return sgbl.Array rows their positions in the file
-local function read(options)
-  local X = options.file and inputs.load(options.file, nil, options.read) or generate(options.seed)
-  if not require("sgbl.check").is_array(X) then
-    inputs.refuse("%s holds no single table of numbers", options.file)
-  end
-  X = X.is_vector and X:as_column() or X:to("double")
-  local columns = choose_columns(X, options)
-  if #columns == 0 then
-    inputs.refuse("%s has no numeric column that varies", options.file)
-  end
-  X = X:columns(columns)
-  local rows = X:isnan():any({ over = "columns" }):eq(0):find()
-  if #rows < X.rows then
-    print(("Left out %d rows with missing values."):format(X.rows - #rows))
-  end
-  return X:take(rows), rows
-end
-
----@param X sgbl.Array
----@param options table
 ---@return sgbl.GaussianMixture
 ---@return sgbl.VariationalFit
-local function best_fit(X, options)
+local function best_fit(X)
   local lines, best = {}, nil
   for index, count in ipairs(options.components) do
     local mixture =
@@ -104,12 +59,13 @@ local function best_fit(X, options)
     local empty = (mixture:weights() * X.rows):lt(1):sum()
     local score = fit.final_elbo + sgbl.lgamma(count + 1) - sgbl.lgamma(empty + 1)
     lines[index] =
-      { components = count, iterations = fit.iterations, ELBO = fit.final_elbo, score = score }
+      { components = count, iterations = fit.iterations, elbo = fit.final_elbo, score = score }
     if not best or score > best.score and empty == 0 then
       best = { score = score, mixture = mixture, fit = fit }
     end
   end
-  Report.print(lines, { "components", "iterations", "ELBO", "score" })
+  report:add({ rows = lines })
+  Report.print(lines, report.columns)
   return best.mixture, best.fit
 end
 
@@ -133,7 +89,7 @@ end
 ---@param mixture sgbl.GaussianMixture
 ---@return table
 local function picture(X, mixture)
-  local names = X.names or { "column 1", "column 2" }
+  local names = X.names
   if X.cols == 1 then
     local x = sgbl.linspace(X:min(), X:max(), 400)
     local overlay = { x = x, y = mixture:log_likelihood(x):exp() }
@@ -144,20 +100,37 @@ local function picture(X, mixture)
   return { "scatter", points, xlabel = names[1], ylabel = names[2] }
 end
 
-local options = parse()
-local X, rows = read(options)
-fs.make_directories(options.out)
-local mixture, fit = best_fit(X, options)
+---@param mixture sgbl.GaussianMixture
+---@param X sgbl.Array
+---@param rows sgbl.Array their numbers in the file
+local function apply(mixture, X, rows)
+  local components, probabilities = mixture:predict(X)
+  local densities = mixture:log_likelihood(X)
+  print(("\nMean log-likelihood of %d rows: %.4f"):format(X.rows, densities:mean()))
+  report:save_rows({
+    { "row", rows },
+    { "component", components },
+    { "probability", probabilities },
+    { "log_likelihood", densities },
+  })
+end
+
+if options.load then
+  local stored = model_file.load(options, { model = "sgbl.GaussianMixture", layout = "table" })
+  local X = columns.match(inputs.file_to_apply(options), options, stored.layout)
+  apply(stored.model, columns.complete_rows(X))
+  return
+end
+
+local data = options.file and columns.read(options.file, options)
+  or columns.as_table("generated", generate(options.seed))
+local numeric = columns.without(columns.choose(data, options), "text or constant", function(values)
+  return values:levels() or columns.is_constant(values)
+end)
+local X, rows = columns.complete_rows(numeric)
+local mixture, fit = best_fit(X)
 describe(mixture)
-
-local stem = options.out .. "/mixture"
-local components, probabilities = mixture:predict(X)
-local columns = { rows, components, probabilities, mixture:log_likelihood(X) }
-local names = { "row", "component", "probability", "log_density" }
-sgbl.save(stem .. ".npz", mixture)
-sgbl.save(stem .. ".csv", sgbl.concat(columns, { over = "columns" }):set_labels({ names = names }))
-print(("\nModel: %s.npz\nRows: %s.csv"):format(stem, stem))
-
+apply(mixture, X, rows)
+model_file.save(options, { model = mixture, layout = columns.layout(data, X) })
 local trace = { "lines", { y = fit.elbo }, xlabel = "iteration", ylabel = "ELBO" }
-sgbl.plot.panels({ picture(X, mixture), trace }, { file = stem .. ".png" })
-print("Figure: " .. stem .. ".png")
+report:plot({ picture(X, mixture), trace }, {})

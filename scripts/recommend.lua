@@ -1,53 +1,60 @@
 -- Fits a matrix factorization to a file of ratings, and recommends items with intervals.
---
---   sgbl scripts/recommend.lua ratings.csv --user 1
 local Report = require("lib.report")
-local argparse = require("argparse")
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local log = require("sgbl.log")
+local model_file = require("lib.model_file")
+local rating_file = require("lib.rating_file")
 
 local USUAL_TITLES = { "movies.csv", "movies.dat", "u.item" }
 
----@return table
-local function parse()
-  local description = "Fits a matrix factorization and recommends items, with 90% intervals."
-  local parser = argparse("sgbl scripts/recommend.lua", description):help_max_width(80)
-  parser
-    :argument("file", "User, item and rating on each line. Without it, ratings are generated.")
-    :args("?")
-  parser:option("--titles", "Item and title on each line. (default: MovieLens', beside the file)")
-  parser:option("--user", "Whom to advise; may be repeated. (default: the first)"):count("*")
-  parser:option("--count", "Items in a list.", "10"):convert(flags.integer_from("--count", 1))
-  parser:option("--by", "The order of a list.", "mean"):choices({ "mean", "lower", "upper" })
-  parser:option("--method", "Posterior or mode.", "sgld"):choices({ "sgld", "map" })
-  parser:option("--rank", "Factors.", "20"):convert(flags.integer_from("--rank", 0))
-  parser
-    :option("--epochs", "Passes over the ratings. (default: 600, or 100 for map)")
-    :convert(flags.integer_from("--epochs", 1))
-  parser
-    :option("--test", "Share of the ratings held out to score the fit; 0 uses all.", "0.1")
-    :convert(inputs.share("--test"))
-  parser
-    :option("--columns", "Names or numbers of the user's, item's and rating's columns.")
-    :args(3)
-    :argname({ "USER", "ITEM", "RATING" })
-  parser
-    :option("--duplicates", "For an item that one user rated twice. (default: last)")
-    :choices({ "last", "mean", "keep", "error" })
-  parser:option("--save", "Store the model in this .npz file.")
-  parser:option("--load", "Advise from a stored model, and fit nothing.")
-  local options = inputs.parse(parser, "recommend")
-  if options.method == "map" and options.by ~= "mean" then
-    parser:error("--by " .. options.by .. " needs the intervals of --method sgld")
-  elseif options.load and options.file then
-    parser:error("--load fits nothing, so it takes no file of ratings")
-  elseif options.save and not options.save:find("%.npz$") then
-    parser:error("--save takes a name that ends in .npz")
-  end
-  return options
-end
+---An id may hold a comma, so the flag is repeated for several.
+---@type FlagValue
+local ID = {
+  placeholder = "ID",
+  expected = "an id",
+  adds_up = true,
+  read = function(text)
+    return text ~= "" and { text } or nil
+  end,
+}
+
+local options = inputs.parse("recommend", "Recommends items by matrix factorization.", {
+  inputs.file_flag("A user, an item and a rating on each line."),
+  rating_file.COLUMNS_FLAG,
+  { "--test", flags.SHARE_OR_ZERO, "The share of the ratings to hold out.", default = 0.1 },
+  {
+    "--duplicates",
+    flags.one_of("last", "mean", "keep", "error"),
+    "What counts if a user rated an item twice.",
+    otherwise = "last",
+  },
+  {
+    "--method",
+    flags.one_of("sgld", "map"),
+    "Draw from the posterior, or find its mode.",
+    default = "sgld",
+  },
+  { "--rank", flags.integer_from(0), "Factors of each user and item.", default = 20 },
+  { "--epochs", flags.COUNT, "Passes over the ratings.", otherwise = "600, or 100 for map" },
+  {
+    "--titles",
+    flags.FILE,
+    "An item and its title on each line.",
+    otherwise = "MovieLens' file beside the ratings, or the model's titles",
+    with_load = true,
+  },
+  { "--user", ID, "Whom to advise; may be repeated.", otherwise = "the first", with_load = true },
+  { "--count", flags.COUNT, "Items in each list.", default = 10, with_load = true },
+  {
+    "--by",
+    flags.one_of("mean", "lower", "upper"),
+    "What orders a list: the mean, or an end of its 90% interval.",
+    default = "mean",
+    with_load = true,
+  },
+})
 
 ---@param seed integer
 ---@return sgbl.Ratings
@@ -63,23 +70,8 @@ local function generate(seed)
   })
 end
 
----@param options table
----@return sgbl.Ratings
-local function read_ratings(options)
-  if not options.file then
-    log.info("no file was given, so these ratings are generated")
-    return generate(options.seed)
-  end
-  local reading = { format = "ratings", duplicates = options.duplicates }
-  for place, role in ipairs(options.columns and { "user", "item", "rating" } or {}) do
-    reading[role] = inputs.column(options.columns[place])
-  end
-  return inputs.load(options.file, reading, options.read)
-end
-
----@param options table
 ---@return table<string, string>?
-local function read_titles(options)
+local function read_titles()
   local path = options.titles
   for _, name in ipairs(options.file and USUAL_TITLES or {}) do
     local beside = options.file:gsub("[^/]*$", "") .. name
@@ -88,51 +80,56 @@ local function read_titles(options)
   return path and inputs.load(path, { format = "titles" })
 end
 
+---@param title string
 ---@param score sgbl.RatingScore
-local function print_score(score)
-  local text = "Held out: %d ratings, %d of unseen users or items. RMSE %.4f +- %.4f"
+local function print_score(title, score)
+  local text = "%s: %d ratings, %d of unseen users or items. RMSE %.4f +- %.4f"
   local intervals = score.coverage
     and ("; 90%% intervals cover %.1f%%"):format(100 * score.coverage)
-  print(text:format(score.rows, score.unseen, score.rmse, score.rmse_stderr) .. (intervals or ""))
+  print(
+    text:format(title, score.rows, score.unseen, score.rmse, score.rmse_stderr) .. (intervals or "")
+  )
 end
 
----@param options table
----@return sgbl.Factorization
----@return sgbl.Ratings? test
-local function fit(options)
-  local train, test = read_ratings(options), nil
+---@param method string
+local function check_order(method)
+  if method == "map" and options.by ~= "mean" then
+    inputs.refuse("--by %s needs the intervals of --method sgld", options.by)
+  end
+end
+
+---@return table stored
+local function fit()
+  check_order(options.method)
+  local stored, train = { titles = read_titles() }, nil
+  if options.file then
+    train, stored.columns = rating_file.read(options)
+  else
+    log.info("no file was given, so these ratings are generated")
+    train = generate(options.seed)
+  end
   print(train)
   if options.test > 0 then
-    train, test = train:split({ held_out = options.test, seed = options.seed })
+    train, stored.held_out = train:split({ held_out = options.test, seed = options.seed })
   end
-  local model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
+  stored.model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
   local run =
     { method = options.method, epochs = options.epochs, checkpoint = inputs.checkpoint(options) }
   -- Its warnings have been shown already.
-  print((tostring(model:fit(train, run)):match("[^\n]*")))
-  if test then
-    print_score(model:score(test))
+  print((tostring(stored.model:fit(train, run)):match("[^\n]*")))
+  if stored.held_out then
+    print_score("Held out", stored.model:score(stored.held_out))
   end
-  return model, test
-end
-
----@param path string
----@return sgbl.Factorization
-local function load_model(path)
-  local model = inputs.load(path)
-  if not tostring(model):find("^sgbl%.Factorization") then
-    inputs.refuse("%s holds no matrix factorization", path)
-  end
-  return model
+  model_file.save(options, stored)
+  return stored
 end
 
 ---The model leaves out what the user rated in training, and this what they rated in the test set.
 ---@param model sgbl.Factorization
 ---@param user string
 ---@param test? sgbl.Ratings
----@param options table
 ---@return table[]
-local function advise(model, user, test, options)
+local function advise(model, user, test)
   local is_rated, held_out, list = {}, 0, {}
   for row = 1, test and #test or 0 do
     if test and test.users[test.user_codes[row]] == user then
@@ -149,38 +146,58 @@ local function advise(model, user, test, options)
   return list
 end
 
-local options = parse()
-local titles = read_titles(options)
-local report <close> = Report.new(options, {}, 1)
-local model, test
-if options.load then
-  model = load_model(options.load)
-else
-  inputs.check_writable(options.save)
-  model, test = fit(options)
-end
-if options.save then
-  sgbl.save(options.save, model)
-  print("Model: " .. options.save)
+---@param stored table
+---@param report Report
+local function list_items(stored, report)
+  local model, titles = stored.model, stored.titles
+  local has_intervals = model.method == "sgld"
+  report.columns = has_intervals and { "user", "item", "mean", "lower", "upper" }
+    or { "user", "item", "mean" }
+  report.columns[#report.columns + 1] = titles and "title" or nil
+  for _, user in ipairs(options.user or { model.users[1] }) do
+    local intervals = has_intervals and " and 90% intervals" or ""
+    print(("\nFor user %s, expected ratings%s:"):format(inputs.printable(user), intervals))
+    local list = advise(model, user, stored.held_out)
+    for _, entry in ipairs(list) do
+      entry.user, entry.title = user, titles and titles[entry.item] or ""
+      local interval = entry.sd and (" (%.2f to %.2f)"):format(entry.lower, entry.upper) or ""
+      local name = entry.title ~= "" and entry.title or "item " .. entry.item
+      print(("  %.2f%s  %s"):format(entry.mean, interval, inputs.printable(name)))
+    end
+    report:add({ rows = list })
+  end
 end
 
-local has_intervals = model.method == "sgld"
-report.columns = has_intervals and { "user", "item", "mean", "lower", "upper" }
-  or { "user", "item", "mean" }
-report.columns[#report.columns + 1] = titles and "title" or nil
-for _, user in ipairs(#options.user > 0 and options.user or { model.users[1] }) do
-  print(
-    ("\nFor user %s, expected ratings%s:"):format(
-      user,
-      has_intervals and " and 90% intervals" or ""
-    )
-  )
-  local list = advise(model, user, test, options)
-  for _, entry in ipairs(list) do
-    entry.user, entry.title = user, titles and titles[entry.item] or ""
-    local interval = entry.sd and (" (%.2f to %.2f)"):format(entry.lower, entry.upper) or ""
-    local name = entry.title ~= "" and entry.title or "item " .. entry.item
-    print(("  %.2f%s  %s"):format(entry.mean, interval, inputs.printable(name)))
+---@param stored table
+---@param report Report
+local function predict_file(stored, report)
+  if options.user then
+    inputs.refuse("--load either predicts a file or advises a --user; give one of them")
   end
-  report:add({ rows = list })
+  local ratings = rating_file.read(options, stored)
+  print_score(inputs.printable(options.file), stored.model:score(ratings))
+  local guess = stored.model:predict(ratings)
+  report:save_rows({
+    { "row", sgbl.range(#ratings) },
+    { "user", ratings.user_codes, levels = ratings.users },
+    { "item", ratings.item_codes, levels = ratings.items },
+    { "seen", guess.is_seen },
+    { "mean", guess.mean },
+    guess.sd and { "sd", guess.sd },
+  })
+end
+
+local report <close> = Report.new(options, {}, 1)
+if not options.load then
+  list_items(fit(), report)
+  return
+end
+
+local stored = model_file.load(options, { model = "sgbl.Factorization" })
+if options.file then
+  predict_file(stored, report)
+else
+  check_order(stored.model.method)
+  stored.titles = read_titles() or stored.titles
+  list_items(stored, report)
 end

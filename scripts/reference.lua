@@ -1,11 +1,14 @@
 -- Writes docs/reference.md and docs/reference/ from the doc comments that sgbl was built with.
--- Usage: build/sgbl scripts/reference.lua [FOLDER]     (the default folder is docs)
+-- It is a tool for maintainers, and is not installed.
 local catalog = require("sgbl.help.catalog")
+local flags = require("lib.flags")
 local lfs = require("lfs")
 local outline = require("sgbl.help.outline")
 
 local NOTICE = "<!-- Written by scripts/reference.lua from the doc comments in lua/. -->"
-local docs = arg[1] or "docs"
+local docs = flags.parse("reference", "Rewrites the reference pages from the doc comments.", {
+  { "docs", flags.DIR, "The folder for reference.md and reference/.", default = "docs" },
+}).docs
 
 ---@param cells string[]
 ---@return string
@@ -48,7 +51,7 @@ local function write_page(name, parts)
   assert(file:write(NOTICE, "\n\n", table.concat(parts, "\n\n"), "\n"))
 end
 
-lfs.mkdir(docs .. "/reference")
+require("sgbl.native.fs").make_directories(docs .. "/reference")
 for name in lfs.dir(docs .. "/reference") do
   if name:find("%.md$") then
     assert(os.remove(docs .. "/reference/" .. name))

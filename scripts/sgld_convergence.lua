@@ -1,17 +1,19 @@
 -- Measures four claims about stochastic-gradient samplers, on E[x^2] of a conjugate Gaussian: the
 -- bias is of the order of the step; the best mean squared error falls as t^(-2/3); the best decay
 -- of the step has exponent 1/3; and SGHMC fails without friction.
---
---   sgbl scripts/sgld_convergence.lua [--steps 100000] [--plot convergence.png]
-local parser = require("argparse")("sgld_convergence.lua")
-parser:option("--steps", "The length of each chain, at least 1000", "100000", tonumber)
-parser:option("--replicates", "Independent copies of the problem", "200", tonumber)
-parser:option("--seed", "For the data and the chains", "1", tonumber)
-parser:option("--plot", "A file for the figure")
-local settings = parser:parse()
-if settings.steps < 1000 or settings.replicates < 2 then
-  parser:error("there must be at least 1000 steps and 2 replicates")
-end
+local Report = require("lib.report")
+local flags = require("lib.flags")
+local join = require("sgbl.mcmc.rules").join
+
+local options = flags.parse("sgld_convergence", "Measures how the errors of SGLD and SGHMC fall.", {
+  { "--iterations", flags.integer_from(1000), "Steps of each chain.", default = 100000 },
+  { "--replicates", flags.integer_from(2), "Independent copies of the problem.", default = 200 },
+  flags.SEED,
+  flags.OUT,
+})
+local columns = { "method", "step_size", "decay", "friction", "gradient_noise" }
+table.move({ "iteration", "bias", "mse" }, 1, 3, #columns + 1, columns)
+local report <close> = Report.new(options, columns, 3)
 
 local ROWS, BATCH = 100, 10
 local PRECISION = ROWS + 1
@@ -19,12 +21,12 @@ local GRADIENT_NOISE = ROWS ^ 2 / BATCH
 
 -- Each column of the data is one copy of y ~ N(x, 1), x ~ N(0, 1). With columns of mean 0 and
 -- variance 1, every posterior is N(0, 1 / PRECISION), so `square` has expectation 1.
-local rng = sgbl.rng(settings.seed)
-local Y = rng:normal(ROWS, settings.replicates)
+local rng = sgbl.rng(options.seed)
+local Y = rng:normal(ROWS, options.replicates)
 Y = Y - Y:mean({ over = "rows" })
 Y = Y:ediv(sgbl.sqrt(Y:emul(Y):mean({ over = "rows" })))
 local model = sgbl.model({
-  parameters = { x = sgbl.real(settings.replicates) },
+  parameters = { x = sgbl.real(options.replicates) },
   data = { Y = Y },
   log_prior = function(p)
     return sgbl.dist.normal(0, 1):log_pdf(p.x)
@@ -36,8 +38,14 @@ local model = sgbl.model({
     return { square = PRECISION * p.x:emul(p.x) }
   end,
 })
-local start = rng:normal(settings.replicates) / math.sqrt(PRECISION)
-local times = sgbl.round(settings.steps * 10 ^ sgbl.linspace(-2, 0, 5))
+local start = rng:normal(options.replicates) / math.sqrt(PRECISION)
+local times = sgbl.round(options.iterations * 10 ^ sgbl.linspace(-2, 0, 5))
+
+---@param errors sgbl.Array
+---@return sgbl.Array one for each time
+local function mean_square(errors)
+  return errors:emul(errors):mean({ over = "columns" })
+end
 
 ---Runs one sampler for each set of options. Returns for each its errors: times x replicates.
 ---@param method string
@@ -45,11 +53,11 @@ local times = sgbl.round(settings.steps * 10 ^ sgbl.linspace(-2, 0, 5))
 ---@return sgbl.Array[]
 local function errors_of(method, variants)
   local samplers, errors = {}, {}
-  for index, options in ipairs(variants) do
-    options.batch_size, options.init, options.warmup, options.thin = BATCH, start, 0, 1
-    options.seed = { settings.seed, index }
-    samplers[index] = sgbl.mcmc[method](model, options)
-    errors[index] = sgbl.zeros(#times, settings.replicates)
+  for index, variant in ipairs(variants) do
+    local seed = { options.seed, index }
+    local shared = { batch_size = BATCH, init = start, warmup = 0, thin = 1, seed = seed }
+    samplers[index] = sgbl.mcmc[method](model, join(variant, shared))
+    errors[index] = sgbl.zeros(#times, options.replicates)
   end
   for row, time in ipairs(times) do
     sgbl.parallel.run(samplers, time - samplers[1].steps)
@@ -57,13 +65,15 @@ local function errors_of(method, variants)
       errors[index][row] = sampler:draws():mean("square") - 1
     end
   end
+  for index, variant in ipairs(variants) do
+    local rows, mse = {}, mean_square(errors[index])
+    for row, time in ipairs(times) do
+      local bias = errors[index][row]:mean()
+      rows[row] = join(variant, { method = method, iteration = time, bias = bias, mse = mse[row] })
+    end
+    report:add({ rows = rows })
+  end
   return errors
-end
-
----@param errors sgbl.Array
----@return sgbl.Array one for each time
-local function mean_square(errors)
-  return errors:emul(errors):mean({ over = "columns" })
 end
 
 ---@param x sgbl.Array
@@ -147,16 +157,14 @@ for index, errors in ipairs(momentum_errors) do
   )
 end
 
-if settings.plot then
-  sgbl.plot.panels({
-    {
-      "lines",
-      { x = steps, y = sgbl.abs(bias), style = "both" },
-      xlabel = "step size",
-      ylabel = "bias",
-    },
-    { "lines", { x = times, y = best, style = "both" }, ylabel = "best mean squared error" },
-    { "lines", curves, ylabel = "mean squared error" },
-    { "lines", heating, ylabel = "SGHMC's E[x^2] over the truth" },
-  }, { logx = true, logy = true, xlabel = "steps", file = settings.plot })
-end
+report:plot({
+  {
+    "lines",
+    { x = steps, y = sgbl.abs(bias), style = "both" },
+    xlabel = "step size",
+    ylabel = "bias",
+  },
+  { "lines", { x = times, y = best, style = "both" }, ylabel = "best mean squared error" },
+  { "lines", curves, ylabel = "mean squared error" },
+  { "lines", heating, ylabel = "SGHMC's E[x^2] over the truth" },
+}, { logx = true, logy = true, xlabel = "steps" })

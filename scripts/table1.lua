@@ -4,15 +4,18 @@ local flags = require("lib.flags")
 local paper = require("lib.paper")
 local report = require("lib.report")
 
-local options = flags.parse("table1", "Trains deep belief nets on MNIST, a layer at a time.", {
-  default = { hidden = { 100, 200 }, iterations = 1000 },
-  paper = { hidden = { 100, 200 }, iterations = 30000 },
-  optimizers = { "ssd", "adagrad", "rmsprop", "sgd-0.1" },
-  hidden_are_layers = true,
-  help = {
-    hidden = "The sizes of the hidden layers, from the bottom up",
-    iterations = "Updates of the first layer; the others get as many, up to 10000",
+local options = paper.parse("table1", "Trains deep belief nets on MNIST, a layer at a time.", {
+  hidden = {
+    value = flags.LAYERS,
+    help = "Units of each layer, from below.",
+    default = { 100, 200 },
   },
+  iterations = {
+    help = "Updates of the first layer; the others get as many, up to 10000.",
+    default = 1000,
+    paper = 30000,
+  },
+  optimizers = { default = { "ssd", "adagrad", "rmsprop", "sgd-0.1" } },
 })
 local data = paper.dataset(options)
 local MOST_UPPER_ITERATIONS = 10000

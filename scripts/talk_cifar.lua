@@ -2,23 +2,55 @@
 -- The net has the talk's layers but for its local response normalization, and the images are
 -- standardized, not whitened.
 local Curves = require("lib.server_curves")
+local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
-local join = require("sgbl.mcmc.rules").join
 local talk = require("lib.talk")
 
-local options = talk.parse(
-  "talk_cifar",
-  "Trains a convolutional net on CIFAR-10 by SNEP with more and more workers.",
-  join(Curves.FLAGS, {
-    data = { "The folder of CIFAR-10's binary files: data_batch* or train*, and test*" },
-    filters = { "Of each convolution", default = { 8, 8, 16 }, paper = { 32, 32, 64 } },
-    workers = { "Separated by commas", default = { 2, 4, 8 }, paper = { 2, 4, 8, 16 } },
-    iterations = { "Steps of each worker, on 100 images each", default = 500, paper = 15000 },
-    learning_rate = { "Of SNEP's sites", default = 0.1, paper = 0.02 },
-    step_size = { "Of the sampler", default = 6e-3, paper = 2e-3 },
-    adam_rate = { "Adam's learning rate", default = 3e-3, paper = 1e-3 },
-  })
-)
+local options = talk.parse("talk_cifar", "Trains a convolutional net on CIFAR-10 by SNEP.", {
+  { "--data", flags.DIR, "The folder of the files data_batch*.bin or train*.bin, and test*.bin." },
+  {
+    "--filters",
+    flags.LAYERS,
+    "Filters of each convolution.",
+    default = { 8, 8, 16 },
+    paper = { 32, 32, 64 },
+  },
+  {
+    "--shards",
+    flags.COUNTS,
+    "The numbers of shards to try.",
+    default = { 2, 4, 8 },
+    paper = { 2, 4, 8, 16 },
+  },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Steps of each worker, on 100 images each.",
+    default = 500,
+    paper = 15000,
+  },
+  {
+    "--learning-rate",
+    flags.POSITIVE,
+    "The learning rate of SNEP's sites.",
+    default = 0.1,
+    paper = 0.02,
+  },
+  {
+    "--step-size",
+    flags.POSITIVE,
+    "The step size of SNEP's sampler.",
+    default = 6e-3,
+    paper = 2e-3,
+  },
+  {
+    "--adam-learning-rate",
+    flags.POSITIVE,
+    "The learning rate of Adam.",
+    default = 3e-3,
+    paper = 1e-3,
+  },
+}, Curves.FLAGS)
 
 local PRIOR_SD = 10
 
@@ -61,20 +93,20 @@ local net = sgbl.models.convnet({
   layers = layers,
   prior_sd = PRIOR_SD,
 })
-local curves <close> = Curves.new(options, net, held_out, #options.workers + 2)
+local curves <close> = Curves.new(options, net, held_out, #options.shards + 2)
 
 local runs = {}
-for place, workers in ipairs(options.workers) do
-  runs[place] = curves:run(("SNEP, %d workers"):format(workers), curves:snep({ shards = workers }))
+for place, shards in ipairs(options.shards) do
+  runs[place] = curves:run(("SNEP, %d workers"):format(shards), curves:snep({ shards = shards }))
 end
-local most = math.max(table.unpack(options.workers))
+local most = math.max(table.unpack(options.shards))
 local powered = curves:snep({ shards = most, power = 1 / most })
 runs[#runs + 1] = curves:run(("power SNEP, %d workers"):format(most), powered)
 runs[#runs + 1] = curves:run("Adam", {
   method = "downpour",
   shards = 1,
   iterations = options.iterations,
-  optimizer = { "adam", learning_rate = options.adam_rate },
+  optimizer = { "adam", learning_rate = options.adam_learning_rate },
 })
 
 curves:show({

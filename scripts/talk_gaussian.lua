@@ -1,12 +1,13 @@
 -- EP on a two-dimensional Gaussian with three workers, each of which sees one direction well. The
 -- workers' local posteriors start apart, and end with the moments of the exact posterior.
 local combiners = require("lib.combiners")
+local flags = require("lib.flags")
 local report = require("lib.report")
 local talk = require("lib.talk")
 
 local options = talk.parse("talk_gaussian", "Shows EP with three workers on a 2-D Gaussian.", {
-  iterations = { "Of EP", default = 10, paper = 40, least = 3 },
-  draws = { "Of each worker in each iteration", default = 5000, least = 100 },
+  { "--iterations", flags.integer_from(3), "Iterations of EP.", default = 10, paper = 40 },
+  talk.draws_flag(5000),
 })
 
 local WORKERS, ROWS, PRIOR_SD, CENTER = 3, 5, 3, { 1, -1 }

@@ -1,20 +1,37 @@
 -- The talk's logistic regression: EP against every way to combine independent chains. It plots the
 -- error of the posterior mean against the draws spent, and the KL divergence against the workers.
 local combiners = require("lib.combiners")
+local flags = require("lib.flags")
 local report = require("lib.report")
 local talk = require("lib.talk")
 
-local options =
-  talk.parse("talk_logistic", "Compares EP with the combiners of independent chains.", {
-    workers = { "Separated by commas", default = { 4, 10, 50 } },
-    iterations = { "Of EP. A combiner gets as many draws as all of them", default = 4 },
-    draws = { "Of each worker in each iteration", default = 500, paper = 1000, least = 100 },
-    many_draws = { "The same, from 50 workers on", default = 500, paper = 10000, least = 100 },
-    dimension = { "Predictors", default = 20 },
-    rows = { "Observations", default = 1000 },
-    reference = { "Draws of NUTS on all rows", default = 20000, paper = 40000, least = 400 },
-  })
-table.sort(options.workers)
+local options = talk.parse("talk_logistic", "Compares EP with the combiners of separate chains.", {
+  { "--shards", flags.COUNTS, "The numbers of shards to try.", default = { 4, 10, 50 } },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Iterations of EP. A combiner gets the draws of them all.",
+    default = 4,
+  },
+  talk.draws_flag(500, 1000),
+  {
+    "--many-draws",
+    flags.integer_from(100),
+    "Takes the place of --draws from 50 shards on.",
+    default = 500,
+    paper = 10000,
+  },
+  {
+    "--reference-draws",
+    flags.integer_from(400),
+    "Draws of NUTS on all rows.",
+    default = 20000,
+    paper = 40000,
+  },
+  { "--rows", flags.COUNT, "Observations to generate.", default = 1000 },
+  { "--dimension", flags.COUNT, "Predictors to generate.", default = 20 },
+})
+table.sort(options.shards)
 
 local MANY_WORKERS, WARMUP, CORRELATION = 50, 300, 0.5
 
@@ -34,9 +51,9 @@ local function make_model()
 end
 
 local model = make_model()
-local columns = { "workers", "method", "draws", "mse", "kl" }
+local columns = { "shards", "method", "draws", "mse", "kl" }
 local runs_of_workers = #combiners.EP + 2
-local results <close> = report.new(options, columns, 2 + runs_of_workers * #options.workers)
+local results <close> = report.new(options, columns, 2 + runs_of_workers * #options.shards)
 
 ---@generic T
 ---@param run string
@@ -46,7 +63,7 @@ local results <close> = report.new(options, columns, 2 + runs_of_workers * #opti
 local function remembered(run, draws, compute)
   results:announce(run)
   local settings = { draws = draws }
-  for _, name in ipairs({ "iterations", "dimension", "rows", "reference" }) do
+  for _, name in ipairs({ "iterations", "dimension", "rows", "reference_draws" }) do
     settings[name] = options[name]
   end
   return talk.remember(options, (run:gsub("%W+", "-")), settings, compute)
@@ -55,8 +72,8 @@ end
 ---@param run integer
 ---@return sgbl.Member
 local function fit_all_rows(run)
-  return remembered("NUTS " .. run, options.reference, function(checkpoint)
-    local settings = { draws = options.reference // 4, checkpoint = checkpoint }
+  return remembered("NUTS " .. run, options.reference_draws, function(checkpoint)
+    local settings = { draws = options.reference_draws // 4, checkpoint = checkpoint }
     settings.seed = { options.seed, "reference", run }
     return normal.fit(sgbl.sample(model, settings):matrix())
   end)
@@ -64,33 +81,33 @@ end
 
 local truth = fit_all_rows(1)
 local floor = combiners.score(truth, fit_all_rows(2))
-floor.workers, floor.method, floor.draws = 1, "NUTS again", options.reference
+floor.shards, floor.method, floor.draws = 1, "NUTS again", options.reference_draws
 results:add({ rows = { floor } })
 
 ---@param method TalkMethod
----@param workers integer
+---@param shards integer
 ---@param draws integer spent by each worker, after warm-up
 ---@param fit sgbl.Member
 ---@return table
-local function row_of(method, workers, draws, fit)
+local function row_of(method, shards, draws, fit)
   local row = combiners.score(truth, fit)
-  row.workers, row.method, row.draws = workers, method.name, draws
+  row.shards, row.method, row.draws = shards, method.name, draws
   return row
 end
 
 ---@param method TalkMethod
----@param workers integer
+---@param shards integer
 ---@param draws integer in each iteration
 ---@return table[] rows
-local function run_ep(method, workers, draws)
+local function run_ep(method, shards, draws)
   local rows = {}
   combiners.ep(method, model, {
-    shards = workers,
+    shards = shards,
     iterations = options.iterations,
     sampler = { method = "nuts", draws = draws },
     seed = options.seed,
     on_step = function(iteration, q)
-      rows[iteration] = row_of(method, workers, iteration * draws, q.member)
+      rows[iteration] = row_of(method, shards, iteration * draws, q.member)
     end,
   })
   return rows
@@ -98,15 +115,15 @@ end
 
 ---Combines the first part of the chains, for each number of draws that EP had spent.
 ---@param group TalkMethod[]
----@param workers integer
+---@param shards integer
 ---@param draws integer in each iteration of EP
 ---@param checkpoint? string
 ---@return table<string, table[]> rows by method
-local function run_combiners(group, workers, draws, checkpoint)
+local function run_combiners(group, shards, draws, checkpoint)
   local total = draws * options.iterations
   local thin = math.ceil(total / MOST_KEPT)
-  local shards = combiners.sample_shards(group, model, {
-    shards = workers,
+  local sampled = combiners.sample_shards(group, model, {
+    shards = shards,
     sampler = { method = "nuts", warmup = WARMUP, draws = total // thin, thin = thin },
     seed = options.seed,
     checkpoint = checkpoint,
@@ -116,34 +133,34 @@ local function run_combiners(group, workers, draws, checkpoint)
     curves[method.name] = {}
     for iteration = 1, options.iterations do
       local so_far = {}
-      for j, shard in ipairs(shards) do
+      for j, shard in ipairs(sampled) do
         so_far[j] = shard:slice(1, iteration * draws // thin)
       end
       local fit = normal.fit(combiners.combine(method, so_far, options.seed):matrix())
-      curves[method.name][iteration] = row_of(method, workers, iteration * draws, fit)
+      curves[method.name][iteration] = row_of(method, shards, iteration * draws, fit)
     end
   end
   return curves
 end
 
----@param workers integer
+---@param shards integer
 ---@return table<string, table[]> rows by method
-local function run_all(workers)
-  local draws, curves = workers >= MANY_WORKERS and options.many_draws or options.draws, {}
+local function run_all(shards)
+  local draws, curves = shards >= MANY_WORKERS and options.many_draws or options.draws, {}
   for _, method in ipairs(combiners.EP) do
     curves[method.name] = remembered(
-      ("%s, %d workers"):format(method.name, workers),
+      ("%s, %d workers"):format(method.name, shards),
       draws,
       function()
-        return run_ep(method, workers, draws)
+        return run_ep(method, shards, draws)
       end
     )
     results:add({ rows = curves[method.name] })
   end
   for _, group in ipairs({ combiners.PRODUCTS, combiners.MEDIAN }) do
-    local run = ("%s, %d workers"):format(group[1].name, workers)
+    local run = ("%s, %d workers"):format(group[1].name, shards)
     local found = remembered(run, draws, function(checkpoint)
-      return run_combiners(group, workers, draws, checkpoint)
+      return run_combiners(group, shards, draws, checkpoint)
     end)
     for _, method in ipairs(group) do
       curves[method.name] = found[method.name]
@@ -175,8 +192,8 @@ local function floor_line(x, height)
 end
 
 local panels, last_rows = {}, {}
-for index, workers in ipairs(options.workers) do
-  local curves, series = run_all(workers), {}
+for index, shards in ipairs(options.shards) do
+  local curves, series = run_all(shards), {}
   for place, method in ipairs(combiners.ALL) do
     local rows = curves[method.name]
     series[place] = series_of(method, rows, "draws", "mse")
@@ -187,7 +204,7 @@ for index, workers in ipairs(options.workers) do
   panels[index] = {
     "lines",
     series,
-    title = workers .. " workers",
+    title = shards .. " workers",
     xlabel = "draws of each worker",
     ylabel = "MSE of the posterior mean",
     legend = false,
@@ -196,9 +213,9 @@ end
 
 local divergences = {}
 for place, method in ipairs(combiners.ALL) do
-  divergences[place] = series_of(method, last_rows[place], "workers", "kl")
+  divergences[place] = series_of(method, last_rows[place], "shards", "kl")
 end
-divergences[#divergences + 1] = floor_line(options.workers, floor.kl)
+divergences[#divergences + 1] = floor_line(options.shards, floor.kl)
 panels[#panels + 1] = {
   "lines",
   divergences,

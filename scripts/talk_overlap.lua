@@ -1,14 +1,20 @@
 -- Shards whose posteriors do not overlap: a logistic regression whose rows are sorted by label, so
 -- that most shards see only one. Its two parameters let quadrature give the posterior exactly.
 local combiners = require("lib.combiners")
+local flags = require("lib.flags")
 local report = require("lib.report")
 local talk = require("lib.talk")
 
 local options = talk.parse("talk_overlap", "Combines shards whose posteriors do not overlap.", {
-  workers = { "Shards", default = 4, least = 2 },
-  iterations = { "Of EP. A combiner gets as many draws as all of them", default = 10 },
-  draws = { "Of each worker in each iteration", default = 500, paper = 5000, least = 100 },
-  rows = { "Observations", default = 1000, least = 100 },
+  { "--shards", flags.integer_from(2), "Shards, each with a worker.", default = 4 },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Iterations of EP. A combiner gets the draws of them all.",
+    default = 10,
+  },
+  talk.draws_flag(500, 5000),
+  { "--rows", flags.integer_from(100), "Observations to generate.", default = 1000 },
 })
 
 local INTERCEPT, SLOPE, SHOWN, GRID_POINTS, GRID_SDS = -0.5, 1.5, 400, 61, 8
@@ -41,7 +47,7 @@ local truth = by_quadrature()
 local columns = { "method", "intercept", "slope", "mse", "kl", "warned" }
 local results <close> = report.new(options, columns, #combiners.EP + 2)
 local settings = {}
-for _, name in ipairs({ "workers", "iterations", "draws", "rows" }) do
+for _, name in ipairs({ "shards", "iterations", "draws", "rows" }) do
   settings[name] = options[name]
 end
 
@@ -64,7 +70,7 @@ for index, method in ipairs(combiners.EP) do
   results:announce(method.name)
   local q = talk.remember(options, "ep-" .. index, settings, function(checkpoint)
     return combiners.ep(method, model, {
-      shards = options.workers,
+      shards = options.shards,
       iterations = options.iterations,
       sampler = { method = "nuts", draws = options.draws },
       seed = options.seed,
@@ -80,7 +86,7 @@ local function run_combiners(group)
   results:announce(group[1].name)
   local shards = talk.remember(options, group[1].name, settings, function(checkpoint)
     return combiners.sample_shards(group, model, {
-      shards = options.workers,
+      shards = options.shards,
       sampler = { method = "nuts", draws = options.draws * options.iterations },
       seed = options.seed,
       checkpoint = checkpoint,

@@ -1,14 +1,20 @@
 -- Sparse regression with a spike-and-slab prior: the posterior mean coefficients of EP and of
 -- consensus Monte Carlo, beside those of a long Gibbs run on all the rows.
 local combiners = require("lib.combiners")
+local flags = require("lib.flags")
 local report = require("lib.report")
 local talk = require("lib.talk")
 
 local options = talk.parse("talk_spike_slab", "Compares EP and consensus on sparse regression.", {
-  workers = { "Numbers of shards", default = { 2, 4, 10 } },
-  iterations = { "Of EP. Consensus gets as many draws as all of them", default = 10 },
-  draws = { "Of each worker in each iteration", default = 2000, paper = 10000, least = 100 },
-  rows = { "Observations", default = 1000, least = 100 },
+  { "--shards", flags.COUNTS, "The numbers of shards to try.", default = { 2, 4, 10 } },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Iterations of EP. A combiner gets the draws of them all.",
+    default = 10,
+  },
+  talk.draws_flag(2000, 10000),
+  { "--rows", flags.integer_from(100), "Observations to generate.", default = 1000 },
 })
 
 -- The small coefficients are one to four standard errors from 0, where the prior matters most.
@@ -28,8 +34,8 @@ local model = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1, inclusion
 local settings = { iterations = options.iterations, draws = options.draws, rows = options.rows }
 local all_draws = options.draws * options.iterations
 local methods = { combiners.EP[1], combiners.EP[2], { name = "consensus", color = 3 } }
-local columns = { "workers", "method", "rms_error", "largest_error", "warned" }
-local results <close> = report.new(options, columns, 1 + #options.workers * #methods)
+local columns = { "shards", "method", "rms_error", "largest_error", "warned" }
+local results <close> = report.new(options, columns, 1 + #options.shards * #methods)
 
 results:announce("Gibbs on all the rows")
 local reference = talk.remember(options, "gibbs", settings, function(checkpoint)
@@ -43,11 +49,11 @@ local reference = talk.remember(options, "gibbs", settings, function(checkpoint)
 end)
 
 ---@param method TalkMethod
----@param workers integer
+---@param shards integer
 ---@param checkpoint? string
 ---@return { mean: sgbl.Array, warned: boolean }
-local function run(method, workers, checkpoint)
-  local shared_options = { shards = workers, seed = options.seed, checkpoint = checkpoint }
+local function run(method, shards, checkpoint)
+  local shared_options = { shards = shards, seed = options.seed, checkpoint = checkpoint }
   if method.options then
     shared_options.iterations, shared_options.sampler =
       options.iterations, { draws = options.draws }
@@ -60,24 +66,23 @@ local function run(method, workers, checkpoint)
 end
 
 local panels = {}
-for _, workers in ipairs(options.workers) do
+for _, shards in ipairs(options.shards) do
   local series = { { y = reference.mean, style = "stems", color = "#000000", label = "all rows" } }
   for index, method in ipairs(methods) do
-    results:announce(("%s, %d workers"):format(method.name, workers))
-    local name = ("%d-workers-method-%d"):format(workers, index)
+    results:announce(("%s, %d workers"):format(method.name, shards))
+    local name = ("%d-workers-method-%d"):format(shards, index)
     local result = talk.remember(options, name, settings, function(checkpoint)
-      return run(method, workers, checkpoint)
+      return run(method, shards, checkpoint)
     end)
     local errors = (result.mean - reference.mean):ediv(reference.sd)
-    local row =
-      { workers = workers, method = method.name, warned = result.warned and "yes" or "no" }
+    local row = { shards = shards, method = method.name, warned = result.warned and "yes" or "no" }
     row.rms_error, row.largest_error = errors:norm() / math.sqrt(PREDICTORS), errors:abs():max()
     results:add({ rows = { row } })
     local places = sgbl.range(PREDICTORS) + 0.2 * index
     series[index + 1] =
       { x = places, y = result.mean, style = "points", color = index, label = method.name }
   end
-  panels[#panels + 1] = { "lines", series, title = ("%d workers"):format(workers) }
+  panels[#panels + 1] = { "lines", series, title = ("%d workers"):format(shards) }
 end
 
 print("Errors of the mean coefficients, in posterior sds:")

@@ -6,6 +6,12 @@ local log = require("sgbl.log")
 local registry = require("sgbl.files.registry")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
+local corpus_file = {}
+
+---@class CorpusSource
+---@field first_id? integer of a file that numbers its words: the number of the first
+---@field column? string of a table's texts
+
 local IS_MATRIX = { csv = true, tsv = true, mtx = true, npy = true, npz = true }
 local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
 
@@ -48,7 +54,9 @@ end
 ---@return sgbl.Array|sgbl.Corpus
 local function open_text(path, options, given)
   local chosen = word_options("documents", options)
-  if not chosen.vocabulary then
+  if options.load and not chosen.vocabulary then
+    chosen.min_length = 1 -- the model's words are the only filter
+  elseif not chosen.vocabulary then
     chosen.min_documents = chosen.min_documents or 2
     local filters = { format = "documents", min_documents = chosen.min_documents }
     local all <close> = inputs.load(path, filters, given, sgbl.corpus)
@@ -91,44 +99,99 @@ local function open_column(data, col, options)
   for row, code in ipairs(data:column(col)) do
     lines[row] = inputs.printable(texts and texts[code] or "") .. "\n"
   end
-  local path = options.out .. "/lda_documents.txt"
-  fs.make_directories(options.out)
+  local path = ("%s/lda_documents_%08x.txt"):format(options.out, math.random(0) & 0xffffffff)
   fs.write_atomically(path, table.concat(lines))
-  return open_text(path, options)
+  local corpus = open_text(path, options)
+  os.remove(path) -- a streamed corpus holds it open
+  return corpus
 end
 
 ---@param format string
 ---@param options table
+---@param fitted? CorpusSource
 ---@return sgbl.Array|sgbl.Corpus
-local function open_matrix(format, options)
+---@return CorpusSource
+local function open_matrix(format, options, fitted)
   local data = inputs.load(options.file, { format = format }, options.read)
   if not is_array(data) or data.is_vector then
     inputs.refuse("%s holds no table; for a document a line, give --format documents", options.file)
   end
-  local col = options.column and inputs.find_column(data, options.column) or main_text_column(data)
+  local col = main_text_column(data)
+  local wanted = options.column or col and fitted and fitted.column
+  col = wanted and inputs.find_column(data, wanted) or col
   if col then
-    return open_column(data, col, options)
+    return open_column(data, col, options), { column = inputs.name_of(data, col) }
   elseif options.stream or options.stop_words or options.min_documents or options.max_share then
     inputs.refuse("%s is a matrix of counts, which is neither streamed nor filtered", options.file)
   end
+  local source = { first_id = not data.names and 1 or nil }
   return inputs.load(options.file, nil, nil, function(path)
     return vocabulary.label(path, data, vocabulary.given("sgbl.load", options))
-  end)
+  end),
+    source
 end
 
 ---@param options table
----@return sgbl.Array|sgbl.Corpus corpus
----@return integer first_id the file's own number for its first word
-return function(options)
+---@param fitted? CorpusSource
+---@return sgbl.Array|sgbl.Corpus
+---@return CorpusSource
+function corpus_file.open(options, fitted)
   local format = format_of(options)
   if IS_MATRIX[format] then
-    return open_matrix(format, options), 1
+    return open_matrix(format, options, fitted)
   elseif options.column then
     inputs.refuse("--column is for a table, such as a .csv file")
   elseif format == "documents" then
-    return open_text(options.file, options, options.read), 1
+    return open_text(options.file, options, options.read), {}
   end
   local reader = options.stream and sgbl.corpus or nil
   local corpus = inputs.load(options.file, word_options(format, options), options.read, reader)
-  return corpus, format == "ldac" and 0 or 1
+  return corpus, { first_id = format == "ldac" and 0 or 1 }
 end
+
+---@param corpus sgbl.Array|sgbl.Corpus
+---@param words string[]
+---@return integer how many of the corpus's words are among them
+local function count_known(corpus, words)
+  local is_known, count = {}, 0
+  for _, word in ipairs(words) do
+    is_known[word] = true
+  end
+  for _, word in ipairs(corpus.names or {}) do
+    count = count + (is_known[word] and 1 or 0)
+  end
+  return count
+end
+
+---Opens a corpus for a fitted model, which finds its words by name if both have names.
+---@param options table
+---@param lda sgbl.Lda
+---@param fitted CorpusSource
+---@return sgbl.Array|sgbl.Corpus
+function corpus_file.open_like(options, lda, fitted)
+  local path = inputs.file_to_apply(options)
+  local corpus = corpus_file.open(options, fitted)
+  local words, is_dense = lda.weights.rows, not corpus.path and corpus.storage ~= "sparse"
+  if corpus.names and not lda.vocabulary then
+    inputs.refuse("%s has words, but the model knows only numbers: fit it with --vocabulary", path)
+  elseif corpus.names then
+    local known = count_known(corpus, lda.vocabulary)
+    if known == 0 then
+      inputs.refuse("%s has none of the model's words", path)
+    end
+    print(
+      ("%d documents. The model knows %d of their %d words."):format(
+        corpus.rows,
+        known,
+        corpus.cols
+      )
+    )
+  elseif not fitted.first_id then
+    inputs.refuse("%s numbers its words, but the model names them: give its --vocabulary", path)
+  elseif corpus.cols > words or is_dense and corpus.cols < words then
+    inputs.refuse("%s has %d words, but the model has %d", path, corpus.cols, words)
+  end
+  return corpus
+end
+
+return corpus_file

@@ -23,45 +23,98 @@ function inputs.refuse(format, ...)
   os.exit(1)
 end
 
----A converter for argparse, of a number of at least 0 and below 1.
----@param flag string
----@return fun(text: string): number?, string?
-function inputs.share(flag)
-  return function(text)
-    local value = tonumber(text)
-    if value and value >= 0 and value < 1 then
-      return value
+---@type FlagValue
+local READING = {
+  placeholder = "OPTIONS",
+  expected = [[options such as 'missing = { "?" }, skip = 2']],
+  read = function(text)
+    local ok, options = pcall(load("return { " .. text .. " }", "--read", "t", {}) or error)
+    return ok and type(options) == "table" and options[1] == nil and next(options) and options
+      or nil
+  end,
+}
+
+---@type Flag[]
+local SHARED_FLAGS = {
+  {
+    "--read",
+    READING,
+    "Options of sgbl.load, such as 'header = false, skip = 2'.",
+    with_load = true,
+  },
+  {
+    "--load",
+    flags.text("MODEL"),
+    "Apply the model that an earlier run wrote, and fit nothing.",
+    with_load = true,
+  },
+  { "--checkpoint", false, "Keep checkpoints in the --out folder, and resume from them." },
+  flags.SEED,
+  flags.OUT,
+}
+
+---@param help string
+---@return Flag
+function inputs.file_flag(help)
+  return { "file", flags.FILE, help, otherwise = "generated data", with_load = true }
+end
+
+---The scripts' files have fixed names, and "rbm.csv" is a likely name for a user's own.
+---@param options table
+local function protect_file(options)
+  local is_file = options.file and fs.exists(options.file) and not fs.is_directory(options.file)
+  for _, ending in ipairs(options.load and { "_applied.csv" } or { ".csv", "_rows.csv", ".npz" }) do
+    local path = ("%s/%s%s"):format(options.out, options.name, ending)
+    local is_namesake = is_file and options.file:match("[^/]*$") == options.name .. ending
+    if is_namesake and fs.exists(path) and fs.md5(path) == fs.md5(options.file) then
+      inputs.refuse("the results would replace %s: choose another --out", options.file)
     end
-    return nil, ("%s takes a number of at least 0 and below 1, not '%s'"):format(flag, text)
   end
 end
 
----@param text string
----@return table?, string?
-local function reading_options(text)
-  local chunk = load("return { " .. text .. " }", "--read", "t", {})
-  local ok, options = pcall(chunk or error)
-  if ok and type(options) == "table" and options[1] == nil and next(options) then
-    return options
-  end
-  return nil, ([[--read takes options such as 'missing = { "?" }, skip = 2', not %s]]):format(text)
-end
-
----Adds the flags that every such script has, and parses the command line.
----@param parser table
----@param name string of the files that the script writes
+---Parses the command line, with the flags that every such script has.
+---@param name string
+---@param description string
+---@param own Flag[]
 ---@return table options
-function inputs.parse(parser, name)
-  parser
-    :option("--read", [[Options of sgbl.load for the file, such as 'header = false, skip = 2'.]])
-    :argname("OPTIONS")
-    :convert(reading_options)
-  parser:option("--seed", "Of the split and the fit.", "1"):convert(flags.integer_from("--seed", 0))
-  parser:flag("--checkpoint", "Keep checkpoints in the --out folder, and resume from them.")
-  parser:option("--out", "Where the results go.", "results"):argname("DIR")
-  local options = parser:parse()
-  options.name, options.read = name, options.read or {}
+function inputs.parse(name, description, own)
+  local options = flags.parse(name, description, own, SHARED_FLAGS)
+  options.read = options.read or {}
+  protect_file(options)
   return options
+end
+
+---@param options table
+---@return string
+function inputs.file_to_apply(options)
+  return options.file or inputs.refuse("give the file to which --load is to apply its model")
+end
+
+---Holds out a share of the rows at random.
+---@param rows integer
+---@param share number
+---@param seed integer
+---@return sgbl.Array train their numbers
+---@return sgbl.Array test
+---@return sgbl.Array is_held_out for each row
+function inputs.split(rows, share, seed)
+  local count = math.ceil(share * rows - 1e-9)
+  if rows - count < 2 then
+    inputs.refuse("%d rows are too few: holding out %d leaves under 2 to fit", rows, count)
+  end
+  local is_held_out = sgbl.rng({ seed, "split" }):permutation(rows):le(count)
+  return (~is_held_out):find(), is_held_out:find(), is_held_out
+end
+
+---The rows of a new file whose target is known, or nil if there are none.
+---@param y sgbl.Array
+---@return sgbl.Array?
+function inputs.rows_to_score(y)
+  local known = y:isfinite():find()
+  if #known < #y then
+    print(("%d rows are not scored: their target is missing or a new class."):format(#y - #known))
+  end
+  return #known > 0 and known or nil
 end
 
 ---@param options table
@@ -120,37 +173,6 @@ function inputs.find_column(data, text)
     inputs.refuse('there is no column "%s"%s', text, is_long and "" or hint)
   end
   return col --[[@as integer]]
-end
-
----@param parser table
-function inputs.add_drop(parser)
-  parser
-    :option("--drop", "Columns to leave out, such as an id, separated by commas.")
-    :argname("COLUMNS")
-    :count("*")
-    :convert(flags.list_of(tostring))
-end
-
----@param data sgbl.Array
----@param options table
----@return table<integer, boolean> by the column's number
-function inputs.dropped(data, options)
-  local is_dropped = {}
-  for _, list in ipairs(options.drop) do
-    for _, text in ipairs(list) do
-      is_dropped[inputs.find_column(data, text)] = true
-    end
-  end
-  return is_dropped
-end
-
----A path that cannot be written to should stop a script before its work, not after.
----@param path? string
-function inputs.check_writable(path)
-  if path then
-    fs.write_atomically(path .. ".probe", "")
-    os.remove(path .. ".probe")
-  end
 end
 
 return inputs

@@ -1,6 +1,9 @@
 ---Reads a user's data for a neural net: splits it, numbers its classes and scales its columns.
+local columns = require("lib.columns")
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
+local is_array = require("sgbl.check").is_array
+local registry = require("sgbl.files.registry")
 
 local fail = inputs.refuse
 
@@ -8,20 +11,27 @@ local net_data = {}
 
 ---@class NetRows
 ---@field X sgbl.Array
----@field y sgbl.Array
+---@field y? sgbl.Array
+
+---The net's inputs are (X - center) / scale, and a number to predict is y_center + y_scale * its
+---output.
+---@class NetCoding
+---@field inputs integer columns of X
+---@field shape? table of an image
+---@field center number|sgbl.Array
+---@field scale number|sgbl.Array
+---@field labels? (string|integer)[] the user's value for each class
+---@field y_center? number
+---@field y_scale? number
 
 ---@class NetData
 ---@field title string
 ---@field train NetRows
 ---@field test NetRows
----@field shape? table of an image
----@field levels? table<string, string[]> of a table's text columns
----@field names? string[] of a table's columns
----@field target? string
----@field target_levels? string[] if it is text
----@field labels? any[] the user's value for each class
----@field coding table the net's inputs are (X - center) / scale, and a number to predict is
----y_center + y_scale * its output
+---@field X sgbl.Array all the rows of the file; of a folder, the test images unless --test is given
+---@field is_held_out sgbl.Array for each of those
+---@field layout? Layout of a table
+---@field coding NetCoding
 
 local MOST_CLASSES, SPIRAL_ROWS, USUAL_SHARE = 1000, 1500, 0.2
 
@@ -39,7 +49,8 @@ local function generate(options)
     { over = "columns" }
   )
   local y = options.regression and (4 * X:column(1)):sin() + 0.2 * rng:normal(SPIRAL_ROWS) or arm
-  return { title = "No file was given, so these are generated spirals", train = { X = X, y = y } }
+  local title = "No file was given, so these are generated spirals"
+  return { title = title, X = X, y = y }
 end
 
 ---@param folder string
@@ -48,161 +59,189 @@ local function read_images(folder)
   local data = sgbl.datasets.mnist({ dir = folder })
   local side = math.tointeger(math.sqrt(data.train.cols))
   return {
+    X = data.test,
+    y = data.test_labels,
     train = { X = data.train, y = data.train_labels },
-    test = { X = data.test, y = data.test_labels },
     shape = side and { height = side, width = side },
   }
 end
 
----A text column becomes one column of 0 and 1 for each of its levels.
 ---@param path string
----@param matrix sgbl.Array
+---@param loaded sgbl.Array
 ---@param options table
 ---@return table
-local function split_table(path, matrix, options)
-  local chosen = options.target and inputs.find_column(matrix, options.target) or matrix.cols
-  local is_dropped = inputs.dropped(matrix, options)
-  local parts, names, levels = {}, {}, {}
-  for col = 1, matrix.cols do
-    if col == chosen or not is_dropped[col] then
-      local name, values, texts =
-        inputs.name_of(matrix, col), matrix:column(col), matrix:levels(col)
-      local row = values:isfinite():eq(0):find():totable()[1]
-      if row then
-        fail('%s: row %d has no finite value in column "%s"', path, row, name)
-      elseif texts and #texts > MOST_CLASSES then
-        fail('column "%s" has %d different texts; leave it out with --drop', name, #texts)
-      end
-      names[#names + 1], levels[matrix.names and name or col] = name, texts
-      for level = 1, col ~= chosen and (texts and #texts or 1) or 0 do
-        parts[#parts + 1] = (texts and values:eq(level) or values) + 0
-      end
-    end
+local function split_table(path, loaded, options)
+  local data = columns.as_table(path, loaded)
+  local X, y = columns.choose_with_target(data, options)
+  for _, part in ipairs({ X, y }) do
+    columns.refuse_gaps(path, part)
+    columns.refuse_many_levels(part, MOST_CLASSES)
   end
-  if #parts == 0 then
-    fail("%s needs a column to predict and at least one other", path)
-  end
-  local X = sgbl.concat(parts, { over = "columns" }):reshape(matrix.rows, #parts)
-  return {
-    train = { X = X, y = matrix:column(chosen) + 0 },
-    levels = levels,
-    names = names,
-    target = inputs.name_of(matrix, chosen),
-    target_levels = matrix:levels(chosen),
-  }
+  return { X = columns.indicators(X, 1), y = y:column(1) + 0, layout = columns.layout(data, X, y) }
 end
 
 ---@param path string
 ---@param options table
----@param like? table the training data, whose coding a test file must share
+---@param cols? integer that the rows must have, which a LIBSVM file does not tell
 ---@return table
-local function read_file(path, options, like)
-  local has_levels = like and like.levels and next(like.levels)
-  local is_libsvm = options.format == "libsvm" or path:find("%.libsvm") or path:find("%.svm")
-  local loaded = inputs.load(path, {
-    format = options.format,
-    levels = has_levels and like and like.levels or nil,
-    cols = is_libsvm and like and like.train.X.cols or nil,
-  }, options.read)
-  if type(loaded) ~= "table" then
+local function read_file(path, options, cols)
+  if fs.is_directory(path) then
+    return read_images(path)
+  end
+  local format = options.format or registry.name_of(path)
+  local settings = { format = options.format, cols = format == "libsvm" and cols or nil }
+  local loaded = inputs.load(path, settings, options.read)
+  if type(loaded) ~= "table" and cols then
+    fail("%s is a table, but the net was fitted to images or to X and y", path)
+  elseif type(loaded) ~= "table" then
     return split_table(path, loaded, options)
-  elseif not (loaded.X and loaded.y) then
+  elseif not (is_array(loaded.X) and (is_array(loaded.y) or options.load and not loaded.y)) then
     fail("%s holds neither a table nor X and y", path)
+  elseif loaded.y and (not loaded.y.is_vector or #loaded.y ~= loaded.X.rows) then
+    fail("%s needs a y with one value for each of the %d rows of X", path, loaded.X.rows)
   end
-  local is_cifar = options.format == "cifar10" or path:gsub("%.gz$", ""):find("%.bin$")
-  local shape = is_cifar and { channels = 3, height = 32, width = 32 } or nil
-  return { train = { X = loaded.X, y = loaded.y }, shape = shape }
+  local shape = format == "cifar10" and { channels = 3, height = 32, width = 32 } or nil
+  return { X = loaded.X, y = loaded.y, shape = shape }
 end
 
----@param data table
----@param options table
-local function find_test_rows(data, options)
-  local share = tonumber(options.test or USUAL_SHARE)
-  if not share then
-    local other = read_file(options.test, options, data)
-    local is_alike = table.concat(other.names or {}, "\0") == table.concat(data.names or {}, "\0")
-    if not is_alike or other.train.X.cols ~= data.train.X.cols then
-      fail("%s must have the columns of %s, in the same order", options.test, options.file)
-    end
-    data.test = other.train
-  elseif options.test or not data.test then
-    local X, y = data.train.X, data.train.y
-    local count = math.floor(share * X.rows + 1e-9)
-    if count < 1 or count >= X.rows then
-      fail("--test %g of %d rows leaves none to score, or none to train on", share, X.rows)
-    end
-    local order = sgbl.rng({ options.seed, "split" }):permutation(X.rows)
-    local held, kept = order:slice(1, count), order:slice(count + 1)
-    data.test = { X = X:take(held), y = y:take(held) }
-    data.train = { X = X:take(kept), y = y:take(kept) }
-  end
-end
-
----@param data table
-local function number_classes(data)
-  local values = sgbl.concat({ data.train.y + 0, data.test.y + 0 }):unique()
-  local texts, classes, rows = data.target_levels, {}, #data.train.y + #data.test.y
-  local most = math.min(MOST_CLASSES, math.max(MANY_CLASSES, rows // FEWEST_ROWS_IN_CLASS))
-  if values:ne(values:round()):any() then
+---@param y sgbl.Array
+---@param levels? string[] if it is text
+---@return (string|integer)[]
+local function find_labels(y, levels)
+  local values = y:unique()
+  local most = math.min(MOST_CLASSES, math.max(MANY_CLASSES, #y // FEWEST_ROWS_IN_CLASS))
+  if levels then
+    return levels
+  elseif values:ne(values:round()):any() then
     fail("the target has fractions, so it is no class: use --regression")
-  elseif #values > most and not texts then
-    fail(
-      "the target has %d values in %d rows, too many for classes: use --regression",
-      #values,
-      rows
-    )
+  elseif #values > most then
+    fail("the target has %d values in %d rows, too many for classes: use --regression", #values, #y)
   end
-  data.labels = {}
+  local labels = {}
   for class, value in ipairs(values) do
-    classes[value], data.labels[class] =
-      class, texts and texts[value] or math.tointeger(value) or value
+    labels[class] = math.tointeger(value) or value
   end
-  for _, part in ipairs({ data.train, data.test }) do
-    local y = sgbl.zeros(part.y.rows)
-    for row, value in ipairs(part.y) do
-      y[row] = classes[value]
-    end
-    part.y = y
-  end
+  return labels
 end
 
 ---Pixels share one scale, and keep their zeros if they have many.
----@param data table
+---@param X sgbl.Array
+---@param shape? table
 ---@return table
-local function choose_coding(data)
-  local X = data.train.X
-  if data.shape then
-    local has_zeros = X:count_nonzero() < X.rows * X.cols / 2
-    return { center = has_zeros and 0 or X:mean(), scale = has_zeros and X:max() or X:sd() }
+local function choose_scaling(X, shape)
+  if not shape then
+    return columns.scaling(X:to("double"))
   end
-  X = X:to("double")
-  local sd = X:sd({ over = "rows" })
-  return { center = X:mean({ over = "rows" }), scale = sgbl.where(sd:gt(0), sd, 1) }
+  local has_zeros = X:count_nonzero() < X.rows * X.cols / 2
+  return { center = has_zeros and 0 or X:mean(), scale = has_zeros and X:max() or X:sd() }
+end
+
+---@param data table
+---@param train NetRows
+---@param options table
+---@return NetCoding
+local function choose_coding(data, train, options)
+  local coding, target = choose_scaling(train.X, data.shape), data.layout and data.layout.target
+  coding.inputs, coding.shape = train.X.cols, data.shape
+  if not options.regression then
+    coding.labels = find_labels((data.train or data).y + 0, target and target.levels)
+  elseif target and target.levels then
+    fail('the column "%s" holds text, so --regression cannot predict it', target.name)
+  else
+    local y = assert(train.y)
+    coding.y_center, coding.y_scale = y:mean(), y:sd() > 0 and y:sd() or 1
+  end
+  return coding
+end
+
+---@param rows NetRows
+---@param coding NetCoding
+---@return NetRows whose y is NaN for a class that the coding lacks
+local function encode(rows, coding)
+  local X = (rows.X:to(coding.shape and "float" or "double") - coding.center):ediv(coding.scale)
+  if not (rows.y and coding.labels) then
+    return { X = X, y = rows.y and (rows.y - coding.y_center) / coding.y_scale }
+  end
+  local classes, y = {}, sgbl.zeros(#rows.y)
+  for class, label in ipairs(coding.labels) do
+    classes[type(label) == "string" and class or label] = class
+  end
+  for row, value in ipairs(rows.y) do
+    y[row] = classes[value] or 0 / 0
+  end
+  return { X = X, y = y }
+end
+
+---Reads another file as the one that a net was fitted to.
+---@param path string
+---@param options table
+---@param fitted { layout?: Layout, coding: NetCoding }
+---@return NetRows
+function net_data.read_like(path, options, fitted)
+  if fitted.layout then
+    local X, y = columns.match(path, options, fitted.layout)
+    columns.refuse_gaps(path, X)
+    return encode({ X = assert(columns.indicators(X, 1)), y = y }, fitted.coding)
+  end
+  local rows = read_file(path, options, fitted.coding.inputs)
+  if rows.X.cols ~= fitted.coding.inputs then
+    fail("%s has %d values in a row, but the net takes %d", path, rows.X.cols, fitted.coding.inputs)
+  end
+  return encode(rows, fitted.coding)
+end
+
+---@param rows NetRows
+---@param numbers sgbl.Array
+---@return NetRows
+local function take(rows, numbers)
+  return { X = rows.X:take(numbers), y = assert(rows.y):take(numbers) }
+end
+
+---@param data table
+---@param options table
+---@return NetRows train
+---@return NetRows? test nil if it is in a file of its own
+---@return sgbl.Array is_held_out
+local function split(data, options)
+  if data.train and not options.test then
+    return data.train, data, sgbl.ones(data.X.rows)
+  elseif data.train then
+    data.X, data.y = data.train.X, data.train.y
+  end
+  if type(options.test) == "string" then
+    return data, nil, sgbl.zeros(data.X.rows)
+  end
+  local kept, held, is_held_out =
+    inputs.split(data.X.rows, options.test or USUAL_SHARE, options.seed)
+  return take(data, kept), take(data, held), is_held_out
 end
 
 ---@param options table the script's
 ---@return NetData
 function net_data.read(options)
-  local data = not options.file and generate(options)
-    or fs.is_directory(options.file) and read_images(options.file)
-    or read_file(options.file, options)
-  data.title = data.title or options.file
-  find_test_rows(data, options)
-  local coding = choose_coding(data)
-  coding.names, coding.levels, data.coding = data.names, data.levels, coding
-  if not options.regression then
-    number_classes(data)
-  elseif data.target_levels then
-    fail('the column "%s" holds text, so --regression cannot predict it', data.target)
-  else
-    local sd = data.train.y:sd()
-    coding.y_center, coding.y_scale = data.train.y:mean(), sd > 0 and sd or 1
+  local data = options.file and read_file(options.file, options) or generate(options)
+  if not data.layout and (options.target or options.columns or options.drop) then
+    fail("--target, --columns and --drop are for a table")
   end
-  for _, part in ipairs({ data.train, data.test }) do
-    part.X = (part.X:to(data.shape and "float" or "double") - coding.center):ediv(coding.scale)
-    part.y = coding.y_scale and (part.y - coding.y_center) / coding.y_scale or part.y
+  local train, test, is_held_out = split(data, options)
+  local coding = choose_coding(data, train, options)
+  local result = { title = data.title or options.file, layout = data.layout, coding = coding }
+  result.train, result.is_held_out = encode(train, coding), is_held_out
+  result.test = test and encode(test, coding) or net_data.read_like(options.test, options, result)
+  result.X = train == data and result.train.X or encode({ X = data.X }, coding).X
+
+  local y, path = result.test.y, test and result.title or options.test
+  local unknown = y and (~y:isfinite()):find()
+  if not unknown then
+    fail("%s lacks the target", path)
+  elseif #unknown > 0 then
+    fail(
+      "%s: the target of test row %d is missing, or a class that the fit lacks",
+      path,
+      unknown[1]
+    )
   end
-  return data
+  return result
 end
 
 return net_data

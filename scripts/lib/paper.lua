@@ -1,5 +1,6 @@
----The SSD paper's data, optimizers and measure, and the trained models that its figures share.
+---The SSD paper's data, optimizers and measure, and the flags and models that its figures share.
 local choose_optimizer = require("sgbl.optim.choose")
+local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local log = require("sgbl.log")
 
@@ -26,6 +27,39 @@ local MOST_EXACT_UNITS = 25
 
 ---The files of the two data sets have the same names and sizes, so their labels tell them apart.
 local FIRST_FASHION_LABELS = { 9, 0, 0, 3, 0, 2, 7, 2, 5, 5 }
+
+---@class ScriptOptions
+---@field name string of the script, and of the files that it writes
+---@field data? string
+---@field out string
+---@field iterations? integer
+---@field hidden integer[]
+---@field optimizers string[]
+---@field seed integer
+---@field paper? boolean
+
+---The five scripts have the same flags.
+---@param name string
+---@param description string
+---@param own table<string, table> by option: its defaults, and a `value` or `help` of its own
+---@return ScriptOptions
+function paper.parse(name, description, own)
+  local optimizers = flags.list_of(flags.one_of(table.unpack(paper.NAMES)))
+  local folders = "$SGBL_DATA/mnist, then the user's cache, then Fashion-MNIST"
+  local list = {
+    { "--data", flags.DIR, "The folder of MNIST's four IDX files.", otherwise = folders },
+    { "--hidden", flags.COUNTS, "The numbers of hidden units to try." },
+    { "--iterations", flags.COUNT, "Updates of each run." },
+    { "--optimizers", optimizers, "The optimizers to compare.", default = paper.NAMES },
+  }
+  for _, flag in ipairs(list) do
+    local changes = own[flag[1]:sub(3)] or {}
+    flag[2], flag[3] = changes.value or flag[2], changes.help or flag[3]
+    flag.default, flag.paper = changes.default or flag.default, changes.paper
+    flag.otherwise = changes.otherwise or flag.otherwise
+  end
+  return flags.parse(name, description, list, { flags.PAPER, flags.SEED, flags.OUT })
+end
 
 ---@class PaperData
 ---@field name string
@@ -60,10 +94,13 @@ function paper.dataset(options)
   return { name = name, title = title, train = data.train, test = data.test }
 end
 
+---The updates of a run of Figure 2.
+---@param options ScriptOptions
 ---@param hidden integer
 ---@return integer
-function paper.iterations(hidden)
-  return hidden >= 500 and 50000 or 30000
+function paper.iterations(options, hidden)
+  local published = hidden >= 500 and 50000 or 30000
+  return options.iterations or options.paper and published or 1000
 end
 
 ---@param name string
@@ -147,21 +184,6 @@ function paper.new_rbm(visible, hidden, options)
   return sgbl.rbm.new({ visible = visible, hidden = hidden, weight_sd = 0.1, seed = options.seed })
 end
 
----Those of the wanted snapshots that a fit gives. Another script's checkpoint may hold others.
----@param rbm sgbl.Rbm
----@param data PaperData
----@param settings table
----@return sgbl.Rbm[]
-local function fit_snapshots(rbm, data, settings)
-  local models = {}
-  for _, snapshot in ipairs(rbm:fit(data.train, settings).snapshots) do
-    if snapshot.iteration == settings.snapshots[#models + 1] then
-      models[#models + 1] = snapshot.rbm
-    end
-  end
-  return models
-end
-
 ---The models of one run after each of a rising list of updates. They are read from DIR/runs if
 ---another script has left them there, and trained otherwise.
 ---@param data PaperData
@@ -183,18 +205,15 @@ function paper.models(data, options, hidden, optimizer, updates)
     return models
   end
 
-  local part = "fit-" .. updates[#updates]
+  -- Only finished models are shared, so scripts that run at once never write one checkpoint.
+  local part = ("%s-fit-%d"):format(options.name, updates[#updates])
   local checkpoint = paper.run_file(data, options, hidden, optimizer, part)
   local settings = paper.fit_options(options, optimizer, updates[#updates], checkpoint)
   settings.snapshots, settings.batch_size = updates, data.batch_size
-  models = fit_snapshots(paper.new_rbm(data.train.cols, hidden, options), data, settings)
-  if #models < #updates then
-    log.info("the checkpoint lacks models that this script needs, so this run starts anew")
-    settings.checkpoint = nil
-    models = fit_snapshots(paper.new_rbm(data.train.cols, hidden, options), data, settings)
-  end
-  for index, rbm in ipairs(models) do
-    paper.keep_model(rbm, data, options, optimizer, updates[index])
+  local fit = paper.new_rbm(data.train.cols, hidden, options):fit(data.train, settings)
+  for index, snapshot in ipairs(fit.snapshots) do
+    models[index] = snapshot.rbm
+    paper.keep_model(snapshot.rbm, data, options, optimizer, snapshot.iteration)
   end
   return models
 end

@@ -7,6 +7,7 @@ local log = require("sgbl.log")
 
 ---@class Report
 ---@field stem string the path of its files, less the extension
+---@field is_applying boolean a stored model, which must leave the files of its fit alone
 ---@field columns string[]
 ---@field parts { rows: table[] }[]
 ---@field is_saved boolean
@@ -18,16 +19,30 @@ Report.__index = Report
 
 local NARROWEST_COLUMN = 11
 
----@param options { name: string, out: string, paper?: boolean, checkpoint?: boolean }
+---A folder that cannot be written to should stop a script before its work, not after.
+---@param folder string
+---@param stem string
+local function check_writable(folder, stem)
+  local ok, problem = pcall(function()
+    fs.make_directories(folder)
+    fs.write_atomically(stem .. ".probe", "")
+    os.remove(stem .. ".probe")
+  end)
+  if not ok then
+    inputs.refuse("--out %s: %s", folder, (tostring(problem):gsub("^.-sgbl: ", "")))
+  end
+end
+
+---@param options { name: string, out: string, paper?: boolean, checkpoint?: boolean, load?: string }
 ---@param columns string[]
 ---@param runs integer how many the script makes
 ---@return Report
 function Report.new(options, columns, runs)
-  fs.make_directories(options.out)
   local stem = options.out .. "/" .. options.name
-  inputs.check_writable(stem)
+  check_writable(options.out, stem)
   return setmetatable({
     stem = stem,
+    is_applying = options.load ~= nil,
     columns = columns,
     parts = {},
     is_saved = true,
@@ -43,6 +58,31 @@ function Report:add(part)
   self.is_saved = false
 end
 
+---@param ending string
+---@return string
+function Report:path_of(ending)
+  return self.stem .. (self.is_applying and "_applied" or ending) .. ".csv"
+end
+
+---Writes what a model says of each row of a file.
+---@param parts { [1]: string|string[], [2]: sgbl.Array, levels?: string[] }[] vectors with their
+---names, and matrices with a list of names or with a word that their columns' numbers follow
+function Report:save_rows(parts)
+  local arrays, names, levels = {}, {}, {}
+  for index, part in ipairs(parts) do
+    local name, values = part[1], part[2]:to("double"):copy():set_labels({})
+    arrays[index], levels[name] = values.is_vector and values:as_column() or values, part.levels
+    for col = 1, arrays[index].cols do
+      names[#names + 1] = type(name) == "table" and name[col]
+        or values.is_vector and name
+        or ("%s_%d"):format(name, col)
+    end
+  end
+  local rows = sgbl.concat(arrays, { over = "columns" })
+  sgbl.save(self:path_of("_rows"), rows:set_labels({ names = names, levels = levels }))
+  print("Rows: " .. self:path_of("_rows"))
+end
+
 ---@return boolean has_rows
 function Report:write()
   local rows = {}
@@ -50,7 +90,7 @@ function Report:write()
     table.move(part.rows, 1, #part.rows, #rows + 1, rows)
   end
   if #rows > 0 then
-    sgbl.save(self.stem .. ".csv", rows, { columns = self.columns })
+    sgbl.save(self:path_of(""), rows, { columns = self.columns })
   end
   return #rows > 0
 end
@@ -66,7 +106,7 @@ end
 function Report:save()
   if not self.is_saved and self:write() then
     self.is_saved = true
-    print("Numbers: " .. self.stem .. ".csv")
+    print("Numbers: " .. self:path_of(""))
   end
 end
 

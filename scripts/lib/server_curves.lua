@@ -1,4 +1,5 @@
 ---What the talk's scripts for the posterior server share: runs that score a net as it learns.
+local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local join = require("sgbl.mcmc.rules").join
 local report = require("lib.report")
@@ -12,13 +13,19 @@ local talk = require("lib.talk")
 local Curves = {}
 Curves.__index = Curves
 
-local COLUMNS = { "run", "workers", "iteration", "steps", "error", "stderr", "log_loss" }
+local COLUMNS = { "run", "shards", "iteration", "steps", "error", "stderr", "log_loss" }
 
 ---The flags that both scripts take.
+---@type Flag[]
 Curves.FLAGS = {
-  validation = { "Score on this many training rows, set aside, instead", default = 0, least = 0 },
-  points = { "Scores on each curve", default = 10, paper = 40 },
-  max_noise = { "Limit to the sd of the sampler's noise", default = 1e-3 },
+  { "--max-noise", flags.POSITIVE, "The limit to the sd of the sampler's noise.", default = 1e-3 },
+  { "--points", flags.COUNT, "Scores on each curve.", default = 10, paper = 40 },
+  {
+    "--validation",
+    flags.integer_from(0),
+    "Training rows to set aside and score on, in place of the test set.",
+    default = 0,
+  },
 }
 
 ---The rows to train on and those to score on.
@@ -88,7 +95,7 @@ function Curves:measure(name, settings, checkpoint, path)
     local score = self.net:score(x, self.held_out.X, self.held_out.y)
     rows[#rows + 1] = {
       run = name,
-      workers = settings.shards,
+      shards = settings.shards,
       iteration = iteration,
       steps = iteration * settings.shards,
       error = 100 * (1 - score.accuracy),

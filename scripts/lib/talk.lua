@@ -1,77 +1,34 @@
 ---What the scripts for the talk "Big Data and Bayesian Learning" share: their command line, and the
 ---files from which --paper resumes.
-local argparse = require("argparse")
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local identity = require("sgbl.identity")
-local sorted_keys = require("sgbl.sorted_keys")
 
 local talk = {}
-
----A flag takes what its default is: a whole number, a list of them or a positive float. Without a
----default it takes a text.
----@class TalkFlag
----@field [1] string its help
----@field default? number|integer[]
----@field paper? number|integer[] the default with --paper, if that is another
----@field least? integer of whole numbers (default 1)
 
 ---@class TalkOptions
 ---@field name string of the script, and of the files that it writes
 ---@field out string
 ---@field seed integer
----@field paper boolean
+---@field paper? boolean
 ---@field [string] any the script's own flags
 
-local PAPER_HELP = "Run the talk's sizes. Checkpoints go to runs/ in the --out folder, and the "
-  .. "same command resumes from them."
-
----@param spelling string such as "--workers"
----@param flag TalkFlag
----@return fun(text: string): any, string?
-local function converter(spelling, flag)
-  if math.type(flag.default) == "float" then
-    return function(text)
-      local value = tonumber(text)
-      if value and value > 0 and value < math.huge then
-        return value + 0.0
-      end
-      return nil, ("%s takes a positive number, not '%s'"):format(spelling, text)
-    end
-  end
-  local whole = flags.integer_from(spelling, flag.least or 1)
-  return type(flag.default) == "table" and flags.list_of(whole) or whole
+---@param default integer
+---@param for_paper? integer
+---@return Flag
+function talk.draws_flag(default, for_paper)
+  local help = "Draws of each shard in each iteration."
+  return { "--draws", flags.integer_from(100), help, default = default, paper = for_paper }
 end
 
----Reads --out, --seed, --paper and the script's own flags. The key `sync_every` is --sync-every.
----Exits with a usage message if the command line is wrong.
+---Reads the script's own flags, and --paper, --seed and --out.
 ---@param name string such as "talk_logistic"
 ---@param description string
----@param own table<string, TalkFlag>
+---@param own Flag[]
+---@param shared? Flag[]
 ---@return TalkOptions
-function talk.parse(name, description, own)
-  local parser = argparse("sgbl scripts/" .. name .. ".lua", description):help_max_width(80)
-  for _, key in ipairs(sorted_keys(own)) do
-    local flag, spelling = own[key], "--" .. key:gsub("_", "-")
-    if flag.default then
-      local defaults = flags.defaults_text(flag.default, flag.paper or flag.default)
-      parser:option(spelling, flag[1] .. defaults):convert(converter(spelling, flag))
-    else
-      parser:option(spelling, flag[1])
-    end
-  end
-  parser:option("--out", "Where the figure and the CSV go.", "results"):argname("DIR")
-  parser
-    :option("--seed", "Of the data and the chains.", "1")
-    :convert(flags.integer_from("--seed", 0))
-  parser:flag("--paper", PAPER_HELP)
-
-  local options = parser:parse()
-  options.name, options.paper = name, options.paper or false
-  for key, flag in pairs(own) do
-    options[key] = options[key] or options.paper and flag.paper or flag.default
-  end
-  return options
+function talk.parse(name, description, own, shared)
+  return flags.parse(name, description, own, shared or {}, { flags.PAPER, flags.SEED, flags.OUT })
 end
 
 ---Where --paper keeps one run, to pass to a driver as `checkpoint`; nil without it.

@@ -87,19 +87,20 @@ describe("the scripts for the SSD paper", function()
     assert.equal(1, sgbl.load(folder.path .. "/killed/fig2.csv").rows)
   end)
 
-  it("take no other update's model from a checkpoint that they share", function()
+  it("share finished models, and never a checkpoint", function()
     local outcome = with_lib([[
       local paper = require("lib.paper")
       local data = { name = "toy", train = sgbl.rng(1):bernoulli(0.3, 20, 5) }
-      local function models(out, updates)
-        return paper.models(data, { paper = out ~= nil, out = out, seed = 1 }, 2, "ssd", updates)
+      local function models(name, out, updates)
+        local options = { name = name, paper = out ~= nil, out = out, seed = 1 }
+        return paper.models(data, options, 2, "ssd", updates)
       end
-      local right = models(nil, { 2, 6 })
-      models("fewer", { 6 })
-      print((models("fewer", { 2, 6 })[1].weights - right[1].weights):norm())
-      models("more", { 2, 6 })
+      local right = models("a", nil, { 2, 6 })
+      models("a", "fewer", { 6 })
+      print((models("b", "fewer", { 2, 6 })[1].weights - right[1].weights):norm())
+      models("a", "more", { 2, 6 })
       assert(os.remove("more/runs/toy-seed1-J2-ssd-6.npz"))
-      print((models("more", { 6 })[1].weights - right[2].weights):norm())]])
+      print((models("b", "more", { 6 })[1].weights - right[2].weights):norm())]])
     assert.equal("0.0\n0.0\n", outcome.stdout, outcome.stderr)
   end)
 
@@ -159,7 +160,7 @@ describe("the scripts for the SSD paper", function()
   it("refuse a wrong flag by name", function()
     for flags, cause in pairs({
       ["--hidden 25,x"] = "--hidden takes whole numbers",
-      ["--optimizers ssd,adam"] = "not 'adam'",
+      ["--optimizers ssd,adam"] = "not 'ssd,adam'",
       ["--data nowhere"] = "nowhere",
     }) do
       local outcome = run("fig2", "wrong", flags)

@@ -262,11 +262,12 @@ describe("scripts/lda.lua", function()
     local scratch <close> = files.scratch()
     scratch.write("notes.txt", ("Ant bee ant\nCod eel cod\n"):rep(300))
     for _, flag in ipairs({ "", "--stream" }) do
-      local outcome = run(scratch, "notes.txt --topics 2 --methods svi --epochs 5 --top 2 " .. flag)
+      local outcome =
+        run(scratch, "notes.txt --topics 2 --methods svi --epochs 5 --count 2 " .. flag)
       assert.equal(0, outcome.status, outcome.stderr)
       assert.matches("ant bee\n", outcome.stdout)
       assert.matches("cod eel\n", outcome.stdout)
-      assert.equal(4, #sgbl.load(scratch.path("results/lda_svi.npz")).vocabulary)
+      assert.equal(4, #sgbl.load(scratch.path("results/lda.npz")).model.vocabulary)
     end
   end)
 end)

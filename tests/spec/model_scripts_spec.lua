@@ -23,7 +23,7 @@ describe("the scripts that fit a user's file", function()
   end
 
   local function topics(flags)
-    return (output("lda", flags .. " --topics 2 --methods svi --epochs 20 --top 2"))
+    return (output("lda", flags .. " --topics 2 --methods svi --epochs 20 --count 2"))
   end
 
   setup(function()
@@ -44,6 +44,7 @@ describe("the scripts that fit a user's file", function()
 
   for script, flags in pairs({
     mixture = "--components 1",
+    rbm = "--hidden 2 --iterations 4",
     sparse_regression = "--draws 10",
     bnn = "--regression --iterations 8 --hidden 2 --test 0.5",
   }) do

@@ -70,12 +70,14 @@ describe("scripts/sgld_convergence.lua", function()
     local folder <close> = program.scratch_folder()
     local script = program.absolute("scripts/sgld_convergence.lua")
     local child = program.run(
-      { script, "--steps", "2000", "--replicates", "30", "--plot", "a.svg" },
+      { script, "--iterations", "2000", "--replicates", "30", "--out", "." },
       { folder = folder.path }
     )
     assert.equal(0, child.status, child.stderr)
     local bias, error, exact = child.stdout:match("(%S+) %+%- (%S+), exact (%S+)")
     assert.near(tonumber(exact), tonumber(bias), posteriors.Z * error)
-    assert.matches("no friction", program.read_file(folder.path .. "/a.svg"))
+    local stem = folder.path .. "/sgld_convergence"
+    assert.near(tonumber(bias), sgbl.load(stem .. ".csv"):column("bias")[5], 1e-4)
+    assert.equal("\137PNG", program.read_file(stem .. ".png"):sub(1, 4))
   end)
 end)

@@ -9,7 +9,7 @@ describe("the talk's scripts for the combiners", function()
 
   it("talk_logistic puts EP ahead on small shards, and resumes from its stored runs", function()
     local folder <close> = program.scratch_folder()
-    local flags = "--paper --dimension 3 --rows 60 --workers 10 --draws 100 --reference 4000"
+    local flags = "--paper --dimension 3 --rows 60 --shards 10 --draws 100 --reference-draws 4000"
     local results = run(folder.path, "talk_logistic", flags)
     assert.equal(1 + 10 * 4, results.rows)
     assert.is_true(last_kl(results, "EP") < last_kl(results, "consensus") / 10)

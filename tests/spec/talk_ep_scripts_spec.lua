@@ -14,7 +14,7 @@ describe("the talk's scripts for EP", function()
 
   it("talk_spike_slab puts EP's means near those of all the rows", function()
     local folder <close> = program.scratch_folder()
-    local results = run(folder.path, "talk_spike_slab", "--workers 4 --draws 400 --iterations 6")
+    local results = run(folder.path, "talk_spike_slab", "--shards 4 --draws 400 --iterations 6")
     assert.equal(3, results.rows)
     assert.is_true(results:column("rms_error")[1] < 0.15)
   end)

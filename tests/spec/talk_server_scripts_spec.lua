@@ -17,7 +17,7 @@ describe("the talk's scripts for the posterior server", function()
   it("talk_mnist trains by every method, and reads its finished runs again", function()
     local folder <close> = program.scratch_folder()
     example_data(folder.path)
-    local flags = "--data mnist --paper --hidden 8 --workers 2 --iterations 60 --points 2"
+    local flags = "--data mnist --paper --hidden 8 --shards 2 --iterations 60 --points 2"
     flags = flags .. " --sync-every 5,20 --step-size 0.01 --learning-rate 0.2"
     local rows = results(folder.path, "talk_mnist", flags)
     assert.equal(6, #rows:levels("run"))
@@ -33,7 +33,7 @@ describe("the talk's scripts for the posterior server", function()
     for _, name in ipairs({ "data_batch_1", "data_batch_2", "test_batch" }) do
       sgbl.save(("%s/%s.bin"):format(folder.path, name), images)
     end
-    local flags = "--data . --filters 2 --workers 2 --iterations 20 --points 1 --validation 8"
+    local flags = "--data . --filters 2 --shards 2 --iterations 20 --points 1 --validation 8"
     assert.equal(3, results(folder.path, "talk_cifar", flags).rows)
   end)
 end)

@@ -1,0 +1,137 @@
+---Turns the columns of a user's table into an RBM's visible units, which are all of one kind.
+local columns = require("lib.columns")
+local inputs = require("lib.inputs")
+
+local rbm_data = {}
+
+local MOST_LEVELS = 100
+
+---Keeps a column that the others determine from getting an sd of 0.
+local RIDGE = 0.02
+
+---A Gaussian unit is (x - center) / scale. The others have a rule for each column of numbers.
+---@class RbmCoding
+---@field units "binary"|"categorical"|"gaussian"
+---@field center? sgbl.Array
+---@field scale? sgbl.Array
+---@field rules? { states: integer, values?: number[], edges?: number[] }[] by column. A state is a
+---text's code, the place of a number in `values`, or 1 plus the `edges` that it exceeds
+---@field categories? integer
+
+---@param values sgbl.Array
+---@param bins integer
+---@return number[]
+local function edges_of(values, bins)
+  local edges, top = {}, values:max()
+  local below_top = columns.is_constant(values) and top or values:take(values:lt(top)):max()
+  for bin = 1, bins - 1 do
+    local edge = math.min(values:quantile(bin / bins), below_top)
+    edges[#edges + 1] = edge ~= edges[#edges] and edge or nil
+  end
+  return edges
+end
+
+---@param X sgbl.Array without gaps
+---@param train sgbl.Array the rows to learn from
+---@param bins? integer
+---@return RbmCoding
+function rbm_data.choose_coding(X, train, bins)
+  columns.refuse_many_levels(X, MOST_LEVELS)
+  local rules, most, real, text = {}, 2, nil, nil
+  for col, name in ipairs(X.names) do
+    local levels, values = X:levels(col), X:column(col):unique()
+    if levels then
+      rules[col], text = { states = #levels }, name
+    elseif #values <= 2 then
+      rules[col] = { states = #values, values = values:totable() }
+    else
+      local edges = edges_of(X:column(col):take(train), bins or 1)
+      rules[col], real = { states = #edges + 1, edges = edges }, name
+    end
+    most = math.max(most, rules[col].states)
+  end
+  if bins or not real then
+    local units = most > 2 and "categorical" or "binary"
+    return { units = units, rules = rules, categories = most > 2 and most or nil }
+  elseif text then
+    local problem = 'an RBM has one kind of visible unit, but column "%s" is text and "%s" has '
+      .. "many numbers: cut the numbers into ranges with --bins 5, or --drop one kind"
+    inputs.refuse(problem, text, real)
+  end
+  local scaling = columns.scaling(X:take(train))
+  return { units = "gaussian", center = scaling.center, scale = scaling.scale }
+end
+
+---@param X sgbl.Array
+---@param col integer
+---@param rule table
+---@return sgbl.Array from 1
+local function states_of(X, col, rule)
+  local values = X:column(col) + 0
+  if not (rule.values or rule.edges) then
+    return values
+  end
+  local states = sgbl.zeros(#values) + (rule.edges and 1 or 0)
+  for place, number in ipairs(rule.values or rule.edges) do
+    states = states + (rule.values and place * values:eq(number) or values:gt(number))
+  end
+  if states:min() == 0 then
+    local problem = 'column "%s" has the value %g, but the fit saw only %s'
+    local seen = table.concat(rule.values, " and ")
+    inputs.refuse(problem, X.names[col], values[states:argmin()], seen)
+  end
+  return states
+end
+
+---@param X sgbl.Array
+---@param coding RbmCoding
+---@return sgbl.Array
+function rbm_data.encode(X, coding)
+  if coding.units == "gaussian" then
+    return (X - coding.center):ediv(coding.scale)
+  end
+  local V = sgbl.zeros(X.rows, X.cols)
+  for col, rule in ipairs(coding.rules) do
+    V:set_column(col, states_of(X, col, rule))
+  end
+  return coding.units == "binary" and V - 1 or V
+end
+
+---What turns a log density of the units into one of the file's own numbers.
+---@param coding RbmCoding
+---@return number
+function rbm_data.log_jacobian(coding)
+  return coding.scale and -coding.scale:log():sum() or 0
+end
+
+---The log-likelihood of each row if the columns are independent: normal, or with the frequencies
+---of the training rows plus half a count.
+---@param V sgbl.Array
+---@param train sgbl.Array the rows to learn from
+---@param coding RbmCoding
+---@return sgbl.Array
+function rbm_data.baseline(V, train, coding)
+  if coding.units == "gaussian" then
+    local densities = sgbl.dist.normal(0, 1):log_pdf(V)
+    return densities:sum({ over = "columns" }) + rbm_data.log_jacobian(coding)
+  end
+  local total = sgbl.zeros(V.rows)
+  for col, rule in ipairs(coding.rules) do
+    local states, counts = V:column(col) + (coding.categories and 0 or 1), sgbl.zeros(rule.states)
+    for state = 1, rule.states do
+      counts[state] = states:take(train):eq(state):sum() + 0.5
+    end
+    total = total + (counts / counts:sum()):log():take(states)
+  end
+  return total
+end
+
+---The sd of each standardized column given the others, as a guess at its spread within a cluster.
+---@param V sgbl.Array
+---@return sgbl.Array
+function rbm_data.visible_sd(V)
+  local precision = (V:t() * V / V.rows + RIDGE * sgbl.eye(V.cols)):inverse()
+  return precision:diag() ^ -0.5
+end
+
+return rbm_data

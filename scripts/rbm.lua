@@ -1,0 +1,138 @@
+-- A restricted Boltzmann machine on a table: its likelihood, and features for each row.
+local Report = require("lib.report")
+local columns = require("lib.columns")
+local flags = require("lib.flags")
+local inputs = require("lib.inputs")
+local model_file = require("lib.model_file")
+local rbm_data = require("lib.rbm_data")
+
+local VALIDATION_SHARE, SCORES = 0.1, 20
+
+local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or real numbers.", {
+  columns.FLAGS.file,
+  columns.FLAGS.columns,
+  columns.FLAGS.drop,
+  { "--test", flags.SHARE, "The share of the rows to hold out.", default = 0.2 },
+  {
+    "--bins",
+    flags.integer_from(2),
+    "Cut each column of numbers into so many ranges, which lets them stand beside text.",
+  },
+  { "--hidden", flags.COUNT, "Hidden units.", default = 16 },
+  { "--iterations", flags.COUNT, "Updates. The best model on the way is kept.", default = 5000 },
+  {
+    "--visible-sd",
+    flags.POSITIVE,
+    "For real numbers: a unit's noise, in sds of its column.",
+    otherwise = "the column's sd given the others",
+  },
+  columns.FLAGS.format,
+})
+local report <close> = Report.new(options, { "model", "train_ll", "test_ll", "stderr" }, 1)
+
+---@return sgbl.Array
+local function generate()
+  print("No file was given, so the data is generated: 2000 rows from an RBM with 4 hidden units.")
+  local seed = { options.seed, "data" }
+  local weights = 1.5 * sgbl.rng(seed):normal(20, 4)
+  local truth = sgbl.rbm.new({
+    weights = weights,
+    visible_bias = -weights:sum({ over = "columns" }) / 2,
+    hidden_bias = -weights:sum({ over = "rows" }) / 2,
+  })
+  return columns.as_table("generated", truth:sample({ count = 2000, seed = seed }))
+end
+
+---Writes the log-likelihood and the features of each row, after the columns `parts`.
+---@param stored table
+---@param V sgbl.Array
+---@param parts table[]
+---@return sgbl.Array log_likelihoods
+local function apply(stored, V, parts)
+  local scores = stored.model:log_likelihood(V, { log_z = stored.log_z })
+    + rbm_data.log_jacobian(stored.coding)
+  table.insert(parts, { "log_likelihood", scores })
+  table.insert(parts, { "feature", stored.model:transform(V) })
+  report:save_rows(parts)
+  return scores
+end
+
+if options.load then
+  local needed = { model = "sgbl.Rbm", layout = "table", coding = "table", log_z = "number" }
+  local stored = model_file.load(options, needed)
+  local matched = columns.match(inputs.file_to_apply(options), options, stored.layout)
+  local X, rows = columns.complete_rows(matched)
+  local scores = apply(stored, rbm_data.encode(X, stored.coding), { { "row", rows } })
+  print(("Mean log-likelihood of %d rows: %.4f"):format(#scores, scores:mean()))
+  return
+end
+
+local data = options.file and columns.read(options.file, options) or generate()
+local varying = columns.without(columns.choose(data, options), "constant", columns.is_constant)
+local X, rows = columns.complete_rows(varying)
+local train, test, is_held_out = inputs.split(X.rows, options.test, options.seed)
+local coding = rbm_data.choose_coding(X, train, options.bins)
+local V, is_real = rbm_data.encode(X, coding), coding.units == "gaussian"
+if options.visible_sd and not is_real then
+  inputs.refuse("--visible-sd is for real numbers, but these units are %s", coding.units)
+end
+local sizes = "%d rows to train on, %d held out; %d %s visible units."
+print(sizes:format(#train, #test, V.cols, coding.units))
+
+local rbm = sgbl.rbm.new({
+  visible = V.cols,
+  hidden = options.hidden,
+  visible_units = coding.units,
+  categories = coding.categories,
+  visible_sd = is_real and (options.visible_sd or rbm_data.visible_sd(V:take(train))) or nil,
+  seed = options.seed,
+})
+-- A small table is soon overfitted, so some training rows choose the update whose model is kept.
+local fitted, validation = inputs.split(#train, VALIDATION_SHARE, options.seed + 1)
+local fit = rbm:fit(V:take(train:take(fitted)), {
+  iterations = options.iterations,
+  validation = V:take(train:take(validation)),
+  evaluate_every = math.ceil(options.iterations / SCORES),
+  patience = SCORES + 1,
+  seed = options.seed,
+  checkpoint = inputs.checkpoint(options),
+})
+local log_z, info = rbm:log_z({ data = V:take(train), seed = options.seed })
+local stored = { model = rbm, layout = columns.layout(data, X), coding = coding, log_z = log_z }
+model_file.save(options, stored)
+local scores = apply(stored, V, { { "row", rows }, { "held_out", is_held_out } })
+
+---@param name string
+---@param values sgbl.Array for each row
+---@param log_z_stderr number
+local function add_score(name, values, log_z_stderr)
+  local held = values:take(test)
+  local stderr = #held > 1 and math.sqrt(held:variance() / #held + log_z_stderr ^ 2) or math.huge
+  local row = { model = name, train_ll = values:take(train):mean(), test_ll = held:mean() }
+  row.stderr = stderr
+  report:add({ rows = { row } })
+end
+
+local baseline = rbm_data.baseline(V, train, coding)
+add_score("independent columns", baseline, 0)
+add_score("RBM", scores, info.stderr)
+add_score("gain", scores - baseline, info.stderr)
+print(("\nLog-likelihood of a row in nats, after %d updates:"):format(fit.best_iteration))
+report:print_last_rows("%.3f")
+
+local x, trained, validated = {}, {}, {}
+for index, entry in ipairs(fit.history) do
+  local shift = rbm_data.log_jacobian(coding)
+  x[index] = entry.iteration
+  trained[index], validated[index] = entry.train_ll + shift, entry.validation_ll + shift
+end
+local level = baseline:take(train:take(validation)):mean()
+local curves = {
+  { x = x, y = trained, label = "training" },
+  { x = x, y = validated, label = "validation" },
+  { x = { 0, x[#x] }, y = { level, level }, label = "independent columns", dash = "dashed" },
+}
+local weights = { "heatmap", rbm.weights, title = "Weights", colormap = "diverging" }
+weights.xlabel, weights.ylabel = "hidden unit", coding.categories and "category" or "column"
+local learning = { "lines", curves, xlabel = "updates", ylabel = "mean log-likelihood (nats)" }
+report:plot({ learning, weights }, {})
