@@ -116,7 +116,8 @@ if options.load then
   return
 end
 
-local corpus, topics, source = nil, nil, {}
+local source = {}
+local corpus, topics
 if options.file then
   corpus, source = corpus_file.open(options)
 else

@@ -101,7 +101,8 @@ end
 ---@return table stored
 local function fit()
   check_order(options.method)
-  local stored, train = { titles = read_titles() }, nil
+  local stored = { titles = read_titles() }
+  local train
   if options.file then
     train, stored.columns = rating_file.read(options)
   else

@@ -182,7 +182,7 @@ function flags.parse(name, description, ...)
     declare(parser, flag)
   end
 
-  local options = parser:parse()
+  local options = parser:parse(arg)
   for _, flag in ipairs(all) do
     local key = key_of(flag)
     if options.load and options[key] and not flag.with_load then

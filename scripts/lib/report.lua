@@ -33,7 +33,7 @@ local function check_writable(folder, stem)
   end
 end
 
----@param options { name: string, out: string, paper?: boolean, checkpoint?: boolean, load?: string }
+---@param options table the script's
 ---@param columns string[]
 ---@param runs integer how many the script makes
 ---@return Report
