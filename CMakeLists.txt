@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(sgbl VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "Stochastic-gradient and Bayesian learning on a CPU, scripted in Lua")
 
+option(SGBL_PROGRAM "Build the sgbl program, which links readline" ON)
 option(SGBL_WERROR "Treat compiler warnings as errors" OFF)
 option(SGBL_MPI "Build the MPI plug-in if Open MPI is found" ON)
 set(SGBL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -33,20 +34,28 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(NUMERIC REQUIRED IMPORTED_TARGET openblas lapacke)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET zlib libzip jansson libmd)
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
-pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
+set(dependency_modules openblas lapacke zlib libzip jansson libmd)
+pkg_check_modules(SGBL_DEPENDENCIES REQUIRED IMPORTED_TARGET ${dependency_modules})
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+# The module needs only Lua's headers, and LuaRocks says where they are.
+if(SGBL_PROGRAM OR NOT LUA_INCLUDE_DIRS)
+  pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua)
+  if(NOT LUA_VERSION MATCHES "^5\\.4")
+    message(FATAL_ERROR "sgbl needs Lua 5.4, but pkg-config found ${LUA_VERSION}")
+  endif()
+endif()
 include(cmake/embed.cmake)
+include(cmake/exports.cmake)
 
 # libsgbl: everything but the bindings, the prompt and the MPI plug-in. It is compiled once for both
 # libraries, and exports only what the headers of include/sgbl/ declare.
-set(library_dependencies PkgConfig::NUMERIC PkgConfig::FORMATS Threads::Threads m ${CMAKE_DL_LIBS})
+set(library_dependencies PkgConfig::SGBL_DEPENDENCIES Threads::Threads m ${CMAKE_DL_LIBS})
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli|mpi)/")
 add_library(sgbl_objects OBJECT ${library_sources})
 set_target_properties(sgbl_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(sgbl_objects PRIVATE include src)
+target_include_directories(sgbl_objects SYSTEM PRIVATE "${RANDOM123_INCLUDE_DIR}")
 target_link_libraries(sgbl_objects PRIVATE ${library_dependencies})
 set_source_files_properties(src/core/version.c PROPERTIES
                             COMPILE_DEFINITIONS SGBL_VERSION="${PROJECT_VERSION}")
@@ -62,6 +71,7 @@ set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
 # Shared objects that hold the thread pool are never unloaded, since its threads never end.
 target_link_options(sgbl_shared PRIVATE LINKER:-z,nodelete)
+sgbl_export_public_functions(sgbl_shared)
 
 # The static library with its private headers, for the bindings and the tests.
 add_library(sgbl_library INTERFACE)
@@ -78,12 +88,15 @@ target_link_libraries(sgbl_bindings PUBLIC sgbl_library)
 add_library(sgbl_module MODULE)
 set_target_properties(sgbl_module PROPERTIES OUTPUT_NAME sgbl PREFIX "")
 target_link_libraries(sgbl_module PRIVATE sgbl_bindings)
-target_link_options(sgbl_module PRIVATE LINKER:-z,nodelete
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/module.map")
+target_link_options(sgbl_module PRIVATE LINKER:-z,nodelete)
+sgbl_export_only(sgbl_module luaopen_sgbl)
 
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(sgbl ${program_sources})
-target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
+if(SGBL_PROGRAM)
+  pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
+  file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+  add_executable(sgbl ${program_sources})
+  target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
+endif()
 
 # Only the plug-in links to MPI. It is loaded under a launcher, so other runs do not pay for it.
 if(SGBL_MPI)
@@ -94,12 +107,17 @@ if(SGBL_MPI AND MPI_FOUND)
   set_target_properties(sgbl_mpi PROPERTIES PREFIX "")
   target_include_directories(sgbl_mpi PRIVATE src)
   target_link_libraries(sgbl_mpi PRIVATE PkgConfig::MPI)
-  add_dependencies(sgbl sgbl_mpi)
   add_dependencies(sgbl_module sgbl_mpi)
+  if(SGBL_PROGRAM)
+    add_dependencies(sgbl sgbl_mpi)
+  endif()
 else()
   message(STATUS "Building without MPI: under mpirun, one process will run the whole job")
   file(REMOVE "${PROJECT_BINARY_DIR}/sgbl_mpi.so")
 endif()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 # Measures the processor for scripts/bench/rbm_limit.py, which builds it.
 add_executable(rbm_limit EXCLUDE_FROM_ALL scripts/bench/rbm_limit.c)
@@ -107,7 +125,7 @@ target_compile_options(rbm_limit PRIVATE -march=native)
 
 pkg_check_modules(CMOCKA QUIET cmocka)
 option(BUILD_TESTING "Build the tests (default: if cmocka is found)" ${CMOCKA_FOUND})
-if(BUILD_TESTING)
+if(BUILD_TESTING AND SGBL_PROGRAM)
   enable_testing()
   add_subdirectory(tests)
 endif()

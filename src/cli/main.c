@@ -12,6 +12,7 @@
 #include "bind/modules.h"
 #include "cli/editor.h"
 #include "cli/options.h"
+#include "cli/shared_files.h"
 #include "cli/signals.h"
 
 enum { EXIT_USAGE = 2 };
@@ -95,6 +96,7 @@ static int run(lua_State *L) {
     lua_getfield(L, -1, "apropos");
     lua_setglobal(L, "apropos");
     set_arg(L, options);
+    cli_add_script_library(L);
     cli_handle_signals(L);
     bind_defer_signals(true); /* only the user's code is interrupted */
 

@@ -7,15 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bind/thread_count.h"
+#include "cli/shared_files.h"
 #include "sgbl/rbm.h"
 #include "sgbl/threads.h"
 #include "sgbl/version.h"
 
+static void print_place(const char *label, const char *name) {
+    char path[PATH_MAX];
+    if (cli_find_shared_folder(name, path))
+        printf("  %-13s  %s\n", label, path);
+    else
+        printf("  %-13s  not installed with this program\n", label);
+}
+
 void cli_print_usage(void) {
     (void)fputs("usage: sgbl [options] [FILE [arguments]]\n"
                 "\n"
-                "Runs the Lua script FILE, or opens the prompt.\n"
+                "Runs the Lua script FILE, or opens the prompt. At the prompt, help() lists what\n"
+                "there is and ?name explains it.\n"
                 "\n"
+                "Options, which go before FILE:\n"
                 "  -e CODE        run CODE first; may be repeated\n"
                 "  -i             open the prompt afterwards\n"
                 "  -              read the script from standard input\n"
@@ -23,8 +35,20 @@ void cli_print_usage(void) {
                 "  -v, --version  show the versions of sgbl, Lua and OpenBLAS\n"
                 "  -h, --help     show this text\n"
                 "\n"
-                "At the prompt, help() lists what there is and ?name explains it.\n",
+                "Environment:\n"
+                "  SGBL_THREADS   the default of --threads\n"
+                "  SGBL_DATA      a folder that holds data sets, such as mnist/\n"
+                "  SGBL_GNUPLOT   the gnuplot program\n"
+                "  SGBL_STARTUP   code to run when the prompt opens (default: ~/.sgblrc.lua)\n"
+                "  SGBL_HISTORY   the prompt's history (default: ~/.sgbl_history)\n"
+                "  SGBL_MPI       0 keeps this process out of the job of mpirun or srun\n"
+                "\n"
+                "Plain files to run, read or copy:\n",
                 stdout);
+    print_place("scripts", "scripts");
+    print_place("examples", "examples");
+    print_place("manual", "docs");
+    print_place("annotations", "lua");
 }
 
 void cli_print_version(void) {
@@ -39,16 +63,6 @@ void cli_warn_of_slow_blas(void) {
                     "which makes matrix products several times slower; "
                     "set OPENBLAS_CORETYPE=Haswell before starting sgbl\n",
                     stderr);
-}
-
-static bool set_threads(const char *origin, const char *text) {
-    char *end = NULL;
-    long count = strtol(text, &end, 10);
-    if (*end == '\0' && count > 0 && sgbl_set_threads((size_t)count) == SGBL_OK)
-        return true;
-    (void)fprintf(stderr, "sgbl: %s must be an integer from 1 to %d, got \"%s\"\n", origin,
-                  SGBL_MAX_THREADS, text);
-    return false;
 }
 
 bool cli_parse_options(int argc, char **argv, cli_options *options) {
@@ -91,8 +105,8 @@ bool cli_parse_options(int argc, char **argv, cli_options *options) {
     }
     options->script = optind;
 
-    if (threads)
-        return set_threads("--threads", threads);
-    threads = getenv("SGBL_THREADS");
-    return !threads || !*threads || set_threads("SGBL_THREADS", threads);
+    if (options->help || bind_choose_threads(threads) == SGBL_OK)
+        return true;
+    (void)fprintf(stderr, "sgbl: %s\n", sgbl_last_error());
+    return false;
 }

@@ -16,9 +16,6 @@ static const struct {
                  {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
                  {"PMI_RANK", "PMI_SIZE"}};
 
-/* From the build folder, from PREFIX/bin, and from PREFIX/lib/lua/5.4. */
-static const char *const plugin_folders[] = {".", "../lib/sgbl", "../../sgbl"};
-
 sgbl_launch sgbl_launcher_read(void) {
     const char *wanted = getenv("SGBL_MPI");
     bool is_wanted = !wanted || strcmp(wanted, "0") != 0;
@@ -41,27 +38,29 @@ bool sgbl_launcher_has_terminal(int descriptor) {
            (strstr(target, "/dev/pts/") == target || strstr(target, "/dev/tty") == target);
 }
 
-/* The file that holds this code. The loader has no name for the main program. */
-static bool find_own_file(char path[PATH_MAX]) {
-    Dl_info unused;
-    struct link_map *object = NULL;
-    return dladdr1(variables, &unused, (void **)&object, RTLD_DL_LINKMAP) &&
-           realpath(*object->l_name ? object->l_name : "/proc/self/exe", path);
+static sgbl_status open_plugin(const char *path, const sgbl_mpi **mpi) {
+    /* Open MPI's own plug-ins look for its symbols in the global scope. */
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    *mpi = plugin ? dlsym(plugin, SGBL_MPI_SYMBOL) : NULL;
+    return *mpi ? SGBL_OK : sgbl_fail(SGBL_EIO, "%s", dlerror());
 }
 
 sgbl_status sgbl_launcher_load_mpi(const sgbl_mpi **mpi) {
-    char own[PATH_MAX], path[PATH_MAX + 64];
-    if (!find_own_file(own))
+    char own[PATH_MAX], path[2 * PATH_MAX];
+    Dl_info unused;
+    struct link_map *object = NULL;
+    bool is_known = dladdr1(variables, &unused, (void **)&object, RTLD_DL_LINKMAP);
+    bool is_module = is_known && *object->l_name; /* the loader has no name for the program */
+    if (!realpath(is_module ? object->l_name : "/proc/self/exe", own))
         return sgbl_fail(SGBL_EIO, "sgbl cannot find its own file");
+
     const char *folder = dirname(own);
-    for (size_t i = 0; i < sizeof plugin_folders / sizeof *plugin_folders; i++) {
-        (void)snprintf(path, sizeof path, "%s/%s/%s", folder, plugin_folders[i], SGBL_MPI_FILE);
-        if (access(path, F_OK) != 0)
-            continue;
-        /* Open MPI's own plug-ins look for its symbols in the global scope. */
-        void *plugin = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-        *mpi = plugin ? dlsym(plugin, SGBL_MPI_SYMBOL) : NULL;
-        return *mpi ? SGBL_OK : sgbl_fail(SGBL_EIO, "%s", dlerror());
+    const char *steps[] = {".", is_module ? SGBL_MODULE_TO_PLUGIN : SGBL_PROGRAM_TO_PLUGIN};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        (void)snprintf(path, sizeof path, "%s/%s/%s", folder, steps[i], SGBL_MPI_FILE);
+        if (access(path, F_OK) == 0)
+            return open_plugin(path, mpi);
     }
-    return sgbl_fail(SGBL_EIO, "there is no %s in %s", SGBL_MPI_FILE, folder);
+    return sgbl_fail(SGBL_EIO, "there is no %s in %s or %s/%s", SGBL_MPI_FILE, folder, folder,
+                     steps[1]);
 }

@@ -1,0 +1,35 @@
+# The Debian package, which the target `package` makes.
+set(CPACK_GENERATOR DEB)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The sgbl authors <maintainers@sgbl.invalid>")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "stochastic-gradient and Bayesian learning, scripted in Lua")
+set(CPACK_PACKAGE_DESCRIPTION [[
+sgbl has arrays, restricted Boltzmann machines, optimizers, MCMC and
+variational inference, topic models and Bayesian neural nets. It runs on a
+CPU, on threads or over MPI.
+
+This package holds the program, the module for Lua 5.4, the C library with
+its headers, the manual, and scripts and examples to run or copy.]])
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/cmake/debian/stage.cmake")
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, lua-argparse")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, curl, dataset-fashion-mnist, fonts-dejavu-core")
+if(TARGET sgbl_mpi)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", openmpi-bin")
+endif()
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4, pkgconf")
+
+# CPack can write shlibs itself, but then calls ldconfig from scripts where Debian wants a trigger.
+file(CONFIGURE OUTPUT debian/shlibs CONTENT
+     "libsgbl ${PROJECT_VERSION_MAJOR} sgbl (>= ${PROJECT_VERSION})\n")
+file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/debian/shlibs"
+                                       "${PROJECT_BINARY_DIR}/debian/triggers")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+include(CPack)

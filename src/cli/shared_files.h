@@ -1,0 +1,12 @@
+/* The plain files that come with the program: scripts, examples, the manual and annotations. */
+#pragma once
+#include <limits.h>
+#include <lua.h>
+#include <stdbool.h>
+
+/* Finds a folder of share/sgbl from the real place of this program, installed or in its build tree.
+ */
+bool cli_find_shared_folder(const char *name, char path[PATH_MAX]);
+
+/* Lets `require` fall back on the scripts' lib/, so that a script still runs when it is copied. */
+void cli_add_script_library(lua_State *L);
