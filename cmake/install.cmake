@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(SGBL_INSTALL_LUADIR "${CMAKE_INSTALL_LIBDIR}/lua/5.4" CACHE STRING
     "Where the Lua module goes, under the prefix")
-set(plugin_folder "${CMAKE_INSTALL_LIBDIR}/sgbl")
+set(plugin_folder lib/sgbl)
 set(share_folder "${CMAKE_INSTALL_DATADIR}/sgbl")
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/sgbl")
 set(pkgconfig_folder "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
@@ -29,9 +29,10 @@ set_property(SOURCE src/cli/shared_files.c PROPERTY COMPILE_DEFINITIONS
              SGBL_PROGRAM_TO_SHARE="${program_to_share}")
 
 # Dependencies outside the system's folders, as in a conda environment, are still to be found.
+set(system_folder "(/usr)?/lib")
 set(run_path ${SGBL_DEPENDENCIES_LIBRARY_DIRS} ${LUA_LIBRARY_DIRS} ${READLINE_LIBRARY_DIRS}
              ${MPI_LIBRARY_DIRS})
-list(FILTER run_path EXCLUDE REGEX "^(/usr)?/lib")
+list(FILTER run_path EXCLUDE REGEX "^${system_folder}")
 list(REMOVE_DUPLICATES run_path)
 foreach(target IN ITEMS sgbl sgbl_shared sgbl_module sgbl_mpi)
   if(TARGET ${target})
@@ -69,7 +70,9 @@ install(FILES "${PROJECT_BINARY_DIR}/sgbl-config.cmake"
               "${PROJECT_BINARY_DIR}/sgbl-config-version.cmake" DESTINATION "${config_folder}")
 
 sgbl_way(pkgconfig_to_headers "${pkgconfig_folder}" "${CMAKE_INSTALL_INCLUDEDIR}")
-string(JOIN " " private_libraries ${SGBL_DEPENDENCIES_LDFLAGS})
+set(private_libraries ${SGBL_DEPENDENCIES_LDFLAGS})
+list(FILTER private_libraries EXCLUDE REGEX "^-L${system_folder}")
+list(JOIN private_libraries " " private_libraries)
 configure_file(cmake/sgbl.pc.in sgbl.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/sgbl.pc" DESTINATION "${pkgconfig_folder}")
 

@@ -14,7 +14,6 @@ its headers, the manual, and scripts and examples to run or copy.]])
 set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/cmake/debian/stage.cmake")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, lua-argparse")
@@ -24,7 +23,6 @@ if(TARGET sgbl_mpi)
 endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4, pkgconf")
 
-# CPack can write shlibs itself, but then calls ldconfig from scripts where Debian wants a trigger.
 file(CONFIGURE OUTPUT debian/shlibs CONTENT
      "libsgbl ${PROJECT_VERSION_MAJOR} sgbl (>= ${PROJECT_VERSION})\n")
 file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")

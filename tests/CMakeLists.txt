@@ -17,6 +17,10 @@ foreach(source IN LISTS c_examples)
 endforeach()
 
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/spec" spec/*_spec.lua)
+if(SGBL_SANITIZE)
+  # Nobody installs such a build, and ordinary programs cannot link to it.
+  list(FILTER specs EXCLUDE REGEX "^install/")
+endif()
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "\\.lua$" "" name "${spec}")
   add_test(NAME ${name} COMMAND sgbl tests/run.lua tests/spec/${spec}

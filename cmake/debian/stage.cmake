@@ -17,6 +17,9 @@ file(WRITE "${share}/lintian/overrides/sgbl" [[
 # One package holds the program, the library and its headers.
 sgbl: package-name-doesnt-match-sonames
 sgbl: link-to-shared-library-in-wrong-package
+# It is made for one architecture, by CPack, which writes these scripts.
+sgbl: pkg-config-unavailable-for-cross-compilation
+sgbl: maintscript-calls-ldconfig
 ]])
 
 file(GLOB manual_pages "${share}/man/man1/*.1")
