@@ -14,6 +14,7 @@
 #include "cli/options.h"
 #include "cli/shared_files.h"
 #include "cli/signals.h"
+#include "cli/streams.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -98,6 +99,7 @@ static int run(lua_State *L) {
     set_arg(L, options);
     cli_add_script_library(L);
     cli_handle_signals(L);
+    cli_watch_print(L);
     bind_defer_signals(true); /* only the user's code is interrupted */
 
     bool succeeded = true;
@@ -139,16 +141,14 @@ static int run_command(cli_options *options) {
 }
 
 int main(int argc, char **argv) {
+    cli_guard_streams();
     cli_options options;
     int status = cli_parse_options(argc, argv, &options) ? run_command(&options) : EXIT_USAGE;
     free((void *)options.codes);
 
-    bool wrote_all = fflush(NULL) == 0 && !ferror(stdout);
-    if (bind_pending_signal())
+    if (bind_pending_signal()) {
+        (void)fflush(NULL);
         bind_leave_by_signal();
-    if (!wrote_all) {
-        (void)fputs("sgbl: the output could not be written\n", stderr);
-        return EXIT_FAILURE;
     }
     return status;
 }

@@ -93,7 +93,7 @@ describe("the sgbl program", function()
   it("fails when its output cannot be written", function()
     local result = program.shell([["$SGBL" -e 'print(1)' >/dev/full]])
     assert.equal(1, result.status)
-    assert.matches("could not be written", result.stderr)
+    assert.matches("cannot write the standard output: No space left", result.stderr)
   end)
 end)
 
