@@ -25,5 +25,6 @@ sgbl: maintscript-calls-ldconfig
 file(GLOB manual_pages "${share}/man/man1/*.1")
 execute_process(COMMAND gzip -9 --no-name "${documents}/changelog" ${manual_pages}
                 COMMAND_ERROR_IS_FATAL ANY)
-# The files written here would otherwise have the permissions that the packager's umask leaves.
-execute_process(COMMAND chmod -R u=rwX,go=rX "${share}" COMMAND_ERROR_IS_FATAL ANY)
+# Some files and folders would otherwise have the permissions that the packager's umask leaves.
+execute_process(COMMAND chmod -R u=rwX,go=rX "${CPACK_TEMPORARY_DIRECTORY}"
+                COMMAND_ERROR_IS_FATAL ANY)

@@ -29,6 +29,19 @@ describe("stock lua5.4", function()
     assert.matches("^true\tnil\nsgbl.threads%(count%?%)", result.stdout)
   end)
 
+  it("takes the threads from SGBL_THREADS once, and refuses a bad count", function()
+    local code = program.quote([[
+      local library = require("sgbl")
+      print(library.threads())
+      library.threads(2)
+      package.loaded.sgbl, package.preload.sgbl = nil, nil
+      print(require("sgbl").threads())
+    ]])
+    assert.equal("5\n2\n", run_stock("SGBL_THREADS=5 lua5.4 -e " .. code).stdout)
+    local refused = run_stock("SGBL_THREADS=many lua5.4 -e " .. code)
+    assert.matches("SGBL_THREADS must be an integer", refused.stderr)
+  end)
+
   it("gets a Ctrl-C that was deferred once the deferral ends", function()
     local result = run_code([[
       require("sgbl")
