@@ -27,11 +27,9 @@ function pictures.recommend()
   local rated, counts = item:unique()
   local guess = model:predict({ user = 1, item = rated }, { include_noise = false, clip = false })
   local points = { x = counts, y = guess.upper - guess.lower, size = 0.6 }
-  return { { "scatter", points, xlabel = "ratings of the item", ylabel = "width of the interval" } }, {
-    logx = true,
-    yrange = { 0 },
-    size = { 5.5, 2.8 },
-  }
+  local panel =
+    { "scatter", points, xlabel = "ratings of the item", ylabel = "width of the interval" }
+  return { panel }, { logx = true, yrange = { 0 }, size = { 5.5, 2.8 } }
 end
 
 function pictures.nets()
