@@ -19,7 +19,8 @@ describe("the Debian package, unpacked", function()
 
   it("depends on what its binaries and scripts need", function()
     local depends = output(scratch.path, "dpkg-deb --field *.deb Depends")
-    for _, name in ipairs({ "libopenblas", "liblua5.4", "libreadline", "gnuplot", "lua-argparse" }) do
+    local needed = { "libopenblas", "liblua5.4", "libreadline", "gnuplot", "lua-argparse" }
+    for _, name in ipairs(needed) do
       assert.matches(name, depends, 1, true)
     end
   end)

@@ -3,7 +3,7 @@ local program = require("support.program")
 
 local output = installation.output
 
--- Stands in for the compiler where the build under test has the object already, which saves minutes.
+-- Stands in for the compiler where the build under test has the object, which saves minutes.
 -- Configuring, linking and installing are the rockspec's own.
 local REUSE_OBJECTS = [[
 #!/bin/bash
