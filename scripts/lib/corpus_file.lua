@@ -99,7 +99,7 @@ local function open_column(data, col, options)
   for row, code in ipairs(data:column(col)) do
     lines[row] = inputs.printable(texts and texts[code] or "") .. "\n"
   end
-  local path = ("%s/lda_documents_%08x.txt"):format(options.out, math.random(0) & 0xffffffff)
+  local path = options.out .. "/lda_documents.txt"
   fs.write_atomically(path, table.concat(lines))
   local corpus = open_text(path, options)
   os.remove(path) -- a streamed corpus holds it open

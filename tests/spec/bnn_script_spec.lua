@@ -1,5 +1,6 @@
 local files = require("support.files")
 local program = require("support.program")
+local scripts = require("support.model_scripts")
 local sgbl = require("sgbl")
 
 describe("scripts/bnn.lua", function()
@@ -22,11 +23,7 @@ describe("scripts/bnn.lua", function()
   end)
 
   local function run(flags)
-    local script = program.quote(program.absolute("scripts/bnn.lua"))
-    return program.shell(
-      ("$SGBL %s --hidden 10 %s"):format(script, flags),
-      { folder = folder.folder }
-    )
+    return scripts.run(folder, "bnn", "--hidden 10 " .. flags)
   end
 
   local function results(flags)
@@ -46,8 +43,7 @@ describe("scripts/bnn.lua", function()
     local scores = results("kinds.csv --target kind --test kinds.csv --iterations 600")
     assert.is_true(scores:column("accuracy"):min() > 0.9)
     folder.write("new.csv", "town,size\nLund,1080\nBergen,1080\n")
-    local script = program.absolute("scripts/bnn.lua")
-    program.run({ script, "new.csv", "--load", "results/bnn.npz" }, { folder = folder.folder })
+    scripts.output(folder, "bnn", "new.csv --load results/bnn.npz")
     local classes = sgbl.load(folder.path("results/bnn_applied.csv")):column("class")
     assert.same({ "owl", "bat" }, { classes:levels()[classes[1]], classes:levels()[classes[2]] })
   end)
@@ -57,12 +53,20 @@ describe("scripts/bnn.lua", function()
     -- 40 rows give the noise to 11%.
     assert.near(20, scores:column("rmse")[2], 9)
     assert.near(math.log(20 * math.sqrt(2 * math.pi)) + 0.5, scores:column("log_loss")[2], 0.45)
+    local rows = sgbl.load(folder.path("results/bnn_rows.csv"))
+    local errors = rows:column("mean") - sgbl.load(folder.path("prices.csv")):column("price")
+    local rmse = math.sqrt((errors:take(rows:column("held_out"):find()) ^ 2):mean())
+    assert.near(scores:column("rmse")[2], rmse, 1e-3)
+    assert.near(20, rows:column("sd"):median(), 9)
   end)
 
   it("takes images through convolutions", function()
     local y = sgbl.range(20) % 2
     sgbl.save(folder.path("images.bin"), { X = (200 * y):outer(sgbl.ones(3072)), y = y })
     assert.equal(1, results("images.bin --filters 1 --iterations 12"):column("accuracy"):min())
+    scripts.output(folder, "bnn", "images.bin --load results/bnn.npz")
+    local classes = sgbl.load(folder.path("results/bnn_applied.csv")):column("class")
+    assert.same(y:totable(), classes:totable())
   end)
 
   it("names what is wrong with the data", function()

@@ -1,25 +1,15 @@
 local files = require("support.files")
-local program = require("support.program")
+local scripts = require("support.model_scripts")
 
 describe("the scripts that fit a user's file", function()
   local scratch
 
-  local function run(script, flags)
-    local path = program.quote(program.absolute("scripts/" .. script .. ".lua"))
-    return program.shell(("$SGBL %s %s"):format(path, flags), { folder = scratch.folder })
-  end
-
   local function output(script, flags)
-    local child = run(script, flags)
-    assert.equal(0, child.status, child.stderr)
-    return child.stdout, child.stderr
+    return scripts.output(scratch, script, flags)
   end
 
   local function assert_refused(text, script, flags)
-    local child = run(script, flags)
-    assert.equal(1, child.status)
-    assert.matches(text, child.stderr, 1, true)
-    assert.not_matches("traceback", child.stderr)
+    scripts.assert_refused(scratch, text, script, flags)
   end
 
   local function topics(flags)
