@@ -89,6 +89,13 @@ describe("the manual", function()
     assert.same({}, not_linked(files_in("docs"), { "README.md" }))
   end)
 
+  it("has a script that draws its pictures", function()
+    local out <close> = program.scratch_folder()
+    local child = program.run({ "scripts/pictures.lua", "optimizers", "--out", out.path })
+    assert.equal(0, child.status, child.stderr)
+    assert.matches("^\137PNG", program.read_file(out.path .. "/optimizers.png"))
+  end)
+
   it("shows each picture", function()
     assert.same({}, not_linked(files_in("docs/images"), pages))
   end)

@@ -88,8 +88,8 @@ function KINDS.console(block)
   if #typed == 0 then
     return "has no line that starts with sgbl>"
   end
-  -- On a pipe, errors have line numbers that a terminal does not show.
-  local format = [[printf '%%s\n' %s | "$SGBL" -i 2>&1 | sed -E 's/stdin:[0-9]+: //']]
+  -- On a pipe, errors count the lines of the whole input, and on a terminal those of the entry.
+  local format = [[printf '%%s\n' %s | "$SGBL" -i 2>&1 | sed -E 's/stdin:[0-9]+:/stdin:1:/']]
   local command = format:format(program.quote(table.concat(typed, "\n")))
   return nil, { command = command, shown = table.concat(shown, "\n"), marks = block.marks }
 end
