@@ -1,7 +1,7 @@
 #include "cli/editor.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,13 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <readline/history.h>
 #include <readline/readline.h>
 
 #include "bind/bind.h"
 #include "bind/interrupt.h"
+#include "cli/history.h"
 
-enum { HISTORY_LINES = 10000, COMPLETER_INDEX = 2 };
+enum { COMPLETER_INDEX = 2 };
 
 /* readline's callbacks take no context. */
 static lua_State *reader; /* inside editor_read, with the completer on its stack */
@@ -114,6 +114,7 @@ static int editor_read(lua_State *L) {
     luaL_checktype(L, COMPLETER_INDEX, LUA_TFUNCTION);
     if (reader)
         bind_error(L, "a line is already being read");
+    locale_t lua_locale = uselocale(LC_GLOBAL_LOCALE); /* readline needs the user's encoding */
     if (!rl_attempted_completion_function)
         set_up_readline();
     free(finished_line); /* left over if pushing it failed */
@@ -137,6 +138,7 @@ static int editor_read(lua_State *L) {
         rl_callback_handler_remove();
         (void)fputc('\n', rl_outstream);
     }
+    uselocale(lua_locale);
 
     bind_dismiss_interrupt();
     if (is_finished || bind_pending_signal())
@@ -148,32 +150,14 @@ static int editor_read(lua_State *L) {
     return 1;
 }
 
-/* A history that cannot be read or written is no reason to refuse a prompt. */
 static int editor_load_history(lua_State *L) {
-    const char *path = bind_check_string(L, 1);
-    /* Time stamps mark where an entry starts, so that one of several lines comes back whole. */
-    history_write_timestamps = 1;
-    history_comment_char = '#';
-    history_multiline_entries = 1;
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file >= 0)
-        close(file);
-    history_truncate_file(path, HISTORY_LINES);
-    read_history(path);
+    cli_load_history(bind_check_string(L, 1));
     return 0;
 }
 
-/* remember(entry, path or nil) appends at once, so that a crash or a second prompt loses nothing.
- */
+/* remember(entry, path or nil) */
 static int editor_remember(lua_State *L) {
-    const char *entry = bind_check_string(L, 1);
-    const char *path = lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2);
-    const HIST_ENTRY *last = history_get(history_base + history_length - 1);
-    if (last && strcmp(last->line, entry) == 0)
-        return 0;
-    add_history(entry);
-    if (path)
-        append_history(1, path);
+    cli_remember(bind_check_string(L, 1), lua_isnoneornil(L, 2) ? NULL : bind_check_string(L, 2));
     return 0;
 }
 
