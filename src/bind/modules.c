@@ -5,6 +5,7 @@
 
 #include "bind/job.h"
 #include "bind/thread_count.h"
+#include "core/c_locale.h"
 
 static int run_lua_file(lua_State *L) {
     const bind_lua_file *file = &bind_lua_files[lua_tointeger(L, lua_upvalueindex(1))];
@@ -64,6 +65,8 @@ static void push_loaders(lua_State *L) {
 int luaopen_sgbl(lua_State *L) {
     if (bind_choose_threads(NULL) != SGBL_OK)
         return luaL_error(L, "sgbl: %s", sgbl_last_error());
+    /* Lua writes numbers, sorts strings and changes their case in its thread's locale. */
+    uselocale(sgbl_c_locale());
     bind_join_job();
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L);

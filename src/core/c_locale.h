@@ -9,7 +9,7 @@ static inline locale_t sgbl_c_locale(void) {
     return newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
-/* vsnprintf with a decimal point. */
+/* vsnprintf with a decimal point, for hosts in C. */
 __attribute__((format(printf, 3, 0))) static inline void
 sgbl_format_plainly(char *text, size_t size, const char *format, va_list arguments) {
     locale_t previous = uselocale(sgbl_c_locale());

@@ -1,8 +1,9 @@
 #include "sgbl/status.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "core/c_locale.h"
 
 static _Thread_local char last_error[SGBL_MESSAGE_SIZE];
 
@@ -36,7 +37,7 @@ void sgbl_set_error(const char *format, ...) {
     char message[SGBL_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    sgbl_format_plainly(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(last_error, message, strlen(message) + 1);
 }

@@ -1,19 +1,7 @@
 local program = require("support.program")
 
--- sgbl.so lies beside the program. If it was built with a sanitizer, that has to be loaded first.
-local function run_stock(command, folder)
-  local preload = [[export LD_PRELOAD=$(ldd "$SGBL" | awk '/lib[at]san/ { print $3 }'); ]]
-  return program.shell(preload .. command, {
-    folder = folder,
-    env = {
-      LUA_CPATH_5_4 = program.path:match("^(.*)/") .. "/?.so;;",
-      ASAN_OPTIONS = "detect_leaks=0",
-    },
-  })
-end
-
 local function run_code(code)
-  return run_stock("lua5.4 -e " .. program.quote(code))
+  return program.stock_shell("lua5.4 -e " .. program.quote(code))
 end
 
 describe("stock lua5.4", function()
@@ -37,8 +25,8 @@ describe("stock lua5.4", function()
       package.loaded.sgbl, package.preload.sgbl = nil, nil
       print(require("sgbl").threads())
     ]])
-    assert.equal("5\n2\n", run_stock("SGBL_THREADS=5 lua5.4 -e " .. code).stdout)
-    local refused = run_stock("SGBL_THREADS=many lua5.4 -e " .. code)
+    assert.equal("5\n2\n", program.stock_shell("SGBL_THREADS=5 lua5.4 -e " .. code).stdout)
+    local refused = program.stock_shell("SGBL_THREADS=many lua5.4 -e " .. code)
     assert.matches("SGBL_THREADS must be an integer", refused.stderr)
   end)
 
@@ -67,7 +55,7 @@ describe("stock lua5.4", function()
           it("draws", function() assert.equal(sgbl.rng(1):normal(), sgbl.rng(1):normal()) end)]]
       )
     end
-    local result = run_stock('lua5.4 "$(command -v busted)" .', folder.path)
+    local result = program.stock_shell('lua5.4 "$(command -v busted)" .', { folder = folder.path })
     assert.matches("4 successes / 0 failures / 0 errors", result.stdout .. result.stderr)
     assert.equal(0, result.status)
   end)

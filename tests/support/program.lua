@@ -71,6 +71,16 @@ function program.shell(command, options)
   }
 end
 
+-- `shell` for a command that runs lua5.4, which finds sgbl.so beside the program. If that was built
+-- with a sanitizer, the sanitizer has to be loaded first.
+function program.stock_shell(command, options)
+  local prelude = [[
+    export LUA_CPATH_5_4="${SGBL%/*}/?.so;;" ASAN_OPTIONS=detect_leaks=0
+    export LD_PRELOAD=$(ldd "$SGBL" | awk '/lib[at]san/ { print $3 }')
+  ]]
+  return program.shell(prelude .. command, options)
+end
+
 -- Runs sgbl with a list of arguments. Options and result are those of `shell`.
 function program.run(arguments, options)
   local words = { '"$SGBL"' }

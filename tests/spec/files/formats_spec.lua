@@ -64,35 +64,6 @@ describe("every format", function()
     end
     assert.is_true(refused > 750)
   end)
-
-  it("reads and writes the same under a decimal-comma locale", function()
-    scratch.write(
-      "comma",
-      'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
-    )
-    -- localedef complains of the categories that are left out, and builds this one.
-    program.shell("localedef -c -f ./charmap -i ./comma ./xx", {
-      folder = (
-        scratch
-          .write("charmap", "<code_set_name> ASCII\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
-          :gsub("/charmap$", "")
-      ),
-    })
-    local script = [[
-      local X = sgbl.matrix({ { 0.5, 1.25e-200 }, { 2, 3 } })
-      assert(os.setlocale("xx", "numeric") and tostring(0.5) == "0,5")
-      for _, name in ipairs({ "l.csv", "l.json", "l.mtx" }) do
-        sgbl.save(name, X)
-        local back = sgbl.load(name)
-        assert(back[1][1] == X[1][1] and back[1][2] == X[1][2], name)
-      end]]
-    local result = program.run(
-      { "-e", script },
-      { folder = scratch.folder, env = { LOCPATH = scratch.folder } }
-    )
-    assert.equal(0, result.status, result.stderr)
-    assert.equal("0.5,1.25e-200\n2,3\n", program.read_file(scratch.path("l.csv")))
-  end)
 end)
 
 describe("sgbl.load and sgbl.save", function()
