@@ -101,6 +101,18 @@ static void record_failure(loop *work, size_t index, sgbl_status status) {
     pthread_mutex_unlock(&pool.lock);
 }
 
+/* ThreadSanitizer sees only races between threads, so under it no thread does a loop alone. */
+static void wait_for_company(const loop *work) {
+#if defined(__SANITIZE_THREAD__)
+    const share *shares = work->shares;
+    while (atomic_load_explicit(&shares[0].next, memory_order_relaxed) == 0 ||
+           atomic_load_explicit(&shares[1].next, memory_order_relaxed) == shares[0].end)
+        sched_yield();
+#else
+    (void)work;
+#endif
+}
+
 /* The pool's lock orders a loop against what comes before and after it. A stronger order between
  * its tasks would also hide their races from ThreadSanitizer. */
 static void take_tasks(loop *work, size_t slot) {
@@ -113,6 +125,8 @@ static void take_tasks(loop *work, size_t slot) {
             sgbl_status status = work->task(work->context, index, slot);
             if (status != SGBL_OK)
                 record_failure(work, index, status);
+            else
+                wait_for_company(work);
         }
     }
 }

@@ -2,11 +2,8 @@
  * it at five logical operations a site, and it starts so that it overflows at one too many. */
 #include "sequences/kernels/neighbors.h"
 
-#if defined(__x86_64__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORIZED
-#endif
+#include "core/kernels/clones.h"
+
 #define INLINED static inline __attribute__((always_inline))
 
 enum { LOW_BITS = 4, MOST_BITS = 32 };
@@ -36,8 +33,8 @@ INLINED void add_eight_sites(sgbl_lanes *low, sgbl_lanes *eights, const sgbl_lan
     add_pair(&low[2], eights, &fours[0], &fours[1]);
 }
 
-VECTORIZED size_t sgbl_find_neighbors(const sgbl_lane_block *block, const uint8_t *codes,
-                                      sgbl_lanes *near) {
+SGBL_VECTORIZED size_t sgbl_find_neighbors(const sgbl_lane_block *block, const uint8_t *codes,
+                                           sgbl_lanes *near) {
     size_t categories = block->categories, high_bits = 0;
     uint64_t start = ~(uint64_t)block->most_differences;
     sgbl_lanes low[LOW_BITS], high[MOST_BITS], far = block->unused;
