@@ -19,12 +19,17 @@ local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or re
     "Cut each column of numbers into so many ranges, which lets them stand beside text.",
   },
   { "--hidden", flags.COUNT, "Hidden units.", default = 16 },
-  { "--iterations", flags.COUNT, "Updates. The best model on the way is kept.", default = 5000 },
+  {
+    "--iterations",
+    flags.COUNT,
+    "Updates. The best model on the way is kept.",
+    otherwise = "5 for each row, from 1000 to 5000",
+  },
   {
     "--visible-sd",
     flags.POSITIVE,
     "For real numbers: a unit's noise, in sds of its column.",
-    otherwise = "the column's sd given the others",
+    otherwise = "the column's sd given the others, and at least 0.5",
   },
   columns.FLAGS.format,
 })
@@ -89,10 +94,11 @@ local rbm = sgbl.rbm.new({
 })
 -- A small table is soon overfitted, so some training rows choose the update whose model is kept.
 local fitted, validation = inputs.split(#train, VALIDATION_SHARE, options.seed + 1)
+local iterations = options.iterations or math.min(math.max(5 * #train, 1000), 5000)
 local fit = rbm:fit(V:take(train:take(fitted)), {
-  iterations = options.iterations,
+  iterations = iterations,
   validation = V:take(train:take(validation)),
-  evaluate_every = math.ceil(options.iterations / SCORES),
+  evaluate_every = math.ceil(iterations / SCORES),
   patience = SCORES + 1,
   seed = options.seed,
   checkpoint = inputs.checkpoint(options),

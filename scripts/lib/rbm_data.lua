@@ -6,8 +6,8 @@ local rbm_data = {}
 
 local MOST_LEVELS = 100
 
----Keeps a column that the others determine from getting an sd of 0.
-local RIDGE = 0.02
+---Chains of narrower units stick between modes. The ridge lets collinear columns be inverted.
+local LEAST_SD, RIDGE = 0.5, 1e-3
 
 ---A Gaussian unit is (x - center) / scale. The others have a rule for each column of numbers.
 ---@class RbmCoding
@@ -131,7 +131,7 @@ end
 ---@return sgbl.Array
 function rbm_data.visible_sd(V)
   local precision = (V:t() * V / V.rows + RIDGE * sgbl.eye(V.cols)):inverse()
-  return precision:diag() ^ -0.5
+  return (precision:diag() ^ -0.5):clamp(LEAST_SD, 1)
 end
 
 return rbm_data
