@@ -35,7 +35,12 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     "The share of the documents to hold out.",
     otherwise = "0.1, up to 2000 documents",
   },
-  { "--vocabulary", flags.FILE, "The words, one a line.", with_load = true },
+  {
+    "--vocabulary",
+    flags.FILE,
+    "The words of counts, or those to keep of a text; one a line.",
+    with_load = true,
+  },
   { "--stop-words", flags.FILE, "Words to leave out of a text, one a line." },
   {
     "--min-documents",
@@ -119,7 +124,7 @@ end
 local source = {}
 local corpus, topics
 if options.file then
-  corpus, source = corpus_file.open(options)
+  corpus, source = corpus_file.open(options, {})
 else
   corpus, topics = themed_text(1000, 40, options.seed)
   print(("No file was given, so this runs on text generated from %d topics."):format(topics))

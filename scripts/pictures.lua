@@ -41,7 +41,7 @@ end
 
 local pages = sorted_keys(pictures)
 table.insert(pages, "tutorial")
-local parser = argparse("sgbl scripts/pictures.lua", "Draws the pictures of the manual.")
+local parser = argparse("sgbl pictures.lua", "Draws the pictures of the manual.")
 parser:argument("pages", "(default: all)"):args("*"):choices(pages):argname("PAGE")
 parser:option("--out", "Where the pictures go.", "docs/images"):argname("DIR")
 local options = parser:parse()

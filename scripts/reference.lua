@@ -2,7 +2,7 @@
 -- It is a tool for maintainers, and is not installed.
 local catalog = require("sgbl.help.catalog")
 local flags = require("lib.flags")
-local lfs = require("lfs")
+local fs = require("sgbl.native.fs")
 local outline = require("sgbl.help.outline")
 
 local NOTICE = "<!-- Written by scripts/reference.lua from the doc comments in lua/. -->"
@@ -44,20 +44,17 @@ local function add_topic(parts, level, topic)
   end
 end
 
+local is_written = {}
+
 ---@param name string
 ---@param parts string[]
 local function write_page(name, parts)
-  local file <close> = assert(io.open(("%s/%s.md"):format(docs, name), "w"))
-  assert(file:write(NOTICE, "\n\n", table.concat(parts, "\n\n"), "\n"))
+  local path = ("%s/%s.md"):format(docs, name)
+  fs.write_atomically(path, NOTICE .. "\n\n" .. table.concat(parts, "\n\n") .. "\n")
+  is_written[path] = true
 end
 
-require("sgbl.native.fs").make_directories(docs .. "/reference")
-for name in lfs.dir(docs .. "/reference") do
-  if name:find("%.md$") then
-    assert(os.remove(docs .. "/reference/" .. name))
-  end
-end
-
+fs.make_directories(docs .. "/reference")
 local contents = { module = { "| Module | |\n|---|---|" }, class = { "| Class | |\n|---|---|" } }
 for _, topic in ipairs(catalog.topics) do
   if contents[topic.kind] then
@@ -79,3 +76,11 @@ write_page("reference", {
   table.concat(contents.module, "\n"),
   table.concat(contents.class, "\n"),
 })
+
+-- Stale pages go last, so that a failure above loses nothing.
+for _, name in ipairs(fs.list(docs .. "/reference")) do
+  local path = docs .. "/reference/" .. name
+  if name:find("%.md$") and not is_written[path] then
+    assert(os.remove(path))
+  end
+end

@@ -51,11 +51,12 @@ end
 ---@param path string
 ---@param options table
 ---@param given? table
+---@param words? string[] those of a fitted model
 ---@return sgbl.Array|sgbl.Corpus
-local function open_text(path, options, given)
+local function open_text(path, options, given, words)
   local chosen = word_options("documents", options)
-  if options.load and not chosen.vocabulary then
-    chosen.min_length = 1 -- the model's words are the only filter
+  if words then
+    return inputs.load(path, { format = "documents", vocabulary = words }, given, sgbl.corpus)
   elseif not chosen.vocabulary then
     chosen.min_documents = chosen.min_documents or 2
     local filters = { format = "documents", min_documents = chosen.min_documents }
@@ -89,8 +90,9 @@ end
 ---@param data sgbl.Array
 ---@param col integer
 ---@param options table
+---@param words? string[]
 ---@return sgbl.Array|sgbl.Corpus
-local function open_column(data, col, options)
+local function open_column(data, col, options, words)
   local texts, lines, name = data:levels(col), {}, inputs.name_of(data, col)
   if not texts then
     inputs.refuse('the column "%s" holds no text', name)
@@ -101,14 +103,14 @@ local function open_column(data, col, options)
   end
   local path = options.out .. "/lda_documents.txt"
   fs.write_atomically(path, table.concat(lines))
-  local corpus = open_text(path, options)
+  local corpus = open_text(path, options, nil, words)
   os.remove(path) -- a streamed corpus holds it open
   return corpus
 end
 
 ---@param format string
 ---@param options table
----@param fitted? CorpusSource
+---@param fitted { column?: string, words?: string[] } empty unless a model is applied
 ---@return sgbl.Array|sgbl.Corpus
 ---@return CorpusSource
 local function open_matrix(format, options, fitted)
@@ -117,10 +119,10 @@ local function open_matrix(format, options, fitted)
     inputs.refuse("%s holds no table; for a document a line, give --format documents", options.file)
   end
   local col = main_text_column(data)
-  local wanted = options.column or col and fitted and fitted.column
+  local wanted = options.column or col and fitted.column
   col = wanted and inputs.find_column(data, wanted) or col
   if col then
-    return open_column(data, col, options), { column = inputs.name_of(data, col) }
+    return open_column(data, col, options, fitted.words), { column = inputs.name_of(data, col) }
   elseif options.stream or options.stop_words or options.min_documents or options.max_share then
     inputs.refuse("%s is a matrix of counts, which is neither streamed nor filtered", options.file)
   end
@@ -132,7 +134,7 @@ local function open_matrix(format, options, fitted)
 end
 
 ---@param options table
----@param fitted? CorpusSource
+---@param fitted { column?: string, words?: string[] } empty unless a model is applied
 ---@return sgbl.Array|sgbl.Corpus
 ---@return CorpusSource
 function corpus_file.open(options, fitted)
@@ -142,25 +144,32 @@ function corpus_file.open(options, fitted)
   elseif options.column then
     inputs.refuse("--column is for a table, such as a .csv file")
   elseif format == "documents" then
-    return open_text(options.file, options, options.read), {}
+    return open_text(options.file, options, options.read, fitted.words), {}
   end
   local reader = options.stream and sgbl.corpus or nil
   local corpus = inputs.load(options.file, word_options(format, options), options.read, reader)
   return corpus, { first_id = format == "ldac" and 0 or 1 }
 end
 
----@param corpus sgbl.Array|sgbl.Corpus
----@param words string[]
----@return integer how many of the corpus's words are among them
-local function count_known(corpus, words)
-  local is_known, count = {}, 0
+---@param path string
+---@param corpus sgbl.Array|sgbl.Corpus whose words have names
+---@param words string[] the model's
+local function describe_overlap(path, corpus, words)
+  local is_known, unknown = {}, 0
   for _, word in ipairs(words) do
     is_known[word] = true
   end
-  for _, word in ipairs(corpus.names or {}) do
-    count = count + (is_known[word] and 1 or 0)
+  for _, word in ipairs(corpus.names) do
+    unknown = unknown + (is_known[word] and 0 or 1)
   end
-  return count
+  local unknown_tokens = corpus.path and corpus.unknown_tokens or 0
+  if unknown == corpus.cols or corpus.path and corpus.tokens == 0 then
+    inputs.refuse("%s has none of the model's words", path)
+  elseif unknown > 0 then
+    print(("Left out %d of %d words, which the model lacks."):format(unknown, corpus.cols))
+  elseif unknown_tokens > 0 then
+    print(("Left out %d tokens, whose words the model lacks."):format(unknown_tokens))
+  end
 end
 
 ---Opens a corpus for a fitted model, which finds its words by name if both have names.
@@ -170,25 +179,17 @@ end
 ---@return sgbl.Array|sgbl.Corpus
 function corpus_file.open_like(options, lda, fitted)
   local path = inputs.file_to_apply(options)
-  local corpus = corpus_file.open(options, fitted)
-  local words, is_dense = lda.weights.rows, not corpus.path and corpus.storage ~= "sparse"
+  local corpus, source =
+    corpus_file.open(options, { column = fitted.column, words = lda.vocabulary })
+  local words = lda.weights.rows
   if corpus.names and not lda.vocabulary then
     inputs.refuse("%s has words, but the model knows only numbers: fit it with --vocabulary", path)
   elseif corpus.names then
-    local known = count_known(corpus, lda.vocabulary)
-    if known == 0 then
-      inputs.refuse("%s has none of the model's words", path)
-    end
-    print(
-      ("%d documents. The model knows %d of their %d words."):format(
-        corpus.rows,
-        known,
-        corpus.cols
-      )
-    )
+    describe_overlap(path, corpus, lda.vocabulary)
   elseif not fitted.first_id then
     inputs.refuse("%s numbers its words, but the model names them: give its --vocabulary", path)
-  elseif corpus.cols > words or is_dense and corpus.cols < words then
+  elseif corpus.cols > words or corpus.cols < words and source.first_id ~= 0 then
+    -- Only LDA-C may be narrower, since it does not state its width.
     inputs.refuse("%s has %d words, but the model has %d", path, corpus.cols, words)
   end
   return corpus

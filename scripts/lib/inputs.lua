@@ -100,7 +100,7 @@ end
 function inputs.split(rows, share, seed)
   local count = math.ceil(share * rows - 1e-9)
   if rows - count < 2 then
-    inputs.refuse("%d rows are too few: holding out %d leaves under 2 to fit", rows, count)
+    inputs.refuse("too few rows: a fit needs 2, but there are %d, with %d held out", rows, count)
   end
   local is_held_out = sgbl.rng({ seed, "split" }):permutation(rows):le(count)
   return (~is_held_out):find(), is_held_out:find(), is_held_out
