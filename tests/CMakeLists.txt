@@ -20,6 +20,7 @@ file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/
 if(SGBL_SANITIZE)
   # Nobody installs such a build, and ordinary programs cannot link to it.
   list(FILTER specs EXCLUDE REGEX "^install/")
+  list(REMOVE_ITEM specs api_record_spec.lua) # the names are the same in every build
 endif()
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "\\.lua$" "" name "${spec}")

@@ -136,7 +136,14 @@ static json_t *new_scalar(lua_State *L, bool keeps_floats) {
     return json_boolean(lua_toboolean(L, -1));
 }
 
+/* A report, such as that of a fit, says with its kind that it is no more than a table. */
 static bool is_plain_table(lua_State *L) {
+    if (luaL_getmetafield(L, -1, "__kind") != LUA_TNIL) {
+        bool is_report =
+            lua_type(L, -1) == LUA_TSTRING && strcmp(lua_tostring(L, -1), "table") == 0;
+        lua_pop(L, 1);
+        return is_report && lua_istable(L, -1);
+    }
     if (luaL_getmetafield(L, -1, "__name") == LUA_TNIL)
         return lua_istable(L, -1);
     lua_pop(L, 1);

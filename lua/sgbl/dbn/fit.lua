@@ -26,7 +26,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field stopped boolean whether `on_step` ended the fit
 ---@field seed sgbl.Seed
 ---@field warnings string[] of all layers
-local DbnFit = { __name = "sgbl.DbnFit" }
+local DbnFit = { __name = "sgbl.DbnFit", __kind = "table" }
 
 ---@return string
 function DbnFit:__tostring()
@@ -62,9 +62,13 @@ local function split_options(caller, depth, options)
   local whole, shared = {}, {}
   if options ~= nil then
     for name, value in pairs(check.argument(caller, "options", options, check.table)) do
-      local part = rules[name] and whole or shared
+      local part = recipe.rules[name] and not rules[name] and shared or whole
       part[name] = value
     end
+  end
+  -- The layers' options stand among the rules only so that a slip is told of them too.
+  for name in pairs(recipe.rules) do
+    rules[name] = rules[name] or { check.any }
   end
   whole = check.options(caller, whole, rules)
   for level, own in pairs(whole.layers) do

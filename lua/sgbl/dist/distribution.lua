@@ -23,12 +23,12 @@ require("sgbl.trace")
 
 ---A probability law with its parameters, made by a function of `sgbl.dist`.
 ---@class sgbl.Distribution
----@field family sgbl.Family
----@field arguments any[]
----@field components sgbl.Distribution[] of a mixture
----@field is_symbolic boolean
----@field has_only_numbers boolean whether it is elementwise, with numbers for all its parameters
----@field place? string where it was made in a model
+---@field family sgbl.Family (internal)
+---@field arguments any[] (internal)
+---@field components sgbl.Distribution[] (internal) of a mixture
+---@field is_symbolic boolean (internal)
+---@field has_only_numbers boolean (internal) elementwise, with numbers for all its parameters
+---@field place? string (internal) where it was made in a model
 local Distribution = { __name = "sgbl.Distribution" }
 Distribution.__index = Distribution
 

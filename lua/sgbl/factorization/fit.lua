@@ -27,7 +27,7 @@ local PROBES, LOWEST_ESS, HIGHEST_RHAT = 200, 20, 1.1
 ---@field rhat? number SGLD: their median split R-hat
 ---@field seed sgbl.Seed
 ---@field warnings string[]
-local FactorizationFit = { __name = "sgbl.FactorizationFit" }
+local FactorizationFit = { __name = "sgbl.FactorizationFit", __kind = "table" }
 
 ---@return string
 function FactorizationFit:__tostring()

@@ -14,7 +14,7 @@ local sgbl = {}
 local function prepare(caller, action, path, options)
   path = check.argument(caller, "path", path, registry.path_rule)
   check.argument(caller, "options", options or {}, check.table)
-  local name, format = registry.choose(caller, path, options and options.format)
+  local name, format = registry.choose(caller, path, options and options.format, action)
   if not format[action] then
     check.fail(caller, 'cannot %s the format "%s"', action, name)
   end
@@ -46,6 +46,8 @@ end
 ---@field rating? string|integer ratings: likewise (default: by name, else 3)
 ---@field title? string|integer titles: likewise (default: by name, else 2)
 ---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
+---@field alphabet? string for FASTA and A2M, as in `sgbl.sequences.encode` (default: as there)
+---@field unknown? "gap"|"drop"|"error" likewise (default "gap")
 
 ---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix
 ---with `names`, its text as codes with `levels`, and NaN for missing cells. NPZ gives what was
@@ -68,6 +70,8 @@ end
 ---@field columns? string[] a table's columns, in order (default: its names or sorted keys)
 ---@field delimiter? string what parts a table's cells (default: a comma, tab or space, by format)
 ---@field compress? boolean deflate the entries of an NPZ archive (default false)
+---@field alphabet? string for FASTA and A2M, as in `sgbl.sequences.decode` (default: as there)
+---@field names? string[] for FASTA and A2M: of the sequences (default: the row names)
 
 ---Writes a value in the format that the path's extension names, gzipped if it ends in `.gz`. NPZ
 ---stores arrays, models, draws and nested tables of them. A table format takes an array, a list of

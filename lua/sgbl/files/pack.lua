@@ -135,6 +135,28 @@ local function metafield(value, field)
   return class and rawget(class, field)
 end
 
+---What to store in place of an object of no kind.
+---@param object any
+---@return string
+local function advice_on(object)
+  local name = metafield(object, "__name")
+  if name == "sgbl.Model" or name == "sgbl.ShardedModel" then
+    return ", which is code and data; store its draws, and make the model again"
+  end
+  local has_fields, state = pcall(function()
+    return object.state
+  end)
+  return name and has_fields and type(state) == "function" and "; store its state()" or ""
+end
+
+---Whether it is a plain table, or a report that is no more than one: see docs/architecture.md.
+---@param value any
+---@return boolean
+local function is_table(value)
+  local kind = metafield(value, "__kind")
+  return type(value) == "table" and (kind == "table" or not (kind or metafield(value, "__name")))
+end
+
 ---@param packing sgbl.Packing
 ---@param object any
 ---@param place string[]
@@ -143,8 +165,7 @@ local function pack_object(packing, object, place)
   local kind = metafield(object, "__kind")
   local stored = kinds.find(kind)
   if not stored then
-    local hint = kind == nil and metafield(object, "__name") and "; store its state()" or ""
-    refuse(packing, place, "it is %s%s", check.describe(object), hint)
+    refuse(packing, place, "it is %s%s", check.describe(object), advice_on(object))
   end
   ---@cast stored -?
   local state = pack_value(packing, object:state(), place)
@@ -185,9 +206,7 @@ function pack_value(packing, value, place)
   local pack_one = pack_object
   if check.is_array(value) then
     pack_one = pack_array
-  elseif
-    type(value) == "table" and not (metafield(value, "__kind") or metafield(value, "__name"))
-  then
+  elseif is_table(value) then
     pack_one = pack_table
   end
   packing.open[value] = true

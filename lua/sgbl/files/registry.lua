@@ -1,5 +1,6 @@
 ---Finds formats. Each module `sgbl.formats.NAME` is the format NAME; nothing else lists them.
 local check = require("sgbl.check")
+local sorted_keys = require("sgbl.sorted_keys")
 local spelling = require("sgbl.spelling")
 
 local registry = {}
@@ -60,23 +61,22 @@ end
 ---@param caller string
 ---@param path string
 ---@param name any the user's `format` option
+---@param action "load"|"save"
 ---@return string
 ---@return sgbl.Format
-function registry.choose(caller, path, name)
-  local formats = all_formats()
+function registry.choose(caller, path, name, action)
+  local formats, able = all_formats(), {}
+  for known, format in pairs(formats) do
+    able[known] = format[action]
+  end
   if name ~= nil and not formats[name] then
-    check.fail(caller, "unknown format %s%s", check.describe(name), spelling.hint(name, formats))
+    check.fail(caller, "unknown format %s%s", check.describe(name), spelling.hint(name, able))
   end
   name = name or name_for(formats, path)
   if not name and (path:lower():find("%.xlsx?$") or path:lower():find("%.ods$")) then
     check.fail(caller, "%s names a spreadsheet; use CSV, which spreadsheets open and export", path)
   elseif not name then
-    local names = {}
-    for known in pairs(formats) do
-      names[#names + 1] = known
-    end
-    table.sort(names)
-    local choices = table.concat(names, '", "')
+    local choices = table.concat(sorted_keys(able), '", "')
     check.fail(caller, 'the name %s tells no format; give format = one of "%s"', path, choices)
   end
   return name, formats[name]

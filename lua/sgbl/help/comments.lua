@@ -20,8 +20,10 @@ local comments = {}
 ---@field arguments? string[] nil unless it is defined with `function`
 ---@field private_use? boolean marked as private or package
 ---@field class? string the type that it declares
+---@field alias? string the type expression that it stands for
 ---@field parents string[] the types that this one extends or stands for
 ---@field fields sgbl.help.Item[]
+---@field internal_fields string[] marked as package, or with a text that starts with "(internal)"
 
 ---The option means the same everywhere, so its comments need not repeat this.
 local SEED_TEXT = "an integer or a list of them (by default one is drawn and logged)"
@@ -35,10 +37,10 @@ end
 ---@param text string
 ---@return string type, string description
 local function split_type(text)
-  local depth = 0
+  local depth, is_quoted = 0, false
   for position, character in text:gmatch("()(.)") do
-    depth = depth + (NESTING[character] or 0)
-    if character == " " and depth == 0 then
+    depth, is_quoted = depth + (NESTING[character] or 0), is_quoted ~= (character == '"')
+    if character == " " and depth == 0 and not is_quoted then
       local goes_on = text:find("^[:,|]", position - 1) or text:find("^|", position + 1)
       if not goes_on then
         return text:sub(1, position - 1), (text:sub(position + 1):gsub("^# *", ""))
@@ -75,14 +77,16 @@ local function add_tag(comment, tag, rest)
     table.insert(comment.results, item)
   elseif tag == "field" then
     local scope, field = rest:match("^(%a+) +(%S+ +%S.*)$")
-    item = named_item(scope == "public" and field or rest)
     local is_hidden = scope == "private" or scope == "package" or scope == "protected"
-    if not is_hidden and not item.name:find("^_") then
+    item = named_item((is_hidden or scope == "public") and field or rest)
+    if is_hidden or item.text:find("^%(internal%)") then
+      table.insert(comment.internal_fields, item.name)
+    elseif not item.name:find("^_") then
       table.insert(comment.fields, item)
     end
   elseif tag == "class" or tag == "alias" then
     local name, parents = rest:match("([%w_.]+)%s*:?%s*(.*)$", rest:match("^%b()()") or 1)
-    comment.class = name
+    comment.class, comment.alias = name, tag == "alias" and parents or nil
     for parent in (parents or ""):gmatch("sgbl%.[%w_.]+") do
       table.insert(comment.parents, parent)
     end
@@ -107,6 +111,7 @@ local function read_comment(lines, file, line)
     results = {},
     parents = {},
     fields = {},
+    internal_fields = {},
   }
   local prose, example, item = {}, nil, nil
   for _, text in ipairs(lines) do

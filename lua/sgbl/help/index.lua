@@ -10,6 +10,7 @@ local index = {}
 ---@field comment sgbl.help.Comment the declaration that has the description
 ---@field parents string[]
 ---@field fields sgbl.help.Item[]
+---@field is_internal table<string, boolean> by the name of a field
 ---@field methods table<string, sgbl.help.Comment>
 ---@field is_class boolean whether a table of methods stands below a declaration
 
@@ -38,7 +39,14 @@ end
 ---@param comment sgbl.help.Comment
 local function add_type(comment)
   local known = index.types[comment.class]
-    or { comment = comment, parents = {}, fields = {}, methods = {}, is_class = false }
+    or {
+      comment = comment,
+      parents = {},
+      fields = {},
+      is_internal = {},
+      methods = {},
+      is_class = false,
+    }
   index.types[comment.class] = known
   if known.comment.text == "" and comment.text ~= "" then
     known.comment = comment
@@ -46,6 +54,9 @@ local function add_type(comment)
   known.is_class = known.is_class or comment.name ~= nil
   table.move(comment.parents, 1, #comment.parents, #known.parents + 1, known.parents)
   table.move(comment.fields, 1, #comment.fields, #known.fields + 1, known.fields)
+  for _, name in ipairs(comment.internal_fields) do
+    known.is_internal[name] = true
+  end
 end
 
 local methods = {}

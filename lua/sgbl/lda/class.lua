@@ -17,12 +17,12 @@ local source = require("sgbl.lda.source")
 ---multiple of its posterior mean.
 ---@class sgbl.Lda
 ---@field weights sgbl.Array words x topics, live and writable
----@field variance? sgbl.Array words x topics: of the probabilities, after "sgrld"
+---@field variance? sgbl.Array (internal) words x topics: of the probabilities, after "sgrld"
 ---@field alpha number the Dirichlet prior of a document's topics
 ---@field eta number the Dirichlet prior of a topic's words
 ---@field vocabulary? string[]
 ---@field seed? sgbl.Seed of the first weights
----@field is_new boolean the weights are still noise, to which `fit` will add its start
+---@field is_new boolean (internal) the weights are still noise, to which `fit` will add its start
 local Lda = { __name = "sgbl.Lda", __kind = "lda" }
 Lda.__index = Lda
 

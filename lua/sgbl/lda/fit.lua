@@ -66,7 +66,7 @@ local SHARED_RULES = {
 ---@field converged? boolean for "vb"
 ---@field seed sgbl.Seed
 ---@field warnings string[]
-local LdaFit = { __name = "sgbl.LdaFit" }
+local LdaFit = { __name = "sgbl.LdaFit", __kind = "table" }
 
 ---@return string
 function LdaFit:__tostring()

@@ -216,6 +216,12 @@ end
 ---@field method? "nuts"|"hmc"|"mala"|"metropolis"|"sgld"|"sghmc"|"sgnht"|"recipe"|"gibbs" its
 ---options are taken too (default "nuts", or "gibbs" for spike and slab)
 ---@field chains? integer (default 4)
+---@field mass? "full"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array as in the method's own
+---function; "rmsprop" and "adagrad" are for SGLD (default: the method's)
+---@field D? sgbl.RecipeTerm for "recipe", which needs it; see `sgbl.mcmc.recipe`
+---@field Q? sgbl.RecipeTerm for "recipe" (default 0)
+---@field correction? sgbl.RecipeTerm for "recipe" (default: by finite differences)
+---@field auxiliary? integer for "recipe" (default 0)
 
 ---Several samplers with streams and starts of their own, tuned once for all, and set to record.
 ---```lua

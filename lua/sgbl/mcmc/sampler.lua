@@ -22,7 +22,7 @@ local spikes = require("sgbl.mcmc.spikes")
 ---@field thin integer steps between recorded positions; 0 if none are recorded
 ---@field seed sgbl.Seed
 ---@field warnings string[] from tuning
----@field plan table the options as they were settled
+---@field plan table (internal) the options as they were settled
 ---@field package handle userdata
 local Sampler = { __name = "sgbl.Sampler" }
 

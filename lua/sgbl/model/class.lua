@@ -23,12 +23,12 @@ local split = require("sgbl.model.split")
 ---@field rows integer rows of data; 0 if the likelihood cannot be split
 ---@field names string[] one for each value of x
 ---@field output_names string[] one for each constrained or generated value
----@field blocks sgbl.Block[] the parts of x
----@field output_blocks sgbl.Block[] the constrained parameters, then the generated values
+---@field blocks sgbl.Block[] (internal) the parts of x
+---@field output_blocks sgbl.Block[] (internal) the constrained parameters, then generated values
 ---@field storage "double"|"float"
 ---@field needs_main_thread boolean whether it calls Lua, so that its chains run one by one
----@field handle userdata
----@field kind sgbl.ModelKind for sgbl's own use
+---@field handle userdata (internal)
+---@field kind sgbl.ModelKind (internal)
 local Model = { __name = "sgbl.Model" }
 
 ---What a kind of model adds to its handle.

@@ -8,7 +8,7 @@ local rng = require("sgbl.rng").rng
 ---@field gradient number what the model gives there
 ---@field estimate number what finite differences give
 ---@field error number their difference, beyond rounding, relative to 1 plus their size
-local GradientReport = { __name = "sgbl.GradientReport" }
+local GradientReport = { __name = "sgbl.GradientReport", __kind = "table" }
 
 ---@return string
 function GradientReport:__tostring()

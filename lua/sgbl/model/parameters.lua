@@ -7,12 +7,12 @@ local tape = require("sgbl.trace.tape")
 
 ---What `sgbl.real`, `sgbl.positive` and the like return.
 ---@class sgbl.Parameter
----@field kind string
----@field rank integer
----@field rows integer
----@field cols integer
----@field low? any
----@field high? any
+---@field kind string (internal)
+---@field rank integer (internal)
+---@field rows integer (internal)
+---@field cols integer (internal)
+---@field low? any (internal)
+---@field high? any (internal)
 local Parameter = { __name = "sgbl.Parameter" }
 
 ---@return string

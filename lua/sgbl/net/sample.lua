@@ -14,9 +14,11 @@ local run = require("sgbl.net.run")
 local CALLER = "Net:sample"
 
 ---@class sgbl.NetSampleOptions: sgbl.NetRunOptions
----@field method? "sgld"|"sghmc"|"sgnht" the last two also take `friction`, and SGHMC
----`gradient_noise` (default "sgld")
----@field mass? string|sgbl.Array as in `sgbl.mcmc.sgld` (default "rmsprop" for SGLD, else identity)
+---@field method? "sgld"|"sghmc"|"sgnht" (default "sgld")
+---@field mass? "full"|"diagonal"|"identity"|"rmsprop"|"adagrad"|sgbl.Array as in `sgbl.mcmc.sgld`
+---(default "rmsprop" for SGLD, else identity)
+---@field friction? number for SGHMC and SGNHT, as in `sgbl.mcmc.sghmc` (default 1)
+---@field gradient_noise? number|"estimate" for SGHMC, likewise (default 0)
 ---@field mass_memory? number RMSprop's weight on the old mean square (default 0.99)
 ---@field freeze_mass? boolean hold an RMSprop or AdaGrad mass after warm-up (default false)
 ---@field control_variates? boolean|sgbl.Array|table their anchor; true seeks a mode (default false)

@@ -14,7 +14,7 @@ local arrays = require("sgbl.array")
 ---@field accuracy_stderr? number
 ---@field rmse? number of Gaussian outputs
 ---@field coverage? number the share of y inside its central 90% predictive interval
-local NetScore = { __name = "sgbl.NetScore" }
+local NetScore = { __name = "sgbl.NetScore", __kind = "table" }
 
 local BINS, LEVELS = 15, 9
 

@@ -8,7 +8,8 @@ local optim = {}
 ---@field learning_rate? number|table<string, number> for all or by name (default: the rule's)
 ---@field weight_decay? number|table<string, number> L2; a number covers biases too (default 0)
 ---@field l1? number|table<string, number> L1; a number covers biases too (default 0)
----@field schedule? string|sgbl.Schedule|(fun(step: integer): number) rate multiplier (default 1)
+---@field schedule? string|sgbl.Schedule|(fun(step: integer): number) multiplies the rate. A table
+---such as `{ "cosine", iterations = 1000 }` also takes `warmup`, `final` and `power` (default 1)
 
 ---@class sgbl.MomentumOptions: sgbl.OptimizerOptions
 ---@field momentum? number the step follows v = momentum * v + gradient (default 0)

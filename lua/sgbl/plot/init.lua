@@ -22,7 +22,8 @@ local plot = {}
 ---@field logy? boolean a logarithmic y axis (default false)
 ---@field grid? boolean faint lines at the ticks (default true, but false over cells)
 ---@field equal? boolean a unit is as long on x as on y (default false)
----@field legend? boolean|string false, "outside", "top left", ... (default where it hides least)
+---@field legend? boolean|"top left"|"top right"|"bottom left"|"bottom right"|"outside" false for
+---none (default: where it hides least)
 ---@field overlay? sgbl.PlotData series to draw on top, as in `lines`
 ---@field colormap? "viridis"|"gray"|"diverging" (default "viridis"); "diverging" centers on 0
 ---@field color_range? number[] { low, high } of the color bar

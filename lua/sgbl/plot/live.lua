@@ -9,7 +9,7 @@ local runtime = require("sgbl.native.runtime")
 ---Curves that grow and are redrawn now and then. `sgbl.plot.live` makes one.
 ---@class sgbl.LivePlot
 ---@field private options table
----@field private every number
+---@field private interval number
 ---@field private curves table[]
 ---@field private by_label table<string, table>
 ---@field private due number the clock's reading when the next drawing may start

@@ -30,7 +30,7 @@ local comparison = {}
 ---@field pca sgbl.PcaOverlay
 ---@field samples sgbl.Array as given or drawn
 ---@field seed sgbl.Seed
-local RbmComparison = { __name = "sgbl.RbmComparison" }
+local RbmComparison = { __name = "sgbl.RbmComparison", __kind = "table" }
 
 ---@class (private) sgbl.ComparedSets
 ---@field data sgbl.RowSet

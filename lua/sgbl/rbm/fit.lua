@@ -30,7 +30,7 @@ local LARGEST_SD_RATIO = 20
 ---@field swap_rates? sgbl.Array for "tempering"
 ---@field seed sgbl.Seed
 ---@field warnings string[]
-local RbmFit = { __name = "sgbl.RbmFit" }
+local RbmFit = { __name = "sgbl.RbmFit", __kind = "table" }
 
 ---@return string
 function RbmFit:__tostring()

@@ -207,6 +207,6 @@ function recipe.identity(chosen, rbm, rows)
   return shared
 end
 
-recipe.defaults = identity.defaults(RULES)
+recipe.rules, recipe.defaults = RULES, identity.defaults(RULES)
 
 return recipe

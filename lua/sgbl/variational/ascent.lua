@@ -50,7 +50,7 @@ local ROUNDING = 1e-9
 ---@field stopped boolean whether `on_step` ended the run
 ---@field seed? sgbl.Seed
 ---@field warnings string[]
-local VariationalFit = { __name = "sgbl.VariationalFit" }
+local VariationalFit = { __name = "sgbl.VariationalFit", __kind = "table" }
 
 ---@return string
 function VariationalFit:__tostring()

@@ -178,6 +178,42 @@ describe("the stored kinds", function()
   end)
 end)
 
+describe("a report", function()
+  it("is stored as the table that it is, in NPZ and in JSON", function()
+    local scratch <close> = files.scratch()
+    local net = cases.net()
+    for name, report in pairs({
+      iterations = cases.rbm():fit(cases.BITS, { iterations = 20, seed = 1 }),
+      documents = sgbl.models
+        .lda({ topics = 2, words = 4, seed = 1 })
+        :fit(cases.COUNTS, { iterations = 2, seed = 1 }),
+      error = select(2, cases.regression():check_gradient()),
+      rmse = net:score(net:init({ seed = 1 }), cases.X, cases.y),
+    }) do
+      for _, file in ipairs({ "report.npz", "report.json" }) do
+        local stored = scratch.round_trip(file, report)
+        assert.is_nil(getmetatable(stored))
+        assert.equal(assert(report[name]), stored[name])
+      end
+    end
+  end)
+
+  it("is what a model and a sampler are not", function()
+    local scratch <close> = files.scratch()
+    local model = cases.regression()
+    files.assert_fails("code and data; store its draws", scratch.saved, "a.npz", model)
+    files.assert_fails(
+      "store its state()",
+      scratch.saved,
+      "a.npz",
+      sgbl.mcmc.nuts(model, { seed = 1 })
+    )
+    assert.error_matches(function()
+      scratch.saved("a.npz", sgbl.dist.normal(0, 1))
+    end, "it is sgbl.Distribution$")
+  end)
+end)
+
 describe("the fixtures", function()
   it("keep their bytes, and none comes or goes unrecorded", function()
     local now = program.shell(

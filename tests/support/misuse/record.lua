@@ -1,5 +1,6 @@
 -- Runs the help's examples under a hook, and keeps each call that they make into sgbl: functions,
 -- methods and metamethods, with arguments that are known to be valid.
+local arguments_of_callee = require("support.hook_arguments")
 local catalog = require("sgbl.help.catalog")
 local check = require("sgbl.check")
 local index = require("sgbl.help.index")
@@ -16,26 +17,6 @@ for _, library in ipairs({ _G, coroutine, io, math, os, string, table, utf8 }) d
   for _, member in pairs(library) do
     is_standard[member] = true
   end
-end
-
-local function arguments_of_callee(frame)
-  local level, arguments = CALLEE + 1, { n = 0 }
-  local function add(position)
-    local name, value = debug.getlocal(level + 1, position)
-    if name then
-      arguments.n = arguments.n + 1
-      arguments[arguments.n] = value
-    end
-    return name
-  end
-  for position = 1, frame.ntransfer do
-    add(position)
-  end
-  local extra = -1
-  while add(extra) do
-    extra = extra - 1
-  end
-  return arguments
 end
 
 local function topic_of(frame, self, shown_topic)

@@ -1,0 +1,67 @@
+-- What a type in a doc comment says: the fields of its tables, and the strings that it allows.
+local catalog = require("sgbl.help.catalog")
+local index = require("sgbl.help.index")
+
+local types = {}
+
+-- The type without its function types, whose parameters are not fields.
+local function without_functions(expression)
+  return (expression:gsub("fun%b():? ?[^,}|]*", "function"))
+end
+
+-- The help's topic for a type that has methods or prints itself.
+function types.class_of(name)
+  local topic = catalog.by_name[name:gsub("^sgbl%.", "")]
+  return topic and topic.kind == "class" and topic or nil
+end
+
+-- A list of { name, type, optional }: the fields of the plain tables that a type names or spells out.
+function types.fields(expression)
+  local fields = {}
+  local plain = without_functions(expression):gsub("[%w_.]+", function(name)
+    return types.class_of(name) and "object" or nil
+  end)
+  for braces in plain:gmatch("%b{}") do
+    for name, mark, type_name in braces:gmatch("([%w_]+)(%??): ([^,}]*)") do
+      local optional = mark == "?" or type_name:find("%? *$") ~= nil
+      table.insert(fields, { name = name, type = type_name, optional = optional })
+    end
+  end
+  for _, field in ipairs(index.fields_in((plain:gsub("%b{}", "table")))) do
+    fields[#fields + 1] = field.name:find("^[%a_]") and field or nil
+  end
+  return fields
+end
+
+-- The same for a class, with those that it inherits.
+function types.class_fields(name)
+  local fields = {}
+  for _, field in ipairs(index.fields_in(name)) do
+    fields[#fields + 1] = field.name:find("^[%a_]") and field or nil
+  end
+  return fields
+end
+
+-- The strings that a type lists, as a set. Those of an alias count.
+function types.choices(expression)
+  local choices = {}
+  local own = without_functions(expression):gsub("%b{}", "table")
+  for _, name in ipairs(index.types_in(own)) do
+    own = own .. "|" .. (index.types[name].comment.alias or ""):gsub("%b{}", "table")
+  end
+  for choice in own:gmatch('"([^"]*)"') do
+    choices[choice] = true
+  end
+  return choices
+end
+
+-- A function's parameters as its caller counts them: without `self`.
+function types.parameters(topic)
+  local parameters = {}
+  for _, parameter in ipairs(topic.comment.parameters) do
+    parameters[#parameters + 1] = parameter.name ~= "self" and parameter or nil
+  end
+  return parameters
+end
+
+return types
