@@ -5,8 +5,9 @@ local api = require("support.api.record")
 local program = require("support.program")
 
 local HEADER = [[
-# The released Lua names, flags and environment variables. Each is kept for good: never remove a line.
-# build/sgbl tests/api/record_lua.lua adds new ones. "Symbolic" is a value inside a model's functions.
+# The released Lua names, flags and environment variables. Each is kept for good, so never remove
+# a line. To add new ones: build/sgbl tests/api/record_lua.lua
+# "Symbolic" is what stands for an array inside a model's functions.
 ]]
 
 local lines, problems = api.survey()

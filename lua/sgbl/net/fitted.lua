@@ -3,12 +3,13 @@ local architecture = require("sgbl.net.architecture")
 local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local class = require("sgbl.net.class")
+local deep_copy = require("sgbl.deep_copy")
 local evaluate = require("sgbl.net.evaluate")
 local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
 
----A net's layers with one or more vectors of parameters. `sgbl.save` stores those; the fields from
----`predictions` on describe the run, and are not stored.
+---A net's layers with one or more vectors of parameters. `sgbl.save` stores those and, as it does
+---for draws, the run's `method`, `seed` and `warnings`.
 ---@class sgbl.FittedNet
 ---@field positions sgbl.Array one vector of parameters in each row: an optimizer's last, or draws
 ---@field weights sgbl.Array of the positions: equal, unless the step size decayed
@@ -112,10 +113,19 @@ function FittedNet:state()
     architecture = architecture.restore(caller, kind_of(self.net).architecture),
     positions = positions:copy(),
     weights = weights:copy(),
+    method = self.method,
+    seed = deep_copy(self.seed),
+    warnings = deep_copy(self.warnings),
   }
 end
 
 local fitted = {}
+
+local RUN_RULES = {
+  method = { check.string },
+  seed = { check.seed },
+  warnings = { check.list_of("a list of strings", check.string) },
+}
 
 ---@param caller string
 ---@param plan sgbl.NetArchitecture
@@ -133,7 +143,10 @@ end
 ---@return sgbl.FittedNet
 function fitted.from_state(caller, state)
   local plan = architecture.restore(caller, state.architecture)
-  return fitted.new(caller, plan, { positions = state.positions, weights = state.weights })
+  local run = { method = state.method, seed = state.seed, warnings = state.warnings }
+  local fields = check.options(caller, run, RUN_RULES)
+  fields.positions, fields.weights = state.positions, state.weights
+  return fitted.new(caller, plan, fields)
 end
 
 fitted.rule = SELF

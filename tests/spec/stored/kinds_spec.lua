@@ -129,6 +129,7 @@ function checks.net(net, arrays)
   local hidden = sgbl.maximum(cases.X * p.weights_1 + p.bias_1, 0)
   near((hidden * p.weights_2):flatten() + p.bias_2[1], net:predict(cases.X), 1e-5)
   fixtures.assert_regresses(net:predict(cases.X))
+  assert.same({ "adam", 1, {} }, { net.method, net.seed, net.warnings })
 end
 
 -- A 1 x 1 filter of weight 2, ReLU, the largest of four pixels, then logits of 0 and that.

@@ -73,15 +73,14 @@ describe("a stored state", function()
   end)
 
   it("exists for every function that makes an object with restore", function()
-    local is_kind = {}
-    for _, type_name in ipairs({ "Dbn", "Factorization", "GaussianMixture", "Lda", "Rbm", "Rng" }) do
-      is_kind["sgbl." .. type_name] = true -- whose state is what kinds_spec loads
-    end
+    -- The states of these are what kinds_spec loads.
+    local is_kind = { Dbn = true, Factorization = true, GaussianMixture = true, Lda = true }
+    is_kind.Rbm, is_kind.Rng = true, true
     for _, topic in ipairs(catalog.topics) do
       local result = topic.kind == "function" and topic.comment.results[1]
       local class = result and catalog.by_name[result.type:gsub("^sgbl%.", "")]
       local is_maker = class and class.type and not topic.name:find(class.name .. ":", 1, true)
-      if is_maker and catalog.methods_of(class.type).restore and not is_kind[class.type] then
+      if is_maker and catalog.methods_of(class.type).restore and not is_kind[class.name] then
         local advice = "add it to tests/support/stored/states.lua and run tests/fixtures/make.lua"
         assert(states.makers[topic.name], ("%s has no fixture: %s"):format(topic.name, advice))
       end

@@ -1,6 +1,6 @@
--- The child process of support.api.record: sgbl survey.lua, in a folder of its own. It runs the example of
--- each function up to the call of that function, and examines the call. It writes the record's
--- lines to the file "lines", and where the code and its help differ to the file "problems".
+-- The child process of support.api.record, in a folder of its own. It runs the example of each
+-- function up to the call of that function, and examines the call. It writes the record's lines to
+-- the file "lines", and where the code and its help differ to the file "problems".
 local root = assert(arg[0]:match("^(/.*)/support/api/"))
 package.path = root .. "/?.lua;" .. package.path
 
@@ -25,6 +25,7 @@ local EXAMPLES = {
   ),
 }
 
+-- The second result counts the arguments before those that the help lists: `self`, if any.
 local function is_call_of(topic, frame, first)
   local method = topic.name:match(":(.*)")
   if not method then
@@ -45,10 +46,10 @@ local function find_call(topic)
     local caller = debug.getinfo(CALLER, "S")
     if caller and caller.source == CHUNK and not found then
       local frame = debug.getinfo(CALLEE, "fnr")
-      local call, is_wanted = arguments_of_callee(frame), nil
-      is_wanted, offset = is_call_of(topic, frame, call[1])
+      local call = arguments_of_callee(frame)
+      local is_wanted, skipped = is_call_of(topic, frame, call[1])
       if is_wanted then
-        found, call.callee = call, frame.func
+        found, offset, call.callee = call, skipped, frame.func
         error("found")
       end
     end

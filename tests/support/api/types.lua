@@ -15,7 +15,7 @@ function types.class_of(name)
   return topic and topic.kind == "class" and topic or nil
 end
 
--- A list of { name, type, optional }: the fields of the plain tables that a type names or spells out.
+-- A list of { name, type, optional }: the fields of the plain tables in a type.
 function types.fields(expression)
   local fields = {}
   local plain = without_functions(expression):gsub("[%w_.]+", function(name)

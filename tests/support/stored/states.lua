@@ -1,5 +1,5 @@
--- The objects behind tests/fixtures/format1/states, by the function that makes them. A maker returns
--- a new object and a function that advances it. A fixture holds the state() after STEPS calls.
+-- The objects behind tests/fixtures/format1/states, by the function that makes them. A maker
+-- returns a new object and a function that advances it. A fixture is its state after STEPS calls.
 local cases = require("support.stored.cases")
 local sgbl = require("sgbl")
 
