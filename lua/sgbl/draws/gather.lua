@@ -53,7 +53,7 @@ end
 ---@return string[]
 local function warnings_of(samplers, states)
   local warnings = { table.unpack(samplers[1].warnings) }
-  local steps = math.max(total(states, "iteration") - total(samplers, "warmup"), 0)
+  local steps = math.max(total(states, "steps") - total(samplers, "warmup"), 0)
   for chain, state in ipairs(states) do
     if state.divergences > 0 then
       log.warn(
