@@ -89,7 +89,7 @@ end
 ---@param mixture sgbl.GaussianMixture
 ---@return table
 local function picture(X, mixture)
-  local names = X.names
+  local names = assert(X.names)
   if X.cols == 1 then
     local x = sgbl.linspace(X:min(), X:max(), 400)
     local overlay = { x = x, y = mixture:log_likelihood(x):exp() }

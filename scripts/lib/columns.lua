@@ -228,7 +228,7 @@ local function recode(path, data, column)
   for row = 1, levels and #values or 0 do
     local level = levels and levels[values[row]]
     unseen = unseen or level and not code_of[level] and row or nil
-    values[row] = code_of[level] or 0 / 0
+    values[row] = code_of[level] or (0 / 0)
   end
   return values, unseen
 end

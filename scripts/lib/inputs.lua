@@ -87,7 +87,10 @@ end
 ---@param options table
 ---@return string
 function inputs.file_to_apply(options)
-  return options.file or inputs.refuse("give the file to which --load is to apply its model")
+  if not options.file then
+    inputs.refuse("give the file to which --load is to apply its model")
+  end
+  return options.file
 end
 
 ---Holds out a share of the rows at random.
@@ -103,7 +106,7 @@ function inputs.split(rows, share, seed)
     inputs.refuse("too few rows: a fit needs 2, but there are %d, with %d held out", rows, count)
   end
   local is_held_out = sgbl.rng({ seed, "split" }):permutation(rows):le(count)
-  return (~is_held_out):find(), is_held_out:find(), is_held_out
+  return is_held_out:eq(0):find(), is_held_out:find(), is_held_out
 end
 
 ---The rows of a new file whose target is known, or nil if there are none.

@@ -167,7 +167,7 @@ local function encode(rows, coding)
     classes[type(label) == "string" and class or label] = class
   end
   for row, value in ipairs(rows.y) do
-    y[row] = classes[value] or 0 / 0
+    y[row] = classes[value] or (0 / 0)
   end
   return { X = X, y = y }
 end
