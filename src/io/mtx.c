@@ -1,6 +1,7 @@
 /* Matrix Market: a banner, comments after %, the sizes, then coordinates or values by columns. */
 #include <string.h>
 
+#include "core/c_locale.h"
 #include "io/entries.h"
 #include "io/number.h"
 #include "io/words.h"
@@ -9,7 +10,7 @@
 static int choose(char **line, const char *const choices[]) {
     const char *word = sgbl_words_next(line);
     for (int choice = 0; word && choices[choice]; choice++)
-        if (strcasecmp(word, choices[choice]) == 0)
+        if (strcasecmp_l(word, choices[choice], sgbl_c_locale()) == 0)
             return choice;
     return -1;
 }

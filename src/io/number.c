@@ -1,11 +1,12 @@
 #include "io/number.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "core/c_locale.h"
 
 enum { MOST_DIGITS = 19, EXACT_TENS = 22, EXACT_FIVES = 27, LONGEST_NUMBER = 1100 };
 
@@ -18,11 +19,6 @@ typedef struct {
     uint64_t digits;
     long count, exponent;
 } decimal_number;
-
-/* glibc returns its built-in object, so this neither fails nor needs freeing. */
-static locale_t c_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
 
 static bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
@@ -113,7 +109,7 @@ static bool convert_slowly(const char *text, size_t length, char decimal, double
     char *point = strchr(copy, decimal);
     if (point)
         *point = '.';
-    *out = strtod_l(copy, NULL, c_locale());
+    *out = strtod_l(copy, NULL, sgbl_c_locale());
     return isfinite(*out);
 }
 
@@ -122,7 +118,7 @@ static bool parse_word(const char *text, double *out) {
     text += *text == '-' || *text == '+';
     if (!strchr("nNiI", *text))
         return false;
-    locale_t locale = c_locale();
+    locale_t locale = sgbl_c_locale();
     bool is_nan = strcasecmp_l(text, "nan", locale) == 0;
     if (!is_nan && strcasecmp_l(text, "inf", locale) != 0 &&
         strcasecmp_l(text, "infinity", locale) != 0)
@@ -176,7 +172,7 @@ bool sgbl_parse_count(const char *text, size_t *out) {
 }
 
 static void format_fraction(double value, char *text, size_t size) {
-    locale_t previous = uselocale(c_locale());
+    locale_t previous = uselocale(sgbl_c_locale());
     double back = NAN;
     for (int digits = 15; digits <= 17 && back != value; digits++) {
         (void)snprintf(text, size, "%.*g", digits, value);

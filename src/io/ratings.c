@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/c_locale.h"
 #include "io/csv/cells.h"
 #include "io/csv/dialect.h"
 #include "io/grow.h"
@@ -131,8 +132,8 @@ static bool is_named(const sgbl_list *list, size_t field, const char *cell) {
     char word[32] = " ";
     size_t length = 1;
     for (; *cell && length + 2 < sizeof word; cell++)
-        if (isalnum((unsigned char)*cell))
-            word[length++] = (char)tolower((unsigned char)*cell);
+        if (isalnum_l((unsigned char)*cell, sgbl_c_locale()))
+            word[length++] = (char)tolower_l((unsigned char)*cell, sgbl_c_locale());
     word[length] = ' ';
     return strstr(list->types[field]->usual_names, word) != NULL;
 }
