@@ -163,26 +163,57 @@ sgbl_parcel *bind_encode_message(lua_State *L, int value, int flatten) {
     return parcel;
 }
 
+/* Nothing in a message is trusted, since the ranks of one job may have started different builds. */
 typedef struct {
-    const char *outline;
-    uint64_t *elements;
+    const char *outline, *outline_end;
+    uint64_t *elements, *elements_end;
     int message, rebuild;
 } reader;
 
-static void *take(reader *in, void *bytes, size_t count) {
+static void expect(lua_State *L, bool is_sound) {
+    if (!is_sound)
+        bind_error(L, "a message is damaged; do all ranks run the same sgbl?");
+}
+
+static const char *pass_bytes(lua_State *L, reader *in, size_t count) {
+    expect(L, count <= (size_t)(in->outline_end - in->outline));
     in->outline += count;
-    return memcpy(bytes, in->outline - count, count);
+    return in->outline - count;
+}
+
+static void *take(lua_State *L, reader *in, void *bytes, size_t count) {
+    return memcpy(bytes, pass_bytes(L, in, count), count);
+}
+
+/* Kernels rely on the bits past a row's last column being clear. */
+static bool has_stray_bits(const sgbl_array *array) {
+    size_t used = array->storage == SGBL_BITS ? array->cols % 64 : 0;
+    for (size_t row = 1; used > 0 && row <= array->rows; row++)
+        if (((const uint64_t *)array->data)[row * array->stride - 1] >> used)
+            return true;
+    return false;
+}
+
+static sgbl_array take_array(lua_State *L, reader *in, array_outline outline) {
+    expect(L, outline.storage == SGBL_DOUBLE || outline.storage == SGBL_FLOAT ||
+                  outline.storage == SGBL_BITS);
+    expect(L, outline.rows <= SGBL_MAX_DIMENSION && outline.cols <= SGBL_MAX_DIMENSION);
+    expect(L, !outline.is_vector || outline.cols == 1);
+    sgbl_array shape = {.storage = outline.storage, .rows = outline.rows, .cols = outline.cols};
+    shape.is_vector = outline.is_vector;
+    sgbl_array sent = contiguous_at(shape, in->elements);
+    size_t bytes_left = (size_t)(in->elements_end - in->elements) * WORD;
+    expect(L, sent.rows * sent.stride <= bytes_left / sgbl_unit_bytes(sent.storage));
+    expect(L, !has_stray_bits(&sent));
+    in->elements += words_for(bytes_of(&sent));
+    return sent;
 }
 
 static void push_array(lua_State *L, reader *in) {
     array_outline outline;
-    take(in, &outline, sizeof outline);
-    sgbl_array shape = {.storage = outline.storage, .rows = outline.rows, .cols = outline.cols};
-    shape.is_vector = outline.is_vector;
-    sgbl_array sent = contiguous_at(shape, in->elements), *array;
-    size_t words = words_for(bytes_of(&sent));
-    in->elements += words;
-    if (words >= LEAST_VIEW_WORDS) {
+    take(L, in, &outline, sizeof outline);
+    sgbl_array sent = take_array(L, in, outline), *array;
+    if (words_for(bytes_of(&sent)) >= LEAST_VIEW_WORDS) {
         array = bind_new_view(L, in->message, sent);
     } else {
         array = bind_new_unfilled(L, sent.storage, &sent);
@@ -192,35 +223,37 @@ static void push_array(lua_State *L, reader *in) {
 }
 
 /* Returns false if the value is nil. */
-static bool push_value(lua_State *L, reader *in) {
+static bool push_value(lua_State *L, reader *in, int depth) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    mark which = (mark)*in->outline++;
+    unsigned char which = (unsigned char)*pass_bytes(L, in, 1);
+    expect(L, which == MARK_NIL || depth <= MAX_DEPTH);
     if (which == MARK_NIL) {
         lua_pushnil(L);
     } else if (which == MARK_FALSE || which == MARK_TRUE) {
         lua_pushboolean(L, which == MARK_TRUE);
     } else if (which == MARK_INTEGER) {
-        lua_pushinteger(L, *(lua_Integer *)take(in, &(lua_Integer){0}, sizeof(lua_Integer)));
+        lua_pushinteger(L, *(lua_Integer *)take(L, in, &(lua_Integer){0}, sizeof(lua_Integer)));
     } else if (which == MARK_FLOAT) {
-        lua_pushnumber(L, *(lua_Number *)take(in, &(lua_Number){0}, sizeof(lua_Number)));
+        lua_pushnumber(L, *(lua_Number *)take(L, in, &(lua_Number){0}, sizeof(lua_Number)));
     } else if (which == MARK_STRING) {
         size_t length;
-        take(in, &length, sizeof length);
-        lua_pushlstring(L, in->outline, length);
-        in->outline += length;
+        take(L, in, &length, sizeof length);
+        lua_pushlstring(L, pass_bytes(L, in, length), length);
     } else if (which == MARK_ARRAY) {
         push_array(L, in);
     } else if (which == MARK_TABLE) {
         lua_newtable(L);
-        while (push_value(L, in)) {
-            push_value(L, in);
-            lua_insert(L, -2); /* the value was written before its key */
+        while (push_value(L, in, depth + 1)) {
+            expect(L, push_value(L, in, depth + 1) && lua_type(L, -1) <= LUA_TSTRING);
+            expect(L, lua_rawequal(L, -1, -1)); /* NaN is no key */
+            lua_insert(L, -2);                  /* the value was written before its key */
             lua_rawset(L, -3);
         }
         lua_pop(L, 1);
     } else {
+        expect(L, which == MARK_FLATTENED);
         lua_pushvalue(L, in->rebuild);
-        push_value(L, in);
+        expect(L, push_value(L, in, depth + 1) && lua_istable(L, -1));
         lua_call(L, 1, 1);
     }
     return which != MARK_NIL;
@@ -228,6 +261,12 @@ static bool push_value(lua_State *L, reader *in) {
 
 void bind_decode_message(lua_State *L, int message, int rebuild) {
     uint64_t *words = lua_touserdata(L, message);
-    reader in = {(const char *)(words + 1), words + 1 + words_for(words[0]), message, rebuild};
-    push_value(L, &in);
+    size_t count = lua_rawlen(L, message) / WORD;
+    expect(L, count > 0 && words[0] <= (count - 1) * WORD);
+    reader in = {.outline = (const char *)(words + 1), .message = message, .rebuild = rebuild};
+    in.outline_end = in.outline + words[0];
+    in.elements = words + 1 + words_for(words[0]);
+    in.elements_end = words + count;
+    push_value(L, &in, 0);
+    expect(L, in.outline == in.outline_end && in.elements == in.elements_end);
 }
