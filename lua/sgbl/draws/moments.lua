@@ -50,6 +50,19 @@ function moments.add(caller, what, old, value, weight)
   }
 end
 
+---Whether stored moments are those of arrays with the shape of `value`.
+---@param stored any
+---@param value sgbl.Array
+---@return boolean
+function moments.are_of(stored, value)
+  local shape = check.describe(doubles_of(value))
+  return type(stored) == "table"
+    and check.positive.accepts(stored.weight)
+    and check.nonnegative.accepts(stored.squared_weight)
+    and check.describe(stored.mean) == shape
+    and check.describe(stored.squared_deviations) == shape
+end
+
 ---@param chains sgbl.Moments[]
 ---@return sgbl.Estimate
 function moments.pool(chains)

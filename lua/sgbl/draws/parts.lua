@@ -24,6 +24,20 @@ local DRAWS = check.rule("draws", function(value)
   return require("sgbl.draws.class").rule.accepts(value)
 end)
 
+local ESTIMATE = check.rule("a mean, sd, mcse and rhat of one shape", function(value)
+  local mean = type(value) == "table" and value.mean
+  for _, name in ipairs({ "mean", "sd", "mcse", "rhat" }) do
+    local part = mean and value[name]
+    local are_numbers = type(part) == "number" and type(mean) == "number"
+    if
+      not (are_numbers or check.is_array(part) and check.describe(part) == check.describe(mean))
+    then
+      return false
+    end
+  end
+  return true
+end)
+
 local RULES = {
   names = { STRINGS, required = true },
   lengths = { check.list_of("a list of sizes", check.size), required = true },
@@ -31,7 +45,7 @@ local RULES = {
   unconstrained = { ARRAY },
   statistics = { ARRAY },
   weights = { ARRAY },
-  running = { check.table },
+  running = { ESTIMATE },
   tracked = { check.table },
   method = { check.string },
   seed = { check.seed },
@@ -56,8 +70,14 @@ return function(caller, given)
     end
     seen[name] = true
   end
+  for name, estimate in pairs(parts.tracked or {}) do
+    check.argument(caller, "tracked " .. check.describe(name), estimate, ESTIMATE)
+  end
   local mean = parts.running and parts.running.mean
-  local width = parts.values and parts.values.cols or check.is_array(mean) and #mean or 0
+  if mean and (parts.values or not (check.is_array(mean) and mean.is_vector)) then
+    check.fail(caller, "running moments are vectors, and stand in place of the draws")
+  end
+  local width = parts.values and parts.values.cols or mean and #mean or 0
   if width ~= #parts.names or #parts.lengths == 0 then
     check.fail(caller, "there are %d names for %d columns", #parts.names, width)
   end

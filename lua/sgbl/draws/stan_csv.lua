@@ -1,5 +1,6 @@
 ---Reads and writes CmdStan's output files.
 local array = require("sgbl.array")
+local blame = require("sgbl.files.blame")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
@@ -103,7 +104,8 @@ end
 local function split(line)
   local cells = {}
   for cell in (line .. ","):gmatch("([^,]*),") do
-    cell = cell:match("^%s*(.*%S)") or ""
+    local first = cell:find("%S")
+    cell = first and cell:match("^.*%S", first) or ""
     cells[#cells + 1] = cell:match('^"(.*)"$') or cell
   end
   return cells
@@ -152,6 +154,20 @@ local function parse_header(place, line)
 end
 
 ---@param path string
+---@param settings table<string, string>
+---@return integer
+local function warmup_rows(path, settings)
+  if settings.save_warmup ~= "1" and settings.save_warmup ~= "true" then
+    return 0
+  end
+  local steps, thin = tonumber(settings.num_warmup or 0), tonumber(settings.thin or 1)
+  if not (check.size.accepts(steps) and check.count.accepts(thin)) then
+    check.fail("sgbl.load", "%s: num_warmup and thin do not tell which rows are warm-up", path)
+  end
+  return math.ceil(steps / thin)
+end
+
+---@param path string
 ---@return { header: string[], values: sgbl.Array, settings: table<string, string> }
 local function read_chain(path)
   local header, rows, settings, number = nil, {}, {}, 0
@@ -168,12 +184,7 @@ local function read_chain(path)
       header = header or parse_header(place, line)
     end
   end
-  local has_warmup = settings.save_warmup == "1" or settings.save_warmup == "true"
-  local warmup = has_warmup
-      and math.ceil(
-        (tonumber(settings.num_warmup) or 0) / math.max(tonumber(settings.thin) or 1, 1)
-      )
-    or 0
+  local warmup = warmup_rows(path, settings)
   if #rows <= warmup then
     check.fail("sgbl.load", "%s: there are no draws after warm-up", path)
   end
@@ -231,10 +242,10 @@ local function sort_header(header)
   return names, quantities, statistics
 end
 
----@param path string
+---@param chains table[]
 ---@return sgbl.Draws
-function stan_csv.load(path)
-  local chains, matrices, parts = read_chains(path), {}, { lengths = {}, names = {} }
+local function draws_of(chains)
+  local matrices, parts = {}, { lengths = {}, names = {} }
   for index, chain in ipairs(chains) do
     matrices[index], parts.lengths[index] = chain.values, chain.values.rows
   end
@@ -256,6 +267,12 @@ function stan_csv.load(path)
   end
   parts.statistics = noted and noted:set_labels({ names = statistics })
   return new_draws("sgbl.load", parts)
+end
+
+---@param path string
+---@return sgbl.Draws
+function stan_csv.load(path)
+  return blame("sgbl.load", path, "draws", draws_of, read_chains(path))
 end
 
 return stan_csv

@@ -1,9 +1,11 @@
 ---Puts a value together again from meta.json and its arrays. Nothing in the file is trusted.
+local blame = require("sgbl.files.blame")
 local check = require("sgbl.check")
 local kinds = require("sgbl.files.kinds")
 local native = require("sgbl.native.numpy")
 local runtime = require("sgbl.native.runtime")
 
+local CALLER = "sgbl.load"
 local NUMBERS = { nan = math.abs(0 / 0), inf = math.huge, ["-inf"] = -math.huge }
 
 ---@class sgbl.Unpacking
@@ -19,7 +21,7 @@ local unpack_value
 ---@param ... any
 local function expect(file, is_sound, format, ...)
   if not is_sound then
-    check.fail("sgbl.load", "%s: %s", file.path, format:format(...))
+    check.fail(CALLER, "%s: %s", file.path, format:format(...))
   end
 end
 
@@ -29,24 +31,6 @@ end
 local function refuse_newer(file, what, limit)
   local format = "it needs a newer sgbl: %s wrote %s, and this is sgbl %s, which %s"
   expect(file, false, format, file.writer, what, runtime.version, limit)
-end
-
----Calls code that checks what came from the file, and names the file if that fails.
----@param file sgbl.Unpacking
----@param what string
----@param action function
----@param ... any
----@return any
-local function attempt(file, what, action, ...)
-  local line = runtime.user_line()
-  local succeeded, result = pcall(action, ...)
-  if succeeded then
-    return result
-  elseif type(result) ~= "string" or result:find("interrupted$") then
-    error(result, 0)
-  end
-  local cause = result:sub(1, #line) == line and result:sub(#line + 1) or result
-  expect(file, false, "cannot restore the %s: %s", what, cause)
 end
 
 ---@param file sgbl.Unpacking
@@ -65,7 +49,7 @@ end
 ---@return sgbl.Array
 local function with_labels(file, array, labels)
   if labels ~= nil then
-    attempt(file, "labels", array.set_labels, array, unpack_value(file, labels))
+    blame(CALLER, file.path, "labels", array.set_labels, array, unpack_value(file, labels))
   end
   return array
 end
@@ -80,7 +64,8 @@ end
 function tagged.sparse(file, packed)
   local data, indices = take_entry(file, packed.data), take_entry(file, packed.indices)
   local indptr = take_entry(file, packed.indptr)
-  local matrix = attempt(file, "matrix", native.join_sparse, data, indices, indptr, packed.cols)
+  local matrix =
+    blame(CALLER, file.path, "matrix", native.join_sparse, data, indices, indptr, packed.cols)
   expect(file, matrix, "the sparse matrix in %s is damaged", packed.data)
   return with_labels(file, matrix, packed.labels)
 end
@@ -123,8 +108,10 @@ function tagged.object(file, packed)
     refuse_newer(file, what, "reads up to format " .. stored.format)
   end
   ---@cast stored -?
-  expect(file, type(packed.state) == "table", "meta.json gives no state")
-  return attempt(file, kind, stored.restore, unpack_value(file, packed.state), format)
+  local state = unpack_value(file, packed.state)
+  local is_state = kind == "array" and check.is_array or check.table.accepts
+  expect(file, is_state(state), "meta.json gives no state")
+  return blame(CALLER, file.path, kind, stored.restore, state, format)
 end
 
 ---@param file sgbl.Unpacking

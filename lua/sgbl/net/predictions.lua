@@ -71,6 +71,29 @@ local function add(caller, self, points, weights)
   return self
 end
 
+---@param caller string
+---@param self sgbl.Predictions
+---@param sums table
+---@return boolean
+local function are_own_sums(caller, self, sums)
+  local draw = predict(caller, self, arrays.zeros(self.net.dimension))
+  for name, value in pairs(draw) do
+    local fits = moments.are_of(sums[name], value)
+    if name == "log_likelihood" then
+      fits = check.is_array(sums[name]) and sums[name].is_vector and #sums[name] == #value
+    end
+    if not fits then
+      return false
+    end
+  end
+  for name in pairs(sums) do
+    if not draw[name] then
+      return false
+    end
+  end
+  return true
+end
+
 ---Adds draws to the average, and returns the predictions.
 ---```lua
 ---local net = sgbl.models.mlp({ X = { { 1 }, { -1 } }, y = { 1, 2 }, hidden = { 3 } })
@@ -159,13 +182,7 @@ function Predictions:restore(state)
   check.argument(caller, "state", state, check.table)
   local count = check.argument(caller, "the state's count", state.count, check.size)
   local sums = check.argument(caller, "the state's sums", state.sums, check.table)
-  ---@type any
-  local mean = type(sums.mean) == "table" and sums.mean.mean or nil
-  local fits = check.is_array(mean)
-    and mean.rows == self.X.rows
-    and mean.cols == kind_of(self.net).architecture.outputs
-    and (sums.log_likelihood == nil) == (self.y == nil)
-  if count > 0 and not fits then
+  if count > 0 and not are_own_sums(caller, self, sums) then
     check.fail(caller, "the state is of other predictions")
   end
   self.count, self.sums = count, count > 0 and sums or {}

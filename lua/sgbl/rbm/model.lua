@@ -166,6 +166,12 @@ local function check_units(caller, chosen)
   end
   check.argument(caller, 'option "visible"', chosen.visible, unit_count)
   check.argument(caller, 'option "hidden"', chosen.hidden, unit_count)
+  -- Before memory is spent on sizes that a damaged file claims.
+  local weights, inputs = chosen.weights, model.inputs(chosen)
+  if weights and (weights.rows ~= inputs or weights.cols ~= chosen.hidden) then
+    local format = "expected a %d x %d matrix as weights, got %s"
+    check.fail(caller, format, inputs, chosen.hidden, check.describe(weights))
+  end
 end
 
 ---@param caller string

@@ -127,7 +127,7 @@ static sgbl_status read_cells(sgbl_csv *csv) {
 /* Most rows of a large table are just numbers, and need not be cut into cells. */
 static bool read_plain_row(sgbl_csv *csv, sgbl_status *status) {
     char *line = csv->records.uncut, delimiter = csv->records.delimiter;
-    if (!line || csv->cols == 0)
+    if (!line)
         return false;
     size_t label = csv->dialect.has_row_names ? strspn(line, "0123456789") : 0;
     if (csv->dialect.has_row_names && (label == 0 || line[label] != delimiter))
@@ -268,6 +268,8 @@ static sgbl_status read_table(sgbl_csv *csv, sgbl_maker *maker) {
     if (status != SGBL_OK)
         return status;
     csv->cols = csv->dialect.cells - csv->dialect.has_row_names;
+    if (csv->cols == 0)
+        return sgbl_bad_file(input, "it has only one column, so row_names = true leaves none");
     status = read_names(csv);
     if (status == SGBL_OK)
         status = prepare_columns(csv);

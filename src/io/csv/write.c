@@ -16,6 +16,9 @@ static bool needs_quotes(const char *text, char delimiter) {
     size_t length = strlen(text);
     if (length == 0 || kind_of(text) != SGBL_CELL_TEXT)
         return true;
+    /* Readers drop a byte order mark at a file's start, and DOS's ^Z on a line of its own. */
+    if (strncmp(text, "\uFEFF", strlen("\uFEFF")) == 0 || *text == '\x1A')
+        return true;
     return strpbrk(text, special) || *text == ' ' || text[length - 1] == ' ';
 }
 
