@@ -41,6 +41,11 @@ static void add_words(lua_State *L, int index, sgbl_vocabulary *vocabulary) {
 /* (path) gives a table of the number of lines with each word, and that of lines with any. */
 static int corpus_learn(lua_State *L) {
     sgbl_input *input = bind_io_input(L, 1);
+    if (input->is_pipe)
+        bind_error(L,
+                   "%s is a pipe, but a text is read once more to choose its words; save it "
+                   "to a file, or give a vocabulary",
+                   input->name);
     sgbl_vocabulary *vocabulary = guarded_vocabulary(L);
     size_t documents;
     bind_check_status(L, sgbl_vocabulary_learn(vocabulary, input, &documents));

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "bind/io.h"
+#include "io/expansion.h"
 
 static bool is_folder(const char *path) {
     struct stat facts;
@@ -85,6 +86,7 @@ static int fs_write_atomically(lua_State *L) {
 /* The whole text, unpacked, without a byte order mark, and with "\n" after every line. */
 static int fs_read_text(lua_State *L) {
     sgbl_input *input = bind_io_input(L, 1);
+    bind_check_status(L, sgbl_expansion_tighten(input));
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     for (;;) {

@@ -6,6 +6,9 @@
 #include "io/grow.h"
 #include "io/input.h"
 
+/* Each site gets a name, which takes a hundred times the memory of its letter. */
+enum { MOST_SITES = 1 << 21 };
+
 typedef struct {
     sgbl_input *input;
     sgbl_alignment *alignment;
@@ -89,6 +92,8 @@ static sgbl_status add_letters(reader *self, const char *line) {
             *out++ = *line;
     }
     self->letters_used = (size_t)(out - self->alignment->letters);
+    if (self->alignment->count == 1 && self->letters_used > MOST_SITES)
+        return sgbl_too_big(self->input, "its first sequence has over %d sites", MOST_SITES);
     return SGBL_OK;
 }
 

@@ -11,7 +11,9 @@
 #include <zlib.h>
 
 #include "core/memory.h"
+#include "io/expansion.h"
 #include "io/grow.h"
+#include "io/spool.h"
 #include "linalg/array_internal.h"
 #include "sgbl/stop.h"
 
@@ -63,34 +65,50 @@ sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, con
     return SGBL_OK;
 }
 
-sgbl_status sgbl_input_open(const char *path, const atomic_bool *stop, sgbl_input **out) {
-    static const sgbl_input_methods methods = {read_file, close_file};
-    *out = NULL;
-    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+static sgbl_status open_descriptor(const char *path, const sgbl_stop *stop, int *out,
+                                   bool *is_pipe) {
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer, and not heed Ctrl-C. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return sgbl_fail(SGBL_EIO, "cannot read %s: %s", path, strerror(errno));
     struct stat facts = {0};
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) {
-        close(descriptor);
-        return sgbl_fail(SGBL_EIO, "cannot read %s: it is %s", path,
-                         S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
-    }
+    (void)fstat(descriptor, &facts);
+    *is_pipe = S_ISFIFO(facts.st_mode);
+    *out = descriptor;
+    if (S_ISREG(facts.st_mode))
+        return SGBL_OK;
+    const char *sort = S_ISDIR(facts.st_mode) ? "a folder" : "neither a file nor a pipe";
+    sgbl_status status = *is_pipe ? sgbl_spool(descriptor, path, stop, out)
+                                  : sgbl_fail(SGBL_EIO, "cannot read %s: it is %s", path, sort);
+    close(descriptor);
+    return status;
+}
+
+sgbl_status sgbl_input_open(const char *path, const sgbl_stop *stop, sgbl_input **out) {
+    static const sgbl_input_methods methods = {read_file, close_file};
+    *out = NULL;
+    int descriptor = -1;
+    bool is_pipe = false;
+    sgbl_status status = open_descriptor(path, stop, &descriptor, &is_pipe);
+    if (status != SGBL_OK)
+        return status;
+    struct stat facts = {0};
+    (void)fstat(descriptor, &facts);
     gzFile file = gzdopen(descriptor, "rb");
     if (!file) {
         close(descriptor);
         return sgbl_out_of_memory();
     }
     gzbuffer(file, CHUNK / 4);
-    sgbl_status status = sgbl_input_wrap(&methods, file, path, stop, out);
+    status = sgbl_input_wrap(&methods, file, path, stop, out);
     if (status != SGBL_OK)
         return status;
 
     sgbl_input *input = *out;
     input->is_gzipped = !gzdirect(file);
-    input->allowance = (size_t)facts.st_size * SGBL_MAX_EXPANSION;
-    if (input->allowance < SGBL_FREE_EXPANSION)
-        input->allowance = SGBL_FREE_EXPANSION;
+    input->is_pipe = is_pipe;
+    input->expansion.packed_size = (size_t)facts.st_size;
+    sgbl_expansion_allow(input, SGBL_FREE_EXPANSION);
     input->limit = input->is_gzipped ? input->allowance : (size_t)facts.st_size;
     return SGBL_OK;
 }
@@ -108,9 +126,16 @@ sgbl_input_place sgbl_input_tell(const sgbl_input *input) {
     return (sgbl_input_place){input->position - (input->end - input->start), input->line};
 }
 
-sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place) {
-    if (gzseek(input->handle, (z_off_t)place.offset, SEEK_SET) < 0)
+sgbl_status sgbl_input_return_to(const sgbl_input *input, size_t offset) {
+    if (gzseek(input->handle, (z_off_t)offset, SEEK_SET) < 0)
         return sgbl_fail(SGBL_EIO, "cannot read %s again: %s", input->name, strerror(errno));
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place) {
+    sgbl_status status = sgbl_input_return_to(input, place.offset);
+    if (status != SGBL_OK)
+        return status;
     input->position = place.offset;
     input->line = place.line;
     input->start = input->end = 0;
@@ -138,8 +163,8 @@ sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name
     static const sgbl_input_methods methods = {read_bytes, leave_bytes};
     sgbl_status status = sgbl_input_wrap(&methods, (void *)bytes, name, stop, out);
     if (status == SGBL_OK) {
-        (*out)->limit = size;
-        (*out)->allowance = SGBL_FREE_EXPANSION + size * SGBL_MAX_EXPANSION;
+        (*out)->limit = (*out)->expansion.packed_size = size;
+        sgbl_expansion_allow(*out, SGBL_FREE_EXPANSION);
     }
     return status;
 }
@@ -154,11 +179,9 @@ sgbl_status sgbl_input_read(sgbl_input *input, void *out, size_t size, size_t *c
             return status;
         *count += got;
         input->position += got;
-        if (input->position > input->allowance)
-            return sgbl_too_big(input,
-                                "it unpacks to over %d times its size; unpack it first if you "
-                                "trust it",
-                                SGBL_MAX_EXPANSION);
+        status = sgbl_expansion_check(input);
+        if (status != SGBL_OK)
+            return status;
     }
     return SGBL_OK;
 }
@@ -201,9 +224,10 @@ sgbl_status sgbl_input_expect_end(sgbl_input *input) {
     return status;
 }
 
-sgbl_status sgbl_input_check_claim(const sgbl_input *input, double values, size_t bytes_each) {
-    if (values * (double)bytes_each <= (double)input->limit)
-        return SGBL_OK;
+sgbl_status sgbl_input_check_claim(sgbl_input *input, double values, size_t bytes_each) {
+    double bytes = values * (double)bytes_each;
+    if (bytes <= (double)input->limit)
+        return bytes > SGBL_FREE_EXPANSION ? sgbl_expansion_look_ahead(input) : SGBL_OK;
     if (input->is_gzipped)
         return sgbl_too_big(input,
                             "the header promises %.0f values, over %d times the file's size; it "

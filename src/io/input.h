@@ -8,12 +8,21 @@ typedef struct {
     void (*close)(void *handle);
 } sgbl_input_methods;
 
+/* What io/expansion.h keeps. */
+typedef struct {
+    size_t packed_size; /* of the whole file */
+    size_t free_size;   /* what it may unpack to, however small it is */
+    bool is_archive, is_trusted, has_looked_ahead;
+} sgbl_expansion;
+
 struct sgbl_input {
     const sgbl_input_methods *methods;
     void *handle;
     char *name;
     const atomic_bool *stop;
     bool is_gzipped, is_damaged;
+    bool is_pipe; /* opening its name again gives nothing */
+    sgbl_expansion expansion;
     size_t allowance; /* the most memory that the file may ask for */
     size_t limit;     /* the most bytes that it can give */
     size_t position;
@@ -40,6 +49,9 @@ sgbl_input_place sgbl_input_tell(const sgbl_input *input);
 sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place);
 sgbl_status sgbl_input_rewind(sgbl_input *input);
 
+/* Moves the handle alone, after something has read from it directly. */
+sgbl_status sgbl_input_return_to(const sgbl_input *input, size_t offset);
+
 /* An input that borrows `size` bytes of memory. */
 sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name,
                                 const atomic_bool *stop, sgbl_input **out);
@@ -53,7 +65,7 @@ sgbl_status sgbl_input_read_rest(sgbl_input *input, size_t most, char **out, siz
 sgbl_status sgbl_input_expect_end(sgbl_input *input);
 
 /* Refuses a header that promises more than the file can hold, before memory is spent on it. */
-sgbl_status sgbl_input_check_claim(const sgbl_input *input, double values, size_t bytes_each);
+sgbl_status sgbl_input_check_claim(sgbl_input *input, double values, size_t bytes_each);
 
 /* Checks the shape against the limits of arrays and calls the maker. */
 sgbl_status sgbl_input_make(const sgbl_input *input, sgbl_maker *maker, sgbl_array shape,

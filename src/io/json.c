@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/input.h"
+#include "io/expansion.h"
 
 /* A word comes before any other that it starts with. */
 static const struct {
@@ -79,7 +79,7 @@ static size_t feed(void *buffer, size_t size, void *context) {
 }
 
 sgbl_status sgbl_json_read(sgbl_input *input, json_t **out) {
-    feeder self = {.input = input};
+    feeder self = {.input = input, .status = sgbl_expansion_tighten(input)};
     json_error_t error;
     size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES;
     *out = json_load_callback(feed, &self, flags, &error);

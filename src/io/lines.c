@@ -15,6 +15,8 @@ static sgbl_status refill(sgbl_input *input) {
                             SGBL_MAX_LINE >> 20);
     /* Doubling keeps the search for the end of a long line linear. */
     size_t wanted = kept > CHUNK ? kept : CHUNK;
+    if (kept + wanted > SGBL_MAX_LINE + CHUNK)
+        wanted = SGBL_MAX_LINE + CHUNK - kept;
     sgbl_status status = sgbl_grow(&input->buffer, &input->capacity, kept + wanted + 1, 1);
     if (status != SGBL_OK)
         return status;

@@ -4,19 +4,20 @@
 #include <string.h>
 #include <zip.h>
 
+#include "io/expansion.h"
 #include "io/npy.h"
 
 enum { CHUNK = 1 << 15 };
 
 struct sgbl_npz {
     sgbl_input *file, *entry;
-    char *unpacked; /* the whole archive, if it was gzipped */
+    char *unpacked; /* the whole archive, if it was gzipped or came from a pipe */
     zip_t *archive;
 };
 
 static sgbl_status open_archive(sgbl_npz *npz) {
     size_t size = 0;
-    if (npz->file->is_gzipped) {
+    if (npz->file->is_gzipped || npz->file->is_pipe) {
         sgbl_status status = sgbl_input_read_rest(npz->file, SIZE_MAX, &npz->unpacked, &size);
         if (status != SGBL_OK)
             return status;
@@ -65,8 +66,10 @@ sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const atomic_bool 
     if (!npz)
         return sgbl_out_of_memory();
     sgbl_status status = sgbl_input_open(path, stop, &npz->file);
+    if (status == SGBL_OK)
+        npz->file->expansion.is_archive = true;
     if (status == SGBL_OK && max_bytes > 0)
-        npz->file->allowance = max_bytes;
+        sgbl_expansion_trust(npz->file, max_bytes);
     if (status == SGBL_OK)
         status = open_archive(npz);
     if (status == SGBL_OK)
@@ -126,6 +129,7 @@ sgbl_status sgbl_npz_open_entry(sgbl_npz *npz, size_t index, sgbl_input **out) {
         return status;
     npz->entry->limit = entry_size(npz, index);
     npz->entry->allowance = npz->file->allowance;
+    npz->entry->expansion = npz->file->expansion;
     *out = npz->entry;
     return SGBL_OK;
 }
@@ -210,7 +214,9 @@ static bool add_entry(zip_t *archive, sgbl_output *output, const sgbl_npz_entry 
         return false;
     }
     zip_uint64_t index = (zip_uint64_t)added;
-    zip_int32_t method = compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
+    /* Long text that packs well would be taken for a bomb when it is read. */
+    bool is_long_text = !entry->array && strlen(entry->text) > SGBL_COSTLY_EXPANSION;
+    zip_int32_t method = compress && !is_long_text ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
     return zip_set_file_compression(archive, index, method, 6) == 0 &&
            zip_file_set_dostime(archive, index, 0, FIXED_DATE, 0) == 0;
 }

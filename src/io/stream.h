@@ -7,13 +7,14 @@
 #include "sgbl/stop.h"
 
 /* A file may stand for SGBL_MAX_EXPANSION times its size, or SGBL_FREE_EXPANSION bytes if that is
- * more. This keeps a small file from filling the memory. */
-enum { SGBL_MAX_EXPANSION = 200, SGBL_FREE_EXPANSION = 64 << 20, SGBL_MAX_LINE = 256 << 20 };
+ * more; SGBL_COSTLY_EXPANSION for text that becomes Lua's values one by one. */
+enum { SGBL_MAX_EXPANSION = 200, SGBL_FREE_EXPANSION = 64 << 20, SGBL_COSTLY_EXPANSION = 2 << 20 };
+enum { SGBL_MAX_LINE = 256 << 20 };
 
 typedef struct sgbl_input sgbl_input;
 
-/* Opens a regular file and unpacks it if it is gzipped, whatever its name. Reads return ESTOPPED
- * once *stop (may be NULL) is set. The caller owns *out, which is NULL on failure. */
+/* Opens a regular file or a pipe, and unpacks it if it is gzipped, whatever its name. Reads return
+ * ESTOPPED once *stop (may be NULL) is set. The caller owns *out, which is NULL on failure. */
 sgbl_status sgbl_input_open(const char *path, const sgbl_stop *stop, sgbl_input **out);
 void sgbl_input_close(sgbl_input *input); /* accepts NULL */
 
