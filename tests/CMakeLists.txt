@@ -33,3 +33,4 @@ endforeach()
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 600 ENVIRONMENT
                      "OPENBLAS_NUM_THREADS=1;SGBL_PROGRAM=$<TARGET_FILE:sgbl>")
+add_subdirectory(fuzz)

@@ -23,6 +23,7 @@ local CANNOT_RUN = {
   ["takes minutes, or needs real data"] = {
     "%f[%w_$]DATA%f[^%w_]",
     "scripts/bench/",
+    "scripts/fuzz",
     "scripts/validate/",
     "scripts/fig%d",
     "scripts/table%d",

@@ -1,0 +1,51 @@
+local scratch = require("fuzz.scratch")
+local words = require("fuzz.words")
+
+return require("fuzz.reader")({
+  format = "csv",
+  options = {
+    comment = { "#", "%" },
+    decimal = { ".", "," },
+    delimiter = { ",", ";", "\t", " ", "|" },
+    format = { "tsv", "txt" },
+    header = { true, false },
+    levels = { { a = { "x", "y" } }, { b = { "1", "" } } },
+    missing = { { "?", "-999" }, { "x" } },
+    row_names = { true, false },
+    skip = { 1, 2, 1000 },
+    storage = { "float" },
+    text = { {}, { "a" }, { "a", "b" } },
+    thousands = { ",", ".", " ", "'" },
+  },
+  samples = function()
+    return {
+      "a,b,c\nx,1,2.5\ny,NA,-1e3\n",
+      '\xef\xbb\xbf"","a","b"\r\n"r1","x ""y""",TRUE\r\n"r2","two\nlines",FALSE\r\n',
+      "A title\n\na;b\n1,5;1.234,5\n2,5;7\n",
+      "# a b\n1 2\n  3\t4 # note\n",
+      'a\tb\n\'=x\t"007"\ny\t"12"\n',
+      "sep=;\na;b\n$5;10%\n",
+      "\n\xef\xbb\xbf\nx\n",
+      "a,b\n" .. ("1,x\n"):rep(205),
+      scratch.saved("seed.csv.gz", sgbl.matrix({ { 1, 2 }, { 3, 4 } })),
+    }
+  end,
+  -- stylua: ignore
+  words = words({
+    '""', "NA", "N/A", "#N/A", "NULL", "TRUE", "FALSE", "1,234", "1.234,5", "\xff\xfe", "\xc2\xa0",
+    "\xe2\x88\x92", "\xe2\x82\xac", "sep=", "column1", "a.1", "2024-01-02", "'=",
+  }),
+  again = function(X, options)
+    -- Row names need a header, which would make up names for the columns.
+    if X.rows == 0 or X.row_names and not X.names then
+      return X
+    end
+    return scratch.reloaded("again.csv", X, {
+      delimiter = ",",
+      header = X.names ~= nil,
+      row_names = X.row_names ~= nil,
+      levels = X:labels().levels,
+      storage = options.storage,
+    })
+  end,
+})
