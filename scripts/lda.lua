@@ -88,13 +88,15 @@ local function split(corpus)
   if corpus.rows < 2 then
     inputs.refuse("the file has one line, and each document needs a line of its own")
   end
-  local share = options.test or math.min(USUAL_SHARE, MOST_TEST_DOCUMENTS / corpus.rows)
+  local count = math.ceil((options.test or USUAL_SHARE) * corpus.rows)
+  count = math.min(count, options.test and corpus.rows - 1 or MOST_TEST_DOCUMENTS)
   if corpus.path and corpus.rows >= FEWEST_STREAMED then
-    return corpus:hold_out(math.ceil(share * corpus.rows))
+    return corpus:hold_out(count)
   end
   corpus = corpus.path and corpus:read(1) or corpus
-  local kept, held, is_held_out = inputs.split(corpus.rows, share, options.seed)
-  return corpus:take(kept), corpus:take(held), is_held_out
+  local order = sgbl.rng(options.seed):permutation(corpus.rows)
+  local is_held_out = order:argsort():le(count)
+  return corpus:take(order:slice(count + 1)), corpus:take(order:slice(1, count)), is_held_out
 end
 
 ---@param lda sgbl.Lda
