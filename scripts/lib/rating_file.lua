@@ -34,7 +34,7 @@ local function header_of(path)
       return nil
     end
   end
-  return names
+  return #names >= #ROLES and names or nil
 end
 
 ---The columns to ask another file for. Those that were taken by place get their header's names.
@@ -44,8 +44,9 @@ end
 local function columns_used(path, reading)
   local is_chosen = reading.user or reading.item or reading.rating
   if not is_chosen then
-    local note = select(7, native.read_ratings(path, reading.header))
-    if not note:find("taken for a header", 1, true) then
+    -- A pipe is empty by now, so this may fail.
+    local note = ({ pcall(native.read_ratings, path, reading.header) })[8]
+    if not (note and note:find("taken for a header", 1, true)) then
       return nil
     end
   end
