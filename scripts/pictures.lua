@@ -1,7 +1,7 @@
 -- Draws the pictures of the manual's topic pages and of its tutorial. Run it in the checkout.
 local argparse = require("argparse")
 local lfs = require("lfs")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local SIZE, DPI = { 7.5, 2.8 }, 110
 

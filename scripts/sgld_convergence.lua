@@ -3,7 +3,7 @@
 -- of the step has exponent 1/3; and SGHMC fails without friction.
 local Report = require("lib.report")
 local flags = require("lib.flags")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 
 local options = flags.parse("sgld_convergence", "Measures how the errors of SGLD and SGHMC fall.", {
   { "--iterations", flags.integer_from(1000), "Steps of each chain.", default = 100000 },

@@ -2,7 +2,7 @@
 -- server, and against Adam on one worker and Downpour SGD.
 local Curves = require("lib.server_curves")
 local flags = require("lib.flags")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local talk = require("lib.talk")
 
 local options = talk.parse("talk_mnist", "Trains a dense net by SNEP, Adam and Downpour SGD.", {

@@ -1,8 +1,8 @@
 ---Minibatches of rows.
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
-local copy_seed = require("sgbl.copy_seed")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.batches")
 local seeds = require("sgbl.seeds")
@@ -95,11 +95,8 @@ end
 ---@return table
 function Batches:state()
   check.argument("Batches:state", "self", self, is_batches)
-  local settings = {}
-  for name, text in pairs(self.settings) do
-    settings[name] = text
-  end
-  return { iteration = self.iteration, seed = copy_seed(self.seed), settings = settings }
+  local seed, settings = seeds.copy(self.seed), join(self.settings)
+  return { iteration = self.iteration, seed = seed, settings = settings }
 end
 
 ---Goes to a state, whose seed it takes over. Rows, batch size and weights must be the same.
@@ -119,7 +116,7 @@ function Batches:restore(state)
   if differences then
     check.fail(caller, "the state is from other batches: %s", differences)
   end
-  self.seed = copy_seed(state.seed)
+  self.seed = seeds.copy(state.seed)
   native.set_seed(self.stream, self.seed or 0)
   self.iteration, self.has_ended = math.tointeger(state.iteration) or 0, false
   return self
@@ -198,7 +195,7 @@ function sgbl.batches(data, options)
   local rows, select_rows = source_of(data)
   local stream, size, per_epoch =
     native.batches(rows, chosen.batch_size, chosen.shuffle, chosen.drop_last, chosen.row_weights)
-  local seed = chosen.shuffle and copy_seed(seeds.resolve(CALLER, chosen.seed)) or nil
+  local seed = chosen.shuffle and seeds.copy(seeds.resolve(CALLER, chosen.seed)) or nil
   native.set_seed(stream, seed or 0)
 
   return setmetatable({

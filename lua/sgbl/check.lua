@@ -1,7 +1,7 @@
 ---Checks of arguments and options. Every error names the function, what was expected, what came
 ---and the user's own line. `caller` is the public name, such as "sgbl.rbm.new" or "Rbm:fit".
 local runtime = require("sgbl.native.runtime")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 
 local check = {}
 
@@ -88,18 +88,23 @@ function check.either(first, second)
   end)
 end
 
----A list, which may be empty, of values that pass `rule`.
+---A list of values that pass `rule`. It may be empty, but has no gaps and no other keys.
 ---@param expected string
 ---@param rule sgbl.Rule
 ---@return sgbl.Rule
 function check.list_of(expected, rule)
   return check.rule(expected, function(list)
-    for index = 1, type(list) == "table" and #list or 0 do
-      if not rule.accepts(list[index]) then
+    if type(list) ~= "table" then
+      return false
+    end
+    local count = 0
+    for _ in next, list do
+      count = count + 1
+      if rawget(list, count) == nil or not rule.accepts(list[count]) then
         return false
       end
     end
-    return type(list) == "table"
+    return true
   end)
 end
 
@@ -118,6 +123,7 @@ check.table = of_type("table")
 check.callback = of_type("function")
 check.count = check.integer_from(1)
 check.size = check.integer_from(0)
+check.strings = check.list_of("a list of strings", check.string)
 
 check.any = check.rule("any value", function()
   return true

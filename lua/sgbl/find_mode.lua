@@ -2,10 +2,11 @@
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local clock = require("sgbl.native.runtime").clock
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local mode = require("sgbl.mcmc.mode")
-local note_run = require("sgbl.note_run")
-local point = require("sgbl.mcmc.point")
+local note_run = require("sgbl.loop.note_run")
+local point = require("sgbl.model.point")
 local rules = require("sgbl.mcmc.rules")
 local with_rate = require("sgbl.optim.with_rate")
 
@@ -43,8 +44,8 @@ local SHARED = {
   init = { rules.point },
   seed = { check.seed },
 }
-local LBFGS = rules.join(SHARED, { tolerance = { check.positive } })
-local BY_BATCHES = rules.join(SHARED, {
+local LBFGS = join(SHARED, { tolerance = { check.positive } })
+local BY_BATCHES = join(SHARED, {
   batch_size = { check.count },
   epochs = { check.integer_from(1, 2147483647), instead_of = "iterations" },
   learning_rate = { check.positive },
@@ -105,7 +106,7 @@ end
 ---@param options table
 ---@return sgbl.Array, table
 local function by_batches(model, options)
-  options.seed = require("sgbl.checkpoint").seed(CALLER, options.checkpoint, options.seed)
+  options.seed = require("sgbl.loop.checkpoint").seed(CALLER, options.checkpoint, options.seed)
   options.optimizer = options.optimizer or "adam"
   with_rate(CALLER, options)
   local start = start_of(model, options)
@@ -163,7 +164,7 @@ local sgbl = {}
 ---@return sgbl.ModeInfo info
 function sgbl.find_mode(model, options)
   check.argument(CALLER, "model", model, class.rule)
-  require("sgbl.mcmc.spikes").refuse(CALLER, model)
+  require("sgbl.model.spikes").refuse(CALLER, model)
   local given = check.argument(CALLER, "options", options == nil and {} or options, check.table)
   local is_lbfgs = given.optimizer == "lbfgs"
     or (given.optimizer == nil and given.batch_size == nil)

@@ -1,7 +1,6 @@
 ---Generators of random numbers. Most laws are drawn in C and described in meta/rng.lua.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
 local native = require("sgbl.native.rng")
 local seeds = require("sgbl.seeds")
 
@@ -25,7 +24,7 @@ local is_label =
 ---@return any
 function Rng:__index(name)
   if name == "seed" then
-    return copy_seed((native.position(self)))
+    return seeds.copy((native.position(self)))
   end
   return Rng[name]
 end
@@ -61,7 +60,7 @@ end
 function Rng:state()
   check.argument("Rng:state", "self", self, is_rng)
   local seed, words = native.position(self)
-  return { seed = copy_seed(seed), words = words }
+  return { seed = seeds.copy(seed), words = words }
 end
 
 ---Returns to a state, after which the same draws come again.
@@ -76,7 +75,7 @@ end
 ---@return sgbl.Rng self
 function Rng:restore(state)
   check.argument("Rng:restore", "state", state, is_state)
-  native.restore(self, copy_seed(state.seed), state.words)
+  native.restore(self, seeds.copy(state.seed), state.words)
   return self
 end
 
@@ -166,7 +165,7 @@ local sgbl = {}
 ---@return sgbl.Rng
 function sgbl.rng(seed)
   seed = check.argument("sgbl.rng", "seed", seeds.resolve("sgbl.rng", seed), check.seed)
-  return native.new(copy_seed(seed))
+  return native.new(seeds.copy(seed))
 end
 
 return sgbl

@@ -1,11 +1,11 @@
 ---sgbl.sample: makes chains as sgbl.mcmc.chains does, runs them in sgbl.loop and gathers the draws.
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
+local checkpoint = require("sgbl.loop.checkpoint")
 local choose_stride = require("sgbl.mcmc.stride")
 local gather = require("sgbl.draws.gather")
 local loop = require("sgbl.loop").loop
 local new_tracker = require("sgbl.mcmc.tracker")
-local note_run = require("sgbl.note_run")
+local note_run = require("sgbl.loop.note_run")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")

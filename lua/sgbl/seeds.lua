@@ -27,4 +27,12 @@ function seeds.child(seed, ...)
   return table.move({ ... }, 1, select("#", ...), #parts + 1, parts)
 end
 
+---A seed that shares nothing with the given one, whose list its owner may go on to change.
+---@generic T
+---@param seed T
+---@return T
+function seeds.copy(seed)
+  return type(seed) == "table" and seeds.child(seed) or seed
+end
+
 return seeds

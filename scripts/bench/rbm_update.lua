@@ -32,19 +32,10 @@ local DATA = {
 ---@return number flips
 function commands.prepare(path, data, hidden, size, sweeps, updates, batches)
   local train, categories = DATA[data]()
-  local rbm = sgbl.rbm.new({
-    visible = train.cols,
-    hidden = hidden,
-    visible_units = categories and "categorical",
-    categories = categories,
-    weight_sd = 0.1,
-    seed = 2,
-  })
-  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = sweeps, chains = size, seed = 3 })
-  local ssd = sgbl.optim.ssd(rbm.parameters)
-  for batch in sgbl.batches(train, { batch_size = size, iterations = updates, seed = 4 }) do
-    ssd:step(chains:gradient(batch))
-  end
+  local settings = { hidden = hidden, size = size, updates = updates }
+  settings.sweeps, settings.categories = sweeps, categories
+  local chains = require("trained_chains")(train, settings)
+  local rbm = chains.rbm
   chains:run(25)
   sgbl.save(path, {
     weights = rbm.weights,

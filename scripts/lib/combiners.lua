@@ -2,7 +2,7 @@
 local quietly = require("sgbl.log").quietly
 
 ---@type fun(...: table): table
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 
 local combiners = {}
 

@@ -1,7 +1,8 @@
 ---What the scripts that fit a user's own file share: their flags, reading, and refusing.
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
-local spelling = require("sgbl.spelling")
+local join = require("sgbl.base.join")
+local spelling = require("sgbl.base.spelling")
 
 local inputs = {}
 
@@ -135,7 +136,7 @@ end
 ---@param reader? function (default `sgbl.load`)
 ---@return any
 function inputs.load(path, settings, given, reader)
-  local chosen = require("sgbl.mcmc.rules").join(settings or {}, given or {})
+  local chosen = join(settings or {}, given or {})
   local ok, result = pcall(reader or sgbl.load, path, chosen)
   if ok then
     return result

@@ -1,7 +1,7 @@
 ---What the talk's scripts for the posterior server share: runs that score a net as it learns.
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local report = require("lib.report")
 local talk = require("lib.talk")
 

@@ -2,7 +2,7 @@
 ---files from which --paper resumes.
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 
 local talk = {}
 

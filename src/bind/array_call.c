@@ -124,7 +124,7 @@ static bool is_one_of(lua_State *L, int index, const char *const words[]) {
 }
 
 static _Noreturn void unknown_option_error(lua_State *L, int key, const char *const keys[]) {
-    push_module_function(L, "sgbl.spelling", "hint");
+    push_module_function(L, "sgbl.base.spelling", "hint");
     lua_pushvalue(L, key);
     lua_newtable(L);
     for (; *keys; keys++) {

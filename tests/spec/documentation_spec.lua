@@ -3,7 +3,7 @@
 local catalog = require("sgbl.help.catalog")
 local examples = require("support.examples")
 local rules = require("support.help_rules")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local function append(list, more)
   table.move(more, 1, #more, #list + 1, list)

@@ -147,7 +147,7 @@ describe("sgbl.loop", function()
   end)
 
   it("gives a driver the stored seed", function()
-    local checkpoint = require("sgbl.checkpoint")
+    local checkpoint = require("sgbl.loop.checkpoint")
     local seed = checkpoint.seed("driver", path, nil)
     run({ iterations = 1, identity = { seed = seed } })
     assert.equal(seed, checkpoint.seed("driver", path, nil))

@@ -2,7 +2,7 @@
 -- wrong types, sizes, storages and objects, and their results are used in turn.
 -- For a longer search, set SGBL_MISUSE_SEED and SGBL_MISUSE_TRIALS.
 local program = require("support.program")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local write_data = require("support.example_data")
 
 local SEED = os.getenv("SGBL_MISUSE_SEED") or "1"

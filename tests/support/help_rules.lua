@@ -2,7 +2,7 @@
 require("sgbl.help.catalog") -- loads every module
 local index = require("sgbl.help.index")
 local members = require("sgbl.prompt.members")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local rules = {}
 

@@ -2,7 +2,7 @@
 ---with the arrays made from it, so it is never changed and never handed to the user.
 local check = require("sgbl.check")
 local native = require("sgbl.native.array")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 
 local labels = {}
 

@@ -1,5 +1,5 @@
 ---The table that `Array:summary` gives.
-local sgbl = require("sgbl")
+local arrays = require("sgbl.array")
 
 local STATISTICS = { "count", "missing", "mean", "sd", "min", "q25", "median", "q75", "max" }
 
@@ -8,7 +8,7 @@ local STATISTICS = { "count", "missing", "mean", "sd", "min", "q25", "median", "
 ---@return sgbl.Array
 local function summarize(column, has_levels)
   local present = column:take(~column:isnan())
-  local row = sgbl.zeros(#STATISTICS):fill(0 / 0)
+  local row = arrays.zeros(#STATISTICS):fill(0 / 0)
   row[1], row[2] = #present, #column - #present
   if #present > 0 and not has_levels then
     row[3], row[4] = present:mean(), present:sd()
@@ -20,7 +20,7 @@ end
 ---@param array sgbl.Array
 ---@return sgbl.Array
 return function(array)
-  local result = sgbl.zeros(array.cols, #STATISTICS)
+  local result = arrays.zeros(array.cols, #STATISTICS)
   for position = 1, array.cols do
     local column = array:column(position):to("double")
     local has_levels = column:levels() ~= nil

@@ -2,7 +2,7 @@
 ---unconstrained scale.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
 local draws_class = require("sgbl.draws.class")
 local pick = require("sgbl.draws.pick")
 local sharded = require("sgbl.model.sharded")

@@ -1,10 +1,10 @@
 ---The combiners by name: their options, and the steps that they share.
 local Job = require("sgbl.combine.job")
 local check = require("sgbl.check")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local products = require("sgbl.combine.products")
 local seeds = require("sgbl.seeds")
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 local methods = {}
 
@@ -60,7 +60,7 @@ local BY_NAME = {
   },
 }
 
-methods.rule = check.one_of(table.unpack(require("sgbl.sorted_keys")(BY_NAME)))
+methods.rule = check.one_of(table.unpack(require("sgbl.base.sorted_keys")(BY_NAME)))
 
 ---@param caller string
 ---@param method string

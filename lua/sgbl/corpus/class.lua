@@ -1,7 +1,8 @@
 ---A corpus that stays in its file.
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.corpus")
 
 ---Documents in a file, read a few blocks at a time. `Lda` takes one wherever it takes a matrix.
@@ -114,10 +115,7 @@ function Corpus:hold_out(count)
     is_held[(2 * index - 1) * full_blocks // (2 * wanted) + 1] = 1
   end
   local held_out = call_as(caller, native.read, parts.file, parts.blocks:take(is_held:gt(0)))
-  local tokens, rest = held_out:sum({ over = "columns" }), {}
-  for name, value in pairs(parts) do
-    rest[name] = value
-  end
+  local tokens, rest = held_out:sum({ over = "columns" }), join(parts)
   rest.blocks = parts.blocks:take(is_held:eq(0))
   rest.rows, rest.tokens = parts.rows - held_out.rows, parts.tokens - tokens:sum()
   rest.filled = parts.filled - tokens:count_nonzero()

@@ -1,8 +1,9 @@
 ---`sgbl.corpus`: documents that are streamed from their file.
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local class = require("sgbl.corpus.class")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.corpus")
 local registry = require("sgbl.files.registry")
 local values = require("sgbl.files.values")
@@ -15,10 +16,7 @@ local FORMAT = check.one_of("ldac", "uci", "documents")
 ---@field format? "ldac"|"uci"|"documents" the last is text (default: from the file's name)
 ---@field cols? integer the number of words, for LDA-C (default: the vocabulary's, or those used)
 
-local RULES = { format = { FORMAT }, cols = values.cols_option }
-for name, rule in pairs(vocabulary.text_rules) do
-  RULES[name] = rule
-end
+local RULES = join({ format = { FORMAT }, cols = values.cols_option }, vocabulary.text_rules)
 
 ---@class sgbl
 local sgbl = {}

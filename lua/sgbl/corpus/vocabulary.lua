@@ -1,5 +1,5 @@
 ---The words of a corpus: given as a list or a file, or chosen from its text.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
 local native = require("sgbl.native.corpus")
@@ -18,17 +18,7 @@ local DEFAULTS = { min_length = 2, min_documents = 1, max_share = 1, stop_words 
 ---@field max_words? integer of those, keep the ones in most documents (default: all)
 ---@field stop_words? string|string[] words to leave out, or their file (default: none)
 
-vocabulary.list_rule = check.rule("a list of words", function(value)
-  if type(value) ~= "table" or (next(value) ~= nil and rawget(value, 1) == nil) then
-    return false
-  end
-  for position = 1, rawlen(value) do
-    if type(rawget(value, position)) ~= "string" then
-      return false
-    end
-  end
-  return true
-end, function(words)
+vocabulary.list_rule = check.rule("a list of words", check.strings.accepts, function(words)
   return table.move(words, 1, rawlen(words), 1, {})
 end)
 

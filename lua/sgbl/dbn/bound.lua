@@ -6,6 +6,7 @@
 ---Each term of the sum compares two priors of the same state, so much of its noise cancels.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
@@ -29,10 +30,8 @@ local stack = require("sgbl.dbn.stack")
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 
-local RULES = { draws_per_row = { check.integer_from(2), default = 5 } }
-for name, rule in pairs(log_z.LIKELIHOOD_RULES) do
-  RULES[name] = rule
-end
+local RULES =
+  join(log_z.LIKELIHOOD_RULES, { draws_per_row = { check.integer_from(2), default = 5 } })
 
 ---The log of the sum or integral over the visible units, given each row of their fields.
 ---@param rbm sgbl.Rbm with Gaussian or categorical visible units

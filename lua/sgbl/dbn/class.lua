@@ -1,8 +1,7 @@
 ---The deep belief network as users see it.
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
 local new_rng = require("sgbl.rng").rng
-local restore_rbm = require("sgbl.kinds.rbm").restore
+local rbm_from_state = require("sgbl.rbm.from_state")
 local seeds = require("sgbl.seeds")
 local stack = require("sgbl.dbn.stack")
 
@@ -20,7 +19,7 @@ local IS_DBN = check.instance_of(Dbn)
 ---@param seed? sgbl.Seed
 ---@return sgbl.Dbn
 local function new(caller, layers, seed)
-  return setmetatable({ layers = stack.check(caller, layers), seed = copy_seed(seed) }, Dbn)
+  return setmetatable({ layers = stack.check(caller, layers), seed = seeds.copy(seed) }, Dbn)
 end
 
 ---@param caller string
@@ -30,7 +29,8 @@ local function from_state(caller, state)
   check.argument(caller, "state", state, check.table)
   local layers = {}
   for level, layer in pairs(check.argument(caller, "state.layers", state.layers, check.table)) do
-    layers[level] = restore_rbm(check.argument(caller, "a layer's state", layer, check.table))
+    layers[level] =
+      rbm_from_state(caller, check.argument(caller, "a layer's state", layer, check.table))
   end
   local seed = state.seed and check.argument(caller, "state.seed", state.seed, check.seed)
   return new(caller, layers, seed)
@@ -149,7 +149,7 @@ function Dbn:state()
   for level, rbm in ipairs(layers_of("Dbn:state", self)) do
     states[level] = rbm:state()
   end
-  return { layers = states, seed = copy_seed(self.seed) }
+  return { layers = states, seed = seeds.copy(self.seed) }
 end
 
 ---Copies the parameters of a state into the layers, which must have the same sizes and units.

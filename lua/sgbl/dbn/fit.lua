@@ -1,9 +1,10 @@
 ---`Dbn:fit`: greedy training, one layer after another.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
+local checkpoint = require("sgbl.loop.checkpoint")
 local choose_optimizer = require("sgbl.optim.choose")
 local fit_rbm = require("sgbl.rbm.fit")
+local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local recipe = require("sgbl.rbm.recipe")
@@ -95,9 +96,7 @@ local function plan_layer(caller, layers, level, whole, shared, rows)
     if source.iterations or source.epochs then
       plan.iterations, plan.epochs = nil, nil
     end
-    for name, value in pairs(source) do
-      plan[name] = value
-    end
+    plan = join(plan, source)
   end
   local chosen = recipe.choose(caller, model.of(caller, rbm), rows, plan)
   plan.iterations, plan.epochs = chosen.iterations, nil

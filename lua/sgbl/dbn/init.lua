@@ -16,16 +16,9 @@ local dbn = {}
 ---@field weight_sd? number of the drawn weights (default 0.01)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
-local SIZES = check.rule("a list of sizes, such as { 100, 200 }", function(value)
-  if type(value) ~= "table" or value[1] == nil then
-    return false
-  end
-  for key, size in pairs(value) do
-    if not (check.integer_from(1, #value).accepts(key) and check.count.accepts(size)) then
-      return false
-    end
-  end
-  return true
+local COUNTS = check.list_of("a list of sizes, such as { 100, 200 }", check.count)
+local SIZES = check.rule(COUNTS.expected, function(value)
+  return COUNTS.accepts(value) and #value > 0
 end)
 
 ---What is left as `check.any` here is checked by the RBM that gets it.

@@ -3,8 +3,8 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
-local rules = require("sgbl.mcmc.rules")
-local sorted_keys = require("sgbl.sorted_keys")
+local join = require("sgbl.base.join")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local warn = require("sgbl.distributed.warn")
 
 local agree = {}
@@ -33,7 +33,7 @@ end
 ---@return sgbl.Seed
 function agree.on_job(caller, seed, count, checkpoint)
   local given = seed and seed_text(seed) or "none"
-  seed = cluster.is_root and require("sgbl.checkpoint").seed(caller, checkpoint, seed) or seed
+  seed = cluster.is_root and require("sgbl.loop.checkpoint").seed(caller, checkpoint, seed) or seed
   local jobs = cluster.allgather({ given = given, seed = seed, count = count })
   for index, job in ipairs(jobs) do
     if job.count ~= jobs[1].count then
@@ -76,7 +76,7 @@ function agree.on_models(job)
   job.sizes = {}
   for j, fact in ipairs(facts) do
     job.sizes[j] = fact.rows
-    for _, name in ipairs(sorted_keys(rules.join(facts[1].meaning, fact.meaning))) do
+    for _, name in ipairs(sorted_keys(join(facts[1].meaning, fact.meaning))) do
       local first, this = facts[1].meaning[name], fact.meaning[name]
       if first ~= this then
         local text = "the shards differ in %s: shard %d has %s, but shard 1 has %s%s"

@@ -1,6 +1,6 @@
 ---The mean of a server's arrays over the late part of a run, kept in two halves so that a drift
 ---shows.
-local worker = require("sgbl.distributed.worker")
+local deep_copy = require("sgbl.base.deep_copy")
 
 ---@class (private) sgbl.LateAverage: sgbl.Stateful
 ---@field from number the iteration at which it starts
@@ -32,7 +32,7 @@ function LateAverage:add(iteration, shared)
   for name, values in pairs(half.sum or {}) do
     values:add_scaled(1, shared[name])
   end
-  half.sum, half.count, self.last = half.sum or worker.copy_of(shared), half.count + 1, iteration
+  half.sum, half.count, self.last = half.sum or deep_copy(shared), half.count + 1, iteration
 end
 
 ---@param which? integer one of the halves (default both)
@@ -44,7 +44,7 @@ function LateAverage:mean(which)
       for name, values in pairs(sum or {}) do
         values:add_scaled(1, half.sum[name])
       end
-      sum, count = sum or worker.copy_of(half.sum), count + half.count
+      sum, count = sum or deep_copy(half.sum), count + half.count
     end
   end
   for _, values in pairs(sum or {}) do
@@ -57,7 +57,7 @@ end
 function LateAverage:state()
   local state = { last = self.last, halves = {} }
   for index, half in ipairs(self.halves) do
-    state.halves[index] = { sum = half.sum and worker.copy_of(half.sum), count = half.count }
+    state.halves[index] = { sum = half.sum and deep_copy(half.sum), count = half.count }
   end
   return state
 end

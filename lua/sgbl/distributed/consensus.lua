@@ -1,14 +1,14 @@
 ---sgbl.distributed.consensus: samples each shard on its own, then combines the draws once.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local choice = require("sgbl.choice")
+local choice = require("sgbl.base.choice")
 local cluster = require("sgbl.cluster")
 local combiner_bias = require("sgbl.distributed.combiner_bias")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local methods = require("sgbl.combine.methods")
-local note_run = require("sgbl.note_run")
+local note_run = require("sgbl.loop.note_run")
 local seeds = require("sgbl.seeds")
 local shard_chains = require("sgbl.distributed.shard_chains")
 local shards = require("sgbl.distributed.shards")

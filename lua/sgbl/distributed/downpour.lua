@@ -3,7 +3,7 @@ local check = require("sgbl.check")
 local downpour_worker = require("sgbl.distributed.downpour_worker")
 local factors = require("sgbl.distributed.factors")
 local is_large = require("sgbl.distributed.snep_sampler").is_large
-local rules = require("sgbl.mcmc.rules")
+local join = require("sgbl.base.join")
 local seeds = require("sgbl.seeds")
 local server = require("sgbl.distributed.server")
 local shards = require("sgbl.distributed.shards")
@@ -11,7 +11,7 @@ local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.downpour"
 
-local RULES = rules.join(server.rules, downpour_worker.rules, { server_rate = { check.positive } })
+local RULES = join(server.rules, downpour_worker.rules, { server_rate = { check.positive } })
 
 local SHORT_OF_MODE = "%s: the log density is at least %.3g nats below that of the mode: give it "
   .. "more iterations, or another learning_rate"
@@ -23,14 +23,13 @@ local SHORT_OF_MODE = "%s: the log density is at least %.3g nats below that of t
 return function(model, given)
   local options = check.options(CALLER, given, RULES)
   local parts = shards.open(CALLER, model, options.shards, options.seed, options.checkpoint)
-  require("sgbl.mcmc.spikes").refuse(CALLER, parts.model)
+  require("sgbl.model.spikes").refuse(CALLER, parts.model)
   local shared, own, workers =
     { position = factors.start(parts, options.init) }, factors.of(parts), {}
   -- One divisor for all, so that each shard pulls in proportion to its rows.
   local rows = require("sgbl.array").vector(parts.sizes):mean()
   for _, j in ipairs(parts.numbers) do
-    local settings =
-      rules.join(options, { seed = seeds.child(parts.seed, "shard", j), rows = rows })
+    local settings = join(options, { seed = seeds.child(parts.seed, "shard", j), rows = rows })
     workers[j] = downpour_worker.new(CALLER, own[j], shared.position, settings)
   end
   local function position()

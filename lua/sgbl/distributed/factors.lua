@@ -9,9 +9,9 @@ local laplace = require("sgbl.mcmc.laplace")
 local mode = require("sgbl.mcmc.mode")
 local new_model = require("sgbl.model").model
 local normal = require("sgbl.family").normal
-local point = require("sgbl.mcmc.point")
+local point = require("sgbl.model.point")
 local seeds = require("sgbl.seeds")
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 local factors = {}
 

@@ -90,7 +90,7 @@ local RULES = {
 ---@param value any
 ---@return sgbl.Array
 local function finite_matrix(caller, name, value)
-  local rows = require("sgbl.mcmc.doubles_of")(check.argument(caller, name, value, check.array))
+  local rows = require("sgbl.array.doubles_of")(check.argument(caller, name, value, check.array))
   if rows.cols == 0 or not rows:isfinite():all() then
     check.fail(caller, "%s must be finite numbers", name)
   end

@@ -4,11 +4,12 @@
 local Crew = require("sgbl.distributed.crew")
 local check = require("sgbl.check")
 local cluster = require("sgbl.cluster")
-local identity = require("sgbl.identity")
+local deep_copy = require("sgbl.base.deep_copy")
+local identity = require("sgbl.loop.identity")
 local interrupt = require("sgbl.native.interrupt")
 local is_finite = require("sgbl.native.optim").is_finite
 local is_member = require("sgbl.family.store").is_member
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local shards = require("sgbl.distributed.shards")
@@ -150,7 +151,7 @@ function Server:state()
   end
   self.states = {}
   state.updates, state.rejected = self.tally.updates, self.tally.rejected
-  state.shared = not self.job.rebuild and worker.copy_of(self.job.shared) or nil
+  state.shared = not self.job.rebuild and deep_copy(self.job.shared) or nil
   return state
 end
 

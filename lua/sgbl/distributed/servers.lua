@@ -1,7 +1,7 @@
 ---The names in `sgbl.distributed` for the posterior server and the parameter server.
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
-local rules = require("sgbl.mcmc.rules")
+local join = require("sgbl.base.join")
 local seeds = require("sgbl.seeds")
 
 ---@class sgbl.distributed
@@ -116,7 +116,7 @@ function distributed.snep_worker(factor, options)
   check.argument(caller, "the factor", factor, class.rule)
   local member = { require("sgbl.family.store").is_member, required = true }
   local checked =
-    check.options(caller, options, rules.join(snep_worker.rules, { site = member, q = member }))
+    check.options(caller, options, join(snep_worker.rules, { site = member, q = member }))
   local q = snep_worker.check_normal(caller, 'option "q"', checked.q, factor)
   local site = snep_worker.check_normal(
     caller,
@@ -147,7 +147,7 @@ function distributed.downpour_worker(factor, options)
   local caller = "sgbl.distributed.downpour_worker"
   local downpour_worker = require("sgbl.distributed.downpour_worker")
   check.argument(caller, "the factor", factor, class.rule)
-  require("sgbl.mcmc.spikes").refuse(caller, factor)
+  require("sgbl.model.spikes").refuse(caller, factor)
   local checked = check.options(caller, options, downpour_worker.rules)
   checked.seed, checked.rows = seeds.resolve(caller, checked.seed), math.max(factor.rows, 1)
   local start =

@@ -2,10 +2,11 @@
 ---value a shard. Every rank must make the same calls of `shards.open` and `collect`.
 local agree = require("sgbl.distributed.agree")
 local check = require("sgbl.check")
-local choice = require("sgbl.choice")
+local choice = require("sgbl.base.choice")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
 local interrupt = require("sgbl.native.interrupt")
+local join = require("sgbl.base.join")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
 local rules = require("sgbl.mcmc.rules")
@@ -122,7 +123,7 @@ end
 ---@param ... integer|string further parts of the seed
 ---@return sgbl.Sampler
 function Shards:sampler(j, model, options, ...)
-  local plan = rules.join(options)
+  local plan = join(options)
   plan.seed = seeds.child(self.seed, "shard", j, ...)
   return plans.start_chain(self.caller, model, plans.make(self.caller, model, plan), 1)
 end
@@ -197,7 +198,7 @@ end
 ---@return table?
 function shards.sampler_defaults(options)
   local own = options and rules.by_method[options.method]
-  return own and require("sgbl.identity").defaults(own)
+  return own and require("sgbl.loop.identity").defaults(own)
 end
 
 shards.sampler_rule = check.either(check.string, check.table)

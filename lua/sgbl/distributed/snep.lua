@@ -4,20 +4,21 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local factors = require("sgbl.distributed.factors")
 local is_member = require("sgbl.family.store").is_member
+local join = require("sgbl.base.join")
 local normal = require("sgbl.family").normal
-local posterior = require("sgbl.distributed.posterior")
+local posterior = require("sgbl.variational.posterior")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
 local server = require("sgbl.distributed.server")
 local shards = require("sgbl.distributed.shards")
 local snep_sampler = require("sgbl.distributed.snep_sampler")
 local snep_worker = require("sgbl.distributed.snep_worker")
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.snep"
 
-local RULES = rules.join(server.rules, snep_worker.rules, {
+local RULES = join(server.rules, snep_worker.rules, {
   covariance = { check.one_of("full", "diagonal") },
   init = { check.either(is_member, rules.point) },
   average = { check.probability, default = 0.5 },
@@ -91,7 +92,7 @@ local function make_workers(parts, options)
   local q, own = find_start(parts, options)
   local given, workers = is_member.accepts(options.init) and options.init, {}
   for _, j in ipairs(parts.numbers) do
-    local settings = rules.join(options, { seed = seeds.child(parts.seed, "shard", j) })
+    local settings = join(options, { seed = seeds.child(parts.seed, "shard", j) })
     workers[j] = snep_worker.new(CALLER, own[j], q ^ (1 / parts.count), q, settings)
     if given and given ~= q then
       snep_worker.restart(workers[j], given ^ (1 / parts.count), given)

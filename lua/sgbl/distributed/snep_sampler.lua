@@ -1,6 +1,7 @@
 ---What a SNEP worker samples with: its own preconditioned SGLD, or a sampler of sgbl.mcmc.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local laplace = require("sgbl.mcmc.laplace")
 local new_rng = require("sgbl.rng").rng
 local new_sampler = require("sgbl.mcmc.sampler").new
@@ -139,9 +140,9 @@ function snep_sampler.new(caller, tilted, options, setting)
     return whitened_sgld(caller, tilted, options, setting)
   elseif not options.method then
     local adaptive = { method = "sgld", mass = "rmsprop", freeze_mass = false }
-    options = shards.sampler_options(caller, tilted, rules.join(options, adaptive))
+    options = shards.sampler_options(caller, tilted, join(options, adaptive))
   end
-  local plan = rules.join(options, { seed = setting.seed, init = setting.start })
+  local plan = join(options, { seed = setting.seed, init = setting.start })
   if not rules.is_stochastic(plan.method) then
     plan.warmup = plan.warmup or math.max(WARMUP_UPDATES * setting.effective_draws, 1000)
   end

@@ -1,6 +1,7 @@
 ---The worker of a posterior server: a sampler, and the Gaussian site that its draws move.
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local deep_copy = require("sgbl.base.deep_copy")
 local normal = require("sgbl.family").normal
 local rules = require("sgbl.mcmc.rules")
 local shards = require("sgbl.distributed.shards")
@@ -154,7 +155,7 @@ end
 ---@param options table
 local function add_fused_sampler(caller, factor, parts, options)
   parts.engine, parts.seed = "fused", options.seed
-  parts.others, parts.outer = worker.copy_of(parts.q), worker.copy_of(parts.q)
+  parts.others, parts.outer = deep_copy(parts.q), deep_copy(parts.q)
   for _, name in ipairs({ "position", "gradient", "mean_square" }) do
     parts[name] = parts.q.shift:copy()
   end
@@ -217,7 +218,7 @@ function snep_worker.new(caller, factor, site, q, options)
     covariance = counted.precision:copy(),
     counted = counted,
     q = shared,
-    change = worker.copy_of(shared),
+    change = deep_copy(shared),
     power = options.power,
     given_rate = options.learning_rate or is_large and NET_RATE or nil,
     outer_every = options.outer_every or is_large and NET_OUTER_EVERY or 1,

@@ -2,10 +2,11 @@
 ---their `kind`.
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local deep_copy = require("sgbl.base.deep_copy")
 local is_member = require("sgbl.family.store").is_member
 local native = require("sgbl.native.server_workers")
 local parallel = require("sgbl.native.parallel")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 ---Named arrays: `precision` and `shift` for SNEP, `position` for Downpour.
 ---@alias sgbl.Shared table<string, sgbl.Array>
@@ -105,19 +106,6 @@ local function check_shared(caller, self, shared)
 end
 
 ---@param part any an array, or a table of them
----@return any
-local function copy_of(part)
-  if check.is_array(part) then
-    return part:copy()
-  end
-  local copy = {}
-  for name, values in pairs(part) do
-    copy[name] = values:copy()
-  end
-  return copy
-end
-
----@param part any an array, or a table of them
 ---@param source any of the same shape
 local function assign(part, source)
   if check.is_array(part) then
@@ -197,7 +185,7 @@ function ServerWorker:state()
   local parts = idle_parts("ServerWorker:state", self)
   local state = { method = self.kind.name:lower(), steps = parts.steps }
   for _, name in ipairs(self.kind.stored) do
-    state[name] = copy_of(parts[name])
+    state[name] = deep_copy(parts[name])
   end
   state.inner = parts.inner and parts.inner:state()
   return state
@@ -233,7 +221,7 @@ function ServerWorker:restore(state)
   return self
 end
 
-local worker = { assign = assign, copy_of = copy_of }
+local worker = { assign = assign }
 
 ---@param kind sgbl.WorkerKind
 ---@param factor sgbl.Model

@@ -3,7 +3,8 @@ local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
+local join = require("sgbl.base.join")
 local pick = require("sgbl.draws.pick")
 local summary = require("sgbl.draws.summary")
 
@@ -280,10 +281,7 @@ function Draws:plot(kind, options)
   local values = stored_values(caller, self)
   check_not_empty(caller, self)
   kind = check.argument(caller, "kind", kind or "trace", PLOT_KIND)
-  local rules = require("sgbl.mcmc.rules").join(
-    require("sgbl.plot.kinds").PANELS_RULES,
-    { names = { check.any } }
-  )
+  local rules = join(require("sgbl.plot.kinds").PANELS_RULES, { names = { check.any } })
   local names = check.options(caller, options, rules).names
   local columns = names and pick.all_columns(caller, self, names)
     or pick.moving_columns(values, MOST_PLOTTED[kind])

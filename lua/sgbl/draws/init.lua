@@ -1,7 +1,7 @@
 ---sgbl.draws: chains from anywhere, with summaries, diagnostics and plots.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.draws.class")
 local sharded = require("sgbl.model.sharded")
 

@@ -1,7 +1,7 @@
 ---Weighted running means and variances of arrays, one set for each chain.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
 
 local moments = {}
 

@@ -2,7 +2,7 @@
 local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 local summary = require("sgbl.draws.summary")
 
 local pick = {}

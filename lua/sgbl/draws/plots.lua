@@ -1,5 +1,6 @@
 ---Trace, density, autocorrelation and pair plots, as panels of sgbl.plot.
 local array = require("sgbl.array")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.diagnostics")
 local plot = require("sgbl.plot")
 
@@ -104,10 +105,7 @@ end
 ---@param statistics? sgbl.Array
 ---@param given table options for sgbl.plot.panels, and `names`
 function plots.draw(kind, values, statistics, given)
-  local options = { cols = kind == "pairs" and #values or nil }
-  for key, value in pairs(given) do
-    options[key] = value
-  end
+  local options = join({ cols = kind == "pairs" and #values or nil }, given)
   options.names = nil
   if kind ~= "pairs" then
     return plot.panels(curve_panels(kind, values), options)

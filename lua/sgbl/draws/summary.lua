@@ -1,5 +1,6 @@
 ---The summary of draws: its numbers, its printed table, and the warnings that follow from it.
 local array = require("sgbl.array")
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.diagnostics")
 
@@ -166,11 +167,7 @@ end
 function summary.table(names, rows, columns)
   local by_name, shown = {}, {}
   for index, column in ipairs(columns) do
-    local copy = {}
-    for key, value in pairs(rows[column]) do
-      copy[key] = value
-    end
-    shown[index], by_name[names[column]] = names[column], copy
+    shown[index], by_name[names[column]] = names[column], join(rows[column])
   end
   return setmetatable(by_name, {
     __tostring = function()

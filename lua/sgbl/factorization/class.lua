@@ -1,15 +1,15 @@
 ---Matrix factorization of ratings.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local fitted = require("sgbl.factorization.fitted")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local ids = require("sgbl.ratings.ids")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local predict = require("sgbl.factorization.predict")
 local ratings_class = require("sgbl.ratings.class")
+local seeds = require("sgbl.seeds")
 
 local SETTINGS = {
   rank = { check.integer_from(0, 1000), default = 20 },
@@ -333,7 +333,7 @@ function class.new(caller, options)
     check.fail(caller, 'noise_sd fixes one noise for all users, so leave out noise = "by_user"')
   end
   settings.noise = settings.noise or settings.noise_sd and "shared" or "by_user"
-  settings.seed = settings.seed and copy_seed(settings.seed)
+  settings.seed = settings.seed and seeds.copy(settings.seed)
   local model = setmetatable({}, Factorization)
   private[model] = { settings = settings }
   return model

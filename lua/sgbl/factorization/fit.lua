@@ -1,10 +1,10 @@
 ---`Factorization:fit`: runs the chain in `sgbl.loop` and collects its draws.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
+local checkpoint = require("sgbl.loop.checkpoint")
 local diagnostics = require("sgbl.native.diagnostics")
 local fitted = require("sgbl.factorization.fitted")
-local join = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local native = require("sgbl.native.factorization")

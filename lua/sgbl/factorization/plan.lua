@@ -1,7 +1,7 @@
 ---Turns the options of `Factorization:fit` into what the chain and the loop take.
 local check = require("sgbl.check")
-local identity = require("sgbl.identity")
-local join = require("sgbl.mcmc.rules").join
+local identity = require("sgbl.loop.identity")
+local join = require("sgbl.base.join")
 local memory_fault = require("sgbl.native.sampler").memory_fault
 
 local plans = {}

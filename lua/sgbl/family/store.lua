@@ -1,6 +1,6 @@
 ---The contents of members, which no user can reach and so change.
 local check = require("sgbl.check")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local values = require("sgbl.family.values")
 
 local store = {}

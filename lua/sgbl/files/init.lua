@@ -1,5 +1,6 @@
 ---sgbl.load and sgbl.save. The formats are the modules in sgbl/formats.
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local registry = require("sgbl.files.registry")
 
 local sgbl = {}
@@ -18,10 +19,7 @@ local function prepare(caller, action, path, options)
   if not format[action] then
     check.fail(caller, 'cannot %s the format "%s"', action, name)
   end
-  local rules = { format = { check.string } }
-  for key, rule in pairs(format[action .. "_options"] or {}) do
-    rules[key] = rule
-  end
+  local rules = join({ format = { check.string } }, format[action .. "_options"] or {})
   return format, path, check.options(caller, options, rules)
 end
 

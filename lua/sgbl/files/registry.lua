@@ -1,7 +1,7 @@
 ---Finds formats. Each module `sgbl.formats.NAME` is the format NAME; nothing else lists them.
 local check = require("sgbl.check")
-local sorted_keys = require("sgbl.sorted_keys")
-local spelling = require("sgbl.spelling")
+local sorted_keys = require("sgbl.base.sorted_keys")
+local spelling = require("sgbl.base.spelling")
 
 local registry = {}
 

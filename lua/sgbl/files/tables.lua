@@ -12,26 +12,12 @@ local MARK = check.rule("one punctuation mark, space or tab", function(value)
   return type(value) == "string" and value:find("^[%p \t]$") ~= nil and value ~= '"'
 end)
 
-local TEXTS = check.rule("a list of strings", function(value)
-  if type(value) ~= "table" then
-    return false
-  end
-  local count = 0
-  for key, text in pairs(value) do
-    if math.type(key) ~= "integer" or key < 1 or key > #value or type(text) ~= "string" then
-      return false
-    end
-    count = count + 1
-  end
-  return count == #value
-end)
-
 local LEVELS = check.rule("a table from column names to lists of strings", function(value)
   if type(value) ~= "table" then
     return false
   end
   for name, levels in pairs(value) do
-    if type(name) ~= "string" or not TEXTS.accepts(levels) or #levels == 0 then
+    if type(name) ~= "string" or not check.strings.accepts(levels) or #levels == 0 then
       return false
     end
   end
@@ -44,15 +30,15 @@ local LOAD_OPTIONS = {
   delimiter = { MARK },
   header = { check.boolean },
   levels = { LEVELS, default = {} },
-  missing = { TEXTS },
+  missing = { check.strings },
   row_names = { check.boolean },
   skip = { check.integer_from(0, 2147483647), default = 0 },
   storage = values.storage_option,
-  text = { TEXTS },
+  text = { check.strings },
   thousands = { MARK },
 }
 
-local SAVE_OPTIONS = { columns = { TEXTS }, delimiter = { MARK } }
+local SAVE_OPTIONS = { columns = { check.strings }, delimiter = { MARK } }
 
 ---A second "x" becomes "x.1", as in pandas and R, so that every column can be asked for.
 ---@param names string[] changed in place

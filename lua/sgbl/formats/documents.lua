@@ -1,5 +1,5 @@
 ---Plain text with one document a line, as word counts.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local native = require("sgbl.native.corpus")
 local vocabulary = require("sgbl.corpus.vocabulary")
 

@@ -2,7 +2,7 @@
 ---functions take or return, and their methods.
 local index = require("sgbl.help.index")
 local sgbl = require("sgbl")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local catalog = {}
 

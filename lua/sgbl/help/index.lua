@@ -1,6 +1,6 @@
 ---The doc comments of all compiled-in files, by name, by place and by type.
 local comments = require("sgbl.help.comments")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local sources = require("sgbl.native.sources")
 
 local index = {}

@@ -2,7 +2,7 @@
 local catalog = require("sgbl.help.catalog")
 local check = require("sgbl.check")
 local index = require("sgbl.help.index")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 local text = require("sgbl.help.text")
 local workspace = require("sgbl.prompt.workspace")
 

@@ -1,7 +1,7 @@
 ---What there is to say on a topic, whether it is shown at the prompt or in the reference.
 local catalog = require("sgbl.help.catalog")
 local index = require("sgbl.help.index")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local outline = {}
 

@@ -1,7 +1,7 @@
 ---Builds a member of an exponential family from its stored state.
 local check = require("sgbl.check")
 local family = require("sgbl.family")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local store = require("sgbl.family.store")
 
 local kind = { format = 1 }

@@ -4,7 +4,7 @@ local kind = { format = 1 }
 ---@param state table
 ---@return sgbl.Posterior
 function kind.restore(state)
-  return require("sgbl.distributed.posterior").new(state, nil, "sgbl.load")
+  return require("sgbl.variational.posterior").new(state, nil, "sgbl.load")
 end
 
 return kind

@@ -1,7 +1,6 @@
 ---Latent Dirichlet allocation as users see it.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
 local methods = require("sgbl.lda.methods")
 local log = require("sgbl.log")
 local model = require("sgbl.lda.model")
@@ -57,7 +56,7 @@ local function copy_of(fields)
     alpha = fields.alpha,
     eta = fields.eta,
     vocabulary = words and table.move(words, 1, #words, 1, {}),
-    seed = copy_seed(fields.seed),
+    seed = seeds.copy(fields.seed),
     is_new = fields.is_new == true,
   }
 end

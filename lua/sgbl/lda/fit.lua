@@ -1,10 +1,10 @@
 ---`Lda:fit`: a method's steps in `sgbl.loop`, with monitoring and checkpoints.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
+local checkpoint = require("sgbl.loop.checkpoint")
 local clock = require("sgbl.native.runtime").clock
-local identity = require("sgbl.identity")
-local join = require("sgbl.mcmc.rules").join
+local identity = require("sgbl.loop.identity")
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local methods = require("sgbl.lda.methods").by_name

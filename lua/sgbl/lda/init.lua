@@ -2,7 +2,6 @@
 local check = require("sgbl.check")
 local class = require("sgbl.lda.class")
 local coerce = require("sgbl.array.coerce")
-local copy_seed = require("sgbl.copy_seed")
 local model = require("sgbl.lda.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
@@ -73,7 +72,7 @@ return function(options)
     alpha = chosen.alpha or (1 / weights.cols),
     eta = chosen.eta or (0.5 / math.sqrt(weights.cols)),
     vocabulary = words or names,
-    seed = copy_seed(chosen.seed),
+    seed = seeds.copy(chosen.seed),
     is_new = not chosen.init,
   })
 end

@@ -1,6 +1,6 @@
 ---The three ways to fit LDA. Each has its options and makes a stepper.
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local minibatches = require("sgbl.lda.minibatches")
 local model = require("sgbl.lda.model")

@@ -1,7 +1,7 @@
 ---The documents of each iteration, as a pure function of the seed, so resuming needs no state.
 ---An epoch is cut into windows, each a random set of a file's blocks or the whole of a matrix. A
 ---window is shuffled and cut into batches of nearly equal size. Empty documents are left out.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local corpus_native = require("sgbl.native.corpus")
 local native = require("sgbl.native.lda")
 local new_rng = require("sgbl.rng").rng

@@ -1,5 +1,5 @@
 ---What the parts of LDA share: the checks of a model, and calls into C with its parameters.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local native = require("sgbl.native.lda")
 local vocabulary = require("sgbl.corpus.vocabulary")

@@ -1,5 +1,5 @@
 ---Held-out perplexity by document completion.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local model = require("sgbl.lda.model")
 local native = require("sgbl.native.lda")

@@ -1,7 +1,7 @@
 ---Documents in any form that `Lda` takes, as sparse matrices in the model's own word numbers.
 local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local corpus_class = require("sgbl.corpus.class")
 local corpus_native = require("sgbl.native.corpus")

@@ -2,16 +2,16 @@
 ---chains of one run share a plan, so that they are tuned once.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.model.class")
 local log = require("sgbl.log")
 local native = require("sgbl.native.sampler")
 local new_sampler = require("sgbl.mcmc.sampler").new
-local point = require("sgbl.mcmc.point")
+local point = require("sgbl.model.point")
 local random_start = require("sgbl.mcmc.random_start")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 local plans = {}
 

@@ -1,7 +1,7 @@
 ---The user's D, Q and correction, packed as the recipe sampler reads them.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
 
 local NUDGE = 1e-5
 

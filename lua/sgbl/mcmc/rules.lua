@@ -1,21 +1,9 @@
 ---The options that each sampler takes.
 local check = require("sgbl.check")
-local spikes = require("sgbl.mcmc.spikes")
+local join = require("sgbl.base.join")
+local spikes = require("sgbl.model.spikes")
 
 local rules = {}
-
----One table of rules, or of options, from several; later ones win.
----@param ... table
----@return table
-function rules.join(...)
-  local joined = {}
-  for _, part in ipairs({ ... }) do
-    for name, rule in pairs(part) do
-      joined[name] = rule
-    end
-  end
-  return joined
-end
 
 ---@param ... string
 ---@return sgbl.OptionRule
@@ -42,14 +30,13 @@ local CHAIN = {
   keep_gradients = { check.boolean },
 }
 
-local COMMON = rules.join(CHAIN, {
+local COMMON = join(CHAIN, {
   step_size = { check.either(check.positive, check.one_of("auto")), default = "auto" },
 })
 
-local FULL_BATCH =
-  rules.join(COMMON, { mass = mass_option(), target_acceptance = { between_0_and_1 } })
+local FULL_BATCH = join(COMMON, { mass = mass_option(), target_acceptance = { between_0_and_1 } })
 
-local STOCHASTIC = rules.join(COMMON, {
+local STOCHASTIC = join(COMMON, {
   batch_size = { check.integer_from(1, 2147483647) },
   control_variates = { check.either(check.boolean, rules.point) },
   decay = { check.probability, default = 0 },
@@ -57,7 +44,7 @@ local STOCHASTIC = rules.join(COMMON, {
   temperature = { check.positive, default = 1 },
 })
 
-local WITH_FRICTION = rules.join(STOCHASTIC, {
+local WITH_FRICTION = join(STOCHASTIC, {
   mass = mass_option(),
   friction = { check.nonnegative, default = 1 },
 })
@@ -67,19 +54,19 @@ rules.by_method = {
   metropolis = FULL_BATCH,
   mala = FULL_BATCH,
   gibbs = CHAIN,
-  hmc = rules.join(FULL_BATCH, { leapfrog_steps = { check.count } }),
-  nuts = rules.join(FULL_BATCH, { max_depth = { check.integer_from(1, 20), default = 10 } }),
-  sgld = rules.join(STOCHASTIC, {
+  hmc = join(FULL_BATCH, { leapfrog_steps = { check.count } }),
+  nuts = join(FULL_BATCH, { max_depth = { check.integer_from(1, 20), default = 10 } }),
+  sgld = join(STOCHASTIC, {
     mass = mass_option("rmsprop", "adagrad"),
     mass_memory = { between_0_and_1, default = 0.99 },
     freeze_mass = { check.boolean, default = true },
     sparse = { check.boolean, default = false },
   }),
-  sghmc = rules.join(WITH_FRICTION, {
+  sghmc = join(WITH_FRICTION, {
     gradient_noise = { check.either(check.nonnegative, check.one_of("estimate")), default = 0 },
   }),
   sgnht = WITH_FRICTION,
-  recipe = rules.join(STOCHASTIC, {
+  recipe = join(STOCHASTIC, {
     step_size = { check.positive, required = true },
     D = { coefficient, required = true },
     Q = { coefficient, default = 0 },
@@ -127,7 +114,7 @@ function rules.check_chains(caller, options, extra, model)
     method = { method_rule, default = usual },
     chains = { check.integer_from(1, 100000), default = 4 },
   }
-  return check.options(caller, options, rules.join(rules.by_method[method], own, extra))
+  return check.options(caller, options, join(rules.by_method[method], own, extra))
 end
 
 return rules

@@ -3,7 +3,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.sampler")
 local parallel = require("sgbl.native.parallel")
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 ---One Markov chain. `sgbl.parallel.run` runs several on threads.
 ---@class sgbl.Sampler

@@ -1,11 +1,11 @@
 ---The Gaussian mixture.
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local check_names = require("sgbl.array.check_names")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local family = require("sgbl.family")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng
 local posterior = require("sgbl.mixture.posterior")

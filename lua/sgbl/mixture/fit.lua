@@ -1,10 +1,10 @@
 ---`GaussianMixture:fit`: the mixture as a problem for the driver of batch VB and SVI.
 local ascent = require("sgbl.variational.ascent")
-local call_as = require("sgbl.call_as")
-local checkpoint = require("sgbl.checkpoint")
+local call_as = require("sgbl.base.call_as")
+local checkpoint = require("sgbl.loop.checkpoint")
 local clusters = require("sgbl.mixture.clusters")
-local deep_copy = require("sgbl.deep_copy")
-local identity = require("sgbl.identity")
+local deep_copy = require("sgbl.base.deep_copy")
+local identity = require("sgbl.loop.identity")
 local log = require("sgbl.log")
 local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng

@@ -4,9 +4,10 @@ local check = require("sgbl.check")
 local derived = require("sgbl.native.derived")
 local deriving = require("sgbl.model.deriving")
 local gradient_check = require("sgbl.model.gradient_check")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.model")
 local seeds = require("sgbl.seeds")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 local split = require("sgbl.model.split")
 
 ---A named part of a flat vector: a scalar (rank 0), a vector (1) or a matrix stored by row (2).
@@ -377,11 +378,8 @@ end
 ---@param model sgbl.Model
 ---@return table<string, string>
 function class.meaning(model)
-  local meaning = { parameters = describe_blocks(model) .. " (" .. model.storage .. ")" }
-  for name, text in pairs(model.kind.meaning or {}) do
-    meaning[name] = text
-  end
-  return meaning
+  local parameters = describe_blocks(model) .. " (" .. model.storage .. ")"
+  return join({ parameters = parameters }, model.kind.meaning or {})
 end
 
 ---@param handle userdata

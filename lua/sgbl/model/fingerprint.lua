@@ -1,7 +1,7 @@
 ---What tells one model and its data from another, for a checkpoint: its sizes, and its density at a
 ---fixed point, to few enough digits to be the same on another processor or in another release.
 local arrays = require("sgbl.array")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 
 local fingerprint = {}
 

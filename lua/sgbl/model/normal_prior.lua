@@ -2,7 +2,7 @@
 ---that a few gradients give the natural parameters and a few more test them.
 local array = require("sgbl.array")
 local new_rng = require("sgbl.rng").rng
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 local MOST_CORRELATED = 2000
 

@@ -1,8 +1,9 @@
 ---A model's declared parameters: their layout, and their way to and from the flat vector.
 local check = require("sgbl.check")
 local constraints = require("sgbl.model.constraints")
+local join = require("sgbl.base.join")
 local ops = require("sgbl.trace")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 local tape = require("sgbl.trace.tape")
 
 ---What `sgbl.real`, `sgbl.positive` and the like return.
@@ -65,11 +66,7 @@ end
 ---@param what string such as "parameter"
 ---@return table
 function parameters.strict(values, what)
-  local copy = {}
-  for name, value in pairs(values) do
-    copy[name] = value
-  end
-  return setmetatable(copy, {
+  return setmetatable(join(values), {
     __index = function(_, name)
       tape.fail("there is no %s %s%s", what, check.describe(name), spelling.hint(name, values))
     end,

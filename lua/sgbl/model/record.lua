@@ -3,7 +3,7 @@ local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
 local ops = require("sgbl.trace")
 local parameters = require("sgbl.model.parameters")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 local tape = require("sgbl.trace.tape")
 
 ---@class sgbl.ModelDefinition

@@ -3,7 +3,7 @@ local check = require("sgbl.check")
 local diagnostics = require("sgbl.native.diagnostics")
 local is_draws = require("sgbl.draws.class").rule
 local is_model = require("sgbl.model.class").rule
-local spikes = require("sgbl.mcmc.spikes")
+local spikes = require("sgbl.model.spikes")
 
 ---The share of draws in which each coefficient is not 0, and its standard error.
 ---@param caller string

@@ -3,6 +3,7 @@ local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local check_names = require("sgbl.array.check_names")
 local class = require("sgbl.model.class")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.glm")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
@@ -102,9 +103,7 @@ return function(name, options, own_rules)
     intercept = { check.boolean, default = false },
     intercept_sd = { check.positive, default = 10 },
   }
-  for key, rule in pairs(own_rules) do
-    rules[key] = rule
-  end
+  rules = join(rules, own_rules)
   local caller = "sgbl.models." .. name
   options = check.options(caller, options, rules)
   return sharded.from_columns(caller, options, function(X, y)

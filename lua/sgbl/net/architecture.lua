@@ -1,6 +1,7 @@
 ---Turns the options of `mlp` and `convnet` into an architecture: a plain table that describes a net
 ---without its data, and can be stored.
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 
 local architecture = {}
 
@@ -161,7 +162,7 @@ local STORED_RULES = {
   output = { architecture.rules.output[1], required = true },
   outputs = { SIZE, required = true },
   is_vector = { check.boolean, required = true },
-  names = { require("sgbl.corpus.vocabulary").list_rule },
+  names = { check.strings },
   noise_sd = architecture.rules.noise_sd,
   prior_sd = architecture.rules.prior_sd,
 }
@@ -182,6 +183,7 @@ function architecture.restore(caller, stored)
     layers[i] = check_layer(caller, given, "identity")
   end
   net.shape, net.layers = check.options(caller, net.shape, SHAPE_RULES), layers
+  net.names = deep_copy(net.names)
   return net
 end
 

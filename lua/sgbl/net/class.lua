@@ -4,7 +4,7 @@ local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
 local evaluate = require("sgbl.net.evaluate")
-local join_rules = require("sgbl.mcmc.rules").join
+local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local models = require("sgbl.model.class")
 local native = require("sgbl.native.net")
@@ -145,7 +145,7 @@ end
 function class.mlp(given)
   local caller = "sgbl.models.mlp"
   local own_rules = { hidden = { architecture.list, default = { 100 } } }
-  local options = check.options(caller, given, join_rules(architecture.rules, own_rules))
+  local options = check.options(caller, given, join(architecture.rules, own_rules))
   options.layers = architecture.dense_layers(caller, options.hidden)
   return from_options(caller, options)
 end
@@ -156,10 +156,7 @@ function class.convnet(given)
   local caller = "sgbl.models.convnet"
   local own_rules =
     { shape = { check.table, required = true }, layers = { architecture.list, required = true } }
-  return from_options(
-    caller,
-    check.options(caller, given, join_rules(architecture.rules, own_rules))
-  )
+  return from_options(caller, check.options(caller, given, join(architecture.rules, own_rules)))
 end
 
 return class

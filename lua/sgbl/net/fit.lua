@@ -4,10 +4,10 @@ local batches = require("sgbl.batches").batches
 local check = require("sgbl.check")
 local choose_optimizer = require("sgbl.optim.choose")
 local fitted = require("sgbl.net.fitted")
+local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local native = require("sgbl.native.net")
-local rules = require("sgbl.mcmc.rules")
 local run = require("sgbl.net.run")
 local seeds = require("sgbl.seeds")
 local with_rate = require("sgbl.optim.with_rate")
@@ -22,7 +22,7 @@ local CALLER = "Net:fit"
 ---@field on_step? fun(iteration: integer, x: sgbl.Array, loss: number): boolean? given the live
 ---parameters and the batch's log loss; false stops the run
 
-local RULES = rules.join(run.rules, {
+local RULES = join(run.rules, {
   optimizer = { check.any, default = "adam" },
   learning_rate = { check.positive },
 })

@@ -3,7 +3,7 @@ local architecture = require("sgbl.net.architecture")
 local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local class = require("sgbl.net.class")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local evaluate = require("sgbl.net.evaluate")
 local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
@@ -124,7 +124,7 @@ local fitted = {}
 local RUN_RULES = {
   method = { check.string },
   seed = { check.seed },
-  warnings = { check.list_of("a list of strings", check.string) },
+  warnings = { check.strings },
 }
 
 ---@param caller string

@@ -1,14 +1,14 @@
 ---What `Net:fit` and `Net:sample` share: their common options, their start and their loop.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
+local checkpoint = require("sgbl.loop.checkpoint")
 local fitted = require("sgbl.net.fitted")
 local fingerprint = require("sgbl.model.fingerprint")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local kind_of = require("sgbl.model.class").kind_of
 local loop = require("sgbl.loop").loop
-local note_run = require("sgbl.note_run")
-local point = require("sgbl.mcmc.point")
+local note_run = require("sgbl.loop.note_run")
+local point = require("sgbl.model.point")
 local rules = require("sgbl.mcmc.rules")
 local seeds = require("sgbl.seeds")
 

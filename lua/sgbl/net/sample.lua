@@ -1,7 +1,8 @@
 ---`Net:sample`: one stochastic-gradient chain, with its predictions averaged as it goes.
 local check = require("sgbl.check")
 local fitted = require("sgbl.net.fitted")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
+local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local new_drift = require("sgbl.net.drift")
@@ -35,7 +36,7 @@ local CALLER = "Net:sample"
 ---called every `thin` steps; false stops the run
 
 local METHOD = check.one_of("sgld", "sghmc", "sgnht")
-local RULES = rules.join(run.rules, {
+local RULES = join(run.rules, {
   method = { METHOD, default = "sgld" },
   step_size = { check.positive },
   draws = { check.count, default = 32 },
@@ -53,13 +54,13 @@ local STRIDE = 10
 ---@return table<string, sgbl.OptionRule> those of the sampler
 local function check_options(given)
   local method = type(given) == "table" and given.method or "sgld"
-  local own = rules.join(rules.by_method[check.argument(CALLER, 'option "method"', method, METHOD)])
+  local own = join(rules.by_method[check.argument(CALLER, 'option "method"', method, METHOD)])
   own.draws, own.sparse, own.keep_gradients = nil, nil, nil
   if method == "sgld" then
     own.mass = { own.mass[1], default = "rmsprop" }
     own.freeze_mass = { check.boolean, default = false }
   end
-  local options = check.options(CALLER, given, rules.join(own, RULES))
+  local options = check.options(CALLER, given, join(own, RULES))
   if not options.step_size and options.mass ~= "rmsprop" then
     check.fail(CALLER, 'give a step_size: only SGLD with mass = "rmsprop" has a default')
   end
@@ -83,7 +84,7 @@ end
 ---@param settings table the sampler's options
 ---@return sgbl.Sampler
 local function start_sampler(net, settings)
-  local plan = rules.join(settings)
+  local plan = join(settings)
   plan.thin = nil
   return plans.start_chain(CALLER, net, plans.make(CALLER, net, plan), 1)
 end
@@ -141,7 +142,7 @@ return function(net, given)
       return options.on_step(iteration, sampler, averaged)
     end,
     objects = { sampler = sampler, kept = kept, drift = drift, predictions = averaged },
-    identity = rules.join(settings, { test = test, draws = options.draws }),
+    identity = join(settings, { test = test, draws = options.draws }),
     defaults = identity.defaults(sampler_rules),
   })
 

@@ -1,7 +1,7 @@
 ---Pairs each named parameter with its rates and its accumulators.
+local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local sgbl = require("sgbl")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 
 local blocks = {}
 
@@ -93,9 +93,9 @@ end
 function blocks.new_accumulator(block)
   local parameter = block.parameter
   if parameter.is_vector then
-    return sgbl.zeros(parameter.rows)
+    return arrays.zeros(parameter.rows)
   end
-  return sgbl.zeros(parameter.rows, parameter.cols)
+  return arrays.zeros(parameter.rows, parameter.cols)
 end
 
 return blocks

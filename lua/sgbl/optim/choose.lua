@@ -1,10 +1,11 @@
 ---Turns a driver's `optimizer` option into an optimizer.
-local choice = require("sgbl.choice")
+local choice = require("sgbl.base.choice")
 local RULES = require("sgbl.optim.rules")
 local check = require("sgbl.check")
 local has_step = require("sgbl.optim.has_step")
+local join = require("sgbl.base.join")
 local new_optimizer = require("sgbl.optim.optimizer")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 ---@alias sgbl.OptimizerSpec string|table|fun(parameters: table<string, sgbl.Array>): table
 
@@ -30,11 +31,6 @@ return function(caller, spec, parameters, defaults)
     defaults = defaults(name)
   end
 
-  local options = {}
-  for _, source in ipairs({ defaults or {}, given }) do
-    for key, value in pairs(source) do
-      options[key] = value
-    end
-  end
+  local options = join(defaults or {}, given)
   return new_optimizer(("%s: optimizer %s"):format(caller, name), name, parameters, options)
 end

@@ -1,5 +1,6 @@
 ---Turns the `schedule` option into a function from the step (1 for the first) to a multiplier.
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 
 ---@class sgbl.Schedule
 ---@field [1] "constant"|"linear"|"cosine"|"exponential"|"polynomial"
@@ -59,10 +60,7 @@ return function(caller, spec)
   if type(spec) == "function" then
     return spec
   end
-  local given = {}
-  for key, value in pairs(type(spec) == "table" and spec or { spec }) do
-    given[key] = value
-  end
+  local given = type(spec) == "table" and join(spec) or { spec }
   local kind = check.argument(caller, "the schedule's name", given[1], KIND)
   given[1] = nil
   local options = check.options(("%s: %s schedule"):format(caller, kind), given, option_rules(kind))

@@ -1,6 +1,6 @@
 ---Moves a driver's option `learning_rate` into its option `optimizer`.
 local check = require("sgbl.check")
-local choice = require("sgbl.choice")
+local choice = require("sgbl.base.choice")
 local has_step = require("sgbl.optim.has_step")
 
 ---@param caller string

@@ -1,6 +1,7 @@
 ---One axis: gathers the extent of the data, then settles on limits and ticks. With the limits
 ---always given, gnuplot has no trouble with data that is empty, constant or all NaN.
 local Script = require("sgbl.plot.script")
+local join = require("sgbl.base.join")
 local text = require("sgbl.plot.text")
 local ticks = require("sgbl.plot.ticks")
 
@@ -36,10 +37,7 @@ end
 ---@param settings sgbl.plot.AxisSettings
 ---@return sgbl.plot.Axis
 function Axis.new(settings)
-  local axis = { low = math.huge, high = -math.huge, ticks = {} }
-  for key, value in pairs(settings) do
-    axis[key] = value
-  end
+  local axis = join({ low = math.huge, high = -math.huge, ticks = {} }, settings)
   local range = settings.range or {}
   axis.range = { range[1] or nil, range[2] or nil }
   if range[1] and range[2] then

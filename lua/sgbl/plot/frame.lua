@@ -2,6 +2,7 @@
 local Axis = require("sgbl.plot.axis")
 local check = require("sgbl.check")
 local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local legend = require("sgbl.plot.legend")
 local series = require("sgbl.plot.series")
 local style = require("sgbl.plot.style")
@@ -76,7 +77,7 @@ Frame.RULES = {
 ---@return sgbl.plot.Axis
 local function new_axis(caller, name, chart, options)
   local settings = { log = options["log" .. name], range = options[name .. "range"] }
-  local axis = Axis.new(input.merge(chart[name] or {}, settings))
+  local axis = Axis.new(join(chart[name] or {}, settings))
   for _, limit in pairs(axis.range) do
     if not axis:accepts(limit) then
       check.fail(caller, "%srange must be positive on a log axis, got %s", name, limit)
@@ -90,11 +91,10 @@ end
 ---@param options table checked against `Frame.RULES`
 ---@return sgbl.plot.Frame
 function Frame.new(caller, chart, options)
-  options = input.merge({ grid = true, colormap = "viridis" }, chart.defaults or {}, options)
+  options = join({ grid = true, colormap = "viridis" }, chart.defaults or {}, options)
   local self = setmetatable({ options = options, layers = chart.layers }, Frame)
   self.x, self.y = new_axis(caller, "x", chart, options), new_axis(caller, "y", chart, options)
-  self.color =
-    Axis.new(input.merge({ range = options.color_range, tight = true }, chart.color or {}))
+  self.color = Axis.new(join({ range = options.color_range, tight = true }, chart.color or {}))
   self.is_bare, self.has_color_bar = chart.is_bare or false, false
 
   local overlay =

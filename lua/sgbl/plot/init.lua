@@ -2,7 +2,7 @@
 ---drawn in the terminal if there is none.
 local check = require("sgbl.check")
 local figure = require("sgbl.plot.figure")
-local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
 local new_live_plot = require("sgbl.plot.live")
 
@@ -174,7 +174,7 @@ end
 ---@param draws sgbl.Draws|sgbl.Array[]|sgbl.Array draws, or whatever `sgbl.draws` makes them from
 ---@param options? sgbl.TraceOptions
 function plot.trace(draws, options)
-  local rules = input.merge(kinds.PANELS_RULES, { names = { check.any } })
+  local rules = join(kinds.PANELS_RULES, { names = { check.any } })
   options = check.options("sgbl.plot.trace", options, rules)
   local is_draws = require("sgbl.draws.class").rule.accepts(draws)
   local chains = is_draws and draws or require("sgbl.draws").draws(draws --[[@as sgbl.Array]])

@@ -31,18 +31,6 @@ input.range = check.rule("{ low, high }, two different numbers or nil for either
   return not value[1] or value[1] ~= value[2]
 end)
 
----@param ... table
----@return table merged later tables win
-function input.merge(...)
-  local merged = {}
-  for _, source in ipairs({ ... }) do
-    for key, value in pairs(source) do
-      merged[key] = value
-    end
-  end
-  return merged
-end
-
 ---@param caller string
 ---@param name string
 ---@param count number

@@ -2,7 +2,7 @@
 local Frame = require("sgbl.plot.frame")
 local check = require("sgbl.check")
 local device = require("sgbl.plot.device")
-local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local series = require("sgbl.plot.series")
 
 local kinds = {}
@@ -33,12 +33,12 @@ local KINDS = {
 }
 local KIND_RULE = check.one_of("lines", "scatter", "histogram", "heatmap", "contour", "images")
 
-kinds.PANELS_RULES = input.merge(Frame.RULES, device.RULES, { cols = { check.count } })
+kinds.PANELS_RULES = join(Frame.RULES, device.RULES, { cols = { check.count } })
 
 ---@param name string
 ---@return table rules for the options of a figure with one plot of this kind
 function kinds.rules(name)
-  return input.merge(Frame.RULES, device.RULES, KINDS[name].RULES)
+  return join(Frame.RULES, device.RULES, KINDS[name].RULES)
 end
 
 ---@param caller string
@@ -61,14 +61,14 @@ local function panel_frame(caller, panel, shared)
     check.fail(caller, 'expected { "lines", data, option = value }, got %s', check.describe(panel))
   end
   local kind = KINDS[check.argument(caller, "its first item", panel[1], KIND_RULE)]
-  local options = input.merge(panel)
+  local options = join(panel)
   options[1], options[2] = nil, nil
   for key in pairs(Frame.RULES) do
     if options[key] == nil and key ~= "title" then
       options[key] = shared[key]
     end
   end
-  options = check.options(caller, options, input.merge(Frame.RULES, kind.RULES))
+  options = check.options(caller, options, join(Frame.RULES, kind.RULES))
   return Frame.new(caller, kind.chart(caller, panel[2], options), options)
 end
 

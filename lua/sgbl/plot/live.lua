@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local figure = require("sgbl.plot.figure")
 local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
 local log = require("sgbl.log")
 local runtime = require("sgbl.native.runtime")
@@ -20,7 +21,7 @@ local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
 
 local SELF = check.instance_of(LivePlot)
-local RULES = input.merge(kinds.rules("lines"), { interval = { check.nonnegative, default = 1 } })
+local RULES = join(kinds.rules("lines"), { interval = { check.nonnegative, default = 1 } })
 
 local VALUE = check.rule("a number", function(value)
   return type(value) == "number"

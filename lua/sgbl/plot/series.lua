@@ -2,6 +2,7 @@
 local Curve = require("sgbl.plot.curve")
 local check = require("sgbl.check")
 local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local style = require("sgbl.plot.style")
 
 local series = {}
@@ -90,8 +91,7 @@ local function split_groups(caller, fields)
       if not parts[key] then
         local name = is_text and key or levels[key] or ("%.15g"):format(key)
         keys[#keys + 1] = key
-        parts[key] =
-          input.merge(fields, { label = fields.label and fields.label .. " " .. name or name })
+        parts[key] = join(fields, { label = fields.label and fields.label .. " " .. name or name })
         for _, column in ipairs(COLUMNS) do
           parts[key][column] = fields[column] and {}
         end

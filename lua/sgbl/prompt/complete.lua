@@ -1,6 +1,6 @@
 ---What Tab offers. It indexes the user's values, but calls none of their functions.
 local members = require("sgbl.prompt.members")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local workspace = require("sgbl.prompt.workspace")
 
 local KEYWORDS = "and break do else elseif end false for function goto if in local nil not or "

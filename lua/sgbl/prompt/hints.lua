@@ -1,7 +1,7 @@
 ---Advice for Lua's own errors, which know nothing of sgbl or of the habits of NumPy and Julia.
 local check = require("sgbl.check")
-local sorted_keys = require("sgbl.sorted_keys")
-local spelling = require("sgbl.spelling")
+local sorted_keys = require("sgbl.base.sorted_keys")
+local spelling = require("sgbl.base.spelling")
 local workspace = require("sgbl.prompt.workspace")
 
 local hints = {}

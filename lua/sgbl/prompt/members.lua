@@ -1,5 +1,5 @@
 ---Lists the methods of a class without calling any of its code.
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local members = {}
 

@@ -3,7 +3,7 @@ local check = require("sgbl.check")
 local display = require("sgbl.prompt.display")
 local runtime = require("sgbl.native.runtime")
 local sgbl = require("sgbl")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local workspace = require("sgbl.prompt.workspace")
 
 local prompt = {}

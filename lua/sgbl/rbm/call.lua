@@ -1,5 +1,5 @@
 ---Calls the RBM's C functions by name, on behalf of a public function.
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local native = require("sgbl.native.rbm")
 
 ---@param caller string

@@ -2,7 +2,6 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
@@ -189,7 +188,7 @@ local STATE_ARRAYS = { "replicas", "swap_rates", "swap_tries" }
 ---@return table
 function RbmChains:state()
   check_idle("RbmChains:state", self)
-  local state = { method = self.method, steps = self.steps, seed = copy_seed(self.seed) }
+  local state = { method = self.method, steps = self.steps, seed = seeds.copy(self.seed) }
   for _, name in ipairs(STATE_ARRAYS) do
     local array = self[name] --[[@as sgbl.Array?]]
     state[name] = array and array:copy()
@@ -223,7 +222,7 @@ function RbmChains:restore(state)
       array:assign(state[name])
     end
   end
-  self.steps, self.seed = steps, copy_seed(seed)
+  self.steps, self.seed = steps, seeds.copy(seed)
   return self
 end
 
@@ -295,7 +294,7 @@ local function new(caller, method, rbm, options)
     rbm = rbm,
     gibbs_steps = settings.gibbs_steps,
     means = model.zero_means(own),
-    seed = method ~= "exact" and copy_seed(seeds.resolve(caller, settings.seed)) or nil,
+    seed = method ~= "exact" and seeds.copy(seeds.resolve(caller, settings.seed)) or nil,
     steps = 0,
     settings = settings,
   }, RbmChains)

@@ -1,10 +1,9 @@
 ---The RBM as users see it.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local copy_seed = require("sgbl.copy_seed")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
-local spelling = require("sgbl.spelling")
+local spelling = require("sgbl.base.spelling")
 
 ---A restricted Boltzmann machine. Its arrays are live, and assigning to one copies into it.
 ---@class sgbl.Rbm
@@ -288,7 +287,7 @@ function Rbm:state()
   do
     state[name] = check.is_array(value) and value:copy() or value
   end
-  state.parameters, state.seed = nil, copy_seed(own.seed)
+  state.parameters, state.seed = nil, seeds.copy(own.seed)
   return state
 end
 

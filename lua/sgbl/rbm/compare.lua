@@ -6,6 +6,7 @@ local check = require("sgbl.check")
 local comparison = require("sgbl.rbm.comparison")
 local device = require("sgbl.plot.device")
 local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
@@ -33,7 +34,7 @@ local FEWEST_ROWS = 4
 ---The principal axes take many passes, so those of wide data are found from fewer rows.
 local MOST_PCA_VALUES, FEWEST_PCA_ROWS = 20000000, 500
 
-local RULES = input.merge(device.RULES, {
+local RULES = join(device.RULES, {
   samples = { check.array },
   count = { check.integer_from(2, 2147483647) },
   gibbs_steps = { check.size },

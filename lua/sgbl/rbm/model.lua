@@ -3,7 +3,6 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
-local copy_seed = require("sgbl.copy_seed")
 local seeds = require("sgbl.seeds")
 
 local model = {}
@@ -186,7 +185,7 @@ function model.new(caller, options)
     categories = chosen.categories,
     visible_units = chosen.visible_units,
     hidden_units = chosen.hidden_units,
-    seed = copy_seed(chosen.seed),
+    seed = seeds.copy(chosen.seed),
   }
   own.parameters = model.zero_parameters(own)
   if own.visible_units == "gaussian" then

@@ -2,7 +2,7 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local figure = require("sgbl.plot.figure")
-local input = require("sgbl.plot.input")
+local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
@@ -19,7 +19,7 @@ local pictures = {}
 local DEFAULT_FILTERS, MOST_POINTS = 100, 2000
 
 local FILTER_RULES =
-  input.merge(kinds.rules("images"), { count = { check.count }, units = { check.array } })
+  join(kinds.rules("images"), { count = { check.count }, units = { check.array } })
 
 ---Beside these, `Rbm:sample` checks its own options.
 local FOR_SAMPLING = {
@@ -31,7 +31,7 @@ local FOR_SAMPLING = {
   seed = { check.any },
 }
 
-local SAMPLE_RULES = input.merge(kinds.rules("images"), FOR_SAMPLING)
+local SAMPLE_RULES = join(kinds.rules("images"), FOR_SAMPLING)
 
 ---@param caller string
 ---@param rows sgbl.Array

@@ -1,6 +1,6 @@
 ---The options of `Rbm:fit`, and what its presets choose for those that are left out.
 local check = require("sgbl.check")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local with_rate = require("sgbl.optim.with_rate")
 
 local recipe = {}
@@ -36,14 +36,7 @@ local IS_FALSE = check.rule("false", function(value)
   return value == false
 end)
 
-local UPDATE_LIST = check.rule("a list of update numbers", function(value)
-  for key, update in pairs(type(value) == "table" and value or { false }) do
-    if not (check.count.accepts(key) and check.count.accepts(update)) then
-      return false
-    end
-  end
-  return true
-end)
+local UPDATE_LIST = check.list_of("a list of update numbers", check.count)
 
 local RULES = {
   iterations = { check.size, default = 5000 },

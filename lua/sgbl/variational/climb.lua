@@ -1,9 +1,9 @@
 ---The state of a Gaussian fit. Its steps are averaged over windows that double in length. It has
 ---converged when the averages agree.
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local laplace = require("sgbl.mcmc.laplace")
 local native = require("sgbl.native.variational")
 local triangles = require("sgbl.native.family")

@@ -1,19 +1,19 @@
 ---`sgbl.variational.fit`: the loop, and the checks of its result.
 local Climb = require("sgbl.variational.climb")
 local arrays = require("sgbl.array")
-local call_as = require("sgbl.call_as")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
-local copy_seed = require("sgbl.copy_seed")
+local checkpoint = require("sgbl.loop.checkpoint")
 local family = require("sgbl.family")
 local fingerprint = require("sgbl.model.fingerprint")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local is_member = require("sgbl.family.store").is_member
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
 local native = require("sgbl.native.variational")
 local pareto_k = require("sgbl.variational.pareto")
-local posterior = require("sgbl.distributed.posterior")
+local posterior = require("sgbl.variational.posterior")
+local seeds = require("sgbl.seeds")
 local start_of = require("sgbl.variational.start")
 
 local CALLER = "sgbl.variational.fit"
@@ -55,7 +55,7 @@ local RULES = {
 ---@return table
 local function choose(model, options)
   check.argument(CALLER, "model", model, require("sgbl.model.class").rule)
-  require("sgbl.mcmc.spikes").refuse(CALLER, model)
+  require("sgbl.model.spikes").refuse(CALLER, model)
   local chosen = check.options(CALLER, options, RULES)
   if chosen.covariance == "full" and model.dimension > LARGEST_FULL then
     local format = "a full covariance is limited to %d parameters, and the model has %d"
@@ -65,7 +65,7 @@ local function choose(model, options)
   elseif chosen.batch_size and chosen.batch_size >= model.rows then
     chosen.batch_size = nil
   end
-  chosen.seed = copy_seed(checkpoint.seed(CALLER, chosen.checkpoint, chosen.seed))
+  chosen.seed = seeds.copy(checkpoint.seed(CALLER, chosen.checkpoint, chosen.seed))
   return chosen
 end
 

@@ -5,7 +5,7 @@ local check = require("sgbl.check")
 local factor = require("sgbl.native.family").factor
 local laplace = require("sgbl.mcmc.laplace")
 local mode = require("sgbl.mcmc.mode")
-local point_of = require("sgbl.mcmc.point")
+local point_of = require("sgbl.model.point")
 local store = require("sgbl.family.store")
 
 ---A start that is too narrow widens within a hundred steps, and its draws stay out of trouble.

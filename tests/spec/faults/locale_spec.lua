@@ -15,7 +15,7 @@ local JOB = ([[
     for _, value in ipairs({ ... }) do said:write(tostring(value), "\n") end
   end
   local writers = require("support.writers")
-  for _, name in ipairs(require("sgbl.sorted_keys")(writers)) do
+  for _, name in ipairs(require("sgbl.base.sorted_keys")(writers)) do
     writers[name](name)
     if not name:find("%%.[ps][ndv][gf]$") then
       sgbl.save(name .. ".again.npz", sgbl.load(name))

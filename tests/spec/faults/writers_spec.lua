@@ -2,7 +2,7 @@ local files = require("support.files")
 local fs = require("sgbl.native.fs")
 local lfs = require("lfs")
 local program = require("support.program")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local NAMES = sorted_keys(require("support.writers"))
 table.insert(NAMES, "download")

@@ -8,7 +8,7 @@ local fixtures = require("support.stored.fixtures")
 local index = require("sgbl.help.index")
 local log = require("sgbl.log")
 local program = require("support.program")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local function posterior_within(draws)
   return function(result)

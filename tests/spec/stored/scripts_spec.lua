@@ -3,7 +3,7 @@ local files = require("support.files")
 local fixtures = require("support.stored.fixtures")
 local program = require("support.program")
 local scripts = require("support.stored.scripts")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 -- The rows of each file alternate between two sorts.
 local function tells_sorts_apart(column)

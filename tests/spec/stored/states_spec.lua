@@ -2,7 +2,7 @@
 local catalog = require("sgbl.help.catalog")
 local check = require("sgbl.check")
 local fixtures = require("support.stored.fixtures")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local states = require("support.stored.states")
 
 -- A later release may add fields to a state, but has all that the stored one has.

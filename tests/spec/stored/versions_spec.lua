@@ -1,6 +1,6 @@
 -- What happens when files and releases are of different ages.
 local files = require("support.files")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local json = require("sgbl.native.json")
 local numpy = require("sgbl.native.numpy")
 local program = require("support.program")

@@ -1,6 +1,6 @@
 -- Asks a running function what it accepts, by spoiling a valid call and reading the error, which
 -- lists the choices. So it sees the checks in C as well as those in Lua.
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local types = require("support.api.types")
 local values = require("support.misuse.values")
 

@@ -1,5 +1,5 @@
 -- Collects the lines of the record, and the places where the product and its help differ.
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 return function()
   local findings, lines, problems = {}, {}, {}

@@ -115,7 +115,7 @@ return function(run, workers)
     return serve(run, workers, options)
   end
   -- A signal comes to all ranks, and rank 0 needs their reports to reach a checkpoint.
-  local _ <close> = require("sgbl.defer_signals")()
+  local _ <close> = require("sgbl.loop.defer_signals")()
   local outcome = work(run, workers)
   interrupt.raise()
   return outcome

@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
 local family_prior = require("sgbl.model.family_prior")
+local join = require("sgbl.base.join")
 local moments = require("sgbl.distributed.moments")
 local normal = require("sgbl.family").normal
 local rules = require("sgbl.mcmc.rules")
@@ -34,7 +35,7 @@ end
 ---@param opened sgbl.Shards
 ---@return sgbl.Array
 local function pilot_draws(options, opened)
-  local plan = rules.join(options.sampler, { draws = PILOT_DRAWS })
+  local plan = join(options.sampler, { draws = PILOT_DRAWS })
   local is_slow = plan.method == "metropolis" or rules.is_stochastic(plan.method)
   plan.warmup = plan.warmup or not is_slow and PILOT_WARMUP or nil
   local sampler = opened:sampler(1, opened.models[1], plan, "pilot")

@@ -1,6 +1,6 @@
 ---The course of an EP run: a row for each iteration, the step that its noise allows, and the
 ---average of its last estimates.
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 
 ---One iteration of EP. Divergences are in nats.
 ---@class sgbl.EpIteration

@@ -1,20 +1,20 @@
 ---The options of EP, the state of a run, and its result.
 local History = require("sgbl.distributed.ep.history")
 local check = require("sgbl.check")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local first_sites = require("sgbl.distributed.ep.first_sites")
-local identity = require("sgbl.identity")
+local identity = require("sgbl.loop.identity")
 local is_member = require("sgbl.family.store").is_member
+local join = require("sgbl.base.join")
 local moments = require("sgbl.distributed.moments")
-local note_run = require("sgbl.note_run")
-local posterior = require("sgbl.distributed.posterior")
-local rules = require("sgbl.mcmc.rules")
+local note_run = require("sgbl.loop.note_run")
+local posterior = require("sgbl.variational.posterior")
 local shards = require("sgbl.distributed.shards")
 local warn = require("sgbl.distributed.warn")
 
 local CALLER = "sgbl.distributed.ep"
 
-local RULES = rules.join(shards.rules, {
+local RULES = join(shards.rules, {
   iterations = { check.count, default = 10 },
   sampler = { shards.sampler_rule },
   covariance = { check.one_of("full", "diagonal") },
@@ -147,7 +147,7 @@ function Run:loop_options()
     end,
     objects = { sites = self.sites, history = self.history },
     identity = options.checkpoint and self:identity(),
-    defaults = rules.join(
+    defaults = join(
       identity.defaults(RULES),
       { sampler = shards.sampler_defaults(options.sampler) }
     ),

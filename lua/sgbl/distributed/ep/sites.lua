@@ -1,5 +1,5 @@
 ---The approximation q = fixed * site 1 * ... * site n, and the moves that keep it proper.
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 
 ---What a worker reports of one tilted distribution.
 ---@class (private) sgbl.EpReport

@@ -5,6 +5,7 @@ local cluster = require("sgbl.cluster")
 local failed_worker = require("sgbl.distributed.shards").failed_worker
 local family_prior = require("sgbl.model.family_prior")
 local fits = require("sgbl.distributed.gaussian_fits")
+local join = require("sgbl.base.join")
 local moments = require("sgbl.distributed.moments")
 local parallel = require("sgbl.parallel")
 local rules = require("sgbl.mcmc.rules")
@@ -52,7 +53,7 @@ end
 ---@return table
 function Workers:sampler_options(task, model)
   local options, is_prior = self.options, self:is_prior(task.number)
-  local plan = rules.join(options.sampler)
+  local plan = join(options.sampler)
   if is_prior and rules.is_stochastic(plan.method) then
     plan = rules.check_chains(self.shards.caller, { draws = plan.draws, init = plan.init })
     plan.chains = nil

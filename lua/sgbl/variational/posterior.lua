@@ -1,6 +1,6 @@
 ---What `ep`, `snep` and `sgbl.variational.fit` return.
 local check = require("sgbl.check")
-local deep_copy = require("sgbl.deep_copy")
+local deep_copy = require("sgbl.base.deep_copy")
 local draws_class = require("sgbl.draws.class")
 local is_member = require("sgbl.family.store").is_member
 local seeds = require("sgbl.seeds")

@@ -1,6 +1,7 @@
 ---Reads an option that chooses a method: "sgd", `{ "sgd", momentum = 0.9 }` or
 ---`{ method = "sgd", momentum = 0.9 }`.
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 
 ---@param caller string
 ---@param option string its name
@@ -8,10 +9,7 @@ local check = require("sgbl.check")
 ---@return any method nil if none is named
 ---@return table settings a copy of the rest
 return function(caller, option, given)
-  local settings = {}
-  for key, value in pairs(type(given) == "table" and given or { given }) do
-    settings[key] = value
-  end
+  local settings = type(given) == "table" and join(given) or { given }
   if settings[1] ~= nil and settings.method ~= nil then
     check.fail(caller, 'option "%s" names its method twice', option)
   end

@@ -1,8 +1,9 @@
 ---The checkpoint files of sgbl.loop.
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local file_lock = require("sgbl.native.file_lock")
-local identity = require("sgbl.identity")
-local kind = require("sgbl.kinds.checkpoint")
+local identity = require("sgbl.loop.identity")
+local stored_class = require("sgbl.loop.record").class
 local seeds = require("sgbl.seeds")
 
 local checkpoint = {}
@@ -34,7 +35,7 @@ function checkpoint.read(caller, path)
     local cause = tostring(record):gsub("^.-sgbl%.load: ", "")
     check.fail(caller, 'cannot resume from "%s": %s', path, cause)
   end
-  if getmetatable(record) ~= kind.class then
+  if getmetatable(record) ~= stored_class then
     check.fail(caller, '"%s" exists and is not a checkpoint; choose another path', path)
   end
   return setmetatable(record, nil)
@@ -148,7 +149,7 @@ end
 ---@param record sgbl.Checkpoint
 ---@param objects table<string, sgbl.Stateful>
 function checkpoint.write(path, record, objects)
-  local stored = setmetatable(require("sgbl.deep_copy")(record), kind.class)
+  local stored = setmetatable(deep_copy(record), stored_class)
   for name, object in pairs(objects) do
     stored.objects[name] = checkpoint.state_of(record.name, name, object)
   end

@@ -27,7 +27,7 @@ end
 ---@param names string[]
 ---@return string? name one that other tools call `typed`
 local function translate(typed, names)
-  local other_names = require("sgbl.other_names")
+  local other_names = require("sgbl.base.other_names")
   for _, name in ipairs(names) do
     for _, other in ipairs(other_names[name] or {}) do
       if other == typed then

@@ -1,8 +1,8 @@
 ---What `sgbl.loop{ collective = true }` adds: the ranks agree on when to save and to stop, and
 ---rank 0 keeps one checkpoint of all their objects, which does not depend on who had which.
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
-local identity = require("sgbl.identity")
+local checkpoint = require("sgbl.loop.checkpoint")
+local identity = require("sgbl.loop.identity")
 local link = require("sgbl.cluster.link")
 
 ---@class (private) sgbl.InStep

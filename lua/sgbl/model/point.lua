@@ -1,6 +1,7 @@
 ---A point that a user gave, as the model's flat unconstrained vector of doubles.
 local check = require("sgbl.check")
-local doubles_of = require("sgbl.mcmc.doubles_of")
+local doubles_of = require("sgbl.array.doubles_of")
+local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.model")
 
@@ -15,10 +16,7 @@ local ATTEMPTS = 100
 local function complete(model, given, seed)
   local first_fault
   for attempt = 1, ATTEMPTS do
-    local values = model:constrain(native.random_point(model, seed, attempt, 2))
-    for name, value in pairs(given) do
-      values[name] = value
-    end
+    local values = join(model:constrain(native.random_point(model, seed, attempt, 2)), given)
     local is_inside, x = pcall(model.unconstrain, model, values)
     if is_inside then
       return x

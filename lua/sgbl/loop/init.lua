@@ -1,7 +1,7 @@
 ---The loop that every driver runs: progress, early stopping, interrupts and checkpoints.
 local check = require("sgbl.check")
-local checkpoint = require("sgbl.checkpoint")
-local defer_signals = require("sgbl.defer_signals")
+local checkpoint = require("sgbl.loop.checkpoint")
+local defer_signals = require("sgbl.loop.defer_signals")
 local grace = require("sgbl.native.grace")
 local interrupt = require("sgbl.native.interrupt")
 local log = require("sgbl.log")
@@ -236,7 +236,7 @@ function sgbl.loop(options)
   local path = chosen.checkpoint
   local _ <close> = defer_signals()
   local is_collective = chosen.collective and process.size > 1
-  local ranks <close> = is_collective and require("sgbl.cluster.in_step")(chosen) or nil
+  local ranks <close> = is_collective and require("sgbl.loop.in_step")(chosen) or nil
   local _ <close> = not ranks and checkpoint.lock(chosen.name, path) or nil
   local run <close> = setmetatable({
     options = chosen,
