@@ -3,7 +3,7 @@
 local check = require("sgbl.check")
 local json = require("sgbl.native.json")
 local numpy = require("sgbl.native.numpy")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 local damage = {}
 

@@ -3,7 +3,7 @@
 local oracle = require("fuzz.oracle")
 local registry = require("sgbl.files.registry")
 local scratch = require("fuzz.scratch")
-local sorted_keys = require("sgbl.sorted_keys")
+local sorted_keys = require("sgbl.base.sorted_keys")
 
 -- Looking up the format would take longer than reading a small file.
 local choose, formats = registry.choose, {}

@@ -5,7 +5,7 @@ local oracle = require("fuzz.oracle")
 local scratch = require("fuzz.scratch")
 local states = require("support.stored.states")
 
-local NAMES = require("sgbl.sorted_keys")(states.makers)
+local NAMES = require("sgbl.base.sorted_keys")(states.makers)
 
 local target = { words = {} }
 

@@ -49,7 +49,7 @@ describe("Predictions:restore", function()
   it("refuses sums with a part that is missing or of another shape", function()
     local net = cases.net()
     local predictions = net:predictions(cases.X, cases.y):add(sgbl.ones(net.dimension))
-    local copy = require("sgbl.deep_copy")
+    local copy = require("sgbl.base.deep_copy")
     for _, name in ipairs({ "mean", "noise_variance", "rank" }) do
       for part, value in pairs({ weight = "1", squared_weight = false, mean = sgbl.zeros(7) }) do
         local state = copy(predictions:state())
