@@ -23,20 +23,23 @@ function pictures.arrays()
   }, { size = { 7.5, 2.2 } }
 end
 
+---@param title string
+---@param draws sgbl.Array
+---@param distribution sgbl.Distribution
+---@return table panel
+local function under_density(title, draws, distribution)
+  local x = sgbl.linspace(draws:min(), draws:max(), 200)
+  local curve = { x = x, y = sgbl.exp(distribution:log_pdf(x)) }
+  return { "histogram", draws, title = title, overlay = curve, density = true, bins = 30 }
+end
+
 function pictures.random()
-  local rng, panels = sgbl.rng(1), {}
-  for _, case in ipairs({
-    { "10 + 2 * rng:normal(n)", 10 + 2 * rng:normal(5000), sgbl.dist.normal(10, 2) },
-    { "rng:gamma(3, 2, n)", rng:gamma(3, 2, 5000), sgbl.dist.gamma(3, 2) },
-    { "rng:beta(2, 5, n)", rng:beta(2, 5, 5000), sgbl.dist.beta(2, 5) },
-  }) do
-    local title, draws, distribution = table.unpack(case)
-    local x = sgbl.linspace(draws:min(), draws:max(), 200)
-    local curve = { x = x, y = sgbl.exp(distribution:log_pdf(x)) }
-    table.insert(panels, { "histogram", draws, title = title, overlay = curve })
-    panels[#panels].density, panels[#panels].bins = true, 30
-  end
-  return panels, { size = { 7.5, 2.2 } }
+  local rng, dist = sgbl.rng(1), sgbl.dist
+  return {
+    under_density("10 + 2 * rng:normal(n)", 10 + 2 * rng:normal(5000), dist.normal(10, 2)),
+    under_density("rng:gamma(3, 2, n)", rng:gamma(3, 2, 5000), dist.gamma(3, 2)),
+    under_density("rng:beta(2, 5, n)", rng:beta(2, 5, 5000), dist.beta(2, 5)),
+  }, { size = { 7.5, 2.2 } }
 end
 
 function pictures.optimizers()
