@@ -3,32 +3,33 @@ local check = require("sgbl.check")
 
 local oracle = {}
 
+-- None is plain text: that is searched with memcmp, from which libFuzzer would learn to put it in
+-- a file, which a message then quotes.
 local FROM_LUA_ITSELF = {
   "attempt to %a+ ",
-  "bad argument #",
-  "has no integer representation",
-  "stack overflow",
-  "not enough memory",
-  "out of memory",
-  "index is n[ia]",
+  "bad argument #%d",
+  "no%sinteger representation",
+  "stack%soverflow",
+  "not%senough memory",
+  "out%sof memory",
+  "index is [nN][ia][lN]",
   "'for' %a+",
   "invalid value %(",
-  "too many results",
-  "assertion failed",
-  "malformed pattern",
-  "invalid order function",
+  "too%smany results",
+  "assertion%sfailed",
+  "malformed%spattern",
+  "invalid%sorder function",
 }
 
 -- A refusal must be in sgbl's words and name the file.
 function oracle.judge(message, path)
   assert(type(message) == "string", "the error is no string")
   for _, pattern in ipairs(FROM_LUA_ITSELF) do
-    -- A plain search would use memcmp, from which libFuzzer learns to put these words in files.
-    if message:find("%f[^%z ]" .. pattern) then
+    if message:find(pattern) then
       error("an error of Lua's own: " .. message, 0)
     end
   end
-  local blames_options = message:find("must differ$") or message:find('option "')
+  local blames_options = message:find("must differ$") or message:find('option%s"')
   if path and not blames_options and not message:find(path, 1, true) then
     error("the file is not named: " .. message, 0)
   end

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/c_locale.h"
 #include "io/csv/column.h"
 #include "io/csv/dialect.h"
 #include "io/csv/text_list.h"
@@ -227,6 +228,17 @@ __attribute__((format(printf, 3, 4))) static void add_note(sgbl_csv *csv, sgbl_s
         *status = sgbl_text_list_add(&csv->note_list, note);
 }
 
+/* The records still stand at the last row. One that was not cut holds only numbers. */
+static bool ends_with_totals(const sgbl_records *records) {
+    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    if (records->count < 2 || records->uncut)
+        return false;
+    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
+        if (strcasecmp_l(sgbl_records_cell(records, 0), labels[i], sgbl_c_locale()) == 0)
+            return true;
+    return false;
+}
+
 static sgbl_status write_notes(sgbl_csv *csv) {
     const sgbl_dialect *dialect = &csv->dialect;
     sgbl_status status = SGBL_OK;
@@ -241,6 +253,11 @@ static sgbl_status write_notes(sgbl_csv *csv) {
         add_note(csv, &status,
                  "the first row, 0, 1, 2, ..., was read as data; give header = true if it names "
                  "the columns");
+    if (csv->rows > 1 && ends_with_totals(&csv->records))
+        add_note(csv, &status,
+                 "line %zu looks like a row of totals, and was read as data; X:slice(1, -2) leaves "
+                 "it out",
+                 csv->records.line);
     if (dialect->rounded_line > 0 && csv->options.text_column_count == 0)
         add_note(csv, &status,
                  "line %zu has an integer too long for a double; list its column in the text "

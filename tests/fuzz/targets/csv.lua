@@ -33,7 +33,7 @@ return require("fuzz.reader")({
   -- stylua: ignore
   words = words({
     '""', "NA", "N/A", "#N/A", "NULL", "TRUE", "FALSE", "1,234", "1.234,5", "\xff\xfe", "\xc2\xa0",
-    "\xe2\x88\x92", "\xe2\x82\xac", "sep=", "column1", "a.1", "2024-01-02", "'=",
+    "\xe2\x88\x92", "\xe2\x82\xac", "sep=", "column1", "a.1", "2024-01-02", "'=", "\nTotal,",
   }),
   again = function(X, options)
     -- Row names need a header, which would make up names for the columns.

@@ -25,6 +25,15 @@ describe("loading a table", function()
     scratch.refuses(message, "t.csv", text, options)
   end
 
+  it("points out a last row of totals", function()
+    local X = csv("town,pay\nOslo,1\nBergen,2\nTOTAL,3\n")
+    assert.equal(1, #notes)
+    assert.matches("line 4 looks like a row of totals", notes[1], 1, true)
+    assert.same({ 1, 2 }, X:slice(1, -2):column("pay"):totable())
+    csv("total,pay\nTotal,1\nBergen,2\n")
+    assert.equal(1, #notes)
+  end)
+
   -- The same table, as different programs and people write it.
   for form, text in pairs({
     ["plain"] = "age,town,pay\n31,Oslo,1.5\n58,Bergen,\n",
