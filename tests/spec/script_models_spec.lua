@@ -2,9 +2,6 @@ local files = require("support.files")
 local program = require("support.program")
 local scripts = require("support.model_scripts")
 
-local FIXTURES = "tests/fixtures/scripts/"
-
--- The fixtures are the models of these commands, and what they said of new.csv.
 local FITS = {
   bnn = "--target kind --columns size,town --hidden 2 --iterations 8",
   lda = "--column note --topics 2 --methods svi --epochs 2",
@@ -106,14 +103,6 @@ describe("a model that a script stored", function()
         assert_alike(fitted:take(NEW_ROWS), apply(script, "new.csv"), tolerance)
       end)
     end
-
-    it(script .. " still applies its file of format 1", function()
-      local stem = program.absolute(FIXTURES .. script .. "_1")
-      local got = apply(script, "new.csv", program.quote(stem .. ".npz"))
-      local expected = sgbl.load(stem .. ".csv")
-      assert.same(expected.names, got.names)
-      assert_alike(expected, got, 1e-6)
-    end)
   end
 
   it("recommend lists what the fit did, and finds columns that the fit took by place", function()

@@ -23,19 +23,25 @@ end
 local checks = {
   bnn = predicts({ 3.625, 16.25 }, 2),
   lda = tells_sorts_apart("topic_1"),
+  lda_column = tells_sorts_apart("topic_1"),
   mixture = tells_sorts_apart("component"),
   rbm = tells_sorts_apart("feature_1"),
   recommend = predicts({ 5, 1 }, 1),
   sparse_regression = predicts({ 3.625, 16.25 }, 0.5),
 }
 
+function checks.bnn_classes(applied)
+  local levels, classes = applied:levels("class"), applied:column("class")
+  assert.same({ "north", "south" }, { levels[classes[1]], levels[classes[2]] })
+end
+
 describe("the model file of the first release", function()
   for _, name in ipairs(sorted_keys(scripts.cases)) do
-    it("is applied by " .. name .. ".lua", function()
+    it("of " .. name .. " is applied", function()
       local scratch <close> = files.scratch()
       local model = program.absolute(fixtures.path("scripts", name))
-      scripts.run(scratch.folder, name, "--load " .. program.quote(model))
-      checks[name](sgbl.load(scratch.path("results/" .. name .. "_applied.csv")))
+      local stem = scripts.run(scratch.folder, name, "--load " .. program.quote(model))
+      checks[name](sgbl.load(stem .. "_applied.csv"))
     end)
   end
 

@@ -27,23 +27,42 @@ local RATINGS = csv("user,item,rating", 40, function(row)
   )
 end)
 
+local NOTES = csv("id,note", 40, function(row)
+  return row .. "," .. (row % 2 == 1 and "ant bee ant bee ant" or "cod eel eel cod cod")
+end)
+
+-- By file name, which is the script's unless `script` is given.
 scripts.cases = {
+  bnn_classes = {
+    "homes.csv",
+    HOMES,
+    script = "bnn",
+    flags = "--target side --hidden 3 --iterations 2000",
+  },
+  lda_column = {
+    "notes.csv",
+    NOTES,
+    script = "lda",
+    flags = "--column note --topics 2 --methods vb --min-documents 1 --max-share 1",
+  },
   bnn = { "homes.csv", HOMES, flags = "--target price --regression --hidden 3 --iterations 2000" },
   lda = { "texts.txt", TEXTS, flags = "--topics 2 --methods vb --min-documents 1 --max-share 1" },
   mixture = { "homes.csv", HOMES, flags = "--columns area,price --components 2" },
   rbm = { "homes.csv", HOMES, flags = "--hidden 2 --bins 2 --iterations 300" },
-  recommend = { "ratings.csv", RATINGS, flags = "--rank 1 --method map" },
+  recommend = { "ratings.csv", RATINGS, flags = "--columns 1,2,3 --rank 1 --method map --test 0.2" },
   sparse_regression = { "homes.csv", HOMES, flags = "--target price --draws 100" },
 }
 
--- Runs a script on its case's file.
+-- Runs a script on its case's file, and returns the stem of the paths of its results.
 function scripts.run(folder, name, flags)
   local file, text = table.unpack(scripts.cases[name])
   program.write_file(folder .. "/" .. file, text)
+  name = scripts.cases[name].script or name
   local script = program.quote(program.absolute("scripts/" .. name .. ".lua"))
   local result =
     program.shell(('"$SGBL" %s %s %s'):format(script, file, flags), { folder = folder })
   assert(result.status == 0, result.stderr)
+  return folder .. "/results/" .. name
 end
 
 return scripts
