@@ -196,7 +196,7 @@ local function lead(job, crew)
     end,
     on_step = function(iteration)
       if self.is_halted then
-        return false
+        return interrupt.pending() ~= nil -- the loop sees only a signal to this rank
       elseif options.on_step then
         return options.on_step(iteration, job.view(iteration))
       end
