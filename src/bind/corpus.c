@@ -160,8 +160,8 @@ int luaopen_sgbl_native_corpus(lua_State *L) {
                                          {"read", corpus_read},
                                          {"close", corpus_close},
                                          {NULL, NULL}};
-    if (luaL_newmetatable(L, FILE_TYPE))
-        bind_set_functions(L, "Corpus:", (luaL_Reg[]){{"__gc", corpus_close}, {NULL, NULL}});
+    luaL_newmetatable(L, FILE_TYPE);
+    bind_set_functions(L, "Corpus:", (luaL_Reg[]){{"__gc", corpus_close}, {NULL, NULL}});
     lua_newtable(L);
     bind_set_functions(L, "sgbl.native.corpus.", functions);
     lua_pushinteger(L, SGBL_CORPUS_BLOCK);

@@ -26,8 +26,8 @@ void **bind_io_guard(lua_State *L, void (*release)(void *)) {
         {"__close", release_guard}, {"__gc", release_guard}, {NULL, NULL}};
     guard *self = lua_newuserdatauv(L, sizeof *self, 0);
     *self = (guard){.release = release};
-    if (luaL_newmetatable(L, GUARD_TYPE))
-        luaL_setfuncs(L, methods, 0);
+    luaL_newmetatable(L, GUARD_TYPE);
+    luaL_setfuncs(L, methods, 0); /* each time, since an earlier try may have run out of memory */
     lua_setmetatable(L, -2);
     lua_toclose(L, -1);
     return &self->resource;

@@ -1,5 +1,6 @@
 /* sgbl.native.json: between Lua's values and Jansson's. Both directions recurse, at most
  * SGBL_JSON_MAX_DEPTH deep. */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,10 @@
 
 static void release_json(void *value) {
     json_decref(value);
+}
+
+static void release_arena(void *arena) {
+    sgbl_json_arena_free(arena);
 }
 
 /* In a list of numbers, null is a missing one. */
@@ -85,10 +90,12 @@ static void push_value(lua_State *L, json_t *value, bool as_arrays) {
 static int read_document(lua_State *L) {
     sgbl_input *input = lua_touserdata(L, 1);
     bool as_arrays = lua_toboolean(L, 2);
-    void **slot = bind_io_guard(L, release_json);
+    void **slot = bind_io_guard(L, release_arena);
+    sgbl_json_arena *arena;
     json_t *document;
-    bind_check_status(L, sgbl_json_read(input, &document));
-    *slot = document;
+    sgbl_status status = sgbl_json_read(input, &arena, &document);
+    *slot = arena;
+    bind_check_status(L, status);
     push_value(L, document, as_arrays);
     return 1;
 }
@@ -108,10 +115,10 @@ static int json_read(lua_State *L) {
 }
 
 /* Each new value joins its parent at once, so that the root's guard owns everything. `key` is NULL
- * if the parent is a list. */
+ * if the parent is a list. Only errno, which json_encode clears, tells why Jansson failed. */
 static json_t *attach(lua_State *L, json_t *parent, const char *key, json_t *value) {
     if (key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value))
-        bind_error(L, "JSON holds only text that is UTF-8");
+        bind_error(L, errno == ENOMEM ? "out of memory" : "JSON holds only text that is UTF-8");
     return value;
 }
 
@@ -194,13 +201,16 @@ static int json_encode(lua_State *L) {
     size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_INDENT(is_meta);
     lua_settop(L, 1);
     void **document = bind_io_guard(L, release_json), **text = bind_io_guard(L, free);
+    errno = 0;
     *document = json_array();
     lua_pushvalue(L, 1);
     add_value(L, *document, NULL, 0, is_meta);
-    *text = json_dumps(json_array_get(*document, 0), flags);
-    if (!*text)
-        bind_error(L, "out of memory");
-    lua_pushstring(L, *text);
+    char *written;
+    size_t length;
+    sgbl_status status = sgbl_json_write(json_array_get(*document, 0), flags, &written, &length);
+    *text = written;
+    bind_check_status(L, status);
+    lua_pushlstring(L, written, length);
     return 1;
 }
 

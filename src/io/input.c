@@ -35,7 +35,9 @@ static sgbl_status read_file(sgbl_input *input, void *out, size_t size, size_t *
     int got = gzread(input->handle, out, (unsigned)size);
     int error = Z_OK;
     gzerror(input->handle, &error);
-    input->is_damaged = error != Z_OK;
+    input->is_damaged = error != Z_OK && error != Z_MEM_ERROR;
+    if (error == Z_MEM_ERROR)
+        return sgbl_out_of_memory();
     if (error == Z_ERRNO)
         return sgbl_fail(SGBL_EIO, "cannot read %s: %s", input->name, strerror(errno));
     if (error == Z_BUF_ERROR)
@@ -106,6 +108,13 @@ sgbl_status sgbl_input_open(const char *path, const sgbl_stop *stop, sgbl_input 
 
     sgbl_input *input = *out;
     input->is_gzipped = !gzdirect(file);
+    int error = Z_OK;
+    gzerror(file, &error);
+    if (error == Z_MEM_ERROR) {
+        sgbl_input_close(input);
+        *out = NULL;
+        return sgbl_out_of_memory();
+    }
     input->is_pipe = is_pipe;
     input->expansion.packed_size = (size_t)facts.st_size;
     sgbl_expansion_allow(input, SGBL_FREE_EXPANSION);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/expansion.h"
+#include "io/grow.h"
 
 /* A word comes before any other that it starts with. */
 static const struct {
@@ -78,22 +79,46 @@ static size_t feed(void *buffer, size_t size, void *context) {
     return self->status == SGBL_OK ? count : (size_t)-1;
 }
 
-sgbl_status sgbl_json_read(sgbl_input *input, json_t **out) {
+sgbl_status sgbl_json_read(sgbl_input *input, sgbl_json_arena **arena, json_t **out) {
     feeder self = {.input = input, .status = sgbl_expansion_tighten(input)};
     json_error_t error;
     size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES;
-    *out = json_load_callback(feed, &self, flags, &error);
-    if (self.status != SGBL_OK) {
-        json_decref(*out);
-        *out = NULL;
+    sgbl_status status = sgbl_json_parse(feed, &self, flags, &error, arena, out);
+    if (self.status != SGBL_OK)
         return self.status;
-    }
-    if (*out)
-        return SGBL_OK;
+    if (status != SGBL_OK || *out)
+        return status;
     size_t line = error.line > 0 ? (size_t)error.line : 0;
     sgbl_input_set_error(input, line < input->line ? line : input->line, "not valid JSON: %s",
                          error.text);
     return SGBL_EFORMAT;
+}
+
+typedef struct {
+    char *text;
+    size_t length, capacity;
+    sgbl_status status;
+} writer;
+
+/* Jansson ignores a failure while it writes a key, so a failure lasts. */
+static int append(const char *piece, size_t size, void *context) {
+    writer *self = context;
+    if (self->status == SGBL_OK)
+        self->status = sgbl_grow(&self->text, &self->capacity, self->length + size + 1, 1);
+    if (self->status != SGBL_OK)
+        return -1;
+    memcpy(self->text + self->length, piece, size);
+    self->length += size;
+    return 0;
+}
+
+sgbl_status sgbl_json_write(const json_t *value, size_t flags, char **text, size_t *length) {
+    writer self = {0};
+    if (json_dump_callback(value, append, &self, flags) != 0 && self.status == SGBL_OK)
+        self.status = sgbl_out_of_memory();
+    *text = self.text;
+    *length = self.length;
+    return self.status;
 }
 
 bool sgbl_json_to_number(const json_t *value, double *out) {

@@ -1,4 +1,5 @@
 /* NPZ archives, through libzip. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,12 @@ struct sgbl_npz {
     zip_t *archive;
 };
 
+/* libzip reports some failed allocations as another error, or as none, so errno is cleared before
+ * its calls and read after one has failed. */
+static bool lacked_memory(void) {
+    return errno == ENOMEM;
+}
+
 static sgbl_status open_archive(sgbl_npz *npz) {
     size_t size = 0;
     if (npz->file->is_gzipped || npz->file->is_pipe) {
@@ -24,14 +31,17 @@ static sgbl_status open_archive(sgbl_npz *npz) {
     }
     zip_error_t error;
     zip_error_init(&error);
+    errno = 0;
     zip_source_t *source = npz->unpacked ? zip_source_buffer_create(npz->unpacked, size, 0, &error)
                                          : zip_source_file_create(npz->file->name, 0, -1, &error);
     npz->archive = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
     sgbl_status status = SGBL_OK;
     if (!npz->archive) {
+        status = lacked_memory()
+                     ? sgbl_out_of_memory()
+                     : sgbl_bad_file(npz->file, "this is not an NPZ archive, or it is cut off (%s)",
+                                     zip_error_strerror(&error));
         zip_source_free(source);
-        status = sgbl_bad_file(npz->file, "this is not an NPZ archive, or it is cut off (%s)",
-                               zip_error_strerror(&error));
     }
     zip_error_fini(&error);
     return status;
@@ -102,7 +112,10 @@ const char *sgbl_npz_name(const sgbl_npz *npz, size_t index) {
 }
 
 static sgbl_status read_entry(sgbl_input *input, void *out, size_t size, size_t *count) {
+    errno = 0;
     zip_int64_t got = zip_fread(input->handle, out, size);
+    if (got < 0 && lacked_memory())
+        return sgbl_out_of_memory();
     if (got < 0)
         return sgbl_bad_file(input, "the data is damaged (%s)", zip_file_strerror(input->handle));
     *count = (size_t)got;
@@ -121,7 +134,10 @@ sgbl_status sgbl_npz_open_entry(sgbl_npz *npz, size_t index, sgbl_input **out) {
     *out = npz->entry = NULL;
     char name[SGBL_MESSAGE_SIZE];
     (void)snprintf(name, sizeof name, "%s, entry %s", npz->file->name, sgbl_npz_name(npz, index));
+    errno = 0;
     zip_file_t *entry = zip_fopen_index(npz->archive, index, 0);
+    if (!entry && lacked_memory())
+        return sgbl_out_of_memory();
     if (!entry)
         return sgbl_fail(SGBL_EFORMAT, "%s: %s", name, zip_strerror(npz->archive));
     sgbl_status status = sgbl_input_wrap(&methods, entry, name, npz->file->stop, &npz->entry);
@@ -246,6 +262,7 @@ sgbl_status sgbl_npz_write(sgbl_output *output, const sgbl_npz_entry *entries, s
     }
     zip_source_keep(memory);
 
+    errno = 0;
     bool is_sound = true;
     for (size_t index = 0; index < count && is_sound; index++)
         is_sound = add_entry(archive, output, &entries[index], compress);
@@ -253,7 +270,7 @@ sgbl_status sgbl_npz_write(sgbl_output *output, const sgbl_npz_entry *entries, s
     if (is_sound && zip_close(archive) == 0) {
         status = copy_out(memory, output);
     } else {
-        status = sgbl_output_status(output);
+        status = lacked_memory() ? sgbl_out_of_memory() : sgbl_output_status(output);
         if (status == SGBL_OK)
             status = sgbl_fail(SGBL_EIO, "cannot build the archive: %s", zip_strerror(archive));
         zip_discard(archive);

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <limits.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -17,7 +18,6 @@ typedef struct {
 } word_record;
 
 struct sgbl_vocabulary {
-    locale_t locale;
     wctype_t combining;
     json_t *numbers; /* by word: Jansson's object is the hash table at hand */
     word_record *words;
@@ -29,20 +29,28 @@ typedef struct {
     size_t length; /* past the limit, the bytes are only the word's start */
 } token;
 
+static locale_t utf8_locale;
+
+/* Once only: glibc remembers a failure to load it, even one for lack of memory. */
+static void load_locale(void) {
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
 sgbl_status sgbl_vocabulary_new(sgbl_vocabulary **out) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_locale);
     *out = NULL;
+    if (!utf8_locale)
+        return sgbl_fail(SGBL_EIO, "reading text needs the locale C.UTF-8, but it is missing or "
+                                   "the process ran out of memory");
     sgbl_vocabulary *self = calloc(1, sizeof *self);
-    if (!self)
+    if (self)
+        self->numbers = json_object();
+    if (!self || !self->numbers) {
+        free(self);
         return sgbl_out_of_memory();
-    self->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    self->numbers = json_object();
-    if (!self->locale || !self->numbers) {
-        bool has_locale = self->locale;
-        sgbl_vocabulary_free(self);
-        return has_locale ? sgbl_out_of_memory()
-                          : sgbl_fail(SGBL_EIO, "reading text needs the locale C.UTF-8");
     }
-    self->combining = wctype_l("combining", self->locale);
+    self->combining = wctype_l("combining", utf8_locale);
     *out = self;
     return SGBL_OK;
 }
@@ -50,8 +58,6 @@ sgbl_status sgbl_vocabulary_new(sgbl_vocabulary **out) {
 void sgbl_vocabulary_free(sgbl_vocabulary *vocabulary) {
     if (!vocabulary)
         return;
-    if (vocabulary->locale)
-        freelocale(vocabulary->locale);
     json_decref(vocabulary->numbers);
     for (size_t number = 0; number < vocabulary->count; number++)
         free(vocabulary->words[number].text);
@@ -73,7 +79,7 @@ size_t sgbl_vocabulary_documents(const sgbl_vocabulary *vocabulary, size_t numbe
 
 /* Takes the next word off *text; its length is 0 at the end. False if the text is not UTF-8. */
 static bool next_token(const sgbl_vocabulary *vocabulary, const char **text, token *out) {
-    locale_t previous = uselocale(vocabulary->locale);
+    locale_t previous = uselocale(utf8_locale);
     bool is_valid = true;
     for (out->length = 0; **text != '\0' && is_valid;) {
         mbstate_t state = {0};
