@@ -20,17 +20,35 @@ void bind_set_functions(lua_State *L, const char *prefix, const luaL_Reg *functi
     }
 }
 
+/* The level of the nearest caller outside sgbl's own Lua, or 0. */
+static int find_user(lua_State *L, lua_Debug *frame) {
+    for (int level = 1; level < DEEPEST_SEARCH && lua_getstack(L, level, frame); level++) {
+        lua_getinfo(L, "Sl", frame);
+        bool is_ours = strncmp(frame->source, BIND_CHUNK_PREFIX, strlen(BIND_CHUNK_PREFIX)) == 0;
+        if (frame->currentline > 0 && !is_ours)
+            return level;
+    }
+    return 0;
+}
+
 void bind_push_user_line(lua_State *L) {
     lua_Debug frame;
-    for (int level = 1; level < DEEPEST_SEARCH && lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "Sl", &frame);
-        bool is_ours = strncmp(frame.source, BIND_CHUNK_PREFIX, strlen(BIND_CHUNK_PREFIX)) == 0;
-        if (frame.currentline > 0 && !is_ours) {
-            lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
-            return;
-        }
-    }
-    lua_pushliteral(L, "");
+    if (find_user(L, &frame) > 0)
+        lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+    else
+        lua_pushliteral(L, "");
+}
+
+/* Memory may run out in any function that a driver uses, so that error also names the driver, by
+ * the word in the user's call. */
+static void push_driver(lua_State *L, const char *message) {
+    lua_Debug frame;
+    int level = strstr(message, "out of memory") == message ? find_user(L, &frame) : 0;
+    if (level > 1 && lua_getstack(L, level - 1, &frame) && lua_getinfo(L, "Sn", &frame) &&
+        frame.name && strcmp(frame.what, "Lua") == 0)
+        lua_pushfstring(L, ", in the call of '%s'", frame.name);
+    else
+        lua_pushliteral(L, "");
 }
 
 static const char *running_function_name(lua_State *L) {
@@ -48,7 +66,8 @@ void bind_error(lua_State *L, const char *format, ...) {
     luaL_checkstack(L, 3, NULL);
     bind_push_user_line(L);
     lua_pushfstring(L, "%s: %s", running_function_name(L), message);
-    lua_concat(L, 2);
+    push_driver(L, message);
+    lua_concat(L, 3);
     lua_error(L);
     __builtin_unreachable();
 }

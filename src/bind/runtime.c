@@ -4,6 +4,7 @@
 
 #include "bind/array_object.h"
 #include "bind/job.h"
+#include "core/blas_buffers.h"
 #include "core/clock.h"
 #include "core/jobs.h"
 #include "sgbl/threads.h"
@@ -60,6 +61,8 @@ int luaopen_sgbl_native_runtime(lua_State *L) {
         {"fresh_seed", runtime_fresh_seed}, {"is_terminal", runtime_is_terminal},
         {"user_line", runtime_user_line},   {"describe", runtime_describe},
         {"is_array", runtime_is_array},     {NULL, NULL}};
+    if (sgbl_check_blas_buffer() != SGBL_OK)
+        return luaL_error(L, "%s", sgbl_last_error());
     lua_newtable(L);
     bind_set_functions(L, "sgbl.", functions);
     lua_pushstring(L, sgbl_version());

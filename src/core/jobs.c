@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/blas_buffers.h"
 #include "core/clock.h"
 #include "core/cores.h"
 #include "core/quiet_thread.h"
@@ -61,7 +62,9 @@ static void *run_queue(void *unused) {
         job->stage = SGBL_JOB_RUNNING;
         pthread_mutex_unlock(&lock);
         sgbl_take_core();
+        sgbl_borrow_blas_buffer(true);
         sgbl_job_run(job, &job->stop);
+        sgbl_return_blas_buffer();
         sgbl_give_back_core();
         pthread_mutex_lock(&lock);
         retire(job);
@@ -88,9 +91,10 @@ sgbl_status sgbl_job_start(sgbl_job *job) {
     if (!cancels_at_exit)
         cancels_at_exit = atexit(cancel_all) == 0;
 
+    size_t with_main_thread = sgbl_reserve_blas_buffers(2, sgbl_threads() + 1);
     pthread_mutex_lock(&lock);
     pthread_t thread;
-    if (runners < sgbl_threads() && sgbl_start_quiet_thread(&thread, run_queue, NULL)) {
+    if (runners + 1 < with_main_thread && sgbl_start_quiet_thread(&thread, run_queue, NULL)) {
         pthread_detach(thread);
         runners++;
     }
@@ -101,7 +105,9 @@ sgbl_status sgbl_job_start(sgbl_job *job) {
         *link_to(NULL) = job;
     }
     pthread_mutex_unlock(&lock);
-    return has_runner ? SGBL_OK : sgbl_fail(SGBL_ENOMEM, "the system refused another thread");
+    return has_runner ? SGBL_OK
+                      : sgbl_fail(SGBL_ENOMEM,
+                                  "out of memory or of threads: the system refused another thread");
 }
 
 static size_t first_done(sgbl_job *const *jobs, size_t count) {

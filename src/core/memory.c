@@ -1,23 +1,36 @@
 #include "core/memory.h"
 
+#include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/memory_limits.h"
 #include "core/prefetch.h"
 
-/* Below this the system call that tells the machine's size would cost more than the allocation. */
+/* Smaller requests are spared the system calls that tell the limits. */
 static const double always_allowed = 0x1p26;
+
+static double cgroup_bytes;
+
+static void read_cgroup_limit(void) {
+    cgroup_bytes = sgbl_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+}
 
 sgbl_status sgbl_check_memory(size_t count, size_t size) {
     double wanted = (double)count * (double)size;
     if (wanted <= always_allowed)
         return SGBL_OK;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_cgroup_limit);
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (wanted > installed)
-        return sgbl_fail(SGBL_ENOMEM,
-                         "out of memory: this needs %.3g GB and the machine has %.3g GB",
-                         wanted / 1e9, installed / 1e9);
-    return SGBL_OK;
+    double limit = fmin(installed, fmin(cgroup_bytes, sgbl_address_limit()));
+    if (wanted <= limit)
+        return SGBL_OK;
+    const char *bound = limit == cgroup_bytes ? "the cgroup allows" : "ulimit allows";
+    return sgbl_fail(SGBL_ENOMEM, "out of memory: this needs %.*f GB and %s %.2f GB",
+                     wanted < 1e11 ? 2 : 0, wanted / 1e9,
+                     limit == installed ? "the machine has" : bound, limit / 1e9);
 }
 
 void *sgbl_allocate(size_t count, size_t size) {

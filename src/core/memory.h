@@ -5,7 +5,8 @@
 
 #include "sgbl/status.h"
 
-/* ENOMEM, naming both sizes, if count * size bytes exceed the machine's memory. */
+/* ENOMEM, naming both sizes, if count * size bytes exceed the machine's memory, or what ulimit or a
+ * cgroup allows. */
 sgbl_status sgbl_check_memory(size_t count, size_t size);
 
 /* count * size bytes, not cleared, aligned to a cache line; release them with free. NULL, with the

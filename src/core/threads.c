@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "core/blas_buffers.h"
 #include "core/cores.h"
 #include "core/quiet_thread.h"
 #include "core/sizes.h"
@@ -140,13 +141,15 @@ static void *serve(void *unused) {
         while (pool.generation == seen)
             pthread_cond_wait(&pool.loop_opened, &pool.lock);
         seen = pool.generation;
-        loop *work = pool.open_loop && slot < pool.open_loop->slots ? pool.open_loop : NULL;
+        bool is_wanted = pool.open_loop && slot < pool.open_loop->slots;
+        loop *work = is_wanted && sgbl_borrow_blas_buffer(false) ? pool.open_loop : NULL;
         if (work)
             pool.helpers_inside++;
         pthread_mutex_unlock(&pool.lock);
 
         if (work) {
             take_tasks(work, slot);
+            sgbl_return_blas_buffer();
             pthread_mutex_lock(&pool.lock);
             if (--pool.helpers_inside == 0)
                 pthread_cond_signal(&pool.helpers_left);
@@ -201,6 +204,8 @@ void sgbl_give_back_core(void) {
 sgbl_status sgbl_parallel_for(size_t count, sgbl_task task, void *context) {
     size_t slots = pool.threads;
     slots -= sgbl_smaller(slots, cores_taken - has_core);
+    if (count > 1 && slots > 1)
+        slots = sgbl_reserve_blas_buffers(1, slots);
     if (count < 2 || slots < 2 || atomic_flag_test_and_set(&pool.busy)) {
         sgbl_status status = SGBL_OK;
         for (size_t index = 0; index < count && status == SGBL_OK; index++)
