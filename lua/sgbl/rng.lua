@@ -1,5 +1,6 @@
 ---Generators of random numbers. Most laws are drawn in C and described in meta/rng.lua.
 local arrays = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local native = require("sgbl.native.rng")
 local seeds = require("sgbl.seeds")
@@ -86,7 +87,7 @@ end
 ---@return sgbl.Array
 local function factor_of(caller, name, value)
   check.argument(caller, name, value, check.array)
-  local ok, factor = pcall(function()
+  local ok, factor = attempt(function()
     return arrays.matrix(value):to("double"):cholesky()
   end)
   if not ok then

@@ -1,11 +1,13 @@
 #include "mcmc/mass_tuner.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 enum { SHORTEST_WARMUP = 20, FEWEST_FOR_CORRELATIONS = 20 };
+
+/* LAPACK counts its workspace, about 2 k^2 values, in an int. */
+enum { LARGEST_DENSE = 30000 };
 
 static size_t scatter_size(const sgbl_metric *metric) {
     return metric->dimension * (metric->is_dense ? metric->dimension : 1);
@@ -19,6 +21,24 @@ static sgbl_spread reserve_spread(sgbl_sampler *sampler, const char *mean, const
     return spread;
 }
 
+static void reserve_work(sgbl_mass_tuner *tuner, sgbl_sampler *sampler) {
+    size_t order = sampler->metric.dimension;
+    if (sampler->reservation == SGBL_OK && order > LARGEST_DENSE)
+        sampler->reservation =
+            sgbl_fail(SGBL_ETOOBIG, "a full mass is learned for at most %d parameters, not %zu",
+                      LARGEST_DENSE, order);
+    if (sampler->reservation != SGBL_OK)
+        return;
+    double best_size = 0;
+    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', (lapack_int)order, tuner->scratch,
+                        (lapack_int)order, tuner->sample, &best_size, -1, &tuner->integer_work_size,
+                        -1);
+    tuner->work_size = (lapack_int)best_size;
+    tuner->work = sgbl_sampler_reserve(sampler, (size_t)tuner->work_size, sizeof(double));
+    tuner->integer_work =
+        sgbl_sampler_reserve(sampler, (size_t)tuner->integer_work_size, sizeof(lapack_int));
+}
+
 void sgbl_mass_tuner_setup(sgbl_mass_tuner *tuner, sgbl_sampler *sampler, bool uses_gradients) {
     tuner->uses_gradients = uses_gradients;
     tuner->positions = reserve_spread(sampler, "window_mean", "window_scatter");
@@ -26,6 +46,8 @@ void sgbl_mass_tuner_setup(sgbl_mass_tuner *tuner, sgbl_sampler *sampler, bool u
     tuner->sample = sgbl_sampler_vector(sampler, NULL);
     tuner->scratch = sgbl_sampler_reserve(sampler, scatter_size(&sampler->metric), sizeof(double));
     sgbl_sampler_keep_values(sampler, "window_count", &tuner->count, 1);
+    if (uses_gradients && sampler->metric.is_dense)
+        reserve_work(tuner, sampler);
 }
 
 /* The end of the window that holds a step, or 0 if none does. The opening steps find the bulk of
@@ -94,9 +116,10 @@ static void shrink(double *scatter, size_t size, double count, double trust) {
 }
 
 /* With G = R R', the solution of S G S = P is inv(R') sqrt(R' P R) inv(R). Writes its lower
- * triangle to `out`, and overwrites the other arguments. */
-static bool solve_for_covariance(double *positions, double *gradients, int size, double *values,
-                                 double *out) {
+ * triangle to the scratch matrix, and overwrites both scatters. */
+static bool solve_for_covariance(sgbl_mass_tuner *tuner, int size) {
+    double *positions = tuner->positions.scatter, *gradients = tuner->gradients.scatter;
+    double *values = tuner->sample, *out = tuner->scratch;
     if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', size, gradients, size) != 0)
         return false;
     cblas_dtrmm(CblasColMajor, CblasRight, CblasLower, CblasNoTrans, CblasNonUnit, size, size, 1,
@@ -104,7 +127,8 @@ static bool solve_for_covariance(double *positions, double *gradients, int size,
     cblas_dtrmm(CblasColMajor, CblasLeft, CblasLower, CblasTrans, CblasNonUnit, size, size, 1,
                 gradients, size, positions, size);
     if (!isfinite(LAPACKE_dlange(LAPACK_COL_MAJOR, 'F', size, size, positions, size)) ||
-        LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, positions, size, values) != 0 ||
+        LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', size, positions, size, values, tuner->work,
+                            tuner->work_size, tuner->integer_work, tuner->integer_work_size) != 0 ||
         !(values[0] > 0))
         return false;
     for (int col = 0; col < size; col++)
@@ -125,8 +149,7 @@ static bool rescale_dense(sgbl_mass_tuner *tuner, sgbl_metric *metric, bool by_g
     shrink(covariance, size, tuner->count, trust);
     if (by_gradients) {
         shrink(tuner->gradients.scatter, size, tuner->count, trust);
-        if (!solve_for_covariance(covariance, tuner->gradients.scatter, (int)size, tuner->sample,
-                                  tuner->scratch))
+        if (!solve_for_covariance(tuner, (int)size))
             return false;
         covariance = tuner->scratch;
     }

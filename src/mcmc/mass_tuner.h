@@ -4,6 +4,8 @@
  * for a Gaussian from a handful of draws, where their covariance alone needs thousands. Each window
  * works in the coordinates that the last one whitened, so the estimates build on each other. */
 #pragma once
+#include <lapacke.h>
+
 #include "mcmc/sampler.h"
 
 typedef struct {
@@ -16,6 +18,9 @@ typedef struct {
     double count;
     sgbl_spread positions, gradients;
     double *sample, *scratch;
+    /* LAPACK's workspace is reserved at the start, since an update has no way to fail. */
+    double *work;
+    lapack_int *integer_work, work_size, integer_work_size;
 } sgbl_mass_tuner;
 
 void sgbl_mass_tuner_setup(sgbl_mass_tuner *tuner, sgbl_sampler *sampler, bool uses_gradients);

@@ -130,6 +130,9 @@ local function decide(caller, messages, combine)
   return combine(values)
 end
 
+---Rank 0 posts its own part too. An error before it is taken must not leave it for the next call.
+local may_have_own_part = false
+
 ---Every rank gives a value, rank 0 calls `combine` with copies of them, and every rank gets its
 ---result. If the ranks' calls differ, or `combine` fails, every rank raises that error.
 ---@param caller string
@@ -139,6 +142,10 @@ end
 ---@return any
 function link.exchange(caller, value, combine, detail)
   local call = detail and ("%s (%s)"):format(caller, detail) or caller
+  if may_have_own_part then
+    take(caller, 0, COLLECTIVE_TAG, 0)
+  end
+  may_have_own_part = link.rank == 0
   post(caller, COLLECTIVE_TAG, { call = call, value = value }, 0)
 
   local reply
@@ -146,6 +153,7 @@ function link.exchange(caller, value, combine, detail)
     local messages = {}
     for rank = 0, link.size - 1 do
       messages[rank + 1] = take(caller, rank, COLLECTIVE_TAG)
+      may_have_own_part = false
     end
     local succeeded, result = pcall(decide, caller, messages, combine)
     reply = succeeded and { value = result } or { failure = cause_of(result, caller) }

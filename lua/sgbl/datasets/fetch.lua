@@ -1,4 +1,5 @@
 ---Fetches one file with curl. It gets its name only once its checksum is right.
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
 local interrupt = require("sgbl.native.interrupt")
@@ -21,7 +22,7 @@ end)
 ---@param md5 string
 ---@return boolean
 local function is_sound(path, md5)
-  local is_readable, sum = pcall(fs.md5, path)
+  local is_readable, sum = attempt(fs.md5, path)
   interrupt.raise()
   return is_readable and sum == md5
 end

@@ -1,6 +1,7 @@
 ---Probability distributions, for models and for plain numbers. A parameter may be a number, an
 ---array or a symbolic value.
 local arrays = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local distribution = require("sgbl.dist.distribution")
 local new_mixture = require("sgbl.dist.mixture")
@@ -39,7 +40,7 @@ end
 local function with_matrix(law, expected, accepts)
   local matrix, ok, is_accepted = law.arguments[2], true, true
   if type(matrix) ~= "table" then
-    ok, is_accepted = pcall(accepts, matrix)
+    ok, is_accepted = attempt(accepts, matrix)
   end
   if not (ok and is_accepted) then
     local name = law.family.parameters[2][1]

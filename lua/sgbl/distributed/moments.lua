@@ -1,4 +1,5 @@
 ---Moment matching: from draws to the member of a family, with the noise of that estimate.
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local family = require("sgbl.family")
 local fits = require("sgbl.distributed.gaussian_fits")
@@ -49,7 +50,7 @@ end
 ---@return number noise
 local function match_other(draws, name)
   local whole, noise, halves = fit_with_halves(draws, function(part)
-    local is_fitted, member = pcall(family[name].fit, part(draws))
+    local is_fitted, member = attempt(family[name].fit, part(draws))
     return is_fitted and member or nil
   end)
   -- The halves have twice the bias of the whole.

@@ -1,5 +1,6 @@
 ---Kernel Stein discrepancy of draws from a model.
 local array = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local native = require("sgbl.native.diagnostics")
 
 local DRAWS_FOR_CORRELATIONS = 10
@@ -9,7 +10,7 @@ local DRAWS_FOR_CORRELATIONS = 10
 ---@return sgbl.Array
 local function root_of(all)
   if all.rows >= DRAWS_FOR_CORRELATIONS * all.cols then
-    local is_full_rank, root = pcall(all.cholesky, all:covariance())
+    local is_full_rank, root = attempt(all.cholesky, all:covariance())
     if is_full_rank then
       return root
     end

@@ -1,4 +1,5 @@
 ---The loop that every driver runs: progress, early stopping, interrupts and checkpoints.
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local defer_signals = require("sgbl.loop.defer_signals")
@@ -55,7 +56,7 @@ local RULES = {
 }
 
 local is_stateful = check.rule("an object with state and restore", function(value)
-  local ok, has_both = pcall(function()
+  local ok, has_both = attempt(function()
     return value.state and value.restore
   end)
   return ok and has_both ~= nil

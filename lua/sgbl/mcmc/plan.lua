@@ -1,6 +1,7 @@
 ---Turns checked options into a plan: what the C sampler takes, with nothing left on "auto". The
 ---chains of one run share a plan, so that they are tuned once.
 local array = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.model.class")
@@ -63,7 +64,7 @@ local function inverse_of(caller, model, mass)
   elseif mass.is_vector then
     return mass ^ -1
   end
-  local is_usable, root = pcall(mass.cholesky, mass)
+  local is_usable, root = attempt(mass.cholesky, mass)
   if not is_usable then
     check.fail(caller, 'option "mass" is not symmetric and positive definite')
   end

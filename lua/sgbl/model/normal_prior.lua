@@ -1,6 +1,7 @@
 ---Finds whether a prior is Gaussian on the unconstrained scale. It is if its gradient is affine, so
 ---that a few gradients give the natural parameters and a few more test them.
 local array = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local new_rng = require("sgbl.rng").rng
 local spikes = require("sgbl.model.spikes")
 
@@ -47,7 +48,7 @@ end
 return function(model)
   local size = model.dimension
   local x = array.zeros(size)
-  local has_density, shift = pcall(slope_at, model, x)
+  local has_density, shift = attempt(slope_at, model, x)
   if not has_density or spikes.are_in(model) then
     return nil
   end

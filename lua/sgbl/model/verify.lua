@@ -1,6 +1,7 @@
 ---Guards against a wrong trace. Lua gives no hook for `==` with a number, nor for `if`, so a new
 ---model is compared with plain evaluation of its functions at a few points.
 local arrays = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")
@@ -87,10 +88,8 @@ local function compare_at(comparison, x, tolerance)
   if not is_finite(traced:sum()) then
     return false
   end
-  local ok, expected = pcall(comparison.expected, x)
-  if not ok and tostring(expected):find("interrupted") then
-    error(expected, 0)
-  elseif not ok then
+  local ok, expected = attempt(comparison.expected, x)
+  if not ok then
     return false, expected
   end
 

@@ -1,4 +1,5 @@
 ---A list of ratings.
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local ids = require("sgbl.ratings.ids")
 local new_rng = require("sgbl.rng").rng
@@ -106,7 +107,7 @@ function Ratings:take(rows)
   local caller = "Ratings:take"
   class.check(caller, "self", self)
   local all = require("sgbl.array").range(#self)
-  local is_valid, chosen = pcall(all.take, all, check.argument(caller, "rows", rows, check.array))
+  local is_valid, chosen = attempt(all.take, all, check.argument(caller, "rows", rows, check.array))
   if not is_valid or not chosen.is_vector or #chosen == 0 then
     check.fail(caller, "expected some of the rows 1 to %d, got %s", #self, check.describe(rows))
   end

@@ -1,6 +1,7 @@
 ---Alignments of proteins, DNA or RNA as matrices of codes, and their scores under a Potts RBM.
 local alphabets = require("sgbl.sequences.alphabets")
 local arrays = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
 local native = require("sgbl.native.sequences")
@@ -18,7 +19,7 @@ local ALPHABET_RULES = { alphabet = { alphabets.rule } }
 local is_text = check.rule("a string or a list of strings", coding.is_text)
 
 local is_potts = check.rule("an RBM with categorical visible units", function(value)
-  local ok, categories = pcall(function()
+  local ok, categories = attempt(function()
     return value.free_energy and value.categories
   end)
   return ok and check.integer_from(2).accepts(categories)

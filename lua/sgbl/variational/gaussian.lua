@@ -2,6 +2,7 @@
 local Climb = require("sgbl.variational.climb")
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.base.call_as")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local family = require("sgbl.family")
@@ -104,7 +105,7 @@ local function member_of(average)
   else
     options.covariance = scale * scale:t()
   end
-  local ok, member = pcall(family.normal, options)
+  local ok, member = attempt(family.normal, options)
   if not ok then
     local cause = tostring(member):gsub("^.-sgbl%.family%.normal: ", "")
     check.fail(CALLER, "the fit broke down, as it does if the posterior is improper: %s", cause)

@@ -1,6 +1,7 @@
 ---Where EP starts.
 local Sites = require("sgbl.distributed.ep.sites")
 local array = require("sgbl.array")
+local attempt = require("sgbl.attempt")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
@@ -50,10 +51,8 @@ end
 ---@param vague sgbl.Member
 ---@return sgbl.Member
 local function from_pilot(options, opened, vague)
-  local has_run, draws = pcall(pilot_draws, options, opened)
-  if not has_run and tostring(draws):find("interrupted", 1, true) then
-    error(draws, 0)
-  elseif not has_run then
+  local has_run, draws = attempt(pilot_draws, options, opened)
+  if not has_run then
     return vague
   elseif options.family ~= "normal" then
     local member = moments.match(draws, { family = options.family, diagonal = false })
