@@ -8,6 +8,8 @@ foreach(source IN LISTS c_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_subdirectory(allocation)
+
 file(GLOB c_examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.c")
 foreach(source IN LISTS c_examples)
   get_filename_component(name "${source}" NAME_WE)
