@@ -1,6 +1,6 @@
 ---Generators of random numbers. Most laws are drawn in C and described in meta/rng.lua.
 local arrays = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local native = require("sgbl.native.rng")
 local seeds = require("sgbl.seeds")

@@ -177,7 +177,7 @@ end
 
 -- Modules load on first use, so that can fail too. The examples then show that they are whole.
 local function disturb_loading()
-  for _, name in ipairs(require("sgbl.sorted_keys")(package.preload)) do
+  for _, name in ipairs(require("sgbl.base.sorted_keys")(package.preload)) do
     local function load_module()
       require(name)
     end

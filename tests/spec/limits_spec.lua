@@ -1,5 +1,5 @@
 -- Requests that are too large, and processes that are short of memory.
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local program = require("support.program")
 
 -- A sanitized program cannot start under ulimit -v, so there these checks have no such limit.
@@ -118,7 +118,7 @@ describe("under ulimit -v", function()
   end
 end)
 
-describe("sgbl.attempt", function()
+describe("attempt", function()
   it("returns a failure, unless it is a lack of memory", function()
     assert.same({ false, "singular" }, { attempt(error, "singular", 0) })
     assert.error_matches(function()

@@ -1,5 +1,5 @@
 ---Fetches one file with curl. It gets its name only once its checksum is right.
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
 local interrupt = require("sgbl.native.interrupt")

@@ -1,7 +1,7 @@
 ---Probability distributions, for models and for plain numbers. A parameter may be a number, an
 ---array or a symbolic value.
 local arrays = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local distribution = require("sgbl.dist.distribution")
 local new_mixture = require("sgbl.dist.mixture")

@@ -1,5 +1,5 @@
 ---Moment matching: from draws to the member of a family, with the noise of that estimate.
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local family = require("sgbl.family")
 local fits = require("sgbl.distributed.gaussian_fits")

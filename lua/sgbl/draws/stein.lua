@@ -1,6 +1,6 @@
 ---Kernel Stein discrepancy of draws from a model.
 local array = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local native = require("sgbl.native.diagnostics")
 
 local DRAWS_FOR_CORRELATIONS = 10

@@ -1,5 +1,5 @@
 ---The loop that every driver runs: progress, early stopping, interrupts and checkpoints.
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local defer_signals = require("sgbl.loop.defer_signals")

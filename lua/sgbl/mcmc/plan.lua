@@ -1,7 +1,7 @@
 ---Turns checked options into a plan: what the C sampler takes, with nothing left on "auto". The
 ---chains of one run share a plan, so that they are tuned once.
 local array = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.model.class")

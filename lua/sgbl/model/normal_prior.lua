@@ -1,7 +1,7 @@
 ---Finds whether a prior is Gaussian on the unconstrained scale. It is if its gradient is affine, so
 ---that a few gradients give the natural parameters and a few more test them.
 local array = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local new_rng = require("sgbl.rng").rng
 local spikes = require("sgbl.model.spikes")
 

@@ -1,7 +1,7 @@
 ---Guards against a wrong trace. Lua gives no hook for `==` with a number, nor for `if`, so a new
 ---model is compared with plain evaluation of its functions at a few points.
 local arrays = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")

@@ -1,5 +1,5 @@
 ---A list of ratings.
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local ids = require("sgbl.ratings.ids")
 local new_rng = require("sgbl.rng").rng

@@ -1,7 +1,7 @@
 ---Alignments of proteins, DNA or RNA as matrices of codes, and their scores under a Potts RBM.
 local alphabets = require("sgbl.sequences.alphabets")
 local arrays = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
 local native = require("sgbl.native.sequences")

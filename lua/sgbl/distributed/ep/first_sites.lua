@@ -1,7 +1,7 @@
 ---Where EP starts.
 local Sites = require("sgbl.distributed.ep.sites")
 local array = require("sgbl.array")
-local attempt = require("sgbl.attempt")
+local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
