@@ -20,10 +20,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -fno-math-errno -fno-trapping-math -fno-semantic-interposition -fopenmp-simd)
 add_compile_definitions(_GNU_SOURCE)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  # For sgbl_will_write. Processors that lack the instruction skip it.
-  add_compile_options(-mprfchw)
-endif()
 if(SGBL_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -67,8 +63,8 @@ foreach(library IN ITEMS sgbl_static sgbl_shared)
   target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
   target_link_libraries(${library} PRIVATE ${library_dependencies})
 endforeach()
-set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+# A new field in a public struct raises SOVERSION, though not the major version: see docs/c_api.md.
+set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 # Shared objects that hold the thread pool are never unloaded, since its threads never end.
 target_link_options(sgbl_shared PRIVATE LINKER:-z,nodelete)
 sgbl_export_public_functions(sgbl_shared)

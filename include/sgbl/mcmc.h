@@ -129,8 +129,8 @@ enum {
 };
 
 typedef struct {
-    uint64_t iteration; /* steps taken, warm-up included */
-    double step_size;   /* before any decay */
+    uint64_t steps;   /* taken, warm-up included */
+    double step_size; /* before any decay */
     double latest[SGBL_STEP_STATISTICS];
     /* These count only steps after warm-up. */
     double total_acceptance;

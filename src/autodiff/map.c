@@ -21,17 +21,17 @@ static sgbl_status measure(const sgbl_tape *tape, sgbl_node *node) {
     return SGBL_OK;
 }
 
-SGBL_PROB_INLINE size_t element_count(const sgbl_step *step) {
+SGBL_INLINED size_t element_count(const sgbl_step *step) {
     sgbl_extent work = step->node->work;
     return (work.by_row ? step->replay->chunk.count : work.rows) * work.cols;
 }
 
-SGBL_PROB_INLINE bool stores_slope(const sgbl_step *step, size_t k) {
+SGBL_INLINED bool stores_slope(const sgbl_step *step, size_t k) {
     return step->inputs[k]->adjoint && step->node->function->slopes[k] == SGBL_SLOPE_STORED;
 }
 
 /* Four sums of four lanes each hide the latency of addition. */
-SGBL_PROB_INLINE double sum_of(size_t count, const double *values) {
+SGBL_INLINED double sum_of(size_t count, const double *values) {
     double total = 0;
     size_t quarter = count < 32 ? 0 : count / 16 * 4;
     const double *b = values + quarter, *c = b + quarter, *d = c + quarter;
@@ -115,8 +115,8 @@ const double *sgbl_map_slope(const sgbl_step *step, size_t k, const double *stor
 }
 
 /* target += factor * values, elementwise or summed. */
-SGBL_PROB_INLINE void add_multiple(size_t count, double factor, const double *values,
-                                   const sgbl_slot *target) {
+SGBL_INLINED void add_multiple(size_t count, double factor, const double *values,
+                               const sgbl_slot *target) {
     double *out = target->adjoint;
     if (target->is_scalar) {
         double total = sum_of(count, values);
@@ -130,8 +130,8 @@ SGBL_PROB_INLINE void add_multiple(size_t count, double factor, const double *va
 
 /* An adjoint of 0 passes nothing on, even through an infinite or NaN slope: the branch that `where`
  * did not take must not spoil the gradient. */
-SGBL_PROB_INLINE void add_products(size_t count, const double *adjoints, const double *slopes,
-                                   const sgbl_slot *target) {
+SGBL_INLINED void add_products(size_t count, const double *adjoints, const double *slopes,
+                               const sgbl_slot *target) {
     double *out = target->adjoint;
     if (!target->is_scalar) {
 #pragma omp simd
@@ -150,7 +150,7 @@ SGBL_PROB_INLINE void add_products(size_t count, const double *adjoints, const d
     out[0] += total;
 }
 
-SGBL_PROB_INLINE void add_constant(size_t count, double amount, const sgbl_slot *target) {
+SGBL_INLINED void add_constant(size_t count, double amount, const sgbl_slot *target) {
     double *out = target->adjoint;
     if (target->is_scalar) {
         out[0] += (double)count * amount;

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "autodiff/operation.h"
+#include "core/grow.h"
 #include "core/huge_pages.h"
 #include "core/memory.h"
 
@@ -31,16 +32,8 @@ static sgbl_status append(sgbl_tape *tape, sgbl_node *node, sgbl_status status) 
                            "a model may record at most %d operations: replace loops over scalars "
                            "by operations on arrays",
                            SGBL_MOST_NODES);
-    if (status == SGBL_OK && tape->count == tape->capacity) {
-        size_t capacity = 2 * tape->capacity + 8;
-        sgbl_node *nodes = realloc(tape->nodes, capacity * sizeof *nodes);
-        if (nodes) {
-            tape->nodes = nodes;
-            tape->capacity = capacity;
-        } else {
-            status = sgbl_out_of_memory();
-        }
-    }
+    if (status == SGBL_OK)
+        status = sgbl_grow(&tape->nodes, &tape->capacity, tape->count + 1, sizeof *tape->nodes);
     if (status == SGBL_OK)
         tape->nodes[tape->count++] = *node;
     else
@@ -240,14 +233,10 @@ sgbl_status sgbl_tape_add_design(sgbl_tape *tape, const sgbl_array *matrix) {
 sgbl_status sgbl_tape_add_term(sgbl_tape *tape, size_t node, const char *label) {
     if (node >= tape->count || !sgbl_extent_is_scalar(tape->nodes[node].extent))
         return sgbl_fail(SGBL_EINVAL, "a term must be a scalar on the tape");
-    if (tape->term_count == tape->term_capacity) {
-        size_t capacity = 2 * tape->term_capacity + 8;
-        sgbl_term *terms = realloc(tape->terms, capacity * sizeof *terms);
-        if (!terms)
-            return sgbl_out_of_memory();
-        tape->terms = terms;
-        tape->term_capacity = capacity;
-    }
+    sgbl_status status =
+        sgbl_grow(&tape->terms, &tape->term_capacity, tape->term_count + 1, sizeof *tape->terms);
+    if (status != SGBL_OK)
+        return status;
     char *copy = strdup(label);
     if (!copy)
         return sgbl_out_of_memory();

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bind/array_object.h"
+#include "bind/fields.h"
 #include "sgbl/special.h"
 
 #define CHAIN_TYPE "sgbl.FactorizerHandle"
@@ -49,29 +50,19 @@ static sgbl_rating *check_pairs(lua_State *L, const size_t *counts, size_t *coun
     return pairs;
 }
 
-/* These leave the field on the stack. A number that is left out is 0. */
-static double number_field(lua_State *L, int table, const char *key) {
-    return lua_getfield(L, table, key) == LUA_TNIL ? 0 : bind_check_number(L, lua_gettop(L));
-}
-
-static size_t size_field(lua_State *L, int table, const char *key) {
-    lua_getfield(L, table, key);
-    return bind_check_size(L, lua_gettop(L));
-}
-
 static sgbl_factorizer_options check_options(lua_State *L, int table) {
     bind_check_table(L, table);
     sgbl_factorizer_options options = {
-        .counts = {size_field(L, table, "users"), size_field(L, table, "items")},
-        .rank = size_field(L, table, "rank"),
-        .batch_size = size_field(L, table, "batch_size"),
-        .rate = number_field(L, table, "rate"),
-        .decay = number_field(L, table, "decay"),
-        .decay_offset = number_field(L, table, "decay_offset"),
-        .noise_sd = number_field(L, table, "noise_sd"),
-        .bias_sd = number_field(L, table, "bias_sd"),
-        .factor_sd = number_field(L, table, "factor_sd"),
-        .warmup = (uint64_t)fmin(fmax(number_field(L, table, "warmup"), 0), 0x1p62)};
+        .counts = {bind_size_field(L, table, "users"), bind_size_field(L, table, "items")},
+        .rank = bind_size_field(L, table, "rank"),
+        .batch_size = bind_size_field(L, table, "batch_size"),
+        .rate = bind_number_field(L, table, "rate"),
+        .decay = bind_number_field(L, table, "decay"),
+        .decay_offset = bind_number_field(L, table, "decay_offset"),
+        .noise_sd = bind_number_field(L, table, "noise_sd"),
+        .bias_sd = bind_number_field(L, table, "bias_sd"),
+        .factor_sd = bind_number_field(L, table, "factor_sd"),
+        .warmup = (uint64_t)fmin(fmax(bind_number_field(L, table, "warmup"), 0), 0x1p62)};
     lua_getfield(L, table, "is_sampling");
     options.is_sampling = lua_toboolean(L, -1);
     lua_getfield(L, table, "has_noise_by_user");

@@ -20,6 +20,10 @@ size_t bind_count_field(lua_State *L, int table, const char *key) {
     return (size_t)count;
 }
 
+size_t bind_size_field(lua_State *L, int table, const char *key) {
+    return bind_push_field(L, table, key) ? bind_check_size(L, -1) : 0;
+}
+
 const sgbl_array *bind_array_field(lua_State *L, int table, const char *name) {
     bind_push_field(L, table, name);
     const sgbl_array *array = bind_test_array(L, -1);

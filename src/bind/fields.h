@@ -6,9 +6,10 @@
 /* Pushes table[key] without metamethods; returns whether it is there. */
 bool bind_push_field(lua_State *L, int table, const char *key);
 
-/* These give 0 for a missing field. */
+/* These leave the field on the stack, and give 0 for a missing one. */
 double bind_number_field(lua_State *L, int table, const char *key);
 size_t bind_count_field(lua_State *L, int table, const char *key);
+size_t bind_size_field(lua_State *L, int table, const char *key); /* up to SGBL_MAX_DIMENSION */
 
 /* An array of contiguous doubles, which stays on the stack. It may be written to. */
 const sgbl_array *bind_array_field(lua_State *L, int table, const char *name);

@@ -3,15 +3,9 @@
 #include <string.h>
 
 #include "bind/array_object.h"
+#include "bind/fields.h"
 #include "bind/model_object.h"
 #include "linalg/array_internal.h"
-
-static double number_option(lua_State *L, const char *key) {
-    lua_getfield(L, 3, key);
-    double value = lua_isnil(L, -1) ? 0 : bind_check_number(L, lua_gettop(L));
-    lua_pop(L, 1);
-    return value;
-}
 
 /* A probability, or the two shapes of a beta prior on it. */
 static void read_inclusion(lua_State *L, sgbl_glm_options *options) {
@@ -34,15 +28,14 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
     const sgbl_array *X = bind_check_array(L, 1), *y = bind_check_array(L, 2);
     bind_check_table(L, 3);
     sgbl_glm_options options = {.family = family,
-                                .prior_sd = number_option(L, "prior_sd"),
-                                .intercept_sd = number_option(L, "intercept_sd"),
-                                .noise_sd = number_option(L, "noise_sd"),
-                                .sigma_scale = number_option(L, "sigma_scale")};
+                                .prior_sd = bind_number_field(L, 3, "prior_sd"),
+                                .intercept_sd = bind_number_field(L, 3, "intercept_sd"),
+                                .noise_sd = bind_number_field(L, 3, "noise_sd"),
+                                .sigma_scale = bind_number_field(L, 3, "sigma_scale")};
     read_inclusion(L, &options);
     lua_getfield(L, 3, "intercept");
     options.intercept = lua_toboolean(L, -1);
-    if (lua_getfield(L, 3, "classes") != LUA_TNIL)
-        options.classes = bind_check_size(L, lua_gettop(L));
+    options.classes = bind_size_field(L, 3, "classes");
 
     bind_check_status(L, sgbl_glm_new(X, y, &options, bind_new_model(L)));
     size_t entries = X->storage == SGBL_SPARSE ? X->row_start[X->rows] : sgbl_array_count(X);

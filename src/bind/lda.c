@@ -2,6 +2,7 @@
 #include "models/lda/lda.h"
 
 #include "bind/array_object.h"
+#include "linalg/arrange.h"
 #include "linalg/array_internal.h"
 #include "variational/natural_step.h"
 
@@ -39,10 +40,6 @@ static const sgbl_array *check_sparse(lua_State *L, int index) {
     return documents;
 }
 
-static size_t entries_of(const sgbl_array *documents) {
-    return documents->row_start[documents->rows] - documents->row_start[0];
-}
-
 /* Arguments 5 and 6. */
 static sgbl_lda_local check_local(lua_State *L) {
     return (sgbl_lda_local){bind_check_size(L, 5), bind_check_number(L, 6)};
@@ -60,7 +57,7 @@ static int lda_tokens(lua_State *L) {
 /* (documents) gives the rows, columns and values of the entries, as sgbl.sparse takes them. */
 static int lda_entries(lua_State *L) {
     const sgbl_array *documents = check_sparse(L, 1);
-    size_t count = entries_of(documents), first = documents->row_start[0];
+    size_t count = sgbl_array_nonzeros(documents), first = documents->row_start[0];
     double *rows = bind_new_vector(L, SGBL_DOUBLE, count)->data;
     double *cols = bind_new_vector(L, SGBL_DOUBLE, count)->data;
     double *values = bind_new_vector(L, SGBL_DOUBLE, count)->data;
@@ -141,7 +138,7 @@ static int lda_split(lua_State *L) {
     const sgbl_array *documents = check_sparse(L, 1);
     double share = bind_check_number(L, 2);
     sgbl_key key = bind_check_seed(L, 3, "lda split");
-    double *observed = bind_new_vector(L, SGBL_DOUBLE, entries_of(documents))->data;
+    double *observed = bind_new_vector(L, SGBL_DOUBLE, sgbl_array_nonzeros(documents))->data;
     bind_check_status(L, sgbl_lda_split(documents, share, key, observed));
     return 1;
 }
@@ -151,7 +148,7 @@ static int lda_complete(lua_State *L) {
     sgbl_lda lda = check_lda(L);
     const sgbl_array *documents = check_sparse(L, 4), *observed = bind_check_doubles(L, 7);
     sgbl_lda_local local = check_local(L);
-    if (sgbl_array_count(observed) != entries_of(documents))
+    if (sgbl_array_count(observed) != sgbl_array_nonzeros(documents))
         bind_argument_error(L, 7, "a count for each entry");
     double *log_probability = bind_new_vector(L, SGBL_DOUBLE, documents->rows)->data;
     double *tokens = bind_new_vector(L, SGBL_DOUBLE, documents->rows)->data;

@@ -2,20 +2,15 @@
 
 #include <string.h>
 
+#include "bind/fields.h"
 #include "core/memory.h"
 
 enum { NAME_SIZE = 101 };
 
-static size_t size_field(lua_State *L, const char *key) {
-    lua_getfield(L, -1, key);
-    size_t size = bind_check_size(L, lua_gettop(L));
-    lua_pop(L, 1);
-    return size;
-}
-
 /* Reads the table on top. */
 static sgbl_block read_block(lua_State *L, char *name) {
-    bind_check_table(L, lua_gettop(L));
+    int table = lua_gettop(L);
+    bind_check_table(L, table);
     lua_getfield(L, -1, "name");
     const char *text = bind_check_string(L, lua_gettop(L));
     size_t length = strlen(text);
@@ -24,9 +19,10 @@ static sgbl_block read_block(lua_State *L, char *name) {
     memcpy(name, text, length + 1);
     lua_pop(L, 1);
 
-    sgbl_block block = {.name = name, .rank = (int)size_field(L, "rank")};
-    block.rows = block.rank >= 1 ? size_field(L, "rows") : 1;
-    block.cols = block.rank >= 2 ? size_field(L, "cols") : 1;
+    sgbl_block block = {.name = name, .rank = (int)bind_size_field(L, table, "rank")};
+    block.rows = block.rank >= 1 ? bind_size_field(L, table, "rows") : 1;
+    block.cols = block.rank >= 2 ? bind_size_field(L, table, "cols") : 1;
+    lua_settop(L, table);
     return block;
 }
 

@@ -3,20 +3,8 @@
 #include <string.h>
 
 #include "bind/array_object.h"
+#include "bind/fields.h"
 #include "bind/model_object.h"
-
-static size_t size_field(lua_State *L, int table, const char *key) {
-    size_t value = lua_getfield(L, table, key) == LUA_TNIL ? 0 : bind_check_size(L, lua_gettop(L));
-    lua_pop(L, 1);
-    return value;
-}
-
-/* 0 unless the field is a number. */
-static double number_field(lua_State *L, int table, const char *key) {
-    double value = lua_getfield(L, table, key) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
-    lua_pop(L, 1);
-    return value;
-}
 
 static int choice_field(lua_State *L, int table, const char *key, const char *const choices[]) {
     lua_getfield(L, table, key);
@@ -37,10 +25,10 @@ static sgbl_layer check_layer(lua_State *L, int table) {
     bind_check_table(L, table);
     sgbl_layer layer = {.kind = (sgbl_layer_kind)choice_field(L, table, "kind", kinds)};
     layer.activation = (sgbl_activation)choice_field(L, table, "activation", activations);
-    layer.units = size_field(L, table, layer.kind == SGBL_LAYER_DENSE ? "units" : "filters");
-    layer.size = size_field(L, table, "size");
-    layer.stride = size_field(L, table, "stride");
-    layer.padding = size_field(L, table, "padding");
+    layer.units = bind_size_field(L, table, layer.kind == SGBL_LAYER_DENSE ? "units" : "filters");
+    layer.size = bind_size_field(L, table, "size");
+    layer.stride = bind_size_field(L, table, "stride");
+    layer.padding = bind_size_field(L, table, "padding");
     return layer;
 }
 
@@ -49,21 +37,21 @@ static sgbl_net_options check_architecture(lua_State *L, int table, sgbl_layer *
     bind_check_table(L, table);
     sgbl_net_options options = {.layers = layers};
     options.is_softmax = choice_field(L, table, "output", outputs) == 1;
-    options.outputs = size_field(L, table, "outputs");
-    options.noise_sd = number_field(L, table, "noise_sd");
-    options.prior_sd = number_field(L, table, "prior_sd");
+    options.outputs = bind_size_field(L, table, "outputs");
+    options.noise_sd = bind_number_field(L, table, "noise_sd");
+    options.prior_sd = bind_number_field(L, table, "prior_sd");
 
     int shape = push_table_field(L, table, "shape");
-    options.input.channels = size_field(L, shape, "channels");
-    options.input.height = size_field(L, shape, "height");
-    options.input.width = size_field(L, shape, "width");
+    options.input.channels = bind_size_field(L, shape, "channels");
+    options.input.height = bind_size_field(L, shape, "height");
+    options.input.width = bind_size_field(L, shape, "width");
 
     int list = push_table_field(L, table, "layers");
     options.layer_count = lua_rawlen(L, list);
     for (size_t i = 0; i < options.layer_count && i < SGBL_NET_MAX_LAYERS; i++) {
         lua_rawgeti(L, list, (lua_Integer)i + 1);
-        layers[i] = check_layer(L, lua_gettop(L));
-        lua_pop(L, 1);
+        layers[i] = check_layer(L, list + 1);
+        lua_settop(L, list);
     }
     return options;
 }
@@ -92,16 +80,9 @@ static int net_new(lua_State *L) {
     return finish(L, status);
 }
 
-static const sgbl_model *check_net(lua_State *L) {
-    const sgbl_model *model = bind_check_model(L, 1);
-    if (sgbl_net_prediction_width(model) == 0)
-        bind_error(L, "expected a neural net, got another model");
-    return model;
-}
-
 /* (net, seed) -> x */
 static int net_start(lua_State *L) {
-    const sgbl_model *model = check_net(L);
+    const sgbl_model *model = bind_check_model(L, 1);
     sgbl_key key = bind_check_seed(L, 2, "net start");
     bind_check_status(
         L, sgbl_net_init(model, key, bind_new_vector(L, SGBL_FLOAT, model->dimension)->data));
@@ -110,7 +91,7 @@ static int net_start(lua_State *L) {
 
 /* (net, x, X) -> a matrix of log probabilities or means */
 static int net_outputs(lua_State *L) {
-    const sgbl_model *model = check_net(L);
+    const sgbl_model *model = bind_check_model(L, 1);
     const float *x = bind_check_point(L, 2, model);
     const sgbl_array *X = bind_check_array(L, 3);
     sgbl_array *out = bind_new_matrix(L, SGBL_DOUBLE, X->rows, sgbl_net_prediction_width(model));

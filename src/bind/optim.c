@@ -1,32 +1,26 @@
 /* sgbl.native.optim: the step of an optimizer, and sharp. Lua owns all of an optimizer's state, so
  * each call checks it anew. */
+#include <math.h>
+
 #include "optim/step.h"
 
 #include "bind/array_object.h"
 #include "bind/optim_arguments.h"
 #include "linalg/finite.h"
+
+#include "linalg/arrange.h"
+#include "linalg/array_internal.h"
+#include "optim/rule.h"
 #include "optim/sharp/sharp.h"
+#include "sgbl/optim.h"
 
 #define WORKSPACE_TYPE "sgbl.OptimizerWorkspace"
-
-static bool overlaps(const sgbl_array *a, const sgbl_array *b) {
-    const sgbl_array *arrays[] = {a, b};
-    uintptr_t start[2], end[2];
-    for (size_t i = 0; i < 2; i++) {
-        size_t width = arrays[i]->storage == SGBL_FLOAT ? sizeof(float) : sizeof(double);
-        start[i] = (uintptr_t)arrays[i]->data;
-        end[i] = start[i] + arrays[i]->rows * arrays[i]->stride * width;
-    }
-    return start[0] < end[1] && start[1] < end[0];
-}
 
 /* Pushes a copy, as floats if the array holds them and as doubles otherwise. */
 static sgbl_array push_dense_copy(lua_State *L, const sgbl_array *array) {
     sgbl_array *copy =
         bind_new_like(L, array->storage == SGBL_FLOAT ? SGBL_FLOAT : SGBL_DOUBLE, array);
-    for (size_t row = 0; row < array->rows; row++)
-        for (size_t col = 0; col < array->cols; col++)
-            sgbl_array_set(copy, row, col, sgbl_array_get(array, row, col));
+    sgbl_array_copy(array, copy);
     return *copy;
 }
 
@@ -37,7 +31,7 @@ static sgbl_array read_gradient(lua_State *L, int gradients, const char *name,
     const sgbl_array *gradient = bind_check_array(L, -1);
     bool needs_copy = !sgbl_array_is_dense(gradient);
     for (size_t i = 0; i < count && !needs_copy; i++)
-        needs_copy = overlaps(gradient, &blocks[i].parameter);
+        needs_copy = sgbl_arrays_overlap(gradient, &blocks[i].parameter);
     if (!needs_copy)
         return *gradient;
     sgbl_array copy = push_dense_copy(L, gradient);
@@ -76,21 +70,14 @@ static int optim_step(lua_State *L) {
 }
 
 static int optim_sharp(lua_State *L) {
-    sgbl_storage storage = bind_check_array(L, 1)->storage;
-    const sgbl_array *gradient = bind_check_doubles(L, 1);
-    double *workspace = bind_new_memory(L, sgbl_sharp_workspace(gradient), sizeof(double), 0);
-    sgbl_array result = *bind_new_like(L, SGBL_DOUBLE, gradient);
-    sgbl_sharp_options options = {
-        .cut = sgbl_sharp_cut(storage), .scale = 1, .accumulate = true, .stop = bind_stop_flag()};
-    bind_check_status(L, sgbl_sharp(gradient, &options, workspace, result.data));
-    if (storage == SGBL_FLOAT) {
-        const sgbl_array *floats = bind_new_like(L, SGBL_FLOAT, &result);
-        for (size_t row = 0; row < result.rows; row++)
-            sgbl_array_write_row(floats, row, (const double *)result.data + row * result.cols);
-        result = *floats;
+    const sgbl_array *gradient = bind_check_array(L, 1);
+    const sgbl_array *result = bind_new_like(L, SGBL_DOUBLE, gradient);
+    bind_check_status(L, sgbl_optim_sharp(gradient, bind_stop_flag(), result->data));
+    if (gradient->storage == SGBL_FLOAT) {
+        const sgbl_array *floats = bind_new_like(L, SGBL_FLOAT, result);
+        sgbl_array_copy(result, floats);
+        bind_check_status(L, sgbl_sharp_check_result(floats));
     }
-    if (!sgbl_array_is_finite(&result))
-        bind_error(L, "the result overflows: scale the gradient down");
     return 1;
 }
 
@@ -101,11 +88,34 @@ static int optim_is_finite(lua_State *L) {
     return 1;
 }
 
+/* Whole numbers become integers, so that they print as they would if written in Lua. */
+static void set_default(lua_State *L, const char *key, double value) {
+    if (value == floor(value))
+        lua_pushinteger(L, (lua_Integer)value);
+    else
+        lua_pushnumber(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static int optim_defaults(lua_State *L) {
+    const sgbl_optim_rule *rule = bind_check_rule(L, 1);
+    lua_newtable(L);
+    set_default(L, "learning_rate", rule->learning_rate);
+    set_default(L, "momentum", rule->defaults.momentum);
+    set_default(L, "memory", rule->defaults.memory);
+    set_default(L, "beta1", rule->defaults.beta1);
+    set_default(L, "beta2", rule->defaults.beta2);
+    set_default(L, "epsilon", rule->defaults.epsilon);
+    return 1;
+}
+
 int luaopen_sgbl_native_optim(lua_State *L);
 int luaopen_sgbl_native_optim(lua_State *L) {
     static const luaL_Reg methods[] = {{"step", optim_step}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {
-        {"sharp", optim_sharp}, {"is_finite", optim_is_finite}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"sharp", optim_sharp},
+                                         {"defaults", optim_defaults},
+                                         {"is_finite", optim_is_finite},
+                                         {NULL, NULL}};
     luaL_newmetatable(L, WORKSPACE_TYPE);
     lua_newtable(L);
     bind_set_functions(L, "Optimizer:", methods);

@@ -1,32 +1,26 @@
 #include "bind/optim_arguments.h"
 
 #include "bind/array_object.h"
+#include "bind/fields.h"
 
 /* Stack slots that one block keeps, so that nothing it points to can be collected. */
 enum { SLOTS_PER_BLOCK = 5 + SGBL_OPTIM_MAX_ACCUMULATORS };
 
-static const sgbl_optim_rule *check_rule(lua_State *L, int index) {
+const sgbl_optim_rule *bind_check_rule(lua_State *L, int index) {
     const sgbl_optim_rule *rule = sgbl_optim_find(bind_check_string(L, index));
     if (!rule)
         bind_argument_error(L, index, "the name of an update rule");
     return rule;
 }
 
-/* 0 if it is absent. */
-static double number_field(lua_State *L, int table, const char *key) {
-    lua_getfield(L, table, key);
-    double value = lua_tonumber(L, -1);
-    lua_pop(L, 1);
-    return value;
-}
-
 /* Reads all but the gradient from the table on top, and leaves what it borrows on the stack. */
 static sgbl_optim_block read_block(lua_State *L, size_t accumulators) {
     int table = lua_gettop(L);
     bind_check_table(L, table);
-    sgbl_optim_block block = {.learning_rate = number_field(L, table, "learning_rate"),
-                              .weight_decay = number_field(L, table, "weight_decay"),
-                              .l1 = number_field(L, table, "l1")};
+    sgbl_optim_block block = {.learning_rate = bind_number_field(L, table, "learning_rate"),
+                              .weight_decay = bind_number_field(L, table, "weight_decay"),
+                              .l1 = bind_number_field(L, table, "l1")};
+    lua_settop(L, table);
     lua_getfield(L, table, "name");
     block.name = bind_check_string(L, -1);
     lua_getfield(L, table, "parameter");
@@ -47,14 +41,15 @@ static sgbl_optim_block read_block(lua_State *L, size_t accumulators) {
 
 bind_optimizer bind_check_optimizer(lua_State *L, int first, double multiplier) {
     int settings = first + 1, blocks = first + 2;
-    bind_optimizer optimizer = {.rule = check_rule(L, first)};
+    bind_optimizer optimizer = {.rule = bind_check_rule(L, first)};
     bind_check_table(L, settings);
     bind_check_table(L, blocks);
-    optimizer.settings = (sgbl_optim_settings){.momentum = number_field(L, settings, "momentum"),
-                                               .memory = number_field(L, settings, "memory"),
-                                               .beta1 = number_field(L, settings, "beta1"),
-                                               .beta2 = number_field(L, settings, "beta2"),
-                                               .epsilon = number_field(L, settings, "epsilon")};
+    optimizer.settings =
+        (sgbl_optim_settings){.momentum = bind_number_field(L, settings, "momentum"),
+                              .memory = bind_number_field(L, settings, "memory"),
+                              .beta1 = bind_number_field(L, settings, "beta1"),
+                              .beta2 = bind_number_field(L, settings, "beta2"),
+                              .epsilon = bind_number_field(L, settings, "epsilon")};
 
     size_t count = optimizer.count = lua_rawlen(L, blocks);
     if (count > LUAI_MAXSTACK || !lua_checkstack(L, (int)count * SLOTS_PER_BLOCK + LUA_MINSTACK))

@@ -11,6 +11,8 @@ typedef struct {
     size_t workspace; /* doubles that a step needs */
 } bind_optimizer;
 
+const sgbl_optim_rule *bind_check_rule(lua_State *L, int index); /* by name */
+
 /* From the rule's name at `first`, then the settings and the list of blocks. It leaves what it
  * borrows on the stack, and room for one more value a block. */
 bind_optimizer bind_check_optimizer(lua_State *L, int first, double multiplier);

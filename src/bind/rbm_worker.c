@@ -4,6 +4,7 @@
 
 #include "bind/rbm_arguments.h"
 #include "bind/worker.h"
+#include "linalg/arrange.h"
 
 #define WORKER_TYPE "sgbl.RbmWorker"
 
@@ -20,12 +21,6 @@ static void *push_copy(lua_State *L, const double *values, size_t count) {
                   : NULL;
 }
 
-static void copy_rows(const sgbl_array *from, const sgbl_array *to) {
-    for (size_t row = 0; row < from->rows; row++)
-        for (size_t col = 0; col < from->cols; col++)
-            sgbl_array_set(to, row, col, sgbl_array_get(from, row, col));
-}
-
 /* The user value is a function that returns the model, the chains and the options of a run. */
 static void *prepare(lua_State *L, int index, size_t steps) {
     worker *job = lua_touserdata(L, index);
@@ -36,9 +31,11 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     sgbl_rbm rbm = bind_check_rbm(L, options - 2);
     *job = (worker){.rbm = rbm, .options = bind_check_gibbs_options(L, options, &rbm)};
     job->chains = bind_check_array(L, options - 1);
+    if (job->chains->storage == SGBL_SPARSE)
+        bind_error(L, "the states of chains cannot be sparse");
     job->options.init = job->copy = bind_new_like(L, job->chains->storage, job->chains);
     job->options.clamp = NULL;
-    copy_rows(job->chains, job->copy);
+    sgbl_array_copy(job->chains, job->copy);
 
     size_t inputs = sgbl_rbm_inputs(&rbm);
     job->rbm.parameters.weights = push_copy(L, rbm.parameters.weights, inputs * rbm.hidden);
@@ -65,7 +62,7 @@ static void finish(lua_State *L, int index, void *context) {
     (void)index;
     const worker *job = context;
     if (job->has_run)
-        copy_rows(job->copy, job->chains);
+        sgbl_array_copy(job->copy, job->chains);
 }
 
 static int worker_new(lua_State *L) {

@@ -166,12 +166,11 @@ static int sampler_set_position(lua_State *L) {
 static int sampler_progress(lua_State *L) {
     sgbl_progress progress = *sgbl_sampler_progress(bind_check_sampler(L, 1));
     lua_createtable(L, 0, 5);
-    lua_pushinteger(L, (lua_Integer)progress.iteration);
+    lua_pushinteger(L, (lua_Integer)progress.steps);
     lua_setfield(L, -2, "iteration");
     lua_pushinteger(L, (lua_Integer)progress.divergences);
     lua_setfield(L, -2, "divergences");
-    lua_pushnumber(L,
-                   progress.iteration > 0 ? progress.latest[SGBL_STEP_SIZE] : progress.step_size);
+    lua_pushnumber(L, progress.steps > 0 ? progress.latest[SGBL_STEP_SIZE] : progress.step_size);
     lua_setfield(L, -2, "step_size");
     lua_pushnumber(L, progress.latest[SGBL_STEP_LOG_DENSITY]);
     lua_setfield(L, -2, "log_density");

@@ -2,6 +2,7 @@
 #include "bind/sampler_object.h"
 #include "linalg/array_internal.h"
 
+/* Unlike bind_push_field, this follows __index, since the options inherit from a plan. */
 static bool push_option(lua_State *L, int table, const char *name) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (lua_getfield(L, table, name) != LUA_TNIL)

@@ -1,6 +1,7 @@
 /* sgbl.native.server_workers: the workers of SNEP and of Downpour SGD. Lua owns their state, as a
  * table of arrays and numbers, which each run checks anew. */
 #include "bind/array_object.h"
+#include "bind/fields.h"
 #include "bind/model_object.h"
 #include "bind/optim_arguments.h"
 #include "bind/sampler_object.h"
@@ -44,8 +45,7 @@ static worker_box *check_box(lua_State *L, int index) {
 
 /* Leaves the value on the stack, which keeps it alive for the run. */
 static int push_part(const reader *parts, const char *name) {
-    luaL_checkstack(parts->L, LUA_MINSTACK, NULL);
-    lua_getfield(parts->L, parts->index, name);
+    bind_push_field(parts->L, parts->index, name);
     return lua_gettop(parts->L);
 }
 

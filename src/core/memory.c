@@ -3,10 +3,11 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/memory_limits.h"
-#include "core/prefetch.h"
+#include "core/sizes.h"
 
 /* Smaller requests are spared the system calls that tell the limits. */
 static const double always_allowed = 0x1p26;
@@ -41,4 +42,9 @@ void *sgbl_allocate(size_t count, size_t size) {
     if (!memory)
         sgbl_set_error("out of memory: could not get %zu bytes", count * size);
     return memory;
+}
+
+void *sgbl_allocate_zeros(size_t count, size_t size) {
+    void *memory = sgbl_allocate(count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
 }

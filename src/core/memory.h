@@ -12,3 +12,4 @@ sgbl_status sgbl_check_memory(size_t count, size_t size);
 /* count * size bytes, not cleared, aligned to a cache line; release them with free. NULL, with the
  * cause recorded, on failure. */
 void *sgbl_allocate(size_t count, size_t size);
+void *sgbl_allocate_zeros(size_t count, size_t size);

@@ -1,6 +1,8 @@
 #pragma once
 #include <stddef.h>
 
+enum { SGBL_CACHE_LINE = 64 };
+
 static inline size_t sgbl_smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }

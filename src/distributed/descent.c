@@ -1,17 +1,9 @@
-/* The worker of a parameter server, and the batch gradient that it shares with SNEP. */
+/* The worker of a parameter server. */
 #include <cblas.h>
 #include <inttypes.h>
 
 #include "distributed/workers.h"
 #include "sgbl/stop.h"
-
-sgbl_status sgbl_minibatch_gradient(const sgbl_minibatch *source, uint64_t number) {
-    bool is_exact = source->batches.batch_size >= source->batches.rows;
-    sgbl_rows rows = {source->indices,
-                      is_exact ? 0 : sgbl_batches_at(&source->batches, number, source->indices)};
-    return sgbl_log_density(source->workspace, source->position, is_exact ? NULL : &rows,
-                            source->gradient, NULL);
-}
 
 static sgbl_status step(sgbl_descent *worker) {
     const sgbl_minibatch *factor = &worker->factor;

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/kernels/prefetch.h"
 #include "core/memory.h"
-#include "core/prefetch.h"
 #include "distributed/combine.h"
 #include "distributed/distance.h"
 #include "sgbl/random.h"

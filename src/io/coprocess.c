@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/grow.h"
+#include "core/grow.h"
 #include "sgbl/stop.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "core/grow.h"
 #include "io/documents.h"
-#include "io/grow.h"
 #include "io/words.h"
 #include "sgbl/stop.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "io/grow.h"
+#include "core/grow.h"
 #include "io/number.h"
 #include "io/words.h"
 #include "linalg/array_internal.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/grow.h"
 #include "io/fasta.h"
-#include "io/grow.h"
 #include "io/input.h"
 
 /* Each site gets a name, which takes a hundred times the memory of its letter. */

@@ -10,9 +10,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "core/grow.h"
 #include "core/memory.h"
 #include "io/expansion.h"
-#include "io/grow.h"
 #include "io/spool.h"
 #include "linalg/array_internal.h"
 #include "sgbl/stop.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "io/expansion.h"
-#include "io/grow.h"
+#include "core/grow.h"
 
 /* A word comes before any other that it starts with. */
 static const struct {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/grow.h"
 #include "io/entries.h"
-#include "io/grow.h"
 #include "io/number.h"
 #include "io/words.h"
 #include "linalg/array_internal.h"

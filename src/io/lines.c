@@ -1,7 +1,7 @@
 /* Cuts an input into lines. */
 #include <string.h>
 
-#include "io/grow.h"
+#include "core/grow.h"
 #include "io/input.h"
 
 enum { CHUNK = 1 << 18 };

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "core/c_locale.h"
+#include "core/grow.h"
 #include "io/csv/cells.h"
 #include "io/csv/dialect.h"
-#include "io/grow.h"
 
 typedef struct {
     const char *role;

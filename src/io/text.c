@@ -9,8 +9,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "core/grow.h"
 #include "io/documents.h"
-#include "io/grow.h"
 
 typedef struct {
     char *text;

@@ -61,16 +61,9 @@ void sgbl_array_paste_row(const sgbl_array *from, size_t from_row, const sgbl_ar
     }
 }
 
-static sgbl_array as_one_row(const sgbl_array *array) {
-    sgbl_array row = *array;
-    row.rows = 1;
-    row.cols = row.stride = sgbl_array_count(array);
-    return row;
-}
-
 void sgbl_array_copy(const sgbl_array *from, const sgbl_array *out) {
     if (sgbl_array_is_contiguous(from) && sgbl_array_is_contiguous(out)) {
-        sgbl_array source = as_one_row(from), target = as_one_row(out);
+        sgbl_array source = sgbl_array_as_one_row(from), target = sgbl_array_as_one_row(out);
         sgbl_array_paste_row(&source, 0, &target, 0, 0);
         return;
     }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/kernels/clones.h"
+#include "core/floats.h"
 #include "linalg/array_internal.h"
 
 sgbl_array sgbl_vector_of(double *values, size_t count) {
@@ -76,18 +76,13 @@ static void read_bits(const uint64_t *words, size_t first, size_t count, double 
     }
 }
 
-SGBL_VECTORIZED static void widen(const float *values, size_t count, double *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = values[i];
-}
-
 void sgbl_array_read_span(const sgbl_array *array, size_t row, size_t first, size_t count,
                           double *out) {
     size_t start = row * array->stride;
     if (array->storage == SGBL_DOUBLE) {
         memmove(out, (const double *)array->data + start + first, count * sizeof *out);
     } else if (array->storage == SGBL_FLOAT) {
-        widen((const float *)array->data + start + first, count, out);
+        sgbl_widen((const float *)array->data + start + first, count, out);
     } else if (array->storage == SGBL_BITS) {
         read_bits((const uint64_t *)array->data + start, first, count, out);
     } else {

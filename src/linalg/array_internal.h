@@ -21,6 +21,15 @@ void sgbl_array_read_span(const sgbl_array *array, size_t row, size_t first, siz
 void sgbl_array_write_span(const sgbl_array *array, size_t row, size_t first, size_t count,
                            const double *values);
 
+/* A view of a contiguous array. */
+static inline sgbl_array sgbl_array_as_one_row(const sgbl_array *array) {
+    sgbl_array row = *array;
+    row.cols = row.stride = sgbl_array_count(array);
+    row.rows = 1;
+    row.is_vector = false;
+    return row;
+}
+
 /* Whether two dense or bit-packed arrays may share memory. */
 bool sgbl_arrays_overlap(const sgbl_array *a, const sgbl_array *b);
 

@@ -1,6 +1,5 @@
 /* Arrays whose memory the library makes, and the check of those that a caller describes. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/memory.h"
 #include "linalg/arrange.h"
@@ -39,11 +38,6 @@ sgbl_status sgbl_array_check(const sgbl_array *array, const char *name) {
     return SGBL_OK;
 }
 
-static void *allocate_zeros(size_t count, size_t size) {
-    void *memory = sgbl_allocate(count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
-}
-
 sgbl_status sgbl_array_new(sgbl_storage storage, size_t rows, size_t cols, size_t nonzeros,
                            sgbl_array *out) {
     *out = (sgbl_array){0};
@@ -53,12 +47,12 @@ sgbl_status sgbl_array_new(sgbl_storage storage, size_t rows, size_t cols, size_
     *out = (sgbl_array){.storage = storage, .rows = rows, .cols = cols};
     if (storage != SGBL_SPARSE) {
         out->stride = sgbl_row_units(storage, cols);
-        out->data = allocate_zeros(rows * out->stride, sgbl_unit_bytes(storage));
+        out->data = sgbl_allocate_zeros(rows * out->stride, sgbl_unit_bytes(storage));
         return out->data ? SGBL_OK : SGBL_ENOMEM;
     }
     out->data = sgbl_allocate(nonzeros, sizeof(double));
     out->columns = sgbl_allocate(nonzeros, sizeof(uint32_t));
-    out->row_start = allocate_zeros(rows + 1, sizeof(size_t));
+    out->row_start = sgbl_allocate_zeros(rows + 1, sizeof(size_t));
     if (out->data && out->columns && out->row_start)
         return SGBL_OK;
     sgbl_array_free(out);

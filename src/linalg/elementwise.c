@@ -64,13 +64,6 @@ sgbl_status sgbl_broadcast(const sgbl_operand *operands, size_t count, sgbl_arra
     return SGBL_OK;
 }
 
-static sgbl_array as_one_row(sgbl_array array) {
-    array.cols = array.stride = sgbl_array_count(&array);
-    array.rows = 1;
-    array.is_vector = false;
-    return array;
-}
-
 static const double *read_input(const sgbl_array *input, size_t row, size_t first, size_t count,
                                 double *buffer) {
     if (input->rows == 1)
@@ -147,9 +140,9 @@ static void flatten_if_possible(map_job *job) {
     }
     if (!possible)
         return;
-    job->out = as_one_row(job->out);
+    job->out = sgbl_array_as_one_row(&job->out);
     for (size_t i = 0; i < job->operation->arity; i++)
-        job->inputs[i] = as_one_row(job->inputs[i]);
+        job->inputs[i] = sgbl_array_as_one_row(&job->inputs[i]);
 }
 
 /* Floats need no detour through doubles, unless a number among the inputs is not a float. */
@@ -193,7 +186,7 @@ static sgbl_status prepare_input(map_job *job, size_t i, const sgbl_operand *ope
         job->inputs[i] = *copy;
     }
     if (array && array->is_vector && !job->out.is_vector)
-        job->inputs[i] = as_one_row(job->inputs[i]);
+        job->inputs[i] = sgbl_array_as_one_row(&job->inputs[i]);
     return SGBL_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "core/sizes.h"
 #include "linalg/arrange.h"
 #include "linalg/array_internal.h"
+#include "linalg/finite.h"
 
 /* LAPACK counts its workspace, up to about 4 k^2 values, in an int. */
 enum { LARGEST_ORDER = 20000 };
@@ -21,12 +22,8 @@ static sgbl_status check_input(const sgbl_array *a, const char *what) {
                          "a %s is too large for LAPACK: the limits are %zu elements and %d for "
                          "the shorter side",
                          sgbl_array_shape(a).text, SGBL_MAX_DIMENSION, LARGEST_ORDER);
-    const double *values = a->data;
-    for (size_t row = 0; row < a->rows && count > 0; row++)
-        for (size_t col = 0; col < a->cols; col++, values++)
-            if (!isfinite(*values))
-                return sgbl_fail(SGBL_EINVAL, "the %s has %s at row %zu, column %zu", what,
-                                 isnan(*values) ? "NaN" : "an infinity", row + 1, col + 1);
+    if (sgbl_array_check_finite(a) != SGBL_OK)
+        return sgbl_fail(SGBL_EINVAL, "the %s %s", what, sgbl_last_error());
     return SGBL_OK;
 }
 

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/kernels/clones.h"
+#include "core/log_add.h"
 #include "linalg/elementwise.h"
+#include "sgbl/special.h"
 
 /* The cheapest operations are whole loops, which the compiler turns into vector code. */
 
@@ -120,19 +122,6 @@ static double logit(double p) {
     return log(p / (1 - p));
 }
 
-static double logaddexp(double a, double b) {
-    /* Equal infinities would give NaN below. */
-    if (a == b)
-        return a + M_LN2;
-    return maximum(a, b) + log1p(exp(-fabs(a - b)));
-}
-
-/* lgamma itself writes a global, which threads must not. */
-static double log_gamma(double x) {
-    int sign_of_gamma = 0;
-    return lgamma_r(x, &sign_of_gamma);
-}
-
 static double sign(double x) {
     return isnan(x) ? x : (x > 0) - (x < 0);
 }
@@ -202,7 +191,7 @@ static const sgbl_operation operations[] = {
     {"idiv", 2, .binary = floor_divide},
     {"maximum", 2, .span = maximum_span},
     {"minimum", 2, .span = minimum_span},
-    {"logaddexp", 2, .binary = logaddexp},
+    {"logaddexp", 2, .binary = sgbl_log_add},
     {"abs", 1, .unary = fabs},
     {"sign", 1, .unary = sign},
     {"floor", 1, .unary = floor},
@@ -219,7 +208,7 @@ static const sgbl_operation operations[] = {
     {"sigmoid", 1, .unary = sigmoid},
     {"softplus", 1, .unary = softplus},
     {"logit", 1, .unary = logit},
-    {"lgamma", 1, .unary = log_gamma},
+    {"lgamma", 1, .unary = sgbl_log_gamma},
     {"isnan", 1, .is_test = true, .unary = is_nan},
     {"isfinite", 1, .is_test = true, .unary = is_finite},
     {"bnot", 1, .is_test = true, .unary = is_zero},

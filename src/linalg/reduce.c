@@ -139,9 +139,7 @@ static sgbl_status reduce_each_column(const sgbl_reduce_options *reduction, cons
 
 static void reduce_each_piece(const sgbl_reduce_options *reduction, const sgbl_array *array,
                               double *out) {
-    sgbl_array row = *array;
-    row.cols = row.stride = sgbl_array_count(array);
-    row.rows = 1;
+    sgbl_array row = sgbl_array_as_one_row(array);
     double values[PIECE];
     for (size_t first = 0; first < row.cols; first += PIECE) {
         size_t count = row.cols - first < PIECE ? row.cols - first : PIECE;

@@ -24,7 +24,7 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
     double *values = run->values;
     if (options->keep_adapting || sgbl_sampler_is_warming_up(&base->base)) {
         /* The starting value counts as one gradient, so a start at the mode gives no zero mass. */
-        double seen = (double)base->base.progress.iteration + 2;
+        double seen = (double)base->base.progress.steps + 2;
         double share = fmax(1 / seen, 1 - options->mass_memory);
 #pragma omp simd
         for (size_t i = 0; i < run->count; i++)

@@ -92,7 +92,7 @@ static void set_step_from_length(full_batch_sampler *sampler, double step) {
 
 /* Doubles or halves the step until one move crosses the target acceptance. */
 static sgbl_status search_step(full_batch_sampler *sampler, const sgbl_stop *stop) {
-    uint64_t iteration = sampler->base.progress.iteration;
+    uint64_t iteration = sampler->base.progress.steps;
     sgbl_rng rng = sgbl_rng_at(sampler->base.options.key, 1, iteration);
     double step = step_as_length(sampler);
     bool grows = false, is_small = false;
@@ -125,7 +125,7 @@ static void adapt(full_batch_sampler *sampler, double acceptance) {
     if (tunes_step(sampler)) {
         double shortfall = base->options.target_acceptance - acceptance;
         double step = sgbl_step_tuner_update(&sampler->step_tuner, shortfall);
-        bool is_last = base->progress.iteration + 1 == base->options.warmup;
+        bool is_last = base->progress.steps + 1 == base->options.warmup;
         set_step_from_length(sampler,
                              is_last ? sgbl_step_tuner_result(&sampler->step_tuner) : step);
     }
@@ -151,7 +151,7 @@ static void note_transition(full_batch_sampler *sampler, const transition_report
     progress->total_acceptance += report->acceptance;
     progress->full_trees += report->is_full_tree;
     if (report->is_divergent && progress->divergences++ == 0)
-        progress->first_divergence = progress->iteration + 1;
+        progress->first_divergence = progress->steps + 1;
 }
 
 static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
@@ -164,11 +164,11 @@ static sgbl_status take_step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop 
     status = sampler->kernel->move(sampler, step_as_length(sampler), rng, stop, &report);
     if (status != SGBL_OK)
         return status;
-    if (report.is_divergent && !sampler->has_moved && base->progress.iteration + 1 >= STUCK_STEPS)
+    if (report.is_divergent && !sampler->has_moved && base->progress.steps + 1 >= STUCK_STEPS)
         return sgbl_fail(SGBL_ENUMERIC,
                          "the chain diverged at every step from 1 to %" PRIu64
                          ": the step size, %g, is too large",
-                         base->progress.iteration + 1, base->progress.step_size);
+                         base->progress.steps + 1, base->progress.step_size);
 
     sgbl_phase_point_copy(&sampler->current, &sampler->proposal, base->dimension);
     note_transition(sampler, &report);

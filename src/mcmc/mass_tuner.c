@@ -177,7 +177,7 @@ static void clear(sgbl_spread *spread, const sgbl_metric *metric) {
 
 bool sgbl_mass_tuner_update(sgbl_mass_tuner *tuner, sgbl_sampler *sampler, const double *gradient) {
     sgbl_metric *metric = &sampler->metric;
-    size_t step = sampler->progress.iteration;
+    size_t step = sampler->progress.steps;
     size_t end = window_end(tuner, sampler->options.warmup, step);
     if (end == 0)
         return false;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/log_add.h"
 #include "mcmc/full_batch.h"
 #include "sgbl/stop.h"
 
@@ -74,7 +75,7 @@ static bool join(const builder *tree, path *out, path *next, bool favors_next) {
     swap_vectors(&out->last_momentum, &next->last_momentum);
 
     double gap = next->log_weight - out->log_weight;
-    double log_weight = fmax(out->log_weight, next->log_weight) + log1p(exp(-fabs(gap)));
+    double log_weight = sgbl_log_add(out->log_weight, next->log_weight);
     if (sgbl_rng_uniform(tree->rng) < exp(favors_next ? gap : next->log_weight - log_weight)) {
         phase_point held = out->choice;
         out->choice = next->choice;
@@ -110,7 +111,7 @@ static bool build(builder *tree, size_t depth, path *out) {
 /* Under a poor early mass paths are very long, while short ones teach the mass almost as much. */
 static size_t depth_limit(const sgbl_sampler *base) {
     const sgbl_sampler_options *options = &base->options;
-    bool is_early = !options->fixed_mass && base->progress.iteration < options->warmup / 6;
+    bool is_early = !options->fixed_mass && base->progress.steps < options->warmup / 6;
     return is_early && options->max_depth > EARLY_DEPTH ? EARLY_DEPTH : options->max_depth;
 }
 

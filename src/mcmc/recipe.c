@@ -22,7 +22,7 @@ static const double ROUNDING = 1e-10;
 static sgbl_status refuse(const recipe_sampler *sampler, const char *fault, size_t row,
                           size_t col) {
     return sgbl_fail(SGBL_EINVAL, "at step %" PRIu64 ", %s (row %zu, column %zu)",
-                     sampler->base.base.progress.iteration + 1, fault, row + 1, col + 1);
+                     sampler->base.base.progress.steps + 1, fault, row + 1, col + 1);
 }
 
 static bool nearly_equal(double a, double b) {
@@ -117,7 +117,7 @@ static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop
             return sgbl_stochastic_diverged(&sampler->base, i, sampler->next[i]);
         return sgbl_fail(SGBL_ENUMERIC,
                          "the chain diverged at step %" PRIu64 ", in auxiliary variable %zu",
-                         base->progress.iteration + 1, i - base->dimension + 1);
+                         base->progress.steps + 1, i - base->dimension + 1);
     }
     memcpy(sampler->point, sampler->next, sampler->size * sizeof(double));
     memcpy(base->position, sampler->next, base->dimension * sizeof(double));

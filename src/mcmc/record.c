@@ -60,7 +60,7 @@ sgbl_status sgbl_record_position(sgbl_sampler *sampler) {
     sgbl_record *record = &sampler->record;
     if (options->skip_record || sgbl_sampler_is_warming_up(sampler))
         return SGBL_OK;
-    uint64_t due = (sampler->progress.iteration - options->warmup) / options->thin;
+    uint64_t due = (sampler->progress.steps - options->warmup) / options->thin;
     if (record->seen >= due)
         return SGBL_OK;
 

@@ -71,7 +71,7 @@ static void keep_progress(sgbl_sampler *sampler) {
         progress->latest[i] = NAN;
     sgbl_sampler_keep_integer(sampler, "key_low", &sampler->options.key.words[0], UINT64_MAX);
     sgbl_sampler_keep_integer(sampler, "key_high", &sampler->options.key.words[1], UINT64_MAX);
-    sgbl_sampler_keep_integer(sampler, "steps", &progress->iteration, INT64_MAX);
+    sgbl_sampler_keep_integer(sampler, "steps", &progress->steps, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "divergences", &progress->divergences, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "first_divergence", &progress->first_divergence, INT64_MAX);
     sgbl_sampler_keep_integer(sampler, "full_trees", &progress->full_trees, INT64_MAX);
@@ -155,7 +155,7 @@ sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler) {
     if (status != SGBL_OK && status != SGBL_ENUMERIC)
         return status;
     return sgbl_fail(SGBL_ENUMERIC, "step %" PRIu64 " cannot start: %s",
-                     sampler->progress.iteration + 1,
+                     sampler->progress.steps + 1,
                      status == SGBL_OK ? "the gradient is not finite" : sgbl_last_error());
 }
 
@@ -167,11 +167,11 @@ static sgbl_status advance(sgbl_sampler *sampler, const sgbl_stop *stop) {
     }
     if (status != SGBL_OK)
         return status;
-    sgbl_rng rng = sgbl_rng_at(sampler->options.key, 0, sampler->progress.iteration);
+    sgbl_rng rng = sgbl_rng_at(sampler->options.key, 0, sampler->progress.steps);
     status = sampler->methods.step(sampler, &rng, stop);
     if (status != SGBL_OK)
         return status;
-    sampler->progress.iteration++;
+    sampler->progress.steps++;
     return sgbl_record_position(sampler);
 }
 

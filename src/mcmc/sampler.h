@@ -64,7 +64,7 @@ double *sgbl_sampler_swap_position(sgbl_sampler *sampler, double *next);
 sgbl_status sgbl_sampler_blame_position(sgbl_sampler *sampler);
 
 static inline bool sgbl_sampler_is_warming_up(const sgbl_sampler *sampler) {
-    return sampler->progress.iteration < sampler->options.warmup;
+    return sampler->progress.steps < sampler->options.warmup;
 }
 
 /* record.c */

@@ -20,7 +20,7 @@ SGBL_VECTORIZED static void update(stochastic_sampler *base, const parameter_run
     double *variance = sampler->noise_variance + run->first;
     if (base->disagreement) {
         const double *gap = base->disagreement + run->first;
-        double share = fmax(1 / ((double)base->base.progress.iteration + 1), NEWEST_SHARE);
+        double share = fmax(1 / ((double)base->base.progress.steps + 1), NEWEST_SHARE);
         for (size_t i = 0; i < run->count; i++)
             variance[i] += share * (gap[i] * gap[i] - variance[i]);
     }

@@ -39,7 +39,7 @@ static void place(sparse_sampler *sampler, size_t index, double value, double st
 
 static void catch_up(sparse_sampler *sampler, sgbl_span span, sgbl_rng *rng) {
     const sgbl_sampler *base = &sampler->base.base;
-    double now = (double)base->progress.iteration;
+    double now = (double)base->progress.steps;
     /* Neighbors mostly share their prior and their lag, and so these sums. */
     double last_lag = 0, last_pull = 0, drift_sum = 0, noise_sum = 0;
     for (size_t i = span.offset; i < span.offset + span.count; i++) {
@@ -63,7 +63,7 @@ static void catch_up(sparse_sampler *sampler, sgbl_span span, sgbl_rng *rng) {
 }
 
 static void settle(sgbl_sampler *base) {
-    sgbl_rng rng = sgbl_rng_at(base->options.key, 1, base->progress.iteration);
+    sgbl_rng rng = sgbl_rng_at(base->options.key, 1, base->progress.steps);
     catch_up((sparse_sampler *)base, (sgbl_span){0, base->dimension}, &rng);
 }
 
@@ -193,7 +193,7 @@ static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop
     for (size_t k = 0; k < sampler->touched.count; k++) {
         sgbl_span span = sampler->touched.spans[k];
         for (size_t i = span.offset; i < span.offset + span.count; i++)
-            place(sampler, i, sampler->base.gradient[i], (double)base->progress.iteration + 1);
+            place(sampler, i, sampler->base.gradient[i], (double)base->progress.steps + 1);
     }
     base->progress.latest[SGBL_STEP_SIZE] = base->progress.step_size;
     return SGBL_OK;

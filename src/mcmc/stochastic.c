@@ -51,7 +51,7 @@ double sgbl_stochastic_step_size(const stochastic_sampler *sampler) {
     const sgbl_sampler *base = &sampler->base;
     if (base->options.decay == 0)
         return base->progress.step_size;
-    double age = 1 + (double)base->progress.iteration / base->options.decay_offset;
+    double age = 1 + (double)base->progress.steps / base->options.decay_offset;
     return base->progress.step_size * pow(age, -base->options.decay);
 }
 
@@ -94,13 +94,13 @@ static sgbl_status gradient_by_halves(stochastic_sampler *sampler, sgbl_rng *rng
 
 sgbl_status sgbl_stochastic_diverged(stochastic_sampler *sampler, size_t index, double value) {
     sgbl_sampler *base = &sampler->base;
-    if (base->progress.iteration == 0 && !isfinite(value))
+    if (base->progress.steps == 0 && !isfinite(value))
         return sgbl_sampler_blame_position(base);
     return sgbl_fail(
         SGBL_ENUMERIC,
         "the chain diverged at step %" PRIu64 ", where %s went from %g to %g: the "
         "step size, %g, is too large",
-        base->progress.iteration + 1, sgbl_layout_name(&base->target.model->parameters, index).text,
+        base->progress.steps + 1, sgbl_layout_name(&base->target.model->parameters, index).text,
         base->position[index], isnan(value) ? NAN : value, sgbl_stochastic_step_size(sampler));
 }
 

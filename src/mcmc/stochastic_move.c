@@ -1,6 +1,7 @@
 /* From a gradient to the next position. A large model waits mostly for memory, so each parameter is
  * visited once: a run of them is widened, given its noise, moved, checked and narrowed again while
  * it is in the first-level cache. */
+#include "core/floats.h"
 #include "core/kernels/clones.h"
 #include "mcmc/stochastic.h"
 #include "sgbl/random.h"
@@ -16,13 +17,6 @@ typedef struct {
     sgbl_key key;
     atomic_bool has_diverged;
 } move_job;
-
-SGBL_VECTORIZED static double *widen(const float *values, size_t count, double *out) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        out[i] = values[i];
-    return out;
-}
 
 SGBL_VECTORIZED static void advance(move_job *job, size_t first, size_t count, const double *move) {
     const sgbl_sampler *base = &job->sampler->base;
@@ -53,8 +47,9 @@ static void move_range(move_job *job, size_t first, size_t end, sgbl_rng *rng) {
     _Alignas(32) double widened[RUN];
     for (; first < end; first += RUN) {
         size_t count = end - first < RUN ? end - first : RUN;
-        double *values = job->narrow_gradient ? widen(job->narrow_gradient + first, count, widened)
-                                              : sampler->gradient + first;
+        double *values = job->narrow_gradient
+                             ? sgbl_widen(job->narrow_gradient + first, count, widened)
+                             : sampler->gradient + first;
         sgbl_metric diagonal = {count, false, metric->factor + first};
         sgbl_random_fill_float_normal(rng, count, noise);
         if (is_scaled)
@@ -93,7 +88,7 @@ sgbl_status sgbl_stochastic_move(stochastic_sampler *sampler, const float *narro
     if (base->dimension <= TILE) {
         move_range(&job, 0, base->dimension, rng);
     } else {
-        job.key = sgbl_key_child(base->options.key, base->progress.iteration);
+        job.key = sgbl_key_child(base->options.key, base->progress.steps);
         status = sgbl_parallel_for((base->dimension + TILE - 1) / TILE, move_tile, &job);
     }
     if (base->metric.is_dense) {

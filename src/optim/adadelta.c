@@ -17,5 +17,8 @@ SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     }
 }
 
-const sgbl_optim_rule sgbl_optim_adadelta = {
-    .name = "adadelta", .accumulators = 2, .update = update};
+const sgbl_optim_rule sgbl_optim_adadelta = {.name = "adadelta",
+                                             .learning_rate = 1,
+                                             .defaults = {.memory = 0.9, .epsilon = 1e-6},
+                                             .accumulators = 2,
+                                             .update = update};

@@ -14,4 +14,8 @@ SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     }
 }
 
-const sgbl_optim_rule sgbl_optim_adagrad = {.name = "adagrad", .accumulators = 1, .update = update};
+const sgbl_optim_rule sgbl_optim_adagrad = {.name = "adagrad",
+                                            .learning_rate = 0.01,
+                                            .defaults = {.epsilon = 1e-10},
+                                            .accumulators = 1,
+                                            .update = update};

@@ -19,4 +19,9 @@ SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     }
 }
 
-const sgbl_optim_rule sgbl_optim_adam = {.name = "adam", .accumulators = 2, .update = update};
+const sgbl_optim_rule sgbl_optim_adam = {
+    .name = "adam",
+    .learning_rate = 0.001,
+    .defaults = {.beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8},
+    .accumulators = 2,
+    .update = update};

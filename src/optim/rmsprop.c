@@ -15,4 +15,8 @@ SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
     }
 }
 
-const sgbl_optim_rule sgbl_optim_rmsprop = {.name = "rmsprop", .accumulators = 1, .update = update};
+const sgbl_optim_rule sgbl_optim_rmsprop = {.name = "rmsprop",
+                                            .learning_rate = 0.01,
+                                            .defaults = {.memory = 0.99, .epsilon = 1e-8},
+                                            .accumulators = 1,
+                                            .update = update};

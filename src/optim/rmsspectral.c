@@ -44,5 +44,9 @@ static sgbl_status step(const sgbl_optim_block *block, const sgbl_optim_settings
     return status == SGBL_OK ? sgbl_optim_sweep(block, settings, after) : status;
 }
 
-const sgbl_optim_rule sgbl_optim_rmsspectral = {
-    .name = "rmsspectral", .accumulators = 1, .step = step};
+/* The step is not zero where the gradient is, and a tiny epsilon would make it huge there. */
+const sgbl_optim_rule sgbl_optim_rmsspectral = {.name = "rmsspectral",
+                                                .learning_rate = 1e-4,
+                                                .defaults = {.memory = 0.99, .epsilon = 1e-4},
+                                                .accumulators = 1,
+                                                .step = step};

@@ -34,6 +34,8 @@ sgbl_status sgbl_optim_sweep(const sgbl_optim_block *block, const sgbl_optim_set
  * per element and then that of sgbl_sharp. */
 struct sgbl_optim_rule {
     const char *name;
+    double learning_rate; /* the default */
+    sgbl_optim_settings defaults;
     size_t accumulators;
     bool has_momentum; /* one more accumulator, unless the momentum is 0 */
     sgbl_chunk_kernel update;

@@ -14,4 +14,5 @@ SGBL_VECTORIZED static void update(const sgbl_chunk *chunk) {
         chunk->parameter[i] -= rate * direction[i];
 }
 
-const sgbl_optim_rule sgbl_optim_sgd = {.name = "sgd", .has_momentum = true, .update = update};
+const sgbl_optim_rule sgbl_optim_sgd = {
+    .name = "sgd", .learning_rate = 0.01, .has_momentum = true, .update = update};

@@ -67,4 +67,5 @@ static sgbl_status step(const sgbl_optim_block *block, const sgbl_optim_settings
     return sgbl_optim_sweep(block, settings, sweep);
 }
 
-const sgbl_optim_rule sgbl_optim_ssd = {.name = "ssd", .has_momentum = true, .step = step};
+const sgbl_optim_rule sgbl_optim_ssd = {
+    .name = "ssd", .learning_rate = 1, .has_momentum = true, .step = step};

@@ -1,4 +1,5 @@
-#include "core/prefetch.h"
+#include "core/floats.h"
+#include "core/kernels/prefetch.h"
 #include "linalg/finite.h"
 #include "optim/rule.h"
 #include "sgbl/threads.h"
@@ -12,8 +13,7 @@ typedef struct {
 } sweep_job;
 
 /* Elements `first` onward, by row: in the array's own memory if possible, else in `buffer`. */
-SGBL_VECTORIZED static double *load(const sgbl_array *array, size_t first, size_t count,
-                                    double *buffer) {
+static double *load(const sgbl_array *array, size_t first, size_t count, double *buffer) {
     if (!sgbl_array_is_contiguous(array)) {
         for (size_t i = 0; i < count; i++)
             buffer[i] = sgbl_array_get(array, (first + i) / array->cols, (first + i) % array->cols);
@@ -21,10 +21,7 @@ SGBL_VECTORIZED static double *load(const sgbl_array *array, size_t first, size_
     }
     if (array->storage == SGBL_DOUBLE)
         return (double *)array->data + first;
-    const float *values = (const float *)array->data + first;
-    for (size_t i = 0; i < count; i++)
-        buffer[i] = values[i];
-    return buffer;
+    return sgbl_widen((const float *)array->data + first, count, buffer);
 }
 
 /* Undoes `load`. Leaves in `values` what was stored, so that an overflow of floats shows. */

@@ -1,31 +1,31 @@
 #include "prob/functions.h"
 
-SGBL_PROB_INLINE sgbl_dual identity(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual identity(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = x, .da = 1};
 }
 
-SGBL_PROB_INLINE sgbl_dual add(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual add(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = a + b, .da = 1, .db = 1};
 }
 
-SGBL_PROB_INLINE sgbl_dual subtract(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual subtract(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = a - b, .da = 1, .db = -1};
 }
 
-SGBL_PROB_INLINE sgbl_dual multiply(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual multiply(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = a * b, .da = b, .db = a};
 }
 
-SGBL_PROB_INLINE sgbl_dual multiply_add(double a, double b, double c) {
+SGBL_INLINED sgbl_dual multiply_add(double a, double b, double c) {
     return (sgbl_dual){.value = a * b + c, .da = b, .db = a, .dc = 1};
 }
 
-SGBL_PROB_INLINE sgbl_dual divide(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual divide(SGBL_TWO_ARGUMENTS(a, b)) {
     double quotient = a / b;
     return (sgbl_dual){.value = quotient, .da = 1 / b, .db = -quotient / b};
 }
 
-SGBL_PROB_INLINE sgbl_dual fixed_power(SGBL_TWO_ARGUMENTS(x, power)) {
+SGBL_INLINED sgbl_dual fixed_power(SGBL_TWO_ARGUMENTS(x, power)) {
     double lower = pow(x, power - 1);
     return (sgbl_dual){.value = pow(x, power), .da = power == 0 ? 0 : power * lower};
 }
@@ -36,7 +36,7 @@ static sgbl_dual power_of(SGBL_TWO_ARGUMENTS(x, power)) {
         .value = fixed.value, .da = fixed.da, .db = fixed.value == 0 ? 0 : fixed.value * log(x)};
 }
 
-SGBL_PROB_INLINE sgbl_dual where(double condition, double a, double b) {
+SGBL_INLINED sgbl_dual where(double condition, double a, double b) {
     bool is_true = condition != 0;
     return (sgbl_dual){.value = is_true ? a : b, .db = is_true ? 1 : 0, .dc = is_true ? 0 : 1};
 }
@@ -51,19 +51,19 @@ static sgbl_dual minimum(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = is_first ? a : b, .da = is_first ? 1 : 0, .db = is_first ? 0 : 1};
 }
 
-SGBL_PROB_INLINE sgbl_dual sign_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual sign_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = x > 0 ? 1 : x < 0 ? -1 : x};
 }
 
-SGBL_PROB_INLINE sgbl_dual abs_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual abs_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = fabs(x), .da = sign_of(x, 0, 0).value};
 }
 
-SGBL_PROB_INLINE sgbl_dual less(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual less(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = a < b ? 1 : 0};
 }
 
-SGBL_PROB_INLINE sgbl_dual less_or_equal(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual less_or_equal(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = a <= b ? 1 : 0};
 }
 

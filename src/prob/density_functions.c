@@ -7,17 +7,17 @@ static bool is_count(double x) {
     return x >= 0 && x < INFINITY && x == floor(x);
 }
 
-SGBL_PROB_INLINE sgbl_dual standardize(double x, double center, double scale) {
+SGBL_INLINED sgbl_dual standardize(double x, double center, double scale) {
     double inverse = 1 / scale, z = (x - center) * inverse;
     return (sgbl_dual){.value = z, .da = inverse, .db = -inverse, .dc = -z * inverse};
 }
 
-SGBL_PROB_INLINE sgbl_dual normal(double x, double mean, double sd) {
+SGBL_INLINED sgbl_dual normal(double x, double mean, double sd) {
     double inverse = 1 / sd, z = (x - mean) * inverse, slope = z * inverse;
     return (sgbl_dual){.value = -0.5 * z * z, .da = -slope, .db = slope, .dc = z * slope};
 }
 
-SGBL_PROB_INLINE sgbl_dual log_normal(double x, double mean, double sd) {
+SGBL_INLINED sgbl_dual log_normal(double x, double mean, double sd) {
     double log_x = log(x <= 0 ? 1 : x);
     sgbl_dual inner = normal(log_x, mean, sd);
     return (sgbl_dual){.value = x <= 0 ? -INFINITY : inner.value - log_x,
@@ -27,7 +27,7 @@ SGBL_PROB_INLINE sgbl_dual log_normal(double x, double mean, double sd) {
 }
 
 /* Far out z * z would overflow, and there log(1 + r * r) is 2 log r. */
-SGBL_PROB_INLINE sgbl_dual student_t(SGBL_TWO_ARGUMENTS(z, degrees)) {
+SGBL_INLINED sgbl_dual student_t(SGBL_TWO_ARGUMENTS(z, degrees)) {
     double ratio = fabs(z) / sqrt(degrees);
     bool is_far = ratio > 1e100;
     double inner = is_far ? ratio : ratio * ratio, share = inner / (1 + inner);
@@ -43,12 +43,12 @@ static sgbl_dual student_t_constant(SGBL_ONE_ARGUMENT(degrees)) {
 }
 
 /* The logarithm of an indicator. */
-SGBL_PROB_INLINE sgbl_dual at_least(SGBL_TWO_ARGUMENTS(x, bound)) {
+SGBL_INLINED sgbl_dual at_least(SGBL_TWO_ARGUMENTS(x, bound)) {
     return (sgbl_dual){.value = x >= bound ? 0 : x < bound ? -INFINITY : NAN};
 }
 
 /* a log x, which is 0 when a is, and -inf for a negative or infinite x. */
-SGBL_PROB_INLINE sgbl_dual times_log(SGBL_TWO_ARGUMENTS(a, x)) {
+SGBL_INLINED sgbl_dual times_log(SGBL_TWO_ARGUMENTS(a, x)) {
     double log_x = log(x < 0 ? 1 : x);
     return (sgbl_dual){.value = (x < 0) | (x == INFINITY) ? -INFINITY
                                 : a == 0                  ? 0 * x
@@ -58,7 +58,7 @@ SGBL_PROB_INLINE sgbl_dual times_log(SGBL_TWO_ARGUMENTS(a, x)) {
 }
 
 /* Likewise a log(1 - x). */
-SGBL_PROB_INLINE sgbl_dual times_log_complement(SGBL_TWO_ARGUMENTS(a, x)) {
+SGBL_INLINED sgbl_dual times_log_complement(SGBL_TWO_ARGUMENTS(a, x)) {
     double log_rest = log1p(x > 1 ? 0 : -x);
     return (sgbl_dual){.value = (x > 1) | (x == -INFINITY) ? -INFINITY
                                 : a == 0                   ? 0 * x
@@ -67,11 +67,11 @@ SGBL_PROB_INLINE sgbl_dual times_log_complement(SGBL_TWO_ARGUMENTS(a, x)) {
                        .db = a == 0 ? 0 : a / (x - 1)};
 }
 
-SGBL_PROB_INLINE sgbl_dual exponential(SGBL_TWO_ARGUMENTS(x, rate)) {
+SGBL_INLINED sgbl_dual exponential(SGBL_TWO_ARGUMENTS(x, rate)) {
     return (sgbl_dual){.value = x < 0 ? -INFINITY : -rate * x, .da = -rate, .db = -x};
 }
 
-SGBL_PROB_INLINE sgbl_dual inverse_gamma(double x, double shape, double scale) {
+SGBL_INLINED sgbl_dual inverse_gamma(double x, double shape, double scale) {
     double log_x = log(x <= 0 ? 1 : x);
     return (sgbl_dual){.value = x <= 0 ? -INFINITY : -(shape + 1) * log_x - scale / x,
                        .da = (scale / x - shape - 1) / x,
@@ -113,25 +113,25 @@ static sgbl_dual log_choose(SGBL_TWO_ARGUMENTS(n, k)) {
 }
 
 /* `sign` is 1 for a success and -1 for a failure. */
-SGBL_PROB_INLINE sgbl_dual bernoulli_logit(SGBL_TWO_ARGUMENTS(logit, sign)) {
+SGBL_INLINED sgbl_dual bernoulli_logit(SGBL_TWO_ARGUMENTS(logit, sign)) {
     double margin = sign * logit, tail = exp(-fabs(margin));
     return (sgbl_dual){.value = (margin > 0 ? 0 : margin) - log1p(tail),
                        .da = sign * (margin > 0 ? tail : 1) / (1 + tail)};
 }
 
-SGBL_PROB_INLINE sgbl_dual binomial_logit(double logit, double k, double trials) {
+SGBL_INLINED sgbl_dual binomial_logit(double logit, double k, double trials) {
     double tail = exp(-fabs(logit)), misses = logit > 0 ? trials - k : k;
     double surprises = trials * tail / (1 + tail);
     return (sgbl_dual){.value = (misses == 0 ? 0 : -misses * fabs(logit)) - trials * log1p(tail),
                        .da = logit > 0 ? surprises - misses : misses - surprises};
 }
 
-SGBL_PROB_INLINE sgbl_dual poisson_log(SGBL_TWO_ARGUMENTS(log_mean, k)) {
+SGBL_INLINED sgbl_dual poisson_log(SGBL_TWO_ARGUMENTS(log_mean, k)) {
     double mean = exp(log_mean);
     return (sgbl_dual){.value = (k == 0 ? 0 : k * log_mean) - mean, .da = k - mean};
 }
 
-SGBL_PROB_INLINE sgbl_dual negative_binomial(double mean, double dispersion, double k) {
+SGBL_INLINED sgbl_dual negative_binomial(double mean, double dispersion, double k) {
     sgbl_dual counted = times_log(k, mean, 0);
     double log_term = log1p(mean / dispersion), weight = (k + dispersion) / (mean + dispersion);
     return (sgbl_dual){.value = counted.value - (k + dispersion) * log_term - k * log(dispersion),

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "prob/derived_internal.h"
 #include "prob/gaussian_factor.h"
+#include "prob/rows.h"
 
 /* A list of rows is as long as the shard, so models derived from a shard share its list by
  * retaining `rows_owner`. */
@@ -210,12 +211,10 @@ static sgbl_status derive(const sgbl_model *model, double prior_power, sgbl_gaus
 
 sgbl_status sgbl_model_with_rows(const sgbl_model *model, const sgbl_rows *rows, sgbl_model **out) {
     *out = NULL;
-    if (rows->count == 0 || !rows->indices)
+    if (rows->count == 0)
         return sgbl_fail(SGBL_EINVAL, "a shard needs at least one row");
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->indices[i] >= model->rows)
-            return sgbl_fail(SGBL_EINVAL, "row %zu is past the model's %zu rows",
-                             rows->indices[i] + 1, model->rows);
+    if (sgbl_check_rows(model, rows) != SGBL_OK)
+        return SGBL_EINVAL;
     size_t *indices = sgbl_allocate(rows->count, sizeof *indices);
     sgbl_status status = indices ? derive(model, 1, (sgbl_gaussian_term){0}, out) : SGBL_ENOMEM;
     if (status != SGBL_OK) {

@@ -5,7 +5,7 @@
 
 #include "core/huge_pages.h"
 #include "core/memory.h"
-#include "core/prefetch.h"
+#include "core/sizes.h"
 
 /* The entries of one row that are not 0. */
 typedef struct {

@@ -154,8 +154,8 @@ sgbl_status sgbl_design_find_patterns(sgbl_design *design) {
     return status;
 }
 
-SGBL_PROB_INLINE void look_up(const sgbl_design *design, size_t groups, sgbl_batch batch,
-                              const double *table, double *out) {
+SGBL_INLINED void look_up(const sgbl_design *design, size_t groups, sgbl_batch batch,
+                          const double *table, double *out) {
     for (size_t i = 0; i < batch.count; i++) {
         const uint8_t *codes = design->codes + sgbl_batch_row(batch, i) * groups;
         double sum = table[codes[0]];
@@ -166,8 +166,8 @@ SGBL_PROB_INLINE void look_up(const sgbl_design *design, size_t groups, sgbl_bat
     }
 }
 
-SGBL_PROB_INLINE void tally(const sgbl_design *design, size_t groups, sgbl_batch batch,
-                            const double *weights, double *sums) {
+SGBL_INLINED void tally(const sgbl_design *design, size_t groups, sgbl_batch batch,
+                        const double *weights, double *sums) {
     for (size_t i = 0; i < batch.count; i++) {
         const uint8_t *codes = design->codes + sgbl_batch_row(batch, i) * groups;
         double weight = weights[i];
@@ -181,8 +181,8 @@ typedef void (*pattern_loop)(const sgbl_design *design, size_t groups, sgbl_batc
                              const double *in, double *out);
 
 /* The inner loops are so short that unrolling them fully, for a known count, pays. */
-SGBL_PROB_INLINE void run_unrolled(pattern_loop loop, const sgbl_design *design, sgbl_batch batch,
-                                   const double *in, double *out) {
+SGBL_INLINED void run_unrolled(pattern_loop loop, const sgbl_design *design, sgbl_batch batch,
+                               const double *in, double *out) {
     if (design->groups == 2)
         loop(design, 2, batch, in, out);
     else if (design->groups == 3)

@@ -1,29 +1,26 @@
 #include <cblas.h>
 
-#include "core/prefetch.h"
+#include "core/kernels/prefetch.h"
 #include "prob/design.h"
 #include "prob/kernels/vectorize.h"
 
 /* Dense rows go four at a time, which shares the loads and stores of the coefficients. */
 enum { ROWS_AT_ONCE = 4 };
 
-SGBL_PROB_INLINE const double *dense_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
+SGBL_INLINED const double *dense_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
     return design->values + sgbl_batch_row(batch, i) * design->cols;
 }
 
 /* Past this much of a row, the processor sees the pattern and fetches the rest by itself. */
 enum { MOST_PREFETCHED_BYTES = 4 * SGBL_CACHE_LINE };
 
-SGBL_PROB_INLINE void prefetch_bytes(const void *start, size_t size) {
-    size = size < MOST_PREFETCHED_BYTES ? size : MOST_PREFETCHED_BYTES;
-    size_t lead = (uintptr_t)start % SGBL_CACHE_LINE;
-    __builtin_prefetch(start);
-    for (size_t at = SGBL_CACHE_LINE - lead; at < size; at += SGBL_CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
+SGBL_INLINED void prefetch_bytes(const void *start, size_t size) {
+    if (size > 0)
+        sgbl_will_read(start, sgbl_smaller(size, MOST_PREFETCHED_BYTES));
 }
 
 /* Rows picked at random are far apart: asking for them all first overlaps the waits. */
-SGBL_PROB_INLINE void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
+SGBL_INLINED void prefetch_rows(const sgbl_design *design, sgbl_batch batch) {
     for (size_t i = 0; batch.indices && i < batch.count; i++) {
         size_t row = batch.indices[i];
         if (!design->row_start) {
@@ -69,7 +66,7 @@ SGBL_VECTORIZED static void multiply_dense(const sgbl_design *design, sgbl_batch
     }
 }
 
-SGBL_PROB_INLINE void add_scaled(size_t count, double scale, const double *values, double *out) {
+SGBL_INLINED void add_scaled(size_t count, double scale, const double *values, double *out) {
 #pragma omp simd
     for (size_t j = 0; j < count; j++)
         out[j] += scale * values[j];
@@ -133,7 +130,7 @@ static void add_transposed_sparse(const sgbl_design *design, sgbl_batch batch,
     }
 }
 
-SGBL_PROB_INLINE const uint8_t *packed_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
+SGBL_INLINED const uint8_t *packed_row(const sgbl_design *design, sgbl_batch batch, size_t i) {
     return design->packed + sgbl_batch_row(batch, i) * design->packed_width;
 }
 
@@ -179,7 +176,7 @@ typedef struct {
     const double *values;    /* NULL: all 1 */
 } stored_row;
 
-SGBL_PROB_INLINE stored_row row_of(const sgbl_design *design, sgbl_batch batch, size_t i) {
+SGBL_INLINED stored_row row_of(const sgbl_design *design, sgbl_batch batch, size_t i) {
     if (!design->row_start)
         return (stored_row){design->cols, NULL, dense_row(design, batch, i)};
     size_t row = sgbl_batch_row(batch, i), start = design->row_start[row];
@@ -187,11 +184,11 @@ SGBL_PROB_INLINE stored_row row_of(const sgbl_design *design, sgbl_batch batch, 
                         design->values ? design->values + start : NULL};
 }
 
-SGBL_PROB_INLINE size_t column_at(stored_row row, size_t k) {
+SGBL_INLINED size_t column_at(stored_row row, size_t k) {
     return row.columns ? row.columns[k] : k;
 }
 
-SGBL_PROB_INLINE double value_at(stored_row row, size_t k) {
+SGBL_INLINED double value_at(stored_row row, size_t k) {
     return row.values ? row.values[k] : 1;
 }
 

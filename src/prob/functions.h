@@ -53,11 +53,11 @@ const sgbl_function *sgbl_find_function(const char *name); /* NULL if there is n
 double sgbl_logistic_sum(size_t count, const double *signs, const double *eta, double scale,
                          double *slopes);
 
-SGBL_PROB_INLINE void sgbl_run_on_arrays(sgbl_element element, size_t stored, size_t count,
-                                         const double *restrict a, const double *restrict b,
-                                         const double *restrict c, double *restrict values,
-                                         double *restrict da, double *restrict db,
-                                         double *restrict dc) {
+SGBL_INLINED void sgbl_run_on_arrays(sgbl_element element, size_t stored, size_t count,
+                                     const double *restrict a, const double *restrict b,
+                                     const double *restrict c, double *restrict values,
+                                     double *restrict da, double *restrict db,
+                                     double *restrict dc) {
     for (size_t i = 0; i < count; i++) {
         sgbl_dual result = element(a[i], b[i], c[i]);
         values[i] = result.value;
@@ -71,8 +71,8 @@ SGBL_PROB_INLINE void sgbl_run_on_arrays(sgbl_element element, size_t stored, si
 }
 
 /* The body of a `span`: inlines `element`, and stores the first `stored` slopes. */
-SGBL_PROB_INLINE void sgbl_run_element(sgbl_element element, size_t stored,
-                                       const sgbl_span_call *call) {
+SGBL_INLINED void sgbl_run_element(sgbl_element element, size_t stored,
+                                   const sgbl_span_call *call) {
     sgbl_run_on_arrays(element, stored, call->count, call->arguments[0], call->arguments[1],
                        call->arguments[2], call->values, call->slopes[0], call->slopes[1],
                        call->slopes[2]);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/floats.h"
 #include "core/memory.h"
 #include "linalg/lapack.h"
 #include "prob/derived_internal.h"
@@ -106,15 +107,6 @@ SGBL_VECTORIZED static double dot(const double *row, sgbl_storage storage, const
     return total;
 }
 
-SGBL_VECTORIZED static const double *widen(sgbl_storage storage, const void *x, size_t first,
-                                           size_t count, double *room) {
-    if (storage != SGBL_FLOAT)
-        return (const double *)x + first;
-    for (size_t i = 0; i < count; i++)
-        room[i] = ((const float *)x)[first + i];
-    return room;
-}
-
 SGBL_VECTORIZED static void add_slopes(const sgbl_gradient *gradient, sgbl_storage storage,
                                        size_t first, size_t count, const double *slopes) {
     double scale = gradient->scale;
@@ -135,7 +127,9 @@ SGBL_VECTORIZED static double evaluate_strip(sgbl_gaussian_term gaussian, size_t
                                              sgbl_storage storage, const void *x, size_t first,
                                              double *slopes, size_t count) {
     double room[STRIP];
-    const double *point = widen(storage, x, first, count, room), *shift = gaussian.shift + first;
+    const double *point = storage == SGBL_FLOAT ? sgbl_widen((const float *)x + first, count, room)
+                                                : (const double *)x + first;
+    const double *shift = gaussian.shift + first;
     if (gaussian.is_full) {
         for (size_t i = 0; i < count; i++)
             slopes[i] = shift[i] - dot(gaussian.precision + (first + i) * size, storage, x, size);

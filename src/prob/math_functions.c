@@ -1,51 +1,51 @@
 #include "prob/functions.h"
 #include "sgbl/special.h"
 
-SGBL_PROB_INLINE sgbl_dual exp_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual exp_of(SGBL_ONE_ARGUMENT(x)) {
     double value = exp(x);
     return (sgbl_dual){.value = value, .da = value};
 }
 
-SGBL_PROB_INLINE sgbl_dual expm1_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual expm1_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = expm1(x), .da = exp(x)};
 }
 
-SGBL_PROB_INLINE sgbl_dual log_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual log_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = log(x), .da = 1 / x};
 }
 
-SGBL_PROB_INLINE sgbl_dual log1p_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual log1p_of(SGBL_ONE_ARGUMENT(x)) {
     return (sgbl_dual){.value = log1p(x), .da = 1 / (1 + x)};
 }
 
-SGBL_PROB_INLINE sgbl_dual sqrt_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual sqrt_of(SGBL_ONE_ARGUMENT(x)) {
     double root = sqrt(x);
     return (sgbl_dual){.value = root, .da = 0.5 / root};
 }
 
-SGBL_PROB_INLINE sgbl_dual tanh_of(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual tanh_of(SGBL_ONE_ARGUMENT(x)) {
     double value = tanh(x);
     return (sgbl_dual){.value = value, .da = 1 - value * value};
 }
 
-SGBL_PROB_INLINE sgbl_dual sigmoid(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual sigmoid(SGBL_ONE_ARGUMENT(x)) {
     double tail = exp(-fabs(x)), share = 1 / (1 + tail);
     return (sgbl_dual){.value = (x > 0 ? 1 : tail) * share, .da = tail * share * share};
 }
 
-SGBL_PROB_INLINE sgbl_dual softplus(SGBL_ONE_ARGUMENT(x)) {
+SGBL_INLINED sgbl_dual softplus(SGBL_ONE_ARGUMENT(x)) {
     double tail = exp(-fabs(x));
     return (sgbl_dual){.value = (x > 0 ? x : 0) + log1p(tail),
                        .da = (x > 0 ? 1 : tail) / (1 + tail)};
 }
 
 /* Equal arguments may both be infinite, so their gap is not found by subtracting. */
-SGBL_PROB_INLINE double minus_gap(double a, double b) {
+SGBL_INLINED double minus_gap(double a, double b) {
     double gap = fabs(a - b);
     return a == b ? 0 : -gap;
 }
 
-SGBL_PROB_INLINE sgbl_dual logaddexp(SGBL_TWO_ARGUMENTS(a, b)) {
+SGBL_INLINED sgbl_dual logaddexp(SGBL_TWO_ARGUMENTS(a, b)) {
     double tail = exp(minus_gap(a, b));
     double larger = 1 / (1 + tail), smaller = tail * larger;
     return (sgbl_dual){.value = (a > b ? a : b) + log1p(tail),

@@ -1,44 +1,18 @@
 #include "sgbl/model.h"
 
 #include <math.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
+#include "prob/rows.h"
+#include "sgbl/threads.h"
 
 struct sgbl_workspace {
     const sgbl_model *model;
     void *scratch;
 };
-
-sgbl_layout sgbl_layout_of(sgbl_block *blocks, size_t count) {
-    size_t size = 0;
-    for (size_t i = 0; i < count; i++) {
-        blocks[i].offset = size;
-        size += blocks[i].rows * blocks[i].cols;
-    }
-    return (sgbl_layout){.blocks = blocks, .count = count, .size = size};
-}
-
-sgbl_name sgbl_layout_name(const sgbl_layout *layout, size_t index) {
-    if (index >= layout->size)
-        return (sgbl_name){""};
-    const sgbl_block *block = layout->blocks;
-    while (index >= block->offset + block->rows * block->cols)
-        block++;
-    size_t row = (index - block->offset) / block->cols + 1;
-    size_t col = (index - block->offset) % block->cols + 1;
-
-    sgbl_name name;
-    if (block->rank == 0)
-        (void)snprintf(name.text, sizeof name.text, "%.100s", block->name);
-    else if (block->rank == 1)
-        (void)snprintf(name.text, sizeof name.text, "%.100s[%zu]", block->name, row);
-    else
-        (void)snprintf(name.text, sizeof name.text, "%.100s[%zu,%zu]", block->name, row, col);
-    return name;
-}
 
 void sgbl_model_init(sgbl_model *model, const sgbl_model_methods *methods, sgbl_layout parameters) {
     *model = (sgbl_model){.methods = methods,
@@ -97,6 +71,7 @@ sgbl_status sgbl_workspace_new(const sgbl_model *model, sgbl_workspace **out) {
     *out = NULL;
     if (check_model(model) != SGBL_OK)
         return SGBL_EINVAL;
+    (void)sgbl_threads(); /* the first call holds BLAS to one thread, before a model uses it */
     sgbl_workspace *workspace = calloc(1, sizeof *workspace);
     if (!workspace)
         return sgbl_out_of_memory();
@@ -132,7 +107,7 @@ static double element(const sgbl_model *model, const void *values, size_t index)
     return ((const double *)values)[index];
 }
 
-static sgbl_status check_rows(const sgbl_model *model, const sgbl_rows *rows) {
+sgbl_status sgbl_check_rows(const sgbl_model *model, const sgbl_rows *rows) {
     if (!rows)
         return SGBL_OK;
     if (model->rows == 0)
@@ -161,7 +136,7 @@ sgbl_status sgbl_log_prior(sgbl_workspace *workspace, const void *x, const sgbl_
 sgbl_status sgbl_log_likelihood(sgbl_workspace *workspace, const void *x, const sgbl_rows *rows,
                                 const sgbl_gradient *gradient, double *value) {
     const sgbl_model *model = workspace->model;
-    sgbl_status status = check_rows(model, rows);
+    sgbl_status status = sgbl_check_rows(model, rows);
     if (status != SGBL_OK)
         return status;
     if (gradient && gradient->touched && !model->lists_touched)
@@ -185,7 +160,7 @@ sgbl_status sgbl_log_density(sgbl_workspace *workspace, const void *x, const sgb
     const sgbl_gradient *wanted = gradient ? &target : NULL;
 
     if (model->methods->log_joint) {
-        sgbl_status status = check_rows(model, rows);
+        sgbl_status status = sgbl_check_rows(model, rows);
         if (status != SGBL_OK)
             return status;
         return model->methods->log_joint(model, workspace->scratch, x, rows, weight, wanted, value);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/floats.h"
 #include "core/huge_pages.h"
 
 sgbl_status sgbl_target_open(sgbl_target *target, const sgbl_model *model) {
@@ -40,8 +41,7 @@ sgbl_status sgbl_target_log_density(sgbl_target *target, const double *x, const 
         return sgbl_log_density(target->workspace, point, rows, gradient, value);
     sgbl_status status =
         sgbl_log_density(target->workspace, point, rows, target->narrow_gradient, value);
-    for (size_t i = 0; i < target->model->dimension; i++)
-        gradient[i] = target->narrow_gradient[i];
+    sgbl_widen(target->narrow_gradient, target->model->dimension, gradient);
     return status;
 }
 

@@ -7,17 +7,17 @@
 static sgbl_status visit_rows(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_array *data,
                               const sgbl_stop *stop, rbm_chunk_visitor visit, void *context) {
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
-    return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, visit, context);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
+    return status ? status : sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, visit, context);
 }
 
 static sgbl_status write_free_energies(const rbm_form *form, const rbm_lists *lists,
                                        size_t first_row, void *out) {
     size_t hidden = form->hidden.units;
-    double *fields = rbm_take(form->work, lists->count * hidden, sizeof *fields);
+    double *fields = sgbl_rbm_take(form->work, lists->count * hidden, sizeof *fields);
     if (!fields)
         return SGBL_ENOMEM;
-    rbm_hidden_fields(form, lists, fields);
+    sgbl_rbm_hidden_fields(form, lists, fields);
 
     double curvature = form->visible.kind == RBM_REAL ? 0.5 : 0;
     for (size_t row = 0; row < lists->count; row++) {
@@ -41,8 +41,8 @@ sgbl_status sgbl_rbm_free_energy(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lists,
                                       size_t first_row, void *out) {
     double *means = (double *)out + first_row * form->hidden.units;
-    rbm_hidden_chances(form, lists, NULL, means);
-    rbm_to_user_means(form->rbm->hidden_units, means, lists->count * form->hidden.units);
+    sgbl_rbm_hidden_chances(form, lists, NULL, means);
+    sgbl_rbm_to_user_means(form->rbm->hidden_units, means, lists->count * form->hidden.units);
     return SGBL_OK;
 }
 
@@ -61,11 +61,11 @@ static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *li
     const downward_job *job = context;
     size_t inputs = form->visible.units;
     double *means = job->out + first_row * inputs;
-    rbm_multiply(form, (rbm_product){lists, job->transposed, form->visible_bias, form->hidden.units,
-                                     inputs, .out = means});
+    sgbl_rbm_multiply(form, (rbm_product){lists, job->transposed, form->visible_bias,
+                                          form->hidden.units, inputs, .out = means});
     for (size_t row = 0; row < lists->count; row++, means += inputs) {
-        rbm_layer_means(form->kernel, form->visible, means);
-        rbm_to_user_means(form->rbm->visible_units, means, inputs);
+        sgbl_rbm_layer_means(form->kernel, form->visible, means);
+        sgbl_rbm_to_user_means(form->rbm->visible_units, means, inputs);
         for (size_t i = 0; form->visible.kind == RBM_REAL && i < inputs; i++)
             means[i] *= rbm_sd(form, i);
     }
@@ -76,14 +76,14 @@ sgbl_status sgbl_rbm_inverse_transform(sgbl_rbm_workspace *work, const sgbl_rbm 
                                        const sgbl_array *hidden, const sgbl_stop *stop,
                                        double *out) {
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status != SGBL_OK)
         return status;
-    downward_job job = {rbm_transposed_weights(&form), NULL};
+    downward_job job = {sgbl_rbm_transposed_weights(&form), NULL};
     job.out = out;
     if (!job.transposed)
         return SGBL_ENOMEM;
-    return rbm_for_each_chunk(&form, RBM_HIDDEN, hidden, write_visible_means, &job);
+    return sgbl_rbm_for_each_chunk(&form, RBM_HIDDEN, hidden, write_visible_means, &job);
 }
 
 typedef struct {
@@ -122,14 +122,14 @@ sgbl_status sgbl_rbm_independent_bias(sgbl_rbm_workspace *work, const sgbl_rbm *
         return sgbl_fail(SGBL_EINVAL, "smoothing must be from 0 to 1");
     rbm_form form;
     double total = 0;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
-        status = rbm_total_weight(row_weights, data->rows, &total);
+        status = sgbl_rbm_total_weight(row_weights, data->rows, &total);
     if (status != SGBL_OK)
         return status;
     totals_job job = {row_weights, out};
     memset(out, 0, sgbl_rbm_inputs(rbm) * sizeof *out);
-    status = rbm_for_each_chunk(&form, RBM_VISIBLE, data, add_to_totals, &job);
+    status = sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, add_to_totals, &job);
     for (size_t i = 0; status == SGBL_OK && i < sgbl_rbm_inputs(rbm); i++)
         out[i] = bias_for_mean(rbm, out[i] / total, smoothing);
     return status;

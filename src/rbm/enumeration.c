@@ -45,7 +45,7 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                                  form->visible,
                                  form->hidden_bias,
                                  form->visible_bias,
-                                 rbm_transposed_weights(form),
+                                 sgbl_rbm_transposed_weights(form),
                                  states};
     return out->weights ? SGBL_OK : SGBL_ENOMEM;
 }
@@ -70,12 +70,13 @@ static state enter_state(const rbm_enumeration *enumeration, size_t index, doubl
         ones[entered.count] = 1;
         entered.on[entered.count++] = (uint32_t)unit;
     }
-    rbm_combine(enumeration->form->kernel, (rbm_combination){entered.on, ones, entered.count},
-                enumeration->weights, enumeration->other_bias, enumeration->other.units, fields);
+    sgbl_rbm_combine(enumeration->form->kernel, (rbm_combination){entered.on, ones, entered.count},
+                     enumeration->weights, enumeration->other_bias, enumeration->other.units,
+                     fields);
     return entered;
 }
 
-void rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term) {
+void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term) {
     if (term.scaled == 0)
         return;
     if (term.shift > sum->shift)
@@ -105,8 +106,9 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     size_t end = enumeration->states * (part + 1) / LOG_Z_PARTS;
     for (size_t index = enumeration->states * part / LOG_Z_PARTS; index < end && !status; index++) {
         double log_weight = enter_state(enumeration, index, fields).bias;
-        log_weight += rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
-        rbm_add_to_log_sum(&sum, (rbm_log_sum){log_weight, 1});
+        log_weight +=
+            sgbl_rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
+        sgbl_rbm_add_to_log_sum(&sum, (rbm_log_sum){log_weight, 1});
         status = sgbl_poll(enumeration->form->stop);
     }
     job->parts[part] = sum;
@@ -117,17 +119,17 @@ static sgbl_status find_log_z(const rbm_form *form, enumeration_job *job) {
     sgbl_status status = plan(form, &job->enumeration);
     if (status != SGBL_OK)
         return status;
-    job->scratch = rbm_take_per_slot(form->work, 2 * job->enumeration.other.units);
+    job->scratch = sgbl_rbm_take_per_slot(form->work, 2 * job->enumeration.other.units);
     if (!job->scratch)
         return SGBL_ENOMEM;
 
     bool is_done = false;
-    status = rbm_log_z_by_products(&job->enumeration, &is_done, &job->log_z);
+    status = sgbl_rbm_log_z_by_products(&job->enumeration, &is_done, &job->log_z);
     if (status == SGBL_OK && !is_done) {
         status = sgbl_parallel_for(LOG_Z_PARTS, sum_part, job);
         rbm_log_sum total = RBM_EMPTY_LOG_SUM;
         for (size_t part = 0; part < LOG_Z_PARTS; part++)
-            rbm_add_to_log_sum(&total, job->parts[part]);
+            sgbl_rbm_add_to_log_sum(&total, job->parts[part]);
         job->log_z = total.shift + log(total.scaled);
     }
     if (status == SGBL_OK && !isfinite(job->log_z))
@@ -139,11 +141,11 @@ sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const 
                            double *out) {
     rbm_form form;
     enumeration_job job = {0};
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = find_log_z(&form, &job);
     if (status == SGBL_OK)
-        *out = job.log_z + rbm_log_z_offset(&form);
+        *out = job.log_z + sgbl_rbm_log_z_offset(&form);
     return status;
 }
 
@@ -167,9 +169,10 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
          index++) {
         state entered = enter_state(enumeration, index, means);
         memcpy(spoiled, means, others * sizeof *means);
-        double log_weight = entered.bias + rbm_log_normalizer(kernel, enumeration->other, spoiled);
+        double log_weight =
+            entered.bias + sgbl_rbm_log_normalizer(kernel, enumeration->other, spoiled);
         double probability = exp(log_weight - job->log_z);
-        rbm_layer_means(kernel, enumeration->other, means);
+        sgbl_rbm_layer_means(kernel, enumeration->other, means);
         for (size_t u = 0; u < others; u++)
             other[u] += means[u] *= probability;
         for (size_t k = 0; k < entered.count; k++) {
@@ -182,13 +185,13 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
     return status;
 }
 
-sgbl_status rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments) {
+sgbl_status sgbl_rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments) {
     enumeration_job job = {0};
     sgbl_status status = find_log_z(form, &job);
     if (status != SGBL_OK)
         return status;
     size_t count = moment_count(&job.enumeration);
-    job.moments = rbm_take(form->work, count, MOMENT_PARTS * sizeof *job.moments);
+    job.moments = sgbl_rbm_take(form->work, count, MOMENT_PARTS * sizeof *job.moments);
     status = job.moments ? sgbl_parallel_for(MOMENT_PARTS, add_moments, &job) : SGBL_ENOMEM;
     if (status != SGBL_OK)
         return status;

@@ -17,11 +17,12 @@ typedef struct {
 } rbm_log_sum;
 
 #define RBM_EMPTY_LOG_SUM ((rbm_log_sum){-INFINITY, 0})
-void rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
+void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
 
 /* log Z of two layers of bits, many times faster than state by state. Leaves *applies false, and
  * does nothing, if the model is too small for it or its weights too large. */
-sgbl_status rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies, double *out);
+sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies,
+                                       double *out);
 
 /* The model's expectations of v h', v and h, in this form's terms. */
-sgbl_status rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments);
+sgbl_status sgbl_rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments);

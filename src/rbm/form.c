@@ -63,7 +63,8 @@ static substitution substitution_for(sgbl_rbm_units units) {
 static sgbl_status substitute(rbm_form *form, double temperature) {
     const sgbl_rbm_parameters *user = &form->rbm->parameters;
     size_t inputs = form->visible.units, hidden = form->hidden.units;
-    double *weights = rbm_take(form->work, inputs * hidden + 2 * inputs + hidden, sizeof *weights);
+    double *weights =
+        sgbl_rbm_take(form->work, inputs * hidden + 2 * inputs + hidden, sizeof *weights);
     if (!weights)
         return SGBL_ENOMEM;
     double *visible_bias = weights + inputs * hidden, *hidden_bias = visible_bias + inputs;
@@ -101,11 +102,11 @@ static sgbl_status substitute(rbm_form *form, double temperature) {
     return SGBL_OK;
 }
 
-sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
-                      const sgbl_stop *stop, rbm_form *form) {
+sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
+                           const sgbl_stop *stop, rbm_form *form) {
     work->taken = 0;
     *form = (rbm_form){.rbm = rbm,
-                       .kernel = rbm_current_kernel(),
+                       .kernel = sgbl_rbm_current_kernel(),
                        .work = work,
                        .stop = stop,
                        .visible = {RBM_BITS, sgbl_rbm_inputs(rbm), sgbl_larger(rbm->categories, 1)},
@@ -129,28 +130,28 @@ sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temp
     return status;
 }
 
-double rbm_log_z_offset(const rbm_form *form) {
+double sgbl_rbm_log_z_offset(const rbm_form *form) {
     double offset = form->constant;
     for (size_t i = 0; form->visible.kind == RBM_REAL && i < form->visible.units; i++)
         offset += log(rbm_sd(form, i));
     return offset;
 }
 
-const double *rbm_transposed_weights(const rbm_form *form) {
+const double *sgbl_rbm_transposed_weights(const rbm_form *form) {
     size_t inputs = form->visible.units, hidden = form->hidden.units;
-    double *transposed = rbm_take(form->work, inputs * hidden, sizeof *transposed);
+    double *transposed = sgbl_rbm_take(form->work, inputs * hidden, sizeof *transposed);
     for (size_t i = 0; transposed && i < inputs; i++)
         for (size_t j = 0; j < hidden; j++)
             transposed[j * inputs + i] = form->weights[i * hidden + j];
     return transposed;
 }
 
-void rbm_to_user_means(sgbl_rbm_units units, double *means, size_t count) {
+void sgbl_rbm_to_user_means(sgbl_rbm_units units, double *means, size_t count) {
     for (size_t i = 0; units == SGBL_RBM_SPIN && i < count; i++)
         means[i] = 2 * means[i] - 1;
 }
 
-void rbm_to_user_gradient(const rbm_form *form, sgbl_rbm_parameters gradient) {
+void sgbl_rbm_to_user_gradient(const rbm_form *form, sgbl_rbm_parameters gradient) {
     substitution v = substitution_for(form->rbm->visible_units);
     substitution h = substitution_for(form->rbm->hidden_units);
     if (v.slope == 1 && h.slope == 1)

@@ -24,30 +24,30 @@ typedef struct {
 } rbm_form;
 
 /* Starts a public call: checks the model and makes the whole workspace available. */
-sgbl_status rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
-                      const sgbl_stop *stop, rbm_form *form);
+sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
+                           const sgbl_stop *stop, rbm_form *form);
 
 static inline double rbm_sd(const rbm_form *form, size_t unit) {
     return form->sd_scale * (form->rbm->visible_sd ? form->rbm->visible_sd[unit] : 1);
 }
 
 /* What to add to this form's log Z to get the user's. */
-double rbm_log_z_offset(const rbm_form *form);
+double sgbl_rbm_log_z_offset(const rbm_form *form);
 
 /* The weights as hidden x inputs, in the workspace; NULL if there is no memory. */
-const double *rbm_transposed_weights(const rbm_form *form);
+const double *sgbl_rbm_transposed_weights(const rbm_form *form);
 
 /* Turns means of 0 or 1 into means of spins, if the units are spins. */
-void rbm_to_user_means(sgbl_rbm_units units, double *means, size_t count);
+void sgbl_rbm_to_user_means(sgbl_rbm_units units, double *means, size_t count);
 
 /* Turns a gradient in this form into the gradient of the user's parameters. */
-void rbm_to_user_gradient(const rbm_form *form, sgbl_rbm_parameters gradient);
+void sgbl_rbm_to_user_gradient(const rbm_form *form, sgbl_rbm_parameters gradient);
 
 /* The log of the sum (or integral) of exp(fields . state) over the layer. Spoils the fields. */
-double rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fields);
+double sgbl_rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fields);
 
 /* Replaces the fields by the layer's means. */
-void rbm_layer_means(const rbm_kernel *kernel, rbm_layer layer, double *fields);
+void sgbl_rbm_layer_means(const rbm_kernel *kernel, rbm_layer layer, double *fields);
 
 /* Replaces one-hot fields by exp(field - its group's largest); returns the sum of the largest. */
-double rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fields);
+double sgbl_rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fields);

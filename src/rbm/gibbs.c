@@ -25,9 +25,10 @@ static void hold(uint64_t *held, size_t first, size_t count) {
 static void prepare_chain(const gibbs_job *job, rbm_tile *tile, rbm_chain *chain, size_t index) {
     const sgbl_rbm_gibbs_options *options = job->options;
     const rbm_form *form = tile->packed->form;
-    rbm_seed_chain(chain, sgbl_rng_at(options->key, index, options->step));
+    sgbl_rbm_seed_chain(chain, sgbl_rng_at(options->key, index, options->step));
     if (options->init)
-        rbm_load_chain(tile, chain, rbm_list(&job->starts, job->starts.count == 1 ? 0 : index));
+        sgbl_rbm_load_chain(tile, chain,
+                            rbm_list(&job->starts, job->starts.count == 1 ? 0 : index));
     if (options->clamp) {
         sgbl_array_read_row(options->clamp, options->clamp->rows == 1 ? 0 : index, tile->fields);
         for (size_t i = 0; i < form->rbm->visible; i++)
@@ -58,13 +59,13 @@ static sgbl_status run_tile(void *context, size_t index, size_t slot) {
     const sgbl_rbm_gibbs_options *options = job->options;
     size_t first = index * job->tiles.capacity;
     size_t count = sgbl_smaller(job->tiles.capacity, job->out->rows - first);
-    rbm_tile tile = rbm_open_tile(&job->tiles, slot, count, job->biases_alone);
+    rbm_tile tile = sgbl_rbm_open_tile(&job->tiles, slot, count, job->biases_alone);
     tile.holds[RBM_VISIBLE] = options->clamp != NULL;
     tile.holds[RBM_HIDDEN] = options->dropout > 0;
     for (size_t c = 0; c < count; c++)
         prepare_chain(job, &tile, &tile.chains[c], first + c);
     if (!options->init)
-        rbm_draw_side(&tile, RBM_VISIBLE);
+        sgbl_rbm_draw_side(&tile, RBM_VISIBLE);
     for (size_t c = 0; c < count; c++)
         tile.chains[c].temperature = job->model;
 
@@ -73,14 +74,14 @@ static sgbl_status run_tile(void *context, size_t index, size_t slot) {
         sgbl_status status = sgbl_poll(tile.packed->form->stop);
         if (status != SGBL_OK)
             return status;
-        rbm_update_sums(&tile, RBM_HIDDEN);
-        size_t flipped = rbm_sweep(&tile);
+        sgbl_rbm_update_sums(&tile, RBM_HIDDEN);
+        size_t flipped = sgbl_rbm_sweep(&tile);
         /* The first sweep has no earlier hidden state to differ from. */
         flips += sweep > 0 ? flipped : 0;
     }
     job->flips += flips;
     for (size_t c = 0; c < count; c++) {
-        rbm_store_chain(&tile, &tile.chains[c], job->out, first + c);
+        sgbl_rbm_store_chain(&tile, &tile.chains[c], job->out, first + c);
         if (options->clamp && options->init && tile.chains[c].values)
             restore_clamped_reals(job, &tile.chains[c], first + c);
     }
@@ -94,7 +95,7 @@ static sgbl_status check_rows(const rbm_form *form, const char *name, const sgbl
     if (array->rows != 1 && array->rows != chains)
         return sgbl_fail(SGBL_EINVAL, "expected 1 row or %zu as %s, got a %s", chains, name,
                          sgbl_array_shape(array).text);
-    return rbm_check_columns(form, RBM_VISIBLE, array);
+    return sgbl_rbm_check_columns(form, RBM_VISIBLE, array);
 }
 
 static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_job *job) {
@@ -103,28 +104,29 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
         return SGBL_EINVAL;
     if (options->clamp && !options->init)
         return sgbl_fail(SGBL_EINVAL, "clamp needs init, which gives the values to hold");
-    sgbl_status status = rbm_check_output(form, job->out);
+    sgbl_status status = sgbl_rbm_check_output(form, job->out);
     if (status == SGBL_OK)
         status = check_rows(form, "init", options->init, job->out->rows);
     if (status == SGBL_OK)
         status = check_rows(form, "clamp", options->clamp, job->out->rows);
     if (status == SGBL_OK && options->init)
-        status =
-            rbm_read_lists(form, RBM_VISIBLE, options->init, 0, options->init->rows, &job->starts);
+        status = sgbl_rbm_read_lists(form, RBM_VISIBLE, options->init, 0, options->init->rows,
+                                     &job->starts);
     if (status == SGBL_OK)
-        status = rbm_pack(form, packed);
+        status = sgbl_rbm_pack(form, packed);
     if (status == SGBL_OK)
-        status = rbm_take_tiles(packed, rbm_tile_capacity(packed, job->out->rows), &job->tiles);
+        status = sgbl_rbm_take_tiles(packed, sgbl_rbm_tile_capacity(packed, job->out->rows),
+                                     &job->tiles);
     if (status != SGBL_OK)
         return status;
 
-    job->model = rbm_take_temperatures(packed, 2);
+    job->model = sgbl_rbm_take_temperatures(packed, 2);
     if (!job->model)
         return SGBL_ENOMEM;
     job->biases_alone = job->model + 1;
-    rbm_set_temperature(packed, form->visible_bias, 1, job->model);
+    sgbl_rbm_set_temperature(packed, form->visible_bias, 1, job->model);
     if (!options->init)
-        rbm_set_temperature(packed, form->lone_visible_bias, 0, job->biases_alone);
+        sgbl_rbm_set_temperature(packed, form->lone_visible_bias, 0, job->biases_alone);
     return SGBL_OK;
 }
 
@@ -137,7 +139,7 @@ sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     double temperature = sgbl_or_default(options->temperature, 1);
     if (!(temperature > 0))
         return sgbl_fail(SGBL_EINVAL, "the temperature must be positive");
-    sgbl_status status = rbm_begin(work, rbm, temperature, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, temperature, stop, &form);
     if (status == SGBL_OK)
         status = prepare_job(&form, &packed, &job);
     if (status == SGBL_OK)

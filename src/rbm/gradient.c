@@ -30,14 +30,14 @@ static sgbl_status read_chunk(const rbm_form *form, const phase phases[2], chunk
     for (size_t p = 0; p < 2; p++) {
         if (rows_left(&phases[p]) == 0)
             continue;
-        size_t count = rbm_chunk_rows(form, phases[p].rows, phases[p].done);
+        size_t count = sgbl_rbm_chunk_rows(form, phases[p].rows, phases[p].done);
         if (out->lists.count + count > RBM_MOST_CHUNK_ROWS)
             break;
         rbm_lists lists;
         sgbl_status status =
-            rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done, count, &lists);
+            sgbl_rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done, count, &lists);
         if (status == SGBL_OK && out->lists.count > 0)
-            status = rbm_join_lists(form, &out->lists, &lists);
+            status = sgbl_rbm_join_lists(form, &out->lists, &lists);
         else
             out->lists = lists;
         out->counts[p] = count;
@@ -76,19 +76,19 @@ static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_optio
     rbm_lists by_input;
     sgbl_status status = read_chunk(form, phases, &rows);
     if (status == SGBL_OK)
-        status = rbm_transpose_lists(form, &rows.lists, &by_input);
+        status = sgbl_rbm_transpose_lists(form, &rows.lists, &by_input);
     if (status != SGBL_OK)
         return status;
     size_t count = rows.lists.count, hidden = form->hidden.units;
-    double *chances = rbm_take(form->work, count * hidden, sizeof *chances);
-    double *factors = rbm_take(form->work, count, sizeof *factors);
+    double *chances = sgbl_rbm_take(form->work, count * hidden, sizeof *chances);
+    double *factors = sgbl_rbm_take(form->work, count, sizeof *factors);
     if (!chances || !factors)
         return SGBL_ENOMEM;
 
     for (size_t p = 0, row = 0; p < 2; p++)
         for (size_t k = 0; k < rows.counts[p]; k++, row++)
             factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
-    rbm_hidden_chances(form, &rows.lists, factors, chances);
+    sgbl_rbm_hidden_chances(form, &rows.lists, factors, chances);
     for (size_t p = 0, row = 0; p < 2; p++)
         for (size_t k = 0; k < rows.counts[p]; k++, row++, phases[p].done++) {
             double *own = chances + row * hidden;
@@ -96,15 +96,16 @@ static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_optio
                 drop_units(options, phases[p].done, hidden, own);
             add_to_means(&phases[p], phases[p].done, rbm_list(&rows.lists, row), own, hidden);
         }
-    rbm_multiply(form, (rbm_product){&by_input, chances, start, count, hidden, .out = pairs});
+    sgbl_rbm_multiply(form, (rbm_product){&by_input, chances, start, count, hidden, .out = pairs});
     return sgbl_poll(form->stop);
 }
 
 static sgbl_status begin_phase(const rbm_form *form, phase *part) {
     memset(part->means.visible, 0, form->visible.units * sizeof(double));
     memset(part->means.hidden, 0, form->hidden.units * sizeof(double));
-    sgbl_status status = rbm_total_weight(part->row_weights, part->rows->rows, &part->total_weight);
-    return status ? status : rbm_check_columns(form, RBM_VISIBLE, part->rows);
+    sgbl_status status =
+        sgbl_rbm_total_weight(part->row_weights, part->rows->rows, &part->total_weight);
+    return status ? status : sgbl_rbm_check_columns(form, RBM_VISIBLE, part->rows);
 }
 
 /* Hinton's rule: each hidden unit's excess activity is pushed back through its bias and weights. */
@@ -158,9 +159,9 @@ static sgbl_status place_means(const rbm_form *form, const sgbl_rbm_means *wante
                                sgbl_rbm_means *means) {
     *means = wanted ? *wanted : (sgbl_rbm_means){0};
     if (!means->visible)
-        means->visible = rbm_take(form->work, form->visible.units, sizeof(double));
+        means->visible = sgbl_rbm_take(form->work, form->visible.units, sizeof(double));
     if (!means->hidden)
-        means->hidden = rbm_take(form->work, form->hidden.units, sizeof(double));
+        means->hidden = sgbl_rbm_take(form->work, form->hidden.units, sizeof(double));
     return means->visible && means->hidden ? SGBL_OK : SGBL_ENOMEM;
 }
 
@@ -171,7 +172,7 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     static const sgbl_rbm_gradient_options defaults;
     options = options ? options : &defaults;
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = check_request(&form, options, gradient);
     sgbl_rbm_means means;
@@ -183,8 +184,8 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     phase phases[2] = {{options->samples, options->sample_weights, 1,
                         .means = {gradient->visible_bias, gradient->hidden_bias}},
                        {batch, options->row_weights, -1, .means = means}};
-    status =
-        options->samples ? begin_phase(&form, &phases[0]) : rbm_exact_moments(&form, *gradient);
+    status = options->samples ? begin_phase(&form, &phases[0])
+                              : sgbl_rbm_exact_moments(&form, *gradient);
     if (status == SGBL_OK)
         status = begin_phase(&form, &phases[1]);
     const double *start = options->samples ? NULL : gradient->weights;
@@ -202,8 +203,8 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
         gradient->hidden_bias[j] -= means.hidden[j];
     if (options->sparsity_cost > 0)
         add_sparsity(&form, options, means, *gradient);
-    rbm_to_user_gradient(&form, *gradient);
-    rbm_to_user_means(rbm->visible_units, means.visible, form.visible.units);
-    rbm_to_user_means(rbm->hidden_units, means.hidden, form.hidden.units);
+    sgbl_rbm_to_user_gradient(&form, *gradient);
+    sgbl_rbm_to_user_means(rbm->visible_units, means.visible, form.visible.units);
+    sgbl_rbm_to_user_means(rbm->hidden_units, means.hidden, form.hidden.units);
     return SGBL_OK;
 }

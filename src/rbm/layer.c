@@ -10,7 +10,7 @@ static double sum_of(const double *values, size_t count) {
     return sum;
 }
 
-double rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+double sgbl_rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
     double total = 0;
     for (double *group = fields; group < fields + layer.units; group += layer.categories) {
         double largest = group[0];
@@ -24,7 +24,7 @@ double rbm_relative_odds(const rbm_kernel *kernel, rbm_layer layer, double *fiel
     return total;
 }
 
-double rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+double sgbl_rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
     if (layer.kind == RBM_BITS)
         return kernel->softplus_sum(fields, 1, layer.units);
 
@@ -36,18 +36,18 @@ double rbm_log_normalizer(const rbm_kernel *kernel, rbm_layer layer, double *fie
         return (squares + (double)layer.units * log(2 * M_PI)) / 2;
     }
 
-    double total = rbm_relative_odds(kernel, layer, fields);
+    double total = sgbl_rbm_relative_odds(kernel, layer, fields);
     for (size_t first = 0; first < layer.units; first += layer.categories)
         total += log(sum_of(fields + first, layer.categories));
     return total;
 }
 
-void rbm_layer_means(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
+void sgbl_rbm_layer_means(const rbm_kernel *kernel, rbm_layer layer, double *fields) {
     if (layer.kind == RBM_BITS)
         kernel->sigmoid(fields, layer.units);
     if (layer.kind != RBM_ONE_HOT)
         return;
-    rbm_relative_odds(kernel, layer, fields);
+    sgbl_rbm_relative_odds(kernel, layer, fields);
     for (double *group = fields; group < fields + layer.units; group += layer.categories) {
         double total = sum_of(group, layer.categories);
         for (size_t a = 0; a < layer.categories; a++)

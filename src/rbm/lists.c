@@ -13,7 +13,7 @@ static sgbl_rbm_units units_of(const rbm_form *form, rbm_side side) {
     return side == RBM_VISIBLE ? form->rbm->visible_units : form->rbm->hidden_units;
 }
 
-sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data) {
+sgbl_status sgbl_rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data) {
     size_t units = side == RBM_VISIBLE ? form->rbm->visible : form->rbm->hidden;
     sgbl_status status = sgbl_array_check(data, "the data");
     if (status != SGBL_OK || data->cols == units)
@@ -96,9 +96,9 @@ static size_t count_entries(const rbm_form *form, const sgbl_array *data, size_t
 static sgbl_status take_lists(const rbm_form *form, size_t entries, size_t longest,
                               rbm_lists *lists) {
     size_t values = lists->are_bits ? longest : entries + 1;
-    lists->start = rbm_take(form->work, lists->count + 2, sizeof *lists->start);
-    lists->units = rbm_take(form->work, entries + RBM_LIST_SLACK, sizeof *lists->units);
-    lists->values = rbm_take(form->work, values, sizeof *lists->values);
+    lists->start = sgbl_rbm_take(form->work, lists->count + 2, sizeof *lists->start);
+    lists->units = sgbl_rbm_take(form->work, entries + RBM_LIST_SLACK, sizeof *lists->units);
+    lists->values = sgbl_rbm_take(form->work, values, sizeof *lists->values);
     if (!lists->start || !lists->units || !lists->values)
         return SGBL_ENOMEM;
     for (size_t k = 0; lists->are_bits && k < values; k++)
@@ -106,9 +106,9 @@ static sgbl_status take_lists(const rbm_form *form, size_t entries, size_t longe
     return SGBL_OK;
 }
 
-sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
-                           size_t first, size_t count, rbm_lists *lists) {
-    sgbl_status status = rbm_check_columns(form, side, data);
+sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                                size_t first, size_t count, rbm_lists *lists) {
+    sgbl_status status = sgbl_rbm_check_columns(form, side, data);
     if (status != SGBL_OK)
         return status;
     sgbl_rbm_units units = units_of(form, side);
@@ -117,7 +117,7 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
     for (size_t row = first; row < first + count; row++)
         entries += zero_is_valid ? count_entries(form, data, row) : data->cols;
     *lists = (rbm_lists){count, .are_bits = data->storage == SGBL_BITS && units == SGBL_RBM_BINARY};
-    double *dense = rbm_take(form->work, data->cols, sizeof *dense);
+    double *dense = sgbl_rbm_take(form->work, data->cols, sizeof *dense);
     if (!dense || take_lists(form, entries, sgbl_smaller(entries, data->cols), lists))
         return SGBL_ENOMEM;
 
@@ -142,7 +142,7 @@ sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array
     return SGBL_OK;
 }
 
-size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first) {
+size_t sgbl_rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first) {
     size_t most = sgbl_smaller(RBM_MOST_CHUNK_ROWS, data->rows - first), rows = 0, entries = 0;
     bool skips_zeros = can_skip_zeros(form, RBM_VISIBLE) && can_skip_zeros(form, RBM_HIDDEN);
     for (; rows < most && (rows < FEWEST_CHUNK_ROWS || entries < CHUNK_ENTRIES); rows++) {
@@ -152,13 +152,14 @@ size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first
     return rows;
 }
 
-sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
-                               rbm_chunk_visitor visit, void *context) {
+sgbl_status sgbl_rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                                    rbm_chunk_visitor visit, void *context) {
     size_t taken = form->work->taken;
-    sgbl_status status = rbm_check_columns(form, side, data);
+    sgbl_status status = sgbl_rbm_check_columns(form, side, data);
     rbm_lists lists = {0};
     for (size_t first = 0; status == SGBL_OK && first < data->rows; first += lists.count) {
-        status = rbm_read_lists(form, side, data, first, rbm_chunk_rows(form, data, first), &lists);
+        status = sgbl_rbm_read_lists(form, side, data, first,
+                                     sgbl_rbm_chunk_rows(form, data, first), &lists);
         if (status == SGBL_OK)
             status = visit(form, &lists, first, context);
         if (status == SGBL_OK)
@@ -168,7 +169,7 @@ sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_a
     return status;
 }
 
-sgbl_status rbm_total_weight(const double *weights, size_t count, double *total) {
+sgbl_status sgbl_rbm_total_weight(const double *weights, size_t count, double *total) {
     *total = weights ? 0 : (double)count;
     if (count == 0)
         return sgbl_fail(SGBL_EINVAL, "the data has no rows");
@@ -195,7 +196,7 @@ static void append_lists(const rbm_lists *from, size_t first_row, const rbm_list
     }
 }
 
-sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more) {
+sgbl_status sgbl_rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more) {
     rbm_lists joined = {lists->count + more->count, .are_bits = lists->are_bits && more->are_bits};
     size_t entries = lists->start[lists->count] + more->start[more->count];
     if (take_lists(form, entries, sgbl_smaller(entries, form->visible.units), &joined))
@@ -207,8 +208,8 @@ sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lis
     return SGBL_OK;
 }
 
-sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
-                                rbm_lists *transposed) {
+sgbl_status sgbl_rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
+                                     rbm_lists *transposed) {
     size_t entries = lists->start[lists->count], units = form->visible.units;
     *transposed = (rbm_lists){units, .are_bits = lists->are_bits};
     if (take_lists(form, entries, lists->count, transposed))

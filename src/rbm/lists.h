@@ -22,31 +22,31 @@ static inline rbm_combination rbm_list(const rbm_lists *lists, size_t row) {
 typedef enum { RBM_VISIBLE, RBM_HIDDEN } rbm_side;
 
 /* EINVAL unless the array is a matrix with a column for each of the user's units on that side. */
-sgbl_status rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data);
+sgbl_status sgbl_rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data);
 
 /* Checks `count` rows of the user's data and lists them in this form's terms, in the workspace. */
-sgbl_status rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
-                           size_t first, size_t count, rbm_lists *lists);
+sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                                size_t first, size_t count, rbm_lists *lists);
 
 /* How many rows, from `first` on, make a chunk whose lists and fields are of a modest size. */
 enum { RBM_MOST_CHUNK_ROWS = 1024 };
-size_t rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first);
+size_t sgbl_rbm_chunk_rows(const rbm_form *form, const sgbl_array *data, size_t first);
 
 /* Calls `visit` on each such chunk. What a visit takes from the workspace is reused by the next. */
 typedef sgbl_status (*rbm_chunk_visitor)(const rbm_form *form, const rbm_lists *lists,
                                          size_t first_row, void *context);
-sgbl_status rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
-                               rbm_chunk_visitor visit, void *context);
+sgbl_status sgbl_rbm_for_each_chunk(const rbm_form *form, rbm_side side, const sgbl_array *data,
+                                    rbm_chunk_visitor visit, void *context);
 
 /* EINVAL unless the weights (NULL for equal ones) are finite, at least 0 and not all 0. */
-sgbl_status rbm_total_weight(const double *weights, size_t count, double *total);
+sgbl_status sgbl_rbm_total_weight(const double *weights, size_t count, double *total);
 
 /* Puts the lists of `more` after those of `lists`. */
-sgbl_status rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more);
+sgbl_status sgbl_rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more);
 
 /* For each input, the rows that list it. */
-sgbl_status rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
-                                rbm_lists *transposed);
+sgbl_status sgbl_rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,
+                                     rbm_lists *transposed);
 
 /* Row r of out is start + list r times matrix. start is one row, `out` itself, or NULL for 0. The
  * terms are added in order, so the result does not depend on how the work is cut up. */
@@ -58,15 +58,15 @@ typedef struct {
     bool takes_sigmoid;
     const double *row_factors; /* NULL, or what each row is multiplied by at the very end */
 } rbm_product;
-void rbm_multiply(const rbm_form *form, rbm_product product);
+void sgbl_rbm_multiply(const rbm_form *form, rbm_product product);
 
 /* One such row, on the calling thread. */
-void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
-                 const double *start, size_t columns, double *out);
+void sgbl_rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
+                      const double *start, size_t columns, double *out);
 
 /* The fields that visible lists put on the hidden units, rows x hidden. */
-void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out);
+void sgbl_rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out);
 
 /* The chances that the units are on, times each row's factor if there are any. */
-void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, const double *row_factors,
-                        double *out);
+void sgbl_rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists,
+                             const double *row_factors, double *out);

@@ -79,8 +79,8 @@ static double enter_high_state(const products_job *job, size_t high, double *on,
         units[count] = (uint32_t)job->low_units + (uint32_t)__builtin_ctzll(bits);
         ones[count] = 1;
     }
-    rbm_combine(kernel, (rbm_combination){units, ones, count}, enumeration->weights,
-                enumeration->other_bias, others, on);
+    sgbl_rbm_combine(kernel, (rbm_combination){units, ones, count}, enumeration->weights,
+                     enumeration->other_bias, others, on);
     double log_weight = sum_selected(enumeration->own_bias, 1, job->low_units, high) +
                         kernel->softplus_sum(on, 1, others);
     for (size_t i = 0; i < others; i++)
@@ -130,7 +130,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
             for (size_t k = 0; k < count; k++) {
                 rbm_log_sum term = sum_page(job, page, on + k * others, off + k * others);
                 term.shift += log_weights[k];
-                rbm_add_to_log_sum(&sum, term);
+                sgbl_rbm_add_to_log_sum(&sum, term);
             }
         status = sgbl_poll(job->enumeration->form->stop);
     }
@@ -138,7 +138,8 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     return status;
 }
 
-sgbl_status rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies, double *out) {
+sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies,
+                                       double *out) {
     sgbl_rbm_workspace *work = enumeration->form->work;
     size_t others = enumeration->other.units;
     products_job job = {.enumeration = enumeration,
@@ -148,9 +149,9 @@ sgbl_status rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *appl
     if (!*applies)
         return SGBL_OK;
 
-    job.table = rbm_take(work, others << job.low_units, sizeof *job.table);
-    job.segment_ends = rbm_take(work, others + 1, sizeof *job.segment_ends);
-    job.scratch = rbm_take_per_slot(work, others * 2 * HIGH_BATCH);
+    job.table = sgbl_rbm_take(work, others << job.low_units, sizeof *job.table);
+    job.segment_ends = sgbl_rbm_take(work, others + 1, sizeof *job.segment_ends);
+    job.scratch = sgbl_rbm_take_per_slot(work, others * 2 * HIGH_BATCH);
     if (!job.table || !job.segment_ends || !job.scratch)
         return SGBL_ENOMEM;
     *applies = fill_table(&job);
@@ -160,7 +161,7 @@ sgbl_status rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *appl
     sgbl_status status = sgbl_parallel_for(PARTS, sum_part, &job);
     rbm_log_sum total = RBM_EMPTY_LOG_SUM;
     for (size_t part = 0; part < PARTS; part++)
-        rbm_add_to_log_sum(&total, job.parts[part]);
+        sgbl_rbm_add_to_log_sum(&total, job.parts[part]);
     *out = total.shift + log(total.scaled);
     return status;
 }

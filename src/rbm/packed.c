@@ -39,7 +39,7 @@ static sgbl_status measure_part(void *context, size_t part, size_t slot) {
 static sgbl_status measure(const rbm_form *form, measures *out) {
     size_t inputs = form->visible.units, stride = rbm_slot_stride(form->hidden.units);
     size_t parts_size = MEASURE_PARTS * stride;
-    double *memory = rbm_take(form->work, 2 * (inputs + parts_size), sizeof *memory);
+    double *memory = sgbl_rbm_take(form->work, 2 * (inputs + parts_size), sizeof *memory);
     if (!memory)
         return SGBL_ENOMEM;
     double *rows = memory + 2 * parts_size;
@@ -99,9 +99,9 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     /* Visible lists are long, so narrow blocks cost little, and stay longer in the first cache. */
     if (side == RBM_HIDDEN)
         layer->block_bytes = RBM_STRIP_BYTES;
-    layer->blocks = rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
-    layer->start = rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
-    layer->bias = rbm_take(form->work, layer->padded, sizeof *layer->bias);
+    layer->blocks = sgbl_rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
+    layer->start = sgbl_rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
+    layer->bias = sgbl_rbm_take(form->work, layer->padded, sizeof *layer->bias);
     if (!layer->blocks || !layer->start || !layer->bias)
         return SGBL_ENOMEM;
 
@@ -117,7 +117,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     return SGBL_OK;
 }
 
-char *rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes) {
+char *sgbl_rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes) {
     size_t block_start = byte - byte % layer->block_bytes;
     *source_bytes = sgbl_smaller(layer->block_bytes, layer->sum_bytes - block_start);
     return layer->blocks + block_start * layer->sources + (byte - block_start);
@@ -129,7 +129,7 @@ static inline void store_square(const rbm_packed_layer *layer, size_t first_unit
                                 size_t stride) {
     size_t source_bytes;
     size_t byte = first_unit * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
-    char *place = rbm_weights_at(layer, byte, &source_bytes);
+    char *place = sgbl_rbm_weights_at(layer, byte, &source_bytes);
     place += first_source * source_bytes;
     for (size_t source = 0; source < count; source++, place += source_bytes) {
         const int32_t *values = square + source * (RBM_GROUP / stride);
@@ -173,7 +173,7 @@ static rbm_packed_layer describe(rbm_layer layer, rbm_layer other) {
                               .sources = other.units};
 }
 
-sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed) {
+sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed) {
     *packed = (rbm_packed){
         .form = form,
         .sides = {describe(form->visible, form->hidden), describe(form->hidden, form->visible)}};
@@ -187,7 +187,7 @@ sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed) {
         return status;
     if (form->visible.kind == RBM_REAL) {
         packed->real_weights =
-            rbm_take(form->work, form->visible.units * form->hidden.units, sizeof(float));
+            sgbl_rbm_take(form->work, form->visible.units * form->hidden.units, sizeof(float));
         if (!packed->real_weights)
             return SGBL_ENOMEM;
     }
@@ -198,9 +198,9 @@ sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm
                                    const sgbl_stop *stop, double *out) {
     rbm_form form;
     rbm_packed packed;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
-        status = rbm_pack(&form, &packed);
+        status = sgbl_rbm_pack(&form, &packed);
     if (status == SGBL_OK)
         *out = packed.step;
     return status;

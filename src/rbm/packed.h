@@ -27,11 +27,11 @@ typedef struct {
 } rbm_packed;
 
 /* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
-sgbl_status rbm_pack(const rbm_form *form, rbm_packed *packed);
+sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed);
 
 /* Where source 0 keeps its weights for this byte of the sums, and how far on the next source does.
  */
-char *rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes);
+char *sgbl_rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *source_bytes);
 
 /* The fields at one point on the path from a base model: scale * sum + offset. */
 typedef struct {
@@ -43,14 +43,14 @@ typedef struct {
 } rbm_temperature;
 
 /* `count` of them from the workspace, not yet set; NULL if there is no memory. */
-rbm_temperature *rbm_take_temperatures(const rbm_packed *packed, size_t count);
+rbm_temperature *sgbl_rbm_take_temperatures(const rbm_packed *packed, size_t count);
 
 /* The visible field is beta times the RBM's plus (1 - beta) times base_bias. */
-void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
-                         rbm_temperature *temperature);
+void sgbl_rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
+                              rbm_temperature *temperature);
 
 /* Checks a path, and gives its base in this form's terms and the RBM's visible bias less that. */
 typedef struct {
     double *bias, *gap;
 } rbm_base;
-sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base);
+sgbl_status sgbl_rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base);

@@ -1,6 +1,6 @@
 /* Lists times a dense matrix. A task keeps to one band of columns and, in a tall matrix, to one
  * block of rows at a time, so that what it adds up stays in the second-level cache. */
-#include "core/prefetch.h"
+#include "core/kernels/prefetch.h"
 #include "core/sizes.h"
 #include "rbm/lists.h"
 #include "sgbl/threads.h"
@@ -91,7 +91,7 @@ static size_t choose_block_rows(const rbm_product *product) {
     return blocks >= sgbl_divide_up(rows, BLOCK_ROWS) ? sgbl_smaller(BLOCK_ROWS, rows) : rows;
 }
 
-void rbm_multiply(const rbm_form *form, rbm_product product) {
+void sgbl_rbm_multiply(const rbm_form *form, rbm_product product) {
     size_t threads = sgbl_threads(), rows = product.lists->count;
     size_t entries = product.lists->start[rows], taken = form->work->taken;
     product_job job = {form->kernel, product, .block_rows = choose_block_rows(&product)};
@@ -100,13 +100,13 @@ void rbm_multiply(const rbm_form *form, rbm_product product) {
     job.parts = job.splits_by_rows ? threads : sgbl_divide_up(threads, job.bands);
     if (job.block_rows <= BLOCK_ROWS &&
         entries >= USES_WORTH_A_COPY * job.parts * product.matrix_rows)
-        job.copies = rbm_take_per_slot(form->work, job.block_rows * RBM_COMBINE_COLUMNS);
+        job.copies = sgbl_rbm_take_per_slot(form->work, job.block_rows * RBM_COMBINE_COLUMNS);
     (void)sgbl_parallel_for(job.bands * job.parts, multiply_band, &job);
     form->work->taken = taken;
 }
 
-void rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
-                 const double *start, size_t columns, double *out) {
+void sgbl_rbm_combine(const rbm_kernel *kernel, rbm_combination list, const double *matrix,
+                      const double *start, size_t columns, double *out) {
     for (size_t column = 0; column < columns; column += RBM_COMBINE_COLUMNS)
         kernel->combine_rows(out + column, start + column, matrix + column, 0, columns,
                              sgbl_smaller(RBM_COMBINE_COLUMNS, columns - column), list);
@@ -118,14 +118,14 @@ static rbm_product fields_of(const rbm_form *form, const rbm_lists *lists, doubl
         .out = out};
 }
 
-void rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out) {
-    rbm_multiply(form, fields_of(form, lists, out));
+void sgbl_rbm_hidden_fields(const rbm_form *form, const rbm_lists *lists, double *out) {
+    sgbl_rbm_multiply(form, fields_of(form, lists, out));
 }
 
-void rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists, const double *row_factors,
-                        double *out) {
+void sgbl_rbm_hidden_chances(const rbm_form *form, const rbm_lists *lists,
+                             const double *row_factors, double *out) {
     rbm_product product = fields_of(form, lists, out);
     product.takes_sigmoid = true;
     product.row_factors = row_factors;
-    rbm_multiply(form, product);
+    sgbl_rbm_multiply(form, product);
 }

@@ -1,6 +1,7 @@
 /* The sum over visible units of log p(v_i | the others), which needs no log Z. */
 #include <math.h>
 
+#include "core/log_add.h"
 #include "rbm/lists.h"
 #include "sgbl/threads.h"
 
@@ -27,10 +28,6 @@ static double score(const rbm_form *form, const double *fields, size_t current, 
     return bias + form->kernel->softplus_sum(changed, 1, hidden);
 }
 
-static double log_add(double a, double b) {
-    return fmax(a, b) + log1p(exp(-fabs(a - b)));
-}
-
 static sgbl_status score_row(void *context, size_t row, size_t slot) {
     const pseudo_job *job = context;
     const rbm_form *form = job->form;
@@ -46,10 +43,10 @@ static sgbl_status score_row(void *context, size_t row, size_t slot) {
         size_t current = is_on ? list.rows[k++] : NO_INPUT;
         double own = softplus + (is_on ? form->visible_bias[current] : 0), all = own;
         if (is_on && form->visible.kind == RBM_BITS)
-            all = log_add(all, score(form, fields, current, NO_INPUT, changed));
+            all = sgbl_log_add(all, score(form, fields, current, NO_INPUT, changed));
         for (size_t choice = first; choice < first + categories; choice++)
             if (choice != current)
-                all = log_add(all, score(form, fields, current, choice, changed));
+                all = sgbl_log_add(all, score(form, fields, current, choice, changed));
         total += own - all;
     }
     job->out[row] = total;
@@ -65,11 +62,11 @@ static sgbl_status score_chunk(const rbm_form *form, const rbm_lists *lists, siz
                 return sgbl_fail(SGBL_EINVAL, "row %zu, column %u is %g, and this needs 0 or 1",
                                  first_row + row + 1, list.rows[k] + 1, list.factors[k]);
     }
-    double *fields = rbm_take(form->work, lists->count * form->hidden.units, sizeof *fields);
-    double *scratch = rbm_take_per_slot(form->work, form->hidden.units);
+    double *fields = sgbl_rbm_take(form->work, lists->count * form->hidden.units, sizeof *fields);
+    double *scratch = sgbl_rbm_take_per_slot(form->work, form->hidden.units);
     if (!fields || !scratch)
         return SGBL_ENOMEM;
-    rbm_hidden_fields(form, lists, fields);
+    sgbl_rbm_hidden_fields(form, lists, fields);
     pseudo_job job = {form, lists, fields, scratch, (double *)out + first_row};
     return sgbl_parallel_for(lists->count, score_row, &job);
 }
@@ -80,6 +77,6 @@ sgbl_status sgbl_rbm_log_pseudo_likelihood(sgbl_rbm_workspace *work, const sgbl_
     if (rbm->visible_units == SGBL_RBM_GAUSSIAN)
         return sgbl_fail(SGBL_EINVAL, "Gaussian units have no pseudo-likelihood in closed form");
     rbm_form form;
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
-    return status ? status : rbm_for_each_chunk(&form, RBM_VISIBLE, data, score_chunk, out);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
+    return status ? status : sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, score_chunk, out);
 }

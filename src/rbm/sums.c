@@ -67,7 +67,7 @@ static void sum_strip(const rbm_tile *tile, rbm_side side, size_t byte) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     rbm_strip strip = {.wide = layer->wide, .chains = tile->count, .before = layer->start + byte};
     strip.is_half = byte + RBM_STRIP_BYTES > layer->sum_bytes;
-    const char *rows = rbm_weights_at(layer, byte, &strip.row_bytes);
+    const char *rows = sgbl_rbm_weights_at(layer, byte, &strip.row_bytes);
     for (size_t first = 0; first < layer->sources; first += RBM_GROUP) {
         strip.rows = rows + first * strip.row_bytes;
         strip.row_count = sgbl_smaller(RBM_GROUP, layer->sources - first);
@@ -92,7 +92,7 @@ static void update_by_table(const rbm_tile *tile, rbm_side side) {
         sum_strip(tile, side, byte);
 }
 
-size_t rbm_update_sums(rbm_tile *tile, rbm_side side) {
+size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
     if (side == RBM_HIDDEN && tile->packed->real_weights) {
         update_real_sums(tile);
         return 0;

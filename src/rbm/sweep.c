@@ -97,7 +97,7 @@ static void draw_categories(const rbm_tile *tile, rbm_chain *chain, uint64_t *bi
         return;
     }
     compute_fields(tile, chain, RBM_VISIBLE);
-    rbm_relative_odds(form->kernel, form->visible, tile->fields);
+    sgbl_rbm_relative_odds(form->kernel, form->visible, tile->fields);
     for (size_t first = 0; first < form->visible.units; first += categories) {
         double *odds = tile->fields + first, total = 0;
         for (size_t a = 0; a < categories; a++)
@@ -118,7 +118,7 @@ static void draw_reals(const rbm_tile *tile, rbm_chain *chain) {
             chain->values[i] = (float)(tile->fields[i] + sgbl_random_normal(&chain->rng));
 }
 
-void rbm_draw_side(rbm_tile *tile, rbm_side side) {
+void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     for (size_t c = 0; c < tile->count; c++) {
         rbm_chain *chain = &tile->chains[c];
@@ -137,10 +137,10 @@ void rbm_draw_side(rbm_tile *tile, rbm_side side) {
     }
 }
 
-size_t rbm_sweep(rbm_tile *tile) {
-    rbm_draw_side(tile, RBM_HIDDEN);
-    size_t flips = rbm_update_sums(tile, RBM_VISIBLE);
-    rbm_draw_side(tile, RBM_VISIBLE);
+size_t sgbl_rbm_sweep(rbm_tile *tile) {
+    sgbl_rbm_draw_side(tile, RBM_HIDDEN);
+    size_t flips = sgbl_rbm_update_sums(tile, RBM_VISIBLE);
+    sgbl_rbm_draw_side(tile, RBM_VISIBLE);
     return flips;
 }
 
@@ -163,8 +163,8 @@ static double dot_inputs(const rbm_tile *tile, const rbm_chain *chain, const dou
     return total;
 }
 
-double rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
-                     double from, double to) {
+double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
+                          double from, double to) {
     const rbm_form *form = tile->packed->form;
     compute_full_fields(tile, chain);
     return (to - from) * dot_inputs(tile, chain, base->gap) +
@@ -172,7 +172,7 @@ double rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_bas
            form->kernel->softplus_sum(tile->fields, from, form->hidden.units);
 }
 
-double rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {
+double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {
     const rbm_form *form = tile->packed->form;
     size_t hidden = form->hidden.units;
     compute_full_fields(tile, chain);

@@ -5,13 +5,13 @@
 #include "rbm/kernels/coin.h"
 #include "rbm/packed.h"
 
-rbm_temperature *rbm_take_temperatures(const rbm_packed *packed, size_t count) {
+rbm_temperature *sgbl_rbm_take_temperatures(const rbm_packed *packed, size_t count) {
     sgbl_rbm_workspace *work = packed->form->work;
     size_t visible = packed->sides[RBM_VISIBLE].padded;
     size_t units = visible + packed->sides[RBM_HIDDEN].padded;
-    rbm_temperature *temperatures = rbm_take(work, count, sizeof *temperatures);
-    double *offsets = rbm_take(work, count, units * sizeof *offsets);
-    int16_t *coarse = rbm_take(work, count, units * sizeof *coarse);
+    rbm_temperature *temperatures = sgbl_rbm_take(work, count, sizeof *temperatures);
+    double *offsets = sgbl_rbm_take(work, count, units * sizeof *offsets);
+    int16_t *coarse = sgbl_rbm_take(work, count, units * sizeof *coarse);
     if (!temperatures || !offsets || !coarse)
         return NULL;
     for (size_t k = 0; k < count; k++, offsets += units, coarse += units)
@@ -29,8 +29,8 @@ static bool suits_dice(const rbm_packed_layer *layer, const rbm_temperature *tem
     return true;
 }
 
-void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
-                         rbm_temperature *temperature) {
+void sgbl_rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
+                              rbm_temperature *temperature) {
     temperature->beta = beta;
     temperature->scale = beta * packed->step;
     temperature->gain = (int16_t)lround(temperature->scale * COIN_UNITS_PER_NAT * 32768);
@@ -48,7 +48,7 @@ void rbm_set_temperature(const rbm_packed *packed, const double *base_bias, doub
     temperature->suits_dice = suits_dice(&packed->sides[RBM_VISIBLE], temperature);
 }
 
-sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base) {
+sgbl_status sgbl_rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base) {
     if (!path->base_bias || !path->betas)
         return sgbl_fail(SGBL_EINVAL, "expected base_bias and betas");
     if (path->count < 2)
@@ -59,7 +59,7 @@ sgbl_status rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_b
                              path->betas[k]);
 
     size_t inputs = form->visible.units;
-    base->bias = rbm_take(form->work, 2 * inputs, sizeof *base->bias);
+    base->bias = sgbl_rbm_take(form->work, 2 * inputs, sizeof *base->bias);
     if (!base->bias)
         return SGBL_ENOMEM;
     base->gap = base->bias + inputs;

@@ -27,8 +27,8 @@ static void try_swaps(const tempering_job *job, const rbm_tile *tile, rbm_chain 
     for (size_t k = first_rung(job->options, sweep); k + 1 < job->rungs; k += 2) {
         rbm_chain *own = ladder[k], *next = ladder[k + 1];
         double beta = job->temperatures[k].beta, next_beta = job->temperatures[k + 1].beta;
-        double log_odds = rbm_log_ratio(tile, own, &job->base, beta, next_beta) +
-                          rbm_log_ratio(tile, next, &job->base, next_beta, beta);
+        double log_odds = sgbl_rbm_log_ratio(tile, own, &job->base, beta, next_beta) +
+                          sgbl_rbm_log_ratio(tile, next, &job->base, next_beta, beta);
         if (log(sgbl_rng_uniform(&own->rng)) < log_odds) {
             ladder[k] = next;
             ladder[k + 1] = own;
@@ -42,57 +42,57 @@ static void try_swaps(const tempering_job *job, const rbm_tile *tile, rbm_chain 
 static sgbl_status temper_chain(void *context, size_t index, size_t slot) {
     const tempering_job *job = context;
     const sgbl_rbm_gibbs_options *options = job->options;
-    rbm_tile tile = rbm_open_tile(&job->tiles, slot, job->rungs, NULL);
+    rbm_tile tile = sgbl_rbm_open_tile(&job->tiles, slot, job->rungs, NULL);
     rbm_chain **ladder = job->ladders + index * job->rungs;
     for (size_t k = 0; k < job->rungs; k++) {
         size_t row = k * job->chains + index;
         ladder[k] = &tile.chains[k];
         ladder[k]->temperature = &job->temperatures[k];
-        rbm_seed_chain(ladder[k], sgbl_rng_at(options->key, row, options->step));
-        rbm_load_chain(&tile, ladder[k], rbm_list(&job->starts, row));
+        sgbl_rbm_seed_chain(ladder[k], sgbl_rng_at(options->key, row, options->step));
+        sgbl_rbm_load_chain(&tile, ladder[k], rbm_list(&job->starts, row));
     }
 
-    rbm_update_sums(&tile, RBM_HIDDEN);
+    sgbl_rbm_update_sums(&tile, RBM_HIDDEN);
     for (size_t sweep = 0; sweep < options->gibbs_steps; sweep++) {
         sgbl_status status = sgbl_poll(tile.packed->form->stop);
         if (status != SGBL_OK)
             return status;
-        rbm_sweep(&tile);
-        rbm_update_sums(&tile, RBM_HIDDEN);
+        sgbl_rbm_sweep(&tile);
+        sgbl_rbm_update_sums(&tile, RBM_HIDDEN);
         try_swaps(job, &tile, ladder, sweep);
     }
     for (size_t k = 0; k < job->rungs; k++)
-        rbm_store_chain(&tile, ladder[k], job->replicas, k * job->chains + index);
+        sgbl_rbm_store_chain(&tile, ladder[k], job->replicas, k * job->chains + index);
     return SGBL_OK;
 }
 
 static sgbl_status prepare_job(const rbm_form *form, const sgbl_rbm_path *path, rbm_packed *packed,
                                tempering_job *job) {
     size_t rows = job->replicas->rows;
-    sgbl_status status = rbm_read_base(form, path, &job->base);
+    sgbl_status status = sgbl_rbm_read_base(form, path, &job->base);
     if (status != SGBL_OK)
         return status;
     job->chains = rows / job->rungs;
     if (rows == 0 || rows % job->rungs != 0)
         return sgbl_fail(SGBL_EINVAL, "%zu replicas do not fill %zu temperatures", rows,
                          job->rungs);
-    status = rbm_check_output(form, job->replicas);
+    status = sgbl_rbm_check_output(form, job->replicas);
     if (status == SGBL_OK)
-        status = rbm_read_lists(form, RBM_VISIBLE, job->replicas, 0, rows, &job->starts);
+        status = sgbl_rbm_read_lists(form, RBM_VISIBLE, job->replicas, 0, rows, &job->starts);
     if (status == SGBL_OK)
-        status = rbm_pack(form, packed);
+        status = sgbl_rbm_pack(form, packed);
     if (status == SGBL_OK)
-        status = rbm_take_tiles(packed, job->rungs, &job->tiles);
+        status = sgbl_rbm_take_tiles(packed, job->rungs, &job->tiles);
     if (status != SGBL_OK)
         return status;
 
-    job->temperatures = rbm_take_temperatures(packed, job->rungs);
-    job->ladders = rbm_take(form->work, rows, sizeof(rbm_chain *));
-    job->swaps = rbm_take(form->work, job->rungs, sizeof *job->swaps);
+    job->temperatures = sgbl_rbm_take_temperatures(packed, job->rungs);
+    job->ladders = sgbl_rbm_take(form->work, rows, sizeof(rbm_chain *));
+    job->swaps = sgbl_rbm_take(form->work, job->rungs, sizeof *job->swaps);
     if (!job->temperatures || !job->ladders || !job->swaps)
         return SGBL_ENOMEM;
     for (size_t k = 0; k < job->rungs; k++) {
-        rbm_set_temperature(packed, job->base.bias, path->betas[k], &job->temperatures[k]);
+        sgbl_rbm_set_temperature(packed, job->base.bias, path->betas[k], &job->temperatures[k]);
         atomic_init(&job->swaps[k], 0);
     }
     return SGBL_OK;
@@ -104,7 +104,7 @@ sgbl_status sgbl_rbm_temper(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     rbm_form form;
     rbm_packed packed;
     tempering_job job = {.options = options, .replicas = replicas, .rungs = path->count};
-    sgbl_status status = rbm_begin(work, rbm, 1, stop, &form);
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = prepare_job(&form, path, &packed, &job);
     if (status == SGBL_OK)

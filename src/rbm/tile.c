@@ -3,13 +3,12 @@
 
 #include <string.h>
 
-#include "core/prefetch.h"
 #include "core/sizes.h"
 #include "sgbl/threads.h"
 
 enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
 
-size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
+size_t sgbl_rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
     if (packed->real_weights)
         return REAL_CHAINS;
@@ -81,16 +80,16 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
     return tile;
 }
 
-sgbl_status rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles) {
+sgbl_status sgbl_rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles) {
     carver sizes = {0};
     carve_tile(packed, capacity, &sizes);
     *tiles = (rbm_tiles){packed, capacity, sizes.used, NULL};
-    tiles->memory = rbm_take(packed->form->work, sgbl_threads(), sizes.used);
+    tiles->memory = sgbl_rbm_take(packed->form->work, sgbl_threads(), sizes.used);
     return tiles->memory ? SGBL_OK : SGBL_ENOMEM;
 }
 
-rbm_tile rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
-                       const rbm_temperature *temperature) {
+rbm_tile sgbl_rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
+                            const rbm_temperature *temperature) {
     carver from = {tiles->memory + slot * tiles->slot_bytes, 0};
     rbm_tile tile = carve_tile(tiles->packed, count, &from);
     for (size_t c = 0; tile.chains && c < count; c++)
@@ -98,7 +97,7 @@ rbm_tile rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
     return tile;
 }
 
-void rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
+void sgbl_rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
     for (size_t lane = 0; lane < 4; lane++) {
         chain->noise.a[lane] = sgbl_rng_next(&rng);
         chain->noise.b[lane] = sgbl_rng_next(&rng);
@@ -108,7 +107,7 @@ void rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
     chain->rng = rng;
 }
 
-void rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list) {
+void sgbl_rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list) {
     if (chain->values) {
         memset(chain->values, 0, tile->packed->form->visible.units * sizeof *chain->values);
         for (size_t k = 0; k < list.count; k++)
@@ -121,15 +120,15 @@ void rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list
             bits[list.rows[k] / 64] |= (uint64_t)1 << list.rows[k] % 64;
 }
 
-sgbl_status rbm_check_output(const rbm_form *form, const sgbl_array *out) {
+sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out) {
     bool fits_bits = out->storage == SGBL_BITS && form->rbm->visible_units == SGBL_RBM_BINARY;
     if (!sgbl_array_is_dense(out) && !fits_bits)
         return sgbl_fail(SGBL_EINVAL, "the states of these chains need dense storage");
-    return rbm_check_columns(form, RBM_VISIBLE, out);
+    return sgbl_rbm_check_columns(form, RBM_VISIBLE, out);
 }
 
-void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
-                     size_t row) {
+void sgbl_rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
+                          size_t row) {
     const rbm_form *form = tile->packed->form;
     const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
     size_t words = tile->packed->sides[RBM_VISIBLE].words;
@@ -149,6 +148,6 @@ void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_ar
             values[i] = chain->values ? chain->values[i] * rbm_sd(form, i)
                                       : (double)(bits[i / 64] >> i % 64 & 1);
     }
-    rbm_to_user_means(form->rbm->visible_units, values, out->cols);
+    sgbl_rbm_to_user_means(form->rbm->visible_units, values, out->cols);
     sgbl_array_write_row(out, row, values);
 }

@@ -44,36 +44,36 @@ typedef struct {
 } rbm_tiles;
 
 /* How many chains a tile should hold when there are `chains` in all. */
-size_t rbm_tile_capacity(const rbm_packed *packed, size_t chains);
-sgbl_status rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles);
+size_t sgbl_rbm_tile_capacity(const rbm_packed *packed, size_t chains);
+sgbl_status sgbl_rbm_take_tiles(const rbm_packed *packed, size_t capacity, rbm_tiles *tiles);
 
 /* `count` chains with every unit off, at this temperature, still to be seeded. */
-rbm_tile rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
-                       const rbm_temperature *temperature);
-void rbm_seed_chain(rbm_chain *chain, sgbl_rng rng);
+rbm_tile sgbl_rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
+                            const rbm_temperature *temperature);
+void sgbl_rbm_seed_chain(rbm_chain *chain, sgbl_rng rng);
 
 /* Sets the visible units; a value between 0 and 1 is the chance that its bit is on. */
-void rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list);
+void sgbl_rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list);
 
-/* EINVAL unless rbm_store_chain can write the model's visible states to this array. */
-sgbl_status rbm_check_output(const rbm_form *form, const sgbl_array *out);
-void rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
-                     size_t row);
+/* EINVAL unless sgbl_rbm_store_chain can write the model's visible states to this array. */
+sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out);
+void sgbl_rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
+                          size_t row);
 
 /* Brings one side's sums up to date; returns how many units of the other side had flipped. */
-size_t rbm_update_sums(rbm_tile *tile, rbm_side side);
+size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side);
 
 /* Draws one side from its sums, at each chain's temperature. */
-void rbm_draw_side(rbm_tile *tile, rbm_side side);
+void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side);
 
 /* Draws the hidden units, then the visible ones; the hidden sums must be up to date, and are left
  * out of date. Returns the hidden flips. */
-size_t rbm_sweep(rbm_tile *tile);
+size_t sgbl_rbm_sweep(rbm_tile *tile);
 
 /* log p_to(v) - log p_from(v), unnormalized, with the hidden units summed out. The hidden sums
  * must be up to date. */
-double rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
-                     double from, double to);
+double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
+                          double from, double to);
 
 /* Likewise from the rounded model to the true one. */
-double rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain);
+double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain);

@@ -24,7 +24,7 @@ size_t sgbl_rbm_workspace_bytes(const sgbl_rbm_workspace *work) {
     return total;
 }
 
-void *rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size) {
+void *sgbl_rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size) {
     if (work->taken == RBM_MAX_BUFFERS) {
         sgbl_set_error("the workspace has no buffer left");
         return NULL;
@@ -43,6 +43,6 @@ void *rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size) {
     return work->buffers[i].memory;
 }
 
-double *rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count) {
-    return rbm_take(work, sgbl_threads() * rbm_slot_stride(count), sizeof(double));
+double *sgbl_rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count) {
+    return sgbl_rbm_take(work, sgbl_threads() * rbm_slot_stride(count), sizeof(double));
 }

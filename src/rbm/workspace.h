@@ -16,10 +16,10 @@ struct sgbl_rbm_workspace {
 };
 
 /* Not cleared, aligned to a cache line. NULL, with the cause recorded, on failure. */
-void *rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size);
+void *sgbl_rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size);
 
 /* Doubles for each slot of the pool: slot s starts at s * rbm_slot_stride(count). */
-double *rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count);
+double *sgbl_rbm_take_per_slot(sgbl_rbm_workspace *work, size_t count);
 
 /* Slots share no cache line. */
 static inline size_t rbm_slot_stride(size_t count) {

@@ -89,8 +89,8 @@ static inline double clamp(double value, double limit) {
 /* Divides a gradient by its noise where that is above `reach`, and clamps it. The noise is judged
  * from successive differences, so a steady pull is not slowed, while an oscillation is. The limit
  * grows as the rate falls, which takes away its bias. */
-SGBL_PROB_INLINE double damp(double gradient, double rate, double reach, double weight,
-                             double *variance, double *last) {
+SGBL_INLINED double damp(double gradient, double rate, double reach, double weight,
+                         double *variance, double *last) {
     double divisor = sqrt(1 + *variance / (reach * reach));
     double damped = clamp(gradient / divisor, LONGEST_STEP / rate * reach);
     double change = damped * divisor - *last;

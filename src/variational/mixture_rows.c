@@ -57,8 +57,8 @@ static void load_tile(const rows_job *job, size_t first, row_tile *tile) {
 }
 
 /* work = whitener (points - mean) */
-SGBL_PROB_INLINE void whiten(const sgbl_mixture *mixture, const mixture_factor *factor,
-                             const double *restrict points, double *restrict work) {
+SGBL_INLINED void whiten(const sgbl_mixture *mixture, const mixture_factor *factor,
+                         const double *restrict points, double *restrict work) {
     size_t d = mixture->dimension;
     for (size_t i = 0; i < d; i++) {
         double mean = factor->mean[i], scale = mixture->is_diagonal ? factor->whitener[i] : 1;
@@ -161,7 +161,7 @@ static void normalize(size_t components, double floor, const row_tile *tile) {
 }
 
 /* Sixteen partial sums keep the adders busy. */
-SGBL_PROB_INLINE double inner_product(const double *a, const double *b) {
+SGBL_INLINED double inner_product(const double *a, const double *b) {
     double parts[16] = {0}, sum = 0;
     for (size_t n = 0; n < TILE; n += 16) {
 #pragma omp simd

@@ -16,7 +16,7 @@ enum { WORDS = 3, UNITS = WORDS * 64 };
 typedef void (*kernel_check)(const rbm_kernel *kernel, sgbl_rng *rng, size_t trial);
 
 static void on_each_kernel(kernel_check check, size_t trials) {
-    const rbm_kernel *kernels[] = {&rbm_portable_kernel, rbm_avx2_kernel()};
+    const rbm_kernel *kernels[] = {&sgbl_rbm_portable_kernel, sgbl_rbm_avx2_kernel()};
     for (size_t k = 0; k < 2 && kernels[k]; k++) {
         sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(1), 0, 0);
         for (size_t trial = 0; trial < trials; trial++)

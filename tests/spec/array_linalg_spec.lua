@@ -100,7 +100,7 @@ end)
 describe("LAPACK's inputs", function()
   it("must be finite", function()
     local methods = { "svd", "singular_values", "qr", "eigh", "cholesky", "inverse", "log_det" }
-    for name, bad in pairs({ ["an infinity"] = math.huge, NaN = 0 / 0 }) do
+    for name, bad in pairs({ ["an infinite value"] = math.huge, NaN = 0 / 0 }) do
       local A = sgbl.eye(3):set(2, 3, bad)
       for _, method in ipairs(methods) do
         fails(("the matrix has %s at row 2, column 3"):format(name), A[method], A)

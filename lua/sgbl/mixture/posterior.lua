@@ -1,5 +1,5 @@
 ---The prior of a Gaussian mixture with the statistics that were added to it, as C reads them
----(sgbl/mixture.h), and what follows from those.
+---(variational/mixture.h), and what follows from those.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local values = require("sgbl.family.values")

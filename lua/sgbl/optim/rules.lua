@@ -1,60 +1,64 @@
----What each update rule takes and keeps. The arithmetic is in src/optim, under the same names.
+---What each update rule takes and keeps. The arithmetic and the defaults are in src/optim, under the
+---same names.
 local check = require("sgbl.check")
+local native = require("sgbl.native.optim")
 
 ---@class sgbl.UpdateRule
----@field learning_rate number the default
+---@field learning_rate? number the default
 ---@field options table<string, sgbl.OptionRule> besides the common ones
 ---@field accumulators string[] their names in a state; a momentum above 0 adds "velocity"
 
 ---@type table<string, sgbl.UpdateRule>
-return {
+local rules = {
   ssd = {
-    learning_rate = 1,
-    options = { momentum = { check.fraction, default = 0 } },
+    options = { momentum = { check.fraction } },
     accumulators = {},
   },
   sgd = {
-    learning_rate = 0.01,
-    options = { momentum = { check.fraction, default = 0 } },
+    options = { momentum = { check.fraction } },
     accumulators = {},
   },
   adagrad = {
-    learning_rate = 0.01,
-    options = { epsilon = { check.positive, default = 1e-10 } },
+    options = { epsilon = { check.positive } },
     accumulators = { "sum_square" },
   },
   rmsprop = {
-    learning_rate = 0.01,
     options = {
-      memory = { check.fraction, default = 0.99 },
-      epsilon = { check.positive, default = 1e-8 },
+      memory = { check.fraction },
+      epsilon = { check.positive },
     },
     accumulators = { "mean_square" },
   },
   adadelta = {
-    learning_rate = 1,
     options = {
-      memory = { check.fraction, default = 0.9 },
-      epsilon = { check.positive, default = 1e-6 },
+      memory = { check.fraction },
+      epsilon = { check.positive },
     },
     accumulators = { "mean_square", "mean_square_step" },
   },
   adam = {
-    learning_rate = 0.001,
     options = {
-      beta1 = { check.fraction, default = 0.9 },
-      beta2 = { check.fraction, default = 0.999 },
-      epsilon = { check.positive, default = 1e-8 },
+      beta1 = { check.fraction },
+      beta2 = { check.fraction },
+      epsilon = { check.positive },
     },
     accumulators = { "mean", "mean_square" },
   },
   rmsspectral = {
-    learning_rate = 1e-4,
     options = {
-      memory = { check.fraction, default = 0.99 },
-      -- The step is not zero where the gradient is, and a tiny epsilon would make it huge there.
-      epsilon = { check.positive, default = 1e-4 },
+      memory = { check.fraction },
+      epsilon = { check.positive },
     },
     accumulators = { "mean_square" },
   },
 }
+
+for method, rule in pairs(rules) do
+  local defaults = native.defaults(method)
+  rule.learning_rate = defaults.learning_rate
+  for key, option in pairs(rule.options) do
+    option.default = defaults[key]
+  end
+end
+
+return rules

@@ -7,3 +7,6 @@
 #else
 #define SGBL_VECTORIZED
 #endif
+
+/* Inlined even where the compiler would not, as into each clone or for constant arguments. */
+#define SGBL_INLINED static inline __attribute__((always_inline))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/grow.h"
+#include "core/grow.h"
 
 enum { RECENT_LEVELS = 1024 };
 

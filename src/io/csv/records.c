@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/grow.h"
 #include "io/csv/csv.h"
-#include "io/grow.h"
 
 static bool is_padding(const sgbl_records *records, char letter) {
     return letter == ' ' || (letter == '\t' && records->delimiter != '\t');

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/grow.h"
 #include "core/memory.h"
-#include "io/grow.h"
 
 sgbl_status sgbl_text_list_add(sgbl_text_list *list, const char *text) {
     size_t size = strlen(text) + 1;

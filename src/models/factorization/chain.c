@@ -61,18 +61,13 @@ static void lay_out(sgbl_factorizer *chain) {
     }
 }
 
-static void *allocate_zeros(size_t count, size_t size) {
-    void *memory = sgbl_allocate(count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
-}
-
 static sgbl_status allocate(sgbl_factorizer *chain) {
     enum { PER_USER = 2, PER_ROW = 3, PER_COLUMN = 6 * SGBL_SIDES };
     size_t rows = 0, batch = sgbl_batches_size(&chain->batches);
     for (int index = 0; index < SGBL_SIDES; index++) {
         factor_side *side = &chain->sides[index];
         side->count = chain->options.counts[index];
-        side->slot_of = allocate_zeros(side->count, sizeof *side->slot_of);
+        side->slot_of = sgbl_allocate_zeros(side->count, sizeof *side->slot_of);
         if (!side->slot_of)
             return SGBL_ENOMEM;
         rows += side->count;
@@ -80,7 +75,7 @@ static sgbl_status allocate(sgbl_factorizer *chain) {
     size_t values = 1 + rows * (chain->width + PER_ROW) + PER_COLUMN * chain->width;
     values += PER_USER * chain->sides[SGBL_USERS].count;
     size_t touched = rows < SGBL_SIDES * batch ? rows : SGBL_SIDES * batch;
-    chain->memory = allocate_zeros(values, sizeof *chain->memory);
+    chain->memory = sgbl_allocate_zeros(values, sizeof *chain->memory);
     chain->ratings = sgbl_allocate(chain->batches.rows, sizeof *chain->ratings);
     chain->indices = sgbl_allocate(batch, sizeof *chain->indices);
     chain->touched = sgbl_allocate(touched, sizeof *chain->touched);

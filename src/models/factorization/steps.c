@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/prefetch.h"
+#include "core/kernels/prefetch.h"
 #include "models/factorization/chain.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/random.h"

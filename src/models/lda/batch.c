@@ -72,7 +72,7 @@ static sgbl_status sum_tile(void *context, size_t tile, size_t slot) {
     return SGBL_OK;
 }
 
-sgbl_status lda_totals(const sgbl_lda *lda, double *totals) {
+sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals) {
     sgbl_status status = check_model(lda);
     if (status != SGBL_OK)
         return status;
@@ -164,8 +164,8 @@ static sgbl_status tabulate_tile(void *context, size_t tile, size_t slot) {
         for (size_t k = 0; k < topics; k++)
             row[k] = (float)(weights[k] > LDA_LEAST_WEIGHT ? weights[k] : LDA_LEAST_WEIGHT);
         batch->shifts[batch->row_of_word[word]] =
-            lda_word_factors(row, job->total_inverse, job->total_exponent, batch->width,
-                             job->scratch + slot * job->stride);
+            sgbl_lda_word_factors(row, job->total_inverse, job->total_exponent, batch->width,
+                                  job->scratch + slot * job->stride);
     }
     return sgbl_poll(batch->stop);
 }
@@ -179,7 +179,7 @@ static sgbl_status tabulate(const lda_batch *batch, lda_factors factors) {
     tabulating job = {batch, factors, memory, memory + stride, memory + 2 * stride, stride};
     for (size_t k = 0; k < batch->width; k++)
         job.scratch[k] = k < topics ? (float)batch->totals[k] : 1;
-    lda_split_exp_digamma(job.scratch, batch->width, job.total_inverse, job.total_exponent);
+    sgbl_lda_split_exp_digamma(job.scratch, batch->width, job.total_inverse, job.total_exponent);
     for (size_t k = 0; k < batch->width; k++)
         job.total_inverse[k] = k < topics ? 1 / job.total_inverse[k] : 0;
     sgbl_status status = sgbl_parallel_for(lda_tiles(batch->lda), tabulate_tile, &job);
@@ -187,8 +187,9 @@ static sgbl_status tabulate(const lda_batch *batch, lda_factors factors) {
     return status;
 }
 
-sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_array *documents,
-                              lda_factors factors, const sgbl_stop *stop) {
+sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
+                                   const sgbl_array *documents, lda_factors factors,
+                                   const sgbl_stop *stop) {
     *batch = (lda_batch){.lda = lda, .documents = documents, .stop = stop};
     sgbl_status status = sgbl_lda_check_documents(documents, false, NULL);
     if (status != SGBL_OK)
@@ -209,7 +210,7 @@ sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_
     batch->row_of_entry = batch->row_of_word + lda->words;
     batch->place_of_entry = batch->row_of_entry + batch->entries;
     batch->document_of_place = batch->place_of_entry + batch->entries;
-    status = lda_totals(lda, batch->totals);
+    status = sgbl_lda_totals(lda, batch->totals);
     if (status != SGBL_OK)
         return status;
 
@@ -219,7 +220,7 @@ sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_
     return batch->table && batch->shifts ? tabulate(batch, factors) : SGBL_ENOMEM;
 }
 
-void lda_batch_free(lda_batch *batch) {
+void sgbl_lda_batch_free(lda_batch *batch) {
     free(batch->totals);
     free(batch->word_start);
     free(batch->table);

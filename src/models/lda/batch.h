@@ -45,12 +45,13 @@ typedef struct {
 } lda_document;
 
 /* Checks the model and the documents. Free the batch even after a failure. */
-sgbl_status lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda, const sgbl_array *documents,
-                              lda_factors factors, const sgbl_stop *stop);
-void lda_batch_free(lda_batch *batch);
+sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
+                                   const sgbl_array *documents, lda_factors factors,
+                                   const sgbl_stop *stop);
+void sgbl_lda_batch_free(lda_batch *batch);
 
 /* Checks the model and writes each topic's sum of weights. */
-sgbl_status lda_totals(const sgbl_lda *lda, double *totals);
+sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals);
 
 static inline lda_document lda_document_at(const sgbl_array *documents, size_t row) {
     size_t start = documents->row_start[row];

@@ -10,10 +10,10 @@
 sgbl_status sgbl_lda_transform(const sgbl_lda *lda, const sgbl_array *documents,
                                sgbl_lda_local local, const sgbl_stop *stop, double *out) {
     lda_batch batch;
-    sgbl_status status = lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
+    sgbl_status status = sgbl_lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
     if (status == SGBL_OK)
-        status = lda_solve(&batch, local, (lda_solutions){.proportions = out});
-    lda_batch_free(&batch);
+        status = sgbl_lda_solve(&batch, local, (lda_solutions){.proportions = out});
+    sgbl_lda_batch_free(&batch);
     return status;
 }
 
@@ -92,14 +92,14 @@ sgbl_status sgbl_lda_complete(const sgbl_lda *lda, const sgbl_array *documents, 
         seen.columns += documents->row_start[0];
         seen.row_start = row_start;
         seen.data = observed;
-        status = lda_batch_prepare(&batch, lda, &seen, LDA_MEANS, stop);
+        status = sgbl_lda_batch_prepare(&batch, lda, &seen, LDA_MEANS, stop);
     }
     if (status == SGBL_OK)
-        status = lda_solve(&batch, local, (lda_solutions){.proportions = proportions});
+        status = sgbl_lda_solve(&batch, local, (lda_solutions){.proportions = proportions});
     scoring job = {&batch, documents, observed, proportions, log_probability, tokens};
     if (status == SGBL_OK)
         status = sgbl_parallel_for(documents->rows, score_document, &job);
-    lda_batch_free(&batch);
+    sgbl_lda_batch_free(&batch);
     free(proportions);
     free(row_start);
     return status;

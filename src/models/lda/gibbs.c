@@ -159,7 +159,7 @@ static sgbl_status find_most_tokens(const sgbl_array *documents, size_t *out) {
     return status;
 }
 
-sgbl_status lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key, lda_averages out) {
+sgbl_status sgbl_lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key, lda_averages out) {
     if (sweeps < 1)
         return sgbl_fail(SGBL_EINVAL, "expected at least one sweep");
     size_t most_tokens = 0;
@@ -193,11 +193,12 @@ static void moments_from_counts(const sgbl_lda *lda, double *mean, double *sd) {
 sgbl_status sgbl_lda_predict(const sgbl_lda *lda, const sgbl_array *documents, size_t sweeps,
                              sgbl_key key, const sgbl_stop *stop, double *mean, double *sd) {
     lda_batch batch;
-    sgbl_status status = lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
+    sgbl_status status = sgbl_lda_batch_prepare(&batch, lda, documents, LDA_MEANS, stop);
     if (status == SGBL_OK)
-        status = lda_sample(&batch, sweeps, key, (lda_averages){.counts = mean, .squares = sd});
+        status =
+            sgbl_lda_sample(&batch, sweeps, key, (lda_averages){.counts = mean, .squares = sd});
     for (size_t row = 0; row < documents->rows && status == SGBL_OK; row++)
         moments_from_counts(lda, mean + row * lda->topics, sd + row * lda->topics);
-    lda_batch_free(&batch);
+    sgbl_lda_batch_free(&batch);
     return status;
 }

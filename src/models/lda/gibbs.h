@@ -10,4 +10,4 @@ typedef struct {
     float *entry_counts; /* by place, then topic, or NULL */
 } lda_averages;
 
-sgbl_status lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key, lda_averages out);
+sgbl_status sgbl_lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key, lda_averages out);

@@ -57,7 +57,7 @@ static solver load_document(const solving *job, size_t row, size_t slot) {
         self.tokens += self.document.counts[i];
     }
     memset(counts + length, 0, (padded - length) * sizeof *counts);
-    lda_gather(batch->table, width, batch->row_of_entry + self.document.first, length, block);
+    sgbl_lda_gather(batch->table, width, batch->row_of_entry + self.document.first, length, block);
     return self;
 }
 
@@ -98,8 +98,8 @@ static sgbl_status ascend(solver *self, const solving *job) {
         size_t padded = sgbl_round_up(self->active, LDA_LANES);
         for (size_t k = self->active; k < padded; k++)
             self->counts[k] = 0;
-        lda_topic_factors(self->counts, (float)lda->alpha, padded, self->factors);
-        lda_assign(&self->words, self->topics, self->factors, self->active, self->totals);
+        sgbl_lda_topic_factors(self->counts, (float)lda->alpha, padded, self->factors);
+        sgbl_lda_assign(&self->words, self->topics, self->factors, self->active, self->totals);
         sgbl_status status = sgbl_poll(job->batch->stop);
         if (status != SGBL_OK || has_settled || iteration == job->local.iterations)
             return status;
@@ -191,7 +191,7 @@ static sgbl_status solve_document(void *context, size_t row, size_t slot) {
     return SGBL_OK;
 }
 
-sgbl_status lda_solve(const lda_batch *batch, sgbl_lda_local local, lda_solutions out) {
+sgbl_status sgbl_lda_solve(const lda_batch *batch, sgbl_lda_local local, lda_solutions out) {
     solving job = {batch, local, out, NULL, lda_slot_bytes(scratch_floats(batch), sizeof(float))};
     job.scratch = sgbl_allocate(sgbl_threads(), job.slot_bytes);
     if (!job.scratch)

@@ -15,4 +15,4 @@ typedef struct {
     float *memory;       /* as for sgbl_lda_expect; needs `bounds` */
 } lda_solutions;
 
-sgbl_status lda_solve(const lda_batch *batch, sgbl_lda_local local, lda_solutions out);
+sgbl_status sgbl_lda_solve(const lda_batch *batch, sgbl_lda_local local, lda_solutions out);

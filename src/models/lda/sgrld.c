@@ -64,8 +64,8 @@ static sgbl_status sample_and_move(moving *job) {
     job->scratch = sgbl_allocate(2 * sgbl_threads(), batch->width * sizeof(double));
     if (!job->averages.counts || !job->averages.entry_counts || !job->scratch)
         return SGBL_ENOMEM;
-    sgbl_status status = lda_sample(batch, job->step->sweeps,
-                                    sgbl_key_named(job->step->key, "topics"), job->averages);
+    sgbl_status status = sgbl_lda_sample(batch, job->step->sweeps,
+                                         sgbl_key_named(job->step->key, "topics"), job->averages);
     if (status != SGBL_OK)
         return status;
 
@@ -87,10 +87,10 @@ sgbl_status sgbl_lda_sgrld_step(const sgbl_lda *lda, const sgbl_array *documents
         return sgbl_fail(SGBL_EINVAL, "expected a step size above 0 and below 4, got %g",
                          step->step_size);
     moving job = {.step = step, .noise_key = sgbl_key_named(step->key, "noise")};
-    sgbl_status status = lda_batch_prepare(&job.batch, lda, documents, LDA_MEANS, stop);
+    sgbl_status status = sgbl_lda_batch_prepare(&job.batch, lda, documents, LDA_MEANS, stop);
     if (status == SGBL_OK)
         status = sample_and_move(&job);
-    lda_batch_free(&job.batch);
+    sgbl_lda_batch_free(&job.batch);
     free(job.averages.counts);
     free(job.averages.entry_counts);
     free(job.scratch);

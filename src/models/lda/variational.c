@@ -24,9 +24,9 @@ static sgbl_status count_tile(void *context, size_t tile, size_t slot) {
     for (size_t word = tile * LDA_TILE; word < lda_tile_end(lda, tile); word++) {
         size_t first = batch->word_start[word], places = batch->word_start[word + 1] - first;
         if (places > 0)
-            lda_combine(job->solutions.factors, batch->width, batch->document_of_place + first,
-                        job->solutions.ratios + first, places,
-                        batch->table + batch->row_of_word[word] * batch->width, counts);
+            sgbl_lda_combine(job->solutions.factors, batch->width, batch->document_of_place + first,
+                             job->solutions.ratios + first, places,
+                             batch->table + batch->row_of_word[word] * batch->width, counts);
         if (!job->statistics)
             sgbl_natural_step(lda->weights + word * lda->topics, places > 0 ? counts : NULL,
                               lda->topics, lda->eta, job->scale, job->rate);
@@ -39,7 +39,8 @@ static sgbl_status count_tile(void *context, size_t tile, size_t slot) {
 
 static sgbl_status solve_batch(counting *job, const sgbl_lda *lda, const sgbl_array *documents,
                                sgbl_lda_local local, const sgbl_stop *stop) {
-    sgbl_status status = lda_batch_prepare(&job->batch, lda, documents, LDA_EXPECTED_LOGS, stop);
+    sgbl_status status =
+        sgbl_lda_batch_prepare(&job->batch, lda, documents, LDA_EXPECTED_LOGS, stop);
     if (status != SGBL_OK)
         return status;
     job->solutions.factors = sgbl_allocate(documents->rows, job->batch.width * sizeof(float));
@@ -47,11 +48,11 @@ static sgbl_status solve_batch(counting *job, const sgbl_lda *lda, const sgbl_ar
     job->scratch = sgbl_allocate(sgbl_threads(), job->batch.width * sizeof(double));
     if (!job->solutions.factors || !job->solutions.ratios || !job->scratch)
         return SGBL_ENOMEM;
-    return lda_solve(&job->batch, local, job->solutions);
+    return sgbl_lda_solve(&job->batch, local, job->solutions);
 }
 
 static void free_counting(counting *job) {
-    lda_batch_free(&job->batch);
+    sgbl_lda_batch_free(&job->batch);
     free(job->solutions.factors);
     free(job->solutions.ratios);
     free(job->solutions.bounds);
@@ -116,7 +117,7 @@ sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const sgbl_stop *stop, doub
     double *totals = sgbl_allocate(lda->topics + lda_tiles(lda), sizeof(double));
     if (!totals)
         return SGBL_ENOMEM;
-    sgbl_status status = lda_totals(lda, totals);
+    sgbl_status status = sgbl_lda_totals(lda, totals);
     *out = 0;
     for (size_t k = 0; k < lda->topics && status == SGBL_OK; k++) {
         *out += sgbl_log_gamma(totals[k]) - sgbl_log_gamma(lda->eta * (double)lda->words);

@@ -2,11 +2,14 @@
 
 #include <cblas.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "core/memory.h"
 #include "linalg/array_internal.h"
 #include "linalg/finite.h"
 #include "optim/sharp/matrix.h"
+#include "sgbl/optim.h"
 
 /* LAPACK counts its workspace, which grows as the square of this, in an int. */
 enum { MAX_SHORT_SIDE = 30000 };
@@ -93,4 +96,35 @@ sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *opt
         energy = energy_of(tall.data, count);
     }
     return sgbl_sharp_of_tall(tall, energy, &scaled, workspace, as_tall(gradient, out));
+}
+
+sgbl_status sgbl_sharp_check_result(const sgbl_array *result) {
+    if (!sgbl_array_is_finite(result))
+        return sgbl_fail(SGBL_ENUMERIC, "the result overflows: scale the gradient down");
+    return SGBL_OK;
+}
+
+static sgbl_status sharp_of_doubles(const sgbl_array *gradient, const sgbl_sharp_options *options,
+                                    double *out) {
+    double *workspace = sgbl_allocate(sgbl_sharp_workspace(gradient), sizeof *workspace);
+    sgbl_status status = workspace ? sgbl_sharp(gradient, options, workspace, out) : SGBL_ENOMEM;
+    free(workspace);
+    sgbl_array result = sgbl_matrix_of(out, gradient->rows, gradient->cols);
+    return status == SGBL_OK ? sgbl_sharp_check_result(&result) : status;
+}
+
+sgbl_status sgbl_optim_sharp(const sgbl_array *gradient, const sgbl_stop *stop, double *out) {
+    sgbl_status status = sgbl_array_check(gradient, "the gradient");
+    if (status != SGBL_OK)
+        return status;
+    sgbl_sharp_options options = {
+        .cut = sgbl_sharp_cut(gradient->storage), .scale = 1, .stop = stop};
+    if (gradient->storage == SGBL_DOUBLE && sgbl_array_is_contiguous(gradient))
+        return sharp_of_doubles(gradient, &options, out);
+    sgbl_array copy;
+    status = sgbl_array_to(gradient, SGBL_DOUBLE, &copy);
+    if (status == SGBL_OK)
+        status = sharp_of_doubles(&copy, &options, out);
+    sgbl_array_free(&copy);
+    return status;
 }

@@ -21,3 +21,6 @@ size_t sgbl_sharp_workspace(const sgbl_array *shape);
  * gradient is finite. A result beyond the range of doubles is left for the caller to notice. */
 sgbl_status sgbl_sharp(const sgbl_array *gradient, const sgbl_sharp_options *options,
                        double *workspace, double *out);
+
+/* ENUMERIC unless it is finite. */
+sgbl_status sgbl_sharp_check_result(const sgbl_array *result);

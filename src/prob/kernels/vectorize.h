@@ -26,5 +26,3 @@ float tanhf(float x);
 #endif
 
 #endif
-
-#define SGBL_PROB_INLINE static inline __attribute__((always_inline))

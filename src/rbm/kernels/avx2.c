@@ -4,7 +4,7 @@
 
 #ifndef __x86_64__
 
-const rbm_kernel *rbm_avx2_kernel(void) {
+const rbm_kernel *sgbl_rbm_avx2_kernel(void) {
     return NULL;
 }
 
@@ -14,6 +14,8 @@ const rbm_kernel *rbm_avx2_kernel(void) {
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+
+#include "core/kernels/clones.h"
 
 /* For each byte, the positions of its set bits, one to a byte. */
 static uint64_t set_positions[256];
@@ -26,14 +28,14 @@ static void list_set_positions(void) {
 }
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2,fma,popcnt,prfchw"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,popcnt"))), apply_to = function)
 #else
 #pragma GCC push_options
-#pragma GCC target("avx2,fma,popcnt,prfchw")
+#pragma GCC target("avx2,fma,popcnt")
 #endif
 
-/* Inlined with a constant count of vectors, so that the sums live in registers. */
-#define SPECIALIZED static inline __attribute__((always_inline))
+/* What is SGBL_INLINED here gets a constant count of vectors, so that the sums live in registers.
+ */
 
 /* glibc's vector exp, from libmvec. */
 __m256d exp_of_four(__m256d values) __asm__("_ZGVdN4v_exp");
@@ -66,7 +68,7 @@ static inline double multiply_add(double a, double b, double c) {
 }
 
 /* Eight units at a time through a table, since a loop over set bits would mispredict its end. */
-SPECIALIZED uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
+SGBL_INLINED uint32_t *list_word(uint64_t word, size_t first, uint32_t *end) {
     if (word == 0)
         return end;
     __m256i base = _mm256_set1_epi32((int)first);
@@ -85,7 +87,7 @@ static __m256i load(const void *memory) {
     return _mm256_loadu_si256(memory);
 }
 
-SPECIALIZED size_t face_at(const int16_t *ends, int16_t point) {
+SGBL_INLINED size_t face_at(const int16_t *ends, int16_t point) {
     __m256i points = _mm256_set1_epi16(point);
     __m256i is_past = _mm256_packs_epi16(_mm256_cmpgt_epi16(load(ends), points),
                                          _mm256_cmpgt_epi16(load(ends + 16), points));
@@ -103,8 +105,8 @@ typedef struct {
     wide_sums wide[RBM_MAX_BLOCK_BYTES / sizeof(__m256i)];
 } running_sums;
 
-SPECIALIZED void add_listed(running_sums *totals, const __m256i *block, size_t vectors,
-                            const uint32_t *units, size_t count, bool subtract) {
+SGBL_INLINED void add_listed(running_sums *totals, const __m256i *block, size_t vectors,
+                             const uint32_t *units, size_t count, bool subtract) {
 #pragma GCC unroll 4
     for (size_t k = 0; k < count; k++) {
         const __m256i *row = block + units[k] * vectors;
@@ -116,8 +118,8 @@ SPECIALIZED void add_listed(running_sums *totals, const __m256i *block, size_t v
     }
 }
 
-SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
-                             size_t vectors, bool wide, const rbm_changes *changes) {
+SGBL_INLINED void add_vectors(__m256i *sums, const __m256i *start, const __m256i *block,
+                              size_t vectors, bool wide, const rbm_changes *changes) {
     running_sums totals;
 #pragma GCC unroll 12
     for (size_t v = 0; v < vectors; v++) {
@@ -131,8 +133,8 @@ SPECIALIZED void add_vectors(__m256i *sums, const __m256i *start, const __m256i 
         sums[v] = wide ? (__m256i)totals.wide[v] : (__m256i)totals.narrow[v];
 }
 
-SPECIALIZED void add_block(void *sums, const void *start, const void *block, size_t row_bytes,
-                           bool wide, const rbm_changes *changes) {
+SGBL_INLINED void add_block(void *sums, const void *start, const void *block, size_t row_bytes,
+                            bool wide, const rbm_changes *changes) {
     switch (row_bytes / sizeof(__m256i)) {
     case 2:
         add_vectors(sums, start, block, 2, wide, changes);
@@ -164,12 +166,12 @@ static void add_rows(void *sums, const void *start, const void *block, size_t ro
 
 enum { STRIP_VECTORS = RBM_STRIP_BYTES / sizeof(__m256i), NIBBLES = RBM_GROUP / 4 };
 
-SPECIALIZED __m256i add(__m256i a, __m256i b, bool wide) {
+SGBL_INLINED __m256i add(__m256i a, __m256i b, bool wide) {
     return wide ? _mm256_add_epi32(a, b) : _mm256_add_epi16(a, b);
 }
 
-SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide, size_t vectors,
-                                    size_t nibbles) {
+SGBL_INLINED void add_strip_by_table(const rbm_strip strip, bool wide, size_t vectors,
+                                     size_t nibbles) {
     /* For each four rows, the sums of their 16 subsets: 16 KiB, which the first cache holds. */
     _Alignas(64) __m256i tables[NIBBLES][16][STRIP_VECTORS];
     for (size_t nibble = 0; nibble < nibbles; nibble++)
@@ -208,7 +210,7 @@ SPECIALIZED void add_strip_by_table(const rbm_strip strip, bool wide, size_t vec
 }
 
 /* The last strip of a layer may be half as wide, and its last group of rows may be short. */
-SPECIALIZED void add_strip_of_width(const rbm_strip *strip, bool wide) {
+SGBL_INLINED void add_strip_of_width(const rbm_strip *strip, bool wide) {
     if (strip->is_half)
         add_strip_by_table(*strip, wide, STRIP_VECTORS / 2, NIBBLES);
     else if (strip->row_count <= 4)
@@ -228,7 +230,7 @@ typedef struct {
     __m256i a, b, c, counter;
 } generators;
 
-SPECIALIZED __m256i next_uniforms(generators *state) {
+SGBL_INLINED __m256i next_uniforms(generators *state) {
     const __m256i rotate_24 = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(5, 6, 7, 0, 1, 2, 3, 4, 13, 14, 15, 8, 9, 10, 11, 12));
     __m256i result = _mm256_add_epi64(_mm256_add_epi64(state->a, state->counter), state->b);
@@ -239,16 +241,16 @@ SPECIALIZED __m256i next_uniforms(generators *state) {
     return result;
 }
 
-SPECIALIZED __m256i constant(int value) {
+SGBL_INLINED __m256i constant(int value) {
     return _mm256_set1_epi16((short)value);
 }
 
-SPECIALIZED __m256i field_of(const int16_t *sums, __m256i gain, const int16_t *offsets) {
+SGBL_INLINED __m256i field_of(const int16_t *sums, __m256i gain, const int16_t *offsets) {
     return _mm256_adds_epi16(_mm256_mulhrs_epi16(load(sums), gain), load(offsets));
 }
 
 /* As coin_decay. */
-SPECIALIZED __m256i decay_of(__m256i magnitude) {
+SGBL_INLINED __m256i decay_of(__m256i magnitude) {
     /* 0x8000 >> n has byte n of this table as its high byte, and byte n ^ 8 as its low byte. */
     const __m256i powers = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(-128, 64, 32, 16, 8, 4, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0));
@@ -269,7 +271,7 @@ typedef struct {
     __m256i off, unsure;
 } tosses;
 
-SPECIALIZED tosses toss_sixteen(__m256i field, __m256i uniforms) {
+SGBL_INLINED tosses toss_sixteen(__m256i field, __m256i uniforms) {
     __m256i complement = _mm256_xor_si256(uniforms, constant(-1));
     __m256i threshold = _mm256_mulhi_epu16(decay_of(_mm256_abs_epi16(field)), complement);
     __m256i margin = _mm256_sub_epi16(_mm256_srli_epi16(uniforms, 1), threshold);
@@ -279,7 +281,7 @@ SPECIALIZED tosses toss_sixteen(__m256i field, __m256i uniforms) {
                     _mm256_sub_epi16(_mm256_abs_epi16(margin), error)};
 }
 
-SPECIALIZED uint32_t sign_bits(__m256i first, __m256i second) {
+SGBL_INLINED uint32_t sign_bits(__m256i first, __m256i second) {
     __m256i packed = _mm256_packs_epi16(first, second);
     return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(packed, 0xD8));
 }
@@ -312,11 +314,11 @@ static bool draw_bits(const rbm_draw *request, rbm_noise *noise) {
     return any_unsure != 0;
 }
 
-SPECIALIZED __m256i last_of_each_half(__m256i values) {
+SGBL_INLINED __m256i last_of_each_half(__m256i values) {
     return _mm256_shuffle_epi8(values, constant(0x0F0E));
 }
 
-SPECIALIZED __m256i running_totals(__m256i values) {
+SGBL_INLINED __m256i running_totals(__m256i values) {
     values = _mm256_add_epi16(values, _mm256_slli_si256(values, 2));
     values = _mm256_add_epi16(values, _mm256_slli_si256(values, 4));
     values = _mm256_add_epi16(values, _mm256_slli_si256(values, 8));
@@ -362,9 +364,9 @@ static void make_dice(const rbm_dice *request, rbm_die *out) {
 }
 
 /* The last vector ends at the last column, overlapping the one before it if need be. */
-SPECIALIZED void combine_vectors(double *out, const double *start, const double *matrix,
-                                 size_t first_row, size_t stride, size_t columns, size_t vectors,
-                                 rbm_combination combination) {
+SGBL_INLINED void combine_vectors(double *out, const double *start, const double *matrix,
+                                  size_t first_row, size_t stride, size_t columns, size_t vectors,
+                                  rbm_combination combination) {
     __m256d totals[RBM_COMBINE_COLUMNS / 4];
     size_t places[RBM_COMBINE_COLUMNS / 4];
 #pragma GCC unroll 8
@@ -387,8 +389,8 @@ SPECIALIZED void combine_vectors(double *out, const double *start, const double 
 static void combine_rows(double *out, const double *start, const double *matrix, size_t first_row,
                          size_t stride, size_t columns, rbm_combination combination) {
     if (columns < 4) {
-        rbm_portable_kernel.combine_rows(out, start, matrix, first_row, stride, columns,
-                                         combination);
+        sgbl_rbm_portable_kernel.combine_rows(out, start, matrix, first_row, stride, columns,
+                                              combination);
         return;
     }
     switch ((columns + 3) / 4) {
@@ -424,7 +426,7 @@ static void combine_rows(double *out, const double *start, const double *matrix,
 #pragma GCC pop_options
 #endif
 
-const rbm_kernel *rbm_avx2_kernel(void) {
+const rbm_kernel *sgbl_rbm_avx2_kernel(void) {
     static const rbm_kernel kernel = RBM_KERNEL("avx2");
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))

@@ -126,9 +126,9 @@ typedef struct {
     void (*multiply_factors)(const rbm_factors *factors, double *mantissas, double *exponents);
 } rbm_kernel;
 
-extern const rbm_kernel rbm_portable_kernel;
+extern const rbm_kernel sgbl_rbm_portable_kernel;
 
 /* NULL where the processor or the build has no AVX2 and FMA. */
-const rbm_kernel *rbm_avx2_kernel(void);
+const rbm_kernel *sgbl_rbm_avx2_kernel(void);
 
-const rbm_kernel *rbm_current_kernel(void);
+const rbm_kernel *sgbl_rbm_current_kernel(void);

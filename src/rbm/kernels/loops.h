@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/prefetch.h"
+#include "core/kernels/prefetch.h"
 #include "rbm/kernels/coin.h"
 #include "rbm/kernels/kernel.h"
 

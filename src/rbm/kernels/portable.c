@@ -131,4 +131,4 @@ static void combine_rows(double *out, const double *start, const double *matrix,
     memcpy(out, sums, columns * sizeof *sums);
 }
 
-const rbm_kernel rbm_portable_kernel = RBM_KERNEL("portable");
+const rbm_kernel sgbl_rbm_portable_kernel = RBM_KERNEL("portable");

@@ -6,21 +6,21 @@
 
 static const rbm_kernel *_Atomic chosen;
 
-const rbm_kernel *rbm_current_kernel(void) {
+const rbm_kernel *sgbl_rbm_current_kernel(void) {
     const rbm_kernel *kernel = chosen;
     if (!kernel)
-        kernel = rbm_avx2_kernel();
-    return kernel ? kernel : &rbm_portable_kernel;
+        kernel = sgbl_rbm_avx2_kernel();
+    return kernel ? kernel : &sgbl_rbm_portable_kernel;
 }
 
 const char *sgbl_rbm_kernel(void) {
-    return rbm_current_kernel()->name;
+    return sgbl_rbm_current_kernel()->name;
 }
 
 sgbl_status sgbl_rbm_set_kernel(const char *name) {
-    const rbm_kernel *fast = rbm_avx2_kernel();
-    if (strcmp(name, rbm_portable_kernel.name) == 0)
-        chosen = &rbm_portable_kernel;
+    const rbm_kernel *fast = sgbl_rbm_avx2_kernel();
+    if (strcmp(name, sgbl_rbm_portable_kernel.name) == 0)
+        chosen = &sgbl_rbm_portable_kernel;
     else if (fast && strcmp(name, fast->name) == 0)
         chosen = fast;
     else

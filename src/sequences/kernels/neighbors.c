@@ -4,20 +4,18 @@
 
 #include "core/kernels/clones.h"
 
-#define INLINED static inline __attribute__((always_inline))
-
 enum { LOW_BITS = 4, MOST_BITS = 32 };
 
 /* Adds two bits to `sum`. Vectors go by pointer, since the two clones pass them differently. */
-INLINED void add_pair(sgbl_lanes *sum, sgbl_lanes *carry, const sgbl_lanes *first,
-                      const sgbl_lanes *second) {
+SGBL_INLINED void add_pair(sgbl_lanes *sum, sgbl_lanes *carry, const sgbl_lanes *first,
+                           const sgbl_lanes *second) {
     sgbl_lanes odd = *first ^ *second;
     *carry = (*first & *second) | (odd & *sum);
     *sum ^= odd;
 }
 
-INLINED void add_four_sites(sgbl_lanes *low, sgbl_lanes *fours, const sgbl_lanes *differs,
-                            size_t categories, const uint8_t *codes) {
+SGBL_INLINED void add_four_sites(sgbl_lanes *low, sgbl_lanes *fours, const sgbl_lanes *differs,
+                                 size_t categories, const uint8_t *codes) {
     sgbl_lanes twos[2];
     add_pair(&low[0], &twos[0], differs + codes[0], differs + categories + codes[1]);
     differs += 2 * categories;
@@ -25,8 +23,8 @@ INLINED void add_four_sites(sgbl_lanes *low, sgbl_lanes *fours, const sgbl_lanes
     add_pair(&low[1], fours, &twos[0], &twos[1]);
 }
 
-INLINED void add_eight_sites(sgbl_lanes *low, sgbl_lanes *eights, const sgbl_lanes *differs,
-                             size_t categories, const uint8_t *codes) {
+SGBL_INLINED void add_eight_sites(sgbl_lanes *low, sgbl_lanes *eights, const sgbl_lanes *differs,
+                                  size_t categories, const uint8_t *codes) {
     sgbl_lanes fours[2];
     add_four_sites(low, &fours[0], differs, categories, codes);
     add_four_sites(low, &fours[1], differs + 4 * categories, categories, codes + 4);

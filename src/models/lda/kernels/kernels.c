@@ -9,13 +9,13 @@ typedef float lanes __attribute__((vector_size(LDA_LANES * sizeof(float)), may_a
 
 enum { PER_GROUP = LDA_GROUP / LDA_LANES };
 
-SGBL_PROB_INLINE float larger(float a, float b) {
+SGBL_INLINED float larger(float a, float b) {
     return a > b ? a : b;
 }
 
 /* exp(x) for x <= 0, as a power of 2 times a series, with a relative error of 3e-7. It stops at
  * exp(-60), far below the floor. glibc's vector exp cannot be inlined, and is slow to underflow. */
-SGBL_PROB_INLINE float exp_of_negative(float x) {
+SGBL_INLINED float exp_of_negative(float x) {
     const float log_two_high = 0.693359375F, log_two_low = -2.12194440e-4F;
     /* The bits of negative floats grow with their size. Comparing floats would become a branch. */
     const uint32_t minus_sixty = 0xC2700000;
@@ -35,17 +35,17 @@ SGBL_PROB_INLINE float exp_of_negative(float x) {
 
 /* digamma(x) = digamma(x + 4) - (1/x + ... + 1/(x + 3)), and exp(digamma(z + 1/2)) has a series in
  * 1/z, so no logarithm is needed. The relative error is 2e-7. */
-SGBL_PROB_INLINE float digamma_exponent(float x) {
+SGBL_INLINED float digamma_exponent(float x) {
     float product = x * (x + 3);
     return -(2 * x + 3) * (1 / product + 1 / (product + 2));
 }
 
-SGBL_PROB_INLINE float digamma_factor(float x) {
+SGBL_INLINED float digamma_factor(float x) {
     float z = x + 3.5F, r = 1 / z, square = r * r;
     return z + r * (1.F / 24 - square * (37.F / 5760 - square * (10313.F / 2903040)));
 }
 
-SGBL_PROB_INLINE float largest_of(const float *values, size_t width) {
+SGBL_INLINED float largest_of(const float *values, size_t width) {
     float tops[LDA_LANES];
     memcpy(tops, values, sizeof tops);
     for (size_t k = LDA_LANES; k < width; k += LDA_LANES) {
@@ -57,7 +57,7 @@ SGBL_PROB_INLINE float largest_of(const float *values, size_t width) {
                   larger(larger(tops[4], tops[5]), larger(tops[6], tops[7])));
 }
 
-void lda_split_exp_digamma(const float *x, size_t width, float *factor, float *exponent) {
+void sgbl_lda_split_exp_digamma(const float *x, size_t width, float *factor, float *exponent) {
     for (size_t k = 0; k < width; k++) {
         exponent[k] = digamma_exponent(x[k]);
         factor[k] = digamma_factor(x[k]);
@@ -65,8 +65,8 @@ void lda_split_exp_digamma(const float *x, size_t width, float *factor, float *e
 }
 
 SGBL_VECTORIZED
-double lda_word_factors(float *row, const float *total_inverse, const float *total_exponent,
-                        size_t width, float *scratch) {
+double sgbl_lda_word_factors(float *row, const float *total_inverse, const float *total_exponent,
+                             size_t width, float *scratch) {
     width &= -(size_t)LDA_LANES; /* tells the compiler that the loops have no remainder */
 #pragma omp simd
     for (size_t k = 0; k < width; k++) {
@@ -86,7 +86,7 @@ double lda_word_factors(float *row, const float *total_inverse, const float *tot
 }
 
 SGBL_VECTORIZED
-void lda_topic_factors(const float *counts, float alpha, size_t width, float *out) {
+void sgbl_lda_topic_factors(const float *counts, float alpha, size_t width, float *out) {
     width &= -(size_t)LDA_LANES;
     float top = alpha + largest_of(counts, width);
     float shift = digamma_exponent(top), inverse = 1 / digamma_factor(top);
@@ -99,7 +99,7 @@ void lda_topic_factors(const float *counts, float alpha, size_t width, float *ou
 }
 
 /* Transposes an 8 x 8 block by swapping single floats, then pairs, then halves. */
-SGBL_PROB_INLINE void transpose(lanes *rows) {
+SGBL_INLINED void transpose(lanes *rows) {
     lanes singles[LDA_LANES], pairs[LDA_LANES];
     for (size_t i = 0; i < LDA_LANES; i += 2) {
         singles[i] = __builtin_shufflevector(rows[i], rows[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
@@ -117,8 +117,8 @@ SGBL_PROB_INLINE void transpose(lanes *rows) {
 }
 
 SGBL_VECTORIZED
-void lda_gather(const float *table, size_t width, const uint32_t *rows, size_t count,
-                float *block) {
+void sgbl_lda_gather(const float *table, size_t width, const uint32_t *rows, size_t count,
+                     float *block) {
     for (size_t first = 0; first < sgbl_round_up(count, LDA_GROUP); first += LDA_LANES) {
         const float *sources[LDA_LANES];
         for (size_t i = 0; i < LDA_LANES; i++)
@@ -136,8 +136,8 @@ void lda_gather(const float *table, size_t width, const uint32_t *rows, size_t c
 }
 
 SGBL_VECTORIZED
-void lda_assign(const lda_words *words, const uint32_t *topics, const float *factors, size_t active,
-                float *totals) {
+void sgbl_lda_assign(const lda_words *words, const uint32_t *topics, const float *factors,
+                     size_t active, float *totals) {
     lanes *sums = (lanes *)words->scratch;
     size_t padded = sgbl_round_up(active, LDA_LANES);
     memset(sums, 0, padded * sizeof *sums);
@@ -169,8 +169,8 @@ void lda_assign(const lda_words *words, const uint32_t *topics, const float *fac
 }
 
 SGBL_VECTORIZED
-void lda_combine(const float *table, size_t width, const uint32_t *rows, const float *scales,
-                 size_t count, const float *factors, double *out) {
+void sgbl_lda_combine(const float *table, size_t width, const uint32_t *rows, const float *scales,
+                      size_t count, const float *factors, double *out) {
     for (size_t k = 0; k < width; k += LDA_LANES) {
         lanes sum = {0};
         for (size_t i = 0; i < count; i++)

@@ -11,20 +11,21 @@ enum { LDA_LANES = 8, LDA_GROUP = 32 /* words that are handled together */ };
 #define LDA_FLOOR 1e-18F
 
 /* Writes exp(digamma(x)) as factor * exp(exponent), which holds it for the smallest x too. */
-void lda_split_exp_digamma(const float *x, size_t width, float *factor, float *exponent);
+void sgbl_lda_split_exp_digamma(const float *x, size_t width, float *factor, float *exponent);
 
 /* Replaces a word's Dirichlet weights by exp(E log beta) over its largest value, and returns the
  * log of that value. The topics' totals come split as above, with the factor inverted; spare
  * topics have an inverse of 0. `scratch` holds `width` floats. */
-double lda_word_factors(float *row, const float *total_inverse, const float *total_exponent,
-                        size_t width, float *scratch);
+double sgbl_lda_word_factors(float *row, const float *total_inverse, const float *total_exponent,
+                             size_t width, float *scratch);
 
 /* exp(digamma(alpha + count)) over its largest value. Spare counts are 0. */
-void lda_topic_factors(const float *counts, float alpha, size_t width, float *out);
+void sgbl_lda_topic_factors(const float *counts, float alpha, size_t width, float *out);
 
 /* Copies `count` rows of a table to groups of LDA_GROUP words, each stored topic by topic, so that
  * leaving a topic out skips its memory. The last row fills up the last group. */
-void lda_gather(const float *table, size_t width, const uint32_t *rows, size_t count, float *block);
+void sgbl_lda_gather(const float *table, size_t width, const uint32_t *rows, size_t count,
+                     float *block);
 
 typedef struct {
     const float *block, *counts; /* of the words; spare counts are 0 */
@@ -35,9 +36,9 @@ typedef struct {
 
 /* Shares each word's count among the `active` topics in proportion to the two factors, and writes
  * each topic's total. */
-void lda_assign(const lda_words *words, const uint32_t *topics, const float *factors, size_t active,
-                float *totals);
+void sgbl_lda_assign(const lda_words *words, const uint32_t *topics, const float *factors,
+                     size_t active, float *totals);
 
 /* out = factors times the sum over i of scales[i] * table[rows[i]]. */
-void lda_combine(const float *table, size_t width, const uint32_t *rows, const float *scales,
-                 size_t count, const float *factors, double *out);
+void sgbl_lda_combine(const float *table, size_t width, const uint32_t *rows, const float *scales,
+                      size_t count, const float *factors, double *out);

@@ -16,6 +16,8 @@ void sgbl_sparse_kernel(const sparse_factor *factor, size_t first, size_t end, c
 
 #include <immintrin.h>
 
+#include "core/kernels/clones.h"
+
 enum { LANES = SPARSE_NARROWEST, MOST_VECTORS = SPARSE_WIDEST / LANES };
 
 bool sgbl_sparse_has_kernel(void) {
@@ -33,7 +35,7 @@ typedef struct {
 
 /* Inlined with a constant count of vectors, so that the sums live in registers. The last vector
  * ends with the row; where it overlaps its neighbor, both come to the same sums. */
-FOR_AVX2 static inline __attribute__((always_inline)) void add_rows(tile t, size_t vectors) {
+FOR_AVX2 SGBL_INLINED void add_rows(tile t, size_t vectors) {
     size_t last = vectors - 1, last_start = t.width - LANES;
     for (size_t row = t.first; row < t.end; row++) {
         const sparse_entry *entry = t.factor->entries + t.factor->starts[row];
