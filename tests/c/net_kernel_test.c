@@ -1,0 +1,70 @@
+/* The nets' sparse kernel against BLAS, which takes its place on processors without AVX2. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cblas.h>
+#include <cmocka.h>
+#include <string.h>
+
+#include "models/net/sparse.h"
+#include "sgbl/rng.h"
+
+/* More rows than one band, more columns than two panels, and a gap after each row. */
+enum { ROWS = 131, INNER = 23, WIDEST = 2 * SPARSE_WIDEST + 9, STRIDE = WIDEST + 3 };
+
+/* Small whole numbers, so that sums are exact in any order. */
+static void fill(sgbl_rng *rng, double density, size_t count, float *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = sgbl_rng_uniform(rng) < density ? (float)sgbl_rng_below(rng, 15) - 7 : 0;
+}
+
+static void compare_products(bool is_transposed) {
+    static float left[ROWS * INNER], right[INNER * STRIDE];
+    static float expected[ROWS * STRIDE], serial[ROWS * STRIDE], threaded[ROWS * STRIDE];
+    sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(1), is_transposed, 0);
+    sparse_axis rows = {ROWS, is_transposed ? 1 : INNER, NULL, STRIDE};
+    sparse_axis cols = {INNER, is_transposed ? ROWS : 1, NULL, STRIDE};
+    void *memory = test_malloc(sgbl_sparse_memory(ROWS, INNER) * sizeof(float));
+
+    for (size_t width = SPARSE_NARROWEST; width <= WIDEST; width++) {
+        /* The lower density leaves some rows empty. */
+        fill(&rng, width % 2 == 0 ? 0.05 : 0.25, ROWS * INNER, left);
+        fill(&rng, 1, INNER * STRIDE, right);
+        fill(&rng, 1, ROWS * STRIDE, expected);
+        assert_int_equal(sgbl_sparse_pays(left, ROWS * INNER, width), sgbl_sparse_has_kernel());
+        if (!sgbl_sparse_has_kernel())
+            continue;
+        memcpy(serial, expected, sizeof expected);
+        memcpy(threaded, expected, sizeof expected);
+
+        cblas_sgemm(CblasRowMajor, is_transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, ROWS,
+                    (int)width, INNER, 1, left, is_transposed ? ROWS : INNER, right, STRIDE, 1,
+                    expected, STRIDE);
+        sparse_factor factor = sgbl_sparse_list(left, rows, cols, memory);
+        sgbl_sparse_add(&factor, right, width, serial);
+        sgbl_sparse_add_on_threads(&factor, right, width, threaded);
+        size_t differences = 0;
+        for (size_t i = 0; i < ROWS * STRIDE; i++)
+            differences += serial[i] != expected[i] || threaded[i] != expected[i];
+        assert_int_equal(differences, 0);
+    }
+    test_free(memory);
+}
+
+static void the_kernel_agrees_with_blas_at_every_width(void **state) {
+    (void)state;
+    compare_products(false);
+}
+
+static void likewise_with_the_factor_transposed(void **state) {
+    (void)state;
+    compare_products(true);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_kernel_agrees_with_blas_at_every_width),
+                                       cmocka_unit_test(likewise_with_the_factor_transposed)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
