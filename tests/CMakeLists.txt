@@ -18,6 +18,13 @@ foreach(source IN LISTS c_examples)
   add_test(NAME ${name}_example COMMAND ${name}_example)
 endforeach()
 
+# Sanitizers add symbols of their own.
+if(NOT SGBL_SANITIZE)
+  add_test(NAME c_api COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/api/check_c_api" "${PROJECT_BINARY_DIR}")
+  add_test(NAME layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_layers"
+                               "$<TARGET_OBJECTS:sgbl_objects>" COMMAND_EXPAND_LISTS)
+endif()
+
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/spec" spec/*_spec.lua)
 if(SGBL_SANITIZE)
   # Nobody installs such a build, and ordinary programs cannot link to it.
