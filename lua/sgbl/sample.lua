@@ -5,6 +5,7 @@ local choose_stride = require("sgbl.mcmc.stride")
 local gather = require("sgbl.draws.gather")
 local loop = require("sgbl.loop").loop
 local new_tracker = require("sgbl.mcmc.tracker")
+local next_draw_after = require("sgbl.mcmc.next_draw")
 local note_run = require("sgbl.loop.note_run")
 local parallel = require("sgbl.parallel")
 local plans = require("sgbl.mcmc.plan")
@@ -58,7 +59,7 @@ end
 local function run_until(samplers, tracker, done, target)
   local warmup, thin = samplers[1].warmup, samplers[1].thin
   while done < target do
-    local next_draw = warmup + (math.max(done - warmup, 0) // thin + 1) * thin
+    local next_draw = next_draw_after(done, warmup, thin)
     local pause = next(tracker.functions) and math.min(next_draw, target) or target
     run_chains(samplers, pause - done)
     done = pause

@@ -27,7 +27,7 @@ end
 ---@param fit sgbl.FittedFactors
 ---@param users sgbl.Array
 ---@param items sgbl.Array
----@param options { level: number, noise: boolean }
+---@param options { level: number, include_noise: boolean }
 ---@return sgbl.RatingPrediction unclipped
 function predict.pairs(fit, users, items, options)
   local mean, variance, noise = moments(fit, users, items)

@@ -1,5 +1,4 @@
 ---The methods that every model has, whatever computes its density.
-local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local derived = require("sgbl.native.derived")
 local deriving = require("sgbl.model.deriving")
@@ -7,8 +6,8 @@ local gradient_check = require("sgbl.model.gradient_check")
 local join = require("sgbl.base.join")
 local native = require("sgbl.native.model")
 local seeds = require("sgbl.seeds")
-local spelling = require("sgbl.base.spelling")
 local split = require("sgbl.model.split")
+local unconstrain = require("sgbl.model.unconstrain")
 
 ---A named part of a flat vector: a scalar (rank 0), a vector (1) or a matrix stored by row (2).
 ---@class sgbl.Block
@@ -132,25 +131,6 @@ function Model:constrain(x)
   return native.constrain(self, x)
 end
 
----A parameter's value as a number or as a copy in doubles, with its shape checked.
----@param block sgbl.Block
----@param value any
----@return any
-local function check_value(block, value)
-  local name = ('parameter "%s"'):format(block.name)
-  check.argument("Model:unconstrain", name, value, block.rank == 0 and check.number or check.array)
-  if block.rank == 0 then
-    return value
-  end
-  local array = arrays.add(value, 0):to("double")
-  local like = arrays.zeros(block.rows, block.rank == 2 and block.cols or nil)
-  if check.describe(array) ~= check.describe(like) then
-    local text = "expected %s as %s, got %s"
-    check.fail("Model:unconstrain", text, check.describe(like), name, check.describe(array))
-  end
-  return array
-end
-
 ---The flat, unconstrained x for the given parameters. Generated values are ignored.
 ---```lua
 ---local model = sgbl.model({ parameters = { sigma = sgbl.positive() } })
@@ -161,34 +141,7 @@ end
 function Model:unconstrain(values)
   check.argument("Model:unconstrain", "self", self, is_model)
   check.argument("Model:unconstrain", "the parameters", values, check.table)
-  local known, given = {}, {}
-  for i, block in ipairs(self.output_blocks) do
-    known[block.name] = true
-    given[block.name] = self.blocks[i] and check_value(block, values[block.name])
-  end
-  for name in pairs(values) do
-    if not known[name] then
-      local hint = spelling.hint(name, known)
-      check.fail("Model:unconstrain", "there is no parameter %s%s", check.describe(name), hint)
-    end
-  end
-
-  local free = self.kind.unconstrain and self.kind.unconstrain(given) or given
-  local x = arrays.zeros(self.dimension, { storage = self.storage })
-  for name, view in pairs(self:unpack(x)) do
-    view:fill(free[name])
-  end
-  -- Going there and back finds every kind of broken constraint.
-  local back, views = self:constrain(x), self:unpack(x)
-  for _, block in ipairs(self.blocks) do
-    local name = block.name
-    local excess = arrays.abs(back[name] - given[name]) - 1e-6 * (1 + arrays.abs(given[name]))
-    local is_back = arrays.concat({ excess }):le(0):all()
-    if not (is_back and views[name]:isfinite():all()) then
-      check.fail("Model:unconstrain", 'parameter "%s" is not strictly inside its constraint', name)
-    end
-  end
-  return x
+  return unconstrain(self, values)
 end
 
 ---Views of the parts of x by name, still unconstrained. A scalar is a vector of one value.

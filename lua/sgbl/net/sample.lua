@@ -7,6 +7,7 @@ local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local new_drift = require("sgbl.net.drift")
 local new_kept = require("sgbl.net.kept")
+local next_draw_after = require("sgbl.mcmc.next_draw")
 local plans = require("sgbl.mcmc.plan")
 local predictions = require("sgbl.net.predictions")
 local rules = require("sgbl.mcmc.rules")
@@ -121,7 +122,7 @@ return function(net, given)
   local function step(first, count)
     local done, target = first - 1, first - 1 + count
     while done < target do
-      local next_draw = warmup + (math.max(done - warmup, 0) // thin + 1) * thin
+      local next_draw = next_draw_after(done, warmup, thin)
       advance(sampler, math.min(next_draw, target) - done)
       done = math.min(next_draw, target)
       if done == next_draw then

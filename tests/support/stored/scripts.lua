@@ -49,7 +49,11 @@ scripts.cases = {
   lda = { "texts.txt", TEXTS, flags = "--topics 2 --methods vb --min-documents 1 --max-share 1" },
   mixture = { "homes.csv", HOMES, flags = "--columns area,price --components 2" },
   rbm = { "homes.csv", HOMES, flags = "--hidden 2 --bins 2 --iterations 300" },
-  recommend = { "ratings.csv", RATINGS, flags = "--columns 1,2,3 --rank 1 --method map --test 0.2" },
+  recommend = {
+    "ratings.csv",
+    RATINGS,
+    flags = "--columns 1,2,3 --rank 1 --method map --test 0.2",
+  },
   sparse_regression = { "homes.csv", HOMES, flags = "--target price --draws 100" },
 }
 
