@@ -3,11 +3,11 @@
 #pragma once
 #include <lauxlib.h>
 #include <lua.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "sgbl/rng.h"
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
 
 /* Adds functions to the table on top. Each gets `prefix` and its name, such as "sgbl.zeros" or
  * "Array:sum", as its first upvalue, which errors and help use. */
@@ -49,4 +49,4 @@ void *bind_new_memory(lua_State *L, size_t count, size_t size, int user_values);
 void bind_charge_gc(lua_State *L, size_t bytes);
 
 /* The flag that Ctrl-C and SIGTERM set, to pass to long calls. */
-atomic_bool *bind_stop_flag(void);
+sgbl_stop *bind_stop_flag(void);

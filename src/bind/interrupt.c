@@ -18,13 +18,13 @@ enum {
     GRACE_MILLISECONDS = 200
 };
 
-static atomic_bool stop_flag, deferred, raised;
+static sgbl_stop stop_flag, deferred, raised;
 static atomic_int pending;
 static atomic_llong signal_time, stop_time;
 static lua_State *_Atomic running; /* NULL in a host that handles signals itself */
 static lua_CFunction catchers[3];  /* pcall, xpcall and coroutine.resume */
 
-atomic_bool *bind_stop_flag(void) {
+sgbl_stop *bind_stop_flag(void) {
     return &stop_flag;
 }
 

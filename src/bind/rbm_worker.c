@@ -45,7 +45,7 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     return job;
 }
 
-static sgbl_status run(void *context, size_t steps, const atomic_bool *stop) {
+static sgbl_status run(void *context, size_t steps, const sgbl_stop *stop) {
     (void)steps;
     worker *job = context;
     sgbl_rbm_workspace *work;

@@ -133,7 +133,7 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     return box->sampler;
 }
 
-static sgbl_status run(void *sampler, size_t steps, const atomic_bool *stop) {
+static sgbl_status run(void *sampler, size_t steps, const sgbl_stop *stop) {
     return sgbl_sampler_run(sampler, steps, stop);
 }
 

@@ -204,7 +204,7 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     return box;
 }
 
-static sgbl_status run(void *context, size_t steps, const atomic_bool *stop) {
+static sgbl_status run(void *context, size_t steps, const sgbl_stop *stop) {
     worker_box *box = context;
     if (box->kind == DESCENT)
         return sgbl_descent_run(&box->descent, steps, stop);

@@ -8,6 +8,7 @@
  * therefore need no guard of their own. */
 #pragma once
 #include "bind/bind.h"
+#include "sgbl/stop.h"
 
 typedef struct {
     /* Optional. True if `run` calls Lua. `prepare` and `run` are then called one after the other
@@ -21,7 +22,7 @@ typedef struct {
 
     /* On any thread. Polls `stop` (which may be NULL) and leaves the object usable on failure.
      * It must write to nothing that another worker may use. */
-    sgbl_status (*run)(void *context, size_t steps, const atomic_bool *stop);
+    sgbl_status (*run)(void *context, size_t steps, const sgbl_stop *stop);
 
     /* Optional. On the main thread, after every `prepare` that returned, even if `run` failed or
      * never started. Must not raise. */

@@ -28,7 +28,7 @@ void sgbl_job_init(sgbl_job *job, sgbl_job_body run, void *context, size_t steps
     atomic_init(&job->stop, false);
 }
 
-void sgbl_job_run(sgbl_job *job, const atomic_bool *stop) {
+void sgbl_job_run(sgbl_job *job, const sgbl_stop *stop) {
     job->status = job->run(job->context, job->steps, stop);
     if (job->status != SGBL_OK)
         (void)snprintf(job->message, sizeof job->message, "%s", sgbl_last_error());
@@ -120,7 +120,7 @@ static size_t first_done(sgbl_job *const *jobs, size_t count) {
 }
 
 sgbl_status sgbl_job_wait_any(sgbl_job *const *jobs, size_t count, double seconds,
-                              const atomic_bool *stop, size_t *first) {
+                              const sgbl_stop *stop, size_t *first) {
     sgbl_status status = SGBL_OK;
     double end = sgbl_seconds() + seconds;
     pthread_mutex_lock(&lock);

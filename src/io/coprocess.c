@@ -171,7 +171,7 @@ static sgbl_status report_death(sgbl_coprocess *process) {
 
 /* Reads while it writes: a child that is blocked on its output would never take more input. */
 static sgbl_status exchange(sgbl_coprocess *process, sgbl_bytes request, const char *marker,
-                            double patience, const atomic_bool *stop) {
+                            double patience, const sgbl_stop *stop) {
     double idle_seconds = 0;
     while (!ends_with(&process->reply, marker)) {
         if (process->channel < 0)
@@ -200,7 +200,7 @@ static sgbl_status exchange(sgbl_coprocess *process, sgbl_bytes request, const c
 }
 
 sgbl_status sgbl_coprocess_ask(sgbl_coprocess *process, sgbl_bytes request, const char *marker,
-                               double patience, const atomic_bool *stop, sgbl_bytes *reply) {
+                               double patience, const sgbl_stop *stop, sgbl_bytes *reply) {
     process->reply.size = 0;
     process->messages.size = 0;
     sgbl_status status = exchange(process, request, marker, patience, stop);

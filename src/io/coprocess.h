@@ -1,9 +1,9 @@
 /* A child process that we talk to: send a request, read until the reply ends with a marker. */
 #pragma once
-#include <stdatomic.h>
 #include <stddef.h>
 
 #include "sgbl/status.h"
+#include "sgbl/stop.h"
 
 typedef struct sgbl_coprocess sgbl_coprocess;
 
@@ -25,5 +25,5 @@ sgbl_status sgbl_coprocess_share(sgbl_coprocess *process, sgbl_bytes contents);
  * until the next call. EIO if the child dies, or neither reads nor writes to stdout for `patience`
  * seconds; ESTOPPED soon after *stop is set. After a failure the child is gone. */
 sgbl_status sgbl_coprocess_ask(sgbl_coprocess *process, sgbl_bytes request, const char *marker,
-                               double patience, const atomic_bool *stop, sgbl_bytes *reply);
+                               double patience, const sgbl_stop *stop, sgbl_bytes *reply);
 sgbl_bytes sgbl_coprocess_messages(const sgbl_coprocess *process);

@@ -165,7 +165,7 @@ static sgbl_status scan(sgbl_corpus *self) {
 }
 
 sgbl_status sgbl_corpus_open(const char *path, sgbl_corpus_format format, size_t words,
-                             const sgbl_vocabulary *vocabulary, const atomic_bool *stop,
+                             const sgbl_vocabulary *vocabulary, const sgbl_stop *stop,
                              sgbl_corpus **out) {
     *out = NULL;
     if (format == SGBL_CORPUS_TEXT && !vocabulary)

@@ -53,7 +53,7 @@ static void close_file(void *handle) {
 }
 
 sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
-                            const atomic_bool *stop, sgbl_input **out) {
+                            const sgbl_stop *stop, sgbl_input **out) {
     *out = malloc(sizeof **out);
     char *own_name = strdup(name);
     if (!*out || !own_name) {
@@ -168,7 +168,7 @@ static void leave_bytes(void *handle) {
 }
 
 sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name,
-                                const atomic_bool *stop, sgbl_input **out) {
+                                const sgbl_stop *stop, sgbl_input **out) {
     static const sgbl_input_methods methods = {read_bytes, leave_bytes};
     sgbl_status status = sgbl_input_wrap(&methods, (void *)bytes, name, stop, out);
     if (status == SGBL_OK) {

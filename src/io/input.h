@@ -1,6 +1,7 @@
 /* What readers need of an input, beyond io/stream.h. */
 #pragma once
 #include "io/formats.h"
+#include "sgbl/stop.h"
 
 typedef struct {
     /* Gives up to `size` bytes, and none only at the end. */
@@ -19,7 +20,7 @@ struct sgbl_input {
     const sgbl_input_methods *methods;
     void *handle;
     char *name;
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
     bool is_gzipped, is_damaged;
     bool is_pipe; /* opening its name again gives nothing */
     sgbl_expansion expansion;
@@ -36,7 +37,7 @@ struct sgbl_input {
 
 /* Takes over `handle`, also on failure. */
 sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
-                            const atomic_bool *stop, sgbl_input **out);
+                            const sgbl_stop *stop, sgbl_input **out);
 
 /* The start of the next line. */
 typedef struct {
@@ -54,7 +55,7 @@ sgbl_status sgbl_input_return_to(const sgbl_input *input, size_t offset);
 
 /* An input that borrows `size` bytes of memory. */
 sgbl_status sgbl_input_of_bytes(const char *bytes, size_t size, const char *name,
-                                const atomic_bool *stop, sgbl_input **out);
+                                const sgbl_stop *stop, sgbl_input **out);
 
 sgbl_status sgbl_input_read_exactly(sgbl_input *input, void *out, size_t size);
 

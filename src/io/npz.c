@@ -69,7 +69,7 @@ static sgbl_status check_size(const sgbl_npz *npz) {
     return SGBL_OK;
 }
 
-sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const atomic_bool *stop,
+sgbl_status sgbl_npz_open(const char *path, size_t max_bytes, const sgbl_stop *stop,
                           sgbl_npz **out) {
     *out = NULL;
     sgbl_npz *npz = calloc(1, sizeof *npz);

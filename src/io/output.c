@@ -23,7 +23,7 @@ struct sgbl_output {
     int descriptor;           /* zlib closes a duplicate, and this one is synced after that */
     gzFile file;
     int error; /* errno of the first failure */
-    const atomic_bool *stop;
+    const sgbl_stop *stop;
 };
 
 static void note_failure(sgbl_output *output) {
@@ -88,7 +88,7 @@ static int open_descriptor(sgbl_output *output, const char *path) {
     return descriptor;
 }
 
-sgbl_status sgbl_output_open(const char *path, const atomic_bool *stop, sgbl_output **out) {
+sgbl_status sgbl_output_open(const char *path, const sgbl_stop *stop, sgbl_output **out) {
     *out = NULL;
     sgbl_output *output = calloc(1, sizeof *output);
     if (!output)

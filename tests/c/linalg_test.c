@@ -47,7 +47,7 @@ static void product_refuses_overlap_and_stops(void **state) {
     sgbl_array a = sgbl_matrix_of(values, 2, 2), out = sgbl_matrix_of(result, 2, 2);
     sgbl_product_terms terms = {.a = &a, .b = &a, .alpha = 1};
     assert_int_equal(SGBL_EINVAL, sgbl_product(&terms, &a, NULL));
-    atomic_bool stop = true;
+    sgbl_stop stop = true;
     assert_int_equal(SGBL_ESTOPPED, sgbl_product(&terms, &out, &stop));
 }
 

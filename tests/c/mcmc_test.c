@@ -284,7 +284,7 @@ static void a_stopped_sampler_goes_on_as_if_it_had_not_been(void **state) {
     options.warmup = 40;
     sgbl_sampler *whole = run_new(sgbl_nuts_new, &table, &options, 50);
     sgbl_sampler *paused = run_new(sgbl_nuts_new, &table, &options, 15);
-    atomic_bool stop = true;
+    sgbl_stop stop = true;
     assert_int_equal(sgbl_sampler_run(paused, 35, &stop), SGBL_ESTOPPED);
     assert_int_equal(sgbl_sampler_run(paused, 35, NULL), SGBL_OK);
     assert_memory_equal(sgbl_sampler_position(whole), sgbl_sampler_position(paused),
