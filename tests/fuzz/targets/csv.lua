@@ -26,7 +26,10 @@ return require("fuzz.reader")({
       'a\tb\n\'=x\t"007"\ny\t"12"\n',
       "sep=;\na;b\n$5;10%\n",
       "\n\xef\xbb\xbf\nx\n",
-      "a,b\n" .. ("1,x\n"):rep(205),
+      "a;b\n1.234;2\n",
+      "0,1,2\n3,4,5\n",
+      ",a\n0,1\n1,2\n",
+      "a\n" .. ("x\ny\n"):rep(520),
       scratch.saved("seed.csv.gz", sgbl.matrix({ { 1, 2 }, { 3, 4 } })),
     }
   end,

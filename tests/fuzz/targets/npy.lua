@@ -17,6 +17,7 @@ return require("fuzz.reader")({
       npy("<i8", "False", "(2L, 1L)", 16),
       npy(">u2", "False", "(0, 5)", 0),
       scratch.saved("seed.npy.gz", sgbl.zeros(2, 2)),
+      scratch.saved("seed.npy.gz", sgbl.zeros(140000)),
     }
   end,
   words = require("fuzz.words")({
