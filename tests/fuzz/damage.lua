@@ -163,6 +163,9 @@ local function write_tree(path, tree)
   numpy.write_npz(path, entries)
 end
 
+-- Longer inputs would only thin out libFuzzer's changes.
+damage.LONGEST_INPUT = 1 + MOST_EDITS * EDIT:packsize()
+
 local trees = {}
 
 local function write_edited(source, bytes, path)

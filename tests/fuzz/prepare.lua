@@ -1,5 +1,7 @@
--- sgbl tests/fuzz/prepare.lua TARGET FOLDER: writes the target's seeds to FOLDER/corpus, and its
--- words to FOLDER/dictionary.
+-- sgbl tests/fuzz/prepare.lua TARGET FOLDER: writes the target's seeds to FOLDER/corpus and its
+-- words to FOLDER/dictionary, and prints the most bytes that an input should have.
+--
+-- A target is a table with `run(bytes)`, `seeds()`, `words` and perhaps `longest_input`.
 package.path = "tests/?.lua;" .. package.path
 local fs = require("sgbl.native.fs")
 
@@ -19,3 +21,4 @@ for _, word in ipairs(target.words) do
   lines[#lines + 1] = '"' .. escaped .. '"\n'
 end
 fs.write_atomically(folder .. "/dictionary", table.concat(lines))
+print(target.longest_input or 8192)

@@ -65,7 +65,8 @@ end
 function vocabulary.given(caller, options)
   local words = options.vocabulary and vocabulary.read(caller, options.vocabulary)
   if words and #words == 0 then
-    check.fail(caller, "the vocabulary has no words")
+    local file = type(options.vocabulary) == "string" and options.vocabulary .. " " or ""
+    check.fail(caller, "the vocabulary %shas no words", file)
   end
   return words
 end

@@ -74,10 +74,11 @@ return function(caller, given)
     check.argument(caller, "tracked " .. check.describe(name), estimate, ESTIMATE)
   end
   local mean = parts.running and parts.running.mean
-  if mean and (parts.values or not (check.is_array(mean) and mean.is_vector)) then
-    check.fail(caller, "running moments are vectors, and stand in place of the draws")
+  local has_moments = check.is_array(mean) and mean.is_vector
+  if parts.values and mean or not (parts.values or has_moments) then
+    check.fail(caller, "expected either the values or vectors of their running moments")
   end
-  local width = parts.values and parts.values.cols or mean and #mean or 0
+  local width = parts.values and parts.values.cols or #mean
   if width ~= #parts.names or #parts.lengths == 0 then
     check.fail(caller, "there are %d names for %d columns", #parts.names, width)
   end

@@ -14,7 +14,7 @@ local function stop()
   return false
 end
 
-local target = { words = {} }
+local target = { words = {}, longest_input = damage.LONGEST_INPUT }
 
 function target.seeds()
   return damage.seeds(#NAMES)

@@ -23,7 +23,7 @@ local USES = {
   rng = { normal = { 3 } },
 }
 
-local target = { words = {} }
+local target = { words = {}, longest_input = damage.LONGEST_INPUT }
 
 function target.seeds()
   return damage.seeds(#NAMES)

@@ -7,7 +7,7 @@ local states = require("support.stored.states")
 
 local NAMES = require("sgbl.base.sorted_keys")(states.makers)
 
-local target = { words = {} }
+local target = { words = {}, longest_input = damage.LONGEST_INPUT }
 
 function target.seeds()
   return damage.seeds(#NAMES)

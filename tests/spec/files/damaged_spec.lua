@@ -32,6 +32,12 @@ describe("a stored object", function()
     )
   end)
 
+  it("that is draws has values or moments", function()
+    files.assert_fails("either the values or", load_changed, "draws_moments", function(meta)
+      meta.state.running, meta.state.names = nil, {}
+    end)
+  end)
+
   it("that is draws has whole estimates", function()
     local cause = "changed.npz: cannot restore the draws: expected a mean, sd, mcse and rhat"
     for part, value in pairs({ mean = 1, sd = { 1, 2 }, rhat = true }) do
@@ -68,6 +74,13 @@ describe("Stan CSV", function()
     scratch.refuses(start .. "the weights must be positive", "a.stan.csv", "x,weight__\n1,0\n")
     local endless = "# save_warmup = 1\n# num_warmup = 1e999\n# thin = 1e999\nx\n1\n"
     scratch.refuses("a.stan.csv: num_warmup and thin do not tell", "a.stan.csv", endless)
+  end)
+end)
+
+describe("a vocabulary", function()
+  it("is named if its file is empty", function()
+    local options = { vocabulary = scratch.write("words.txt", "\n") }
+    scratch.refuses("words.txt has no words", "a.ldac", "1 0:1\n", options)
   end)
 end)
 
