@@ -81,7 +81,7 @@ install(FILES README.md LICENSE NOTICE DESTINATION "${share_folder}")
 install(DIRECTORY docs examples lua DESTINATION "${share_folder}"
         REGEX "/examples/(build|results)$" EXCLUDE)
 file(GLOB scripts CONFIGURE_DEPENDS scripts/*.lua)
-list(FILTER scripts EXCLUDE REGEX "/reference\\.lua$")
+list(FILTER scripts EXCLUDE REGEX "/(pictures|reference)\\.lua$") # they write the manual
 install(FILES ${scripts} DESTINATION "${share_folder}/scripts")
 install(DIRECTORY scripts/lib DESTINATION "${share_folder}/scripts")
 
