@@ -6,6 +6,12 @@
 #include "bind/fields.h"
 #include "bind/model_object.h"
 
+/* A word, such as "scaled", leaves the choice to the net, as 0 does in C. */
+static double sd_field(lua_State *L, int table, const char *key) {
+    bind_push_field(L, table, key);
+    return lua_type(L, -1) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
+}
+
 static int choice_field(lua_State *L, int table, const char *key, const char *const choices[]) {
     lua_getfield(L, table, key);
     int choice = bind_check_choice(L, lua_gettop(L), choices);
@@ -38,8 +44,8 @@ static sgbl_net_options check_architecture(lua_State *L, int table, sgbl_layer *
     sgbl_net_options options = {.layers = layers};
     options.is_softmax = choice_field(L, table, "output", outputs) == 1;
     options.outputs = bind_size_field(L, table, "outputs");
-    options.noise_sd = bind_number_field(L, table, "noise_sd");
-    options.prior_sd = bind_number_field(L, table, "prior_sd");
+    options.noise_sd = sd_field(L, table, "noise_sd");
+    options.prior_sd = sd_field(L, table, "prior_sd");
 
     int shape = push_table_field(L, table, "shape");
     options.input.channels = bind_size_field(L, shape, "channels");
