@@ -8,6 +8,7 @@ local mode = require("sgbl.mcmc.mode")
 local note_run = require("sgbl.loop.note_run")
 local point = require("sgbl.model.point")
 local rules = require("sgbl.mcmc.rules")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local with_rate = require("sgbl.optim.with_rate")
 
 local CALLER = "sgbl.find_mode"
@@ -44,6 +45,7 @@ local SHARED = {
   init = { rules.point },
   seed = { check.seed },
 }
+local OPTIMIZER_NAME = check.one_of("lbfgs", table.unpack(sorted_keys(require("sgbl.optim.rules"))))
 local LBFGS = join(SHARED, { tolerance = { check.positive } })
 local BY_BATCHES = join(SHARED, {
   batch_size = { check.count },
@@ -166,6 +168,9 @@ function sgbl.find_mode(model, options)
   check.argument(CALLER, "model", model, class.rule)
   require("sgbl.model.spikes").refuse(CALLER, model)
   local given = check.argument(CALLER, "options", options == nil and {} or options, check.table)
+  if type(given.optimizer) == "string" then
+    check.argument(CALLER, "the optimizer's name", given.optimizer, OPTIMIZER_NAME)
+  end
   local is_lbfgs = given.optimizer == "lbfgs"
     or (given.optimizer == nil and given.batch_size == nil)
   local checked = check.options(CALLER, given, is_lbfgs and LBFGS or BY_BATCHES)

@@ -4,9 +4,14 @@ local index = require("sgbl.help.index")
 
 local types = {}
 
--- The type without its function types, whose parameters are not fields.
-local function without_functions(expression)
-  return (expression:gsub("fun%b():? ?[^,}|]*", "function"))
+-- The type with its aliases spelled out, and without its function types, whose parameters are not
+-- fields.
+local function simplified(expression)
+  local spelled = expression:gsub("[%w_.]+", function(name)
+    local alias = index.types[name] and index.types[name].comment.alias
+    return alias and simplified(alias)
+  end)
+  return (spelled:gsub("fun%b():? ?[^,}|]*", "function"))
 end
 
 -- The help's topic for a type that has methods or prints itself.
@@ -18,7 +23,7 @@ end
 -- A list of { name, type, optional }: the fields of the plain tables in a type.
 function types.fields(expression)
   local fields = {}
-  local plain = without_functions(expression):gsub("[%w_.]+", function(name)
+  local plain = simplified(expression):gsub("[%w_.]+", function(name)
     return types.class_of(name) and "object" or nil
   end)
   for braces in plain:gmatch("%b{}") do
@@ -42,13 +47,10 @@ function types.class_fields(name)
   return fields
 end
 
--- The strings that a type lists, as a set. Those of an alias count.
+-- The strings that a type lists, as a set.
 function types.choices(expression)
   local choices = {}
-  local own = without_functions(expression):gsub("%b{}", "table")
-  for _, name in ipairs(index.types_in(own)) do
-    own = own .. "|" .. (index.types[name].comment.alias or ""):gsub("%b{}", "table")
-  end
+  local own = simplified(expression):gsub("%b{}", "table")
   for choice in own:gmatch('"([^"]*)"') do
     choices[choice] = true
   end
