@@ -1,5 +1,5 @@
----What each update rule takes and keeps. The arithmetic and the defaults are in src/optim, under the
----same names.
+---What each update rule takes and keeps. The arithmetic and the defaults are in src/optim, under
+---the same names.
 local check = require("sgbl.check")
 local native = require("sgbl.native.optim")
 

@@ -1,5 +1,6 @@
 -- Asks a running function what it accepts, by spoiling a valid call and reading the error, which
 -- lists the choices. So it sees the checks in C as well as those in Lua.
+local join = require("sgbl.base.join")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local types = require("support.api.types")
 local values = require("support.misuse.values")
@@ -55,8 +56,8 @@ end
 -- `spoil(value)` gives the call with that value in the place that `line` of the record names.
 local function compare_choices(findings, line, item, spoil)
   local documented, choices = types.choices(item.type), choices_in(error_of(spoil(NO_SUCH_VALUE)))
-  if next(choices) == nil and (NAMES[item.name] or next(documented)) then
-    choices = choices_in(error_of(spoil(NO_SUCH_NAME)))
+  if NAMES[item.name] or next(choices) == nil and next(documented) then
+    choices = join(choices, choices_in(error_of(spoil(NO_SUCH_NAME))))
   end
   for choice in pairs(choices) do
     findings.add(("%s = %q"):format(line, choice))
