@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/expansion.h"
 #include "core/grow.h"
+#include "io/expansion.h"
 
 /* A word comes before any other that it starts with. */
 static const struct {
