@@ -31,7 +31,13 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 set(dependency_modules openblas lapacke zlib libzip jansson libmd)
+# Debian packages LAPACKE apart. Elsewhere, as on conda-forge, it is inside OpenBLAS.
+pkg_check_modules(LAPACKE QUIET lapacke)
+if(NOT LAPACKE_FOUND)
+  list(REMOVE_ITEM dependency_modules lapacke)
+endif()
 pkg_check_modules(SGBL_DEPENDENCIES REQUIRED IMPORTED_TARGET ${dependency_modules})
+find_path(LAPACKE_HEADER_DIR lapacke.h HINTS ${SGBL_DEPENDENCIES_INCLUDE_DIRS} REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # The module needs only Lua's headers, and LuaRocks says where they are.
 if(SGBL_PROGRAM OR NOT LUA_INCLUDE_DIRS)
