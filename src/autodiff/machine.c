@@ -95,9 +95,9 @@ static sgbl_status lay_out(sgbl_machine *machine, const bool *in_density, const 
     place_nodes(machine, in_density, in_outputs, &plan);
     machine->shared_adjoints = (plan.shared_adjoints.used + 3) / 4 * 4;
     machine->row_adjoints = plan.row_adjoints.used;
-    machine->values = sgbl_allocate(plan.values.used + 1, sizeof(double));
+    machine->values = sgbl_allocate_aligned(plan.values.used + 1, sizeof(double));
     machine->adjoints =
-        sgbl_allocate(machine->shared_adjoints + machine->row_adjoints + 1, sizeof(double));
+        sgbl_allocate_aligned(machine->shared_adjoints + machine->row_adjoints + 1, sizeof(double));
     if (!machine->values || !machine->adjoints)
         return SGBL_ENOMEM;
     memset(machine->values, 0, plan.values.used * sizeof(double));
@@ -136,7 +136,7 @@ static sgbl_status assemble(sgbl_machine *machine, bool *marks) {
 }
 
 sgbl_status sgbl_machine_new(const sgbl_tape *tape, sgbl_roots roots, sgbl_machine **out) {
-    sgbl_machine *machine = sgbl_allocate(1, sizeof *machine);
+    sgbl_machine *machine = sgbl_allocate_aligned(1, sizeof *machine);
     bool *marks = calloc(2 * tape->count, sizeof *marks);
     sgbl_status status = machine && marks ? SGBL_OK : sgbl_out_of_memory();
     if (machine)
@@ -159,9 +159,9 @@ void sgbl_machine_free(sgbl_machine *machine) {
     free(machine->steps);
     free(machine->inputs);
     free(machine->row_slots);
-    free(machine->values);
-    free(machine->adjoints);
-    free(machine);
+    sgbl_free_aligned(machine->values);
+    sgbl_free_aligned(machine->adjoints);
+    sgbl_free_aligned(machine);
 }
 
 static void load_chunk(sgbl_machine *machine, sgbl_batch chunk) {

@@ -7,7 +7,7 @@
 
 static void free_node(sgbl_node *node) {
     free(node->inputs);
-    free(node->known);
+    sgbl_free_aligned(node->known);
 }
 
 void sgbl_tape_free(sgbl_tape *tape) {
@@ -42,13 +42,8 @@ static sgbl_status append(sgbl_tape *tape, sgbl_node *node, sgbl_status status) 
 }
 
 static sgbl_status allocate_known(sgbl_node *node) {
-    size_t size = sgbl_extent_size(node->extent);
-    /* Scalar loops make thousands of constants, which need no alignment. */
-    node->known =
-        size <= 1 ? malloc(sizeof(double)) : sgbl_allocate_huge_pages(size, sizeof(double));
-    if (!node->known)
-        return size <= 1 ? sgbl_out_of_memory() : SGBL_ENOMEM;
-    return SGBL_OK;
+    node->known = sgbl_allocate_huge_pages(sgbl_extent_size(node->extent), sizeof(double));
+    return node->known ? SGBL_OK : SGBL_ENOMEM;
 }
 
 static sgbl_status copy_known(sgbl_node *node, const double *values) {

@@ -8,7 +8,7 @@
 #include "prob/functions.h"
 #include "sgbl/model.h"
 
-enum { SGBL_MOST_NODES = 1000000 };
+enum { SGBL_MOST_NODES = 2000000 };
 
 typedef struct sgbl_tape_operation sgbl_tape_operation;
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "autodiff/machine.h"
+#include "core/memory.h"
 
 typedef struct {
     sgbl_model base;
@@ -94,7 +95,7 @@ static sgbl_status drop_unused_values(sgbl_tape *tape, sgbl_roots roots) {
     for (size_t i = 0; i < tape->count; i++) {
         if (is_used[i] && tape->nodes[i].is_constant)
             continue;
-        free(tape->nodes[i].known);
+        sgbl_free_aligned(tape->nodes[i].known);
         tape->nodes[i].known = NULL;
     }
     free(is_used);

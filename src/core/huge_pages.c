@@ -14,7 +14,7 @@ void sgbl_ask_for_huge_pages(void *memory, size_t bytes) {
 }
 
 void *sgbl_allocate_huge_pages(size_t count, size_t size) {
-    void *memory = sgbl_allocate(count, size);
+    void *memory = sgbl_allocate_aligned(count, size);
     if (memory)
         sgbl_ask_for_huge_pages(memory, count * size);
     return memory;

@@ -2,8 +2,8 @@
 #pragma once
 #include <stddef.h>
 
-/* As sgbl_allocate, but asks for huge pages. With small ones, nearly every read of a large table
- * would first wait for the page tables. */
+/* As sgbl_allocate_aligned, but asks for huge pages. With small ones, nearly every read of a large
+ * table would first wait for the page tables. */
 void *sgbl_allocate_huge_pages(size_t count, size_t size);
 
 /* The same advice for memory that one already has. It works whether or not the system takes it. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,14 +35,34 @@ sgbl_status sgbl_check_memory(size_t count, size_t size) {
                      limit == installed ? "the machine has" : bound, limit / 1e9);
 }
 
-void *sgbl_allocate(size_t count, size_t size) {
+static void *allocate(size_t count, size_t size, size_t padding) {
     if (sgbl_check_memory(count, size) != SGBL_OK)
         return NULL;
-    void *memory =
-        aligned_alloc(SGBL_CACHE_LINE, (count * size / SGBL_CACHE_LINE + 1) * SGBL_CACHE_LINE);
+    void *memory = malloc(count * size + padding);
     if (!memory)
         sgbl_set_error("out of memory: could not get %zu bytes", count * size);
     return memory;
+}
+
+/* The padding keeps the blocks of two threads out of one cache line. */
+void *sgbl_allocate(size_t count, size_t size) {
+    return allocate(count, size, SGBL_CACHE_LINE);
+}
+
+/* The byte before the aligned part tells how far back the block starts. */
+void *sgbl_allocate_aligned(size_t count, size_t size) {
+    unsigned char *block = allocate(count, size, 2 * (size_t)SGBL_CACHE_LINE);
+    if (!block)
+        return NULL;
+    size_t lead = SGBL_CACHE_LINE - (uintptr_t)block % SGBL_CACHE_LINE;
+    block[lead - 1] = (unsigned char)lead;
+    return block + lead;
+}
+
+void sgbl_free_aligned(void *memory) {
+    unsigned char *start = memory;
+    if (start)
+        free(start - start[-1]);
 }
 
 void *sgbl_allocate_zeros(size_t count, size_t size) {

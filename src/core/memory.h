@@ -9,7 +9,13 @@
  * cgroup allows. */
 sgbl_status sgbl_check_memory(size_t count, size_t size);
 
-/* count * size bytes, not cleared, aligned to a cache line; release them with free. NULL, with the
- * cause recorded, on failure. */
+/* count * size bytes, not cleared; release them with free. NULL, with the cause recorded, on
+ * failure. */
 void *sgbl_allocate(size_t count, size_t size);
 void *sgbl_allocate_zeros(size_t count, size_t size);
+
+/* The same, aligned to a cache line; release them with sgbl_free_aligned. This is not aligned_alloc
+ * because glibc cannot reuse the hole that such a block leaves: in a loop, the heap would grow by a
+ * block each time, until Lua's collector frees the small objects between the holes. */
+void *sgbl_allocate_aligned(size_t count, size_t size);
+void sgbl_free_aligned(void *memory); /* accepts NULL */

@@ -155,12 +155,12 @@ static sgbl_status multiply_band(void *context, size_t index, size_t slot) {
 }
 
 static sgbl_status multiply_by_rows(product_job *job) {
-    job->sums = sgbl_allocate(sgbl_threads() * slot_length(job->out), sizeof(double));
+    job->sums = sgbl_allocate_aligned(sgbl_threads() * slot_length(job->out), sizeof(double));
     if (!job->sums)
         return SGBL_ENOMEM;
     size_t bands = sgbl_divide_up(job->out->rows, SPARSE_BAND);
     sgbl_status status = sgbl_parallel_for(bands, multiply_band, job);
-    free(job->sums);
+    sgbl_free_aligned(job->sums);
     return status;
 }
 

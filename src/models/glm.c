@@ -24,7 +24,7 @@ static glm_scratch cut_scratch(const sgbl_glm *glm, double *memory) {
 static sgbl_status new_scratch(const sgbl_model *model, void **scratch) {
     const sgbl_glm *glm = (const sgbl_glm *)model;
     size_t size = SGBL_CHUNK_ROWS * (1 + glm->width) + 2 * sgbl_design_pattern_count(glm->design);
-    *scratch = sgbl_allocate(size, sizeof(double));
+    *scratch = sgbl_allocate_aligned(size, sizeof(double));
     return *scratch ? SGBL_OK : SGBL_ENOMEM;
 }
 
@@ -173,21 +173,21 @@ static sgbl_status curvature(const sgbl_model *model, void *memory, const void *
 static void free_glm(sgbl_model *model) {
     sgbl_glm *glm = (sgbl_glm *)model;
     sgbl_design_free(glm->design);
-    free(glm->y);
-    free(glm->log_factorials);
+    sgbl_free_aligned(glm->y);
+    sgbl_free_aligned(glm->log_factorials);
     free(glm);
 }
 
 static const sgbl_model_methods METHODS = {.free = free_glm,
                                            .new_scratch = new_scratch,
-                                           .free_scratch = free,
+                                           .free_scratch = sgbl_free_aligned,
                                            .log_prior = log_prior,
                                            .log_likelihood = log_likelihood,
                                            .constrain = constrain};
 
 static const sgbl_model_methods METHODS_WITH_CURVATURE = {.free = free_glm,
                                                           .new_scratch = new_scratch,
-                                                          .free_scratch = free,
+                                                          .free_scratch = sgbl_free_aligned,
                                                           .log_prior = log_prior,
                                                           .log_likelihood = log_likelihood,
                                                           .curvature = curvature};

@@ -143,11 +143,11 @@ sgbl_status sgbl_design_new(const sgbl_array *matrix, bool add_ones, sgbl_design
 void sgbl_design_free(sgbl_design *design) {
     if (!design)
         return;
-    free(design->row_start);
-    free(design->columns);
-    free(design->values);
-    free(design->packed);
-    free(design->codes);
+    sgbl_free_aligned(design->row_start);
+    sgbl_free_aligned(design->columns);
+    sgbl_free_aligned(design->values);
+    sgbl_free_aligned(design->packed);
+    sgbl_free_aligned(design->codes);
     sgbl_design_free(design->patterns);
     free(design);
 }

@@ -117,9 +117,9 @@ static sgbl_status store_patterns(sgbl_design *design, const grouping *work) {
     patterns->cols = design->cols;
     size_t nonzeros = design->row_start[design->rows];
     size_t most_entries = PATTERNS * design->cols < nonzeros ? PATTERNS * design->cols : nonzeros;
-    patterns->row_start = sgbl_allocate(patterns->rows + 1, sizeof(size_t));
-    patterns->columns = sgbl_allocate(most_entries + 1, sizeof(uint32_t));
-    design->codes = sgbl_allocate(design->rows, work->groups);
+    patterns->row_start = sgbl_allocate_aligned(patterns->rows + 1, sizeof(size_t));
+    patterns->columns = sgbl_allocate_aligned(most_entries + 1, sizeof(uint32_t));
+    design->codes = sgbl_allocate_aligned(design->rows, work->groups);
     if (!patterns->row_start || !patterns->columns || !design->codes)
         return SGBL_ENOMEM;
 

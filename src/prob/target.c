@@ -5,6 +5,7 @@
 
 #include "core/floats.h"
 #include "core/huge_pages.h"
+#include "core/memory.h"
 
 sgbl_status sgbl_target_open(sgbl_target *target, const sgbl_model *model) {
     *target = (sgbl_target){.model = model};
@@ -22,7 +23,7 @@ sgbl_status sgbl_target_open(sgbl_target *target, const sgbl_model *model) {
 
 void sgbl_target_close(sgbl_target *target) {
     sgbl_workspace_free(target->workspace);
-    free(target->narrow_point);
+    sgbl_free_aligned(target->narrow_point);
     *target = (sgbl_target){0};
 }
 

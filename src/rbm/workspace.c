@@ -13,7 +13,7 @@ sgbl_status sgbl_rbm_workspace_new(sgbl_rbm_workspace **out) {
 
 void sgbl_rbm_workspace_free(sgbl_rbm_workspace *work) {
     for (size_t i = 0; work && i < RBM_MAX_BUFFERS; i++)
-        free(work->buffers[i].memory);
+        sgbl_free_aligned(work->buffers[i].memory);
     free(work);
 }
 
@@ -36,8 +36,8 @@ void *sgbl_rbm_take(sgbl_rbm_workspace *work, size_t count, size_t size) {
     if (!work->buffers[i].memory || work->buffers[i].bytes < bytes) {
         /* Sizes vary a little from batch to batch. */
         bytes += bytes / 16;
-        free(work->buffers[i].memory);
-        work->buffers[i].memory = sgbl_allocate(bytes, 1);
+        sgbl_free_aligned(work->buffers[i].memory);
+        work->buffers[i].memory = sgbl_allocate_aligned(bytes, 1);
         work->buffers[i].bytes = work->buffers[i].memory ? bytes : 0;
     }
     return work->buffers[i].memory;

@@ -63,7 +63,7 @@ static sgbl_status count_block(void *context, size_t index, size_t slot) {
     /* The last block has the most work, so it goes first. */
     size_t first = (self->blocks - 1 - index) * SGBL_LANES;
     size_t end = self->rows - first < SGBL_LANES ? self->rows : first + SGBL_LANES;
-    sgbl_lanes *differs = sgbl_allocate(self->sites * self->categories, sizeof *differs);
+    sgbl_lanes *differs = sgbl_allocate_aligned(self->sites * self->categories, sizeof *differs);
     if (!differs)
         return SGBL_ENOMEM;
     sgbl_lane_block block = lay_out(self, first, end, differs);
@@ -81,7 +81,7 @@ static sgbl_status count_block(void *context, size_t index, size_t slot) {
     }
     for (size_t row = first; row < end; row++)
         self->relatives[row] += earlier[row - first];
-    free(differs);
+    sgbl_free_aligned(differs);
     return status;
 }
 

@@ -77,7 +77,8 @@ describe("under ulimit -v", function()
   local PRODUCTS = [[
     local A = sgbl.rng(1):normal(1100, 1100)
     local model = sgbl.models.logistic_regression({ X = A:gt(0), y = A:column(1):gt(0) })
-    local chains = sgbl.mcmc.chains(model, { method = "sgld", step_size = 1e-4, chains = 3, seed = 1 })
+    local options = { method = "sgld", step_size = 1e-4, chains = 3, seed = 1 }
+    local chains = sgbl.mcmc.chains(model, options)
     for _, chain in ipairs(chains) do sgbl.parallel.start(chain, 50) end
     local total = (A * A):sum()
     for _ in ipairs(chains) do sgbl.parallel.wait_any(chains) end
@@ -108,6 +109,21 @@ describe("under ulimit -v", function()
       ]]
       )
       assert.matches("sgbl.zeros: out of memory: could not get %d+ bytes\t1100", result.stdout)
+    end)
+
+    it("scratch memory is reused while the collector rests", function()
+      local result = run_within(
+        400000,
+        1,
+        [[
+        local values, matrix = sgbl.rng(1):normal(2e4), sgbl.eye(150)
+        collectgarbage("stop")
+        for _ = 1, 1500 do
+          local _ = { { { values:quantile(0.5), {}, matrix:log_det() } } }
+        end
+      ]]
+      )
+      assert.equal("", result.stderr)
     end)
 
     it("a limit that has no room for OpenBLAS is reported at the start", function()

@@ -107,7 +107,10 @@ local function call(name, callback, ...)
   local recording = tape.current()
   recording.caller = ("sgbl.model (%s)"):format(name)
   local ok, result, surplus = pcall(callback, ...)
-  if not ok then
+  if not ok and result == "not enough memory" then
+    tape.forget_symbols() -- to make room for the message
+    tape.fail("out of memory: if a long loop over scalars took it, use operations on arrays")
+  elseif not ok then
     error(with_advice(name, callback, result), 0)
   elseif surplus ~= nil then
     tape.fail("the function returned several values; put them in one table")

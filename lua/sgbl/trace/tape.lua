@@ -72,6 +72,11 @@ function tape.current()
   return current
 end
 
+---For a recording that has failed. It allocates nothing.
+function tape.forget_symbols()
+  current.maps = false
+end
+
 ---@param format string
 ---@param ... any
 ---@return any never

@@ -75,14 +75,15 @@ static sgbl_status allocate(sgbl_factorizer *chain) {
     size_t values = 1 + rows * (chain->width + PER_ROW) + PER_COLUMN * chain->width;
     values += PER_USER * chain->sides[SGBL_USERS].count;
     size_t touched = rows < SGBL_SIDES * batch ? rows : SGBL_SIDES * batch;
-    chain->memory = sgbl_allocate_zeros(values, sizeof *chain->memory);
-    chain->ratings = sgbl_allocate(chain->batches.rows, sizeof *chain->ratings);
-    chain->indices = sgbl_allocate(batch, sizeof *chain->indices);
-    chain->touched = sgbl_allocate(touched, sizeof *chain->touched);
-    chain->gradients = sgbl_allocate(touched, chain->width * sizeof *chain->gradients);
+    chain->memory = sgbl_allocate_aligned(values, sizeof *chain->memory);
+    chain->ratings = sgbl_allocate_aligned(chain->batches.rows, sizeof *chain->ratings);
+    chain->indices = sgbl_allocate_aligned(batch, sizeof *chain->indices);
+    chain->touched = sgbl_allocate_aligned(touched, sizeof *chain->touched);
+    chain->gradients = sgbl_allocate_aligned(touched, chain->width * sizeof *chain->gradients);
     if (!chain->memory || !chain->ratings || !chain->indices || !chain->touched ||
         !chain->gradients)
         return SGBL_ENOMEM;
+    memset(chain->memory, 0, values * sizeof *chain->memory);
     lay_out(chain);
     return SGBL_OK;
 }
@@ -133,11 +134,11 @@ void sgbl_factorizer_free(sgbl_factorizer *chain) {
         return;
     for (int side = 0; side < SGBL_SIDES; side++)
         free(chain->sides[side].slot_of);
-    free(chain->memory);
-    free(chain->ratings);
-    free(chain->indices);
-    free(chain->touched);
-    free(chain->gradients);
+    sgbl_free_aligned(chain->memory);
+    sgbl_free_aligned(chain->ratings);
+    sgbl_free_aligned(chain->indices);
+    sgbl_free_aligned(chain->touched);
+    sgbl_free_aligned(chain->gradients);
     free(chain);
 }
 

@@ -77,7 +77,7 @@ sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals) {
     if (status != SGBL_OK)
         return status;
     summing job = {.lda = lda, .stride = sgbl_round_up(lda->topics, LDA_LANES)};
-    job.sums = sgbl_allocate(lda_tiles(lda), job.stride * sizeof(double));
+    job.sums = sgbl_allocate_aligned(lda_tiles(lda), job.stride * sizeof(double));
     if (!job.sums)
         return SGBL_ENOMEM;
     status = sgbl_parallel_for(lda_tiles(lda), sum_tile, &job);
@@ -91,7 +91,7 @@ sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals) {
                                "%g and %g",
                                k + 1, LDA_LEAST_WEIGHT, LDA_LARGEST_TOTAL);
     }
-    free(job.sums);
+    sgbl_free_aligned(job.sums);
     return status;
 }
 
@@ -172,7 +172,7 @@ static sgbl_status tabulate_tile(void *context, size_t tile, size_t slot) {
 
 static sgbl_status tabulate(const lda_batch *batch, lda_factors factors) {
     size_t topics = batch->lda->topics, bytes = lda_slot_bytes(batch->width, sizeof(float));
-    float *memory = sgbl_allocate(2 + sgbl_threads(), bytes);
+    float *memory = sgbl_allocate_aligned(2 + sgbl_threads(), bytes);
     if (!memory)
         return SGBL_ENOMEM;
     size_t stride = bytes / sizeof(float);
@@ -183,7 +183,7 @@ static sgbl_status tabulate(const lda_batch *batch, lda_factors factors) {
     for (size_t k = 0; k < batch->width; k++)
         job.total_inverse[k] = k < topics ? 1 / job.total_inverse[k] : 0;
     sgbl_status status = sgbl_parallel_for(lda_tiles(batch->lda), tabulate_tile, &job);
-    free(memory);
+    sgbl_free_aligned(memory);
     return status;
 }
 
@@ -202,8 +202,9 @@ sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
     if (batch->entries > SGBL_MAX_DIMENSION)
         return sgbl_fail(SGBL_ETOOBIG, "a batch has at most %zu counts", SGBL_MAX_DIMENSION);
 
-    batch->totals = sgbl_allocate(lda->topics, sizeof(double));
-    batch->word_start = sgbl_allocate(2 * lda->words + 1 + 3 * batch->entries, sizeof(uint32_t));
+    batch->totals = sgbl_allocate_aligned(lda->topics, sizeof(double));
+    batch->word_start =
+        sgbl_allocate_aligned(2 * lda->words + 1 + 3 * batch->entries, sizeof(uint32_t));
     if (!batch->totals || !batch->word_start)
         return SGBL_ENOMEM;
     batch->row_of_word = batch->word_start + lda->words + 1;
@@ -215,14 +216,14 @@ sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
         return status;
 
     size_t used = index_words(batch);
-    batch->table = sgbl_allocate(used, batch->width * sizeof(float));
-    batch->shifts = sgbl_allocate(used, sizeof(double));
+    batch->table = sgbl_allocate_aligned(used, batch->width * sizeof(float));
+    batch->shifts = sgbl_allocate_aligned(used, sizeof(double));
     return batch->table && batch->shifts ? tabulate(batch, factors) : SGBL_ENOMEM;
 }
 
 void sgbl_lda_batch_free(lda_batch *batch) {
-    free(batch->totals);
-    free(batch->word_start);
-    free(batch->table);
-    free(batch->shifts);
+    sgbl_free_aligned(batch->totals);
+    sgbl_free_aligned(batch->word_start);
+    sgbl_free_aligned(batch->table);
+    sgbl_free_aligned(batch->shifts);
 }

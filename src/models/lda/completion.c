@@ -81,8 +81,8 @@ sgbl_status sgbl_lda_complete(const sgbl_lda *lda, const sgbl_array *documents, 
     sgbl_status status = sgbl_lda_check_documents(documents, false, NULL);
     if (status != SGBL_OK)
         return status;
-    size_t *row_start = sgbl_allocate(documents->rows + 1, sizeof(size_t));
-    double *proportions = sgbl_allocate(documents->rows, lda->topics * sizeof(double));
+    size_t *row_start = sgbl_allocate_aligned(documents->rows + 1, sizeof(size_t));
+    double *proportions = sgbl_allocate_aligned(documents->rows, lda->topics * sizeof(double));
     lda_batch batch = {0};
     sgbl_array seen = *documents;
     status = row_start && proportions ? SGBL_OK : SGBL_ENOMEM;
@@ -100,7 +100,7 @@ sgbl_status sgbl_lda_complete(const sgbl_lda *lda, const sgbl_array *documents, 
     if (status == SGBL_OK)
         status = sgbl_parallel_for(documents->rows, score_document, &job);
     sgbl_lda_batch_free(&batch);
-    free(proportions);
-    free(row_start);
+    sgbl_free_aligned(proportions);
+    sgbl_free_aligned(row_start);
     return status;
 }

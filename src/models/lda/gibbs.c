@@ -145,13 +145,13 @@ static sgbl_status sample_document(void *context, size_t row, size_t slot) {
 }
 
 static sgbl_status find_most_tokens(const sgbl_array *documents, size_t *out) {
-    double *tokens = sgbl_allocate(documents->rows, sizeof(double)), most = 0;
+    double *tokens = sgbl_allocate_aligned(documents->rows, sizeof(double)), most = 0;
     if (!tokens)
         return SGBL_ENOMEM;
     sgbl_status status = sgbl_lda_check_documents(documents, true, tokens);
     for (size_t row = 0; row < documents->rows && status == SGBL_OK; row++)
         most = fmax(most, tokens[row]);
-    free(tokens);
+    sgbl_free_aligned(tokens);
     if (most > SGBL_LDA_MAX_SAMPLED)
         return sgbl_fail(SGBL_ETOOBIG, "a document has %.0f tokens, and at most %d can be sampled",
                          most, SGBL_LDA_MAX_SAMPLED);
@@ -169,11 +169,11 @@ sgbl_status sgbl_lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key,
     sampling job = {.batch = batch, .sweeps = sweeps, .key = key, .out = out};
     job.slot_bytes =
         lda_slot_bytes(4 * batch->lda->topics + batch->longest + most_tokens, sizeof(float));
-    job.scratch = sgbl_allocate(sgbl_threads(), job.slot_bytes);
+    job.scratch = sgbl_allocate_aligned(sgbl_threads(), job.slot_bytes);
     if (!job.scratch)
         return SGBL_ENOMEM;
     status = sgbl_parallel_for(batch->documents->rows, sample_document, &job);
-    free(job.scratch);
+    sgbl_free_aligned(job.scratch);
     return status;
 }
 

@@ -193,10 +193,10 @@ static sgbl_status solve_document(void *context, size_t row, size_t slot) {
 
 sgbl_status sgbl_lda_solve(const lda_batch *batch, sgbl_lda_local local, lda_solutions out) {
     solving job = {batch, local, out, NULL, lda_slot_bytes(scratch_floats(batch), sizeof(float))};
-    job.scratch = sgbl_allocate(sgbl_threads(), job.slot_bytes);
+    job.scratch = sgbl_allocate_aligned(sgbl_threads(), job.slot_bytes);
     if (!job.scratch)
         return SGBL_ENOMEM;
     sgbl_status status = sgbl_parallel_for(batch->documents->rows, solve_document, &job);
-    free(job.scratch);
+    sgbl_free_aligned(job.scratch);
     return status;
 }

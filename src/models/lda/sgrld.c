@@ -59,9 +59,9 @@ static sgbl_status move_tile(void *context, size_t tile, size_t slot) {
 static sgbl_status sample_and_move(moving *job) {
     const lda_batch *batch = &job->batch;
     size_t topics = batch->lda->topics, rows = batch->documents->rows;
-    job->averages.counts = sgbl_allocate(rows + 2, topics * sizeof(double));
-    job->averages.entry_counts = sgbl_allocate(batch->entries, topics * sizeof(float));
-    job->scratch = sgbl_allocate(2 * sgbl_threads(), batch->width * sizeof(double));
+    job->averages.counts = sgbl_allocate_aligned(rows + 2, topics * sizeof(double));
+    job->averages.entry_counts = sgbl_allocate_aligned(batch->entries, topics * sizeof(float));
+    job->scratch = sgbl_allocate_aligned(2 * sgbl_threads(), batch->width * sizeof(double));
     if (!job->averages.counts || !job->averages.entry_counts || !job->scratch)
         return SGBL_ENOMEM;
     sgbl_status status = sgbl_lda_sample(batch, job->step->sweeps,
@@ -91,8 +91,8 @@ sgbl_status sgbl_lda_sgrld_step(const sgbl_lda *lda, const sgbl_array *documents
     if (status == SGBL_OK)
         status = sample_and_move(&job);
     sgbl_lda_batch_free(&job.batch);
-    free(job.averages.counts);
-    free(job.averages.entry_counts);
-    free(job.scratch);
+    sgbl_free_aligned(job.averages.counts);
+    sgbl_free_aligned(job.averages.entry_counts);
+    sgbl_free_aligned(job.scratch);
     return status;
 }

@@ -43,9 +43,10 @@ static sgbl_status solve_batch(counting *job, const sgbl_lda *lda, const sgbl_ar
         sgbl_lda_batch_prepare(&job->batch, lda, documents, LDA_EXPECTED_LOGS, stop);
     if (status != SGBL_OK)
         return status;
-    job->solutions.factors = sgbl_allocate(documents->rows, job->batch.width * sizeof(float));
-    job->solutions.ratios = sgbl_allocate(job->batch.entries, sizeof(float));
-    job->scratch = sgbl_allocate(sgbl_threads(), job->batch.width * sizeof(double));
+    job->solutions.factors =
+        sgbl_allocate_aligned(documents->rows, job->batch.width * sizeof(float));
+    job->solutions.ratios = sgbl_allocate_aligned(job->batch.entries, sizeof(float));
+    job->scratch = sgbl_allocate_aligned(sgbl_threads(), job->batch.width * sizeof(double));
     if (!job->solutions.factors || !job->solutions.ratios || !job->scratch)
         return SGBL_ENOMEM;
     return sgbl_lda_solve(&job->batch, local, job->solutions);
@@ -53,10 +54,10 @@ static sgbl_status solve_batch(counting *job, const sgbl_lda *lda, const sgbl_ar
 
 static void free_counting(counting *job) {
     sgbl_lda_batch_free(&job->batch);
-    free(job->solutions.factors);
-    free(job->solutions.ratios);
-    free(job->solutions.bounds);
-    free(job->scratch);
+    sgbl_free_aligned(job->solutions.factors);
+    sgbl_free_aligned(job->solutions.ratios);
+    sgbl_free_aligned(job->solutions.bounds);
+    sgbl_free_aligned(job->scratch);
 }
 
 sgbl_status sgbl_lda_svi_step(const sgbl_lda *lda, const sgbl_array *documents,
@@ -76,7 +77,7 @@ sgbl_status sgbl_lda_expect(const sgbl_lda *lda, const sgbl_array *documents, sg
                             float *memory, double *statistics, const sgbl_stop *stop,
                             double *bound) {
     counting job = {.statistics = statistics, .solutions.memory = memory};
-    job.solutions.bounds = sgbl_allocate(documents->rows, sizeof(double));
+    job.solutions.bounds = sgbl_allocate_aligned(documents->rows, sizeof(double));
     if (!job.solutions.bounds)
         return SGBL_ENOMEM;
     sgbl_status status = solve_batch(&job, lda, documents, local, stop);
@@ -114,7 +115,7 @@ static sgbl_status diverge_tile(void *context, size_t tile, size_t slot) {
 }
 
 sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const sgbl_stop *stop, double *out) {
-    double *totals = sgbl_allocate(lda->topics + lda_tiles(lda), sizeof(double));
+    double *totals = sgbl_allocate_aligned(lda->topics + lda_tiles(lda), sizeof(double));
     if (!totals)
         return SGBL_ENOMEM;
     sgbl_status status = sgbl_lda_totals(lda, totals);
@@ -128,6 +129,6 @@ sgbl_status sgbl_lda_divergence(const sgbl_lda *lda, const sgbl_stop *stop, doub
         status = sgbl_parallel_for(lda_tiles(lda), diverge_tile, &job);
     for (size_t tile = 0; tile < lda_tiles(lda) && status == SGBL_OK; tile++)
         *out += job.tile_sums[tile];
-    free(totals);
+    sgbl_free_aligned(totals);
     return status;
 }

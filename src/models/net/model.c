@@ -52,8 +52,8 @@ static sgbl_status log_likelihood(const sgbl_model *model, void *scratch, const 
 
 static void free_net(sgbl_model *model) {
     sgbl_net *net = (sgbl_net *)model;
-    free(net->inputs);
-    free(net->targets);
+    sgbl_free_aligned(net->inputs);
+    sgbl_free_aligned(net->targets);
     free(net);
 }
 

@@ -66,7 +66,7 @@ sgbl_status sgbl_net_pass_new(const sgbl_net *net, net_pass **out) {
         row_floats += net_size(net->layers[i].out);
     pass->net = net;
     pass->capacity = sgbl_smaller(MOST_ROWS, MOST_SIGNAL_FLOATS / sgbl_larger(row_floats, 1) + 1);
-    pass->memory = sgbl_allocate(cut_memory(pass), sizeof(float));
+    pass->memory = sgbl_allocate_aligned(cut_memory(pass), sizeof(float));
     if (!pass->memory) {
         free(pass);
         return SGBL_ENOMEM;
@@ -78,6 +78,6 @@ sgbl_status sgbl_net_pass_new(const sgbl_net *net, net_pass **out) {
 
 void sgbl_net_pass_free(net_pass *pass) {
     if (pass)
-        free(pass->memory);
+        sgbl_free_aligned(pass->memory);
     free(pass);
 }
