@@ -2,6 +2,7 @@
 --
 -- Memory is read 200 times, at even intervals. The first quarter of the run is left for the heap to
 -- settle. Flat means that the median of the last quarter is at most 1 MB above that of the second.
+-- A loop that keeps a record of each iteration is also allowed its KEPT_BYTES for each.
 -- The collector is never forced. Several jobs run one after another, each in a process of its own.
 package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local JOBS = require("soak_jobs")
@@ -9,6 +10,10 @@ local argparse = require("argparse")
 local fs = require("sgbl.native.fs")
 
 local READINGS, ALLOWED_MEGABYTES = 200, 1
+
+-- The loss of each epoch; an estimate of q; the ELBO; a point. Lua's lists double as they grow, and
+-- its collector lets the heap double too.
+local KEPT_BYTES = { net = 4, ep = 20000, variational = 100, live_plot = 200 }
 
 ---@return number
 local function resident_megabytes()
@@ -36,18 +41,22 @@ local function soak(name, seconds, out)
   end, checkpoint)
   assert(taken == READINGS, name .. " ended early")
 
-  local function median(quarter)
+  local function median(quarter, column)
     local values = {}
     for row = (quarter - 1) * READINGS // 4 + 1, quarter * READINGS // 4 do
-      values[#values + 1] = readings[row][3]
+      values[#values + 1] = readings[row][column or 3]
     end
     return sgbl.vector(values):quantile(0.5)
   end
   local columns = { "seconds", "iteration", "megabytes" }
   sgbl.save(("%s/soak_%s.csv"):format(out, name), readings, { columns = columns })
-  local is_flat = median(4) - median(2) <= ALLOWED_MEGABYTES
+  local kept = (KEPT_BYTES[name] or 0) * (median(4, 2) - median(2, 2)) / 1e6
+  local growth = median(4) - median(2)
+  local is_flat = growth <= ALLOWED_MEGABYTES + kept
   local line = "%-12s %5.0f s %10d iterations; MB by quarter: %6.1f %6.1f %6.1f %6.1f  %s"
-  local verdict = is_flat and "flat" or "GROWS"
+  local verdict = growth <= ALLOWED_MEGABYTES and "flat"
+    or is_flat and "grows by its record"
+    or "GROWS"
   print(line:format(name, seconds, iterations, median(1), median(2), median(3), median(4), verdict))
   return is_flat
 end

@@ -57,4 +57,90 @@ function jobs.chain(goes_on, checkpoint)
   })
 end
 
+function jobs.own_loop(goes_on)
+  local data = sgbl.rng(1):bernoulli(0.3, 500, 100)
+  local rbm = sgbl.rbm.new({ visible = 100, hidden = 20, seed = 2 })
+  local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = 1, chains = 20, seed = 3 })
+  local adam = sgbl.optim.adam(rbm.parameters)
+  for batch, iteration in sgbl.batches(data, { batch_size = 20, iterations = ENDLESS, seed = 4 }) do
+    adam:step(chains:gradient(batch))
+    if not goes_on(iteration) then
+      break
+    end
+  end
+end
+
+-- Objects that hold memory in C, which Lua's collector cannot see.
+function jobs.new_objects(goes_on)
+  local iteration = 0
+  repeat
+    iteration = iteration + 1
+    sgbl.mcmc.nuts(regression(), { seed = iteration }):run(1)
+  until not goes_on(iteration)
+end
+
+function jobs.lda(goes_on, checkpoint)
+  local counts = sgbl.rng(1):poisson(0.1, 500, 200):to("sparse")
+  sgbl.models.lda({ topics = 10, words = 200, seed = 2 }):fit(
+    counts,
+    { iterations = ENDLESS, batch_size = 20, checkpoint = checkpoint, on_step = goes_on, seed = 3 }
+  )
+end
+
+function jobs.net(goes_on, checkpoint)
+  local X = sgbl.rng(1):normal(500, 20)
+  sgbl.models.mlp({ X = X, y = X:column(1):gt(0) + 1, hidden = { 20 } }):fit({
+    iterations = ENDLESS,
+    batch_size = 20,
+    checkpoint = checkpoint,
+    on_step = goes_on,
+    seed = 2,
+  })
+end
+
+function jobs.ratings(goes_on, checkpoint)
+  local rng = sgbl.rng(1)
+  local user, item = sgbl.floor(sgbl.range(2000) / 20), rng:permutation(2000)
+  local ratings = sgbl.ratings({ user = user, item = item, rating = rng:normal(2000) })
+  sgbl.models.matrix_factorization({ rank = 5, seed = 2 }):fit(
+    ratings,
+    { iterations = ENDLESS, warmup = 100, draws = 5, checkpoint = checkpoint, on_step = goes_on }
+  )
+end
+
+function jobs.ep(goes_on, checkpoint)
+  sgbl.distributed.ep(regression(), {
+    shards = 2,
+    iterations = ENDLESS,
+    sampler = { draws = 200 },
+    checkpoint = checkpoint,
+    on_step = goes_on,
+    seed = 2,
+  })
+end
+
+function jobs.snep(goes_on, checkpoint)
+  sgbl.distributed.snep(
+    regression(),
+    { shards = 2, iterations = ENDLESS, checkpoint = checkpoint, on_step = goes_on, seed = 2 }
+  )
+end
+
+function jobs.variational(goes_on, checkpoint)
+  sgbl.variational.fit(
+    regression(),
+    { iterations = ENDLESS, tolerance = 0, checkpoint = checkpoint, on_step = goes_on, seed = 2 }
+  )
+end
+
+function jobs.live_plot(goes_on, checkpoint)
+  local live = sgbl.plot.live({ file = (checkpoint:gsub("npz$", "svg")) })
+  local iteration = 0
+  repeat
+    iteration = iteration + 1
+    live:add(iteration, { loss = 1 / iteration })
+  until not goes_on(iteration)
+  live:close()
+end
+
 return jobs

@@ -38,7 +38,8 @@ add(
 add(
   "documents",
   [[
-  require("sgbl.native.fs").write_atomically("a.txt", "ant bee cat dog eel fox gnu hen ibex\nbee cat\n")
+  local fs = require("sgbl.native.fs")
+  fs.write_atomically("a.txt", "ant bee cat dog eel fox gnu hen ibex\nbee cat\n")
   print(sgbl.load("a.txt", { format = "documents" }))
 ]]
 )

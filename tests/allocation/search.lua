@@ -133,14 +133,24 @@ local function disturb(run, heap, count, judge)
   end
 end
 
--- These leave messages or workers behind, or catch the error. cases.lua has ones that tidy up.
-local function cannot_be_repeated(code)
-  for _, call in ipairs({ "pcall", "cluster.send", "cluster.receive", "parallel.start", "wait_any" }) do
-    if code:find(call, 1, true) then
-      return not code:find("^do ")
+local function has_any(code, words)
+  for _, word in ipairs(words) do
+    if code:find(word, 1, true) then
+      return true
     end
   end
   return false
+end
+
+-- These leave messages or workers behind, or catch the error. cases.lua has ones that tidy up.
+local function cannot_be_repeated(code)
+  local calls = { "pcall", "cluster.send", "cluster.receive", "parallel.start", "wait_any" }
+  return has_any(code, calls) and not code:find("^do ")
+end
+
+-- The answers of these depend on the timing of threads, so only their errors are judged.
+local function is_asynchronous(example)
+  return has_any(table.concat(example.statements), { "snep", "downpour", "synchronous" })
 end
 
 local function search(example, heap)
@@ -157,7 +167,7 @@ local function search(example, heap)
       local folder = lfs.currentdir()
       repeated = repeated or run_undisturbed(example, heap, true)
       assert(lfs.chdir(folder))
-      if repeated[index] == answers[index] then
+      if repeated[index] == answers[index] and (problem or not is_asynchronous(example)) then
         local finding = ("another answer from %s: %s"):format(example.name, run.code)
         report(finding, occasion .. "\n    " .. snapshot.difference(answer, answers[index]))
         return false
