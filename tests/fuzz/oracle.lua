@@ -3,8 +3,7 @@ local check = require("sgbl.check")
 
 local oracle = {}
 
--- None is plain text: that is searched with memcmp, from which libFuzzer would learn to put it in
--- a file, which a message then quotes.
+-- None is plain text, which is searched with memcmp, and so would show libFuzzer the words.
 local FROM_LUA_ITSELF = {
   "attempt to %a+ ",
   "bad argument #%d",
@@ -21,11 +20,14 @@ local FROM_LUA_ITSELF = {
   "invalid%sorder function",
 }
 
+-- The bytes being tried. A refusal may quote such words from them.
+oracle.input = ""
+
 -- A refusal must be in sgbl's words and name the file.
 function oracle.judge(message, path)
   assert(type(message) == "string", "the error is no string")
   for _, pattern in ipairs(FROM_LUA_ITSELF) do
-    if message:find(pattern) then
+    if message:find(pattern) and not oracle.input:find(pattern) then
       error("an error of Lua's own: " .. message, 0)
     end
   end

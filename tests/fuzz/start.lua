@@ -2,6 +2,7 @@
 package.path = "tests/?.lua;" .. package.path
 package.loaded["fuzz.message_of"] = ...
 local log = require("sgbl.log")
+local oracle = require("fuzz.oracle")
 local target = require("fuzz.targets." .. os.getenv("SGBL_FUZZ_TARGET"))
 
 -- With a folder for findings the run goes on, and keeps one input for each kind of message.
@@ -23,6 +24,7 @@ end
 sgbl.threads(1)
 
 return function(bytes)
+  oracle.input = bytes
   local passed, message = xpcall(log.quietly, debug.traceback, target.run, bytes)
   if not passed and findings then
     keep(bytes, tostring(message))
