@@ -57,6 +57,36 @@ describe("sgbl.distributed.snep", function()
     assert.near(1, q:variance()[1] / variance, tolerance + 0.05)
   end)
 
+  it("finds the bulk of a non-centered hierarchy, whose mode lies outside it", function()
+    local groups, size, unit, dist = 10, 12, 100, sgbl.dist
+    local rng, group = sgbl.rng(1), sgbl.range(groups * size) % groups + 1
+    local y = unit * (0.5 * rng:normal(groups)[group] + rng:normal(#group))
+    local hierarchy = sgbl.model({
+      parameters = { tau = sgbl.positive(), z = sgbl.real(groups) },
+      data = { group = group, y = y },
+      log_prior = function(p)
+        return { dist.half_normal(unit):log_pdf(p.tau), dist.normal(0, 1):log_pdf(p.z) }
+      end,
+      log_likelihood = function(p, d)
+        return dist.normal(p.tau * p.z[d.group], unit):log_pdf(d.y)
+      end,
+    })
+    -- Given tau the groups' means are independent normals, so log tau has a density on a grid.
+    local means, log_tau =
+      y:reshape(size, groups):mean({ over = "rows" }), sgbl.linspace(-3, 8, 500)
+    local variance = (2 * log_tau):exp() + unit ^ 2 / size
+    local log_likelihood = -(groups * variance:log() + means:dot(means) / variance) / 2
+    local log_prior = dist.half_normal(unit):log_pdf(log_tau:exp()) + log_tau
+    local weights = (log_prior + log_likelihood):softmax()
+    local mean = weights:dot(log_tau)
+    local sd = math.sqrt(weights:dot((log_tau - mean) ^ 2))
+
+    local q = snep(hierarchy, { shards = 3, iterations = 300 })
+    assert.is_true(sgbl.find_mode(hierarchy, { seed = 1 })[1] - mean > 2 * sd)
+    assert.near(mean, q:mean()[1], (cases.tolerance(300) + 0.2) * sd) -- EP is not exact here
+    posteriors.assert_warns(q, "far from Gaussian.*sds may end too small")
+  end)
+
   it("samples spike and slab by Gibbs", function()
     local rng = sgbl.rng(3)
     local X = rng:normal(60, 3)

@@ -8,10 +8,12 @@ local kind_of = require("sgbl.model.class").kind_of
 local laplace = require("sgbl.mcmc.laplace")
 local mode = require("sgbl.mcmc.mode")
 local new_model = require("sgbl.model").model
+local new_rng = require("sgbl.rng").rng
 local normal = require("sgbl.family").normal
 local point = require("sgbl.model.point")
 local seeds = require("sgbl.seeds")
 local spikes = require("sgbl.model.spikes")
+local survey = require("sgbl.mcmc.survey")
 
 local factors = {}
 
@@ -79,13 +81,12 @@ local function sum_of(list)
   return total
 end
 
----L-BFGS on rank 0, with every rank evaluating its factors.
+---Calls `use` on rank 0 with the whole posterior, for which every rank evaluates its factors.
 ---@param parts sgbl.Shards
 ---@param own table<integer, sgbl.Model>
----@param start sgbl.Array
----@param iterations integer
----@return { mode: sgbl.Array, rise: number, fault: string? }
-local function find_mode(parts, own, start, iterations)
+---@param use fun(whole: sgbl.Model): table
+---@return table result of `use`, on every rank; it must have no field `x`
+local function on_whole(parts, own, use)
   local function log_density(x)
     local total = sum_of(parts:map(function(j)
       local value, gradient = own[j]:log_density(x)
@@ -102,17 +103,28 @@ local function find_mode(parts, own, start, iterations)
     return request
   end
   local whole = new_model({
-    dimension = #start,
+    dimension = parts.model.dimension,
     log_density = function(x)
       return log_density(cluster.broadcast({ x = x }).x)
     end,
   })
-  local x, info = mode.climb(whole, start, iterations)
-  return cluster.broadcast({
-    mode = x,
-    rise = info.log_density - whole:log_density(start),
-    fault = not info.converged and "no mode was found" or nil,
-  })
+  return cluster.broadcast(use(whole))
+end
+
+---@param parts sgbl.Shards
+---@param own table<integer, sgbl.Model>
+---@param start sgbl.Array
+---@param iterations integer of L-BFGS
+---@return { mode: sgbl.Array, rise: number, fault: string? }
+local function find_mode(parts, own, start, iterations)
+  return on_whole(parts, own, function(whole)
+    local x, info = mode.climb(whole, start, iterations)
+    return {
+      mode = x,
+      rise = info.log_density - whole:log_density(start),
+      fault = not info.converged and "no mode was found" or nil,
+    }
+  end)
 end
 
 ---How much a few steps of L-BFGS raise the log density from x. The mode is at least this far above.
@@ -152,6 +164,20 @@ function factors.laplace(parts, own, start, is_full)
     terms[j] = normal(naturals[j])
   end
   return whole, terms
+end
+
+---Why the Laplace approximation does not describe the posterior, if it does not.
+---@param parts sgbl.Shards
+---@param own table<integer, sgbl.Model>
+---@param gaussian sgbl.Member
+---@return string?
+function factors.misfit(parts, own, gaussian)
+  return on_whole(parts, own, function(whole)
+    local is_diagonal = gaussian:natural().precision.is_vector
+    local covariance = is_diagonal and gaussian:variance() or gaussian:covariance()
+    local rng = new_rng(seeds.child(parts.seed, "misfit"))
+    return { fault = select(2, survey.by_gaussian(whole, gaussian:mean(), covariance, rng)) }
+  end).fault
 end
 
 factors.sum_of = sum_of

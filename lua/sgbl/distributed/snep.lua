@@ -27,15 +27,21 @@ local RULES = join(server.rules, snep_worker.rules, {
 local MOST_FULL = 100
 local NET_SITE_VARIANCE = 0.01
 
+---A Laplace approximation that fits badly still gives the scales. Its variances grow by this.
+local WIDENING = 4
+
 ---Of the means in sds, and of the variances as a share.
 local MOST_DRIFT = 0.3
 local NO_LAPLACE = "%s: %s. q starts wide, and no Gaussian may fit such a posterior: if the "
   .. "model is hierarchical, write it in non-centered form"
+local POOR_LAPLACE = "%s: %s. q starts wide, and its sds may end too small: compare with NUTS on "
+  .. "fewer rows"
 local UNSETTLED = "%s: q has not settled (drift %.2g, mismatch %.2g): give it more iterations"
 
 ---Where q starts, and the factors. With a Laplace approximation, each factor hands its own Gaussian
 ---part to the others and takes back an equal share. The product is the same, and every site then
----learns at one pace in all directions, however the rows were dealt.
+---learns at one pace in all directions, however the rows were dealt. Terms from a mode that lies
+---outside the posterior's bulk, as in a non-centered hierarchy, would make the chains run away.
 ---@param parts sgbl.Shards
 ---@param options table
 ---@return sgbl.Member
@@ -48,7 +54,8 @@ local function find_start(parts, options)
   if not is_large then
     whole, terms = factors.laplace(parts, own, x, options.covariance == "full")
   end
-  if whole then
+  local misfit = whole and factors.misfit(parts, own, whole)
+  if whole and not misfit then
     for j, factor in pairs(own) do
       own[j] = factor:with_prior_times(
         snep_worker.natural_of(whole ^ (1 / parts.count) / terms[j], "double")
@@ -58,9 +65,12 @@ local function find_start(parts, options)
   elseif not is_large then
     options.sampler = options.has_own_sampler and snep_sampler.options(CALLER, parts.model, "nuts")
       or options.sampler
-    warn(options.warnings, NO_LAPLACE, CALLER, terms)
+    warn(options.warnings, misfit and POOR_LAPLACE or NO_LAPLACE, CALLER, misfit or terms)
   end
   local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
+  if whole then
+    x, variance = whole:mean(), WIDENING * whole:variance()
+  end
   local precision = options.covariance == "full" and (1 / variance):diag() or 1 / variance
   return given or normal({ precision = precision, shift = x:ediv(variance) }), own
 end

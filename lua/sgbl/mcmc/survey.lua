@@ -40,6 +40,24 @@ function survey.mode(model, start, seed)
   return x, info.fault
 end
 
+---The survey that a Gaussian at the mode gives, unless the density is far from it.
+---@param model sgbl.Model
+---@param center sgbl.Array the mode
+---@param covariance sgbl.Array a matrix, or its diagonal
+---@param rng sgbl.Rng
+---@return sgbl.Survey?
+---@return string? fault
+function survey.by_gaussian(model, center, covariance, rng)
+  local root, noise = survey.root(covariance), rng:normal(POINTS, #center)
+  local points = (root.is_vector and noise:emul(root) or noise * root:t()) + center
+  local misfit = laplace.misfit(model, center, points)
+  -- A log density spreads by sqrt(dimension / 2) over its own draws.
+  if misfit < 2 + math.sqrt(#center / 2) then
+    return { center = center, covariance = covariance, points = points }
+  end
+  return nil, NOT_GAUSSIAN:format(misfit)
+end
+
 ---@param model sgbl.Model
 ---@param center sgbl.Array the mode
 ---@param is_dense boolean
@@ -52,14 +70,7 @@ local function by_curvature(model, center, is_dense, seed)
   if not covariance then
     return nil, NOT_A_PEAK
   end
-  local root, noise = survey.root(covariance), rng:normal(POINTS, #center)
-  local points = (is_dense and noise * root:t() or noise:emul(root)) + center
-  local misfit = laplace.misfit(model, center, points)
-  -- A log density spreads by sqrt(dimension / 2) over its own draws.
-  if misfit < 2 + math.sqrt(#center / 2) then
-    return { center = center, covariance = covariance, points = points }
-  end
-  return nil, NOT_GAUSSIAN:format(misfit)
+  return survey.by_gaussian(model, center, covariance, rng)
 end
 
 ---@param caller string
