@@ -151,10 +151,33 @@ describe("one corrupted shard", function()
     local draws =
       consensus(model, { shards = sizes, sampler = { warmup = 200 }, combiner = "median" })
     assert.equal(0, draws.combination.weights[8])
+    assert.not_matches("most shards", table.concat(draws.warnings))
     -- A median of 7 means errs by about 1.25 times the error of their mean.
     assert.near(clean_mean, draws:mean()[1], Z * 1.25 * sd)
     for _, part in ipairs(draws.shard_draws) do
       assert.near(1, part:sd()[1] / sd, Z / math.sqrt(fewest_effective_draws({ part })))
+    end
+  end)
+end)
+
+describe("the median posterior's need of a random split", function()
+  local function warnings_of(y, shards)
+    local model = sgbl.models.linear_regression({ X = sgbl.ones(#y, 1), y = y })
+    local options =
+      { shards = shards, sampler = { warmup = 100, draws = 100 }, combiner = "median" }
+    return table.concat(consensus(model, options).warnings)
+  end
+
+  it("is warned of when the rows are sorted", function()
+    for _, shards in ipairs({ 2, 3, 8 }) do
+      local warnings = warnings_of(sgbl.rng(1):normal(400):sort(), shards)
+      assert.matches("most of all in beta%[1%]. The median needs most shards to agree", warnings)
+    end
+  end)
+
+  it("is met by random shards of any sizes", function()
+    for seed, shards in ipairs({ 1, 2, 3, 8, { 10, 10, 380 }, { 20, 380 } }) do
+      assert.not_matches("most shards", warnings_of(sgbl.rng(seed):normal(400), shards))
     end
   end)
 end)

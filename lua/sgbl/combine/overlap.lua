@@ -2,9 +2,7 @@
 ---would put it. Under such a split, the gap between a shard's mean and that of the others' product
 ---is about normal, and its covariance is the sum of theirs.
 local array = require("sgbl.array")
-
----A bound on how often a random split is warned of.
-local FALSE_ALARMS = 0.01
+local normal_limit = require("sgbl.combine.normal_limit")
 
 local ADVICE = ". The combination rests on tails that the draws do not show: shuffle the rows "
   .. "before they are split, or use sgbl.distributed.ep"
@@ -12,14 +10,7 @@ local IN_ONE = "the shards' posteriors barely overlap: in %s, shard %d lies %.1f
 local JOINTLY = "the shards' posteriors barely overlap: shard %d lies %.1f sd from the others over "
   .. "all parameters, where up to %.1f is usual"
 
----A normal score that the largest of so many seldom exceeds.
----@param tests integer
----@return number
-local function normal_limit(tests)
-  return math.sqrt(2 * math.log(tests / FALSE_ALARMS))
-end
-
----The same for the length of a standard normal vector, by Wilson and Hilferty's approximation.
+---The like of `normal_limit` for the length of a standard normal vector (Wilson and Hilferty).
 ---@param tests integer
 ---@param dimension integer
 ---@return number

@@ -7,6 +7,7 @@ local combiner_bias = require("sgbl.distributed.combiner_bias")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
+local median_majority = require("sgbl.distributed.median_majority")
 local methods = require("sgbl.combine.methods")
 local note_run = require("sgbl.loop.note_run")
 local seeds = require("sgbl.seeds")
@@ -82,7 +83,9 @@ local function combine(job, chains, method, options)
   local draws = methods.run(CALLER, method, parts, options)
   job:add_warnings(draws.warnings)
   warn_of_shards(draws.warnings, parts)
-  if method ~= "median" and not WITHOUT_GRADIENTS[parts[1].method] then
+  if method == "median" then
+    median_majority(job, parts, draws.warnings)
+  elseif not WITHOUT_GRADIENTS[parts[1].method] then
     local bias = combiner_bias(job, chains.by_shard, draws)
     draws.combination.bias = bias
     if bias and bias:abs():max() > 1 then
