@@ -36,6 +36,7 @@ local Model = { __name = "sgbl.Model" }
 ---@field label string such as "logistic regression"
 ---@field unconstrain? fun(values: table): table the unconstrained values, by name
 ---@field methods? table<string, function>
+---@field nan_advice? string names the columns of `data` that have missing values
 ---@field methods_take_derived? boolean `methods` are given a derived model, and not its base
 ---@field start? fun(model: sgbl.Model, seed: sgbl.Seed): sgbl.Array a random x of a fitting scale.
 ---Such a model's density is finite at any moderate x, so starts are not checked on all rows
@@ -188,7 +189,8 @@ function Model:init(options)
     if not fault then
       return x
     elseif attempt == INIT_ATTEMPTS then
-      check.fail("Model:init", "no usable start in %d tries: %s", attempt, first_fault)
+      local cause = class.with_nan_advice(first_fault, self.kind.nan_advice)
+      check.fail("Model:init", "no usable start in %d tries: %s", attempt, cause)
     end
   end
 end
@@ -349,6 +351,14 @@ end
 ---@return (fun(values: table): table)? unconstrain nil if the two are the same
 function class.unconstrainer(model)
   return model.kind.unconstrain
+end
+
+---@param problem any an error
+---@param advice? string to add if it speaks of a NaN
+---@return any
+function class.with_nan_advice(problem, advice)
+  local is_of_nan = type(problem) == "string" and problem:lower():find("%f[%w]nan%f[%W]")
+  return advice and is_of_nan and problem .. advice or problem
 end
 
 ---For the modules that make a kind of model, and know which fields they gave it.

@@ -54,6 +54,32 @@ local function check_data(given)
   return data, data[first].rows
 end
 
+local MISSING = "; `data` has missing values (NaN) in %s. To drop such rows of a table X: "
+  .. 'X[~X:isnan():any{ over = "columns" }]'
+
+---What to add to an error about a NaN. A likelihood may skip such values, so they are no error.
+---@param data table<string, any>
+---@return string?
+local function missing_advice(data)
+  local names = {}
+  for _, name in ipairs(parameters.sorted_names(data, "`data`")) do
+    local column = data[name]
+    local total = check.is_array(column) and column:sum() or 0
+    if total ~= total and column:isnan():any() then
+      names[#names + 1] = ('"%s"'):format(name)
+    end
+  end
+  return names[1] and MISSING:format(table.concat(names, ", "))
+end
+
+---@param definition sgbl.ModelDefinition
+---@return userdata handle
+---@return boolean has_floats
+local function traced_handle(definition)
+  local handle, _, has_floats = record.model(definition)
+  return handle, has_floats
+end
+
 ---A model that records its functions anew at each call, so that they may branch.
 ---@param definition sgbl.ModelDefinition
 ---@return userdata handle
@@ -99,14 +125,15 @@ return function(options)
     definition.data, definition.rows = check_data(options.data)
   end
 
-  local handle, has_floats, _
-  if options.trace then
-    handle, _, has_floats = record.model(definition)
-  else
-    handle, has_floats = retracing_handle(definition)
+  local missing = missing_advice(definition.data or {})
+  local ok, handle, has_floats =
+    pcall(options.trace and traced_handle or retracing_handle, definition)
+  if not ok then
+    error(class.with_nan_advice(handle, missing), 0)
   end
   local model = class.wrap(handle, {
     label = options.trace and "traced" or "recorded at each call",
+    nan_advice = missing,
     unconstrain = function(values)
       return plain.call(parameters.unconstrain, blocks, values)
     end,

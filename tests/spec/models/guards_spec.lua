@@ -160,6 +160,26 @@ describe("a model that cannot start", function()
   end)
 end)
 
+describe("missing values in the data", function()
+  it("are named, whether they are an outcome, a predictor or an index", function()
+    for _, source in ipairs({
+      "return dist.normal(p.mu, p.s):log_pdf(d.gap)",
+      "return dist.normal(p.mu * d.gap, p.s):log_pdf(d.y)",
+      "return p.b[0 * d.gap + 1]",
+    }) do
+      for _, trace in ipairs({ true, false }) do
+        assert.error_matches(function()
+          model_with(source, trace):shard(2, 2):init({ seed = 1 })
+        end, 'missing values %(NaN%) in "G", "gap"%. To drop')
+      end
+    end
+  end)
+
+  it("are not blamed for other errors", function()
+    assert.not_matches("missing", select(2, pcall(model_with, "return p.b[d.counts]")))
+  end)
+end)
+
 describe("a sound model that magnifies rounding", function()
   it("is accepted", function()
     for scale = 1, 40 do
