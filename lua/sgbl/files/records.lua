@@ -8,6 +8,9 @@ local TABLE = check.rule("an array, a list of rows or a table of columns", funct
   return type(value) == "table" and not (getmetatable(value) or {}).__name
 end)
 
+local DRAWS_ARE_NO_TABLE = "draws are not one table: save draws:matrix() or draws:summary(), or "
+  .. "end the name in .npz or .stan.csv"
+
 ---@param value any
 ---@return boolean
 local function is_list(value)
@@ -44,6 +47,10 @@ local function cells_of_columns(columns, names)
   for col, name in ipairs(names) do
     local column =
       check.argument("sgbl.save", ('column "%s"'):format(name), columns[name], check.array)
+    if check.is_array(column) and not column.is_vector then
+      local text = 'column "%s" is a matrix: give each of its columns a name, as `:column(1)`'
+      check.fail("sgbl.save", text, name)
+    end
     rows = rows or #column
     if #column ~= rows then
       check.fail(
@@ -149,6 +156,9 @@ end
 ---@param names? string[] the columns to take, in order
 ---@return sgbl.Array
 function records.to_array(value, names)
+  if type(value) == "table" and (getmetatable(value) or {}).__name == "sgbl.Draws" then
+    check.fail("sgbl.save", DRAWS_ARE_NO_TABLE)
+  end
   check.argument("sgbl.save", "value", value, TABLE)
   local cells
   if value[1] == nil and next(value) ~= nil then

@@ -282,6 +282,17 @@ describe("saving a table", function()
     end
   end)
 
+  it("says how to write draws, or a matrix among columns", function()
+    for pattern, value in pairs({
+      ["save draws:matrix%(%)"] = sgbl.draws(sgbl.rng(1):normal(10, 2)),
+      ['column "B" is a matrix'] = { name = { "a", "b" }, B = sgbl.eye(2) },
+    }) do
+      assert.error_matches(function()
+        sgbl.save(scratch.path .. "/table.csv", value)
+      end, pattern)
+    end
+  end)
+
   it("refuses what is no table", function()
     files.assert_fails("expected 2 values in row 2", scratch.saved, "r.csv", { { 1, 2 }, { 3 } })
     files.assert_fails("row 1, column 1 holds a table", scratch.saved, "r.csv", { { a = {} } })
