@@ -1,4 +1,5 @@
 /* sgbl.native.rng: generators, their state, and draws whose elements are independent. */
+#include <math.h>
 #include <string.h>
 
 #include "bind/array_object.h"
@@ -51,7 +52,21 @@ static void check_fit(lua_State *L, const sgbl_array *array, const sgbl_array *r
                    sgbl_array_shape(array).text, sgbl_array_shape(result).text);
 }
 
+/* Elsewhere, normal takes a mean and an sd, and uniform its bounds. */
+static void refuse_parameters(lua_State *L, const bind_law *law) {
+    for (int index = 2; index <= 3; index++) {
+        lua_Number value = lua_tonumber(L, index);
+        if (lua_type(L, index) == LUA_TUSERDATA || value != floor(value))
+            bind_error(L,
+                       "the arguments are sizes: for other parameters, use "
+                       "sgbl.dist.%s(...):sample(rng)",
+                       law->name);
+    }
+}
+
 static sgbl_array *push_result(lua_State *L, const bind_law *law, const parameter *parameters) {
+    if (law->parameters == 0)
+        refuse_parameters(L, law);
     sgbl_array *result = bind_push_draws(L, 2 + law->parameters);
     const sgbl_array *widest = NULL;
     for (int i = 0; i < law->parameters; i++)

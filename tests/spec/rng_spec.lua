@@ -198,3 +198,15 @@ describe("a generator", function()
     assert.equal("sgbl: sgbl.rng: using seed = " .. result.stdout, result.stderr)
   end)
 end)
+
+describe("a mean and an sd given as sizes", function()
+  it("are pointed to sgbl.dist", function()
+    local rng = sgbl.rng(1)
+    for _, given in ipairs({ { 1.5, 2 }, { 0, 0.5 }, { sgbl.ones(2), 1 } }) do
+      assert.error_matches(function()
+        rng:normal(table.unpack(given))
+      end, "sizes.*sgbl%.dist%.normal")
+    end
+    assert.equal(6, rng:uniform(2.0, 3):flatten().rows)
+  end)
+end)
