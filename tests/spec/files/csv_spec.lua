@@ -288,7 +288,7 @@ describe("saving a table", function()
       ['column "B" is a matrix'] = { name = { "a", "b" }, B = sgbl.eye(2) },
     }) do
       assert.error_matches(function()
-        sgbl.save(scratch.path .. "/table.csv", value)
+        sgbl.save(scratch.path("table.csv"), value)
       end, pattern)
     end
   end)
