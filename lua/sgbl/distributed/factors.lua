@@ -174,9 +174,11 @@ end
 function factors.misfit(parts, own, gaussian)
   return on_whole(parts, own, function(whole)
     local is_diagonal = gaussian:natural().precision.is_vector
+    local mean = gaussian:mean() --[[@as sgbl.Array]]
     local covariance = is_diagonal and gaussian:variance() or gaussian:covariance()
+    ---@cast covariance sgbl.Array
     local rng = new_rng(seeds.child(parts.seed, "misfit"))
-    return { fault = select(2, survey.by_gaussian(whole, gaussian:mean(), covariance, rng)) }
+    return { fault = select(2, survey.by_gaussian(whole, mean, covariance, rng)) }
   end).fault
 end
 

@@ -69,7 +69,8 @@ local function find_start(parts, options)
   end
   local variance = array.ones(#x) * (is_large and NET_SITE_VARIANCE / parts.count or 1)
   if whole then
-    x, variance = whole:mean(), WIDENING * whole:variance()
+    x = whole:mean() --[[@as sgbl.Array]]
+    variance = WIDENING * whole:variance() --[[@as sgbl.Array]]
   end
   local precision = options.covariance == "full" and (1 / variance):diag() or 1 / variance
   return given or normal({ precision = precision, shift = x:ediv(variance) }), own
