@@ -173,6 +173,18 @@ describe("sgbl.loop", function()
     assert.equal(2, sgbl.load(model).weights.rows)
   end)
 
+  it("names the checkpoint whose state an object refuses", function()
+    local trail = new_trail()
+    local options = { iterations = 1, step = trail.add, objects = { trail = trail } }
+    options.checkpoint = path
+    sgbl.loop(options)
+    function trail.restore()
+      error("no such trail", 0)
+    end
+    local _, message = pcall(sgbl.loop, options)
+    assert.matches(path .. ": cannot restore the state of trail: no such trail", message, 1, true)
+  end)
+
   it("refuses a second run on the same checkpoint", function()
     local code = ("sgbl.loop({ iterations = 1, step = print, checkpoint = %q })"):format(path)
     local second

@@ -29,7 +29,8 @@ end
 local drivers = {}
 
 local function add(name, run)
-  table.insert(drivers, { name = name, run = run })
+  drivers[name] = { name = name, run = run }
+  table.insert(drivers, drivers[name])
 end
 
 add("sgbl.loop", function(options)
@@ -133,12 +134,12 @@ end)
 
 -- With several workers, the order of the exchanges varies even between two unbroken runs.
 add("distributed.snep", function(options)
-  local q = sgbl.distributed.snep(regression(), with(options, { shards = 1, iterations = 60 }))
+  local q = sgbl.distributed.snep(regression(), with(options, { shards = 1, iterations = 100 }))
   return { q:mean(), q:covariance() }
 end)
 
 add("distributed.downpour", function(options)
-  with(options, { shards = 1, iterations = 60 })
+  with(options, { shards = 1, iterations = 100 })
   return { (sgbl.distributed.downpour(regression(), options)) }
 end)
 

@@ -31,6 +31,7 @@ local runtime = require("sgbl.native.runtime")
 ---@field ready sgbl.Report[] of this rank's workers
 ---@field narrow sgbl.Shared room for what is sent as floats
 ---@field looks_afar boolean whether messages have the next turn
+---@field cut_at? number when the rounds under way are cut short
 local Crew = {}
 Crew.__index = Crew
 
@@ -39,6 +40,9 @@ local MAIL = { tag = 29000 }
 ---Threads and messages cannot be waited for at once, so a wait on threads is cut into naps, which
 ---grow with the time waited. With no other rank they serve only to notice a signal.
 local SHORTEST_NAP, LONGEST_NAP, NAP_SHARE, LONE_NAP = 5e-5, 5e-4, 1 / 16, 0.05
+
+---After a signal. A round that is cut short moves all later exchanges, and so changes the result.
+local SECONDS_TO_FINISH = 0.5
 
 ---Rank 0 raises every failure, so one from elsewhere says where it happened.
 ---@param problem any
@@ -92,7 +96,8 @@ end
 
 ---@param seconds number the longest wait for a worker to finish
 function Crew:collect(seconds)
-  if interrupt.pending() then
+  self.cut_at = self.cut_at or interrupt.pending() and runtime.clock() + SECONDS_TO_FINISH
+  if self.cut_at and runtime.clock() > self.cut_at then
     parallel.stop()
     while self.running[1] do
       self:note_change(table.remove(self.running))

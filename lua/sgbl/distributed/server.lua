@@ -56,6 +56,7 @@ local LAGGING = 0.25
 ---@field wanted table<integer, boolean> whose state is yet to be asked for
 ---@field states table[] those that have come
 ---@field is_halted boolean
+---@field gathered? table the state, until the next step
 local Server = {}
 Server.__index = Server
 
@@ -120,6 +121,7 @@ end
 ---Serves until the workers have taken `iteration` steps on average, or none is at work.
 ---@param iteration integer
 function Server:serve_until(iteration)
+  self.gathered = nil
   for j = 1, self.job.shards do
     if
       not self.promised[j]
@@ -135,7 +137,7 @@ end
 
 ---Each worker hands in its state at its next exchange, and none stops for the others.
 ---@return table
-function Server:state()
+function Server:gather()
   self.states = {}
   for j = 1, self.job.shards do
     self.wanted[j] = true
@@ -153,6 +155,28 @@ function Server:state()
   state.updates, state.rejected = self.tally.updates, self.tally.rejected
   state.shared = not self.job.rebuild and deep_copy(self.job.shared) or nil
   return state
+end
+
+---@return table
+function Server:state()
+  self.gathered = self.gathered or self:gather()
+  return self.gathered
+end
+
+---Gathering serves further rounds, which change the job's own objects. So it must come first,
+---whichever object a checkpoint asks first.
+---@param object sgbl.Stateful
+---@return sgbl.Stateful
+function Server:after_gathering(object)
+  return {
+    state = function()
+      self:state()
+      return object:state()
+    end,
+    restore = function(_, state)
+      object:restore(state)
+    end,
+  }
 end
 
 ---@param state table
@@ -185,7 +209,10 @@ local function lead(job, crew)
   for j = 1, job.shards do
     tally.steps[j], self.refusals[j] = 0, 0
   end
-  local objects = join(job.objects or {}, { server = self })
+  local objects = { server = self }
+  for name, object in pairs(job.objects or {}) do
+    objects[name] = self:after_gathering(object)
+  end
   local every = options.on_step_every or options.sync_every
   local result = loop({
     name = job.caller,

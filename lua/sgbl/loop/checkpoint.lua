@@ -1,4 +1,5 @@
 ---The checkpoint files of sgbl.loop.
+local blame = require("sgbl.files.blame")
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
 local file_lock = require("sgbl.native.file_lock")
@@ -112,7 +113,7 @@ function checkpoint.resume(path, stored, fresh, objects, defaults)
     check.fail(fresh.name, format, path, differences)
   end
   for name, object in pairs(objects) do
-    object:restore(stored.objects[name])
+    blame(fresh.name, path, "state of " .. name, object.restore, object, stored.objects[name])
   end
 end
 

@@ -1,5 +1,6 @@
 local drivers = require("support.drivers")
 local files = require("support.files")
+local interrupt = require("sgbl.native.interrupt")
 local log = require("sgbl.log")
 local mpi = require("support.mpi")
 local program = require("support.program")
@@ -58,6 +59,21 @@ describe("a driver with a checkpoint", function()
         assert.is_true(calls < all_calls, "it began again")
       end)
     end
+  end
+
+  -- The worker has only just been given its next round when on_step runs.
+  for _, driver in ipairs({ drivers["distributed.snep"], drivers["distributed.downpour"] }) do
+    it("loses no round to a signal at every exchange: " .. driver.name, function()
+      local scratch <close> = files.scratch()
+      local function on_step()
+        interrupt.adopt("SIGINT")
+      end
+      local options = { checkpoint = scratch.path("run.npz"), on_step = on_step }
+      for _ = 1, 8 do
+        assert.is_false((log.quietly(interrupt.catch, driver.run, options)))
+      end
+      assert.same((run_counting(driver)), (run_counting(driver, scratch.path("run.npz"))))
+    end)
   end
 end)
 

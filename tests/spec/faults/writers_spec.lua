@@ -81,8 +81,10 @@ describe("every writer", function()
 
   -- lua5.4 has no handler for SIGXFSZ, which kills it in the middle of a write, as kill -9 would.
   it("keeps the old file when it is killed, and the next run clears up", function()
+    -- curl hangs if it inherits a sanitizer.
+    scratch.write("curl", '#!/bin/sh\nunset LD_PRELOAD\nPATH=${PATH#.:}\nexec curl "$@"\n')
     local command = [[
-      ulimit -c 0 -f 8
+      chmod +x curl; PATH=.:$PATH; ulimit -c 0 -f 8
       for name in %s; do lua5.4 job.lua $name; echo "$? $(ls -A out | grep -c part$)"; done]]
     local result =
       program.stock_shell(command:format(table.concat(NAMES, " ")), { folder = scratch.folder })
