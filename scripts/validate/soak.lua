@@ -89,6 +89,6 @@ for _, name in ipairs(#options.jobs > 0 and options.jobs or names) do
   local command = "/proc/$PPID/exe --threads %d %s %s --seconds %g --out %s"
   command =
     command:format(sgbl.threads(), quoted(arg[0]), name, options.seconds, quoted(options.out))
-  all_flat = os.execute(command) and all_flat
+  all_flat = os.execute(command) == true and all_flat
 end
-os.exit(all_flat == true)
+os.exit(all_flat)
