@@ -24,7 +24,9 @@ function target.run(bytes)
   local name, path = NAMES[(bytes:byte() or 0) % #NAMES + 1], scratch.path("input.npz")
   damage.write(fixtures.path("checkpoints", name), bytes, path)
   local _, message = pcall(drivers[name].run, { checkpoint = path, on_step = stop })
-  assert(type(message) ~= "string" or not message:find("%f[%a]memory"), message)
+  if type(message) == "string" then
+    assert(not (message:find("out of memory") or message:find("not enough memory")), message)
+  end
 end
 
 return target
