@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local level_watch = require("sgbl.files.level_watch")
 local log = require("sgbl.log")
 local native = require("sgbl.native.csv")
+local recoding = require("sgbl.files.recoding")
 local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
@@ -86,6 +87,7 @@ local function load(dialect, path, options)
       levels_by_name[names[col]] = list
     end
     level_watch.note(levels_by_name)
+    recoding.check(path, names or {}, levels_by_name, options.levels)
     array:set_labels({ names = names, levels = levels_by_name, row_names = row_names })
   end
   return array
