@@ -53,7 +53,7 @@ function Array:add_scaled(scale, other) end
 ---@return sgbl.Array
 function Array:clamp(low, high, options) end
 
----A mask of the elements that equal `other`. A column of categories may be compared with the name
+---A mask of the elements that equal `other`. Columns of categories may be compared with the name
 ---of a level.
 ---```lua
 ---local x = sgbl.vector({ 30, 10, 20 })
@@ -64,7 +64,7 @@ function Array:clamp(low, high, options) end
 ---@return sgbl.Array
 function Array:eq(other, options) end
 
----A mask of the elements that differ from `other`, as NaN does from everything. A column of
+---A mask of the elements that differ from `other`, as NaN does from everything. Columns of
 ---categories may be compared with the name of a level.
 ---```lua
 ---local x = sgbl.vector({ 30, 10, 20 })

@@ -34,8 +34,19 @@ describe("labels", function()
     assert.same(X.names, X:t().row_names)
     assert.same(X.names, X[2].row_names)
     local wide = sgbl.concat({ sgbl.ones(3), X, X:column("smoker") }, { over = "columns" })
-    assert.same({ "1", "age", "smoker", "smoker_4" }, wide.names)
+    assert.same({ "column1", "age", "smoker", "smoker_4" }, wide.names)
     assert.same({ "no", "yes" }, wide:levels(4))
+  end)
+
+  it("let several columns be compared with a level, whatever its code in each", function()
+    local answers = sgbl.matrix({ { 2, 1, 1 }, { 1, 1, 1 }, { 0 / 0, 1, 1 } }):set_labels({
+      names = { "a", "b", "c" },
+      levels = { a = { "no", "yes" }, b = { "yes" }, c = { "no" } },
+    })
+    same({ { 1, 1, 0 }, { 0, 1, 0 }, { 0, 1, 0 } }, answers:eq("yes"))
+    same({ { 0, 0, 1 }, { 1, 0, 1 }, { 1, 0, 1 } }, answers:ne("yes"))
+    fails('did you mean "yes"?', answers.eq, answers, "Yes")
+    fails("column 1 has none", answers.eq, people(), "yes")
   end)
 
   it("lose their levels when the values stop being codes", function()

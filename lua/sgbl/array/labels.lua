@@ -156,21 +156,30 @@ function labels.levels_at(array, position)
   return own.names and own.levels and own.levels[own.names[position]]
 end
 
----The code that stands for `level` in a column of categories.
+---The code that stands for `level` in a column of categories, or in each of several. NaN stands
+---for it in a column where it never occurs.
 ---@param caller string
----@param column sgbl.Array
+---@param array sgbl.Array
 ---@param level string
----@return integer
-function labels.code_of(caller, column, level)
-  local levels = column.cols == 1 and labels.levels_at(column, 1)
-  if not levels then
-    check.fail(caller, "only a column with levels can be compared with %s", check.describe(level))
+---@return number|number[]
+function labels.code_of(caller, array, level)
+  local codes, known = {}, {}
+  for position = 1, array.cols do
+    local levels = labels.levels_at(array, position)
+    if not levels then
+      local problem = "only columns with levels can be compared with %s, and column %d has none"
+      check.fail(caller, problem, check.describe(level), position)
+    end
+    codes[position] = 0 / 0
+    for word, code in pairs(positions(levels)) do
+      known[word] = code
+      codes[position] = word == level and code or codes[position]
+    end
   end
-  local codes = positions(levels or nil)
-  if not codes[level] then
-    check.fail(caller, "no level is named %s%s", check.describe(level), short_hint(level, codes))
+  if not known[level] then
+    check.fail(caller, "no level is named %s%s", check.describe(level), short_hint(level, known))
   end
-  return codes[level]
+  return array.cols == 1 and codes[1] or codes
 end
 
 ---Gives `result` the labels of those columns of `source`.
@@ -208,7 +217,7 @@ local function same_words(a, b)
     or false
 end
 
----Columns without names are named by their position.
+---Columns without names are named by their position, as in a loaded file.
 ---@param parts sgbl.Array[]
 ---@return sgbl.Labels
 local function side_by_side(parts)
@@ -219,7 +228,7 @@ local function side_by_side(parts)
     any_names = any_names or own.names ~= nil
     row_names = row_names or own.row_names
     for position = 1, part.cols do
-      local name = own.names and own.names[position] or tostring(#names + 1)
+      local name = own.names and own.names[position] or "column" .. #names + 1
       while seen[name] do
         name = name .. "_" .. #names + 1
       end
