@@ -307,3 +307,15 @@ describe("tampering", function()
     assert.is_true(refusals > 100)
   end)
 end)
+
+describe("a table of texts", function()
+  it("is not taken for bits, even if every code is 1", function()
+    local answers = sgbl.ones(1, 3):set_labels({
+      names = { "a", "b", "c" },
+      levels = { a = { "no" }, b = { "yes" }, c = { "yes" } },
+    })
+    fails('column "a" of data holds the codes of texts', rbm.transform, rbm, answers)
+    fails("X:eq(", rbm.fit, rbm, answers)
+    assert.same(rbm:transform(row):totable(), rbm:transform(answers:eq("yes")):totable())
+  end)
+end)

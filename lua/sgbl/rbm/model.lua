@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local labels = require("sgbl.array.labels")
 local seeds = require("sgbl.seeds")
 
 local model = {}
@@ -56,6 +57,22 @@ function model.of(caller, rbm, name)
   return model.behind[rbm] or check.argument(caller, name or "self", rbm, IS_RBM)
 end
 
+---A text's code is no bit: in a file where all answer alike, both "no" and "yes" have the code 1.
+---@param caller string
+---@param name string
+---@param rows sgbl.Array
+local function refuse_texts(caller, name, rows)
+  local own = labels.of(rows)
+  for _, column in ipairs(own.levels and next(own.levels) and own.names or {}) do
+    local levels = own.levels[column]
+    if levels then
+      local problem = "column %s of %s holds the codes of texts, not bits: compare it with a text, "
+        .. 'as in X:eq(%s), or use visible_units = "categorical"'
+      check.fail(caller, problem, check.describe(column), name, check.describe(levels[#levels]))
+    end
+  end
+end
+
 ---Data as a matrix. A vector with a value for each visible unit is one row.
 ---@param caller string
 ---@param name string
@@ -64,6 +81,9 @@ end
 ---@return sgbl.Array
 function model.rows(caller, name, own, data)
   local rows = coerce(check.argument(caller, name, data, check.array))
+  if own.visible_units == "binary" or own.visible_units == "spin" then
+    refuse_texts(caller, name, rows)
+  end
   if rows.is_vector and (rows.rows == own.visible or own.visible == 1) then
     return rows:copy():reshape(rows.rows // own.visible, own.visible)
   elseif rows.is_vector or rows.cols ~= own.visible then
