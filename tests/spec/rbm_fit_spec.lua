@@ -119,6 +119,24 @@ describe("Rbm:fit", function()
     end
   end)
 
+  it("learns two categories as well as it learns the same data as bits", function()
+    local rng = sgbl.rng(1)
+    local traits = rng:bernoulli(0.5, 600, 3):columns((sgbl.range(12) + 3) // 4)
+    local bits = traits:ne(rng:bernoulli(0.1, 600, 12)) + 0
+    local function score(rows, units, categories)
+      local rbm = sgbl.rbm.new({
+        visible = 12,
+        hidden = 10,
+        visible_units = units,
+        categories = categories,
+        seed = 1,
+      })
+      assert.same({}, rbm:fit(rows, { iterations = 200, gibbs_steps = 5, seed = 2 }).warnings)
+      return rbm:log_likelihood(rows):mean()
+    end
+    assert.is_true(score(bits + 1, "categorical", 2) > score(bits, "binary") - 0.1)
+  end)
+
   it("never learns from rows of weight zero", function()
     local rows, rbm =
       { { 1, 0 }, { 1, 0 }, { 0, 1 }, { 0, 0 } },

@@ -78,7 +78,9 @@ local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
 ---unit. Small layers bear long steps worse than large ones.
 local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
 ---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
-local CURVATURES = { binary = 1, categorical = 1, spin = 4, gaussian = 8 }
+local CURVATURES = { binary = 1, spin = 4, gaussian = 8 }
+---Each of K categories has a variance near 1 / K, so with fewer than these the step must shrink.
+local MANY_CATEGORIES = 8
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 
 ---@param caller string
@@ -101,7 +103,11 @@ function recipe.choose(caller, own, rows, options)
   if chosen.epochs then
     chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
   end
-  chosen.curvatures = { CURVATURES[own.visible_units], CURVATURES[own.hidden_units] }
+  chosen.curvatures = {
+    own.categories and math.max(MANY_CATEGORIES / own.categories, 1)
+      or CURVATURES[own.visible_units],
+    CURVATURES[own.hidden_units],
+  }
   chosen.adapts = not (chosen.method or is_paper or chosen.dropout)
   chosen.method = chosen.method or "pcd"
   if not is_paper and type(chosen.optimizer) ~= "function" then
