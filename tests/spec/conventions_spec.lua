@@ -222,6 +222,8 @@ describe("an option's name from another tool", function()
       ['did you mean "hidden"'] = { sgbl.rbm.new, { n_components = 3 } },
       ['did you mean "topics"'] = { sgbl.models.lda, { n_components = 3 } },
       ['did you mean "target_acceptance"'] = { sgbl.sample, model, { adapt_delta = 0.9 } },
+      ['did you mean "max_share"'] = { sgbl.load, "a", { format = "documents", max_df = 0.5 } },
+      ['did you mean "y"'] = { sgbl.plot.heatmap, X, { yticklabels = {} } },
       ['did you mean "over"'] = { X.mean, X, { axis = 0 } },
       ['"lr"; the choices are'] = { sgbl.batches, X, { lr = 0.1 } },
     }) do

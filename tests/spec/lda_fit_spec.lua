@@ -138,6 +138,7 @@ describe("Lda:fit", function()
       { gibbs_steps = 3 }
     )
     refuses("texts need a model with a vocabulary", { "some text" })
+    refuses('format = "documents"', { "some text" })
     files.assert_values(before, lda.weights)
     lda.weights[2][2] = -1
     files.assert_fails("Lda:transform: the weights of topic 2", lda.transform, lda, { { 1, 0, 0 } })

@@ -2,14 +2,18 @@
 ---mislead for many of them: "lr" is one letter from "l1".
 ---@type table<string, string[]>
 return {
+  alpha = { "doc_topic_prior" },
   batch_size = { "minibatch_size" },
   chains = { "n_chains", "num_chains" },
   components = { "n_components", "n_clusters" },
   count = { "n_samples", "size" },
   covariance = { "covariance_type" },
+  delay = { "learning_offset" },
   delimiter = { "sep" },
   draws = { "iter_sampling", "n_samples", "num_samples", "samples" },
   epochs = { "n_epochs" },
+  eta = { "topic_word_prior" },
+  forgetting = { "learning_decay" },
   gibbs_steps = { "k" },
   held_out = { "test_size" },
   hidden = { "hidden_layer_sizes", "n_components", "n_hidden" },
@@ -18,7 +22,10 @@ return {
   learning_rate = { "lr" },
   mass = { "metric" },
   max_depth = { "max_tree_depth", "max_treedepth" },
+  max_share = { "max_df", "no_above" },
+  max_words = { "keep_n", "max_features" },
   memory = { "alpha", "decay", "rho" },
+  min_documents = { "min_df", "no_below" },
   missing = { "na_values" },
   over = { "axis", "dim" },
   row_weights = { "sample_weight" },
@@ -30,4 +37,6 @@ return {
   topics = { "n_components", "num_topics" },
   warmup = { "burn_in", "burnin", "iter_warmup", "num_warmup", "tune" },
   weight_decay = { "l2" },
+  x = { "xticklabels", "xticks" },
+  y = { "yticklabels", "yticks" },
 }

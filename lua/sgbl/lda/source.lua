@@ -137,7 +137,9 @@ function source.of(caller, name, lda, value)
   local is_texts = not corpus and type(value) == "table" and type(value[1]) == "string"
   local is_word_lists = not corpus and holds_word_lists(value)
   if (is_texts or is_word_lists) and not lda.vocabulary then
-    check.fail(caller, 'texts need a model with a vocabulary; see option "vocabulary"')
+    local problem = 'texts need a model with a vocabulary: give it the option "vocabulary", or fit '
+      .. 'it to a file with a text on each line, read by sgbl.load(path, { format = "documents" })'
+    check.fail(caller, problem)
   end
   if corpus then
     self.names, self.rows = corpus.names, corpus.rows
