@@ -7,6 +7,7 @@ local model_file = require("lib.model_file")
 local rbm_data = require("lib.rbm_data")
 
 local VALIDATION_SHARE, SCORES = 0.1, 20
+local INCHES_A_NAME, LEAST_HEIGHT, MOST_HEIGHT = 0.2, 4, 9
 
 local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or real numbers.", {
   columns.FLAGS.file,
@@ -132,13 +133,15 @@ for index, entry in ipairs(fit.history) do
   x[index] = entry.iteration
   trained[index], validated[index] = entry.train_ll + shift, entry.validation_ll + shift
 end
-local level = baseline:take(train:take(validation)):mean()
+local level = rbm_data.baseline(V, train:take(fitted), coding):take(train:take(validation)):mean()
 local curves = {
   { x = x, y = trained, label = "training" },
   { x = x, y = validated, label = "validation" },
-  { x = { 0, x[#x] }, y = { level, level }, label = "independent columns", dash = "dashed" },
+  { x = { 0, x[#x] }, y = { level, level }, label = "independent", dash = "dashed" },
 }
-local weights = { "heatmap", rbm.weights, title = "Weights", colormap = "diverging" }
-weights.xlabel, weights.ylabel = "hidden unit", coding.categories and "category" or "column"
+local named = rbm_data.named_weights(rbm.weights, X, coding)
+local weights = { "heatmap", named, title = "Weights", colormap = "diverging" }
+weights.xlabel = "hidden unit"
 local learning = { "lines", curves, xlabel = "updates", ylabel = "mean log-likelihood (nats)" }
-report:plot({ learning, weights }, {})
+local height = math.min(math.max(1 + INCHES_A_NAME * named.rows, LEAST_HEIGHT), MOST_HEIGHT)
+report:plot({ learning, weights }, { size = { 12, height } })

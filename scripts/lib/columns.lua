@@ -2,6 +2,7 @@
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
+local log = require("sgbl.log")
 local registry = require("sgbl.files.registry")
 
 local refuse = inputs.refuse
@@ -17,7 +18,7 @@ local columns = {}
 ---@field target? Column
 ---@field width? integer of a file without a header, whose columns only their places tell
 
-local MOST_NAMES_SHOWN = 10
+local MOST_NAMES_SHOWN, FEWEST_IDS = 10, 20
 local HAS_TEXT = { csv = true, tsv = true, txt = true }
 local NAMES = flags.list_of(flags.COLUMN, { adds_up = true })
 
@@ -80,6 +81,45 @@ function columns.read(path, options, text)
   return columns.as_table(path, inputs.load(path, settings, options.read))
 end
 
+---Whether the values are whole, all different, and fill most of their range.
+---@param values sgbl.Array
+---@return boolean
+local function numbers_the_rows(values)
+  local span = values:max() - values:min() + 1
+  local may_be_ids = #values >= FEWEST_IDS and span >= #values and span <= 2 * #values
+  return may_be_ids and (values % 1):eq(0):all() and #values:unique() == #values
+end
+
+---@param levels string[]
+---@return string? first
+---@return string? second that differs from it only in capitals
+local function two_spellings(levels)
+  local seen = {}
+  for _, level in ipairs(levels) do
+    if seen[level:lower()] then
+      return seen[level:lower()], level
+    end
+    seen[level:lower()] = level
+  end
+end
+
+---Points out columns that can be fitted, but hardly as the user means.
+---@param X sgbl.Array
+---@param are_named boolean by --columns, and so wanted
+local function note_doubts(X, are_named)
+  for col, name in ipairs(X.names) do
+    local levels = X:levels(col)
+    local first, second = two_spellings(levels or {})
+    if first then
+      local note = 'column "%s" has both "%s" and "%s", which count as different'
+      log.info("%s", inputs.printable(note:format(name, first, second)))
+    elseif not levels and not are_named and numbers_the_rows(X:column(col)) then
+      local note = 'column "%s" seems to number the rows; if it is an id, leave it out with --drop'
+      log.info("%s", inputs.printable(note:format(name)))
+    end
+  end
+end
+
 ---The columns that --columns and --drop choose.
 ---@param data sgbl.Array
 ---@param options table
@@ -97,7 +137,9 @@ function columns.choose(data, options, target)
   if #chosen == 0 then
     refuse("no column is left%s", target and " beside the target" or "")
   end
-  return data:columns(chosen)
+  local X = data:columns(chosen)
+  note_doubts(X, options.columns ~= nil)
+  return X
 end
 
 ---@param data sgbl.Array
@@ -144,7 +186,7 @@ function columns.complete_rows(X)
   if #rows == 0 then
     refuse("every row has a missing value")
   elseif #rows < X.rows then
-    print(("Left out %d rows with missing values."):format(X.rows - #rows))
+    print(("Left out %d of %d rows, for missing values."):format(X.rows - #rows, X.rows))
   end
   return X:take(rows), rows
 end

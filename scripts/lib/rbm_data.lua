@@ -97,6 +97,45 @@ function rbm_data.encode(X, coding)
   return coding.units == "binary" and V - 1 or V
 end
 
+---@param name string of a column
+---@param levels? string[]
+---@param rule table
+---@param state integer
+---@return string such as "town = Lund" or "age > 40"
+local function name_of_state(name, levels, rule, state)
+  if levels then
+    return ("%s = %s"):format(name, levels[state])
+  elseif rule.values then
+    return ("%s = %g"):format(name, rule.values[state])
+  elseif state == 1 then
+    return ("%s ≤ %.4g"):format(name, rule.edges[1])
+  elseif state == rule.states then
+    return ("%s > %.4g"):format(name, rule.edges[state - 1])
+  end
+  return ("%.4g < %s ≤ %.4g"):format(rule.edges[state - 1], name, rule.edges[state])
+end
+
+---The rows of an RBM's weights, named by what they stand for, less those of categories that a
+---column lacks.
+---@param weights sgbl.Array
+---@param X sgbl.Array the columns that were coded
+---@param coding RbmCoding
+---@return sgbl.Array
+function rbm_data.named_weights(weights, X, coding)
+  if coding.units == "gaussian" then
+    return weights:copy():set_labels({ row_names = X.names })
+  end
+  local rows, names = {}, {}
+  for col, name in ipairs(X.names) do
+    local rule = coding.rules[col]
+    for state = coding.categories and 1 or rule.states, rule.states do
+      rows[#rows + 1] = coding.categories and (col - 1) * coding.categories + state or col
+      names[#rows] = rule.states > 1 and name_of_state(name, X:levels(col), rule, state) or name
+    end
+  end
+  return weights:take(rows):set_labels({ row_names = names })
+end
+
 ---What turns a log density of the units into one of the file's own numbers.
 ---@param coding RbmCoding
 ---@return number

@@ -1,4 +1,5 @@
 local files = require("support.files")
+local program = require("support.program")
 local scripts = require("support.model_scripts")
 
 describe("scripts/rbm.lua", function()
@@ -74,5 +75,54 @@ describe("scripts/rbm.lua", function()
     end
     assert.near(1, likelihoods(every_state):sum(), 1e-9)
     scripts.assert_refused(scratch, "--bins", "rbm", "own.csv")
+  end)
+
+  it("points out an id, and an answer with two spellings", function()
+    local columns = { id = 100 + sgbl.rng(1):permutation(30), pay = 7 * sgbl.range(30), car = {} }
+    for row = 1, 30 do
+      columns.car[row] = ({ "no", "yes", "Yes" })[row % 3 + 1]
+    end
+    sgbl.save(scratch.path("own.csv"), columns)
+    local notes = scripts.run(scratch, "rbm", "own.csv").stderr
+    assert.matches('"id" seems to number the rows', notes)
+    assert.not_matches('"pay" seems', notes)
+    assert.matches('"car" has both "Yes" and "yes"', notes)
+    assert.not_matches("seems", scripts.run(scratch, "rbm", "own.csv --columns id,car").stderr)
+  end)
+
+  it("names each row of the weights that it draws", function()
+    scratch.write("own.csv", "car,age\nno,10\nyes,20\nno,30\nyes,40\n")
+    scratch.write(
+      "names.lua",
+      [[
+      local rbm_data, X = require("lib.rbm_data"), sgbl.load("own.csv")
+      for bins = 2, 3 do
+        local coding = rbm_data.choose_coding(X, sgbl.range(4), bins)
+        local named = rbm_data.named_weights(sgbl.range(6):as_column(), X, coding)
+        print(table.concat(named.row_names, "; "), named:sum())
+      end]]
+    )
+    local path = ("package.path = %q .. package.path"):format(
+      program.absolute("scripts") .. "/?.lua;"
+    )
+    local command = ("$SGBL -e %s names.lua"):format(program.quote(path))
+    assert.equal(
+      "car = yes; age > 25\t3.0\ncar = no; car = yes; age ≤ 20; 20 < age ≤ 30; age > 30\t18.0\n",
+      program.shell(command, { folder = scratch.folder }).stdout
+    )
+  end)
+
+  it("draws a baseline that has not seen the validation rows", function()
+    sgbl.save(scratch.path("noise.npy"), sgbl.rng(1):bernoulli(0.5, 60, 400) + 0)
+    local watch = [[sgbl.plot.panels = function(panels)
+      local curves = panels[1][2]
+      print("gap " .. curves[3].y[1] - curves[2].y[1])
+    end]]
+    local script = program.quote(program.absolute("scripts/rbm.lua"))
+    local command = "$SGBL -e %s %s noise.npy --hidden 1 --iterations 1"
+    local child =
+      program.shell(command:format(program.quote(watch), script), { folder = scratch.folder })
+    -- An untrained RBM is independent columns. Seeing a row would gain 400 / 48 nats on it.
+    assert.near(0, tonumber(child.stdout:match("gap (%S+)")), 2)
   end)
 end)

@@ -226,7 +226,7 @@ describe("scripts/mixture.lua", function()
       { folder = scratch.folder }
     )
     assert.equal(0, child.status, child.stderr)
-    assert.matches("1 rows with missing values", child.stdout)
+    assert.matches("Left out 1 of %d+ rows, for missing values", child.stdout)
     local written = sgbl.load(scratch.path("results/mixture_rows.csv"))
     assert.same({ 1, 2, 4, 5, 6, 7 }, written:column("row"):totable())
     local components = written:column("component")
