@@ -19,8 +19,8 @@ end)
 
 local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.", {
   inputs.file_flag(
-    "Text with one document a line, a table with a column of texts, or counts: LDA-C, UCI bag of "
-      .. "words, or a matrix of documents x words."
+    "Text with one document a line, a folder with one in each file, a table with a column of "
+      .. "texts, or counts: LDA-C, UCI bag of words, or a matrix of documents x words."
   ),
   {
     "--column",
@@ -54,7 +54,12 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     "Keep a text's words that are in at most this share of the documents.",
     otherwise = "0.1 for over 1000 words, else 1",
   },
-  { "--topics", flags.COUNT, "Topics to find.", otherwise = "20, or as many as were generated" },
+  {
+    "--topics",
+    flags.COUNTS,
+    "The numbers of topics to try.",
+    otherwise = "20, or as many as were generated",
+  },
   {
     "--methods",
     flags.list_of(flags.one_of("vb", "svi", "sgrld")),
@@ -77,8 +82,9 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     with_load = true,
   },
 })
-local columns = { "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
-local results <close> = Report.new(options, columns, #options.methods)
+local columns = { "topics", "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
+local sizes_tried = options.topics and #options.topics or 1
+local results <close> = Report.new(options, columns, sizes_tried * #options.methods)
 
 ---@param corpus any a matrix or an sgbl.Corpus
 ---@return sgbl.Array|sgbl.Corpus train
@@ -86,7 +92,7 @@ local results <close> = Report.new(options, columns, #options.methods)
 ---@return sgbl.Array? is_held_out unless the corpus stays in its file
 local function split(corpus)
   if corpus.rows < 2 then
-    inputs.refuse("the file has one line, and each document needs a line of its own")
+    inputs.refuse("there is one document; each needs a line of its own, or a file in a folder")
   end
   local count = math.ceil((options.test or USUAL_SHARE) * corpus.rows)
   count = math.min(count, options.test and corpus.rows - 1 or MOST_TEST_DOCUMENTS)
@@ -99,11 +105,36 @@ local function split(corpus)
   return corpus:take(order:slice(count + 1)), corpus:take(order:slice(1, count)), is_held_out
 end
 
+---A document without any of the model's words gets the same share of each topic.
+---@param proportions sgbl.Array
+---@return sgbl.Array
+local function without_empty(proportions)
+  local is_even = proportions:max({ over = "columns" }):eq(proportions:min({ over = "columns" }))
+  if is_even:all() or not is_even:any() then
+    return proportions
+  end
+  local text = "%d of %d documents are blank or favor no topic. The shares below leave them out."
+  print(text:format(is_even:sum(), #is_even))
+  return proportions:take(is_even:eq(0))
+end
+
+---The columns of the results that tell which document a row is.
+---@param count integer
+---@param files? string[]
+---@return table[]
+local function identify(count, files)
+  local rows = sgbl.range(count)
+  return { { "row", rows }, files and { "file", rows, levels = files } }
+end
+
 ---@param lda sgbl.Lda
 ---@param proportions sgbl.Array of some documents, which order the topics
+---@param title string
 ---@param first_id integer the file's own number for its first word
-local function print_topics(lda, proportions, first_id)
-  local shares, words = proportions:mean({ over = "rows" }), lda:top_words(options.count)
+local function print_topics(lda, proportions, title, first_id)
+  local shares = without_empty(proportions):mean({ over = "rows" })
+  local words = lda:top_words(options.count)
+  print(("\n%s, with their mean share of a document:"):format(title))
   for _, topic in ipairs(shares:argsort({ descending = true })) do
     for rank, word in ipairs(lda.vocabulary and {} or words[topic]) do
       words[topic][rank] = word - 1 + first_id
@@ -116,30 +147,35 @@ end
 
 if options.load then
   local stored = model_file.load(options, { model = "sgbl.Lda", source = "table" })
-  local corpus = corpus_file.open_like(options, stored.model, stored.source)
-  local proportions = stored.model:transform(corpus)
-  print_topics(stored.model, proportions, stored.source.first_id or 1)
-  results:save_rows({ { "row", sgbl.range(corpus.rows) }, { "topic", proportions } })
+  local corpus, files = corpus_file.open_like(options, stored.model, stored.source)
+  local proportions, parts = stored.model:transform(corpus), identify(corpus.rows, files)
+  print_topics(stored.model, proportions, "Topics", stored.source.first_id or 1)
+  table.insert(parts, { "topic", proportions })
+  results:save_rows(parts)
   return
 end
 
 local source = {}
-local corpus, topics
+local corpus, files, planted
 if options.file then
-  corpus, source = corpus_file.open(options, {})
+  corpus, source, files = corpus_file.open(options, {})
 else
-  corpus, topics = themed_text(1000, 40, options.seed)
-  print(("No file was given, so this runs on text generated from %d topics."):format(topics))
+  corpus, planted = themed_text(1000, 40, options.seed)
+  print(("No file was given, so this runs on text generated from %d topics."):format(planted))
 end
-topics = options.topics or topics or 20
+local sizes = options.topics or { planted or 20 }
 local train, test, is_held_out = split(corpus)
 print(
   ("%d documents to learn from, %d held out, %d words."):format(train.rows, test.rows, train.cols)
 )
 
 local series, best = {}, { perplexity = math.huge }
-for _, method in ipairs(options.methods) do
-  results:announce(LABELS[method])
+
+---@param topics integer
+---@param method string
+local function run(topics, method)
+  local label = #sizes > 1 and ("%s, %d topics"):format(LABELS[method], topics) or LABELS[method]
+  results:announce(label)
   local lda = sgbl.models.lda({ topics = topics, words = train.cols, seed = options.seed })
   local fit = lda:fit(train, {
     method = method,
@@ -147,13 +183,13 @@ for _, method in ipairs(options.methods) do
     validation = test,
     evaluate_every = method ~= "vb" and math.max(train.rows // 400, 1) or nil,
     seed = options.seed,
-    checkpoint = inputs.checkpoint(options, method),
+    checkpoint = inputs.checkpoint(options, ("%s_%d"):format(method, topics)),
   })
 
-  local curve, rows = { x = {}, y = {}, label = LABELS[method] }, {}
+  local curve, rows = { x = {}, y = {}, label = label }, {}
   for index, entry in ipairs(fit.history) do
     curve.x[index], curve.y[index] = entry.documents, entry.perplexity
-    rows[index] = { method = method }
+    rows[index] = { topics = topics, method = method }
     for name, value in pairs(entry) do
       rows[index][name] = value
     end
@@ -161,22 +197,31 @@ for _, method in ipairs(options.methods) do
   series[#series + 1] = curve
   results:add({ rows = rows })
   if not best.lda or curve.y[#rows] < best.perplexity then
-    best = { perplexity = curve.y[#rows], lda = lda, method = method }
+    best = { perplexity = curve.y[#rows], lda = lda, label = label }
   end
 end
 
-print(("\nTopics by %s, which predicts best:"):format(LABELS[best.method]))
-print_topics(best.lda, best.lda:transform(test), source.first_id or 1)
+for _, topics in ipairs(sizes) do
+  for _, method in ipairs(options.methods) do
+    run(topics, method)
+  end
+end
+
+local proportions = best.lda:transform(is_held_out and corpus or test)
+local title = ("Topics by %s%s"):format(best.label, #series > 1 and " (the best fit)" or "")
+print_topics(best.lda, proportions, title, source.first_id or 1)
 results:print_last_rows()
 model_file.save(options, { model = best.lda, source = source })
 if is_held_out then
-  local rows, proportions = sgbl.range(corpus.rows), best.lda:transform(corpus)
-  results:save_rows({ { "row", rows }, { "held_out", is_held_out }, { "topic", proportions } })
+  local parts = identify(corpus.rows, files)
+  table.insert(parts, { "held_out", is_held_out })
+  table.insert(parts, { "topic", proportions })
+  results:save_rows(parts)
 end
 results:plot({ { "lines", series } }, {
-  title = ("%s, %d topics"):format(
-    options.file and options.file:match("[^/]*$") or "Generated text",
-    topics
+  title = ("%s, %s topics"):format(
+    options.file and options.file:match("([^/]*)/*$") or "Generated text",
+    table.concat(sizes, ", ")
   ),
   xlabel = "documents seen",
   ylabel = "held-out perplexity",

@@ -2,6 +2,7 @@
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local registry = require("sgbl.files.registry")
 local vocabulary = require("sgbl.corpus.vocabulary")
@@ -14,6 +15,7 @@ local corpus_file = {}
 
 local IS_MATRIX = { csv = true, tsv = true, mtx = true, npy = true, npz = true }
 local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
+local MOST_WORDS_SHOWN = 8
 
 ---@param options table
 ---@return string
@@ -48,18 +50,39 @@ local function are_mostly_numbers(words)
   return numbers > #words / 2
 end
 
+---Says which words the default of --max-share took, since the name of a theme may be among them.
+---@param all string[]
+---@param kept string[]
+local function describe_common(all, kept)
+  local is_kept, common, shown = {}, {}, {}
+  for _, word in ipairs(kept) do
+    is_kept[word] = true
+  end
+  for _, word in ipairs(all) do
+    common[#common + 1] = not is_kept[word] and word or nil
+  end
+  local count = math.min(#common, MOST_WORDS_SHOWN)
+  for index = 1, count do
+    shown[index] = common[index * #common // count]
+  end
+  if count > 0 then
+    local text = "Left out %d words as too common, such as: %s. --max-share 1 keeps them."
+    print(text:format(#common, table.concat(shown, " ")))
+  end
+end
+
 ---@param path string
 ---@param options table
 ---@param given? table
 ---@param words? string[] those of a fitted model
 ---@return sgbl.Array|sgbl.Corpus
 local function open_text(path, options, given, words)
-  local chosen = word_options("documents", options)
+  local chosen, all_words = word_options("documents", options), nil
   if words then
     return inputs.load(path, { format = "documents", vocabulary = words }, given, sgbl.corpus)
   elseif not chosen.vocabulary then
     chosen.min_documents = chosen.min_documents or 2
-    local filters = { format = "documents", min_documents = chosen.min_documents }
+    local filters = join(chosen, { max_share = 1 })
     local all <close> = inputs.load(path, filters, given, sgbl.corpus)
     if not options.format and are_mostly_numbers(all.names) then
       inputs.refuse(
@@ -68,9 +91,55 @@ local function open_text(path, options, given, words)
       )
     end
     -- Without a stop list, words such as "the" would top every topic of a real text.
-    chosen.max_share = chosen.max_share or all.cols > MANY_WORDS and SHARE_AMONG_MANY or nil
+    if not chosen.max_share and all.cols > MANY_WORDS then
+      chosen.max_share, all_words = SHARE_AMONG_MANY, all.names
+    end
   end
-  return inputs.load(path, chosen, given, options.stream and sgbl.corpus or nil)
+  local corpus = inputs.load(path, chosen, given, options.stream and sgbl.corpus or nil)
+  describe_common(all_words or {}, corpus.names)
+  return corpus
+end
+
+---Writes texts as a file with one document a line, and opens that.
+---@param texts string[]
+---@param options table
+---@param given? table
+---@param words? string[]
+---@return sgbl.Array|sgbl.Corpus
+local function open_texts(texts, options, given, words)
+  local path, lines = options.out .. "/lda_documents.txt", {}
+  for row, text in ipairs(texts) do
+    lines[row] = inputs.printable(text) .. "\n"
+  end
+  fs.write_atomically(path, table.concat(lines))
+  local corpus = open_text(path, options, given, words)
+  os.remove(path) -- a streamed corpus holds it open
+  return corpus
+end
+
+---Each file of a folder is a document. Hidden files and inner folders are passed over.
+---@param options table
+---@param words? string[]
+---@return sgbl.Array|sgbl.Corpus
+---@return CorpusSource
+---@return string[] files their names, in the order of the documents
+local function open_folder(options, words)
+  local folder, files, texts = options.file:gsub("/*$", "/", 1), {}, {}
+  local names = inputs.load(folder, nil, nil, fs.list)
+  table.sort(names)
+  for _, name in ipairs(names) do
+    if not name:find("^%.") and not fs.is_directory(folder .. name) then
+      files[#files + 1] = name
+      texts[#files] = inputs.load(folder .. name, nil, nil, fs.read_text)
+      if not utf8.len(texts[#files]) then
+        inputs.refuse("%s: the text is not UTF-8; convert it with iconv", folder .. name)
+      end
+    end
+  end
+  if #files == 0 then
+    inputs.refuse("the folder %s has no files; inner folders are not read", options.file)
+  end
+  return open_texts(texts, options, options.read, words), {}, files
 end
 
 ---@param data sgbl.Array
@@ -86,26 +155,21 @@ local function main_text_column(data)
   return best
 end
 
----Writes a column of texts as a file with one document a line, and opens that.
 ---@param data sgbl.Array
 ---@param col integer
 ---@param options table
 ---@param words? string[]
 ---@return sgbl.Array|sgbl.Corpus
 local function open_column(data, col, options, words)
-  local texts, lines, name = data:levels(col), {}, inputs.name_of(data, col)
-  if not texts then
+  local levels, texts, name = data:levels(col), {}, inputs.name_of(data, col)
+  if not levels then
     inputs.refuse('the column "%s" holds no text', name)
   end
   log.info('the documents are in column "%s"; --column chooses another', inputs.printable(name))
   for row, code in ipairs(data:column(col)) do
-    lines[row] = inputs.printable(texts and texts[code] or "") .. "\n"
+    texts[row] = levels and levels[code] or ""
   end
-  local path = options.out .. "/lda_documents.txt"
-  fs.write_atomically(path, table.concat(lines))
-  local corpus = open_text(path, options, nil, words)
-  os.remove(path) -- a streamed corpus holds it open
-  return corpus
+  return open_texts(texts, options, nil, words)
 end
 
 ---@param format string
@@ -137,12 +201,15 @@ end
 ---@param fitted { column?: string, words?: string[] } empty unless a model is applied
 ---@return sgbl.Array|sgbl.Corpus
 ---@return CorpusSource
+---@return string[]? files of a folder
 function corpus_file.open(options, fitted)
-  local format = format_of(options)
+  local format, is_folder = format_of(options), fs.is_directory(options.file)
   if IS_MATRIX[format] then
     return open_matrix(format, options, fitted)
   elseif options.column then
     inputs.refuse("--column is for a table, such as a .csv file")
+  elseif format == "documents" and is_folder then
+    return open_folder(options, fitted.words)
   elseif format == "documents" then
     return open_text(options.file, options, options.read, fitted.words), {}
   end
@@ -177,9 +244,10 @@ end
 ---@param lda sgbl.Lda
 ---@param fitted CorpusSource
 ---@return sgbl.Array|sgbl.Corpus
+---@return string[]? files of a folder
 function corpus_file.open_like(options, lda, fitted)
   local path = inputs.file_to_apply(options)
-  local corpus, source =
+  local corpus, source, files =
     corpus_file.open(options, { column = fitted.column, words = lda.vocabulary })
   local words = lda.weights.rows
   if corpus.names and not lda.vocabulary then
@@ -192,7 +260,7 @@ function corpus_file.open_like(options, lda, fitted)
     -- Only LDA-C may be narrower, since it does not state its width.
     inputs.refuse("%s has %d words, but the model has %d", path, corpus.cols, words)
   end
-  return corpus
+  return corpus, files
 end
 
 return corpus_file

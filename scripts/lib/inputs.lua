@@ -144,7 +144,7 @@ function inputs.load(path, settings, given, reader)
   elseif tostring(result):find("interrupted$") then
     error(result, 0)
   end
-  local cause = tostring(result):gsub("^.-sgbl%.%a+: ", "")
+  local cause = tostring(result):gsub("^.-sgbl[.%a]*: ", "")
   local names_option = given and (cause:find("%a = ") or cause:find("the option "))
   inputs.refuse("%s%s", cause, names_option and " (options go in --read 'NAME = VALUE')" or "")
 end

@@ -1,4 +1,5 @@
 local files = require("support.files")
+local program = require("support.program")
 local scripts = require("support.model_scripts")
 
 describe("the scripts that fit a user's file", function()
@@ -71,5 +72,47 @@ describe("the scripts that fit a user's file", function()
       assert.matches("  ant bee\n", printed)
       assert.matches("  cod eel\n", printed)
     end
+  end)
+
+  it("lda takes a folder, and names each document's file", function()
+    assert(os.execute("mkdir -p " .. program.quote(scratch.path("pages/inner"))))
+    assert_refused("has no files", "lda", "pages")
+    scratch.write("pages/.hidden", "\0")
+    for page = 10, 29 do
+      scratch.write("pages/" .. page, page < 20 and "Ant\r\n\r\nbée ant" or "Cod\neel cod\n")
+    end
+    assert.matches("  ant bée\n", topics("pages/"))
+    output("lda", "pages --load results/lda.npz")
+    for _, name in ipairs({ "rows", "applied" }) do
+      local rows = sgbl.load(scratch.path("results/lda_" .. name .. ".csv"), { text = {} })
+      assert.same(sgbl.range(10, 29):totable(), rows:column("file"):totable())
+      local shares = rows:column("topic_1")
+      assert.equal(10, shares:slice(1, 10):gt(0.5):ne(shares:slice(11):gt(0.5)):sum())
+    end
+    scratch.write("pages/old", "b\233e")
+    assert.matches("^sgbl: pages/old", scripts.run(scratch, "lda", "pages").stderr)
+  end)
+
+  it("lda tries several numbers of topics, and gives shares of all but blank lines", function()
+    scratch.write("notes.txt", (("ant bee\n"):rep(3) .. "\ncod eel\n"):rep(10))
+    local printed = output("lda", "notes.txt --topics 1,2 --methods vb --test 0.3")
+    assert.matches("VB, 2 topics (the best fit)", printed, 1, true)
+    assert.matches("10 of 50 documents are blank", printed)
+    local rows = sgbl.load(scratch.path("results/lda_rows.csv"))
+    local share = rows:column("topic_1"):take((sgbl.range(50) % 5):ne(4)):mean()
+    assert.matches(("   1 %5.1f%%"):format(100 * share), printed, 1, true)
+    local tried = sgbl.load(scratch.path("results/lda.csv")):column("topics")
+    assert.same({ 1, 2 }, tried:unique():totable())
+  end)
+
+  it("lda says which words it leaves out as too common", function()
+    local lines = {}
+    for word = 1, 1100 do
+      lines[word % 50 + 1] = (lines[word % 50 + 1] or "the") .. " w" .. word
+    end
+    scratch.write("wide.txt", (table.concat(lines, "\n") .. "\n"):rep(2))
+    local flags = "wide.txt --topics 2 --methods svi --epochs 1"
+    assert.matches("too common, such as: the.", output("lda", flags), 1, true)
+    assert.not_matches("too common", (output("lda", flags .. " --max-share 0.5")))
   end)
 end)
