@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bind/interrupt.h"
 #include "bind/job.h"
@@ -63,7 +64,14 @@ static bool run_script(lua_State *L, const cli_options *options) {
     bool is_standard_input = strcmp(path, "-") == 0;
     if (!is_standard_input)
         add_folder_to_path(L, path);
-    if (!report(L, luaL_loadfilex(L, is_standard_input ? NULL : path, "t")))
+    int status = luaL_loadfilex(L, is_standard_input ? NULL : path, "t");
+    char shared[PATH_MAX];
+    /* The manual names scripts as they stand in a checkout. */
+    if (status == LUA_ERRFILE && access(path, F_OK) != 0 && cli_find_shared(path, shared)) {
+        lua_pushfstring(L, "; did you mean %s?", shared);
+        lua_concat(L, 2);
+    }
+    if (!report(L, status))
         return false;
 
     int count = options->argc - options->script - 1;

@@ -15,7 +15,7 @@
 
 static void print_place(const char *label, const char *name) {
     char path[PATH_MAX];
-    if (cli_find_shared_folder(name, path))
+    if (cli_find_shared(name, path))
         printf("  %-13s  %s\n", label, path);
     else
         printf("  %-13s  not installed with this program\n", label);

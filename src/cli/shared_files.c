@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool cli_find_shared_folder(const char *name, char path[PATH_MAX]) {
+bool cli_find_shared(const char *name, char path[PATH_MAX]) {
     static const char *const steps[] = {"share/sgbl", SGBL_PROGRAM_TO_SHARE};
     char program[PATH_MAX], candidate[2 * PATH_MAX];
     if (!realpath("/proc/self/exe", program))
@@ -25,7 +25,7 @@ static int search_script_library(lua_State *L) {
     static const char prefix[] = "lib.";
     const char *name = luaL_checkstring(L, 1);
     char folder[PATH_MAX];
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || !cli_find_shared_folder("scripts", folder))
+    if (strncmp(name, prefix, strlen(prefix)) != 0 || !cli_find_shared("scripts", folder))
         return 0;
     const char *path = lua_pushfstring(L, "%s/lib/%s.lua", folder, name + strlen(prefix));
     if (access(path, F_OK) != 0) {

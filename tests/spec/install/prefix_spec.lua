@@ -30,6 +30,15 @@ describe("an installation that was moved to a path with spaces", function()
     end
   end)
 
+  it("points to its own script when given that script's path in a checkout", function()
+    local function failure(path)
+      return program.shell(quote(binary) .. " " .. path, { folder = scratch.path }).stderr
+    end
+    local hint = ("did you mean %s/share/sgbl/scripts/fig2.lua?"):format(prefix)
+    assert.matches(hint, failure("scripts/fig2.lua"), 1, true)
+    assert.not_matches("did you mean", failure("scripts/other.lua"))
+  end)
+
   it("has a manual page with every option and variable of --help", function()
     local page = program.read_file(prefix .. "/share/man/man1/sgbl.1"):gsub("\\%-", "-")
     local help = output(prefix, "bin/sgbl --help"):match("^(.*)\nPlain files")
