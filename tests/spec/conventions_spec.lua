@@ -233,3 +233,56 @@ describe("an option's name from another tool", function()
     end
   end)
 end)
+
+describe("named columns", function()
+  local named = bits:copy():set_labels({ names = { "a", "b" } })
+  local swapped = named:columns({ "b", "a" })
+  local REFUSAL = 'column 1 is "b", and was "a" when the model was fitted'
+
+  it("are remembered by an RBM, through a file and a checkpoint", function()
+    local scratch <close> = files.scratch()
+    local options = { iterations = 2, checkpoint = scratch.path("run.npz"), seed = 1 }
+    local fitted = sgbl.rbm.new({ visible = 2, hidden = 3, seed = 1 })
+    local resumed = fitted:copy()
+    log.quietly(fitted.fit, fitted, named, options)
+    log.quietly(resumed.fit, resumed, named, options)
+    sgbl.save(scratch.path("rbm.npz"), fitted)
+    for _, rbm in ipairs({ fitted, resumed, sgbl.load(scratch.path("rbm.npz")) }) do
+      assert.error_matches(function()
+        rbm:transform(swapped)
+      end, REFUSAL)
+      assert.same(rbm:free_energy(bits):totable(), rbm:free_energy(named):totable())
+    end
+  end)
+
+  it("are remembered by a deep belief network", function()
+    local dbn = sgbl.dbn.new({ visible = 2, hidden = { 3, 2 }, seed = 1 })
+    log.quietly(dbn.fit, dbn, named, { iterations = 2, seed = 1 })
+    assert.error_matches(function()
+      dbn:transform(swapped)
+    end, REFUSAL)
+  end)
+
+  it("must be as many as an RBM's visible units", function()
+    assert.error_matches(function()
+      sgbl.rbm.new({ visible = 3, hidden = 2, names = { "a" } })
+    end, "1 names for 3 visible units")
+  end)
+
+  it("are remembered by a regression, a net and a mixture", function()
+    local regression = sgbl.models.linear_regression({ X = named, y = classes, noise_sd = 1 })
+    local net = sgbl.models.mlp({ X = named, y = classes, hidden = { 2 } })
+    local fitted = log.quietly(net.fit, net, { iterations = 2, seed = 1 })
+    local mixture = sgbl.models.gaussian_mixture({ components = 1, seed = 1 })
+    log.quietly(mixture.fit, mixture, named)
+    for _, call in ipairs({
+      { regression.predict, regression, { 1, 2 }, swapped },
+      { fitted.predict, fitted, swapped },
+      { mixture.predict, mixture, swapped },
+    }) do
+      assert.error_matches(function()
+        call[1](table.unpack(call, 2))
+      end, REFUSAL)
+    end
+  end)
+end)

@@ -309,7 +309,7 @@ describe("Rbm:fit's advice", function()
   end)
 
   it("points from the option names of other toolkits to its own", function()
-    local names = { l2 = "weight_decay", epochs = "iterations", momentum = "optimizer" }
+    local names = { l2 = "weight_decay", n_iter = "iterations", momentum = "optimizer" }
     for name, own in pairs(names) do
       assert.error_matches(function()
         fit({ [name] = 1 })

@@ -1,6 +1,7 @@
 ---The RBM as users see it.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 local spelling = require("sgbl.base.spelling")
@@ -13,6 +14,7 @@ local spelling = require("sgbl.base.spelling")
 ---@field hidden_units "binary"|"spin"
 ---@field categories? integer of each categorical unit
 ---@field visible_sd? sgbl.Array of each Gaussian unit
+---@field names? string[] of the visible units; data whose columns are named otherwise are refused
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array
 ---@field hidden_bias sgbl.Array
@@ -287,7 +289,7 @@ function Rbm:state()
   do
     state[name] = check.is_array(value) and value:copy() or value
   end
-  state.parameters, state.seed = nil, seeds.copy(own.seed)
+  state.parameters, state.names, state.seed = nil, deep_copy(own.names), seeds.copy(own.seed)
   return state
 end
 
@@ -314,7 +316,7 @@ function Rbm:restore(state)
   if own.visible_sd then
     own.visible_sd:assign(stored.visible_sd)
   end
-  own.seed = stored.seed
+  own.names, own.seed = stored.names, stored.seed
   return self
 end
 

@@ -101,6 +101,9 @@ return function(caller, rbm, given_data, options, origin)
   if not resumes and chosen.preset ~= "paper" and rbm.visible_bias:norm("max") == 0 then
     rbm.visible_bias = base_bias
   end
+  if not resumes then
+    own.names = own.names or data.names
+  end
   local chains = chains_module.new(caller, chosen.method, rbm, recipe.chain_options(chosen, data))
   local adaptive = chosen.adapts and mixing.adaptive(caller, chains, data)
   local stepper = chosen.centered and new_centered(caller, optimizer, chains) or optimizer

@@ -14,6 +14,7 @@ local rbm = {}
 ---@field hidden_units? "binary"|"spin" (default "binary")
 ---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
 ---@field visible_sd? number|sgbl.Array|number[] for Gaussian units; it is not learned (default 1)
+---@field names? string[] of the visible units (default: those of the columns that `fit` first sees)
 ---@field weights? sgbl.Array|number[][] copied (default: normal draws)
 ---@field visible_bias? sgbl.Array|number[] copied (default 0)
 ---@field hidden_bias? sgbl.Array|number[] copied (default 0)

@@ -2,7 +2,9 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local check_names = require("sgbl.array.check_names")
 local coerce = require("sgbl.array.coerce")
+local deep_copy = require("sgbl.base.deep_copy")
 local labels = require("sgbl.array.labels")
 local seeds = require("sgbl.seeds")
 
@@ -20,6 +22,7 @@ local model = {}
 ---@field visible_units string
 ---@field hidden_units string
 ---@field visible_sd? sgbl.Array
+---@field names? string[]
 ---@field parameters sgbl.RbmParameters
 ---@field seed? sgbl.Seed
 
@@ -42,6 +45,7 @@ local RULES = {
   hidden_units = { check.one_of("binary", "spin"), default = "binary" },
   categories = { check.integer_from(2, 65536) },
   visible_sd = { check.either(check.positive, check.array) },
+  names = { check.strings },
   weights = { check.array },
   visible_bias = { check.array },
   hidden_bias = { check.array },
@@ -90,6 +94,7 @@ function model.rows(caller, name, own, data)
     local format = "expected a column for each of the %d visible units in %s, got %s"
     check.fail(caller, format, own.visible, name, check.describe(rows))
   end
+  check_names(caller, own.names, rows)
   return rows
 end
 
@@ -185,6 +190,9 @@ local function check_units(caller, chosen)
   end
   check.argument(caller, 'option "visible"', chosen.visible, unit_count)
   check.argument(caller, 'option "hidden"', chosen.hidden, unit_count)
+  if chosen.names and #chosen.names ~= chosen.visible then
+    check.fail(caller, "there are %d names for %d visible units", #chosen.names, chosen.visible)
+  end
   -- Before memory is spent on sizes that a damaged file claims.
   local weights, inputs = chosen.weights, model.inputs(chosen)
   if weights and (weights.rows ~= inputs or weights.cols ~= chosen.hidden) then
@@ -205,6 +213,7 @@ function model.new(caller, options)
     categories = chosen.categories,
     visible_units = chosen.visible_units,
     hidden_units = chosen.hidden_units,
+    names = deep_copy(chosen.names),
     seed = seeds.copy(chosen.seed),
   }
   own.parameters = model.zero_parameters(own)
