@@ -1,11 +1,8 @@
--- All that the prompt does with typed text, short of running it.
+-- All that the prompt does with typed code, short of running it. Questions are in help.lua, since
+-- they take a hundred times as long.
 local compile = require("sgbl.prompt.compile")
 local complete = require("sgbl.prompt.complete")
 local hints = require("sgbl.prompt.hints")
-local lookup = require("sgbl.help.lookup")
-local oracle = require("fuzz.oracle")
-local search = require("sgbl.help.search")
-local Session = require("sgbl.prompt.session")
 
 local target = {}
 
@@ -22,8 +19,6 @@ function target.seeds()
     'x = "a\\"b" -- note\nrepeat local q until q',
     "A[1, 2] != B @ [3]",
     'sgbl["optim"].ad',
-    "?Rbm:fit",
-    "??step size",
   }
 end
 
@@ -34,12 +29,8 @@ function target.run(code)
     assert(not load(code, "typed", "t"), "valid code is refused: " .. compiled.problem)
   end
   hints.for_error(code)
-  complete(code)
-  local action, argument = Session.new({}):command_in(code)
-  if action == sgbl.apropos then
-    oracle.attempt(nil, search, argument)
-  elseif action == sgbl.help and argument then
-    oracle.attempt(nil, lookup.describe, argument)
+  if not code:find("^%s*%?") then
+    complete(code)
   end
 end
 
