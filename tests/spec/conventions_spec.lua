@@ -1,5 +1,6 @@
 -- What holds for every driver: docs/conventions.md.
 local files = require("support.files")
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local sgbl = require("sgbl")
 
@@ -11,13 +12,7 @@ local model = sgbl.models.linear_regression({ X = X, y = X:column(1), noise_sd =
 local short_chain = { method = "nuts", warmup = 20, draws = 200 }
 
 local function with(options, more)
-  local all = { seed = 7 }
-  for _, part in ipairs({ more or {}, options }) do
-    for name, value in pairs(part) do
-      all[name] = value
-    end
-  end
-  return all
+  return join({ seed = 7 }, more or {}, options)
 end
 
 local function new_net()

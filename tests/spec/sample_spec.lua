@@ -1,3 +1,4 @@
+local join = require("sgbl.base.join")
 local posteriors = require("support.posteriors")
 local program = require("support.program")
 local sgbl = require("sgbl")
@@ -18,16 +19,6 @@ local VARIANTS = {
   recipe = { step_size = 1e-4, batch_size = 5, D = 1, auxiliary = 1 },
 }
 
-local function merged(...)
-  local options = {}
-  for _, part in ipairs({ ... }) do
-    for key, value in pairs(part) do
-      options[key] = value
-    end
-  end
-  return options
-end
-
 local function values_of(draws)
   return draws:matrix():totable()
 end
@@ -35,7 +26,7 @@ end
 describe("a sampler", function()
   for name, variant in pairs(VARIANTS) do
     local function new(seed)
-      local options = merged(variant, { warmup = 120, draws = 40, thin = 2, seed = seed })
+      local options = join(variant, { warmup = 120, draws = 40, thin = 2, seed = seed })
       return sgbl.mcmc[name:match("%a+")](model, options)
     end
 
@@ -65,7 +56,7 @@ describe("a sampler", function()
         .nuts(model, { warmup = 10, draws = 9, seed = 1 })
         :run(19)
         :state(),
-      ['"steps" is %-1'] = merged(nuts:state(), { steps = -1 }),
+      ['"steps" is %-1'] = join(nuts:state(), { steps = -1 }),
     }) do
       assert.error_matches(function()
         nuts:restore(state)
@@ -105,7 +96,7 @@ describe("a sampler", function()
             }
           or {}
         local sampler =
-          sgbl.mcmc[method](model, merged(options, { draws = 8000, seed = 2 })):run(1000)
+          sgbl.mcmc[method](model, join(options, { draws = 8000, seed = 2 })):run(1000)
         local before = sampler:state()
         sampler:set_model(other)
         for _, field in ipairs({ "position", "mass_factor", "step_size" }) do
@@ -135,11 +126,11 @@ describe("sgbl.sample", function()
       sgbl.threads(threads)
     end)
     for _, variant in ipairs({ {}, { method = "sgld", batch_size = 5, thin = 1 } }) do
-      local chains = sgbl.mcmc.chains(model, merged(SHORT, variant))
+      local chains = sgbl.mcmc.chains(model, join(SHORT, variant))
       sgbl.parallel.run(chains, 90)
       for _, count in ipairs({ 1, 2, 5 }) do
         sgbl.threads(count)
-        assert.same(values_of(sgbl.draws(chains)), values_of(sample(model, merged(SHORT, variant))))
+        assert.same(values_of(sgbl.draws(chains)), values_of(sample(model, join(SHORT, variant))))
       end
     end
   end)
@@ -169,7 +160,7 @@ describe("sgbl.sample", function()
       { iterations = 50, thin = 3 },
       { iterations = 50, draws = 10 },
     }) do
-      local thinned = sample(model, merged(options, { chains = 1, warmup = 20, seed = 2 }))
+      local thinned = sample(model, join(options, { chains = 1, warmup = 20, seed = 2 }))
       assert.same(every:take(sgbl.range(3, 30, 3)):totable(), values_of(thinned))
     end
   end)
@@ -201,8 +192,8 @@ describe("sgbl.sample", function()
         return x:outer(x)
       end,
     }
-    local stored = sample(model, merged(SHORT, { thin = 2 }))
-    local running = sample(model, merged(SHORT, { thin = 2, keep = false, track = track }))
+    local stored = sample(model, join(SHORT, { thin = 2 }))
+    local running = sample(model, join(SHORT, { thin = 2, keep = false, track = track }))
     local x = stored:matrix()
     assert.near(0, (running:mean() - x:mean({ over = "rows" })):norm(), 1e-12)
     assert.near(x:column(3):sd(), running:summary()["beta[3]"].sd, 1e-12)
@@ -218,7 +209,7 @@ describe("sgbl.sample", function()
   it("warns of chains that disagree, with and without stored draws", function()
     local options = { method = "sgld", step_size = 1e-9, warmup = 0, draws = 100, seed = 1 }
     posteriors.assert_warns(sample(model, options), "have not mixed")
-    posteriors.assert_warns(sample(model, merged(options, { keep = false })), "chains disagree")
+    posteriors.assert_warns(sample(model, join(options, { keep = false })), "chains disagree")
   end)
 
   it("stops when on_step says so", function()
@@ -226,7 +217,7 @@ describe("sgbl.sample", function()
       assert.equal(iteration, samplers[3].steps)
       return iteration < 70
     end
-    assert.same({ 10, 10, 10 }, sample(model, merged(SHORT, { on_step = on_step })).lengths)
+    assert.same({ 10, 10, 10 }, sample(model, join(SHORT, { on_step = on_step })).lengths)
   end)
 
   it("keeps the draws made before a chain diverged", function()
@@ -251,18 +242,18 @@ describe("sgbl.sample", function()
             return x[1]
           end,
         }
-        local options = merged(SHORT, { method = method, thin = 1, track = track })
+        local options = join(SHORT, { method = method, thin = 1, track = track })
         local whole = sample(model, options)
         options.checkpoint = folder.path .. "/run.npz"
         sample(
           model,
-          merged(options, {
+          join(options, {
             on_step = function(iteration)
               return iteration < 33
             end,
           })
         )
-        sample(model, merged(options, { draws = 11 }))
+        sample(model, join(options, { draws = 11 }))
         options.seed = nil
         local resumed = sample(model, options)
         assert.same(values_of(whole), values_of(resumed))
@@ -273,13 +264,13 @@ describe("sgbl.sample", function()
 
   it("refuses a checkpoint of other data or options", function()
     local folder <close> = program.scratch_folder()
-    local options = merged(SHORT, { checkpoint = folder.path .. "/run.npz" })
+    local options = join(SHORT, { checkpoint = folder.path .. "/run.npz" })
     sample(model, options)
     assert.error_matches(function()
       sample(posteriors.regression(40, 2), options)
     end, "model.log_density was")
     assert.error_matches(function()
-      sample(model, merged(options, { max_depth = 5 }))
+      sample(model, join(options, { max_depth = 5 }))
     end, "max_depth")
   end)
 
@@ -313,7 +304,7 @@ describe("sgbl.sample", function()
   }) do
     it("refuses with: " .. message, function()
       assert.error_matches(function()
-        sample(model, merged(options, { seed = 1 }))
+        sample(model, join(options, { seed = 1 }))
       end, message)
     end)
   end

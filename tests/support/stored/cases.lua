@@ -1,5 +1,6 @@
 -- The data and models behind the files in tests/fixtures/format1. They must never change. The data
 -- are exact in binary, so that every machine has the same.
+local join = require("sgbl.base.join")
 local sgbl = require("sgbl")
 
 local cases = {}
@@ -12,16 +13,6 @@ local function matrix_of(rows, cols, value_at)
     end
   end
   return matrix
-end
-
-local function join(...)
-  local joined = {}
-  for _, part in ipairs({ ... }) do
-    for key, value in pairs(part) do
-      joined[key] = value
-    end
-  end
-  return joined
 end
 
 local X = matrix_of(24, 2, function(i, j)
