@@ -37,7 +37,7 @@ local function read_token(code, first)
   if code:find("^%-%-%[=*%[", first) then
     return "comment", end_of_long_bracket(code, first + 2)
   elseif code:find("^%-%-", first) then
-    return "comment", (select(2, code:find("^[^\n]*", first)))
+    return "comment", (select(2, code:find("^[^\r\n]*", first)))
   elseif code:find("^%[=*%[", first) then
     return "string", end_of_long_bracket(code, first)
   elseif code:find("^[\"']", first) then

@@ -18,6 +18,8 @@ function target.seeds()
     "local function f(x) if x then local y end end --[==[ local ]==] local z;",
     'x = "a\\"b" -- note\nrepeat local q until q',
     "A[1, 2] != B @ [3]",
+    "x = -- a lone CR ends a comment\r1",
+    "--\r)",
     'sgbl["optim"].ad',
   }
 end
