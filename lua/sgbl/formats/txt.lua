@@ -1,6 +1,24 @@
 ---Tables parted by white space, with comments. Spreadsheets also export their tables as ".txt".
-return require("sgbl.files.tables").format({
+local format = require("sgbl.files.tables").format({
   patterns = { "%.txt$" },
   delimiters = " \t,;",
   comment = "#",
 })
+
+local load_table = format.load --[[@as function]]
+
+---Prose has the same extension, and fails as a table with a fault in some line.
+---@param path string
+---@param options table
+---@return sgbl.Array
+function format.load(path, options)
+  local ok, result = pcall(load_table, path, options)
+  if ok then
+    return result
+  elseif type(result) == "string" and result:find(", line %d+: ") then
+    error(result .. '; if the file is prose, give format = "documents"', 0)
+  end
+  error(result, 0)
+end
+
+return format

@@ -31,6 +31,7 @@ describe("corpora", function()
     assert.same({ "cafe\u{301}", "ärger", "γάτα", "हिन्दी" }, words_of(text, {}))
     scratch.refuses("a.txt, line 2: the text is not UTF-8", "a.txt", "fine\ncaf\xE9 au lait", TEXT)
     scratch.refuses("line 1: the text is not UTF-8", "a.txt", "cut \xC3", TEXT)
+    scratch.refuses('prose, give format = "documents"', "a.txt", "one two\nthree\nfour five\n")
     scratch.refuses("a.txt holds no words", "a.txt", "\n-- ?\n", TEXT)
   end)
 
