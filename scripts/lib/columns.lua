@@ -3,6 +3,7 @@ local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
 local log = require("sgbl.log")
+local positions = require("sgbl.base.positions")
 local registry = require("sgbl.files.registry")
 
 local refuse = inputs.refuse
@@ -263,10 +264,7 @@ local function recode(path, data, column)
     local text = '%s: column "%s" holds %s, but the model was fitted to %s there'
     refuse(text, path, column.name, levels and "text" or "numbers", levels and "numbers" or "text")
   end
-  local code_of, unseen = {}, nil
-  for code, level in ipairs(column.levels or {}) do
-    code_of[level] = code
-  end
+  local code_of, unseen = positions(column.levels), nil
   for row = 1, levels and #values or 0 do
     local level = levels and levels[values[row]]
     unseen = unseen or level and not code_of[level] and row or nil
@@ -289,16 +287,6 @@ local function check_header(path, data, layout)
   end
 end
 
----@param list string[]
----@return table<string, boolean>
-local function set_of(list)
-  local set = {}
-  for _, item in ipairs(list) do
-    set[item] = true
-  end
-  return set
-end
-
 ---Reads the columns of a fit from another file, by name.
 ---@param path string
 ---@param options table
@@ -313,7 +301,7 @@ function columns.match(path, options, layout)
   end
   local data = columns.read(path, options, text)
   check_header(path, data, layout)
-  local is_there, target = set_of(data.names), layout.target
+  local is_there, target = positions(data.names), layout.target
   target = target and is_there[target.name] and target or nil
   if target and target.levels and not data:levels(target.name) then
     data = columns.read(path, options, { target.name, table.unpack(text) })

@@ -2,6 +2,7 @@
 ---with the arrays made from it, so it is never changed and never handed to the user.
 local check = require("sgbl.check")
 local native = require("sgbl.native.array")
+local positions = require("sgbl.base.positions")
 local spelling = require("sgbl.base.spelling")
 
 local labels = {}
@@ -42,17 +43,6 @@ end
 ---@return string[]?
 function labels.field(array, key)
   return labels.copy_list(labels.of(array)[key])
-end
-
----The first position of each word.
----@param list? string[]
----@return table<string, integer>
-local function positions(list)
-  local found = {}
-  for position, word in ipairs(list or {}) do
-    found[word] = found[word] or position
-  end
-  return found
 end
 
 ---@param word string

@@ -1,6 +1,6 @@
 ---What a fit leaves behind. It is never changed once it is made.
 local check = require("sgbl.check")
-local ids = require("sgbl.ratings.ids")
+local positions = require("sgbl.base.positions")
 local ratings_class = require("sgbl.ratings.class")
 
 local fitted = {}
@@ -39,8 +39,8 @@ function fitted.new(method, ratings, draws)
     scale = highest > lowest and values:sd() or 1,
     lowest = lowest,
     highest = highest,
-    user_index = ids.index(ratings.users),
-    item_index = ids.index(ratings.items),
+    user_index = positions(ratings.users),
+    item_index = positions(ratings.items),
   }
 end
 

@@ -1,6 +1,7 @@
 ---Warns when a second file gives a column's texts other codes than the file before it did. A model
 ---of the first would take the new rows for those of other groups, and no later check could tell.
 local log = require("sgbl.log")
+local positions = require("sgbl.base.positions")
 
 local recoding = {}
 
@@ -17,10 +18,7 @@ local earlier = { levels = {} }
 ---@return integer? code
 ---@return integer? code_before
 local function first_recoded(levels, before)
-  local codes_before = {}
-  for code, text in ipairs(before) do
-    codes_before[text] = code
-  end
+  local codes_before = positions(before)
   for code, text in ipairs(levels) do
     if (codes_before[text] or code) ~= code then
       return text, code, codes_before[text]

@@ -2,6 +2,7 @@
 ---another.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local positions = require("sgbl.base.positions")
 
 local ids = {}
 
@@ -51,16 +52,6 @@ function ids.encode(caller, role, given)
   return list, codes
 end
 
----@param list string[]
----@return table<string, integer>
-function ids.index(list)
-  local index = {}
-  for code, id in ipairs(list) do
-    index[id] = code
-  end
-  return index
-end
-
 ---Turns codes of `list` into those of `index`, with 0 for an id that it lacks.
 ---@param list string[]
 ---@param codes sgbl.Array
@@ -84,7 +75,7 @@ function ids.compact(list, codes)
   for place, code in ipairs(codes:unique()) do
     kept[place] = list[code]
   end
-  return kept, ids.recode(list, codes, ids.index(kept))
+  return kept, ids.recode(list, codes, positions(kept))
 end
 
 return ids
