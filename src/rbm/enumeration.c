@@ -16,13 +16,9 @@ static double visible_bits(const sgbl_rbm *rbm) {
     return (double)rbm->visible * log2(fmax((double)rbm->categories, 2));
 }
 
-double sgbl_rbm_exact_bits(const sgbl_rbm *rbm) {
-    return fmin(visible_bits(rbm), (double)rbm->hidden);
-}
-
 static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
     const sgbl_rbm *rbm = form->rbm;
-    double bits = sgbl_rbm_exact_bits(rbm);
+    double bits = fmin(visible_bits(rbm), (double)rbm->hidden);
     if (bits > SGBL_RBM_MAX_EXACT_BITS)
         return sgbl_fail(SGBL_ETOOBIG,
                          "a %zu x %zu model is too large to sum exactly: its smaller layer has "
@@ -37,7 +33,7 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                                  form->visible_bias,
                                  form->hidden_bias,
                                  form->weights,
-                                 states};
+                                 states, NULL};
     else
         *out = (rbm_enumeration){form,
                                  RBM_HIDDEN,
@@ -46,19 +42,12 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                                  form->hidden_bias,
                                  form->visible_bias,
                                  sgbl_rbm_transposed_weights(form),
-                                 states};
+                                 states, NULL};
     return out->weights ? SGBL_OK : SGBL_ENOMEM;
 }
 
-typedef struct {
-    uint32_t on[SGBL_RBM_MAX_EXACT_BITS];
-    size_t count;
-    double bias;
-} state;
-
-/* Lists the units that are on in state number `index`, and writes the other layer's fields. */
-static state enter_state(const rbm_enumeration *enumeration, size_t index, double *fields) {
-    state entered = {0};
+rbm_state sgbl_rbm_enter_state(const rbm_enumeration *enumeration, size_t index, double *fields) {
+    rbm_state entered = {0};
     double ones[SGBL_RBM_MAX_EXACT_BITS];
     size_t categories = enumeration->own.categories, radix = sgbl_larger(categories, 2);
     for (size_t first = 0; first < enumeration->own.units; first += categories, index /= radix) {
@@ -74,6 +63,11 @@ static state enter_state(const rbm_enumeration *enumeration, size_t index, doubl
                      enumeration->weights, enumeration->other_bias, enumeration->other.units,
                      fields);
     return entered;
+}
+
+double sgbl_rbm_state_weight(const rbm_enumeration *enumeration, size_t index, double *fields) {
+    double bias = sgbl_rbm_enter_state(enumeration, index, fields).bias;
+    return bias + sgbl_rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
 }
 
 void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term) {
@@ -103,24 +97,32 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     double *fields = slot_scratch(job, slot);
     rbm_log_sum sum = RBM_EMPTY_LOG_SUM;
     sgbl_status status = SGBL_OK;
-    size_t end = enumeration->states * (part + 1) / LOG_Z_PARTS;
-    for (size_t index = enumeration->states * part / LOG_Z_PARTS; index < end && !status; index++) {
-        double log_weight = enter_state(enumeration, index, fields).bias;
-        log_weight +=
-            sgbl_rbm_log_normalizer(enumeration->form->kernel, enumeration->other, fields);
-        sgbl_rbm_add_to_log_sum(&sum, (rbm_log_sum){log_weight, 1});
+    size_t pages = sgbl_divide_up(enumeration->states, RBM_FACTOR_STATES);
+    size_t end = pages * (part + 1) / LOG_Z_PARTS;
+    for (size_t page = pages * part / LOG_Z_PARTS; page < end && !status; page++) {
+        rbm_log_sum term = RBM_EMPTY_LOG_SUM;
+        size_t last = sgbl_smaller((page + 1) * RBM_FACTOR_STATES, enumeration->states);
+        for (size_t index = page * RBM_FACTOR_STATES; index < last; index++) {
+            double log_weight = sgbl_rbm_state_weight(enumeration, index, fields);
+            sgbl_rbm_add_to_log_sum(&term, (rbm_log_sum){log_weight, 1});
+        }
+        if (enumeration->pages)
+            enumeration->pages[page] = term.shift + log(term.scaled);
+        sgbl_rbm_add_to_log_sum(&sum, term);
         status = sgbl_poll(enumeration->form->stop);
     }
     job->parts[part] = sum;
     return status;
 }
 
-static sgbl_status find_log_z(const rbm_form *form, enumeration_job *job) {
+static sgbl_status find_log_z(const rbm_form *form, bool keeps_pages, enumeration_job *job) {
     sgbl_status status = plan(form, &job->enumeration);
     if (status != SGBL_OK)
         return status;
     job->scratch = sgbl_rbm_take_per_slot(form->work, 2 * job->enumeration.other.units);
-    if (!job->scratch)
+    size_t pages = sgbl_divide_up(job->enumeration.states, RBM_FACTOR_STATES);
+    job->enumeration.pages = keeps_pages ? sgbl_rbm_take(form->work, pages, sizeof(double)) : NULL;
+    if (!job->scratch || (keeps_pages && !job->enumeration.pages))
         return SGBL_ENOMEM;
 
     bool is_done = false;
@@ -137,13 +139,22 @@ static sgbl_status find_log_z(const rbm_form *form, enumeration_job *job) {
     return status;
 }
 
+sgbl_status sgbl_rbm_enumerate(const rbm_form *form, bool keeps_pages, rbm_enumeration *enumeration,
+                               double *log_z) {
+    enumeration_job job = {0};
+    sgbl_status status = find_log_z(form, keeps_pages, &job);
+    *enumeration = job.enumeration;
+    *log_z = job.log_z;
+    return status;
+}
+
 sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_stop *stop,
                            double *out) {
     rbm_form form;
     enumeration_job job = {0};
     sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
-        status = find_log_z(&form, &job);
+        status = find_log_z(&form, false, &job);
     if (status == SGBL_OK)
         *out = job.log_z + sgbl_rbm_log_z_offset(&form);
     return status;
@@ -167,7 +178,7 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
     size_t end = enumeration->states * (part + 1) / MOMENT_PARTS;
     for (size_t index = enumeration->states * part / MOMENT_PARTS; index < end && !status;
          index++) {
-        state entered = enter_state(enumeration, index, means);
+        rbm_state entered = sgbl_rbm_enter_state(enumeration, index, means);
         memcpy(spoiled, means, others * sizeof *means);
         double log_weight =
             entered.bias + sgbl_rbm_log_normalizer(kernel, enumeration->other, spoiled);
@@ -187,7 +198,7 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
 
 sgbl_status sgbl_rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments) {
     enumeration_job job = {0};
-    sgbl_status status = find_log_z(form, &job);
+    sgbl_status status = find_log_z(form, false, &job);
     if (status != SGBL_OK)
         return status;
     size_t count = moment_count(&job.enumeration);

@@ -9,6 +9,7 @@ typedef struct {
     const double *own_bias, *other_bias;
     const double *weights; /* own x other */
     size_t states;
+    double *pages; /* NULL, or gets the log weight of each run of RBM_FACTOR_STATES states */
 } rbm_enumeration;
 
 /* A running log-sum-exp: the total is scaled * exp(shift). */
@@ -23,6 +24,22 @@ void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
  * does nothing, if the model is too small for it or its weights too large. */
 sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies,
                                        double *out);
+
+/* Plans the sum and does it, in this form's terms. */
+sgbl_status sgbl_rbm_enumerate(const rbm_form *form, bool keeps_pages, rbm_enumeration *enumeration,
+                               double *log_z);
+
+typedef struct {
+    uint32_t on[SGBL_RBM_MAX_EXACT_BITS];
+    size_t count;
+    double bias;
+} rbm_state;
+
+/* Lists the units that are on in state number `index`, and writes the other layer's fields. */
+rbm_state sgbl_rbm_enter_state(const rbm_enumeration *enumeration, size_t index, double *fields);
+
+/* The log of that state's weight, with the other layer summed out. `fields` is scratch. */
+double sgbl_rbm_state_weight(const rbm_enumeration *enumeration, size_t index, double *fields);
 
 /* The model's expectations of v h', v and h, in this form's terms. */
 sgbl_status sgbl_rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters moments);

@@ -130,6 +130,9 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
             for (size_t k = 0; k < count; k++) {
                 rbm_log_sum term = sum_page(job, page, on + k * others, off + k * others);
                 term.shift += log_weights[k];
+                if (job->enumeration->pages)
+                    job->enumeration->pages[(first + k) * pages + page] =
+                        term.shift + log(term.scaled);
                 sgbl_rbm_add_to_log_sum(&sum, term);
             }
         status = sgbl_poll(job->enumeration->form->stop);

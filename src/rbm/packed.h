@@ -45,12 +45,15 @@ typedef struct {
 /* `count` of them from the workspace, not yet set; NULL if there is no memory. */
 rbm_temperature *sgbl_rbm_take_temperatures(const rbm_packed *packed, size_t count);
 
-/* The visible field is beta times the RBM's plus (1 - beta) times base_bias. */
-void sgbl_rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
-                              rbm_temperature *temperature);
-
-/* Checks a path, and gives its base in this form's terms and the RBM's visible bias less that. */
+/* Independent units, in this form's terms: the biases of each side, and the RBM's visible bias less
+ * that of the base. */
 typedef struct {
-    double *bias, *gap;
+    const double *bias[2], *gap;
 } rbm_base;
+
+/* Checks a path, and gives its base. */
 sgbl_status sgbl_rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, rbm_base *base);
+
+/* A field is beta times the RBM's plus (1 - beta) times the base's. */
+void sgbl_rbm_set_temperature(const rbm_packed *packed, const rbm_base *base, double beta,
+                              rbm_temperature *temperature);

@@ -1,6 +1,8 @@
-/* Other ways to write the same distribution: centered units, and the zero-sum gauge. */
+/* Arithmetic on parameters: centered units, the zero-sum gauge, and blends of two models. */
 #include <cblas.h>
+#include <math.h>
 
+#include "core/kernels/clones.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/rbm.h"
 
@@ -46,5 +48,38 @@ void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm) {
         for (size_t j = 0; j < rbm->hidden; j++)
             p->hidden_bias[j] +=
                 remove_mean(p->weights + first * rbm->hidden + j, rbm->categories, rbm->hidden);
+    }
+}
+
+SGBL_VECTORIZED static void mix(const double *from, const double *to, const double shares[2],
+                                bool keeps_zeros, size_t count, double *out) {
+    double from_share = shares[0], to_share = shares[1];
+#pragma omp simd
+    for (size_t k = 0; k < count; k++) {
+        double mixed = from_share * from[k] + to_share * to[k];
+        out[k] = keeps_zeros & (to[k] == 0) ? 0 : mixed;
+    }
+}
+
+void sgbl_rbm_blend(const sgbl_rbm *from, const sgbl_rbm *to, double share, bool keeps_zeros,
+                    sgbl_rbm_parameters out, double *out_sd) {
+    const sgbl_rbm_parameters *a = &from->parameters, *b = &to->parameters;
+    const double plain[2] = {1 - share, share};
+    size_t hidden = to->hidden;
+    mix(a->hidden_bias, b->hidden_bias, plain, false, hidden, out.hidden_bias);
+    for (size_t i = 0; i < sgbl_rbm_inputs(to); i++) {
+        double shares[2] = {plain[0], plain[1]};
+        if (out_sd && from->visible_sd[i] != to->visible_sd[i]) {
+            /* The energy is linear in 1 / sd^2, and in each other parameter over the sd. */
+            double from_sd = from->visible_sd[i], to_sd = to->visible_sd[i];
+            out_sd[i] = 1 / hypot(sqrt(plain[0]) / from_sd, sqrt(plain[1]) / to_sd);
+            shares[0] *= out_sd[i] / from_sd;
+            shares[1] *= out_sd[i] / to_sd;
+        } else if (out_sd) {
+            out_sd[i] = to->visible_sd[i];
+        }
+        out.visible_bias[i] = shares[0] * a->visible_bias[i] + shares[1] * b->visible_bias[i];
+        mix(a->weights + i * hidden, b->weights + i * hidden, shares, keeps_zeros, hidden,
+            out.weights + i * hidden);
     }
 }

@@ -157,19 +157,41 @@ static double dot_inputs(const rbm_tile *tile, const rbm_chain *chain, const dou
     double total = 0;
     for (size_t i = 0; chain->values && i < layer->layer.units; i++)
         total += vector[i] * chain->values[i];
-    for (size_t word = 0; word < layer->words; word++)
-        for (uint64_t bits = chain->sides[RBM_VISIBLE].bits[word]; bits; bits &= bits - 1)
-            total += vector[word * 64 + (size_t)__builtin_ctzll(bits)];
+    const uint32_t *on = chain->changes.units;
+    size_t count = tile->packed->form->kernel->list_bits(chain->sides[RBM_VISIBLE].bits,
+                                                         layer->words, chain->changes.units);
+#pragma omp simd reduction(+ : total)
+    for (size_t k = 0; k < count; k++)
+        total += vector[on[k]];
     return total;
+}
+
+/* The log of the sum over the hidden units at beta, once the full fields are in the tile. */
+static double sum_out_hidden(const rbm_tile *tile, const rbm_base *base, double beta) {
+    const rbm_form *form = tile->packed->form;
+    const double *restrict odds = base->bias[RBM_HIDDEN], *restrict full = tile->fields;
+    double *restrict mixed = tile->mixed_fields;
+    size_t hidden = form->hidden.units;
+    for (size_t j = 0; j < hidden; j++)
+        mixed[j] = odds[j] + beta * (full[j] - odds[j]);
+    return form->kernel->softplus_sum(mixed, 1, hidden);
 }
 
 double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
                           double from, double to) {
-    const rbm_form *form = tile->packed->form;
     compute_full_fields(tile, chain);
-    return (to - from) * dot_inputs(tile, chain, base->gap) +
-           form->kernel->softplus_sum(tile->fields, to, form->hidden.units) -
-           form->kernel->softplus_sum(tile->fields, from, form->hidden.units);
+    return (to - from) * dot_inputs(tile, chain, base->gap) + sum_out_hidden(tile, base, to) -
+           sum_out_hidden(tile, base, from);
+}
+
+double sgbl_rbm_chain_energy(const rbm_tile *tile, const rbm_chain *chain) {
+    const rbm_form *form = tile->packed->form;
+    double squares = 0;
+    for (size_t i = 0; chain->values && i < form->visible.units; i++)
+        squares += (double)chain->values[i] * chain->values[i];
+    compute_full_fields(tile, chain);
+    return squares / 2 - dot_inputs(tile, chain, form->visible_bias) -
+           form->kernel->softplus_sum(tile->fields, 1, form->hidden.units);
 }
 
 double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {

@@ -29,7 +29,7 @@ static bool suits_dice(const rbm_packed_layer *layer, const rbm_temperature *tem
     return true;
 }
 
-void sgbl_rbm_set_temperature(const rbm_packed *packed, const double *base_bias, double beta,
+void sgbl_rbm_set_temperature(const rbm_packed *packed, const rbm_base *base, double beta,
                               rbm_temperature *temperature) {
     temperature->beta = beta;
     temperature->scale = beta * packed->step;
@@ -39,9 +39,9 @@ void sgbl_rbm_set_temperature(const rbm_packed *packed, const double *base_bias,
         double *offsets = temperature->offsets[side];
         for (size_t unit = 0; unit < layer->padded; unit++)
             offsets[unit] = beta * layer->bias[unit];
-        if (side == RBM_VISIBLE)
-            for (size_t unit = 0; unit < layer->layer.units; unit++)
-                offsets[unit] += (1 - beta) * base_bias[unit];
+        const double *base_bias = base->bias[side];
+        for (size_t unit = 0; unit < layer->layer.units; unit++)
+            offsets[unit] += (1 - beta) * base_bias[unit];
         /* An offset that this clips is so far beyond any 16-bit sum that the unit is decided. */
         packed->form->kernel->coarsen(offsets, layer->padded, temperature->coarse_offsets[side]);
     }
@@ -58,17 +58,23 @@ sgbl_status sgbl_rbm_read_base(const rbm_form *form, const sgbl_rbm_path *path, 
             return sgbl_fail(SGBL_EINVAL, "betas[%zu] is %g, outside 0 to 1", k + 1,
                              path->betas[k]);
 
-    size_t inputs = form->visible.units;
-    base->bias = sgbl_rbm_take(form->work, 2 * inputs, sizeof *base->bias);
-    if (!base->bias)
+    size_t inputs = form->visible.units, hidden = form->hidden.units;
+    double *bias = sgbl_rbm_take(form->work, 2 * inputs + hidden, sizeof *bias);
+    if (!bias)
         return SGBL_ENOMEM;
-    base->gap = base->bias + inputs;
+    double *gap = bias + inputs, *odds = gap + inputs;
     double slope = form->rbm->visible_units == SGBL_RBM_SPIN ? 2 : 1;
     for (size_t i = 0; i < inputs; i++) {
-        base->bias[i] = slope * path->base_bias[i];
-        base->gap[i] = form->visible_bias[i] - base->bias[i];
-        if (!isfinite(base->gap[i]))
-            return sgbl_fail(SGBL_EINVAL, "the base model's bias %zu is %g", i + 1, base->bias[i]);
+        bias[i] = slope * path->base_bias[i];
+        gap[i] = form->visible_bias[i] - bias[i];
+        if (!isfinite(gap[i]))
+            return sgbl_fail(SGBL_EINVAL, "the base model's bias %zu is %g", i + 1, bias[i]);
     }
+    for (size_t j = 0; j < hidden; j++) {
+        odds[j] = path->base_hidden_odds ? path->base_hidden_odds[j] : 0;
+        if (!isfinite(odds[j]))
+            return sgbl_fail(SGBL_EINVAL, "base_hidden_odds[%zu] is %g", j + 1, odds[j]);
+    }
+    *base = (rbm_base){{bias, odds}, gap};
     return SGBL_OK;
 }

@@ -92,7 +92,7 @@ static sgbl_status prepare_job(const rbm_form *form, const sgbl_rbm_path *path, 
     if (!job->temperatures || !job->ladders || !job->swaps)
         return SGBL_ENOMEM;
     for (size_t k = 0; k < job->rungs; k++) {
-        sgbl_rbm_set_temperature(packed, job->base.bias, path->betas[k], &job->temperatures[k]);
+        sgbl_rbm_set_temperature(packed, &job->base, path->betas[k], &job->temperatures[k]);
         atomic_init(&job->swaps[k], 0);
     }
     return SGBL_OK;

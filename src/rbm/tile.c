@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/sizes.h"
+#include "linalg/array_internal.h"
+#include "rbm/dropout.h"
 #include "sgbl/threads.h"
 
 enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
@@ -54,6 +56,7 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
     rbm_tile tile = {.packed = packed, .count = count};
     tile.chains = carve(from, count * sizeof *tile.chains);
     tile.fields = carve(from, widest * sizeof *tile.fields);
+    tile.mixed_fields = carve(from, hidden * sizeof *tile.mixed_fields);
     tile.coarse = carve(from, widest * sizeof *tile.coarse);
     tile.zeros = carve(from, widest * sizeof *tile.zeros);
     tile.uniforms = carve(from, widest * sizeof *tile.uniforms);
@@ -118,6 +121,56 @@ void sgbl_rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination
     for (size_t k = 0; k < list.count; k++)
         if (list.factors[k] == 1 || sgbl_rng_uniform(&chain->rng) < list.factors[k])
             bits[list.rows[k] / 64] |= (uint64_t)1 << list.rows[k] % 64;
+}
+
+static sgbl_status check_rows(const rbm_form *form, const char *name, const sgbl_array *array,
+                              size_t chains) {
+    if (!array)
+        return SGBL_OK;
+    if (array->rows != 1 && array->rows != chains)
+        return sgbl_fail(SGBL_EINVAL, "expected 1 row or %zu as %s, got a %s", chains, name,
+                         sgbl_array_shape(array).text);
+    return sgbl_rbm_check_columns(form, RBM_VISIBLE, array);
+}
+
+sgbl_status sgbl_rbm_read_starts(const rbm_form *form, const sgbl_rbm_gibbs_options *options,
+                                 size_t chains, rbm_lists *starts) {
+    if (options->clamp && !options->init)
+        return sgbl_fail(SGBL_EINVAL, "clamp needs init, which gives the values to hold");
+    sgbl_status status = check_rows(form, "init", options->init, chains);
+    if (status == SGBL_OK)
+        status = check_rows(form, "clamp", options->clamp, chains);
+    if (status != SGBL_OK || !options->init)
+        return status;
+    return sgbl_rbm_read_lists(form, RBM_VISIBLE, options->init, 0, options->init->rows, starts);
+}
+
+static void hold(uint64_t *held, size_t first, size_t count) {
+    for (size_t unit = first; unit < first + count; unit++)
+        held[unit / 64] |= (uint64_t)1 << unit % 64;
+}
+
+void sgbl_rbm_start_chain(rbm_tile *tile, rbm_chain *chain, const sgbl_rbm_gibbs_options *options,
+                          const rbm_lists *starts, size_t index) {
+    const rbm_form *form = tile->packed->form;
+    tile->holds[RBM_VISIBLE] = options->clamp != NULL;
+    tile->holds[RBM_HIDDEN] = options->dropout > 0;
+    sgbl_rbm_seed_chain(chain, sgbl_rng_at(options->key, index, options->step));
+    if (options->init)
+        sgbl_rbm_load_chain(tile, chain, rbm_list(starts, starts->count == 1 ? 0 : index));
+    if (options->clamp) {
+        sgbl_array_read_row(options->clamp, options->clamp->rows == 1 ? 0 : index, tile->fields);
+        for (size_t i = 0; i < form->rbm->visible; i++)
+            if (tile->fields[i] != 0)
+                hold(chain->sides[RBM_VISIBLE].held, i * form->visible.categories,
+                     form->visible.categories);
+    }
+    if (options->dropout > 0) {
+        sgbl_rng stream = rbm_dropout_stream(options->key, index, options->step);
+        for (size_t j = 0; j < form->hidden.units; j++)
+            if (rbm_is_dropped(&stream, options->dropout))
+                hold(chain->sides[RBM_HIDDEN].held, j, 1);
+    }
 }
 
 sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out) {

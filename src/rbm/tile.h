@@ -26,7 +26,7 @@ typedef struct {
     size_t chain_bytes; /* from one chain's memory to the next one's */
     bool holds[2];
     /* Scratch for one chain at a time. */
-    double *fields;
+    double *fields, *mixed_fields;
     int16_t *coarse, *zeros;
     uint16_t *uniforms;
     uint64_t *drawn, *unsure;
@@ -55,6 +55,18 @@ void sgbl_rbm_seed_chain(rbm_chain *chain, sgbl_rng rng);
 /* Sets the visible units; a value between 0 and 1 is the chance that its bit is on. */
 void sgbl_rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list);
 
+/* Checks the init and the clamp of so many chains, and lists the rows of init. */
+sgbl_status sgbl_rbm_read_starts(const rbm_form *form, const sgbl_rbm_gibbs_options *options,
+                                 size_t chains, rbm_lists *starts);
+
+/* Seeds chain number `index`, loads its start and marks the units that it holds. */
+void sgbl_rbm_start_chain(rbm_tile *tile, rbm_chain *chain, const sgbl_rbm_gibbs_options *options,
+                          const rbm_lists *starts, size_t index);
+
+static inline bool rbm_is_set(const uint64_t *bits, size_t unit) {
+    return bits[unit / 64] >> unit % 64 & 1;
+}
+
 /* EINVAL unless sgbl_rbm_store_chain can write the model's visible states to this array. */
 sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out);
 void sgbl_rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
@@ -77,3 +89,6 @@ double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rb
 
 /* Likewise from the rounded model to the true one. */
 double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain);
+
+/* The rounded model's free energy, up to a constant. The hidden sums must be up to date. */
+double sgbl_rbm_chain_energy(const rbm_tile *tile, const rbm_chain *chain);

@@ -106,7 +106,7 @@ end
 ---@param caller string
 ---@param self sgbl.RbmChains
 ---@param batch any
----@param chosen table checked options
+---@param chosen table checked options; a fit may add its own way to `advance` the chains
 ---@return sgbl.RbmParameters
 local function find_gradient(caller, self, batch, chosen)
   local own = model.of(caller, self.rbm, "chains.rbm")
@@ -118,7 +118,9 @@ local function find_gradient(caller, self, batch, chosen)
     end
     run.init, run.sample_weights = rows, chosen.row_weights
   end
-  if self.method ~= "exact" then
+  if chosen.advance then
+    chosen.advance(run)
+  elseif self.method ~= "exact" then
     advance(caller, self, run)
   end
 
@@ -308,24 +310,17 @@ local function new(caller, method, rbm, options)
   return self
 end
 
----Turns "pcd" chains into "tempering" ones, whose replicas all start from the present chains.
----@param caller string
+---Makes "pcd" chains so many, by taking the present ones in turn.
 ---@param self sgbl.RbmChains
----@param temperatures integer
----@param sweeps integer for each gradient
----@param data sgbl.Array
-local function add_temperatures(caller, self, temperatures, sweeps, data)
-  local own, settings = model.of(caller, self.rbm), self.settings
-  settings.temperatures, settings.data, settings.init = temperatures, data, self.visible
-  self.method, self.gibbs_steps, self.flips = "tempering", sweeps, nil
-  set_up_ladder(caller, self, own)
-  start_chains(caller, self, own)
-  settings.data, settings.init = nil, nil
+---@param count integer
+local function resize(self, count)
+  self.replicas = self.replicas:take(arrays.range(0, count - 1) % self.replicas.rows + 1)
+  self.visible = self.replicas
 end
 
 return {
   new = new,
-  add_temperatures = add_temperatures,
+  resize = resize,
   gradient = find_gradient,
   RULES = RULES,
   IS_CHAINS = IS_CHAINS,

@@ -2,8 +2,8 @@
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
+local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
-local seeds = require("sgbl.seeds")
 local spelling = require("sgbl.base.spelling")
 
 ---A restricted Boltzmann machine. Its arrays are live, and assigning to one copies into it.
@@ -14,6 +14,8 @@ local spelling = require("sgbl.base.spelling")
 ---@field hidden_units "binary"|"spin"
 ---@field categories? integer of each categorical unit
 ---@field visible_sd? sgbl.Array of each Gaussian unit
+---@field learn_sd? boolean whether `fit` changes `visible_sd`
+---@field ladder? sgbl.RbmLadder earlier models, left by trajectory tempering until the weights change
 ---@field names? string[] of the visible units; data whose columns are named otherwise are refused
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array
@@ -34,6 +36,9 @@ end
 ---@return any
 function Rbm:__index(name)
   local own = model.behind[self]
+  if own and name == "ladder" then
+    return ladder.of(own)
+  end
   return Rbm[name] or own and (own.parameters[name] or own[name])
 end
 
@@ -58,6 +63,7 @@ function Rbm:__pairs()
   for _, name in ipairs(model.PARAMETERS) do
     fields[name] = self[name]
   end
+  fields.ladder = self.ladder
   return next, fields
 end
 
@@ -125,7 +131,7 @@ function Rbm:log_pseudo_likelihood(data)
 end
 
 ---The log of the normalizing constant: exact if that takes a few seconds at most, and otherwise by
----annealed importance sampling (AIS), checked by reverse AIS.
+---annealing both ways until the estimates agree. If they never do, it raises an error.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 6, hidden = 4, weight_sd = 1, seed = 1 })
 ---local log_z, info = rbm:log_z({ method = "ais", temperatures = 100, seed = 1 })
@@ -161,47 +167,22 @@ function Rbm:log_likelihood(data, options)
   return -free_energy - (chosen.log_z or log_z.find(caller, own, chosen))
 end
 
----@class sgbl.RbmSampleOptions
----@field count? integer chains (default: the rows of `init`, or 100)
----@field gibbs_steps? integer sweeps of each chain (default 1000)
----@field init? sgbl.Array|number[][] 1 row or `count` (default: drawn from the visible biases)
----@field clamp? sgbl.Array|number[][] 1 row or `count`; 1 holds a unit at `init` (default: none)
----@field temperature? number divides the energy (default 1)
----@field seed? sgbl.Seed (default: drawn and logged)
-
-local SAMPLE_RULES = {
-  count = { check.integer_from(0, 2147483647) },
-  gibbs_steps = { check.size, default = 1000 },
-  init = { check.array },
-  clamp = { check.array },
-  temperature = { check.positive, default = 1 },
-  seed = { check.seed },
-}
-
----The last visible states of independent Gibbs chains, one a row.
+---Visible states in the model's true proportions, one a row. With `gibbs_steps`, they are the ends
+---of plain Gibbs chains instead.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 4, hidden = 2, weight_sd = 1, seed = 1 })
----print(rbm:sample({ count = 3, gibbs_steps = 100, seed = 2 }))
+---print(rbm:sample({ count = 3, seed = 2 }))
 ---print(rbm:sample({ count = 3, init = { 1, 1, 0, 0 }, clamp = { 1, 1, 0, 0 }, seed = 2 }))
 ---```
 ---@param options? sgbl.RbmSampleOptions
 ---@return sgbl.Array
 function Rbm:sample(options)
-  local caller = "Rbm:sample"
-  local own = model.of(caller, self)
-  local chosen = check.options(caller, options, SAMPLE_RULES)
-  chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
-  chosen.clamp = chosen.clamp and model.rows(caller, "clamp", own, chosen.clamp)
-  chosen.sweeps = chosen.gibbs_steps
-  chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")
-  local count = chosen.count or chosen.init and chosen.init.rows or 100
-  local samples = require("sgbl.array").zeros(count, own.visible)
-  call(caller, "gibbs", own, samples, chosen)
-  return samples
+  return (require("sgbl.rbm.sample")("Rbm:sample", model.of("Rbm:sample", self), options))
 end
 
----Trains the RBM in place, by default with centered SSD on persistent chains and a step that
----falls to zero. Visible biases that are all zero first move to match the data's means.
+---Trains the RBM in place, by default with centered SSD and a bounded step that falls to zero. It
+---turns to trajectory tempering if its chains stick, and chooses a penalty if the rows are few.
+---Visible biases that are all zero first move to match the data's means.
 ---```lua
 ---local data = sgbl.rng(1):bernoulli(0.2, 200, 12)
 ---local rbm = sgbl.rbm.new({ visible = 12, hidden = 4, seed = 1 })
@@ -261,7 +242,10 @@ end
 ---```
 ---@return sgbl.Rbm self
 function Rbm:fix_gauge()
-  call("Rbm:fix_gauge", "fix_gauge", model.of("Rbm:fix_gauge", self))
+  local own = model.of("Rbm:fix_gauge", self)
+  local earlier = ladder.of(own)
+  call("Rbm:fix_gauge", "fix_gauge", own)
+  ladder.attach(own, earlier and earlier.rungs)
   return self
 end
 
@@ -282,14 +266,14 @@ end
 ---```
 ---@return table
 function Rbm:state()
-  local own = model.of("Rbm:state", self)
+  model.of("Rbm:state", self)
   local state = {}
   for name, value in
     pairs(self --[[@as table<string, any>]])
   do
-    state[name] = check.is_array(value) and value:copy() or value
+    state[name] = name ~= "parameters" and deep_copy(value) or nil
   end
-  state.parameters, state.names, state.seed = nil, deep_copy(own.names), seeds.copy(own.seed)
+  state.learn_sd = self.learn_sd
   return state
 end
 
@@ -317,6 +301,7 @@ function Rbm:restore(state)
     own.visible_sd:assign(stored.visible_sd)
   end
   own.names, own.seed = stored.names, stored.seed
+  own.learn_sd, own.ladder = stored.learn_sd, stored.ladder
   return self
 end
 

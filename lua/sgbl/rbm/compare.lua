@@ -1,7 +1,6 @@
 ---`Rbm:compare`: the moments of samples against those of the data.
 local RowSet = require("sgbl.rbm.row_set")
 local arrays = require("sgbl.array")
-local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local comparison = require("sgbl.rbm.comparison")
 local device = require("sgbl.plot.device")
@@ -9,12 +8,13 @@ local input = require("sgbl.plot.input")
 local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
+local sample = require("sgbl.rbm.sample")
 local seeds = require("sgbl.seeds")
 
 ---@class sgbl.RbmCompareOptions
 ---@field samples? sgbl.Array|number[][] to compare (default: drawn as by `Rbm:sample`)
 ---@field count? integer samples to draw (default 1000)
----@field gibbs_steps? integer sweeps for each of them (default 1000)
+---@field gibbs_steps? integer sweeps of plain chains for them (default: true samples)
 ---@field row_weights? sgbl.Array|number[] one for each row of the data (default: equal)
 ---@field max_rows? integer of more data or samples, this many are picked at random (default 10000)
 ---@field max_cols? integer likewise for the columns whose pairs are compared (default 500)
@@ -26,7 +26,7 @@ local seeds = require("sgbl.seeds")
 ---@field dpi? integer pixels per inch of a PNG (default 200)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
-local DEFAULT_COUNT, DEFAULT_SWEEPS = 1000, 1000
+local DEFAULT_COUNT = 1000
 
 ---Each half needs two rows for a covariance.
 local FEWEST_ROWS = 4
@@ -98,16 +98,9 @@ end
 ---@return sgbl.Array
 local function find_samples(caller, own, chosen)
   if not chosen.samples then
-    local samples = model.new_states(own, chosen.count or DEFAULT_COUNT)
-    local sweeps = chosen.gibbs_steps or DEFAULT_SWEEPS
-    call(
-      caller,
-      "gibbs",
-      own,
-      samples,
-      { sweeps = sweeps, seed = seeds.child(chosen.seed, "sample") }
-    )
-    return samples
+    local count = chosen.count or DEFAULT_COUNT
+    local options = { count = count, gibbs_steps = chosen.gibbs_steps, seed = chosen.seed }
+    return sample(caller, own, options):to(own.visible_units == "binary" and "bits" or "double")
   elseif chosen.count or chosen.gibbs_steps then
     check.fail(caller, 'options "count" and "gibbs_steps" do not go with option "samples"')
   end

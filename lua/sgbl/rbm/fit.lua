@@ -1,17 +1,21 @@
 ---`Rbm:fit`: the loop that a user would write, with monitoring and checkpoints.
+local arrays = require("sgbl.array")
 local batches_of = require("sgbl.batches").batches
-local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local choose_optimizer = require("sgbl.optim.choose")
-local fs = require("sgbl.native.fs")
+local clock = require("sgbl.native.runtime").clock
+local join = require("sgbl.base.join")
+local learned_sd = require("sgbl.rbm.learned_sd")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
-local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
-local new_centered = require("sgbl.rbm.centered")
 local new_monitor = require("sgbl.rbm.monitor")
+local new_phase = require("sgbl.rbm.negative_phase")
+local new_stepper = require("sgbl.rbm.stepper")
+local penalty = require("sgbl.rbm.penalty")
 local recipe = require("sgbl.rbm.recipe")
+local seeds = require("sgbl.seeds")
 
 ---No model needs a weight near this: a few tens already decide a unit.
 local LARGEST_WEIGHT = 1e4
@@ -26,8 +30,9 @@ local LARGEST_SD_RATIO = 20
 ---@field best_iteration? integer with `patience`, the update whose weights the RBM now has
 ---@field history sgbl.RbmEvaluation[]
 ---@field snapshots { iteration: integer, rbm: sgbl.Rbm }[]
----@field method "pcd"|"cd"|"tempering"|"exact" the negative phase at the end
----@field swap_rates? sgbl.Array for "tempering"
+---@field method "pcd"|"cd"|"tempering"|"trajectory"|"exact" the negative phase at the end
+---@field penalty sgbl.RbmPenalty on the weights, as given or chosen
+---@field swap_rates? sgbl.Array for "tempering", and the latest one for "trajectory"
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 local RbmFit = { __name = "sgbl.RbmFit", __kind = "table" }
@@ -65,70 +70,86 @@ end
 ---@param rows sgbl.Array
 ---@param warnings string[]
 local function warn_of_scale(caller, rbm, rows, warnings)
-  if not rbm.visible_sd or rows.rows < 2 then
+  if not rbm.visible_sd or rbm.learn_sd or rows.rows < 2 then
     return
   end
   local ratio = rows:sd({ over = "rows" }):ediv(rbm.visible_sd):max()
   if ratio > LARGEST_SD_RATIO or ratio < 1 / LARGEST_SD_RATIO then
     local format = "%s: the widest column of the data has %.3g times the sd of its Gaussian unit, "
-      .. 'which is not learned. Standardize the data, or give "visible_sd" to sgbl.rbm.new'
+      .. 'which is fixed. Standardize the data, or give "learn_sd" to sgbl.rbm.new'
     log.warn(warnings, format, caller, ratio)
   end
 end
 
+---Visible biases that are all zero mark a fresh model, which first moves to match the data's columns.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param data sgbl.Array
+---@param chosen table
+---@param columns? sgbl.RbmColumns
+local function start(caller, own, data, chosen, columns)
+  own.names = own.names or data.names
+  if chosen.preset ~= "paper" and own.parameters.visible_bias:norm("max") == 0 then
+    if columns then
+      learned_sd.start(own, columns)
+    end
+    own.parameters.visible_bias:assign(model.independent_bias(caller, own, data, chosen.row_weights))
+  end
+end
+
+---The next rows to train on. A batch grows to match the chains, if they have become more.
+---@param batches sgbl.Batches
+---@param count integer
+---@return sgbl.Array
+local function next_rows(batches, count)
+  local parts = {}
+  for index = 1, count do
+    parts[index] = batches:next()
+  end
+  return count == 1 and parts[1] or arrays.concat(parts)
+end
+
 ---@param caller string
 ---@param rbm sgbl.Rbm
----@param given_data any
----@param options any
----@param origin? table what stands for the `data` and `validation` in a checkpoint, if not they
+---@param data sgbl.Array
+---@param chosen table checked options, with a seed and a penalty
+---@param resumes? boolean
+---@param origin? table
 ---@return sgbl.RbmFit
-return function(caller, rbm, given_data, options, origin)
+local function train(caller, rbm, data, chosen, resumes, origin)
   local own = model.of(caller, rbm)
-  local data = model.rows(caller, "data", own, given_data)
-  local chosen = recipe.choose(caller, own, data.rows, options)
-  local base_bias = model.independent_bias(caller, own, data, chosen.row_weights)
-  if chosen.validation then
-    chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
-    model.independent_bias(caller .. ": validation", own, chosen.validation)
-  end
-  chosen.seed = checkpoint.seed(caller, chosen.checkpoint, chosen.seed)
-
-  local optimizer = choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
-    return recipe.optimizer_defaults(chosen, own.hidden, name)
-  end)
-  -- A checkpoint either replaces the biases or is refused, which should leave them alone.
-  local resumes = chosen.checkpoint and fs.exists(chosen.checkpoint)
-  if not resumes and chosen.preset ~= "paper" and rbm.visible_bias:norm("max") == 0 then
-    rbm.visible_bias = base_bias
-  end
+  local learns_sd = own.learn_sd and chosen.preset ~= "paper"
+  local columns = learns_sd and learned_sd.columns(data, chosen.row_weights) or nil
+  -- A checkpoint either replaces the model or is refused, which should leave it alone.
   if not resumes then
-    own.names = own.names or data.names
+    start(caller, own, data, chosen, columns)
   end
-  local chains = chains_module.new(caller, chosen.method, rbm, recipe.chain_options(chosen, data))
-  local adaptive = chosen.adapts and mixing.adaptive(caller, chains, data)
-  local stepper = chosen.centered and new_centered(caller, optimizer, chains) or optimizer
+  local phase = new_phase(caller, rbm, data, chosen)
+  local stepper = new_stepper(caller, phase, chosen, columns)
   local batches = batches_of(data, {
     batch_size = chosen.batch_size,
-    iterations = chosen.iterations,
+    iterations = chosen.iterations * (chosen.trajectory and chosen.trajectory.batches or 1),
     drop_last = chosen.batch_size <= data.rows,
     row_weights = chosen.row_weights,
     seed = chosen.seed,
   })
-  local monitor = new_monitor(caller, chains, data, base_bias, chosen)
-  local reuse = { out = model.zero_parameters(own) }
-  local warnings = {}
+  local monitor = new_monitor(caller, phase, chosen, columns)
+  local gradient, warnings = model.zero_parameters(own), {}
   warn_of_scale(caller, rbm, monitor.rows, warnings)
 
+  local identity = chosen.checkpoint
+    and recipe.identity(chosen, rbm, origin or { data = data, validation = chosen.validation })
   local outcome = loop({
     name = caller,
     iterations = chosen.iterations,
     step = function(iteration)
-      stepper:step(chains_module.gradient(caller, chains, (batches:next()), reuse))
-      rbm:fix_gauge()
-      check_not_diverged(caller, rbm, iteration)
-      if adaptive then
-        adaptive:adapt(iteration)
+      phase:prepare(iteration)
+      local batch = next_rows(batches, phase.trajectory and chosen.trajectory.batches or 1)
+      if phase:gradient(iteration, batch, gradient) then
+        stepper:forget()
       end
+      stepper:step(iteration, batch, gradient)
+      check_not_diverged(caller, rbm, iteration)
     end,
     on_step = function(iteration)
       local reason = monitor:observe(iteration)
@@ -137,17 +158,12 @@ return function(caller, rbm, given_data, options, origin)
     end,
     checkpoint = chosen.checkpoint,
     checkpoint_every = chosen.checkpoint_every,
-    identity = chosen.checkpoint
-      and recipe.identity(chosen, rbm, origin or { data = data, validation = chosen.validation }),
-    defaults = recipe.defaults,
-    objects = chosen.checkpoint and {
-      rbm = rbm,
-      chains = adaptive or chains,
-      optimizer = stepper,
-      batches = batches,
-      monitor = monitor,
-    },
+    identity = identity,
+    defaults = join(recipe.defaults, { chooses_penalty = chosen.chooses_penalty }),
+    objects = chosen.checkpoint
+      and { rbm = rbm, chains = phase, optimizer = stepper, batches = batches, monitor = monitor },
   })
+  phase:attach_ladder()
 
   local record = monitor.record
   table.move(record.warnings, 1, #record.warnings, #warnings + 1, warnings)
@@ -167,9 +183,62 @@ return function(caller, rbm, given_data, options, origin)
     best_iteration = best and record.history[best.place].iteration,
     history = record.history,
     snapshots = record.snapshots,
-    method = chains.method,
-    swap_rates = chains.swap_rates,
+    method = phase:method(),
+    penalty = chosen.penalty,
+    swap_rates = phase.trajectory and arrays.vector({ phase.trajectory.swap_rate })
+      or phase.chains.swap_rates,
     seed = chosen.seed,
     warnings = warnings,
   }, RbmFit)
+end
+
+---The penalty that a checkpoint's run chose, if it chose one.
+---@param caller string
+---@param record sgbl.Checkpoint
+---@return sgbl.RbmPenalty?
+local function stored_penalty(caller, record)
+  local stepper = record.objects.optimizer
+  local own_state = type(stepper) == "table" and stepper.rbm_fit
+  local rules = { check.nonnegative, required = true }
+  return type(own_state) == "table"
+      and check.options(caller, own_state.penalty, { weight_decay = rules, l1 = rules })
+    or nil
+end
+
+---@param caller string
+---@param rbm sgbl.Rbm
+---@param given_data any
+---@param options any
+---@param origin? table what stands for the `data` and `validation` in a checkpoint, if not they
+---@return sgbl.RbmFit
+return function(caller, rbm, given_data, options, origin)
+  local own = model.of(caller, rbm)
+  local data = model.rows(caller, "data", own, given_data)
+  local chosen = recipe.choose(caller, own, data.rows, options)
+  model.independent_bias(caller, own, data, chosen.row_weights)
+  if chosen.validation then
+    chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
+    model.independent_bias(caller .. ": validation", own, chosen.validation, chosen.validation_weights)
+  end
+  local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
+  chosen.seed = seeds.resolve(caller, chosen.seed or record and record.seed)
+  if type(chosen.optimizer) ~= "function" then
+    -- A slip in its options is to be found before the model is touched.
+    choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
+      return recipe.optimizer_defaults(chosen, own.hidden, name)
+    end)
+  end
+
+  -- An upper layer's rows are many draws for each row of data, so none can be held out.
+  local began = clock()
+  if chosen.chooses_penalty and record then
+    chosen.penalty = stored_penalty(caller, record) or chosen.penalty
+  elseif chosen.chooses_penalty and not origin and penalty.is_worth_choosing(own, data.rows, chosen) then
+    local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
+    chosen.penalty = penalty.choose(caller, rbm, data, chosen, train)
+  end
+  local choosing_seconds = clock() - began
+  local fit = train(caller, rbm, data, chosen, record ~= nil, origin)
+  fit.seconds = fit.seconds + choosing_seconds
+  return fit
 end

@@ -1,26 +1,27 @@
----log Z by enumeration or by annealing, with a warning when an estimate cannot be trusted.
+---log Z: the exact sum where that is cheap, and otherwise an estimate that has passed its checks.
+local Survey = require("sgbl.rbm.survey")
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local log = require("sgbl.log")
+local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
 local log_z = {}
 
 ---@class sgbl.LogZOptions
----@field method? "exact"|"ais"|"reverse_ais" (default: exact if cheap, else AIS and its reverse)
----@field data? sgbl.Array|number[][] for the base model and reverse starts (default: samples)
----@field temperatures? integer evenly spaced from 0 to 1 (default 10000)
----@field betas? sgbl.Array|number[] inverse temperatures, rising from 0 to 1 (default: none)
----@field particles? integer (default 100)
+---@field method? "exact"|"ais"|"reverse_ais" (default: exact if cheap, else "ais")
+---@field data? sgbl.Array|number[][] rows that show where the modes are (default: none)
+---@field temperatures? integer the fewest steps of annealing (default: as many as it takes)
+---@field betas? sgbl.Array|number[] steps that annealing must include, from 0 to 1 (default: none)
+---@field particles? integer the fewest, each way (default: as many as it takes)
 ---@field seed? sgbl.Seed (default: drawn and logged, if it is needed)
 
 ---@class sgbl.LogZInfo
 ---@field method "exact"|"ais"|"reverse_ais" of the value returned
 ---@field stderr number its standard error
----@field ais? sgbl.AnnealedLogZ tends to be too low, which flatters the likelihood
----@field reverse_ais? sgbl.AnnealedLogZ tends to be too high
+---@field ais? sgbl.AnnealedLogZ from particles that start at independent units
+---@field reverse_ais? sgbl.AnnealedLogZ from particles that go back there
 ---@field seed? sgbl.Seed
 ---@field warnings string[]
 
@@ -29,12 +30,18 @@ local log_z = {}
 ---@field stderr number
 ---@field effective_particles? number for AIS: how many equal weights would be as good
 
+---@class (private) sgbl.LogZEffort
+---@field exact_cost number up to which the sum is made at once
+---@field stderr number that is wanted for `sweeps`; each 16 times as many double it
+---@field sweeps number of one particle
+---@field most_sweeps number
+
 local RULES = {
   method = { check.one_of("exact", "ais", "reverse_ais") },
   data = { check.array },
-  temperatures = { check.integer_from(2, 100000000), default = 10000 },
+  temperatures = { check.integer_from(2, 100000000) },
   betas = { check.array },
-  particles = { check.integer_from(2, 2147483647), default = 100 },
+  particles = { check.integer_from(2, 2147483647) },
   seed = { check.seed },
 }
 
@@ -43,105 +50,89 @@ for name, rule in pairs(RULES) do
   log_z.LIKELIHOOD_RULES[name] = rule
 end
 
----784 x 25 binary units cost just under this, in the units of `exact_cost`.
-local CHEAP = 3e10
+---784 x 25 binary units cost just under this `exact_cost`.
+---@type sgbl.LogZEffort
+log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8 }
+
+---For the scores that a fit takes as it goes.
+---@type sgbl.LogZEffort
+log_z.QUICK = { exact_cost = 2e9, stderr = 0.09, sweeps = 3e5, most_sweeps = 2e7 }
+
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
-local FEWEST_EFFECTIVE_SHARE = 0.1
-local TOLERATED_GAP, TOLERATED_ERRORS = 0.5, 3
+local REVERSE_PARTICLES, LARGEST_STDERR = 400, 0.25
 
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.exact_cost(own)
-  local bits = call("Rbm:log_z", "exact_bits", own)
+  local visible_bits = own.visible_sd and math.huge or own.visible * math.log(own.categories or 2, 2)
+  local bits = math.min(visible_bits, own.hidden)
   local terms = 2 ^ bits * (bits < own.hidden and own.hidden or model.inputs(own))
   local is_fast = own.visible_units == "binary" or own.visible_units == "spin"
   return bits > 30 and math.huge or terms * (is_fast and 1 or SLOW_TERM_COST)
 end
 
----With no data, short chains stand in for it. They may have missed a mode, so their means are
----pulled well toward uniform.
+---How many sweeps of one particle take as long as the exact sum.
+---@param own sgbl.RbmModel
+---@return number
+function log_z.exact_sweeps(own)
+  return log_z.exact_cost(own) / (model.inputs(own) * own.hidden / 2 + 4000)
+end
+
+---Returns nothing if no estimate can be trusted.
 ---@param caller string
 ---@param own sgbl.RbmModel
----@param seed sgbl.Seed
+---@param chosen table checked options
+---@param effort sgbl.LogZEffort
+---@return number? log_z
+---@return sgbl.LogZInfo? info
+function log_z.try(caller, own, chosen, effort)
+  local method, exact = chosen.method, { method = "exact", stderr = 0, warnings = {} }
+  if method == "exact" or not method and log_z.exact_cost(own) <= effort.exact_cost then
+    return call(caller, "log_z", own), exact
+  end
+
+  local seed = seeds.resolve(caller, chosen.seed)
+  local survey = Survey.new(caller, ladder.models(own), {
+    seed = seed,
+    data = chosen.data,
+    betas = chosen.betas,
+    sweeps = chosen.temperatures,
+    particles = chosen.particles or method == "reverse_ais" and REVERSE_PARTICLES or nil,
+  })
+  local fallback = method and math.huge or log_z.exact_sweeps(own)
+  local is_trusted = survey:refine(function()
+    local wanted = effort.stderr * math.max(survey.spent / effort.sweeps, 1) ^ 0.25
+    return (survey.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
+  end, math.min(math.max(effort.most_sweeps, 10 * survey.spent), fallback))
+  if not is_trusted and fallback < math.huge then
+    return call(caller, "log_z", own), exact
+  elseif not is_trusted then
+    return nil, nil
+  end
+
+  local info = { method = method or "ais", seed = seed, warnings = {} }
+  info.ais = {
+    log_z = survey.log_z,
+    stderr = survey.stderr,
+    effective_particles = survey.effective_particles,
+  }
+  info.reverse_ais = survey:in_reverse()
+  local estimate = info[info.method] --[[@as sgbl.AnnealedLogZ]]
+  info.stderr = estimate.stderr
+  return estimate.log_z, info
+end
+
+---@param caller string
+---@param given any
 ---@return sgbl.Array
-local function base_from_samples(caller, own, seed)
-  local samples = model.new_states(own, 100)
-  call(caller, "gibbs", own, samples, { sweeps = 100, seed = seeds.child(seed, "base") })
-  return call(caller, "independent_bias", own, samples, { smoothing = 0.05 })
-end
-
----@param estimates sgbl.Array
----@return sgbl.AnnealedLogZ
-local function mean_of_weights(estimates)
-  local largest = estimates:max()
-  local weights = arrays.exp(estimates - largest)
-  local mean = weights:mean()
-  return {
-    log_z = largest + math.log(mean),
-    stderr = weights:sd({ ddof = 1 }) / mean / math.sqrt(#weights),
-    effective_particles = weights:sum() ^ 2 / weights:dot(weights),
-  }
-end
-
----AIS, and reverse AIS if `in_reverse`, with no warnings.
----@param caller string
----@param own sgbl.RbmModel
----@param chosen table checked options, with a seed; `base_bias` may be given
----@param in_reverse boolean
----@return sgbl.AnnealedLogZ forward
----@return sgbl.AnnealedLogZ? reverse
-function log_z.anneal(caller, own, chosen, in_reverse)
-  local data = chosen.data and model.rows(caller, 'option "data"', own, chosen.data)
-  local run = {
-    seed = chosen.seed,
-    betas = chosen.betas or arrays.range(0, chosen.temperatures - 1) / (chosen.temperatures - 1),
-    base_bias = chosen.base_bias
-      or data and model.independent_bias(caller, own, data)
-      or base_from_samples(caller, own, chosen.seed),
-  }
-  local states = model.new_states(own, chosen.particles)
-  local estimates = call(caller, "anneal", own, states, run)
-  local forward = mean_of_weights(estimates)
-  if not in_reverse then
-    return forward
+local function check_betas(caller, given)
+  local betas = arrays.vector(given)
+  local rises = #betas >= 2 and betas[1] == 0 and betas[#betas] == 1
+  if not (rises and betas:slice(2, #betas):ge(betas:slice(1, #betas - 1)):all()) then
+    check.fail(caller, "betas must rise from 0 to 1")
   end
-
-  -- Rows of data show the modes that AIS missed; its own particles, drawn by weight, cannot.
-  local source = data or states
-  run.init = require("sgbl.batches")
-    .batches(source, {
-      batch_size = chosen.particles,
-      row_weights = data and arrays.ones(data.rows) or arrays.exp(estimates - estimates:max()),
-      iterations = 1,
-      seed = seeds.child(chosen.seed, "reverse"),
-    })
-    :next()
-  estimates = call(caller, "anneal", own, states, run)
-  -- The mean of the logs, as in RAISE, keeps the likelihood on the safe side.
-  local stderr = estimates:sd({ ddof = 1 }) / math.sqrt(#estimates)
-  return forward, { log_z = estimates:mean(), stderr = stderr }
-end
-
----@param caller string
----@param info sgbl.LogZInfo
----@param particles integer
-local function warn_if_doubtful(caller, info, particles)
-  local forward, reverse = assert(info.ais), info.reverse_ais
-  if forward.effective_particles < math.max(FEWEST_EFFECTIVE_SHARE * particles, 1.5) then
-    local format = "%s: the AIS weights collapsed onto %.1f of %d particles, so log Z is probably "
-      .. "too low and its standard error too small; use more temperatures"
-    log.warn(info.warnings, format, caller, forward.effective_particles, particles)
-  end
-  local stderr = reverse and math.sqrt(forward.stderr ^ 2 + reverse.stderr ^ 2)
-  if
-    reverse
-    and math.abs(reverse.log_z - forward.log_z) > TOLERATED_GAP + TOLERATED_ERRORS * stderr
-  then
-    local format = "%s: AIS gives log Z = %.2f and reverse AIS %.2f: the model mixes slowly, and "
-      .. "the truth probably lies between; use more temperatures"
-    log.warn(info.warnings, format, caller, forward.log_z, reverse.log_z)
-  end
+  return betas
 end
 
 ---@param caller string
@@ -151,17 +142,19 @@ end
 ---@return sgbl.LogZInfo
 function log_z.find(caller, own, options)
   local chosen = check.options(caller, options, RULES)
-  if chosen.method == "exact" or not chosen.method and log_z.exact_cost(own) <= CHEAP then
-    return call(caller, "log_z", own), { method = "exact", stderr = 0, warnings = {} }
+  chosen.betas = chosen.betas and check_betas(caller, chosen.betas)
+  if chosen.data then
+    chosen.data = model.rows(caller, 'option "data"', own, chosen.data)
+    model.independent_bias(caller, own, chosen.data)
   end
-
-  chosen.seed = seeds.resolve(caller, chosen.seed)
-  local info = { method = chosen.method or "ais", seed = chosen.seed, warnings = {} }
-  info.ais, info.reverse_ais = log_z.anneal(caller, own, chosen, chosen.method ~= "ais")
-  local estimate = info[info.method] --[[@as sgbl.AnnealedLogZ]]
-  info.stderr = estimate.stderr
-  warn_if_doubtful(caller, info, chosen.particles)
-  return estimate.log_z, info
+  local value, info = log_z.try(caller, own, chosen, log_z.THOROUGH)
+  if not (value and info) then
+    local problem = "no estimate of log Z can be trusted: annealing forward and in reverse still "
+      .. "disagree, or new modes keep turning up. More temperatures allow more time; smaller "
+      .. "weights, as from a penalty, make the task easier"
+    check.fail(caller, problem)
+  end
+  return value, info
 end
 
 return log_z

@@ -1,31 +1,46 @@
----Whether persistent chains still mix, and the move to tempering when they do not.
+---Whether persistent chains still mix.
 ---
 ---On data with separate clusters, Gibbs chains stop crossing between them. The gradient then keeps
 ---pushing the clusters' weights one way, and the model collapses onto a few.
 local call = require("sgbl.rbm.call")
-local chains_module = require("sgbl.rbm.chains")
-local log = require("sgbl.log")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 local mixing = {}
 
 local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 64, 8
 mixing.PROBE_SWEEPS = 100
-local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.9
+local STUCK_FLIPS, STUCK_CORRELATION = 0.02, T("STUCK", 0.9)
+local PROBED_DIRECTIONS = 3
 
 ---Chains stick early if at all, so probes come at 25, 50, 100, ... updates, then at this period.
-local FIRST_PROBE, PROBE_PERIOD = 25, 1600
-local FEWEST_TEMPERATURES, MOST_TEMPERATURES = 10, 50
+local FIRST_PROBE, PROBE_PERIOD = 25, 400
 
----The correlation of two matrices about their column means; 0 if either is constant.
+---@param iteration integer
+---@return boolean
+function mixing.is_due(iteration)
+  local rounds = iteration // FIRST_PROBE
+  return iteration % FIRST_PROBE == 0 and rounds & (rounds - 1) == 0 or iteration % PROBE_PERIOD == 0
+end
+
+---The largest correlation of two sets of features along their leading principal directions. One
+---slow direction is enough to give a cluster the wrong weight.
 ---@param first sgbl.Array
 ---@param second sgbl.Array
 ---@return number
-local function correlation(first, second)
-  first, second = first - first:mean({ over = "rows" }), second - second:mean({ over = "rows" })
-  local scale = first:norm("frobenius") * second:norm("frobenius")
-  return scale > 1e-9 and first:emul(second):sum() / scale or 0
+local function slowest_correlation(first, second)
+  local middle = (first + second) / 2
+  local mean = middle:mean({ over = "rows" })
+  first, second, middle = first - mean, second - mean, middle - mean
+  local _, _, axes = middle:svd()
+  local largest = 0
+  for index = 1, math.min(PROBED_DIRECTIONS, axes.rows, first.rows // FEWEST_FOR_CORRELATION) do
+    local before, after = first * axes[index], second * axes[index]
+    local scale = (before:dot(before) + after:dot(after)) / 2
+    largest = math.max(largest, scale > 1e-9 and before:dot(after) / scale or 0)
+  end
+  return largest
 end
 
 ---Runs copies of some chains, to see whether they forget where they were.
@@ -41,61 +56,9 @@ function mixing.probe(caller, chains)
   local seed = seeds.child(assert(chains.seed), "probe")
   local flips =
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
-  local memory = before.rows >= FEWEST_FOR_CORRELATION
-      and correlation(rbm:transform(before), rbm:transform(after))
-    or 0
+  local memory = slowest_correlation(rbm:transform(before), rbm:transform(after))
+  if os.getenv("DBP") then io.write(("%d:%.2f(%.1f) "):format(chains.steps, memory, SPREAD or 0)) end
   return flips < STUCK_FLIPS or memory > STUCK_CORRELATION, flips
-end
-
----Persistent chains that turn to tempering, in place, once they are stuck.
----@class (private) sgbl.AdaptiveChains
----@field caller string
----@field chains sgbl.RbmChains
----@field data sgbl.Array
-local AdaptiveChains = {}
-AdaptiveChains.__index = AdaptiveChains
-
----Neighbors swap often enough if the temperatures number about the root of the units.
-function AdaptiveChains:start_tempering()
-  local chains = self.chains
-  local root = math.ceil(math.sqrt(chains.rbm.visible))
-  local temperatures = math.min(math.max(root, FEWEST_TEMPERATURES), MOST_TEMPERATURES)
-  local sweeps = math.max(chains.gibbs_steps // temperatures, 1)
-  chains_module.add_temperatures(self.caller, chains, temperatures, sweeps, self.data)
-end
-
----Call it after each update.
----@param iteration integer
-function AdaptiveChains:adapt(iteration)
-  local rounds = iteration // FIRST_PROBE
-  local is_due = iteration % FIRST_PROBE == 0 and rounds & (rounds - 1) == 0
-    or iteration % PROBE_PERIOD == 0
-  if is_due and self.chains.method == "pcd" and mixing.probe(self.caller, self.chains) then
-    self:start_tempering()
-    local format = "%s: the chains are stuck at update %d, so the fit goes on with tempering"
-    log.info(format, self.caller, iteration)
-  end
-end
-
----@return table
-function AdaptiveChains:state()
-  return self.chains:state()
-end
-
----@param state table
-function AdaptiveChains:restore(state)
-  if state.method == "tempering" then
-    self:start_tempering()
-  end
-  self.chains:restore(state)
-end
-
----@param caller string
----@param chains sgbl.RbmChains made by `pcd`
----@param data sgbl.Array
----@return sgbl.AdaptiveChains
-function mixing.adaptive(caller, chains, data)
-  return setmetatable({ caller = caller, chains = chains, data = data }, AdaptiveChains)
 end
 
 return mixing

@@ -22,6 +22,8 @@ local model = {}
 ---@field visible_units string
 ---@field hidden_units string
 ---@field visible_sd? sgbl.Array
+---@field learn_sd? boolean
+---@field ladder? sgbl.RbmLadder read it through sgbl.rbm.ladder
 ---@field names? string[]
 ---@field parameters sgbl.RbmParameters
 ---@field seed? sgbl.Seed
@@ -45,6 +47,8 @@ local RULES = {
   hidden_units = { check.one_of("binary", "spin"), default = "binary" },
   categories = { check.integer_from(2, 65536) },
   visible_sd = { check.either(check.positive, check.array) },
+  learn_sd = { check.boolean },
+  ladder = { check.table },
   names = { check.strings },
   weights = { check.array },
   visible_bias = { check.array },
@@ -183,6 +187,8 @@ local function check_units(caller, chosen)
     check.fail(caller, 'visible_units = "categorical" and option "categories" go together')
   elseif chosen.visible_sd and chosen.visible_units ~= "gaussian" then
     check.fail(caller, 'option "visible_sd" needs visible_units = "gaussian"')
+  elseif chosen.learn_sd and chosen.visible_units ~= "gaussian" then
+    check.fail(caller, 'option "learn_sd" needs visible_units = "gaussian"')
   elseif chosen.weights then
     chosen.weights = coerce(chosen.weights)
     chosen.visible = chosen.visible or chosen.weights.rows // (chosen.categories or 1)
@@ -218,6 +224,7 @@ function model.new(caller, options)
   }
   own.parameters = model.zero_parameters(own)
   if own.visible_units == "gaussian" then
+    own.learn_sd = chosen.learn_sd or chosen.learn_sd == nil and not chosen.visible_sd
     local sd, ones = chosen.visible_sd or 1, arrays.ones(own.visible)
     own.visible_sd = type(sd) == "number" and ones * sd
       or ones:assign(model.check_like(caller, "visible_sd", ones, sd))
@@ -236,6 +243,9 @@ function model.new(caller, options)
     own.parameters.hidden_bias:fill(0)
   end
   model.assign(caller, own, chosen)
+  if chosen.ladder then
+    require("sgbl.rbm.ladder").adopt(caller, own, chosen.ladder)
+  end
   return own
 end
 

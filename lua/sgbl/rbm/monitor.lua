@@ -1,19 +1,16 @@
 ---Watches a fit: scores, snapshots, early stopping, and the signs of a run gone wrong. It reads the
 ---RBM and the chains, and draws from streams of its own, so it never changes the training.
 local arrays = require("sgbl.array")
-local call = require("sgbl.rbm.call")
 local log = require("sgbl.log")
 local log_z = require("sgbl.rbm.log_z")
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
-local TEMPERATURES, PARTICLES = 1000, 32
-local CHEAP_EXACT_COST = 2e8
 local SCORED_ROWS = 2000
 
----Training sweeps that make an evaluation cost about 5%; a gradient costs about 10 for each row.
-local SWEEPS_PER_EVALUATION, GRADIENT_SWEEPS = 40 * TEMPERATURES * PARTICLES, 10
+---Training sweeps that make an evaluation cost about a tenth; a gradient costs about 10 for each row.
+local SWEEPS_PER_EVALUATION, GRADIENT_SWEEPS = 4000000, 10
 
 ---A likelihood has collapsed when it is below its best by this share of it, and this many nats.
 local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
@@ -22,16 +19,15 @@ local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
 ---@field iteration integer
 ---@field train_ll number mean log-likelihood of up to 2000 training rows
 ---@field validation_ll? number
----@field stderr number of log Z, which is exact or from a short AIS that flatters a little
+---@field stderr number of log Z; 0 if that is exact
 ---@field flips? number hidden units that change in a sweep of the persistent chains
 
 ---@class (private) sgbl.RbmMonitor
 ---@field caller string
 ---@field rbm sgbl.Rbm
 ---@field own sgbl.RbmModel
----@field chains sgbl.RbmChains
+---@field phase sgbl.RbmNegativePhase
 ---@field chosen table
----@field base_bias sgbl.Array
 ---@field rows sgbl.Array the training rows that are scored
 ---@field every integer|false
 ---@field snapshot_at table<integer, boolean>
@@ -62,29 +58,13 @@ function Monitor:withdraw(kind)
   record.warned[kind] = nil
 end
 
----The same seed serves every evaluation, so that their errors partly cancel in a comparison.
----@return number log_z
----@return number stderr
-function Monitor:find_log_z()
-  if log_z.exact_cost(self.own) <= CHEAP_EXACT_COST then
-    return call(self.caller, "log_z", self.own), 0
-  end
-  local estimate = log_z.anneal(self.caller, self.own, {
-    temperatures = TEMPERATURES,
-    particles = PARTICLES,
-    base_bias = self.base_bias,
-    seed = seeds.child(self.chosen.seed, "monitor"),
-  }, false)
-  return estimate.log_z, estimate.stderr
-end
-
 ---@param iteration integer
 ---@return number flips
 function Monitor:probe_chains(iteration)
-  local is_stuck, flips = mixing.probe(self.caller, self.chains)
-  if is_stuck then
+  local is_stuck, flips = mixing.probe(self.caller, self.phase.chains)
+  if is_stuck and not self.chosen.adapts then
     local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, "
-      .. 'so the weights of the modes may be wrong. Try method = "tempering", or weight_decay'
+      .. 'so the weights of the modes may be wrong. Try method = "trajectory"'
     self:warn("stuck", format, iteration, mixing.PROBE_SWEEPS)
   end
   return flips
@@ -107,16 +87,29 @@ function Monitor:check_for_collapse(latest)
   end
 end
 
+---@return number
+function Monitor:validation_energy()
+  local energies, weights = self.rbm:free_energy(self.chosen.validation), self.chosen.validation_weights
+  return weights and energies:dot(weights) / arrays.vector(weights):sum() or energies:mean()
+end
+
 ---@param iteration integer
 function Monitor:evaluate(iteration)
-  local normalizer, stderr = self:find_log_z()
-  local validation = self.chosen.validation
+  local chosen = self.chosen
+  self.phase:attach_ladder()
+  local options = { data = self.rows, seed = seeds.child(chosen.seed, "monitor", iteration) }
+  local normalizer, info = log_z.try(self.caller, self.own, options, log_z.QUICK)
+  if not (normalizer and info) then
+    local format = "at update %d no estimate of log Z could be trusted, so it has no score"
+    self:warn("unscored", format, iteration)
+    return
+  end
   local entry = {
     iteration = iteration,
     train_ll = -self.rbm:free_energy(self.rows):mean() - normalizer,
-    validation_ll = validation and -self.rbm:free_energy(validation):mean() - normalizer,
-    stderr = stderr,
-    flips = self.chains.method == "pcd" and self:probe_chains(iteration) or nil,
+    validation_ll = chosen.validation and -self:validation_energy() - normalizer,
+    stderr = info.stderr,
+    flips = self.phase:method() == "pcd" and self:probe_chains(iteration) or nil,
   }
   -- A model that is young, or trained with dropout, may rightly be below independent units.
   if not self.chosen.dropout and (iteration >= 1000 or #self.record.history > 0) then
@@ -139,6 +132,7 @@ function Monitor:observe(iteration)
   local wants_snapshot = self.snapshot_at[iteration]
     or type(period) == "number" and iteration % period == 0
   if wants_snapshot and not (last_snapshot and last_snapshot.iteration == iteration) then
+    self.phase:attach_ladder()
     table.insert(record.snapshots, { iteration = iteration, rbm = self.rbm:copy() })
   end
 
@@ -148,7 +142,7 @@ function Monitor:observe(iteration)
     self:evaluate(iteration)
   end
   local patience = self.chosen.patience
-  if is_due and patience and #record.history - record.best.place >= patience then
+  if is_due and patience and record.best and #record.history - record.best.place >= patience then
     return ("no better validation score in %d evaluations"):format(patience)
   end
 end
@@ -176,13 +170,12 @@ local function evaluation_period(chosen)
 end
 
 ---@param caller string
----@param chains sgbl.RbmChains
----@param data sgbl.Array
----@param base_bias sgbl.Array of the independent units that match the data
+---@param phase sgbl.RbmNegativePhase
 ---@param chosen table the checked options of the fit
+---@param columns? sgbl.RbmColumns if sds are learned
 ---@return sgbl.RbmMonitor
-return function(caller, chains, data, base_bias, chosen)
-  local own = model.of(caller, chains.rbm)
+return function(caller, phase, chosen, columns)
+  local own, data = phase.own, phase.data
   local rows = require("sgbl.batches")
     .batches(data, {
       batch_size = chosen.row_weights and SCORED_ROWS or math.min(data.rows, SCORED_ROWS),
@@ -192,11 +185,12 @@ return function(caller, chains, data, base_bias, chosen)
     :next()
   local independent = require("sgbl.rbm").new({
     weights = arrays.zeros(model.inputs(own), 1),
-    visible_bias = base_bias,
     visible_units = own.visible_units,
     categories = own.categories,
-    visible_sd = own.visible_sd,
+    visible_sd = columns and columns.sd or own.visible_sd,
   })
+  independent.visible_bias =
+    model.independent_bias(caller, model.of(caller, independent), data, chosen.row_weights)
   local snapshot_at = {}
   for _, iteration in ipairs(type(chosen.snapshots) == "table" and chosen.snapshots or {}) do
     snapshot_at[iteration] = true
@@ -205,11 +199,10 @@ return function(caller, chains, data, base_bias, chosen)
   local independent_ll = independent:log_likelihood(rows):mean()
   return setmetatable({
     caller = caller,
-    rbm = chains.rbm,
+    rbm = phase.chains.rbm,
     own = own,
-    chains = chains,
+    phase = phase,
     chosen = chosen,
-    base_bias = base_bias,
     rows = rows,
     every = evaluation_period(chosen),
     snapshot_at = snapshot_at,

@@ -12,18 +12,19 @@ local recipe = {}
 ---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.3 }` (default "ssd")
 ---@field learning_rate? number of the optimizer (default: by the optimizer and the units)
 ---@field preset? "default"|"paper" "paper" is plain PCD at a constant step (default "default")
----@field method? "pcd"|"cd"|"tempering"|"exact" (default: "pcd", then "tempering" if chains stick)
----@field gibbs_steps? integer sweeps an update (default 25; 5 from 300 hidden units; tempering 2)
----@field chains? integer persistent chains (default `batch_size`)
+---@field method? "pcd"|"cd"|"tempering"|"trajectory"|"exact" (default: "pcd" while it mixes)
+---@field gibbs_steps? integer sweeps an update (default: by the method and the size)
+---@field chains? integer persistent chains (default: `batch_size`; for "trajectory", 200 at least)
 ---@field temperatures? integer for "tempering" (default 10)
 ---@field centered? boolean follow the centered gradient (default true)
----@field weight_decay? number L2 penalty on the weights (default 1e-4, or 0 for "paper")
----@field l1? number L1 penalty on the weights (default 0, or 1e-4 from 300 hidden units)
+---@field weight_decay? number L2 penalty on the weights (default: chosen, if `l1` is not given)
+---@field l1? number L1 penalty, with exact zeros (default: chosen, if `weight_decay` is not given)
 ---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
 ---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
----@field dropout? number the chance that a row leaves out a hidden unit (default 0)
+---@field dropout? number the chance that a row leaves out a hidden unit, until late (default 0)
 ---@field row_weights? sgbl.Array|number[] rows are drawn in proportion to these (default: equal)
 ---@field validation? sgbl.Array|number[][] rows to score at each evaluation (default: none)
+---@field validation_weights? sgbl.Array|number[] for the mean of their scores (default: equal)
 ---@field evaluate_every? integer|false updates between scores (default: about a tenth of the run)
 ---@field patience? integer keep the best model once this many scores are worse (default: never)
 ---@field snapshots? integer|integer[] copy the RBM this often, or at these updates (default: none)
@@ -45,7 +46,7 @@ local RULES = {
   optimizer = { check.any, default = "ssd" },
   learning_rate = { check.positive },
   preset = { check.one_of("default", "paper"), default = "default" },
-  method = { check.one_of("pcd", "cd", "tempering", "exact") },
+  method = { check.one_of("pcd", "cd", "tempering", "trajectory", "exact") },
   gibbs_steps = { check.count },
   chains = { check.count },
   temperatures = { check.count },
@@ -57,6 +58,7 @@ local RULES = {
   dropout = { check.fraction },
   row_weights = { check.array },
   validation = { check.array },
+  validation_weights = { check.array },
   evaluate_every = { check.either(check.count, IS_FALSE) },
   patience = { check.count },
   snapshots = { check.either(check.count, UPDATE_LIST) },
@@ -82,6 +84,51 @@ local CURVATURES = { binary = 1, spin = 4, gaussian = 8 }
 ---Each of K categories has a variance near 1 / K, so with fewer than these the step must shrink.
 local MANY_CATEGORIES = 8
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
+---The shares of the modes are read off the chains and the batch, so both must be large enough.
+local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = tonumber(os.getenv("CH")) or 200, tonumber(os.getenv("SW")) or 10
+
+---What changes when the chains follow the trajectory: whatever the user has left open.
+---@param given table checked options, before any default that depends on the model
+---@param batch_size integer
+---@param is_large boolean
+---@return { chains: integer, gibbs_steps: integer, batches: integer }
+local function trajectory_settings(given, batch_size, is_large)
+  local is_open = not (given.batch_size or given.epochs or given.preset == "paper")
+  local batches = is_open and math.max((TRAJECTORY_CHAINS + batch_size // 2) // batch_size, 1) or 1
+  return {
+    chains = given.chains or math.max(batch_size, TRAJECTORY_CHAINS),
+    gibbs_steps = given.gibbs_steps or is_large and LARGE_LAYER_SWEEPS or TRAJECTORY_SWEEPS,
+    batches = batches,
+  }
+end
+
+---@param chosen table changed in place
+---@param is_large boolean
+local function choose_penalty(chosen, is_large)
+  local spec = chosen.optimizer
+  local is_open = chosen.preset ~= "paper" and type(spec) ~= "function"
+  local has_own = type(spec) == "table" and (spec.weight_decay or spec.l1)
+  chosen.chooses_penalty = is_open and not (has_own or chosen.weight_decay or chosen.l1)
+  if is_open then
+    chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
+    chosen.l1 = chosen.l1 or is_large and LARGE_LAYER_L1 or nil
+  end
+  chosen.penalty = { weight_decay = chosen.weight_decay or 0, l1 = chosen.l1 or 0 }
+end
+
+---@param caller string
+---@param chosen table
+local function check_combination(caller, chosen)
+  if chosen.patience and (not chosen.validation or chosen.evaluate_every == false) then
+    check.fail(caller, 'option "patience" needs option "validation", and evaluations')
+  elseif chosen.validation_weights and not chosen.validation then
+    check.fail(caller, 'option "validation_weights" needs option "validation"')
+  elseif type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1) then
+    check.fail(caller, "an optimizer of one's own applies its own weight_decay and l1")
+  elseif chosen.method == "trajectory" and chosen.dropout then
+    check.fail(caller, 'option "dropout" does not go with method = "trajectory"')
+  end
+end
 
 ---@param caller string
 ---@param own sgbl.RbmModel
@@ -97,9 +144,14 @@ function recipe.choose(caller, own, rows, options)
   with_rate(caller, chosen)
   local is_paper = chosen.preset == "paper"
   local is_large = own.hidden >= LARGE_LAYER and not is_paper
-  chosen.batch_size = chosen.batch_size
+  local batch_size = chosen.batch_size
     or is_paper and 2 * own.hidden
     or math.min(math.max(2 * own.hidden, 50), 1000)
+  chosen.adapts = not (chosen.method or is_paper)
+  if chosen.adapts or chosen.method == "trajectory" then
+    chosen.trajectory = trajectory_settings(chosen, batch_size, is_large)
+  end
+  chosen.batch_size = batch_size
   if chosen.epochs then
     chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
   end
@@ -108,17 +160,13 @@ function recipe.choose(caller, own, rows, options)
       or CURVATURES[own.visible_units],
     CURVATURES[own.hidden_units],
   }
-  chosen.adapts = not (chosen.method or is_paper or chosen.dropout)
   chosen.method = chosen.method or "pcd"
-  if not is_paper and type(chosen.optimizer) ~= "function" then
-    chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
-    chosen.l1 = chosen.l1 or is_large and LARGE_LAYER_L1 or nil
-  end
+  choose_penalty(chosen, is_large)
   if chosen.centered == nil then
     chosen.centered = not is_paper
   end
 
-  local known = require("sgbl.rbm.chains").RULES[chosen.method]
+  local known = require("sgbl.rbm.chains").RULES[recipe.chain_method(chosen)]
   for _, name in ipairs(FOR_CHAINS) do
     if chosen[name] ~= nil and not known[name] then
       check.fail(caller, 'option "%s" does not go with method = "%s"', name, chosen.method)
@@ -128,12 +176,15 @@ function recipe.choose(caller, own, rows, options)
   chosen.gibbs_steps = chosen.gibbs_steps
     or is_large and chosen.method == "pcd" and LARGE_LAYER_SWEEPS
     or known.gibbs_steps and known.gibbs_steps.default
-  if chosen.patience and (not chosen.validation or chosen.evaluate_every == false) then
-    check.fail(caller, 'option "patience" needs option "validation", and evaluations')
-  elseif type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1) then
-    check.fail(caller, "an optimizer of one's own applies its own weight_decay and l1")
-  end
+  check_combination(caller, chosen)
   return chosen
+end
+
+---Trajectory tempering moves ordinary persistent chains.
+---@param chosen table
+---@return "pcd"|"cd"|"tempering"|"exact"
+function recipe.chain_method(chosen)
+  return chosen.method == "trajectory" and "pcd" or chosen.method
 end
 
 ---@param chosen table
@@ -165,8 +216,7 @@ end
 function recipe.optimizer_defaults(chosen, hidden_units, name)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
-    weight_decay = { weights = chosen.weight_decay },
-    l1 = { weights = chosen.l1 },
+    weight_decay = { weights = chosen.penalty.weight_decay },
   }
   if chosen.preset == "paper" then
     return defaults
@@ -200,7 +250,8 @@ function recipe.identity(chosen, rbm, rows)
   for name in pairs(RULES) do
     shared[name] = chosen[name]
   end
-  shared.method = chosen.adapts and "auto" or chosen.method
+  shared.method = chosen.adapts and not chosen.dropout and "auto" or chosen.method
+  shared.chooses_penalty = chosen.chooses_penalty
   shared.data, shared.validation = rows.data, rows.validation
   shared.evaluate_every, shared.snapshots, shared.patience = nil, nil, nil
   return shared

@@ -1,0 +1,192 @@
+---Samples in their true proportions, given the values of some visible units.
+---
+---Holding units leaves a smaller RBM, which is sampled like any other. That takes too long for each
+---of many rows, so these are annealed together along the routes of the whole model, and only those
+---that fail its checks get a survey of their own.
+local Route = require("sgbl.rbm.route")
+local Survey = require("sgbl.rbm.survey")
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local join = require("sgbl.base.join")
+local log_z = require("sgbl.rbm.log_z")
+local model = require("sgbl.rbm.model")
+local new_rng = require("sgbl.rng").rng
+local sampling = require("sgbl.rbm.sampling")
+local seeds = require("sgbl.seeds")
+local weighted = require("sgbl.rbm.weighted")
+
+---The exact sum is made for each distinct row if it costs this much at most, or all cost little.
+local EXACT_COST_PER_ROW = 3e8
+---Up to this many distinct rows, and any that is wanted this often, get a survey each.
+local FEW = 8
+local ROUNDS, FIRST_SWEEPS, FIRST_PARTICLES, FEWEST_EFFECTIVE = 5, 100, 32, 16
+local ROWS_AT_ONCE, RELAXING_SWEEPS = 64, 40
+---A row's witness may come back with this many nats more than its particles.
+local TOLERATED_EXCESS = 2.5
+
+---@class (private) sgbl.RbmClampJob
+---@field caller string
+---@field models sgbl.RbmModel[]
+---@field samples sgbl.Array which begin as the held values
+---@field held sgbl.Array of 0 and 1, like the samples
+---@field seed sgbl.Seed
+
+---The rows of the weights that belong to some units.
+---@param own sgbl.RbmModel
+---@param units sgbl.Array
+---@return sgbl.Array
+local function inputs_of(own, units)
+  local categories = own.categories or 1
+  local places = arrays.range(0, #units * categories - 1)
+  return (units:take(places // categories + 1) - 1) * categories + places % categories + 1
+end
+
+---The RBM over the free units.
+---@param own sgbl.RbmModel
+---@param values sgbl.Array
+---@param held sgbl.Array
+---@return sgbl.RbmModel
+local function given(own, values, held)
+  local free, parameters = held:eq(0):find(), own.parameters
+  local inputs = own.visible_sd and values:ediv(own.visible_sd):emul(held) or values:emul(held)
+  if own.categories then
+    inputs = arrays.zeros(model.inputs(own))
+    for _, unit in ipairs(held:find()) do
+      inputs[(unit - 1) * own.categories + values[unit]] = 1
+    end
+  end
+  local kept = inputs_of(own, free)
+  return join(own, {
+    visible = #free,
+    visible_sd = own.visible_sd and own.visible_sd:take(free),
+    parameters = {
+      weights = parameters.weights:take(kept),
+      visible_bias = parameters.visible_bias:take(kept),
+      hidden_bias = parameters.hidden_bias + (inputs:reshape(1, #inputs) * parameters.weights)[1],
+    },
+  })
+end
+
+---Fills in rows that hold the same values.
+---@param job sgbl.RbmClampJob
+---@param rows integer[]
+---@param effort sgbl.LogZEffort
+local function fill_alike(job, rows, effort)
+  local values, held = job.samples[rows[1]], job.held[rows[1]]
+  local free, models = held:eq(0):find(), {}
+  local last = given(job.models[#job.models], values, held)
+  for index = 1, log_z.exact_cost(last) > effort.exact_cost and #job.models - 1 or 0 do
+    models[index] = given(job.models[index], values, held)
+  end
+  table.insert(models, last)
+  local options = { seed = seeds.child(job.seed, "row", rows[1]) }
+  local drawn = sampling.draw(job.caller, models, #rows, options, effort):to("double")
+  for index, row in ipairs(rows) do
+    local target, source = job.samples[row], drawn[index]
+    for place, unit in ipairs(free) do
+      target[unit] = source[place]
+    end
+  end
+end
+
+---Anneals particles for each row along every route, and one witness back.
+---@param job sgbl.RbmClampJob
+---@param survey sgbl.RbmSurvey
+---@param rows sgbl.Array
+---@param round integer
+---@param unsure integer[] gets the rows that fail the checks
+local function fill_together(job, survey, rows, round, unsure)
+  local caller, own = job.caller, survey.own
+  local particles, sweeps = FIRST_PARTICLES << (round - 1) // 2, FIRST_SWEEPS << (round - 1)
+  local copies = rows:take(arrays.range(0, particles * #rows - 1) // particles + 1)
+  local witnesses, held = model.new_states(own, #rows), job.held:take(rows)
+  local relaxing = { init = job.samples:take(rows), clamp = held, sweeps = RELAXING_SWEEPS }
+  call(caller, "gibbs", own, witnesses, join(relaxing, { seed = survey:next_seed() }))
+  local homes, returns = survey:locate(witnesses), arrays.zeros(#rows)
+
+  local ends, log_weights = {}, {}
+  for index, region in ipairs(survey.regions) do
+    local trip = { sweeps = sweeps, seed = survey:next_seed(), clamp = job.held:take(copies) }
+    ends[index] = Route.relax(caller, own, job.samples:take(copies), 0, trip.seed)
+    local estimates = region.route:travel(ends[index], trip)
+    log_weights[index] = survey:within(index, ends[index], estimates):reshape(#rows, particles)
+    trip = { sweeps = sweeps, seed = survey:next_seed(), clamp = held, is_reverse = true }
+    returns:add_scaled(1, homes:eq(index):emul((region.route:travel(witnesses:copy(), trip))))
+  end
+
+  local by_row, rng = arrays.concat(log_weights, { over = "columns" }), new_rng(survey:next_seed())
+  for index, row in ipairs(rows) do
+    local own_weights = by_row[index]
+    local excess = returns[index] - own_weights:logsumexp() + math.log(particles)
+    if weighted.effective_count(own_weights) >= FEWEST_EFFECTIVE and excess <= TOLERATED_EXCESS then
+      local place = weighted.resample(own_weights, 1, rng)[1] - 1
+      local first = (index - 1) * particles + place % particles + 1
+      local drawn = ends[place // particles + 1]:slice(first, first):to("double")[1]
+      local target, mask = job.samples[row], job.held[row]
+      target:assign(target:emul(mask) + drawn:emul(1 - mask))
+    else
+      table.insert(unsure, row)
+    end
+  end
+end
+
+---@param job sgbl.RbmClampJob
+---@param rows integer[]
+---@return integer[] unsure the rows that are still to be filled
+local function fill_many(job, rows)
+  local survey = Survey.new(job.caller, job.models, { seed = job.seed, data = job.samples })
+  local is_trusted = survey:refine(function()
+    return FEWEST_EFFECTIVE / survey.effective_particles
+  end, log_z.QUICK.most_sweeps)
+  for round = 1, is_trusted and ROUNDS or 0 do
+    local unsure = {}
+    for first = 1, #rows, ROWS_AT_ONCE do
+      local some = { table.unpack(rows, first, math.min(first + ROWS_AT_ONCE - 1, #rows)) }
+      fill_together(job, survey, arrays.vector(some), round, unsure)
+    end
+    rows = unsure
+  end
+  return rows
+end
+
+---The rows with a free unit, in groups that hold the same units at the same values.
+---@param job sgbl.RbmClampJob
+---@return integer[][]
+local function group_rows(job)
+  local groups, by_key = {}, {}
+  for row = 1, job.samples.rows do
+    local held, parts = job.held[row], {}
+    for index, unit in ipairs(held:find()) do
+      parts[index] = string.pack("jd", unit, job.samples:get(row, unit))
+    end
+    local key = table.concat(parts)
+    if #parts < #held and not by_key[key] then
+      by_key[key] = {}
+      table.insert(groups, by_key[key])
+    end
+    if by_key[key] then
+      table.insert(by_key[key], row)
+    end
+  end
+  return groups
+end
+
+---Draws the free units of each row, in place.
+---@param job sgbl.RbmClampJob
+return function(job)
+  local groups, own, many = group_rows(job), job.models[#job.models], {}
+  local affordable = math.max(log_z.THOROUGH.exact_cost / math.max(#groups, 1), EXACT_COST_PER_ROW)
+  local effort = join(log_z.THOROUGH, { exact_cost = affordable })
+  for _, rows in ipairs(groups) do
+    local free = own.visible - math.floor(job.held[rows[1]]:sum())
+    local is_small = log_z.exact_cost(join(own, { visible = free })) <= affordable
+    if is_small or #groups <= FEW or #rows >= FEW then
+      fill_alike(job, rows, effort)
+    else
+      table.move(rows, 1, #rows, #many + 1, many)
+    end
+  end
+  for _, row in ipairs(#many > 0 and fill_many(job, many) or {}) do
+    fill_alike(job, { row }, effort)
+  end
+end

@@ -1,0 +1,69 @@
+---Wraps an optimizer in an L1 penalty on the weights that leaves exact zeros.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local model = require("sgbl.rbm.model")
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
+
+---The weight of each gradient in their running mean.
+local TREND_RATE = T("TREND", 0.02)
+---With no weights there is no gradient, so any penalty would hold a fresh model at zero. It is off
+---for this part of the run, and rises over as much again.
+local FREE_PART = 0.1
+
+---@class (private) sgbl.RbmLasso
+---@field caller string
+---@field own sgbl.RbmModel
+---@field optimizer sgbl.Optimizer
+---@field full_penalty number
+---@field penalty number
+---@field trend sgbl.Array
+---@field signs sgbl.Array
+---@field trend_rate number
+local Lasso = {}
+Lasso.__index = Lasso
+
+---@param iteration integer
+---@param iterations integer
+function Lasso:schedule(iteration, iterations)
+  local risen = iteration / (FREE_PART * iterations) - 1
+  self.penalty = self.full_penalty * math.min(math.max(risen, 0), 1)
+end
+
+---@param gradient sgbl.RbmParameters which gets the penalty added
+function Lasso:step(gradient)
+  if self.penalty == 0 then
+    self.optimizer:step(gradient)
+    return
+  end
+  call(self.caller, "lasso_before", self.own, self, gradient)
+  self.optimizer:step(gradient)
+  call(self.caller, "lasso_after", self.own, self)
+end
+
+---@return table
+function Lasso:state()
+  return self.optimizer:state()
+end
+
+---@param state table
+function Lasso:restore(state)
+  self.optimizer:restore(state)
+end
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param optimizer sgbl.Optimizer
+---@param penalty number
+---@return sgbl.RbmLasso
+return function(caller, own, optimizer, penalty)
+  return setmetatable({
+    caller = caller,
+    own = own,
+    optimizer = optimizer,
+    full_penalty = penalty,
+    penalty = 0,
+    trend = arrays.zeros(model.inputs(own), own.hidden),
+    signs = arrays.zeros(model.inputs(own), own.hidden),
+    trend_rate = TREND_RATE,
+  }, Lasso)
+end

@@ -1,0 +1,64 @@
+---Learning the sds of Gaussian units.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local model = require("sgbl.rbm.model")
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
+
+local learned_sd = {}
+
+---Of log sd, at the start of a run.
+local RATE, LONGEST_STEP = T("SDR", 0.05), 0.05
+---A column with repeated values would drive its sd to zero. This is a share of the column's own.
+local FLOOR = 0.05
+
+local BY_ROW = { over = "rows" }
+
+---@class (private) sgbl.RbmColumns
+---@field mean sgbl.Array
+---@field sd sgbl.Array 1 for a constant column
+
+---@param data sgbl.Array
+---@param row_weights? sgbl.Array|number[]
+---@return sgbl.RbmColumns
+function learned_sd.columns(data, row_weights)
+  local weights = row_weights and arrays.vector(row_weights) or arrays.ones(data.rows)
+  local shares, values = (weights / weights:sum()):reshape(1, data.rows), data:to("double")
+  local mean = (shares * values)[1]:copy()
+  local deviations = values - mean
+  local sd = (shares * deviations:emul(deviations))[1]:sqrt()
+  local is_constant = sd:le(1e-12 * mean:abs()):to("double")
+  return { mean = mean, sd = sd:emul(1 - is_constant) + is_constant }
+end
+
+---Moves each log sd up the likelihood. The biases follow so that the model does not slide along
+---with the mean over the sd, however far from zero the data lie.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param columns sgbl.RbmColumns
+---@param batch sgbl.Array
+---@param pace number from 0 to 1
+function learned_sd.step(caller, own, columns, batch, pace)
+  local sd, parameters = assert(own.visible_sd), own.parameters
+  local values = batch:to("double")
+  local fitted = call(caller, "inverse_transform", own, call(caller, "transform", own, batch))
+  -- The model's side of this gradient is exactly 1, so it needs no chains.
+  local slope = (values - columns.mean):emul(values - fitted):mean(BY_ROW):ediv(sd ^ 2) - 1
+  local curvature = columns.sd:ediv(sd) ^ T("SDP", 1)
+  local step = (RATE * pace * slope:ediv(curvature)):clamp(-LONGEST_STEP, LONGEST_STEP)
+  local new_sd = arrays.maximum(sd:emul(step:exp()), FLOOR * columns.sd)
+  local shift = columns.mean:ediv(new_sd) - columns.mean:ediv(sd)
+  parameters.visible_bias:add_scaled(1, shift)
+  parameters.hidden_bias:add_scaled(-1, (shift:reshape(1, model.inputs(own)) * parameters.weights)[1])
+  sd:assign(new_sd)
+end
+
+---Puts a fresh model's units on the scale of their columns. Its weights then act about the means.
+---@param own sgbl.RbmModel
+---@param columns sgbl.RbmColumns
+function learned_sd.start(own, columns)
+  local parameters, centers = own.parameters, columns.mean:ediv(columns.sd)
+  own.visible_sd:assign(columns.sd)
+  parameters.hidden_bias:add_scaled(-1, (centers:reshape(1, #centers) * parameters.weights)[1])
+end
+
+return learned_sd

@@ -1,0 +1,153 @@
+---The negative phase of a fit: its chains, their move to trajectory tempering once they stick, and
+---the ladder that they leave.
+local Trajectory = require("sgbl.rbm.trajectory")
+local chains_module = require("sgbl.rbm.chains")
+local check = require("sgbl.check")
+local ladder = require("sgbl.rbm.ladder")
+local mixing = require("sgbl.rbm.mixing")
+local model = require("sgbl.rbm.model")
+local recipe = require("sgbl.rbm.recipe")
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
+
+---A model changes fastest when it is young, so each rung comes this much later than the last.
+local RUNG_SPACING = T("RS", 1.5)
+---The parts of the run at which the reservoir is drawn afresh.
+local RENEWALS = load("return {" .. (os.getenv("REN") or "0.5, 0.8, 0.95") .. "}")()
+
+---@class (private) sgbl.RbmNegativePhase
+---@field caller string
+---@field own sgbl.RbmModel
+---@field data sgbl.Array
+---@field chosen table the checked options of the fit
+---@field chains sgbl.RbmChains
+---@field trajectory? sgbl.RbmTrajectory
+---@field rungs sgbl.RbmRung[]
+---@field next_rung integer the update at which it is due
+---@field is_suspect? boolean whether the chains are to be replaced at the next update
+local Phase = {}
+Phase.__index = Phase
+
+---@return "pcd"|"cd"|"tempering"|"trajectory"|"exact"
+function Phase:method()
+  return self.trajectory and "trajectory" or self.chains.method
+end
+
+function Phase:make_trajectory()
+  local chains, chosen = self.chains, self.chosen
+  chains_module.resize(chains, chosen.trajectory.chains)
+  chains.gibbs_steps = chosen.trajectory.gibbs_steps
+  self.trajectory = Trajectory.new(self.caller, self.own, chains.visible, chosen.seed)
+end
+
+---The step's dropout falls to none in the third quarter of the run, so that the model which is
+---returned has been fitted with every unit in.
+---@param iteration integer
+---@return number
+function Phase:dropout(iteration)
+  local left = 3 - 4 * iteration / math.max(self.chosen.iterations, 1)
+  return (self.chosen.dropout or 0) * math.min(math.max(left, 0), 1)
+end
+
+---@param iteration integer
+---@return boolean
+function Phase:needs_trajectory(iteration)
+  if self.chosen.method == "trajectory" or self.is_suspect then
+    return true
+  end
+  local is_due = mixing.is_due(iteration) or self:dropout(iteration - 1) > 0
+  return is_due and self:dropout(iteration) == 0 and mixing.probe(self.caller, self.chains)
+end
+
+---@param iteration integer
+function Phase:prepare(iteration)
+  local chosen = self.chosen
+  if chosen.dropout then
+    self.chains.settings.dropout = self:dropout(iteration)
+  end
+  if not chosen.trajectory then
+    return
+  end
+  local renews = false
+  if not self.trajectory and self:needs_trajectory(iteration) then
+    self:make_trajectory()
+    SWITCH = iteration
+    renews = true
+  end
+  for _, part in ipairs(RENEWALS) do
+    renews = renews or iteration == math.floor(part * chosen.iterations)
+  end
+  if renews and self.trajectory then
+    self.trajectory:renew(self.rungs, self.data, iteration)
+  end
+end
+
+---Moves the chains on, and gives the gradient.
+---@param iteration integer
+---@param batch sgbl.Array
+---@param out sgbl.RbmParameters
+---@return boolean rejected whether the model was first taken back to an earlier one
+function Phase:gradient(iteration, batch, out)
+  local trajectory, rejected = self.trajectory, false
+  chains_module.gradient(self.caller, self.chains, batch, {
+    out = out,
+    advance = trajectory and function(run)
+      rejected = trajectory:advance(run)
+    end,
+  })
+  if self.chosen.trajectory and iteration >= self.next_rung then
+    ladder.extend(self.rungs, self.own)
+    self.next_rung = math.max(math.ceil(iteration * RUNG_SPACING), iteration + 3)
+  end
+  return rejected
+end
+
+---Gives the model its ladder, if it needs one.
+function Phase:attach_ladder()
+  ladder.attach(self.own, self.trajectory and self.rungs)
+end
+
+---@return table
+function Phase:state()
+  local state = self.chains:state()
+  state.rungs, state.next_rung = self.rungs, self.next_rung
+  state.trajectory = self.trajectory and self.trajectory:state()
+  return state
+end
+
+---@param state table
+function Phase:restore(state)
+  local caller, chains = self.caller, self.chains
+  if self.chosen.trajectory and state.method == "tempering" then
+    -- Format 1 turned to tempering when its chains stuck. Its coldest chains come first.
+    local replicas = check.argument(caller, "replicas", state.replicas, check.array)
+    replicas = replicas:slice(1, math.min(chains.visible.rows, replicas.rows))
+    state = { method = "pcd", steps = state.steps, seed = state.seed, replicas = replicas }
+    self.is_suspect = true
+  elseif self.chosen.trajectory and state.trajectory then
+    self:make_trajectory()
+    self.trajectory:restore(check.argument(caller, "trajectory", state.trajectory, check.table))
+  end
+  chains:restore(state)
+  self.rungs = ladder.read_rungs(caller, "rungs", self.own, state.rungs or {})
+  self.next_rung = check.argument(caller, "next_rung", state.next_rung or 1, check.count)
+end
+
+---@param caller string
+---@param rbm sgbl.Rbm
+---@param data sgbl.Array
+---@param chosen table
+---@return sgbl.RbmNegativePhase
+return function(caller, rbm, data, chosen)
+  local own = model.of(caller, rbm)
+  local method = recipe.chain_method(chosen)
+  local earlier = ladder.of(own)
+  return setmetatable({
+    caller = caller,
+    own = own,
+    data = data,
+    chosen = chosen,
+    chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen, data)),
+    rungs = earlier and { table.unpack(earlier.rungs) } or {},
+    next_rung = 1,
+  }, Phase)
+end

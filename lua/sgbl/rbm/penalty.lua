@@ -1,0 +1,128 @@
+---Chooses the penalty on the weights, in kind and size, by short trials on held-out rows.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local join = require("sgbl.base.join")
+local log = require("sgbl.log")
+local log_z = require("sgbl.rbm.log_z")
+local model = require("sgbl.rbm.model")
+local new_rng = require("sgbl.rng").rng
+local seeds = require("sgbl.seeds")
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
+
+local penalty = {}
+
+---@class sgbl.RbmPenalty
+---@field weight_decay number
+---@field l1 number
+
+---With this many rows for each hidden unit, no penalty gains much.
+local PLENTIFUL, FEWEST_ROWS, FEWEST_UPDATES = 100, 20, 400
+local HELD_OUT_SHARE = 0.2
+---A trial is this part of the run, or of one so long. With their scores, the trials stay within
+---three runs.
+local TRIAL_PART, LONGEST_RUN, MOST_TRIALS = T("TP", 0.25), 5000, 8
+
+---The sizes that are tried for n rows. A normal prior of a fixed width gives a decay in 1 / n, and
+---an L1 penalty has to stand above the gradient's noise, which falls as 1 / sqrt(n).
+local KINDS = {
+  { name = "weight_decay", first = 3, ratio = 4, power = 1 },
+  { name = "l1", first = 0.08, ratio = 2, power = 0.5 },
+}
+
+---@param rows integer
+---@param row_weights? sgbl.Array|number[]
+---@return number
+local function effective_rows(rows, row_weights)
+  local weights = row_weights and arrays.vector(row_weights)
+  return weights and weights:sum() / weights:max() or rows
+end
+
+---@param own sgbl.RbmModel
+---@param rows integer
+---@param chosen table the checked options of the fit
+---@return boolean
+function penalty.is_worth_choosing(own, rows, chosen)
+  local count = effective_rows(rows, chosen.row_weights)
+  local is_few = count < PLENTIFUL * own.hidden * ((own.categories or 2) - 1)
+  return is_few and count >= FEWEST_ROWS and chosen.iterations >= FEWEST_UPDATES
+end
+
+---@param kind table
+---@param level number how many times the kind's ratio is applied
+---@param rows number
+---@param least sgbl.RbmPenalty
+---@return sgbl.RbmPenalty
+local function penalty_at(kind, level, rows, least)
+  local size = kind.first * kind.ratio ^ level / rows ^ kind.power
+  return join(least, { [kind.name] = math.max(size, least[kind.name]) })
+end
+
+---Climbs from level 0 while the score rises, and ends with a parabola through the top.
+---@param score fun(level: integer): number
+---@param most integer trials
+---@return number level
+---@return number score
+---@return integer trials
+local function climb(score, most)
+  local scores, trials, best = { [0] = score(0) }, 1, 0
+  for _, direction in ipairs({ 1, -1 }) do
+    while trials < most and not scores[best + direction] do
+      local level = best + direction
+      scores[level], trials = score(level), trials + 1
+      best = scores[level] > scores[best] and level or best
+    end
+  end
+  local below, above = scores[best - 1], scores[best + 1]
+  local bend = below and above and 2 * scores[best] - below - above or 0
+  local is_curved = bend > 0 and bend < math.huge
+  return best + (is_curved and (above - below) / bend / 2 or 0), scores[best], trials
+end
+
+---@param caller string
+---@param rbm sgbl.Rbm which is left as it is
+---@param data sgbl.Array
+---@param chosen table the checked options of the fit
+---@param train fun(caller: string, rbm: sgbl.Rbm, data: sgbl.Array, chosen: table)
+---@return sgbl.RbmPenalty
+function penalty.choose(caller, rbm, data, chosen, train)
+  local seed = seeds.child(chosen.seed, "penalty")
+  local weights = chosen.row_weights and arrays.vector(chosen.row_weights) or arrays.ones(data.rows)
+  local counted = weights:gt(0):find()
+  local order = counted:take(new_rng(seed):permutation(#counted))
+  local held = order:slice(1, math.ceil(HELD_OUT_SHARE * #order))
+  local kept = order:slice(#held + 1, #order)
+  local held_rows, kept_rows = data:take(held), data:take(kept)
+  local held_shares = weights:take(held) / weights:take(held):sum()
+
+  local plan = join(chosen, { seed = seed, evaluate_every = false })
+  for _, name in ipairs({ "validation", "patience", "snapshots", "on_step", "checkpoint", "checkpoint_every" }) do
+    plan[name] = nil
+  end
+  plan.iterations = math.ceil(TRIAL_PART * math.min(chosen.iterations, LONGEST_RUN))
+  plan.row_weights = chosen.row_weights and weights:take(kept)
+  local kept_count = effective_rows(#kept, plan.row_weights)
+
+  local best, best_score, trials_left = chosen.penalty, -math.huge, MOST_TRIALS
+  for index, kind in ipairs(KINDS) do
+    local level, score, trials = climb(function(level)
+      local trial = rbm:copy()
+      plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
+      local t = sgbl.clock()
+      log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
+      local t2 = sgbl.clock()
+      local own = model.of(caller, trial)
+      local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.QUICK)
+      local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
+      if os.getenv("DBN") then print(kind.name, plan.penalty[kind.name], -energy - normalizer, t2 - t, sgbl.clock() - t2) end
+      return normalizer and -energy - normalizer or -math.huge
+    end, trials_left - 3 * (#KINDS - index))
+    trials_left = trials_left - trials
+    if score > best_score then
+      best_score = score
+      best = penalty_at(kind, level, effective_rows(data.rows, chosen.row_weights), chosen.penalty)
+    end
+  end
+  return best
+end
+
+return penalty

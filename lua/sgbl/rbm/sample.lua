@@ -1,0 +1,53 @@
+---`Rbm:sample`.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local fill_in = require("sgbl.rbm.clamping")
+local model = require("sgbl.rbm.model")
+local sampling = require("sgbl.rbm.sampling")
+local seeds = require("sgbl.seeds")
+
+---@class sgbl.RbmSampleOptions
+---@field count? integer (default: the rows of `init`, or 100)
+---@field gibbs_steps? integer sweeps of plain chains, which may not mix (default: true samples)
+---@field init? sgbl.Array|number[][] 1 row or `count`: held values, or starts (default: none)
+---@field clamp? sgbl.Array|number[][] 1 row or `count`; 1 holds a unit at `init` (default: none)
+---@field temperature? number divides the energy (default 1)
+---@field seed? sgbl.Seed (default: drawn and logged)
+
+local RULES = {
+  count = { check.integer_from(0, 2147483647) },
+  gibbs_steps = { check.size },
+  init = { check.array },
+  clamp = { check.array },
+  temperature = { check.positive, default = 1 },
+  seed = { check.seed },
+}
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param options any
+---@return sgbl.Array
+return function(caller, own, options)
+  local chosen = check.options(caller, options, RULES)
+  chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
+  chosen.clamp = chosen.clamp and model.rows(caller, "clamp", own, chosen.clamp)
+  chosen.sweeps = chosen.gibbs_steps
+  chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")
+  local count = chosen.count or chosen.init and chosen.init.rows or 100
+  local samples = arrays.zeros(count, own.visible)
+  -- With no sweeps, this checks the options and gives each row its start.
+  call(caller, "gibbs", own, samples, chosen)
+  if chosen.gibbs_steps or count == 0 then
+    return samples
+  end
+
+  local models, seed = sampling.models_at(own, chosen.temperature), seeds.child(chosen.seed, "true")
+  if not chosen.clamp then
+    return samples:assign(sampling.draw(caller, models, count, { seed = seed, data = chosen.init }))
+  end
+  local rows = arrays.range(0, count - 1) % chosen.clamp.rows + 1
+  local held = chosen.clamp:ne(0):take(rows):to("double")
+  fill_in({ caller = caller, models = models, samples = samples, held = held, seed = seed })
+  return samples
+end

@@ -1,0 +1,80 @@
+---Samples in the model's true proportions: exact where a layer is small, and otherwise drawn from
+---the particles of a survey.
+local Survey = require("sgbl.rbm.survey")
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local ladder = require("sgbl.rbm.ladder")
+local log_z = require("sgbl.rbm.log_z")
+local model = require("sgbl.rbm.model")
+
+local sampling = {}
+
+---Samples that come from one particle are parted by this many sweeps.
+local PARTING_SWEEPS = 100
+---There are as many effective particles as samples, unless that takes more sweeps than these for
+---each sample; then fewer will do.
+local SWEEPS_PER_SAMPLE, FEWEST_EFFECTIVE, ENOUGH_EFFECTIVE = 10000, 50, 500
+
+---Returns nil if the survey cannot be trusted.
+---@param caller string
+---@param models sgbl.RbmModel[] a ladder that ends with the model, or the model alone
+---@param count integer
+---@param options { seed: sgbl.Seed, data: sgbl.Array? }
+---@param effort sgbl.LogZEffort
+---@return sgbl.Array?
+function sampling.try(caller, models, count, options, effort)
+  local own = models[#models]
+  local fallback = log_z.exact_sweeps(own)
+  if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
+    local survey, allowance = Survey.new(caller, models, options), count * SWEEPS_PER_SAMPLE
+    local is_trusted = survey:refine(function()
+      local wanted = survey.spent < allowance and count or math.min(count, ENOUGH_EFFECTIVE)
+      return math.max(wanted, FEWEST_EFFECTIVE) / survey.effective_particles
+    end, math.min(effort.most_sweeps + 5 * allowance, fallback))
+    if is_trusted then
+      return survey:draw(count, PARTING_SWEEPS)
+    elseif fallback == math.huge then
+      return nil
+    end
+  end
+  local samples = model.new_states(own, count)
+  if count > 0 then
+    call(caller, "draw_exactly", own, samples, { seed = options.seed })
+  end
+  return samples
+end
+
+---@param caller string
+---@param models sgbl.RbmModel[]
+---@param count integer
+---@param options { seed: sgbl.Seed, data: sgbl.Array? }
+---@param effort? sgbl.LogZEffort
+---@return sgbl.Array
+function sampling.draw(caller, models, count, options, effort)
+  local problem = "the weights of the model's modes could not be found, so no samples can be "
+    .. 'trusted. Option "gibbs_steps" gives plain chains, which stay in the modes that they start in'
+  return sampling.try(caller, models, count, options, effort or log_z.THOROUGH)
+    or check.fail(caller, problem)
+end
+
+---The model's ladder, and last the model with its energy divided by the temperature.
+---@param own sgbl.RbmModel
+---@param temperature number
+---@return sgbl.RbmModel[]
+function sampling.models_at(own, temperature)
+  local models = ladder.models(own)
+  if temperature == 1 then
+    return models
+  end
+  local rung = ladder.rung(own)
+  -- A Gaussian unit's sd takes up the root of the temperature.
+  local divisor = own.visible_sd and math.sqrt(temperature) or temperature
+  rung.weights:scale(1 / divisor)
+  rung.visible_bias:scale(1 / divisor)
+  rung.hidden_bias:scale(1 / temperature)
+  rung.visible_sd = rung.visible_sd and rung.visible_sd * divisor
+  models[#models == 1 and 1 or #models + 1] = ladder.model(own, rung)
+  return models
+end
+
+return sampling

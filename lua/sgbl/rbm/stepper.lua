@@ -1,0 +1,153 @@
+---One update of a fit: the optimizer's step, with the L1 penalty, centering, the sds of Gaussian
+---units, and a bound on how far it all moves the distribution.
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
+local choose_optimizer = require("sgbl.optim.choose")
+local join = require("sgbl.base.join")
+local ladder = require("sgbl.rbm.ladder")
+local model = require("sgbl.rbm.model")
+local new_centered = require("sgbl.rbm.centered")
+local new_lasso = require("sgbl.rbm.lasso")
+local recipe = require("sgbl.rbm.recipe")
+local step_sds = require("sgbl.rbm.learned_sd").step
+local T = function(name, default) return tonumber(os.getenv(name)) or default end
+
+---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
+---that mix by themselves catch up with a longer step.
+local BOUNDS = { trajectory = T("DELTA", 0.5), exact = T("DE", 1) }
+local LOOSE_BOUND = T("LOOSE", 3)
+---So many rows of the batch, and as many chains, measure it.
+local MEASURED_ROWS = T("MR", 16)
+---The change is not quite in proportion to the step, so a step that was cut this hard is measured
+---again.
+local HARD_CUT, MOST_CUTS = 0.1, 8
+
+---@class (private) sgbl.RbmStepper
+---@field caller string
+---@field own sgbl.RbmModel
+---@field chosen table the checked options of the fit
+---@field phase sgbl.RbmNegativePhase
+---@field optimizer sgbl.Optimizer
+---@field lasso? sgbl.RbmLasso
+---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
+---@field before sgbl.RbmRung
+---@field columns? sgbl.RbmColumns if sds are learned
+local Stepper = {}
+Stepper.__index = Stepper
+
+---@param rows sgbl.Array
+---@param iteration integer
+---@return sgbl.Array a few of them, and others at the next update
+local function some_of(rows, iteration)
+  local parts = math.max(rows.rows // MEASURED_ROWS, 1)
+  local first = iteration % parts * MEASURED_ROWS + 1
+  return rows:slice(first, math.min(first + MEASURED_ROWS - 1, rows.rows))
+end
+
+---Takes back as much of the latest step as the bound asks.
+---@param states sgbl.Array
+---@param energies sgbl.Array theirs before the step
+function Stepper:bound(states, energies)
+  local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
+  local bound = BOUNDS[self.phase:method()] or LOOSE_BOUND
+  local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
+  for _ = 1, MOST_CUTS do
+    local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
+    SPREAD = spread
+    local cut = math.min(bound / spread, 1)
+    if cut * pace < 1 then
+      call(caller, "blend", own, before, own, { share = cut * pace, keeps_zeros = true })
+    end
+    if cut >= HARD_CUT then
+      return
+    end
+    pace = 1
+  end
+end
+
+---@param iteration integer
+---@param batch sgbl.Array
+---@param gradient sgbl.RbmParameters
+function Stepper:step(iteration, batch, gradient)
+  local caller, own, chosen = self.caller, self.own, self.chosen
+  if self.lasso then
+    self.lasso:schedule(iteration, chosen.iterations)
+  end
+  if chosen.preset == "paper" then
+    self.outermost:step(gradient)
+    call(caller, "fix_gauge", own)
+    return
+  end
+  local chains = self.phase.chains.visible
+  local states = chains and arrays.concat({ some_of(batch, iteration), some_of(chains, iteration) })
+    or batch
+  local energies = call(caller, "free_energy", own, states)
+  ladder.copy(ladder.view(own), self.before)
+  if self.columns then
+    step_sds(caller, own, self.columns, batch, 1 - (iteration - 1) / chosen.iterations)
+  end
+  self.outermost:step(gradient)
+  -- The gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
+  if not self.lasso then
+    call(caller, "fix_gauge", own)
+  end
+  self:bound(states, energies)
+end
+
+---Clears the momentum, or whatever else the optimizer has gathered, and leaves its schedule be.
+function Stepper:forget()
+  if type(self.chosen.optimizer) ~= "function" then
+    local state = self.optimizer:state()
+    for _, accumulators in pairs(state.accumulators) do
+      for _, array in pairs(accumulators) do
+        array:fill(0)
+      end
+    end
+    self.optimizer:restore(state)
+  end
+end
+
+---@return table
+function Stepper:state()
+  local own_state = { penalty = self.chosen.penalty, trend = self.lasso and self.lasso.trend:copy() }
+  return join(self.outermost:state(), { rbm_fit = own_state })
+end
+
+---@param state table
+function Stepper:restore(state)
+  local inner, own_state = join(state), state.rbm_fit
+  inner.rbm_fit = nil
+  self.outermost:restore(inner)
+  if self.lasso and own_state then
+    check.argument(self.caller, "rbm_fit", own_state, check.table)
+    local trend = self.lasso.trend
+    trend:assign(model.check_like(self.caller, "trend", trend, own_state.trend))
+  end
+end
+
+---@param caller string
+---@param phase sgbl.RbmNegativePhase
+---@param chosen table
+---@param columns? sgbl.RbmColumns
+---@return sgbl.RbmStepper
+return function(caller, phase, chosen, columns)
+  local own = phase.own
+  local optimizer = choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
+    return recipe.optimizer_defaults(chosen, own.hidden, name)
+  end)
+  local l1 = chosen.penalty.l1
+  local lasso = l1 > 0 and new_lasso(caller, own, optimizer, l1) or nil
+  local inner = lasso or optimizer
+  return setmetatable({
+    caller = caller,
+    own = own,
+    chosen = chosen,
+    phase = phase,
+    optimizer = optimizer,
+    lasso = lasso,
+    outermost = chosen.centered and new_centered(caller, inner, phase.chains) or inner,
+    before = ladder.rung(own),
+    columns = columns,
+  }, Stepper)
+end
