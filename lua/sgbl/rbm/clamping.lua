@@ -21,8 +21,8 @@ local EXACT_COST_PER_ROW = 3e8
 local FEW = 8
 local ROUNDS, FIRST_SWEEPS, FIRST_PARTICLES, FEWEST_EFFECTIVE = 5, 100, 32, 16
 local ROWS_AT_ONCE, RELAXING_SWEEPS = 64, 40
----A row's witness may come back with this many nats more than its particles.
-local TOLERATED_EXCESS = 2.5
+---A row's witness may weigh this share of all its particles.
+local HEAVIEST_SHARE = 0.3
 
 ---@class (private) sgbl.RbmClampJob
 ---@field caller string
@@ -89,36 +89,50 @@ local function fill_alike(job, rows, effort)
   end
 end
 
+---@class (private) sgbl.RbmClampRound
+---@field particles integer for each row, on each route
+---@field sweeps integer
+
+---The log weights of clamped particles, as the pool weighs its own.
+---@param pool sgbl.RbmPool
+---@param round sgbl.RbmClampRound
+---@param states sgbl.Array
+---@param held sgbl.Array
+---@param known table<sgbl.RbmLane, sgbl.Array> the estimates of the lane that they came by
+---@return sgbl.Array
+local function weigh(pool, round, states, held, known)
+  return pool:weigh(function(lane)
+    return known[lane] or pool:go_back(lane.route, states, round.sweeps, held)
+  end, round.particles)
+end
+
 ---Anneals particles for each row along every route, and one witness back.
 ---@param job sgbl.RbmClampJob
----@param survey sgbl.RbmSurvey
+---@param pool sgbl.RbmPool
 ---@param rows sgbl.Array
----@param round integer
+---@param round sgbl.RbmClampRound
 ---@param unsure integer[] gets the rows that fail the checks
-local function fill_together(job, survey, rows, round, unsure)
-  local caller, own = job.caller, survey.own
-  local particles, sweeps = FIRST_PARTICLES << (round - 1) // 2, FIRST_SWEEPS << (round - 1)
-  local copies = rows:take(arrays.range(0, particles * #rows - 1) // particles + 1)
+local function fill_together(job, pool, rows, round, unsure)
+  local caller, own, particles = job.caller, pool.own, round.particles
   local witnesses, held = model.new_states(own, #rows), job.held:take(rows)
   local relaxing = { init = job.samples:take(rows), clamp = held, sweeps = RELAXING_SWEEPS }
-  call(caller, "gibbs", own, witnesses, join(relaxing, { seed = survey:next_seed() }))
-  local homes, returns = survey:locate(witnesses), arrays.zeros(#rows)
+  call(caller, "gibbs", own, witnesses, join(relaxing, { seed = pool:next_seed() }))
+  local witness_weights = weigh(pool, round, witnesses, held, {})
 
+  local copies = rows:take(arrays.range(0, particles * #rows - 1) // particles + 1)
   local ends, log_weights = {}, {}
-  for index, region in ipairs(survey.regions) do
-    local trip = { sweeps = sweeps, seed = survey:next_seed(), clamp = job.held:take(copies) }
+  for index, lane in ipairs(pool.lanes) do
+    local trip = { sweeps = round.sweeps, seed = pool:next_seed(), clamp = job.held:take(copies) }
     ends[index] = Route.relax(caller, own, job.samples:take(copies), 0, trip.seed)
-    local estimates = region.route:travel(ends[index], trip)
-    log_weights[index] = survey:within(index, ends[index], estimates):reshape(#rows, particles)
-    trip = { sweeps = sweeps, seed = survey:next_seed(), clamp = held, is_reverse = true }
-    returns:add_scaled(1, homes:eq(index):emul((region.route:travel(witnesses:copy(), trip))))
+    local known = { [lane] = lane.route:travel(ends[index], trip) }
+    log_weights[index] = weigh(pool, round, ends[index], trip.clamp, known):reshape(#rows, particles)
   end
 
-  local by_row, rng = arrays.concat(log_weights, { over = "columns" }), new_rng(survey:next_seed())
+  local by_row, rng = arrays.concat(log_weights, { over = "columns" }), new_rng(pool:next_seed())
   for index, row in ipairs(rows) do
     local own_weights = by_row[index]
-    local excess = returns[index] - own_weights:logsumexp() + math.log(particles)
-    if weighted.effective_count(own_weights) >= FEWEST_EFFECTIVE and excess <= TOLERATED_EXCESS then
+    local is_covered = witness_weights[index] - own_weights:logsumexp() <= math.log(HEAVIEST_SHARE)
+    if is_covered and weighted.effective_count(own_weights) >= FEWEST_EFFECTIVE then
       local place = weighted.resample(own_weights, 1, rng)[1] - 1
       local first = (index - 1) * particles + place % particles + 1
       local drawn = ends[place // particles + 1]:slice(first, first):to("double")[1]
@@ -135,14 +149,15 @@ end
 ---@return integer[] unsure the rows that are still to be filled
 local function fill_many(job, rows)
   local survey = Survey.new(job.caller, job.models, { seed = job.seed, data = job.samples })
-  local is_trusted = survey:refine(function()
-    return FEWEST_EFFECTIVE / survey.effective_particles
+  local is_trusted = survey:refine(function(pool)
+    return FEWEST_EFFECTIVE / pool.effective_particles
   end, log_z.QUICK.most_sweeps)
-  for round = 1, is_trusted and ROUNDS or 0 do
+  for done = 0, is_trusted and ROUNDS - 1 or -1 do
+    local round = { particles = FIRST_PARTICLES << done // 2, sweeps = FIRST_SWEEPS << done }
     local unsure = {}
     for first = 1, #rows, ROWS_AT_ONCE do
       local some = { table.unpack(rows, first, math.min(first + ROWS_AT_ONCE - 1, #rows)) }
-      fill_together(job, survey, arrays.vector(some), round, unsure)
+      fill_together(job, survey.pool, arrays.vector(some), round, unsure)
     end
     rows = unsure
   end

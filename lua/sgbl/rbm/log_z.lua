@@ -35,6 +35,7 @@ local log_z = {}
 ---@field stderr number that is wanted for `sweeps`; each 16 times as many double it
 ---@field sweeps number of one particle
 ---@field most_sweeps number
+---@field sweeps_per_sample number
 
 local RULES = {
   method = { check.one_of("exact", "ais", "reverse_ais") },
@@ -52,11 +53,11 @@ end
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort
-log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8 }
+log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 5000 }
 
 ---For the scores that a fit takes as it goes.
 ---@type sgbl.LogZEffort
-log_z.QUICK = { exact_cost = 2e9, stderr = 0.09, sweeps = 3e5, most_sweeps = 2e7 }
+log_z.QUICK = { exact_cost = 2e9, stderr = 0.09, sweeps = 3e5, most_sweeps = 2e7, sweeps_per_sample = 500 }
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
@@ -101,10 +102,11 @@ function log_z.try(caller, own, chosen, effort)
     particles = chosen.particles or method == "reverse_ais" and REVERSE_PARTICLES or nil,
   })
   local fallback = method and math.huge or log_z.exact_sweeps(own)
+  local pool = survey.pool
   local is_trusted = survey:refine(function()
-    local wanted = effort.stderr * math.max(survey.spent / effort.sweeps, 1) ^ 0.25
-    return (survey.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
-  end, math.min(math.max(effort.most_sweeps, 10 * survey.spent), fallback))
+    local wanted = effort.stderr * math.max(pool.spent / effort.sweeps, 1) ^ 0.25
+    return (pool.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
+  end, math.min(math.max(effort.most_sweeps, 100 * pool.spent), fallback))
   if not is_trusted and fallback < math.huge then
     return call(caller, "log_z", own), exact
   elseif not is_trusted then
@@ -112,12 +114,9 @@ function log_z.try(caller, own, chosen, effort)
   end
 
   local info = { method = method or "ais", seed = seed, warnings = {} }
-  info.ais = {
-    log_z = survey.log_z,
-    stderr = survey.stderr,
-    effective_particles = survey.effective_particles,
-  }
-  info.reverse_ais = survey:in_reverse()
+  info.ais =
+    { log_z = pool.log_z, stderr = pool.stderr, effective_particles = pool.effective_particles }
+  info.reverse_ais = survey.reverse
   local estimate = info[info.method] --[[@as sgbl.AnnealedLogZ]]
   info.stderr = estimate.stderr
   return estimate.log_z, info

@@ -2,6 +2,7 @@
 ---
 ---On data with separate clusters, Gibbs chains stop crossing between them. The gradient then keeps
 ---pushing the clusters' weights one way, and the model collapses onto a few.
+local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
@@ -9,9 +10,11 @@ local T = function(name, default) return tonumber(os.getenv(name)) or default en
 
 local mixing = {}
 
-local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 64, 8
+local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 96, 8
 mixing.PROBE_SWEEPS = 100
-local STUCK_FLIPS, STUCK_CORRELATION = 0.02, T("STUCK", 0.9)
+local STUCK_FLIPS, STUCK_CORRELATION = 0.02, T("STUCK", 0.96)
+---A model with so few weights pays little for a better sampler, so slow chains count as stuck.
+local FEW_WEIGHTS, SLOW_CORRELATION = 12000, 0.6
 local PROBED_DIRECTIONS = 3
 
 ---Chains stick early if at all, so probes come at 25, 50, 100, ... updates, then at this period.
@@ -28,14 +31,15 @@ end
 ---slow direction is enough to give a cluster the wrong weight.
 ---@param first sgbl.Array
 ---@param second sgbl.Array
+---@param chains integer that the rows come from
 ---@return number
-local function slowest_correlation(first, second)
+local function slowest_correlation(first, second, chains)
   local middle = (first + second) / 2
   local mean = middle:mean({ over = "rows" })
   first, second, middle = first - mean, second - mean, middle - mean
   local _, _, axes = middle:svd()
   local largest = 0
-  for index = 1, math.min(PROBED_DIRECTIONS, axes.rows, first.rows // FEWEST_FOR_CORRELATION) do
+  for index = 1, math.min(PROBED_DIRECTIONS, axes.rows, chains // FEWEST_FOR_CORRELATION) do
     local before, after = first * axes[index], second * axes[index]
     local scale = (before:dot(before) + after:dot(after)) / 2
     largest = math.max(largest, scale > 1e-9 and before:dot(after) / scale or 0)
@@ -46,19 +50,21 @@ end
 ---Runs copies of some chains, to see whether they forget where they were.
 ---@param caller string
 ---@param chains sgbl.RbmChains
+---@param is_strict? boolean whether something better is at hand
 ---@return boolean is_stuck
 ---@return number flips of hidden units in a sweep
-function mixing.probe(caller, chains)
+function mixing.probe(caller, chains, is_strict)
   local rbm, visible = chains.rbm, assert(chains.visible)
   local own = model.of(caller, rbm)
-  local before = visible:slice(1, math.min(visible.rows, PROBED_CHAINS))
+  local before = visible:take(arrays.range(0, PROBED_CHAINS - 1) % visible.rows + 1)
   local after = model.new_states(own, before.rows)
   local seed = seeds.child(assert(chains.seed), "probe")
   local flips =
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
-  local memory = slowest_correlation(rbm:transform(before), rbm:transform(after))
+  local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
   if os.getenv("DBP") then io.write(("%d:%.2f(%.1f) "):format(chains.steps, memory, SPREAD or 0)) end
-  return flips < STUCK_FLIPS or memory > STUCK_CORRELATION, flips
+  local is_cheap = is_strict and model.inputs(own) * own.hidden <= FEW_WEIGHTS
+  return flips < STUCK_FLIPS or memory > (is_cheap and SLOW_CORRELATION or STUCK_CORRELATION), flips
 end
 
 return mixing

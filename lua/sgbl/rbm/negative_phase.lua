@@ -10,9 +10,11 @@ local recipe = require("sgbl.rbm.recipe")
 local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
-local RUNG_SPACING = T("RS", 1.5)
+local RUNG_SPACING = T("RS", 0.4)
+---Chains that stick within this part of the run have misled all of it, so it starts over.
+local EARLY_PART = T("EARLY", 0.1)
 ---The parts of the run at which the reservoir is drawn afresh.
-local RENEWALS = load("return {" .. (os.getenv("REN") or "0.5, 0.8, 0.95") .. "}")()
+local RENEWALS = load("return {" .. (os.getenv("REN") or "0.5, 0.9") .. "}")()
 
 ---@class (private) sgbl.RbmNegativePhase
 ---@field caller string
@@ -23,6 +25,8 @@ local RENEWALS = load("return {" .. (os.getenv("REN") or "0.5, 0.8, 0.95") .. "}
 ---@field trajectory? sgbl.RbmTrajectory
 ---@field rungs sgbl.RbmRung[]
 ---@field next_rung integer the update at which it is due
+---@field origin integer the update from which the rungs are spaced
+---@field start? integer the rung that the fit began at
 ---@field is_suspect? boolean whether the chains are to be replaced at the next update
 local Phase = {}
 Phase.__index = Phase
@@ -35,8 +39,9 @@ end
 function Phase:make_trajectory()
   local chains, chosen = self.chains, self.chosen
   chains_module.resize(chains, chosen.trajectory.chains)
+  chosen.boost = true
   chains.gibbs_steps = chosen.trajectory.gibbs_steps
-  self.trajectory = Trajectory.new(self.caller, self.own, chains.visible, chosen.seed)
+  self.trajectory = Trajectory.new(self.caller, self.own, chains.visible, chosen.seed, self)
 end
 
 ---The step's dropout falls to none in the third quarter of the run, so that the model which is
@@ -55,7 +60,13 @@ function Phase:needs_trajectory(iteration)
     return true
   end
   local is_due = mixing.is_due(iteration) or self:dropout(iteration - 1) > 0
-  return is_due and self:dropout(iteration) == 0 and mixing.probe(self.caller, self.chains)
+  return is_due and self:dropout(iteration) == 0 and mixing.probe(self.caller, self.chains, true)
+end
+
+---Goes back to the model that the fit began with.
+function Phase:start_over()
+  ladder.copy(self.rungs[self.start], ladder.view(self.own))
+  self.rungs = { table.unpack(self.rungs, 1, self.start) }
 end
 
 ---@param iteration integer
@@ -66,18 +77,24 @@ function Phase:prepare(iteration)
   end
   if not chosen.trajectory then
     return
+  elseif iteration == 1 then
+    ladder.extend(self.rungs, self.own)
+    self.start = #self.rungs
   end
   local renews = false
   if not self.trajectory and self:needs_trajectory(iteration) then
+    if iteration <= EARLY_PART * chosen.iterations and self.start then
+      self:start_over()
+    end
     self:make_trajectory()
     SWITCH = iteration
-    renews = true
+    self.next_rung, self.origin, renews = iteration + 1, iteration, true
   end
-  for _, part in ipairs(RENEWALS) do
+  for _, part in ipairs(chosen.is_trial and {} or RENEWALS) do
     renews = renews or iteration == math.floor(part * chosen.iterations)
   end
   if renews and self.trajectory then
-    self.trajectory:renew(self.rungs, self.data, iteration)
+    self.trajectory:renew(iteration)
   end
 end
 
@@ -91,12 +108,12 @@ function Phase:gradient(iteration, batch, out)
   chains_module.gradient(self.caller, self.chains, batch, {
     out = out,
     advance = trajectory and function(run)
-      rejected = trajectory:advance(run)
+      rejected = trajectory:advance(run, batch)
     end,
   })
   if self.chosen.trajectory and iteration >= self.next_rung then
     ladder.extend(self.rungs, self.own)
-    self.next_rung = math.max(math.ceil(iteration * RUNG_SPACING), iteration + 3)
+    self.next_rung = iteration + math.max(math.ceil((iteration - self.origin) * RUNG_SPACING), 3)
   end
   return rejected
 end
@@ -110,6 +127,7 @@ end
 function Phase:state()
   local state = self.chains:state()
   state.rungs, state.next_rung = self.rungs, self.next_rung
+  state.origin, state.start = self.origin, self.start
   state.trajectory = self.trajectory and self.trajectory:state()
   return state
 end
@@ -130,6 +148,9 @@ function Phase:restore(state)
   chains:restore(state)
   self.rungs = ladder.read_rungs(caller, "rungs", self.own, state.rungs or {})
   self.next_rung = check.argument(caller, "next_rung", state.next_rung or 1, check.count)
+  self.origin = check.argument(caller, "origin", state.origin or 0, check.size)
+  self.start = state.start
+    and check.argument(caller, "start", state.start, check.integer_from(1, #self.rungs))
 end
 
 ---@param caller string
@@ -148,6 +169,7 @@ return function(caller, rbm, data, chosen)
     chosen = chosen,
     chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen, data)),
     rungs = earlier and { table.unpack(earlier.rungs) } or {},
-    next_rung = 1,
+    next_rung = 3,
+    origin = 0,
   }, Phase)
 end

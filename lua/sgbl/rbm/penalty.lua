@@ -15,8 +15,10 @@ local penalty = {}
 ---@field weight_decay number
 ---@field l1 number
 
----With this many rows for each hidden unit, no penalty gains much.
-local PLENTIFUL, FEWEST_ROWS, FEWEST_UPDATES = 100, 20, 400
+---Rows are plentiful if there are two for each weight, or so many that a run makes few passes over
+---them and each hidden unit has a hundred.
+local ROWS_PER_WEIGHT, MANY_ROWS, ROWS_PER_UNIT = 2, 20000, 100
+local FEWEST_ROWS, FEWEST_UPDATES = 20, 400
 local HELD_OUT_SHARE = 0.2
 ---A trial is this part of the run, or of one so long. With their scores, the trials stay within
 ---three runs.
@@ -43,7 +45,8 @@ end
 ---@return boolean
 function penalty.is_worth_choosing(own, rows, chosen)
   local count = effective_rows(rows, chosen.row_weights)
-  local is_few = count < PLENTIFUL * own.hidden * ((own.categories or 2) - 1)
+  local is_few = count < ROWS_PER_WEIGHT * model.inputs(own) * own.hidden
+    and count < math.max(MANY_ROWS, ROWS_PER_UNIT * own.hidden)
   return is_few and count >= FEWEST_ROWS and chosen.iterations >= FEWEST_UPDATES
 end
 
@@ -94,7 +97,7 @@ function penalty.choose(caller, rbm, data, chosen, train)
   local held_rows, kept_rows = data:take(held), data:take(kept)
   local held_shares = weights:take(held) / weights:take(held):sum()
 
-  local plan = join(chosen, { seed = seed, evaluate_every = false })
+  local plan = join(chosen, { seed = seed, evaluate_every = false, is_trial = true })
   for _, name in ipairs({ "validation", "patience", "snapshots", "on_step", "checkpoint", "checkpoint_every" }) do
     plan[name] = nil
   end
@@ -107,6 +110,7 @@ function penalty.choose(caller, rbm, data, chosen, train)
     local level, score, trials = climb(function(level)
       local trial = rbm:copy()
       plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
+      plan.boost = nil
       local t = sgbl.clock()
       log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
       local t2 = sgbl.clock()

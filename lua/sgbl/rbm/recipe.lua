@@ -223,6 +223,9 @@ function recipe.optimizer_defaults(chosen, hidden_units, name)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
+    if os.getenv("BOOST") and chosen.trajectory then
+      defaults.schedule = function(step) return math.max(1 - (step - 1) / chosen.iterations, 0) * (chosen.boost and tonumber(os.getenv("BOOST")) or 1) end
+    end
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum

@@ -28,7 +28,6 @@ local EVEN_PART = 0.2
 
 ---@class (private) sgbl.RbmRoute
 ---@field caller string
----@field own sgbl.RbmModel where it ends
 ---@field legs sgbl.RbmLeg[]
 ---@field base_bias sgbl.Array
 ---@field base_hidden_odds sgbl.Array
@@ -135,11 +134,23 @@ function Route.new(caller, models, typical, betas)
   local chances = Route.chances(caller, first, typical):mean({ over = "rows" })
   return setmetatable({
     caller = caller,
-    own = models[#models],
     legs = legs,
     base_bias = call(caller, "independent_bias", first, typical, { smoothing = SMOOTHING }),
     base_hidden_odds = (chances * (1 - SMOOTHING) + SMOOTHING / 2):logit(),
   }, Route)
+end
+
+---A route that stays in one mode: its base feels the mean fields of some states there.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param typical sgbl.Array
+---@param legs? integer
+---@return sgbl.RbmRoute
+function Route.within_mode(caller, own, typical, legs)
+  local route = Route.new(caller, { own }, typical, legs and arrays.linspace(0, 1, legs + 1))
+  local features = call(caller, "transform", own, typical):mean({ over = "rows" })
+  route.base_bias = own.parameters.visible_bias + own.parameters.weights * features
+  return route
 end
 
 ---Copies of some rows as states of chains, after a number of sweeps.

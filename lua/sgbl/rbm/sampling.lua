@@ -1,5 +1,6 @@
 ---Samples in the model's true proportions: exact where a layer is small, and otherwise drawn from
 ---the particles of a survey.
+local Route = require("sgbl.rbm.route")
 local Survey = require("sgbl.rbm.survey")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
@@ -11,9 +12,9 @@ local sampling = {}
 
 ---Samples that come from one particle are parted by this many sweeps.
 local PARTING_SWEEPS = 100
----There are as many effective particles as samples, unless that takes more sweeps than these for
----each sample; then fewer will do.
-local SWEEPS_PER_SAMPLE, FEWEST_EFFECTIVE, ENOUGH_EFFECTIVE = 10000, 50, 500
+---There are as many effective particles as samples, but fewer as the sweeps for each sample pass
+---those that the effort allows.
+local FEWEST_EFFECTIVE, ENOUGH_EFFECTIVE = 50, 200
 
 ---Returns nil if the survey cannot be trusted.
 ---@param caller string
@@ -26,13 +27,13 @@ function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
   local fallback = log_z.exact_sweeps(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
-    local survey, allowance = Survey.new(caller, models, options), count * SWEEPS_PER_SAMPLE
-    local is_trusted = survey:refine(function()
-      local wanted = survey.spent < allowance and count or math.min(count, ENOUGH_EFFECTIVE)
-      return math.max(wanted, FEWEST_EFFECTIVE) / survey.effective_particles
+    local survey, allowance = Survey.new(caller, models, options), count * effort.sweeps_per_sample
+    local is_trusted = survey:refine(function(pool)
+      local wanted = math.min(count, math.max(count * allowance / pool.spent, ENOUGH_EFFECTIVE))
+      return math.max(wanted, FEWEST_EFFECTIVE) / pool.effective_particles
     end, math.min(effort.most_sweeps + 5 * allowance, fallback))
     if is_trusted then
-      return survey:draw(count, PARTING_SWEEPS)
+      return Route.relax(caller, own, survey:resample(count), PARTING_SWEEPS, survey.pool:next_seed())
     elseif fallback == math.huge then
       return nil
     end

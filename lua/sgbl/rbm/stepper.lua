@@ -15,7 +15,7 @@ local T = function(name, default) return tonumber(os.getenv(name)) or default en
 
 ---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
 ---that mix by themselves catch up with a longer step.
-local BOUNDS = { trajectory = T("DELTA", 0.5), exact = T("DE", 1) }
+local BOUNDS = { trajectory = T("DELTA", 0.4), exact = T("DE", 1) }
 local LOOSE_BOUND = T("LOOSE", 3)
 ---So many rows of the batch, and as many chains, measure it.
 local MEASURED_ROWS = T("MR", 16)

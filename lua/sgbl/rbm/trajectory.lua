@@ -17,6 +17,7 @@ local T = function(name, default) return tonumber(os.getenv(name)) or default en
 local SAMPLES_PER_CHAIN = T("RES", 10)
 local FREEZING_RATE, REJECTING_RATE, FEWEST_EFFECTIVE_SHARE = T("FR", 0.3), 0.1, 0.1
 local MOST_REJECTIONS = 30
+local WATCH_PERIOD, UNSEEN_GAIN, SETTLING_SWEEPS = 10, T("DRIFT", 2.5), 50
 ---The reservoir crosses to a newly frozen model in this many sweeps, unless an exact sum is quicker.
 local CROSSING_SWEEPS = T("CROSS", 64)
 
@@ -24,6 +25,7 @@ local CROSSING_SWEEPS = T("CROSS", 64)
 ---@field caller string
 ---@field own sgbl.RbmModel
 ---@field seed sgbl.Seed
+---@field source { data: sgbl.Array, rungs: sgbl.RbmRung[] } what a fresh reservoir is drawn by
 ---@field frozen sgbl.RbmRung
 ---@field clean sgbl.Array the reservoir before any swap, which alone has the modes' true shares
 ---@field arrays table<string, sgbl.Array> as in `sgbl_rbm_trajectory`
@@ -85,16 +87,62 @@ function Trajectory:reject(step)
   self:refill(step)
 end
 
+---Draws the reservoir afresh. Each freeze adds a little error to its modes' shares, and it cannot
+---win back a mode that it has lost, or know of one that has grown up far from all its samples.
+---@param step integer
+---@return boolean succeeded
+function Trajectory:renew(step)
+  local options = { seed = seeds.child(self.seed, "renew", step), data = self.source.data }
+  local models = ladder.models(self.own, self.source.rungs)
+  local t = sgbl.clock()
+  local samples = sampling.try(self.caller, models, self.clean.rows, options, log_z.QUICK)
+  RENEW = (RENEW or 0) + sgbl.clock() - t
+  RENEWS = (RENEWS or 0) + 1
+  if samples then
+    self:freeze(samples, step)
+  end
+  return samples ~= nil
+end
+
+---Whether some rows of data have gained far more probability since the freeze than any chain has,
+---and still have after sweeps. They then lie in a mode that the reservoir has lost, which the
+---gradient is raising unseen.
+---@param frozen sgbl.RbmModel
+---@param batch sgbl.Array
+---@param step integer
+---@return boolean
+function Trajectory:has_lost_a_mode(frozen, batch, step)
+  ---@param states sgbl.Array
+  ---@return sgbl.Array
+  local function gains(states)
+    local before = call(self.caller, "free_energy", frozen, states)
+    return before:add_scaled(-1, call(self.caller, "free_energy", self.own, states))
+  end
+  local usual = gains(self.arrays.chains)
+  local limit = usual:max() + UNSEEN_GAIN * math.max(usual:sd(), 1)
+  local strays = gains(batch):gt(limit):find()
+  if #strays < 2 then
+    return false
+  end
+  local seed = seeds.child(self.seed, "strays", step)
+  local settled = Route.relax(self.caller, self.own, batch:take(strays), SETTLING_SWEEPS, seed)
+  return gains(settled):gt(limit):sum() >= 2
+end
+
 ---Moves the chains on for one update.
 ---@param run table the options of plain chains
+---@param batch sgbl.Array
 ---@return boolean rejected whether the model was taken back
-function Trajectory:advance(run)
+function Trajectory:advance(run, batch)
   local frozen = ladder.model(self.own, self.frozen)
   local overlap = call(self.caller, "follow_trajectory", self.own, frozen, self.arrays, run)
   local rate = overlap.swap_rate
   self.swap_rate, self.age = rate, self.age + 1
   local keeps_up = overlap.effective_share >= FEWEST_EFFECTIVE_SHARE and rate >= REJECTING_RATE
   if keeps_up and rate >= FREEZING_RATE then
+    if self.age % WATCH_PERIOD == 0 and self:has_lost_a_mode(frozen, batch, run.step) then
+      self:renew(run.step)
+    end
     return false
   end
   local samples = keeps_up and self.age > 1 and self:carry_over(run.step)
@@ -106,25 +154,6 @@ function Trajectory:advance(run)
   self.pace = math.min(2 * self.pace, 1)
   self:freeze(samples, run.step)
   return false
-end
-
----Draws the reservoir afresh. Each freeze adds a little error to its modes' shares, and it cannot
----know of a mode that has grown up far from all its samples.
----@param rungs sgbl.RbmRung[]
----@param data sgbl.Array
----@param step integer
----@return boolean succeeded
-function Trajectory:renew(rungs, data, step)
-  local options = { seed = seeds.child(self.seed, "renew", step), data = data }
-  local count = SAMPLES_PER_CHAIN * self.arrays.chains.rows
-  local models = ladder.models(self.own, rungs)
-  local t = sgbl.clock()
-  local samples = sampling.try(self.caller, models, count, options, log_z.QUICK)
-  RENEW = (RENEW or 0) + sgbl.clock() - t
-  if samples then
-    self:freeze(samples, step)
-  end
-  return samples ~= nil
 end
 
 local COUNTERS = { pace = check.positive, age = check.size, rejections = check.size }
@@ -160,9 +189,10 @@ end
 ---@param own sgbl.RbmModel
 ---@param chains sgbl.Array moved in place
 ---@param seed sgbl.Seed
+---@param source { data: sgbl.Array, rungs: sgbl.RbmRung[] }
 ---@return sgbl.RbmTrajectory
-function Trajectory.new(caller, own, chains, seed)
-  local self = setmetatable({ caller = caller, own = own, seed = seed }, Trajectory)
+function Trajectory.new(caller, own, chains, seed, source)
+  local self = setmetatable({ caller = caller, own = own, seed = seed, source = source }, Trajectory)
   self.arrays, self.pace, self.swap_rate = { chains = chains, partners = chains:copy() }, 1, 1
   self:freeze(chains:take(arrays.range(0, SAMPLES_PER_CHAIN * chains.rows - 1) % chains.rows + 1), 0)
   return self

@@ -7,9 +7,6 @@ local weighted = {}
 ---@param log_weights sgbl.Array
 ---@return number
 function weighted.effective_count(log_weights)
-  if log_weights:max() == -math.huge then
-    return 0
-  end
   local weights = log_weights:softmax()
   return 1 / weights:dot(weights)
 end

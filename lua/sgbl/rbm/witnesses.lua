@@ -13,16 +13,6 @@ local MOST_DATA_SEEN = 2000
 ---Starts are cooled from these temperatures, so that they find deep modes and not only near ones.
 local COOLING = { 3, 2, 1.5, 1.2 }
 
----Squared distances between the rows of two matrices.
----@param first sgbl.Array
----@param second sgbl.Array
----@return sgbl.Array
-function witnesses.distances(first, second)
-  local by_column = { over = "columns" }
-  local distances = (first * second:t()):scale(-2) + second:emul(second):sum(by_column)
-  return distances + first:emul(first):sum(by_column):as_column()
-end
-
 ---Rows of data that are far apart, so that even a small cluster has one, and some ordinary ones.
 ---@param caller string
 ---@param own sgbl.RbmModel
