@@ -5,7 +5,7 @@ local model = require("sgbl.rbm.model")
 local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---The weight of each gradient in their running mean.
-local TREND_RATE = T("TREND", 0.02)
+local TREND_RATE = 0.01
 ---With no weights there is no gradient, so any penalty would hold a fresh model at zero. It is off
 ---for this part of the run, and rises over as much again.
 local FREE_PART = 0.1

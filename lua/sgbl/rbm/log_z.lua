@@ -3,6 +3,7 @@ local Survey = require("sgbl.rbm.survey")
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
@@ -35,7 +36,8 @@ local log_z = {}
 ---@field stderr number that is wanted for `sweeps`; each 16 times as many double it
 ---@field sweeps number of one particle
 ---@field most_sweeps number
----@field sweeps_per_sample number
+---@field sweeps_per_sample number up to which each sample gets an effective particle
+---@field effective_particles number that samples get in any case
 
 local RULES = {
   method = { check.one_of("exact", "ais", "reverse_ais") },
@@ -53,11 +55,15 @@ end
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort
-log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 5000 }
+log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 10000, effective_particles = 400 }
 
 ---For the scores that a fit takes as it goes.
 ---@type sgbl.LogZEffort
-log_z.QUICK = { exact_cost = 2e9, stderr = 0.09, sweeps = 3e5, most_sweeps = 2e7, sweeps_per_sample = 500 }
+log_z.QUICK = join(log_z.THOROUGH, { exact_cost = 2e9, stderr = 0.07 })
+
+---For comparing penalties, and checking a reservoir.
+---@type sgbl.LogZEffort
+log_z.ROUGH = join(log_z.QUICK, { exact_cost = 5e8, stderr = 0.12, most_sweeps = 1e7, sweeps_per_sample = 1500, effective_particles = 50 })
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
@@ -101,12 +107,12 @@ function log_z.try(caller, own, chosen, effort)
     sweeps = chosen.temperatures,
     particles = chosen.particles or method == "reverse_ais" and REVERSE_PARTICLES or nil,
   })
-  local fallback = method and math.huge or log_z.exact_sweeps(own)
-  local pool = survey.pool
+  local fallback = method and math.huge or log_z.exact_sweeps(own) / 4
+  local pool, asked = survey.pool, 100 * (chosen.temperatures or 0) * (chosen.particles or 100)
   local is_trusted = survey:refine(function()
     local wanted = effort.stderr * math.max(pool.spent / effort.sweeps, 1) ^ 0.25
     return (pool.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
-  end, math.min(math.max(effort.most_sweeps, 100 * pool.spent), fallback))
+  end, math.min(math.max(effort.most_sweeps, asked), fallback))
   if not is_trusted and fallback < math.huge then
     return call(caller, "log_z", own), exact
   elseif not is_trusted then

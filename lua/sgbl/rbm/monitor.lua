@@ -9,8 +9,9 @@ local seeds = require("sgbl.seeds")
 
 local SCORED_ROWS = 2000
 
----Training sweeps that make an evaluation cost about a tenth; a gradient costs about 10 for each row.
-local SWEEPS_PER_EVALUATION, GRADIENT_SWEEPS = 4000000, 10
+---Scores that nobody asked for take about a tenth of the time. Annealing takes about so many sweeps,
+---and a gradient as long as 10 for each row.
+local ANNEALING_SWEEPS, GRADIENT_SWEEPS = 2e6, 10
 
 ---A likelihood has collapsed when it is below its best by this share of it, and this many nats.
 local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
@@ -157,16 +158,19 @@ function Monitor:restore(state)
   self.record = state
 end
 
+---@param own sgbl.RbmModel
 ---@param chosen table
 ---@return integer|false
-local function evaluation_period(chosen)
+local function evaluation_period(own, chosen)
   if chosen.evaluate_every ~= nil then
     return chosen.evaluate_every
   end
   local tenth = math.max(chosen.iterations // 10, 1)
   local sweeps = (chosen.chains or chosen.batch_size) * (chosen.gibbs_steps or 0)
-  local affordable = SWEEPS_PER_EVALUATION // (sweeps + GRADIENT_SWEEPS * chosen.batch_size)
-  return chosen.validation and tenth or math.max(tenth, affordable)
+  local total = chosen.iterations * (sweeps + GRADIENT_SWEEPS * chosen.batch_size)
+  local affordable = math.floor(total / 10 / math.min(log_z.exact_sweeps(own), ANNEALING_SWEEPS))
+  local period = math.ceil(chosen.iterations / math.max(affordable, 1))
+  return chosen.validation and tenth or math.max(tenth, period)
 end
 
 ---@param caller string
@@ -204,7 +208,7 @@ return function(caller, phase, chosen, columns)
     phase = phase,
     chosen = chosen,
     rows = rows,
-    every = evaluation_period(chosen),
+    every = evaluation_period(own, chosen),
     snapshot_at = snapshot_at,
     record = {
       history = {},

@@ -1,11 +1,11 @@
 ---The negative phase of a fit: its chains, their move to trajectory tempering once they stick, and
 ---the ladder that they leave.
-local Trajectory = require("sgbl.rbm.trajectory")
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
+local new_trajectory = require("sgbl.rbm.trajectory")
 local recipe = require("sgbl.rbm.recipe")
 local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
@@ -13,8 +13,8 @@ local T = function(name, default) return tonumber(os.getenv(name)) or default en
 local RUNG_SPACING = T("RS", 0.4)
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = T("EARLY", 0.1)
----The parts of the run at which the reservoir is drawn afresh.
-local RENEWALS = load("return {" .. (os.getenv("REN") or "0.5, 0.9") .. "}")()
+---The parts of the run at which a survey checks the reservoir.
+local SURVEYS = { 0.5, 0.75, 0.92 }
 
 ---@class (private) sgbl.RbmNegativePhase
 ---@field caller string
@@ -36,12 +36,13 @@ function Phase:method()
   return self.trajectory and "trajectory" or self.chains.method
 end
 
+---@return sgbl.RbmTrajectory
 function Phase:make_trajectory()
   local chains, chosen = self.chains, self.chosen
   chains_module.resize(chains, chosen.trajectory.chains)
-  chosen.boost = true
   chains.gibbs_steps = chosen.trajectory.gibbs_steps
-  self.trajectory = Trajectory.new(self.caller, self.own, chains.visible, chosen.seed, self)
+  self.trajectory = new_trajectory(self.caller, self.own, chains.visible, chosen.seed, self)
+  return self.trajectory
 end
 
 ---The step's dropout falls to none in the third quarter of the run, so that the model which is
@@ -81,20 +82,19 @@ function Phase:prepare(iteration)
     ladder.extend(self.rungs, self.own)
     self.start = #self.rungs
   end
-  local renews = false
-  if not self.trajectory and self:needs_trajectory(iteration) then
+  if self.trajectory then
+    for _, part in ipairs(chosen.is_trial and {} or SURVEYS) do
+      if iteration == math.floor(part * chosen.iterations) then
+        self.trajectory:freeze(iteration, true)
+      end
+    end
+  elseif self:needs_trajectory(iteration) then
     if iteration <= EARLY_PART * chosen.iterations and self.start then
       self:start_over()
     end
-    self:make_trajectory()
     SWITCH = iteration
-    self.next_rung, self.origin, renews = iteration + 1, iteration, true
-  end
-  for _, part in ipairs(chosen.is_trial and {} or RENEWALS) do
-    renews = renews or iteration == math.floor(part * chosen.iterations)
-  end
-  if renews and self.trajectory then
-    self.trajectory:renew(iteration)
+    self:make_trajectory():begin(iteration)
+    self.next_rung, self.origin = iteration + 3, iteration
   end
 end
 

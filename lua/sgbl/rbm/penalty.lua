@@ -22,7 +22,7 @@ local FEWEST_ROWS, FEWEST_UPDATES = 20, 400
 local HELD_OUT_SHARE = 0.2
 ---A trial is this part of the run, or of one so long. With their scores, the trials stay within
 ---three runs.
-local TRIAL_PART, LONGEST_RUN, MOST_TRIALS = T("TP", 0.25), 5000, 8
+local TRIAL_PART, LONGEST_RUN, MOST_TRIALS, TRIALS_TO_BRACKET = T("TP", 0.25), 5000, 8, 3
 
 ---The sizes that are tried for n rows. A normal prior of a fixed width gives a decay in 1 / n, and
 ---an L1 penalty has to stand above the gradient's noise, which falls as 1 / sqrt(n).
@@ -60,25 +60,27 @@ local function penalty_at(kind, level, rows, least)
   return join(least, { [kind.name] = math.max(size, least[kind.name]) })
 end
 
----Climbs from level 0 while the score rises, and ends with a parabola through the top.
----@param score fun(level: integer): number
+---@class (private) sgbl.RbmClimb
+---@field kind table
+---@field scores table<number, number> by level
+---@field best number the level with the highest score
+
+---Tries the neighbors of the best level, on and on while the score rises.
+---@param state sgbl.RbmClimb
+---@param stride number
 ---@param most integer trials
----@return number level
----@return number score
+---@param score fun(kind: table, level: number): number
 ---@return integer trials
-local function climb(score, most)
-  local scores, trials, best = { [0] = score(0) }, 1, 0
-  for _, direction in ipairs({ 1, -1 }) do
-    while trials < most and not scores[best + direction] do
-      local level = best + direction
-      scores[level], trials = score(level), trials + 1
-      best = scores[level] > scores[best] and level or best
+local function climb(state, stride, most, score)
+  local scores, trials = state.scores, 0
+  for _, step in ipairs({ 0, stride, -stride }) do
+    while trials < most and not scores[state.best + step] do
+      local level = state.best + step
+      scores[level], trials = score(state.kind, level), trials + 1
+      state.best = scores[level] > scores[state.best] and level or state.best
     end
   end
-  local below, above = scores[best - 1], scores[best + 1]
-  local bend = below and above and 2 * scores[best] - below - above or 0
-  local is_curved = bend > 0 and bend < math.huge
-  return best + (is_curved and (above - below) / bend / 2 or 0), scores[best], trials
+  return trials
 end
 
 ---@param caller string
@@ -105,28 +107,32 @@ function penalty.choose(caller, rbm, data, chosen, train)
   plan.row_weights = chosen.row_weights and weights:take(kept)
   local kept_count = effective_rows(#kept, plan.row_weights)
 
-  local best, best_score, trials_left = chosen.penalty, -math.huge, MOST_TRIALS
-  for index, kind in ipairs(KINDS) do
-    local level, score, trials = climb(function(level)
-      local trial = rbm:copy()
-      plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
-      plan.boost = nil
-      local t = sgbl.clock()
-      log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
-      local t2 = sgbl.clock()
-      local own = model.of(caller, trial)
-      local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.QUICK)
-      local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
-      if os.getenv("DBN") then print(kind.name, plan.penalty[kind.name], -energy - normalizer, t2 - t, sgbl.clock() - t2) end
-      return normalizer and -energy - normalizer or -math.huge
-    end, trials_left - 3 * (#KINDS - index))
-    trials_left = trials_left - trials
-    if score > best_score then
-      best_score = score
-      best = penalty_at(kind, level, effective_rows(data.rows, chosen.row_weights), chosen.penalty)
-    end
+  ---@param kind table
+  ---@param level number
+  ---@return number
+  local function score(kind, level)
+    local trial = rbm:copy()
+    plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
+    local t = sgbl.clock()
+    log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
+    local t2 = sgbl.clock()
+    local own = model.of(caller, trial)
+    local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.ROUGH)
+    local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
+    if os.getenv("DBN") then print(kind.name, plan.penalty[kind.name], normalizer and -energy - normalizer, t2 - t, sgbl.clock() - t2) end
+    return normalizer and -energy - normalizer or -math.huge
   end
-  return best
+
+  local winner, left = nil, MOST_TRIALS
+  for index, kind in ipairs(KINDS) do
+    local state = { kind = kind, scores = {}, best = 0 }
+    left = left - climb(state, 1, left - TRIALS_TO_BRACKET * (#KINDS - index), score)
+    local wins = not winner or state.scores[state.best] > winner.scores[winner.best]
+    winner = wins and state or winner
+  end
+  climb(assert(winner), 0.5, left, score)
+  local rows = effective_rows(data.rows, chosen.row_weights)
+  return penalty_at(winner.kind, winner.best, rows, chosen.penalty)
 end
 
 return penalty

@@ -85,7 +85,9 @@ local CURVATURES = { binary = 1, spin = 4, gaussian = 8 }
 local MANY_CATEGORIES = 8
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 ---The shares of the modes are read off the chains and the batch, so both must be large enough.
-local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = tonumber(os.getenv("CH")) or 200, tonumber(os.getenv("SW")) or 10
+local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
+---Its steps are tightly bounded, so the rates can be higher.
+local TRAJECTORY_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
 
 ---What changes when the chains follow the trajectory: whatever the user has left open.
 ---@param given table checked options, before any default that depends on the model
@@ -212,8 +214,9 @@ end
 ---@param chosen table
 ---@param hidden_units integer
 ---@param name string of the optimizer
+---@param on_trajectory? boolean
 ---@return table
-function recipe.optimizer_defaults(chosen, hidden_units, name)
+function recipe.optimizer_defaults(chosen, hidden_units, name, on_trajectory)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
     weight_decay = { weights = chosen.penalty.weight_decay },
@@ -223,9 +226,6 @@ function recipe.optimizer_defaults(chosen, hidden_units, name)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
-    if os.getenv("BOOST") and chosen.trajectory then
-      defaults.schedule = function(step) return math.max(1 - (step - 1) / chosen.iterations, 0) * (chosen.boost and tonumber(os.getenv("BOOST")) or 1) end
-    end
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
@@ -236,6 +236,9 @@ function recipe.optimizer_defaults(chosen, hidden_units, name)
       visible_bias = rate / visible,
       hidden_bias = rate / hidden,
     }
+    for block, gain in pairs(on_trajectory and TRAJECTORY_GAINS or {}) do
+      defaults.learning_rate[block] = gain * defaults.learning_rate[block]
+    end
   end
   return defaults
 end

@@ -12,28 +12,31 @@ local sampling = {}
 
 ---Samples that come from one particle are parted by this many sweeps.
 local PARTING_SWEEPS = 100
----There are as many effective particles as samples, but fewer as the sweeps for each sample pass
----those that the effort allows.
-local FEWEST_EFFECTIVE, ENOUGH_EFFECTIVE = 50, 200
+local FEWEST_EFFECTIVE = 50
 
----Returns nil if the survey cannot be trusted.
+---There are as many effective particles as samples, if the effort allows. Returns nil if the survey
+---cannot be trusted.
 ---@param caller string
 ---@param models sgbl.RbmModel[] a ladder that ends with the model, or the model alone
 ---@param count integer
 ---@param options { seed: sgbl.Seed, data: sgbl.Array? }
 ---@param effort sgbl.LogZEffort
----@return sgbl.Array?
+---@return sgbl.Array? samples
+---@return number? effective particles that they were drawn from
 function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
   local fallback = log_z.exact_sweeps(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
     local survey, allowance = Survey.new(caller, models, options), count * effort.sweeps_per_sample
     local is_trusted = survey:refine(function(pool)
-      local wanted = math.min(count, math.max(count * allowance / pool.spent, ENOUGH_EFFECTIVE))
+      local affordable = pool.effective_particles * allowance / pool.spent
+      local wanted = math.min(count, math.max(affordable, effort.effective_particles))
       return math.max(wanted, FEWEST_EFFECTIVE) / pool.effective_particles
     end, math.min(effort.most_sweeps + 5 * allowance, fallback))
     if is_trusted then
-      return Route.relax(caller, own, survey:resample(count), PARTING_SWEEPS, survey.pool:next_seed())
+      local pool, drawn = survey.pool, survey:resample(count)
+      local parted = Route.relax(caller, own, drawn, PARTING_SWEEPS, pool:next_seed())
+      return parted, pool.effective_particles
     elseif fallback == math.huge then
       return nil
     end
@@ -42,7 +45,7 @@ function sampling.try(caller, models, count, options, effort)
   if count > 0 then
     call(caller, "draw_exactly", own, samples, { seed = options.seed })
   end
-  return samples
+  return samples, math.huge
 end
 
 ---@param caller string

@@ -14,9 +14,9 @@ local step_sds = require("sgbl.rbm.learned_sd").step
 local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
----that mix by themselves catch up with a longer step.
-local BOUNDS = { trajectory = T("DELTA", 0.4), exact = T("DE", 1) }
-local LOOSE_BOUND = T("LOOSE", 3)
+---that mix by themselves catch up with a longer step: this much for the root of the hidden units.
+local BOUNDS = { trajectory = T("DELTA", 0.45), exact = T("DE", 1) }
+local LOOSE_BOUND = T("LOOSE", 1)
 ---So many rows of the batch, and as many chains, measure it.
 local MEASURED_ROWS = T("MR", 16)
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
@@ -31,10 +31,24 @@ local HARD_CUT, MOST_CUTS = 0.1, 8
 ---@field optimizer sgbl.Optimizer
 ---@field lasso? sgbl.RbmLasso
 ---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
+---@field on_trajectory boolean
 ---@field before sgbl.RbmRung
 ---@field columns? sgbl.RbmColumns if sds are learned
 local Stepper = {}
 Stepper.__index = Stepper
+
+---@param on_trajectory boolean which has other default rates
+function Stepper:assemble(on_trajectory)
+  local caller, own, chosen = self.caller, self.own, self.chosen
+  self.optimizer = choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
+    return recipe.optimizer_defaults(chosen, own.hidden, name, on_trajectory)
+  end)
+  local l1 = chosen.penalty.l1
+  self.lasso = l1 > 0 and new_lasso(caller, own, self.optimizer, l1) or nil
+  local inner = self.lasso or self.optimizer
+  self.outermost = chosen.centered and new_centered(caller, inner, self.phase.chains) or inner
+  self.on_trajectory = on_trajectory
+end
 
 ---@param rows sgbl.Array
 ---@param iteration integer
@@ -50,7 +64,7 @@ end
 ---@param energies sgbl.Array theirs before the step
 function Stepper:bound(states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
-  local bound = BOUNDS[self.phase:method()] or LOOSE_BOUND
+  local bound = BOUNDS[self.phase:method()] or LOOSE_BOUND * math.sqrt(own.hidden)
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
@@ -71,10 +85,15 @@ end
 ---@param gradient sgbl.RbmParameters
 function Stepper:step(iteration, batch, gradient)
   local caller, own, chosen = self.caller, self.own, self.chosen
+  if self.phase.trajectory and not self.on_trajectory and type(chosen.optimizer) ~= "function" then
+    local state = self:state()
+    self:assemble(true)
+    self:restore(state)
+  end
   if self.lasso then
     self.lasso:schedule(iteration, chosen.iterations)
   end
-  if chosen.preset == "paper" then
+  if chosen.preset == "paper" and not self.phase.trajectory then
     self.outermost:step(gradient)
     call(caller, "fix_gauge", own)
     return
@@ -133,21 +152,8 @@ end
 ---@return sgbl.RbmStepper
 return function(caller, phase, chosen, columns)
   local own = phase.own
-  local optimizer = choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
-    return recipe.optimizer_defaults(chosen, own.hidden, name)
-  end)
-  local l1 = chosen.penalty.l1
-  local lasso = l1 > 0 and new_lasso(caller, own, optimizer, l1) or nil
-  local inner = lasso or optimizer
-  return setmetatable({
-    caller = caller,
-    own = own,
-    chosen = chosen,
-    phase = phase,
-    optimizer = optimizer,
-    lasso = lasso,
-    outermost = chosen.centered and new_centered(caller, inner, phase.chains) or inner,
-    before = ladder.rung(own),
-    columns = columns,
-  }, Stepper)
+  local self = { caller = caller, own = own, chosen = chosen, phase = phase, columns = columns }
+  self.before = ladder.rung(own)
+  setmetatable(self, Stepper):assemble(false)
+  return self
 end

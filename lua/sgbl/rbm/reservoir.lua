@@ -1,0 +1,97 @@
+---Samples for the reservoir of trajectory tempering, each time a model is frozen.
+local Route = require("sgbl.rbm.route")
+local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
+local ladder = require("sgbl.rbm.ladder")
+local log_z = require("sgbl.rbm.log_z")
+local new_rng = require("sgbl.rng").rng
+local sampling = require("sgbl.rbm.sampling")
+local seeds = require("sgbl.seeds")
+local weighted = require("sgbl.rbm.weighted")
+
+local reservoir = {}
+
+---Samples cross to a newly frozen model in this many sweeps, unless an exact sum is quicker.
+local CROSSING_SWEEPS, FEWEST_EFFECTIVE_SHARE = 96, 0.1
+---Carried samples count as this many effective ones, for the errors that each crossing has added.
+local WORTH_OF_CARRIED = 300
+---A survey contradicts them if a feature's mean differs by this much, beyond its own noise.
+local TOLERATED_GAP, TOLERATED_ERRORS = 0.12, 4
+---Even then this share stays, or the modes of the data would drop out of sight and overshoot.
+local KEPT_SHARE = 0.15
+
+---@class (private) sgbl.RbmReservoirSource
+---@field data sgbl.Array
+---@field rungs sgbl.RbmRung[]
+
+---@class (private) sgbl.RbmCrossing
+---@field from sgbl.RbmModel
+---@field to sgbl.RbmModel
+---@field samples sgbl.Array of `from`
+---@field surveys boolean
+---@field seed sgbl.Seed
+
+---@param caller string
+---@param source sgbl.RbmReservoirSource
+---@param own sgbl.RbmModel
+---@param count integer
+---@param seed sgbl.Seed
+---@return sgbl.Array? samples nil if none can be trusted
+---@return number? effective how many independent ones they are worth
+function reservoir.draw(caller, source, own, count, seed)
+  local models, options = ladder.models(own, source.rungs), { seed = seed, data = source.data }
+  local t = sgbl.clock()
+  local a, b = sampling.try(caller, models, count, options, log_z.ROUGH)
+  RENEW = (RENEW or 0) + sgbl.clock() - t
+  RENEWS = (RENEWS or 0) + 1
+  return a, b
+end
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param first sgbl.Array
+---@param second sgbl.Array
+---@return number
+local function largest_gap(caller, own, first, second)
+  local by_row = { over = "rows" }
+  local means = Route.chances(caller, own, first):mean(by_row)
+  return (means - Route.chances(caller, own, second):mean(by_row)):norm("max")
+end
+
+---Anneals the samples over to the new model. That adds a little error to the shares of the modes,
+---and cannot find one that has grown up far from them all, so a survey may check and replace them.
+---@param caller string
+---@param source sgbl.RbmReservoirSource
+---@param crossing sgbl.RbmCrossing
+---@return sgbl.Array samples
+---@return boolean is_doubted whether a survey contradicted those that were carried
+function reservoir.carry_over(caller, source, crossing)
+  local own, seed, samples = crossing.to, crossing.seed, crossing.samples:copy()
+  local count = samples.rows
+  if log_z.exact_sweeps(own) <= CROSSING_SWEEPS * count then
+    call(caller, "draw_exactly", own, samples, { seed = seed })
+    return samples, false
+  end
+  local run = { sweeps = CROSSING_SWEEPS, seed = seed, step = 0 }
+  local log_weights = Route.cross(caller, crossing.from, own, samples, run)
+  local has_collapsed = weighted.effective_count(log_weights) < FEWEST_EFFECTIVE_SHARE * count
+  if not has_collapsed then
+    samples = samples:take(weighted.resample(log_weights, count, new_rng(seed)))
+  end
+  if not (crossing.surveys or has_collapsed) then
+    return samples, false
+  end
+
+  local fresh, effective = reservoir.draw(caller, source, own, count, seeds.child(seed, "fresh"))
+  if not (fresh and effective) then
+    return samples, false
+  end
+  local tolerance = TOLERATED_GAP + TOLERATED_ERRORS / 2 / math.sqrt(effective)
+  local is_doubted = largest_gap(caller, own, samples, fresh) > tolerance
+  if os.getenv("DBT") then print("survey", seed[#seed], has_collapsed, effective, largest_gap(caller, own, samples, fresh), is_doubted) end
+  local share = is_doubted and KEPT_SHARE or WORTH_OF_CARRIED / (WORTH_OF_CARRIED + effective)
+  local kept = math.floor(share * count)
+  return arrays.concat({ samples:slice(1, kept), fresh:slice(kept + 1, count) }), is_doubted
+end
+
+return reservoir
