@@ -30,7 +30,7 @@ local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or re
     "--visible-sd",
     flags.POSITIVE,
     "For real numbers: a unit's noise, in sds of its column.",
-    otherwise = "the column's sd given the others, and at least 0.5",
+    otherwise = "learned",
   },
   columns.FLAGS.format,
 })
@@ -51,12 +51,13 @@ end
 
 ---Writes the log-likelihood and the features of each row, after the columns `parts`.
 ---@param stored table
----@param V sgbl.Array
+---@param X sgbl.Array
 ---@param parts table[]
 ---@return sgbl.Array log_likelihoods
-local function apply(stored, V, parts)
+local function apply(stored, X, parts)
+  local V = rbm_data.encode(X, stored.coding)
   local scores = stored.model:log_likelihood(V, { log_z = stored.log_z })
-    + rbm_data.log_jacobian(stored.coding)
+    + rbm_data.log_jacobians(X, stored.coding)
   table.insert(parts, { "log_likelihood", scores })
   table.insert(parts, { "feature", stored.model:transform(V) })
   report:save_rows(parts)
@@ -68,7 +69,7 @@ if options.load then
   local stored = model_file.load(options, needed)
   local matched = columns.match(inputs.file_to_apply(options), options, stored.layout)
   local X, rows = columns.complete_rows(matched)
-  local scores = apply(stored, rbm_data.encode(X, stored.coding), { { "row", rows } })
+  local scores = apply(stored, X, { { "row", rows } })
   print(("Mean log-likelihood of %d rows: %.4f"):format(#scores, scores:mean()))
   return
 end
@@ -85,29 +86,58 @@ end
 local sizes = "%d rows to train on, %d held out; %d %s visible units."
 print(sizes:format(#train, #test, V.cols, coding.units))
 
-local rbm = sgbl.rbm.new({
-  visible = V.cols,
-  hidden = options.hidden,
-  visible_units = coding.units,
-  categories = coding.categories,
-  visible_sd = is_real and (options.visible_sd or rbm_data.visible_sd(V:take(train))) or nil,
-  seed = options.seed,
-})
 -- A small table is soon overfitted, so some training rows choose the update whose model is kept.
 local fitted, validation = inputs.split(#train, VALIDATION_SHARE, options.seed + 1)
 local iterations = options.iterations or math.min(math.max(5 * #train, 1000), 5000)
-local fit = rbm:fit(V:take(train:take(fitted)), {
-  iterations = iterations,
-  validation = V:take(train:take(validation)),
-  evaluate_every = math.ceil(iterations / SCORES),
-  patience = SCORES + 1,
-  seed = options.seed,
-  checkpoint = inputs.checkpoint(options),
-})
-local log_z, info = rbm:log_z({ data = V:take(train), seed = options.seed })
-local stored = { model = rbm, layout = columns.layout(data, X), coding = coding, log_z = log_z }
+
+---@param candidate RbmCoding
+---@param run? string names its checkpoint
+---@return { rbm: sgbl.Rbm, fit: sgbl.RbmFit, coding: RbmCoding, score: number }
+local function fit_coded(candidate, run)
+  local coded = rbm_data.encode(X:take(train), candidate)
+  local rbm = sgbl.rbm.new({
+    visible = coded.cols,
+    hidden = options.hidden,
+    visible_units = candidate.units,
+    categories = candidate.categories,
+    visible_sd = options.visible_sd,
+    seed = options.seed,
+  })
+  local fit = rbm:fit(coded:take(fitted), {
+    iterations = iterations,
+    validation = coded:take(validation),
+    evaluate_every = math.ceil(iterations / SCORES),
+    patience = SCORES + 1,
+    seed = options.seed,
+    checkpoint = inputs.checkpoint(options, run),
+  })
+  local jacobians, score = rbm_data.log_jacobians(X:take(train), candidate), -math.huge
+  for _, entry in ipairs(fit.history) do
+    entry.train_ll = entry.train_ll + jacobians:take(fitted):mean()
+    entry.validation_ll = entry.validation_ll + jacobians:take(validation):mean()
+    score = math.max(score, entry.validation_ll)
+  end
+  return { rbm = rbm, fit = fit, coding = candidate, score = score }
+end
+
+local best = fit_coded(coding)
+local turned = is_real
+  and not options.visible_sd
+  and rbm_data.on_principal_axes(X:take(train:take(fitted)), coding)
+if turned then
+  local other = fit_coded(turned, "axes")
+  best = other.score > best.score and other or best
+end
+local rbm, fit = best.rbm, best.fit
+if best.coding.axes then
+  local note = "The units lie along the principal axes of the %scolumns, which fits better."
+  print(note:format(best.coding.warp and "warped " or ""))
+end
+local coded = rbm_data.encode(X:take(train), best.coding)
+local log_z, info = rbm:log_z({ data = coded, seed = options.seed })
+local stored = { model = rbm, layout = columns.layout(data, X), coding = best.coding, log_z = log_z }
 model_file.save(options, stored)
-local scores = apply(stored, V, { { "row", rows }, { "held_out", is_held_out } })
+local scores = apply(stored, X, { { "row", rows }, { "held_out", is_held_out } })
 
 ---@param name string
 ---@param values sgbl.Array for each row
@@ -129,9 +159,7 @@ report:print_last_rows("%.3f")
 
 local x, trained, validated = {}, {}, {}
 for index, entry in ipairs(fit.history) do
-  local shift = rbm_data.log_jacobian(coding)
-  x[index] = entry.iteration
-  trained[index], validated[index] = entry.train_ll + shift, entry.validation_ll + shift
+  x[index], trained[index], validated[index] = entry.iteration, entry.train_ll, entry.validation_ll
 end
 local level = rbm_data.baseline(V, train:take(fitted), coding):take(train:take(validation)):mean()
 local curves = {
@@ -139,7 +167,7 @@ local curves = {
   { x = x, y = validated, label = "validation" },
   { x = { 0, x[#x] }, y = { level, level }, label = "independent", dash = "dashed" },
 }
-local named = rbm_data.named_weights(rbm.weights, X, coding)
+local named = rbm_data.named_weights(rbm.weights, X, best.coding)
 local weights = { "heatmap", named, title = "Weights", colormap = "diverging" }
 weights.xlabel = "hidden unit"
 local learning = { "lines", curves, xlabel = "updates", ylabel = "mean log-likelihood (nats)" }

@@ -76,9 +76,6 @@ end
 function Curve:add(iteration, row)
   row.hidden, row.optimizer, row.setting = self.hidden, self.optimizer, self.setting
   row.iteration, row.seconds = iteration, math.floor(self.seconds * 1000 + 0.5) / 1000
-  if row.is_doubtful then
-    log.info("that warning is for %s, update %d", self:name(), iteration)
-  end
   local last = self.rows[#self.rows]
   self.rows[#self.rows + (last and last.iteration == iteration and 0 or 1)] = row
 end

@@ -23,8 +23,6 @@ paper.OPTIMIZERS = {
   },
 }
 
-local MOST_EXACT_UNITS = 25
-
 ---The files of the two data sets have the same names and sizes, so their labels tell them apart.
 local FIRST_FASHION_LABELS = { 9, 0, 0, 3, 0, 2, 7, 2, 5, 5 }
 
@@ -110,24 +108,17 @@ function paper.new_optimizer(name, parameters)
   return choose_optimizer(name, paper.OPTIMIZERS[name].spec, parameters)
 end
 
----Mean log-likelihoods: exact up to 25 hidden units, and beyond that by the paper's AIS.
+---Mean log-likelihoods.
 ---@param rbm sgbl.Rbm
 ---@param data PaperData
 ---@param options ScriptOptions
----@return { train_ll: number, test_ll: number, stderr: number, is_doubtful: boolean }
+---@return { train_ll: number, test_ll: number, stderr: number }
 function paper.score(rbm, data, options)
-  local log_z, info = rbm:log_z({
-    method = rbm.hidden <= MOST_EXACT_UNITS and "exact" or "ais",
-    data = data.train,
-    temperatures = 10000,
-    particles = 100,
-    seed = options.seed,
-  })
+  local log_z, info = rbm:log_z({ data = data.train, seed = options.seed })
   return {
     train_ll = rbm:log_likelihood(data.train, { log_z = log_z }):mean(),
     test_ll = rbm:log_likelihood(data.test, { log_z = log_z }):mean(),
     stderr = info.stderr,
-    is_doubtful = #info.warnings > 0,
   }
 end
 

@@ -6,14 +6,20 @@ local rbm_data = {}
 
 local MOST_LEVELS = 100
 
----Chains of narrower units stick between modes. The ridge lets collinear columns be inverted.
-local LEAST_SD, RIDGE = 0.5, 1e-3
+---Along an axis with less variance, the columns are collinear and have no density.
+local LEAST_VARIANCE = 1e-8
 
----A Gaussian unit is (x - center) / scale. The others have a rule for each column of numbers.
+---The warps that are tried on a standardized column. The last width leaves it almost as it is.
+local PIVOTS, WIDTHS = { -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3 }, { 0.25, 0.5, 1, 2, 100 }
+
+---Gaussian units are (x - center) / scale, perhaps warped and then turned onto `axes`. The others
+---have a rule for each column of numbers.
 ---@class RbmCoding
 ---@field units "binary"|"categorical"|"gaussian"
 ---@field center? sgbl.Array
 ---@field scale? sgbl.Array
+---@field warp? { pivots: sgbl.Array, widths: sgbl.Array } z to width asinh((z - pivot) / width)
+---@field axes? sgbl.Array orthonormal columns
 ---@field rules? { states: integer, values?: number[], edges?: number[] }[] by column. A state is a
 ---text's code, the place of a number in `values`, or 1 plus the `edges` that it exceeds
 ---@field categories? integer
@@ -83,12 +89,25 @@ local function states_of(X, col, rule)
   return states
 end
 
+---@param Z sgbl.Array standardized
+---@param pivots number|sgbl.Array
+---@param widths number|sgbl.Array
+---@return sgbl.Array warped
+---@return sgbl.Array log_slopes of each value
+local function warp(Z, pivots, widths)
+  local scaled = (Z - pivots):ediv(widths)
+  local root = (scaled ^ 2 + 1):sqrt()
+  return scaled:sign():emul((scaled:abs() + root):log()):emul(widths), -root:log()
+end
+
 ---@param X sgbl.Array
 ---@param coding RbmCoding
 ---@return sgbl.Array
 function rbm_data.encode(X, coding)
   if coding.units == "gaussian" then
-    return (X - coding.center):ediv(coding.scale)
+    local Z = (X - coding.center):ediv(coding.scale)
+    Z = coding.warp and warp(Z, coding.warp.pivots, coding.warp.widths) or Z
+    return coding.axes and Z * coding.axes or Z
   end
   local V = sgbl.zeros(X.rows, X.cols)
   for col, rule in ipairs(coding.rules) do
@@ -123,7 +142,7 @@ end
 ---@return sgbl.Array
 function rbm_data.named_weights(weights, X, coding)
   if coding.units == "gaussian" then
-    return weights:copy():set_labels({ row_names = X.names })
+    return (coding.axes and coding.axes * weights or weights:copy()):set_labels({ row_names = X.names })
   end
   local rows, names = {}, {}
   for col, name in ipairs(X.names) do
@@ -136,11 +155,18 @@ function rbm_data.named_weights(weights, X, coding)
   return weights:take(rows):set_labels({ row_names = names })
 end
 
----What turns a log density of the units into one of the file's own numbers.
+---What turns the log density of each row's units into one of the file's own numbers.
+---@param X sgbl.Array
 ---@param coding RbmCoding
----@return number
-function rbm_data.log_jacobian(coding)
-  return coding.scale and -coding.scale:log():sum() or 0
+---@return sgbl.Array
+function rbm_data.log_jacobians(X, coding)
+  local jacobians = sgbl.zeros(X.rows) - (coding.scale and coding.scale:log():sum() or 0)
+  if not coding.warp then
+    return jacobians
+  end
+  local Z = (X - coding.center):ediv(coding.scale)
+  local _, log_slopes = warp(Z, coding.warp.pivots, coding.warp.widths)
+  return jacobians + log_slopes:sum({ over = "columns" })
 end
 
 ---The log-likelihood of each row if the columns are independent: normal, or with the frequencies
@@ -152,7 +178,7 @@ end
 function rbm_data.baseline(V, train, coding)
   if coding.units == "gaussian" then
     local densities = sgbl.dist.normal(0, 1):log_pdf(V)
-    return densities:sum({ over = "columns" }) + rbm_data.log_jacobian(coding)
+    return densities:sum({ over = "columns" }) - coding.scale:log():sum()
   end
   local total = sgbl.zeros(V.rows)
   for col, rule in ipairs(coding.rules) do
@@ -165,12 +191,49 @@ function rbm_data.baseline(V, train, coding)
   return total
 end
 
----The sd of each standardized column given the others, as a guess at its spread within a cluster.
----@param V sgbl.Array
----@return sgbl.Array
-function rbm_data.visible_sd(V)
-  local precision = (V:t() * V / V.rows + RIDGE * sgbl.eye(V.cols)):inverse()
-  return (precision:diag() ^ -0.5):clamp(LEAST_SD, 1)
+---For each column, the warp under which it is likeliest to be normal.
+---@param Z sgbl.Array standardized
+---@return { pivots: sgbl.Array, widths: sgbl.Array }
+local function choose_warp(Z)
+  local chosen = { pivots = sgbl.zeros(Z.cols), widths = sgbl.ones(Z.cols) }
+  local best = sgbl.zeros(Z.cols):fill(-math.huge)
+  for _, pivot in ipairs(PIVOTS) do
+    for _, width in ipairs(WIDTHS) do
+      local warped, log_slopes = warp(Z, pivot, width)
+      local scores = log_slopes:mean({ over = "rows" }) - warped:sd({ over = "rows" }):log()
+      for _, col in ipairs(scores:gt(best):find()) do
+        best[col], chosen.pivots[col], chosen.widths[col] = scores[col], pivot, width
+      end
+    end
+  end
+  return chosen
+end
+
+---The coding on principal axes, where independent units already make a full-covariance normal.
+---Skewed columns are warped first, if that normal is then the better one.
+---@param X sgbl.Array the rows to learn from
+---@param coding RbmCoding
+---@return RbmCoding? turned nil if the columns are collinear
+function rbm_data.on_principal_axes(X, coding)
+  if X.cols < 2 or X.rows <= X.cols then
+    return nil
+  end
+  local best, best_score = nil, -math.huge
+  for _, is_warped in ipairs({ false, true }) do
+    local turned = { units = coding.units, center = coding.center, scale = coding.scale }
+    turned.warp = is_warped and choose_warp(rbm_data.encode(X, coding)) or nil
+    local variances, axes = rbm_data.encode(X, turned):covariance():eigh()
+    if variances:min() < LEAST_VARIANCE then
+      return best
+    end
+    -- Each warp has two parameters, which must earn more than chance would give them.
+    local gain = rbm_data.log_jacobians(X, turned):mean() - (is_warped and 2 * X.cols / X.rows or 0)
+    local score = gain - variances:log():sum() / 2
+    if score > best_score then
+      best, best_score, turned.axes = turned, score, axes
+    end
+  end
+  return best
 end
 
 return rbm_data

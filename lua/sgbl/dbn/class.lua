@@ -105,7 +105,7 @@ end
 
 ---@class sgbl.DbnSampleOptions
 ---@field count? integer chains (default: the rows of `init`, or 100)
----@field gibbs_steps? integer sweeps of each chain in the top layer (default 1000)
+---@field gibbs_steps? integer sweeps of plain chains in the top layer (default: true samples)
 ---@field init? sgbl.Array|number[][] data to start from: 1 or `count` rows (default: none)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -116,7 +116,7 @@ local SAMPLE_RULES = {
   seed = { check.seed },
 }
 
----Visible states, one a row: each ends a Gibbs chain in the top layer and one pass down from it.
+---Visible states, one a row: each is a sample of the top layer, passed down once.
 ---```lua
 ---local dbn = sgbl.dbn.new({ visible = 5, hidden = { 4, 2 }, weight_sd = 1, seed = 1 })
 ---print(dbn:sample({ count = 3, gibbs_steps = 100, seed = 2 }))

@@ -12,7 +12,8 @@ local dbn = {}
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
 ---@field hidden_units? "binary"|"spin" of every hidden layer (default "binary")
 ---@field categories? integer for categorical units, whose data are codes from 1 to this
----@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1)
+---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default: 1, until `fit` learns it)
+---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)
 ---@field weight_sd? number of the drawn weights (default 0.01)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -30,6 +31,7 @@ local RULES = {
   hidden_units = { check.any },
   categories = { check.any },
   visible_sd = { check.any },
+  learn_sd = { check.any },
   weight_sd = { check.any },
   seed = { check.seed },
 }
@@ -46,7 +48,7 @@ local function from_sizes(caller, chosen)
     options.hidden, options.seed = hidden, seeds.child(seed, "layer", level)
     layers[level] = require("sgbl.rbm.class").wrap(require("sgbl.rbm.model").new(caller, options))
     options.visible, options.visible_units = hidden, options.hidden_units
-    options.categories, options.visible_sd = nil, nil
+    options.categories, options.visible_sd, options.learn_sd = nil, nil, nil
   end
   return class.new(caller, layers, seed)
 end

@@ -1,5 +1,6 @@
 ---Builds a deep belief network from its stored state.
-local kind = { format = 1 }
+---Its layers are states of RBMs, so its format follows theirs.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.Dbn

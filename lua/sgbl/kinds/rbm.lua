@@ -1,5 +1,6 @@
 ---Builds an RBM from its stored state.
-local kind = { format = 1 }
+---Format 1 had no `ladder` and no `learn_sd`, and without them an RBM keeps its sds, as it did.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.Rbm

@@ -2,7 +2,6 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---The weight of each gradient in their running mean.
 local TREND_RATE = 0.01

@@ -2,12 +2,11 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 local learned_sd = {}
 
 ---Of log sd, at the start of a run.
-local RATE, LONGEST_STEP = T("SDR", 0.05), 0.05
+local RATE, LONGEST_STEP = 0.05, 0.05
 ---A column with repeated values would drive its sd to zero. This is a share of the column's own.
 local FLOOR = 0.05
 
@@ -43,7 +42,7 @@ function learned_sd.step(caller, own, columns, batch, pace)
   local fitted = call(caller, "inverse_transform", own, call(caller, "transform", own, batch))
   -- The model's side of this gradient is exactly 1, so it needs no chains.
   local slope = (values - columns.mean):emul(values - fitted):mean(BY_ROW):ediv(sd ^ 2) - 1
-  local curvature = columns.sd:ediv(sd) ^ T("SDP", 1)
+  local curvature = columns.sd:ediv(sd)
   local step = (RATE * pace * slope:ediv(curvature)):clamp(-LONGEST_STEP, LONGEST_STEP)
   local new_sd = arrays.maximum(sd:emul(step:exp()), FLOOR * columns.sd)
   local shift = columns.mean:ediv(new_sd) - columns.mean:ediv(sd)
@@ -52,12 +51,16 @@ function learned_sd.step(caller, own, columns, batch, pace)
   sd:assign(new_sd)
 end
 
----Puts a fresh model's units on the scale of their columns. Its weights then act about the means.
+---Puts a fresh model's units on the scale of their columns, unless they were given one. Its weights
+---then act about the means.
 ---@param own sgbl.RbmModel
 ---@param columns sgbl.RbmColumns
 function learned_sd.start(own, columns)
-  local parameters, centers = own.parameters, columns.mean:ediv(columns.sd)
-  own.visible_sd:assign(columns.sd)
+  local parameters, sd = own.parameters, assert(own.visible_sd)
+  if sd:eq(1):all() then
+    sd:assign(columns.sd)
+  end
+  local centers = columns.mean:ediv(sd)
   parameters.hidden_bias:add_scaled(-1, (centers:reshape(1, #centers) * parameters.weights)[1])
 end
 

@@ -6,25 +6,27 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 local mixing = {}
 
 local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 96, 8
 mixing.PROBE_SWEEPS = 100
-local STUCK_FLIPS, STUCK_CORRELATION = 0.02, T("STUCK", 0.96)
+local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.96
 ---A model with so few weights pays little for a better sampler, so slow chains count as stuck.
 local FEW_WEIGHTS, SLOW_CORRELATION = 12000, 0.6
 local PROBED_DIRECTIONS = 3
 
----Chains stick early if at all, so probes come at 25, 50, 100, ... updates, then at this period.
-local FIRST_PROBE, PROBE_PERIOD = 25, 400
+---Chains stick early if at all, so the time between probes grows with the updates done.
+local FIRST_PERIOD, LAST_PERIOD, PROBES_PER_PERIOD = 25, 400, 4
 
 ---@param iteration integer
 ---@return boolean
 function mixing.is_due(iteration)
-  local rounds = iteration // FIRST_PROBE
-  return iteration % FIRST_PROBE == 0 and rounds & (rounds - 1) == 0 or iteration % PROBE_PERIOD == 0
+  local period = FIRST_PERIOD
+  while period < LAST_PERIOD and iteration > PROBES_PER_PERIOD * period do
+    period = 2 * period
+  end
+  return iteration % period == 0
 end
 
 ---The largest correlation of two sets of features along their leading principal directions. One
@@ -62,7 +64,6 @@ function mixing.probe(caller, chains, is_strict)
   local flips =
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
   local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
-  if os.getenv("DBP") then io.write(("%d:%.2f(%.1f) "):format(chains.steps, memory, SPREAD or 0)) end
   local is_cheap = is_strict and model.inputs(own) * own.hidden <= FEW_WEIGHTS
   return flips < STUCK_FLIPS or memory > (is_cheap and SLOW_CORRELATION or STUCK_CORRELATION), flips
 end

@@ -75,7 +75,9 @@ end
 function Monitor:check_for_collapse(latest)
   local best = self.record.independent_ll
   for _, entry in ipairs(self.record.history) do
-    best = math.max(best, entry.train_ll - 3 * entry.stderr)
+    if entry.iteration > self.phase.origin then
+      best = math.max(best, entry.train_ll - 3 * entry.stderr)
+    end
   end
   if latest.train_ll < best - math.max(COLLAPSE_SHARE * math.abs(best), COLLAPSE_NATS) then
     local format = "at update %d the model is collapsing: its log-likelihood is %.1f, where %s "
@@ -113,7 +115,10 @@ function Monitor:evaluate(iteration)
     flips = self.phase:method() == "pcd" and self:probe_chains(iteration) or nil,
   }
   -- A model that is young, or trained with dropout, may rightly be below independent units.
-  if not self.chosen.dropout and (iteration >= 1000 or #self.record.history > 0) then
+  local previous = self.record.history[#self.record.history]
+  local is_young = iteration - self.phase.origin < 1000
+    and not (previous and previous.iteration > self.phase.origin)
+  if not (chosen.dropout or is_young) then
     self:check_for_collapse(entry)
   end
 
@@ -142,7 +147,8 @@ function Monitor:observe(iteration)
   if is_due and not (last and last.iteration == iteration) then
     self:evaluate(iteration)
   end
-  local patience = self.chosen.patience
+  -- A fit that has started over needs time to catch up with itself.
+  local patience = iteration > 3 * self.phase.origin and self.chosen.patience
   if is_due and patience and record.best and #record.history - record.best.place >= patience then
     return ("no better validation score in %d evaluations"):format(patience)
   end

@@ -7,12 +7,11 @@ local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local new_trajectory = require("sgbl.rbm.trajectory")
 local recipe = require("sgbl.rbm.recipe")
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
-local RUNG_SPACING = T("RS", 0.4)
+local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
-local EARLY_PART = T("EARLY", 0.1)
+local EARLY_PART = 0.1
 ---The parts of the run at which a survey checks the reservoir.
 local SURVEYS = { 0.5, 0.75, 0.92 }
 
@@ -25,7 +24,7 @@ local SURVEYS = { 0.5, 0.75, 0.92 }
 ---@field trajectory? sgbl.RbmTrajectory
 ---@field rungs sgbl.RbmRung[]
 ---@field next_rung integer the update at which it is due
----@field origin integer the update from which the rungs are spaced
+---@field origin integer the updates that were done when the fit started over, or 0
 ---@field start? integer the rung that the fit began at
 ---@field is_suspect? boolean whether the chains are to be replaced at the next update
 local Phase = {}
@@ -65,9 +64,11 @@ function Phase:needs_trajectory(iteration)
 end
 
 ---Goes back to the model that the fit began with.
-function Phase:start_over()
+---@param iteration integer
+function Phase:start_over(iteration)
   ladder.copy(self.rungs[self.start], ladder.view(self.own))
   self.rungs = { table.unpack(self.rungs, 1, self.start) }
+  self.next_rung, self.origin = iteration + 2, iteration - 1
 end
 
 ---@param iteration integer
@@ -90,11 +91,9 @@ function Phase:prepare(iteration)
     end
   elseif self:needs_trajectory(iteration) then
     if iteration <= EARLY_PART * chosen.iterations and self.start then
-      self:start_over()
+      self:start_over(iteration)
     end
-    SWITCH = iteration
     self:make_trajectory():begin(iteration)
-    self.next_rung, self.origin = iteration + 3, iteration
   end
 end
 

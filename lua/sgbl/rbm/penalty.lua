@@ -7,7 +7,6 @@ local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 local penalty = {}
 
@@ -22,7 +21,7 @@ local FEWEST_ROWS, FEWEST_UPDATES = 20, 400
 local HELD_OUT_SHARE = 0.2
 ---A trial is this part of the run, or of one so long. With their scores, the trials stay within
 ---three runs.
-local TRIAL_PART, LONGEST_RUN, MOST_TRIALS, TRIALS_TO_BRACKET = T("TP", 0.25), 5000, 8, 3
+local TRIAL_PART, LONGEST_RUN, MOST_TRIALS, TRIALS_TO_BRACKET = 0.25, 5000, 8, 3
 
 ---The sizes that are tried for n rows. A normal prior of a fixed width gives a decay in 1 / n, and
 ---an L1 penalty has to stand above the gradient's noise, which falls as 1 / sqrt(n).
@@ -113,13 +112,10 @@ function penalty.choose(caller, rbm, data, chosen, train)
   local function score(kind, level)
     local trial = rbm:copy()
     plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
-    local t = sgbl.clock()
     log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
-    local t2 = sgbl.clock()
     local own = model.of(caller, trial)
     local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.ROUGH)
     local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
-    if os.getenv("DBN") then print(kind.name, plan.penalty[kind.name], normalizer and -energy - normalizer, t2 - t, sgbl.clock() - t2) end
     return normalizer and -energy - normalizer or -math.huge
   end
 

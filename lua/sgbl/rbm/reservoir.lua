@@ -40,11 +40,7 @@ local KEPT_SHARE = 0.15
 ---@return number? effective how many independent ones they are worth
 function reservoir.draw(caller, source, own, count, seed)
   local models, options = ladder.models(own, source.rungs), { seed = seed, data = source.data }
-  local t = sgbl.clock()
-  local a, b = sampling.try(caller, models, count, options, log_z.ROUGH)
-  RENEW = (RENEW or 0) + sgbl.clock() - t
-  RENEWS = (RENEWS or 0) + 1
-  return a, b
+  return sampling.try(caller, models, count, options, log_z.ROUGH)
 end
 
 ---@param caller string
@@ -88,7 +84,6 @@ function reservoir.carry_over(caller, source, crossing)
   end
   local tolerance = TOLERATED_GAP + TOLERATED_ERRORS / 2 / math.sqrt(effective)
   local is_doubted = largest_gap(caller, own, samples, fresh) > tolerance
-  if os.getenv("DBT") then print("survey", seed[#seed], has_collapsed, effective, largest_gap(caller, own, samples, fresh), is_doubted) end
   local share = is_doubted and KEPT_SHARE or WORTH_OF_CARRIED / (WORTH_OF_CARRIED + effective)
   local kept = math.floor(share * count)
   return arrays.concat({ samples:slice(1, kept), fresh:slice(kept + 1, count) }), is_doubted

@@ -11,14 +11,12 @@ local new_centered = require("sgbl.rbm.centered")
 local new_lasso = require("sgbl.rbm.lasso")
 local recipe = require("sgbl.rbm.recipe")
 local step_sds = require("sgbl.rbm.learned_sd").step
-local T = function(name, default) return tonumber(os.getenv(name)) or default end
 
 ---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
----that mix by themselves catch up with a longer step: this much for the root of the hidden units.
-local BOUNDS = { trajectory = T("DELTA", 0.45), exact = T("DE", 1) }
-local LOOSE_BOUND = T("LOOSE", 1)
+---that mix by themselves catch up with a longer step, whose bound is the root of the hidden units.
+local BOUNDS = { trajectory = 0.45, exact = 1 }
 ---So many rows of the batch, and as many chains, measure it.
-local MEASURED_ROWS = T("MR", 16)
+local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
@@ -64,11 +62,10 @@ end
 ---@param energies sgbl.Array theirs before the step
 function Stepper:bound(states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
-  local bound = BOUNDS[self.phase:method()] or LOOSE_BOUND * math.sqrt(own.hidden)
+  local bound = BOUNDS[self.phase:method()] or math.sqrt(own.hidden)
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
-    SPREAD = spread
     local cut = math.min(bound / spread, 1)
     if cut * pace < 1 then
       call(caller, "blend", own, before, own, { share = cut * pace, keeps_zeros = true })
@@ -103,7 +100,7 @@ function Stepper:step(iteration, batch, gradient)
     or batch
   local energies = call(caller, "free_energy", own, states)
   ladder.copy(ladder.view(own), self.before)
-  if self.columns then
+  if self.columns and own.learn_sd then
     step_sds(caller, own, self.columns, batch, 1 - (iteration - 1) / chosen.iterations)
   end
   self.outermost:step(gradient)

@@ -11,7 +11,6 @@ local new_pool = require("sgbl.rbm.pool")
 local new_rng = require("sgbl.rng").rng
 local weighted = require("sgbl.rbm.weighted")
 local witnesses = require("sgbl.rbm.witnesses")
-local DEBUG = os.getenv("DBG")
 
 local TRIAL_PARTICLES, TRIAL_SWEEPS = 48, 128
 local MAIN_PARTICLES, LOCAL_PARTICLES, REVERSE_PARTICLES = 96, 32, 24
@@ -20,6 +19,8 @@ local WANTED_VARIANCE, MOST_GROWTH = 0.6, 5
 ---Shares of effective particles: above the first, more particles are better than longer trips, and
 ---below the second they never are. Between them, the two are kept in this proportion.
 local FAIR_SHARE, POOR_SHARE, MOST_SWEEPS_PER_PARTICLE = 0.5, 0.1, 30
+---Below this share a route may be failing one mode.
+local UNEVEN_SHARE = 0.25
 local SETTLING_SWEEPS = 40
 ---Witnesses are ranked by a trip this much shorter. The top ones then make a few whole trips each.
 local RANKING_SPEEDUP, CONTROLS, SUSPECTS, TRIPS_EACH = 16, 16, 6, 2
@@ -112,7 +113,6 @@ function Survey:split_off(state)
   self:lengthen(lane, 1)
   local needed = own_variance(lane) <= 2 * WANTED_VARIANCE and NEGLIGIBLE_SHARE or LARGE_SHARE
   local own_log_z = lane.estimates[lane]:logsumexp() - math.log(lane.states.rows)
-  if DEBUG then print("  split", own_log_z - pool.log_z, lane.sweeps, own_variance(lane), pool.spent) end
   if own_log_z - pool.log_z < math.log(needed) then
     return false
   end
@@ -167,7 +167,6 @@ function Survey:find_missed_mode()
   local trips = suspects:take(arrays.range(0, TRIPS_EACH * #suspects - 1) // TRIPS_EACH + 1)
   local shares = self.pool:weigh_states(self.witnesses:take(trips)) - self.pool.log_z
   shares = shares:reshape(#suspects, TRIPS_EACH):mean({ over = "columns" })
-  if DEBUG then print("  witnesses", #suspects, shares:max(), shares:min(), self.pool.spent) end
   if shares:max() <= math.log(HEAVIEST_SHARE) then
     return nil
   end
@@ -208,7 +207,7 @@ function Survey:improve(shortfall)
   local share = weighted.effective_count(lane.log_weights) / count
   if share >= FAIR_SHARE or share >= POOR_SHARE and lane.sweeps > MOST_SWEEPS_PER_PARTICLE * count then
     pool:add_particles(lane, math.ceil(count * math.min(math.max(1.1 * shortfall - 1, 0.25), 2)))
-  elseif lane.may_split and share < tonumber(os.getenv("UN") or 0.25) then
+  elseif lane.may_split and share < UNEVEN_SHARE then
     local variance = lane.variance
     local is_kept = self:split_off(lane.states:slice(heaviest, heaviest))
     lane.may_split = is_kept and lane.variance < variance / 2
@@ -235,7 +234,6 @@ function Survey:run_back()
     stderr = math.sqrt(variance / total ^ 2 + backward:variance() / backward:mean() ^ 2 / count),
   }
   local stderr = math.sqrt(self.reverse.stderr ^ 2 + pool.stderr ^ 2)
-  if DEBUG then print("  back", self.reverse.log_z - pool.log_z, stderr) end
   return math.abs(self.reverse.log_z - pool.log_z) <= TOLERATED_ERRORS * stderr + 0.01
 end
 
@@ -247,7 +245,6 @@ function Survey:refine(shortfall, budget)
   local pool = self.pool
   self:find_modes(budget)
   while pool.spent <= budget do
-    if DEBUG then local t = {} for _, r in ipairs(pool.lanes) do t[#t+1] = ("[L%d N%d s%.2f e%.0f]"):format(r.sweeps, r.states.rows, r.share, weighted.effective_count(r.log_weights)) end print(("%.3f +- %.3f spent %.2g"):format(pool.log_z, pool.stderr, pool.spent), table.concat(t)) end
     if shortfall(pool) > 1 then
       self:improve(shortfall(pool))
     elseif self:run_back() then

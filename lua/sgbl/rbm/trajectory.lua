@@ -55,7 +55,6 @@ function Trajectory:freeze(step, surveys)
     surveys = surveys or self.is_doubted,
     seed = seeds.child(self.seed, "freeze", step),
   })
-  FREEZES = (FREEZES or 0) + 1
   self.frozen, self.rejections = ladder.rung(self.own), 0
   self:refill(step)
 end
@@ -67,7 +66,6 @@ function Trajectory:reject(step)
       .. "its step was halved %d times"
     check.fail(self.caller, format, step, MOST_REJECTIONS)
   end
-  REJECTS = (REJECTS or 0) + 1
   ladder.copy(self.frozen, ladder.view(self.own))
   self.rejections, self.pace = self.rejections + 1, self.pace / 2
   self:refill(step)
