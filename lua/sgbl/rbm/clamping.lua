@@ -149,7 +149,7 @@ end
 ---@return integer[] unsure the rows that are still to be filled
 local function fill_many(job, rows)
   local survey = Survey.new(job.caller, job.models, { seed = job.seed, data = job.samples })
-  local is_trusted = survey:refine(function(pool)
+  local is_trusted = survey:refine("squares", function(pool)
     return FEWEST_EFFECTIVE / pool.effective_particles
   end, log_z.QUICK.most_sweeps)
   for done = 0, is_trusted and ROUNDS - 1 or -1 do

@@ -55,7 +55,7 @@ end
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort
-log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 10000, effective_particles = 400 }
+log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 4000, effective_particles = 400 }
 
 ---For the scores that a fit takes as it goes.
 ---@type sgbl.LogZEffort
@@ -68,6 +68,9 @@ log_z.ROUGH = join(log_z.QUICK, { exact_cost = 5e8, stderr = 0.12, most_sweeps =
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
 local REVERSE_PARTICLES, LARGEST_STDERR = 400, 0.25
+---The standard error allows for modes too small to get a route, and for as much weight again as a
+---few particles have.
+local SMALL_MODES, UNSEEN_PARTICLES = 0.01, 2.5
 
 ---@param own sgbl.RbmModel
 ---@return number
@@ -109,7 +112,7 @@ function log_z.try(caller, own, chosen, effort)
   })
   local fallback = method and math.huge or log_z.exact_sweeps(own) / 4
   local pool, asked = survey.pool, 100 * (chosen.temperatures or 0) * (chosen.particles or 100)
-  local is_trusted = survey:refine(function()
+  local is_trusted = survey:refine("variance", function()
     local wanted = effort.stderr * math.max(pool.spent / effort.sweeps, 1) ^ 0.25
     return (pool.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
   end, math.min(math.max(effort.most_sweeps, asked), fallback))
@@ -122,7 +125,11 @@ function log_z.try(caller, own, chosen, effort)
   local info = { method = method or "ais", seed = seed, warnings = {} }
   info.ais =
     { log_z = pool.log_z, stderr = pool.stderr, effective_particles = pool.effective_particles }
-  info.reverse_ais = survey.reverse
+  info.reverse_ais = assert(survey.reverse)
+  local unseen = SMALL_MODES + UNSEEN_PARTICLES / pool.lanes[1].states.rows
+  for _, estimate in ipairs({ info.ais, info.reverse_ais }) do
+    estimate.stderr = math.sqrt(estimate.stderr ^ 2 + unseen ^ 2)
+  end
   local estimate = info[info.method] --[[@as sgbl.AnnealedLogZ]]
   info.stderr = estimate.stderr
   return estimate.log_z, info

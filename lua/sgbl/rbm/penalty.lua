@@ -110,8 +110,11 @@ function penalty.choose(caller, rbm, data, chosen, train)
   ---@param level number
   ---@return number
   local function score(kind, level)
-    local trial = rbm:copy()
     plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
+    if penalty_at(kind, level + 1, kept_count, chosen.penalty)[kind.name] == plan.penalty[kind.name] then
+      return -math.huge -- the level above is already at the floor
+    end
+    local trial = rbm:copy()
     log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
     local own = model.of(caller, trial)
     local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.ROUGH)

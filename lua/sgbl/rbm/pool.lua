@@ -16,6 +16,7 @@ local seeds = require("sgbl.seeds")
 ---@field log_weights sgbl.Array
 ---@field share number of Z
 ---@field variance number that it adds to log Z
+---@field squares number of its weights, as shares of Z
 ---@field ranks? sgbl.Array of the witnesses, from a short trip
 ---@field may_split? boolean
 
@@ -91,7 +92,8 @@ function Pool:add_up()
     lane.share = weights:sum()
     -- The tail of the weights is mostly unseen, so the heaviest one is counted again.
     lane.variance = #weights * weights:variance() + (weights:max() - weights:mean()) ^ 2
-    variance, squares = variance + lane.variance, squares + weights:dot(weights)
+    lane.squares = weights:dot(weights)
+    variance, squares = variance + lane.variance, squares + lane.squares
   end
   self.stderr, self.effective_particles = math.sqrt(variance), 1 / squares
 end

@@ -28,7 +28,7 @@ function sampling.try(caller, models, count, options, effort)
   local fallback = log_z.exact_sweeps(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
     local survey, allowance = Survey.new(caller, models, options), count * effort.sweeps_per_sample
-    local is_trusted = survey:refine(function(pool)
+    local is_trusted = survey:refine("squares", function(pool)
       local affordable = pool.effective_particles * allowance / pool.spent
       local wanted = math.min(count, math.max(affordable, effort.effective_particles))
       return math.max(wanted, FEWEST_EFFECTIVE) / pool.effective_particles

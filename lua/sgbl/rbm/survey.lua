@@ -24,12 +24,13 @@ local UNEVEN_SHARE = 0.25
 local SETTLING_SWEEPS = 40
 ---Witnesses are ranked by a trip this much shorter. The top ones then make a few whole trips each.
 local RANKING_SPEEDUP, CONTROLS, SUSPECTS, TRIPS_EACH = 16, 16, 6, 2
----No particle that a route could yield may weigh more than this share of the whole.
+---A witness that would weigh more than this share of Z is a lead, and above the next one the search
+---goes on whatever came of earlier leads.
 local HEAVIEST_SHARE, DAMNING_SHARE = 0.3, 10
----A mode with a smaller share gets no route. This many false leads in a row end a search.
-local NEGLIGIBLE_SHARE, LARGE_SHARE, MOST_FALSE_LEADS = 0.015, 0.15, 2
----They show a long tail of small modes instead, which trips of this length mostly reach.
-local LONG_SWEEPS = 3000
+---Shares of Z that earn a mode a route: more, the more its log weights vary.
+local SMALL_SHARE, SHARE_PER_VARIANCE, LARGE_SHARE = 0.004, 0.04, 0.15
+---So many false leads in a row show a long tail of small modes, which long trips mostly reach.
+local MOST_FALSE_LEADS, LONG_SWEEPS = 2, 3000
 local BOUNDING_PARTICLES, BOUNDING_SWEEPS = 8, { 64, 512 }
 local TOLERATED_ERRORS = 3.5
 
@@ -46,7 +47,7 @@ local TOLERATED_ERRORS = 3.5
 ---@field options sgbl.RbmSurveyOptions
 ---@field pool sgbl.RbmPool
 ---@field witnesses sgbl.Array
----@field is_cleared sgbl.Array 1 for each witness that needs no more thought
+---@field is_cleared table<number, boolean> whether a witness needs no more thought, once that is known
 ---@field reverse? sgbl.AnnealedLogZ
 local Survey = {}
 Survey.__index = Survey
@@ -94,7 +95,7 @@ function Survey:is_negligible(state)
   local route = Route.within_mode(self.caller, self.own, settled, 1)
   for _, sweeps in ipairs(BOUNDING_SWEEPS) do
     local bounds = pool:go_back(route, settled, sweeps) - pool.log_z
-    if bounds:mean() < math.log(NEGLIGIBLE_SHARE) then
+    if bounds:mean() < math.log(SMALL_SHARE) then
       return true
     elseif bounds:mean() > bounds:variance() then
       break
@@ -111,7 +112,7 @@ function Survey:split_off(state)
   local pool, settled = self.pool, self:settle(state, LOCAL_PARTICLES)
   local lane = self:try_route(Route.within_mode(self.caller, self.own, settled))
   self:lengthen(lane, 1)
-  local needed = own_variance(lane) <= 2 * WANTED_VARIANCE and NEGLIGIBLE_SHARE or LARGE_SHARE
+  local needed = math.min(math.max(SHARE_PER_VARIANCE * own_variance(lane), SMALL_SHARE), LARGE_SHARE)
   local own_log_z = lane.estimates[lane]:logsumexp() - math.log(lane.states.rows)
   if own_log_z - pool.log_z < math.log(needed) then
     return false
@@ -147,11 +148,10 @@ function Survey:suspects()
   for _, place in ipairs(ranks:slice(1, count):argsort({ descending = true })) do
     if ranks[place] <= usual or #suspects == SUSPECTS then
       break
-    elseif self.is_cleared[place] == 0 and self:is_negligible(self.witnesses:slice(place, place)) then
-      self.is_cleared[place] = 1
-    elseif self.is_cleared[place] == 0 then
-      table.insert(suspects, place)
+    elseif self.is_cleared[place] == nil then
+      self.is_cleared[place] = self:is_negligible(self.witnesses:slice(place, place))
     end
+    suspects[#suspects + 1] = not self.is_cleared[place] and place or nil
   end
   return suspects
 end
@@ -171,7 +171,7 @@ function Survey:find_missed_mode()
     return nil
   end
   local worst = suspects[shares:argmax()]
-  self.is_cleared[worst] = 1
+  self.is_cleared[worst] = true
   return self.witnesses:slice(worst, worst), math.exp(shares:max())
 end
 
@@ -197,11 +197,12 @@ end
 ---Uneven weights may mean that some mode gets too few particles, and the heaviest one shows which.
 ---Splitting goes on while it pays. After that longer trips come before more particles, since they
 ---thin the tail of the weights.
----@param shortfall number how many times too large the variance is
-function Survey:improve(shortfall)
+---@param shortfall number how many times too large the measure is
+---@param measure "variance"|"squares"
+function Survey:improve(shortfall, measure)
   local pool, lane = self.pool, self.pool.lanes[1]
   for _, other in ipairs(pool.lanes) do
-    lane = other.variance > lane.variance and other or lane
+    lane = other[measure] > lane[measure] and other or lane
   end
   local count, heaviest = lane.states.rows, lane.log_weights:argmax()
   local share = weighted.effective_count(lane.log_weights) / count
@@ -238,15 +239,16 @@ function Survey:run_back()
 end
 
 ---Spends until the goal is met and every check holds.
----@param shortfall fun(pool: sgbl.RbmPool): number the variance, over the most that would do
+---@param measure "variance"|"squares" of the lanes, whose sum is to be made small
+---@param shortfall fun(pool: sgbl.RbmPool): number that sum, over the most that would do
 ---@param budget number in sweeps of one particle
 ---@return boolean is_trusted
-function Survey:refine(shortfall, budget)
+function Survey:refine(measure, shortfall, budget)
   local pool = self.pool
   self:find_modes(budget)
   while pool.spent <= budget do
     if shortfall(pool) > 1 then
-      self:improve(shortfall(pool))
+      self:improve(shortfall(pool), measure)
     elseif self:run_back() then
       return true
     else
@@ -275,7 +277,7 @@ function Survey.new(caller, models, options)
     self.witnesses = arrays.concat({ self.witnesses, on_ladder.states })
     lane = own_variance(on_ladder) < own_variance(lane) and on_ladder or lane
   end
-  self.is_cleared = arrays.zeros(self.witnesses.rows)
+  self.is_cleared = {}
   self:lengthen(lane, 1)
   pool.lanes[1] = lane
   pool:add_up()
