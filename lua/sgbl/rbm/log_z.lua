@@ -14,7 +14,7 @@ local log_z = {}
 ---@field method? "exact"|"ais"|"reverse_ais" (default: exact if cheap, else "ais")
 ---@field data? sgbl.Array|number[][] rows that show where the modes are (default: none)
 ---@field temperatures? integer the fewest steps of annealing (default: as many as it takes)
----@field betas? sgbl.Array|number[] steps that annealing must include, from 0 to 1 (default: none)
+---@field betas? sgbl.Array|number[] rising from 0 to 1, to space the first steps by (default: evenly)
 ---@field particles? integer the fewest, each way (default: as many as it takes)
 ---@field seed? sgbl.Seed (default: drawn and logged, if it is needed)
 
@@ -68,8 +68,8 @@ log_z.ROUGH = join(log_z.QUICK, { exact_cost = 5e8, stderr = 0.12, most_sweeps =
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
 local REVERSE_PARTICLES, LARGEST_STDERR = 400, 0.25
----The standard error allows for modes too small to get a route, and for as much weight again as a
----few particles have.
+---Where witnesses have shown a tail, the standard error allows for modes too small to get a route,
+---and for as much weight again as a few particles have.
 local SMALL_MODES, UNSEEN_PARTICLES = 0.01, 2.5
 
 ---@param own sgbl.RbmModel
@@ -103,15 +103,16 @@ function log_z.try(caller, own, chosen, effort)
   end
 
   local seed = seeds.resolve(caller, chosen.seed)
+  local sweeps = chosen.betas and #chosen.betas or chosen.temperatures or 0
   local survey = Survey.new(caller, ladder.models(own), {
     seed = seed,
     data = chosen.data,
     betas = chosen.betas,
-    sweeps = chosen.temperatures,
+    sweeps = sweeps,
     particles = chosen.particles or method == "reverse_ais" and REVERSE_PARTICLES or nil,
   })
   local fallback = method and math.huge or log_z.exact_sweeps(own) / 4
-  local pool, asked = survey.pool, 100 * (chosen.temperatures or 0) * (chosen.particles or 100)
+  local pool, asked = survey.pool, 100 * sweeps * (chosen.particles or 100)
   local is_trusted = survey:refine("variance", function()
     local wanted = effort.stderr * math.max(pool.spent / effort.sweeps, 1) ^ 0.25
     return (pool.stderr / math.min(wanted, LARGEST_STDERR)) ^ 2
@@ -126,7 +127,7 @@ function log_z.try(caller, own, chosen, effort)
   info.ais =
     { log_z = pool.log_z, stderr = pool.stderr, effective_particles = pool.effective_particles }
   info.reverse_ais = assert(survey.reverse)
-  local unseen = SMALL_MODES + UNSEEN_PARTICLES / pool.lanes[1].states.rows
+  local unseen = survey.has_tail and SMALL_MODES + UNSEEN_PARTICLES / pool.lanes[1].states.rows or 0
   for _, estimate in ipairs({ info.ais, info.reverse_ais }) do
     estimate.stderr = math.sqrt(estimate.stderr ^ 2 + unseen ^ 2)
   end

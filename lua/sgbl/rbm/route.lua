@@ -117,13 +117,15 @@ end
 ---@param caller string
 ---@param models sgbl.RbmModel[]
 ---@param typical sgbl.Array states of the first model, whose means the base takes
----@param betas? sgbl.Array where the legs to the first model meet (default: evenly spaced)
+---@param betas? sgbl.Array how to space the steps to the first model at first (default: evenly)
 ---@return sgbl.RbmRoute
 function Route.new(caller, models, typical, betas)
   local first, legs = models[1], {}
   betas = betas or arrays.linspace(0, 1, #models == 1 and GROWING_LEGS + 1 or 2)
-  for index = 1, #betas - 1 do
-    legs[index] = { to = first, low = betas[index], high = betas[index + 1] }
+  local growing = math.min(#betas - 1, GROWING_LEGS)
+  for index = 1, growing do
+    local low, high = (index - 1) * (#betas - 1) // growing, index * (#betas - 1) // growing
+    legs[index] = { to = first, low = betas[low + 1], high = betas[high + 1] }
   end
   for index = 2, #models do
     table.insert(legs, { from = models[index - 1], to = models[index] })

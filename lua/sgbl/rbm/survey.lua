@@ -24,9 +24,9 @@ local UNEVEN_SHARE = 0.25
 local SETTLING_SWEEPS = 40
 ---Witnesses are ranked by a trip this much shorter. The top ones then make a few whole trips each.
 local RANKING_SPEEDUP, CONTROLS, SUSPECTS, TRIPS_EACH = 16, 16, 6, 2
----A witness that would weigh more than this share of Z is a lead, and above the next one the search
----goes on whatever came of earlier leads.
-local HEAVIEST_SHARE, DAMNING_SHARE = 0.3, 10
+---A witness that would weigh more than the first of these shares of Z is a lead. Leads above the
+---second must be explained, and above the third the search never gives up on them.
+local LEAD_SHARE, HEAVY_SHARE, DAMNING_SHARE = 0.03, 0.3, 10
 ---Shares of Z that earn a mode a route: more, the more its log weights vary.
 local SMALL_SHARE, SHARE_PER_VARIANCE, LARGE_SHARE = 0.004, 0.04, 0.15
 ---So many false leads in a row show a long tail of small modes, which long trips mostly reach.
@@ -48,6 +48,7 @@ local TOLERATED_ERRORS = 3.5
 ---@field pool sgbl.RbmPool
 ---@field witnesses sgbl.Array
 ---@field is_cleared table<number, boolean> whether a witness needs no more thought, once that is known
+---@field has_tail? boolean whether any witness was in a mode that the first route seldom reaches
 ---@field reverse? sgbl.AnnealedLogZ
 local Survey = {}
 Survey.__index = Survey
@@ -150,6 +151,7 @@ function Survey:suspects()
       break
     elseif self.is_cleared[place] == nil then
       self.is_cleared[place] = self:is_negligible(self.witnesses:slice(place, place))
+      self.has_tail = self.has_tail or self.is_cleared[place]
     end
     suspects[#suspects + 1] = not self.is_cleared[place] and place or nil
   end
@@ -167,11 +169,11 @@ function Survey:find_missed_mode()
   local trips = suspects:take(arrays.range(0, TRIPS_EACH * #suspects - 1) // TRIPS_EACH + 1)
   local shares = self.pool:weigh_states(self.witnesses:take(trips)) - self.pool.log_z
   shares = shares:reshape(#suspects, TRIPS_EACH):mean({ over = "columns" })
-  if shares:max() <= math.log(HEAVIEST_SHARE) then
+  if shares:max() <= math.log(LEAD_SHARE) then
     return nil
   end
   local worst = suspects[shares:argmax()]
-  self.is_cleared[worst] = true
+  self.is_cleared[worst], self.has_tail = true, true
   return self.witnesses:slice(worst, worst), math.exp(shares:max())
 end
 
@@ -180,11 +182,12 @@ function Survey:find_modes(budget)
   local pool, false_leads = self.pool, 0
   while pool.spent <= budget do
     local state, share = self:find_missed_mode()
-    if not state then
+    local is_long = pool.lanes[1].sweeps >= LONG_SWEEPS
+    if not state or is_long and share < HEAVY_SHARE then
       return
     end
     false_leads = self:split_off(state) and 0 or false_leads + 1
-    if false_leads >= MOST_FALSE_LEADS and pool.lanes[1].sweeps < LONG_SWEEPS then
+    if false_leads >= MOST_FALSE_LEADS and not is_long and share >= HEAVY_SHARE then
       self:lengthen(pool.lanes[1], MOST_GROWTH)
       pool:add_up()
       false_leads = 0

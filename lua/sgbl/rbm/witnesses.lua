@@ -8,47 +8,67 @@ local seeds = require("sgbl.seeds")
 
 local witnesses = {}
 
-local RELAXING_SWEEPS, FROM_DATA, OF_EACH_START = 40, 128, 32
-local MOST_DATA_SEEN = 2000
----Starts are cooled from these temperatures, so that they find deep modes and not only near ones.
+local RELAXING_SWEEPS, MOST_DATA_SEEN = 40, 2000
+---Rows of data, random probes, and cooled chains that become witnesses.
+local FROM_DATA, FROM_PROBES, COOLED = 128, 96, 32
+local PROBES, PROBE_SWEEPS = 1024, 8
+---Chains are cooled from these temperatures, so that they find deep modes and not only near ones.
 local COOLING = { 3, 2, 1.5, 1.2 }
 
----Rows of data that are far apart, so that even a small cluster has one, and some ordinary ones.
+---Rows whose features are far apart, so that even a small cluster has one, and then the first rows.
 ---@param caller string
 ---@param own sgbl.RbmModel
----@param data sgbl.Array in a random order
+---@param rows sgbl.Array
+---@param count integer
+---@param far integer how many of them are chosen for their distance
 ---@return sgbl.Array
-local function varied_rows(caller, own, data)
-  if data.rows <= FROM_DATA then
-    return data
+local function varied(caller, own, rows, count, far)
+  if rows.rows <= count then
+    return rows
   end
-  local features, places = Route.chances(caller, own, data), arrays.range(FROM_DATA)
+  local features, places = Route.chances(caller, own, rows), arrays.range(count)
   local squares = features:emul(features):sum({ over = "columns" })
-  local nearest = arrays.zeros(data.rows):fill(math.huge)
-  for count = 1, FROM_DATA // 4 do
-    local latest = places[count]
+  local nearest, latest = arrays.zeros(rows.rows):fill(math.huge), 1
+  for place = count - far + 1, count do
     local distances = (features * features[latest]):scale(-2) + squares + squares[latest]
     nearest = arrays.minimum(nearest, distances)
-    places[count + 1] = nearest:argmax()
+    latest = nearest:argmax()
+    places[place] = latest
   end
-  return data:take(places)
+  return rows:take(places)
 end
 
----Visible states given random hidden ones, from nearly all off to nearly all on.
----@param caller string
+---The likeliest visible states when the hidden units are pushed at random: few of them or all,
+---gently or far beyond their range.
 ---@param own sgbl.RbmModel
 ---@param rng sgbl.Rng
 ---@return sgbl.Array
-local function from_hidden(caller, own, rng)
-  local chances = arrays.linspace(0.02, 0.98, 2 * OF_EACH_START):outer(arrays.ones(own.hidden))
-  local hidden = rng:bernoulli(chances):to("double")
-  local states = own.hidden_units == "spin" and 2 * hidden - 1 or hidden
-  local means = call(caller, "inverse_transform", own, states)
+local function pushed(own, rng)
+  local chances = (rng:uniform(PROBES) * -math.log(own.hidden + 1)):exp()
+  local is_pushed = rng:bernoulli(chances:outer(arrays.ones(own.hidden)))
+  local strengths = (rng:uniform(PROBES) * 4 - 1):exp():as_column()
+  local pushes = rng:normal(PROBES, own.hidden):emul(is_pushed):emul(strengths)
+  local hidden = pushes + (own.hidden_units == "spin" and 0 or rng:uniform(PROBES):as_column())
+  local fields = hidden * own.parameters.weights:t() + own.parameters.visible_bias
   if own.categories then
-    local sites = means:reshape(means.rows * own.visible, own.categories)
-    return sites:argmax({ over = "columns" }):reshape(means.rows, own.visible)
+    local sites = fields:reshape(PROBES * own.visible, own.categories)
+    return sites:argmax({ over = "columns" }):reshape(PROBES, own.visible)
+  elseif own.visible_sd then
+    return fields:emul(own.visible_sd)
   end
-  return own.visible_units == "spin" and 2 * means:gt(0):to("double") - 1 or means
+  return own.visible_units == "spin" and 2 * fields:gt(0):to("double") - 1 or fields:gt(0)
+end
+
+---Distinct modes that probes fall into. Those with the highest free energy are left out.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param seed sgbl.Seed
+---@return sgbl.Array
+local function probed(caller, own, seed)
+  local states = Route.relax(caller, own, pushed(own, new_rng(seed)), PROBE_SWEEPS, seed)
+  local order = call(caller, "free_energy", own, states):argsort()
+  local deeper = states:take(order:slice(1, PROBES * 7 // 8))
+  return varied(caller, own, deeper, FROM_PROBES, FROM_PROBES - 1)
 end
 
 ---@param caller string
@@ -56,7 +76,7 @@ end
 ---@param seed sgbl.Seed
 ---@return sgbl.Array
 local function cooled(caller, own, seed)
-  local states = model.new_states(own, OF_EACH_START)
+  local states = model.new_states(own, COOLED)
   for step, temperature in ipairs(COOLING) do
     local run = { sweeps = RELAXING_SWEEPS // 4, temperature = temperature, seed = seed, step = step }
     run.init = step > 1 and states or nil
@@ -80,13 +100,10 @@ end
 ---@param seed sgbl.Seed
 ---@return sgbl.Array
 function witnesses.find(caller, own, data, seed)
-  local unheated = model.new_states(own, OF_EACH_START)
-  call(caller, "gibbs", own, unheated, { sweeps = 0, seed = seeds.child(seed, "biases") })
   local starts = {
-    unheated,
     cooled(caller, own, seeds.child(seed, "cooled")),
-    from_hidden(caller, own, new_rng(seeds.child(seed, "hidden"))),
-    data and varied_rows(caller, own, data),
+    probed(caller, own, seeds.child(seed, "probed")),
+    data and varied(caller, own, data, FROM_DATA, FROM_DATA // 4),
   }
   for index, rows in ipairs(starts) do
     starts[index] = Route.relax(caller, own, rows, RELAXING_SWEEPS, seeds.child(seed, index))
