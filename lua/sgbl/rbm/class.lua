@@ -233,7 +233,7 @@ function Rbm:plot_samples(options)
 end
 
 ---Makes the weights and the biases of each categorical unit sum to zero over its categories,
----which changes no probability. `fit` keeps them so.
+---which changes no probability. `fit` leaves them so, unless that would move the zeros of `l1`.
 ---```lua
 ---local weights = { { 1 }, { 2 }, { 6 } }
 ---local rbm = sgbl.rbm.new({ weights = weights, visible_units = "categorical", categories = 3 })

@@ -176,6 +176,9 @@ local function train(caller, rbm, data, chosen, resumes, origin)
   if best then
     rbm:restore(best.rbm)
   end
+  if stepper.lasso and not chosen.keeps_zeros then
+    rbm:fix_gauge()
+  end
   return setmetatable({
     iterations = outcome.iterations,
     seconds = outcome.seconds,

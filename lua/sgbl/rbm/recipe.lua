@@ -111,6 +111,7 @@ local function choose_penalty(chosen, is_large)
   local is_open = chosen.preset ~= "paper" and type(spec) ~= "function"
   local has_own = type(spec) == "table" and (spec.weight_decay or spec.l1)
   chosen.chooses_penalty = is_open and not (has_own or chosen.weight_decay or chosen.l1)
+  chosen.keeps_zeros = (chosen.l1 or 0) > 0
   if is_open then
     chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
     chosen.l1 = chosen.l1 or is_large and LARGE_LAYER_L1 or nil
