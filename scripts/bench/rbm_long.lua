@@ -1,4 +1,8 @@
 -- sgbl's side of rbm_long.py. Usage: sgbl rbm_long.lua MNIST_FOLDER
+local call = require("sgbl.rbm.call")
+local model = require("sgbl.rbm.model")
+
+local TEMPERATURES, PARTICLES = 10000, 100
 ---The shortest run, in steps of 500, that reached the target.
 local UPDATES = 2500
 
@@ -32,8 +36,16 @@ end
 ---@return string
 function commands.anneal(path, seed)
   local rbm, start = read_model(path), sgbl.clock()
-  local log_z, info = rbm:log_z({ method = "ais", data = data.train, seed = seed })
-  return table.concat({ sgbl.clock() - start, log_z, info.stderr }, " ")
+  -- The peer's fixed run, where `log_z` would choose its own length and add its checks.
+  local own = model.of("anneal", rbm)
+  local estimates = call("anneal", "anneal", own, model.new_states(own, PARTICLES), {
+    betas = sgbl.linspace(0, 1, TEMPERATURES),
+    base_bias = model.independent_bias("anneal", own, data.train),
+    seed = seed,
+  })
+  local weights, log_z = estimates:softmax(), estimates:logsumexp() - math.log(PARTICLES)
+  local stderr = weights:sd({ ddof = 1 }) * math.sqrt(PARTICLES)
+  return table.concat({ sgbl.clock() - start, log_z, stderr }, " ")
 end
 
 ---@param path string

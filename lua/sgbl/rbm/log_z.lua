@@ -89,6 +89,13 @@ function log_z.exact_sweeps(own)
   return log_z.exact_cost(own) / (model.inputs(own) * own.hidden / 2 + 4000)
 end
 
+---A survey that has taken this many sweeps gives way to the exact sum.
+---@param own sgbl.RbmModel
+---@return number
+function log_z.sweeps_before_summing(own)
+  return log_z.exact_sweeps(own) / 4
+end
+
 ---Returns nothing if no estimate can be trusted.
 ---@param caller string
 ---@param own sgbl.RbmModel
@@ -111,7 +118,7 @@ function log_z.try(caller, own, chosen, effort)
     sweeps = sweeps,
     particles = chosen.particles or method == "reverse_ais" and REVERSE_PARTICLES or nil,
   })
-  local fallback = method and math.huge or log_z.exact_sweeps(own) / 4
+  local fallback = method and math.huge or log_z.sweeps_before_summing(own)
   local pool, asked = survey.pool, 100 * sweeps * (chosen.particles or 100)
   local is_trusted = survey:refine("variance", function()
     local wanted = effort.stderr * math.max(pool.spent / effort.sweeps, 1) ^ 0.25

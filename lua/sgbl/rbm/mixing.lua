@@ -11,9 +11,13 @@ local mixing = {}
 
 local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 96, 8
 mixing.PROBE_SWEEPS = 100
-local STUCK_FLIPS, STUCK_CORRELATION = 0.02, 0.96
----A model with so few weights pays little for a better sampler, so slow chains count as stuck.
-local FEW_WEIGHTS, SLOW_CORRELATION = 12000, 0.6
+local STUCK_FLIPS = 0.02
+---Chains with this correlation are stuck. Slow ones still correct the weights of the modes, and on
+---images do better for it than a tighter step would. But if they are so slow in the first updates,
+---they will freeze.
+local FROZEN, NEARLY_FROZEN, FIRST_UPDATES = 0.993, 0.97, 300
+---A model with so few weights pays little for a better sampler, so it changes even slow chains.
+local FEW_WEIGHTS, SLOW = 12000, 0.6
 local PROBED_DIRECTIONS = 3
 
 ---Chains stick early if at all, so the time between probes grows with the updates done.
@@ -65,7 +69,8 @@ function mixing.probe(caller, chains, is_strict)
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
   local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
   local is_cheap = is_strict and model.inputs(own) * own.hidden <= FEW_WEIGHTS
-  return flips < STUCK_FLIPS or memory > (is_cheap and SLOW_CORRELATION or STUCK_CORRELATION), flips
+  local limit = is_cheap and SLOW or chains.steps <= FIRST_UPDATES and NEARLY_FROZEN or FROZEN
+  return flips < STUCK_FLIPS or memory > limit, flips
 end
 
 return mixing

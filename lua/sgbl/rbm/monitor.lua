@@ -148,7 +148,7 @@ function Monitor:observe(iteration)
     self:evaluate(iteration)
   end
   -- A fit that has started over needs time to catch up with itself.
-  local patience = iteration > 3 * self.phase.origin and self.chosen.patience
+  local patience = iteration > 2 * self.phase.origin and self.chosen.patience
   if is_due and patience and record.best and #record.history - record.best.place >= patience then
     return ("no better validation score in %d evaluations"):format(patience)
   end

@@ -11,7 +11,7 @@ local recipe = require("sgbl.rbm.recipe")
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
 local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
-local EARLY_PART = 0.1
+local EARLY_PART = 0.3
 ---The parts of the run at which a survey checks the reservoir.
 local SURVEYS, SURVEYS_OF_TRIALS = { 0.5, 0.75, 0.92 }, { 0.75 }
 

@@ -25,7 +25,7 @@ local FEWEST_EFFECTIVE = 50
 ---@return number? effective particles that they were drawn from
 function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
-  local fallback = log_z.exact_sweeps(own)
+  local fallback = log_z.sweeps_before_summing(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
     local survey, allowance = Survey.new(caller, models, options), count * effort.sweeps_per_sample
     local is_trusted = survey:refine("squares", function(pool)
