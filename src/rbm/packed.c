@@ -59,6 +59,14 @@ static double step_to_fit(double half_range, size_t sources, double largest_sum)
     return room > 0 ? half_range / room : INFINITY;
 }
 
+/* Gaussian inputs lie about their biases, which are large if the data are far from zero. */
+static double reach_of_inputs(const rbm_form *form) {
+    double reach = 1;
+    for (size_t i = 0; form->visible.kind == RBM_REAL && i < form->visible.units; i++)
+        reach = fmax(reach, 4 * fabs(form->visible_bias[i]));
+    return reach;
+}
+
 static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
     packed->step = finest_step;
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
@@ -68,6 +76,7 @@ static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
             double half = measured->magnitudes[side][unit] / 2;
             half_range = half > half_range ? half : half_range;
         }
+        half_range *= side == RBM_HIDDEN ? reach_of_inputs(packed->form) : 1;
         double step = step_to_fit(half_range, layer->sources, INT16_MAX);
         layer->wide = step > coarsest_step || packed->form->visible.kind == RBM_REAL;
         if (layer->wide)

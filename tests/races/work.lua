@@ -37,7 +37,10 @@ function work.rbms()
       evaluate_every = false,
       seed = 1,
     })
-    rbm:log_z({ method = "ais", particles = 70, temperatures = 3, seed = 1 })
+    -- One short route, where a whole estimate of log Z would take minutes under the sanitizer.
+    local own = require("sgbl.rbm.model").of("work", rbm)
+    local route = require("sgbl.rbm.route").new("work", { own, own }, data)
+    route:travel(sgbl.zeros(70, 70), { sweeps = 4, seed = 1 })
     if units == "binary" then
       rbm:log_pseudo_likelihood(data)
     end
@@ -48,6 +51,7 @@ function work.exact_rbms()
   for _, weight_sd in ipairs({ 0.1, 100 }) do
     local rbm = sgbl.rbm.new({ visible = 30, hidden = 12, weight_sd = weight_sd, seed = 1 })
     rbm:log_z()
+    rbm:sample({ count = 20, seed = 1 })
     sgbl.rbm.exact(rbm):gradient(rng:bernoulli(0.3, 10, 30))
   end
 end

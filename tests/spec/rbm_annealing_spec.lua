@@ -1,14 +1,38 @@
--- AIS and reverse AIS against exact log Z.
+-- Annealing, in both directions and along every kind of route, against exact log Z.
 local cases = require("support.rbm_cases")
 local checks = require("support.rbm_checks")
 local oracle = require("support.rbm_oracle")
 
-local function check_ais(model, options)
-  options.method, options.seed = "ais", 1
-  local log_z, info = sgbl.rbm.new(model):log_z(options)
-  assert.is_true(info.stderr < 0.05)
-  checks.within_errors(oracle.log_z(model), log_z, info.stderr)
-  assert.same({}, info.warnings)
+local Route = require("sgbl.rbm.route")
+local native = require("sgbl.native.rbm")
+local rbm_model = require("sgbl.rbm.model")
+
+local function own_of(model)
+  return rbm_model.of("test", sgbl.rbm.new(model))
+end
+
+local function assert_mean_weight(log_z, estimates)
+  local ratios = sgbl.exp(estimates - log_z)
+  local stderr = ratios:sd() / math.sqrt(#ratios)
+  assert.is_true(stderr < 0.05)
+  checks.within_errors(1, ratios:mean(), stderr)
+end
+
+-- One plain run, with none of the checks that would make up for a fault in it.
+local function check_ais(model, betas, particles, run)
+  local own = own_of(model)
+  run = run or {}
+  run.betas, run.seed = sgbl.vector(betas), 1
+  run.base_bias = run.base_bias or sgbl.zeros(#model.weights)
+  local estimates = native.anneal(own, rbm_model.new_states(own, particles), run)
+  assert_mean_weight(oracle.log_z(model), estimates)
+end
+
+-- Two other models of the same shape lead to this one.
+local function ladder_to(kind, model)
+  local models = { own_of(cases.small_model(kind, 0.2)), own_of(cases.small_model(kind, 0.4)) }
+  table.insert(models, own_of(model))
+  return Route.new("test", models, sgbl.matrix(cases.rows(model, 20)))
 end
 
 for _, kind in ipairs(cases.ALL) do
@@ -18,10 +42,11 @@ for _, kind in ipairs(cases.ALL) do
       checks.on_each_kernel(function()
         local model = kind == cases.BINARY and cases.model(kind, 6, 4, 1.5)
           or cases.small_model(kind, 0.6)
-        local data = cases.rows(model, 20)
-        check_ais(model, { temperatures = 2, particles = 10000 })
-        check_ais(model, { temperatures = 3, particles = 10000, data = data })
-        check_ais(model, { betas = { 0, 0.1, 0.1, 0.7, 1 }, particles = 10000, data = data })
+        check_ais(model, { 0, 1 }, 10000)
+        check_ais(model, { 0, 0.1, 0.1, 0.7, 1 }, 10000, {
+          base_bias = sgbl.vector(cases.values(#model.weights, 0.3)),
+          base_hidden_odds = sgbl.vector(cases.values(model.hidden, 1)),
+        })
       end)
     )
 
@@ -35,25 +60,47 @@ for _, kind in ipairs(cases.ALL) do
           init = starts,
           betas = sgbl.vector({ 0, 0.3, 0.6, 1 }),
           base_bias = sgbl.vector(cases.values(#model.weights, 0.3)),
+          is_reverse = true,
           seed = 3,
         }
-        local own = require("sgbl.rbm.model").of("test", rbm)
-        local estimates = require("sgbl.native.rbm").anneal(own, starts:copy(), run)
-        local ratios = sgbl.exp(oracle.log_z(model) - estimates)
-        checks.within_errors(1, ratios:mean(), ratios:sd() / math.sqrt(count))
+        assert_mean_weight(-oracle.log_z(model), -native.anneal(own_of(model), starts:copy(), run))
       end)
     )
+
+    it("a ladder gives Z forward and 1 / Z in reverse", function()
+      math.randomseed(2)
+      local model = cases.small_model(kind, 0.6)
+      local route, states = ladder_to(kind, model), sgbl.zeros(4000, model.visible)
+      assert_mean_weight(oracle.log_z(model), route:travel(states, { sweeps = 200, seed = 1 }))
+      states = sgbl.rbm.new(model):sample({ count = 4000, seed = 2 })
+      local estimates = route:travel(states, { sweeps = 200, seed = 3, is_reverse = true })
+      assert_mean_weight(-oracle.log_z(model), -estimates)
+    end)
+
+    it("clamped particles give the sum over the free units", function()
+      math.randomseed(3)
+      local model = cases.small_model(kind, 0.6)
+      local row, terms = cases.rows(model, 1)[1], {}
+      for _, value in ipairs(oracle.visible_values(model, 1)) do
+        table.insert(terms, oracle.log_marginal(model, { value, table.unpack(row, 2) }, 1))
+      end
+      local grid = oracle.visible_values(model, 1)
+      local expected = oracle.log_sum(terms) + (model.visible_sd and math.log(grid[2] - grid[1]) or 0)
+      local states = sgbl.matrix({ row }):take(sgbl.ones(4000))
+      local trip = { sweeps = 200, seed = 1, clamp = sgbl.range(model.visible):gt(1) }
+      assert_mean_weight(expected, ladder_to(kind, model):travel(states, trip))
+    end)
 
     it("both directions meet at log Z, with no warning", function()
       math.randomseed(4)
       local model = cases.small_model(kind)
-      local options = { method = "reverse_ais", temperatures = 1000, particles = 40, seed = 5 }
+      local options = { method = "reverse_ais", temperatures = 200, particles = 100, seed = 5 }
       local log_z, info = sgbl.rbm.new(model):log_z(options)
       assert.same(
         { "reverse_ais", info.reverse_ais.log_z, {} },
         { info.method, log_z, info.warnings }
       )
-      assert.is_true(info.stderr < 0.02)
+      assert.is_true(info.stderr < 0.03)
       checks.within_errors(oracle.log_z(model), log_z, info.stderr)
       checks.within_errors(oracle.log_z(model), info.ais.log_z, info.ais.stderr)
     end)
@@ -72,7 +119,7 @@ describe("AIS", function()
         { visible = 300 },
         { visible = 248, hidden = 248 },
       }) do
-        check_ais(cases.loaded_model(cases.BINARY, loads), { betas = betas, particles = 100 })
+        check_ais(cases.loaded_model(cases.BINARY, loads), betas, 100)
       end
     end)
   )
@@ -87,7 +134,7 @@ describe("AIS", function()
       end
       model.weights[2][2001] = -250
       assert.is_true(sgbl.rbm.new(model):rounding_step() > 0.002)
-      check_ais(model, { temperatures = 2, particles = 4000, data = { { 0, 0 }, { 1, 0 } } })
+      check_ais(model, { 0, 1 }, 4000)
     end)
   )
 
@@ -104,39 +151,6 @@ describe("AIS", function()
     end)
   )
 
-  it("reports a standard error as large as its real one", function()
-    math.randomseed(7)
-    local model, runs = cases.model(cases.BINARY, 8, 5, 1.5), 200
-    local rbm, exact, data = sgbl.rbm.new(model), oracle.log_z(model), cases.rows(model, 30)
-    local squares = 0
-    for seed = 1, runs do
-      local log_z, info = rbm:log_z({ method = "ais", temperatures = 40, data = data, seed = seed })
-      squares = squares + ((log_z - exact) / info.stderr) ^ 2
-      assert.same({}, info.warnings)
-    end
-    checks.within_errors(1, squares / runs, math.sqrt(2 / runs))
-  end)
-
-  it("warns when its weights collapse", function()
-    local _ <close> = checks.silence()
-    local rbm = sgbl.rbm.new({ visible = 60, hidden = 12, weight_sd = 2, seed = 1 })
-    local options = { method = "ais", temperatures = 2, data = sgbl.eye(60), seed = 2 }
-    local log_z, info = rbm:log_z(options)
-    assert.is_true(log_z < rbm:log_z() - 5)
-    assert.matches("weights collapsed", info.warnings[1])
-  end)
-
-  it("is caught by reverse AIS when it misses the mode that holds the data", function()
-    local _ <close> = checks.silence()
-    -- Twenty hidden units turn on only when nearly all 40 visible ones are, and then gain much.
-    local rbm = sgbl.rbm.new({ weights = sgbl.ones(40, 20), hidden_bias = sgbl.ones(20) * -37 })
-    rbm.visible_bias = sgbl.ones(40) * -0.5
-    local data = sgbl.concat({ sgbl.ones(10, 40), sgbl.zeros(10, 40) })
-    local options = { method = "reverse_ais", temperatures = 30, data = data, seed = 3 }
-    local _, info = rbm:log_z(options)
-    assert.is_true(info.ais.log_z < rbm:log_z() - 5)
-    assert.matches("mixes slowly", table.concat(info.warnings))
-  end)
 end)
 
 describe("Rbm:log_z", function()

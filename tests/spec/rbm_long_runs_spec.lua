@@ -156,9 +156,10 @@ describe("a fit with a checkpoint", function()
 end)
 
 describe("a fit that goes wrong", function()
-  it("stops at once on a step of 1e6", function()
+  it("stops at once on a step of 1e6, if nothing bounds it", function()
     for _, name in ipairs({ "ssd", "sgd", "adam" }) do
-      checks.fails("Lower the learning rate", fit, { optimizer = { name, learning_rate = 1e6 } })
+      local options = { preset = "paper", optimizer = { name, learning_rate = 1e6 } }
+      checks.fails("Lower the learning rate", fit, options)
     end
   end)
 
@@ -180,7 +181,7 @@ describe("a fit that goes wrong", function()
     })
     local modes = sgbl.concat({ sgbl.ones(5, 12), sgbl.zeros(5, 12) })
     local _, outcome =
-      fit({ optimizer = { "sgd", learning_rate = 1e-6 }, evaluate_every = 10 }, rbm, modes)
+      fit({ method = "pcd", optimizer = { "sgd", learning_rate = 1e-6 }, evaluate_every = 10 }, rbm, modes)
     assert.equal(1, #outcome.warnings)
     assert.matches("at update 10 the chains are stuck", outcome.warnings[1])
     assert.matches("warning: .*stuck", tostring(outcome))

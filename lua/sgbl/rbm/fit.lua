@@ -119,7 +119,7 @@ end
 local function train(caller, rbm, data, chosen, resumes, origin)
   local own = model.of(caller, rbm)
   local learns_sd = own.learn_sd and chosen.preset ~= "paper"
-  local columns = learns_sd and learned_sd.columns(data, chosen.row_weights) or nil
+  local columns = learns_sd and learned_sd.columns(caller, data, chosen.row_weights) or nil
   -- A checkpoint either replaces the model or is refused, which should leave it alone.
   if not resumes then
     start(caller, own, data, chosen, columns)

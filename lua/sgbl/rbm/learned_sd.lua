@@ -1,6 +1,7 @@
 ---Learning the sds of Gaussian units.
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
+local check = require("sgbl.check")
 local model = require("sgbl.rbm.model")
 
 local learned_sd = {}
@@ -9,24 +10,34 @@ local learned_sd = {}
 local RATE, LONGEST_STEP = 0.05, 0.05
 ---A column with repeated values would drive its sd to zero. This is a share of the column's own.
 local FLOOR = 0.05
+---Chains hold floats, in units of the sd.
+local LARGEST_OFFSET = 1e5
 
 local BY_ROW = { over = "rows" }
 
 ---@class (private) sgbl.RbmColumns
 ---@field mean sgbl.Array
----@field sd sgbl.Array 1 for a constant column
+---@field sd sgbl.Array made up for a constant column
 
+---@param caller string
 ---@param data sgbl.Array
 ---@param row_weights? sgbl.Array|number[]
 ---@return sgbl.RbmColumns
-function learned_sd.columns(data, row_weights)
+function learned_sd.columns(caller, data, row_weights)
   local weights = row_weights and arrays.vector(row_weights) or arrays.ones(data.rows)
   local shares, values = (weights / weights:sum()):reshape(1, data.rows), data:to("double")
   local mean = (shares * values)[1]:copy()
   local deviations = values - mean
   local sd = (shares * deviations:emul(deviations))[1]:sqrt()
   local is_constant = sd:le(1e-12 * mean:abs()):to("double")
-  return { mean = mean, sd = sd:emul(1 - is_constant) + is_constant }
+  sd = sd:emul(1 - is_constant) + is_constant:emul((mean:abs() / 100):clamp(1, math.huge))
+  local offsets = mean:abs():ediv(sd)
+  if offsets:max() > LARGEST_OFFSET then
+    local format = "the mean of column %d is %.3g times its sd, which is more than chains can "
+      .. "resolve; subtract the mean first"
+    check.fail(caller, format, offsets:argmax(), offsets:max())
+  end
+  return { mean = mean, sd = sd }
 end
 
 ---Moves each log sd up the likelihood. The biases follow so that the model does not slide along

@@ -13,6 +13,7 @@ local reservoir = {}
 
 ---Samples cross to a newly frozen model in this many sweeps, unless an exact sum is quicker.
 local CROSSING_SWEEPS, FEWEST_EFFECTIVE_SHARE = 96, 0.1
+local SWEEPS_PER_EXACT_DRAW, REDRAWING_SHARE = 25, 0.3
 ---Carried samples count as this many effective ones, for the errors that each crossing has added.
 local WORTH_OF_CARRIED = 300
 ---A survey contradicts them if a feature's mean differs by this much, beyond its own noise.
@@ -30,6 +31,23 @@ local KEPT_SHARE = 0.15
 ---@field samples sgbl.Array of `from`
 ---@field surveys boolean
 ---@field seed sgbl.Seed
+
+---@param own sgbl.RbmModel
+---@param count integer
+---@return boolean
+local function is_drawn_exactly(own, count)
+  return log_z.exact_sweeps(own) <= CROSSING_SWEEPS * count
+end
+
+---Exact samples show a new mode while it is still small, so they are drawn as often as is cheap.
+---@param own sgbl.RbmModel
+---@param count integer
+---@param sweeps_done number by the chains, since the last ones
+---@return boolean
+function reservoir.is_cheap_to_redraw(own, count, sweeps_done)
+  local cost = log_z.exact_sweeps(own) + SWEEPS_PER_EXACT_DRAW * count
+  return is_drawn_exactly(own, count) and cost <= REDRAWING_SHARE * sweeps_done
+end
 
 ---@param caller string
 ---@param source sgbl.RbmReservoirSource
@@ -64,7 +82,7 @@ end
 function reservoir.carry_over(caller, source, crossing)
   local own, seed, samples = crossing.to, crossing.seed, crossing.samples:copy()
   local count = samples.rows
-  if log_z.exact_sweeps(own) <= CROSSING_SWEEPS * count then
+  if is_drawn_exactly(own, count) then
     call(caller, "draw_exactly", own, samples, { seed = seed })
     return samples, false
   end

@@ -77,6 +77,20 @@ function Stepper:bound(states, energies)
   end
 end
 
+---Centering measures its offsets in sds, so between steps they are kept in the data's own units.
+---@param iteration integer
+---@param batch sgbl.Array
+---@param gradient sgbl.RbmParameters
+function Stepper:step_with_sds(iteration, batch, gradient)
+  local sd = assert(self.own.visible_sd)
+  local offsets = self.chosen.centered and self.outermost.offsets.visible or sd:copy()
+  offsets:assign(offsets:ediv(sd))
+  self.outermost:step(gradient)
+  offsets:assign(offsets:emul(sd))
+  local pace = math.max(1 - (iteration - 1) / self.chosen.iterations, 0)
+  step_sds(self.caller, self.own, self.columns, batch, pace)
+end
+
 ---@param iteration integer
 ---@param batch sgbl.Array
 ---@param gradient sgbl.RbmParameters
@@ -101,9 +115,10 @@ function Stepper:step(iteration, batch, gradient)
   local energies = call(caller, "free_energy", own, states)
   ladder.copy(ladder.view(own), self.before)
   if self.columns and own.learn_sd then
-    step_sds(caller, own, self.columns, batch, 1 - (iteration - 1) / chosen.iterations)
+    self:step_with_sds(iteration, batch, gradient)
+  else
+    self.outermost:step(gradient)
   end
-  self.outermost:step(gradient)
   -- The gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
   if not self.lasso then
     call(caller, "fix_gauge", own)

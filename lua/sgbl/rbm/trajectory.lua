@@ -10,12 +10,15 @@ local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local reservoir = require("sgbl.rbm.reservoir")
 local seeds = require("sgbl.seeds")
+local weighted = require("sgbl.rbm.weighted")
 
 local SAMPLES_PER_CHAIN = 10
 local FREEZING_RATE, REJECTING_RATE, FEWEST_EFFECTIVE_SHARE = 0.3, 0.1, 0.1
 local MOST_REJECTIONS = 30
----Every so many updates, rows that gain this many sds more than any chain are looked into.
-local WATCH_PERIOD, UNSEEN_GAIN, SETTLING_SWEEPS = 10, 2.5, 50
+---Every so many updates the clean reservoir is weighed under the live model.
+local WATCH_PERIOD, STALE_SHARE = 6, 0.05
+---Rows that gain this many nats more than any of its samples are looked into.
+local UNSEEN_GAIN, SETTLING_SWEEPS = 2, 50
 
 ---@class (private) sgbl.RbmTrajectory
 ---@field caller string
@@ -24,6 +27,7 @@ local WATCH_PERIOD, UNSEEN_GAIN, SETTLING_SWEEPS = 10, 2.5, 50
 ---@field source sgbl.RbmReservoirSource
 ---@field frozen sgbl.RbmRung
 ---@field clean sgbl.Array the reservoir before any swap, which alone has the modes' true shares
+---@field clean_energies sgbl.Array under the frozen model
 ---@field arrays table<string, sgbl.Array> as in `sgbl_rbm_trajectory`
 ---@field pace number that each step is multiplied by
 ---@field age integer updates since the latest freeze or rejection
@@ -38,7 +42,8 @@ Trajectory.__index = Trajectory
 function Trajectory:refill(step)
   local held, rng = self.arrays, new_rng(seeds.child(self.seed, "refill", step))
   held.reservoir = self.clean:copy()
-  held.reservoir_energies = call(self.caller, "free_energy", self.own, self.clean)
+  self.clean_energies = call(self.caller, "free_energy", self.own, self.clean)
+  held.reservoir_energies = self.clean_energies:copy()
   local places = rng:permutation(self.clean.rows, held.chains.rows)
   held.chains:assign(self.clean:take(places))
   held.chain_energies, self.age = held.reservoir_energies:take(places), 0
@@ -56,6 +61,7 @@ function Trajectory:freeze(step, surveys)
     seed = seeds.child(self.seed, "freeze", step),
   })
   self.frozen, self.rejections = ladder.rung(self.own), 0
+  self.pace = math.min(2 * self.pace, 1)
   self:refill(step)
 end
 
@@ -71,22 +77,19 @@ function Trajectory:reject(step)
   self:refill(step)
 end
 
----Whether some rows of data have gained far more probability since the freeze than any chain has,
----and still have after sweeps. They then lie in a mode that the reservoir has lost, which the
----gradient is raising unseen.
----@param frozen sgbl.RbmModel
+---Whether some rows of data have gained more than a limit since the freeze, and still have after
+---sweeps. They then lie in a mode that the reservoir has lost, which the gradient is raising unseen.
 ---@param batch sgbl.Array
+---@param limit number in log probability, unnormalized
 ---@param step integer
 ---@return boolean
-function Trajectory:has_lost_a_mode(frozen, batch, step)
+function Trajectory:has_lost_a_mode(batch, limit, step)
   ---@param states sgbl.Array
   ---@return sgbl.Array
   local function gains(states)
-    local before = call(self.caller, "free_energy", frozen, states)
+    local before = call(self.caller, "free_energy", ladder.model(self.own, self.frozen), states)
     return before:add_scaled(-1, call(self.caller, "free_energy", self.own, states))
   end
-  local usual = gains(self.arrays.chains)
-  local limit = usual:max() + UNSEEN_GAIN * math.max(usual:sd(), 1)
   local strays = gains(batch):gt(limit):find()
   if #strays < 2 then
     return false
@@ -94,6 +97,22 @@ function Trajectory:has_lost_a_mode(frozen, batch, step)
   local seed = seeds.child(self.seed, "strays", step)
   local settled = Route.relax(self.caller, self.own, batch:take(strays), SETTLING_SWEEPS, seed)
   return gains(settled):gt(limit):sum() >= 2
+end
+
+---Swaps keep the number of samples in each mode, so their rate stays high while a mode with few of
+---them, or none, outgrows all the rest.
+---@param batch sgbl.Array
+---@param run table
+function Trajectory:watch(batch, run)
+  local step = run.step
+  local gains = self.clean_energies - call(self.caller, "free_energy", self.own, self.clean)
+  local is_stale = weighted.effective_count(gains) < STALE_SHARE * #gains
+  local sweeps_done = self.age * self.arrays.chains.rows * run.sweeps
+  if self:has_lost_a_mode(batch, gains:max() + UNSEEN_GAIN, step) then
+    self:freeze(step, true)
+  elseif is_stale or reservoir.is_cheap_to_redraw(self.own, #gains, sweeps_done) then
+    self:freeze(step, false)
+  end
 end
 
 ---Moves the chains on for one update.
@@ -110,10 +129,9 @@ function Trajectory:advance(run, batch)
     self:reject(step)
     return true
   elseif rate < FREEZING_RATE then
-    self.pace = math.min(2 * self.pace, 1)
     self:freeze(step, false)
-  elseif self.age % WATCH_PERIOD == 0 and self:has_lost_a_mode(frozen, batch, step) then
-    self:freeze(step, true)
+  elseif self.age % WATCH_PERIOD == 0 then
+    self:watch(batch, run)
   end
   return false
 end
@@ -147,6 +165,7 @@ function Trajectory:restore(state)
     self[name] = check.argument(caller, name, state[name], rule)
   end
   self.clean:assign(model.check_like(caller, "clean", self.clean, state.clean))
+  self.clean_energies = call(caller, "free_energy", ladder.model(self.own, self.frozen), self.clean)
   for _, name in ipairs(STORED_ARRAYS) do
     held[name]:assign(model.check_like(caller, name, held[name], state[name]))
   end
