@@ -10,6 +10,7 @@ typedef struct {
     const double *weights; /* own x other */
     size_t states;
     double *pages; /* NULL, or gets the log weight of each run of RBM_FACTOR_STATES states */
+    float *odds;   /* NULL, or the weight of each state, on a scale of its page's own */
 } rbm_enumeration;
 
 /* A running log-sum-exp: the total is scaled * exp(shift). */
@@ -22,7 +23,7 @@ void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
 
 /* log Z of two layers of bits, many times faster than state by state. Leaves *applies false, and
  * does nothing, if the model is too small for it or its weights too large. */
-sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies,
+sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies,
                                        double *out);
 
 /* Plans the sum and does it, in this form's terms. */

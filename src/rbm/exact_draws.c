@@ -46,7 +46,8 @@ static size_t draw_state(const drawing_job *job, sgbl_rng *rng, double *fields) 
     size_t count = sgbl_smaller(RBM_FACTOR_STATES, enumeration->states - first);
     double weights[RBM_FACTOR_STATES] = {0};
     for (size_t s = 0; s < count; s++)
-        weights[s] = sgbl_rbm_state_weight(enumeration, first + s, fields);
+        weights[s] = enumeration->odds ? log((double)enumeration->odds[first + s])
+                                       : sgbl_rbm_state_weight(enumeration, first + s, fields);
     accumulate(weights, count);
     return first + pick(weights, count, rng);
 }

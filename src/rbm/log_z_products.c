@@ -16,6 +16,7 @@ enum {
     FEW_LOW_UNITS = 5,
     MANY_LOW_UNITS = 8,
     WIDEST_FOR_MANY = 4096,
+    MOST_KEPT_ODDS = 1 << 23,
     MOST_LOW_STATES = 1 << MANY_LOW_UNITS
 };
 
@@ -91,7 +92,7 @@ static double enter_high_state(const products_job *job, size_t high, double *on,
 }
 
 static rbm_log_sum sum_page(const products_job *job, size_t page, const double *on,
-                            const double *off) {
+                            const double *off, float *odds) {
     const rbm_kernel *kernel = job->enumeration->form->kernel;
     const double *table = job->table + page * job->enumeration->other.units * RBM_FACTOR_STATES;
     rbm_factors factors = {on, off, table, job->segment_ends, job->segments};
@@ -108,6 +109,8 @@ static rbm_log_sum sum_page(const products_job *job, size_t page, const double *
     kernel->exponentiate(scales, RBM_FACTOR_STATES);
     for (size_t s = 0; s < RBM_FACTOR_STATES; s++)
         sum.scaled += mantissas[s] * scales[s];
+    for (size_t s = 0; odds && s < RBM_FACTOR_STATES; s++)
+        odds[s] = (float)(mantissas[s] * scales[s]);
     return sum;
 }
 
@@ -119,6 +122,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     double *on = job->scratch + slot * rbm_slot_stride(others * 2 * HIGH_BATCH);
     double *off = on + HIGH_BATCH * others;
 
+    float *all_odds = job->enumeration->odds;
     rbm_log_sum sum = RBM_EMPTY_LOG_SUM;
     sgbl_status status = SGBL_OK;
     for (size_t first = highs * part / PARTS; first < end && !status; first += HIGH_BATCH) {
@@ -128,11 +132,12 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
             log_weights[k] = enter_high_state(job, first + k, on + k * others, off + k * others);
         for (size_t page = 0; page < pages; page++)
             for (size_t k = 0; k < count; k++) {
-                rbm_log_sum term = sum_page(job, page, on + k * others, off + k * others);
+                size_t place = (first + k) * pages + page;
+                float *odds = all_odds ? all_odds + place * RBM_FACTOR_STATES : NULL;
+                rbm_log_sum term = sum_page(job, page, on + k * others, off + k * others, odds);
                 term.shift += log_weights[k];
                 if (job->enumeration->pages)
-                    job->enumeration->pages[(first + k) * pages + page] =
-                        term.shift + log(term.scaled);
+                    job->enumeration->pages[place] = term.shift + log(term.scaled);
                 sgbl_rbm_add_to_log_sum(&sum, term);
             }
         status = sgbl_poll(job->enumeration->form->stop);
@@ -141,7 +146,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     return status;
 }
 
-sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool *applies,
+sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies,
                                        double *out) {
     sgbl_rbm_workspace *work = enumeration->form->work;
     size_t others = enumeration->other.units;
@@ -160,6 +165,10 @@ sgbl_status sgbl_rbm_log_z_by_products(const rbm_enumeration *enumeration, bool 
     *applies = fill_table(&job);
     if (!*applies)
         return SGBL_OK;
+
+    /* Draws would take far longer to work them out again. Without the memory, they do. */
+    if (enumeration->pages && enumeration->states <= MOST_KEPT_ODDS)
+        enumeration->odds = sgbl_rbm_take(work, enumeration->states, sizeof *enumeration->odds);
 
     sgbl_status status = sgbl_parallel_for(PARTS, sum_part, &job);
     rbm_log_sum total = RBM_EMPTY_LOG_SUM;

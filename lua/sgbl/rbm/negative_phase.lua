@@ -13,7 +13,7 @@ local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
 ---The parts of the run at which a survey checks the reservoir.
-local SURVEYS, SURVEYS_OF_TRIALS = { 0.5, 0.75, 0.92 }, { 0.75 }
+local SURVEYS = { 0.5, 0.75, 0.92 }
 
 ---@class (private) sgbl.RbmNegativePhase
 ---@field caller string
@@ -84,7 +84,7 @@ function Phase:prepare(iteration)
     self.start = #self.rungs
   end
   if self.trajectory then
-    for _, part in ipairs(chosen.is_trial and SURVEYS_OF_TRIALS or SURVEYS) do
+    for _, part in ipairs(chosen.is_trial and {} or SURVEYS) do
       if iteration == math.floor(part * chosen.iterations) then
         self.trajectory:freeze(iteration, true)
       end

@@ -86,8 +86,8 @@ local MANY_CATEGORIES = 8
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 ---The shares of the modes are read off the chains and the batch, so both must be large enough.
 local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
----Its steps are tightly bounded, so the rates can be higher.
-local TRAJECTORY_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
+---With an exact reservoir and a tight bound on each step, the rates can be higher.
+local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
 
 ---What changes when the chains follow the trajectory: whatever the user has left open.
 ---@param given table checked options, before any default that depends on the model
@@ -215,9 +215,9 @@ end
 ---@param chosen table
 ---@param hidden_units integer
 ---@param name string of the optimizer
----@param on_trajectory? boolean
+---@param is_bold? boolean
 ---@return table
-function recipe.optimizer_defaults(chosen, hidden_units, name, on_trajectory)
+function recipe.optimizer_defaults(chosen, hidden_units, name, is_bold)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
     weight_decay = { weights = chosen.penalty.weight_decay },
@@ -237,7 +237,7 @@ function recipe.optimizer_defaults(chosen, hidden_units, name, on_trajectory)
       visible_bias = rate / visible,
       hidden_bias = rate / hidden,
     }
-    for block, gain in pairs(on_trajectory and TRAJECTORY_GAINS or {}) do
+    for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
       defaults.learning_rate[block] = gain * defaults.learning_rate[block]
     end
   end

@@ -13,7 +13,7 @@ local reservoir = {}
 
 ---Samples cross to a newly frozen model in this many sweeps, unless an exact sum is quicker.
 local CROSSING_SWEEPS, FEWEST_EFFECTIVE_SHARE = 96, 0.1
-local SWEEPS_PER_EXACT_DRAW, REDRAWING_SHARE = 25, 0.3
+local SWEEPS_PER_EXACT_DRAW, REDRAWING_SHARE = 15, 0.2
 ---Carried samples count as this many effective ones, for the errors that each crossing has added.
 local WORTH_OF_CARRIED = 300
 ---A survey contradicts them if a feature's mean differs by this much, beyond its own noise.
@@ -35,7 +35,7 @@ local KEPT_SHARE = 0.15
 ---@param own sgbl.RbmModel
 ---@param count integer
 ---@return boolean
-local function is_drawn_exactly(own, count)
+function reservoir.is_drawn_exactly(own, count)
   return log_z.exact_sweeps(own) <= CROSSING_SWEEPS * count
 end
 
@@ -46,7 +46,7 @@ end
 ---@return boolean
 function reservoir.is_cheap_to_redraw(own, count, sweeps_done)
   local cost = log_z.exact_sweeps(own) + SWEEPS_PER_EXACT_DRAW * count
-  return is_drawn_exactly(own, count) and cost <= REDRAWING_SHARE * sweeps_done
+  return reservoir.is_drawn_exactly(own, count) and cost <= REDRAWING_SHARE * sweeps_done
 end
 
 ---@param caller string
@@ -82,7 +82,7 @@ end
 function reservoir.carry_over(caller, source, crossing)
   local own, seed, samples = crossing.to, crossing.seed, crossing.samples:copy()
   local count = samples.rows
-  if is_drawn_exactly(own, count) then
+  if reservoir.is_drawn_exactly(own, count) then
     call(caller, "draw_exactly", own, samples, { seed = seed })
     return samples, false
   end

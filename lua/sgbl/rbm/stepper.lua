@@ -14,7 +14,9 @@ local step_sds = require("sgbl.rbm.learned_sd").step
 
 ---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
 ---that mix by themselves catch up with a longer step, whose bound is the root of the hidden units.
-local BOUNDS = { trajectory = 0.45, exact = 1 }
+local BOUNDS = { trajectory = 0.35, exact = 1 }
+---An exact reservoir soon shows any mode that grows up unseen.
+local BOUND_WITH_EXACT_RESERVOIR = 0.45
 ---So many rows of the batch, and as many chains, measure it.
 local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
@@ -29,23 +31,23 @@ local HARD_CUT, MOST_CUTS = 0.1, 8
 ---@field optimizer sgbl.Optimizer
 ---@field lasso? sgbl.RbmLasso
 ---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
----@field on_trajectory boolean
+---@field is_bold boolean
 ---@field before sgbl.RbmRung
 ---@field columns? sgbl.RbmColumns if sds are learned
 local Stepper = {}
 Stepper.__index = Stepper
 
----@param on_trajectory boolean which has other default rates
-function Stepper:assemble(on_trajectory)
+---@param is_bold boolean whether the default rates are those for an exact reservoir
+function Stepper:assemble(is_bold)
   local caller, own, chosen = self.caller, self.own, self.chosen
   self.optimizer = choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
-    return recipe.optimizer_defaults(chosen, own.hidden, name, on_trajectory)
+    return recipe.optimizer_defaults(chosen, own.hidden, name, is_bold)
   end)
   local l1 = chosen.penalty.l1
   self.lasso = l1 > 0 and new_lasso(caller, own, self.optimizer, l1) or nil
   local inner = self.lasso or self.optimizer
   self.outermost = chosen.centered and new_centered(caller, inner, self.phase.chains) or inner
-  self.on_trajectory = on_trajectory
+  self.is_bold = is_bold
 end
 
 ---@param rows sgbl.Array
@@ -62,7 +64,8 @@ end
 ---@param energies sgbl.Array theirs before the step
 function Stepper:bound(states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
-  local bound = BOUNDS[self.phase:method()] or math.sqrt(own.hidden)
+  local bound = trajectory and trajectory.is_exact and BOUND_WITH_EXACT_RESERVOIR
+    or BOUNDS[self.phase:method()] or math.sqrt(own.hidden)
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
@@ -96,7 +99,8 @@ end
 ---@param gradient sgbl.RbmParameters
 function Stepper:step(iteration, batch, gradient)
   local caller, own, chosen = self.caller, self.own, self.chosen
-  if self.phase.trajectory and not self.on_trajectory and type(chosen.optimizer) ~= "function" then
+  local trajectory = self.phase.trajectory
+  if trajectory and trajectory.is_exact and not self.is_bold and type(chosen.optimizer) ~= "function" then
     local state = self:state()
     self:assemble(true)
     self:restore(state)

@@ -15,10 +15,12 @@ local weighted = require("sgbl.rbm.weighted")
 local SAMPLES_PER_CHAIN = 10
 local FREEZING_RATE, REJECTING_RATE, FEWEST_EFFECTIVE_SHARE = 0.3, 0.1, 0.1
 local MOST_REJECTIONS = 30
+---A shortened step also grows back by this factor at each update, since freezes are then rare.
+local SLOWEST_PACE, RECOVERY = 0.2, 1.004
 ---Every so many updates the clean reservoir is weighed under the live model.
-local WATCH_PERIOD, STALE_SHARE = 6, 0.05
----Rows that gain this many nats more than any of its samples are looked into.
-local UNSEEN_GAIN, SETTLING_SWEEPS = 2, 50
+local WATCH_PERIOD, STALE_SHARE = 8, 0.1
+---Rows that gain this many sds more than any sample are looked into.
+local UNSEEN_GAIN, SETTLING_SWEEPS = 2.5, 50
 
 ---@class (private) sgbl.RbmTrajectory
 ---@field caller string
@@ -29,6 +31,7 @@ local UNSEEN_GAIN, SETTLING_SWEEPS = 2, 50
 ---@field clean sgbl.Array the reservoir before any swap, which alone has the modes' true shares
 ---@field clean_energies sgbl.Array under the frozen model
 ---@field arrays table<string, sgbl.Array> as in `sgbl_rbm_trajectory`
+---@field is_exact boolean whether each reservoir is drawn exactly
 ---@field pace number that each step is multiplied by
 ---@field age integer updates since the latest freeze or rejection
 ---@field rejections integer since the latest freeze
@@ -61,7 +64,9 @@ function Trajectory:freeze(step, surveys)
     seed = seeds.child(self.seed, "freeze", step),
   })
   self.frozen, self.rejections = ladder.rung(self.own), 0
-  self.pace = math.min(2 * self.pace, 1)
+  -- A reservoir that was wrong is soon wrong again at the same pace, since each mode that it
+  -- lacks overshoots in turn.
+  self.pace = self.is_doubted and math.max(self.pace / 2, SLOWEST_PACE) or self.pace
   self:refill(step)
 end
 
@@ -77,19 +82,22 @@ function Trajectory:reject(step)
   self:refill(step)
 end
 
----Whether some rows of data have gained more than a limit since the freeze, and still have after
----sweeps. They then lie in a mode that the reservoir has lost, which the gradient is raising unseen.
+---Whether some rows of data have gained far more probability since the freeze than any sample, and
+---still have after sweeps. They then lie in a mode that the reservoir has lost, which the gradient
+---is raising unseen.
 ---@param batch sgbl.Array
----@param limit number in log probability, unnormalized
+---@param usual sgbl.Array the gains of the clean reservoir
 ---@param step integer
 ---@return boolean
-function Trajectory:has_lost_a_mode(batch, limit, step)
+function Trajectory:has_lost_a_mode(batch, usual, step)
   ---@param states sgbl.Array
   ---@return sgbl.Array
   local function gains(states)
     local before = call(self.caller, "free_energy", ladder.model(self.own, self.frozen), states)
     return before:add_scaled(-1, call(self.caller, "free_energy", self.own, states))
   end
+  local most = math.max(usual:max(), gains(self.arrays.chains):max())
+  local limit = most + UNSEEN_GAIN * math.max(usual:sd(), 1)
   local strays = gains(batch):gt(limit):find()
   if #strays < 2 then
     return false
@@ -108,7 +116,7 @@ function Trajectory:watch(batch, run)
   local gains = self.clean_energies - call(self.caller, "free_energy", self.own, self.clean)
   local is_stale = weighted.effective_count(gains) < STALE_SHARE * #gains
   local sweeps_done = self.age * self.arrays.chains.rows * run.sweeps
-  if self:has_lost_a_mode(batch, gains:max() + UNSEEN_GAIN, step) then
+  if self:has_lost_a_mode(batch, gains, step) then
     self:freeze(step, true)
   elseif is_stale or reservoir.is_cheap_to_redraw(self.own, #gains, sweeps_done) then
     self:freeze(step, false)
@@ -129,10 +137,12 @@ function Trajectory:advance(run, batch)
     self:reject(step)
     return true
   elseif rate < FREEZING_RATE then
+    self.pace = self.is_doubted and self.pace or math.min(2 * self.pace, 1)
     self:freeze(step, false)
   elseif self.age % WATCH_PERIOD == 0 then
     self:watch(batch, run)
   end
+  self.pace = math.min(self.pace * RECOVERY, 1)
   return false
 end
 
@@ -195,6 +205,7 @@ return function(caller, own, chains, seed, source)
     frozen = ladder.rung(own),
     clean = chains:take(arrays.range(0, SAMPLES_PER_CHAIN * chains.rows - 1) % chains.rows + 1),
     arrays = { chains = chains, partners = chains:copy() },
+    is_exact = reservoir.is_drawn_exactly(own, SAMPLES_PER_CHAIN * chains.rows),
     pace = 1,
     rejections = 0,
     is_doubted = false,
