@@ -135,7 +135,8 @@ if best.coding.axes then
 end
 local coded = rbm_data.encode(X:take(train), best.coding)
 local log_z, info = rbm:log_z({ data = coded, seed = options.seed })
-local stored = { model = rbm, layout = columns.layout(data, X), coding = best.coding, log_z = log_z }
+local stored =
+  { model = rbm, layout = columns.layout(data, X), coding = best.coding, log_z = log_z }
 model_file.save(options, stored)
 local scores = apply(stored, X, { { "row", rows }, { "held_out", is_held_out } })
 

@@ -100,7 +100,7 @@ sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 typedef struct {
     const double *base_bias; /* one for each input, such as sgbl_rbm_independent_bias gives */
     const double *betas;
-    size_t count;                  /* of betas; at least 2 */
+    size_t count;                   /* of betas; at least 2 */
     const double *base_hidden_odds; /* log odds that each hidden unit is on there; NULL means 0 */
 } sgbl_rbm_path;
 

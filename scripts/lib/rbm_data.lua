@@ -142,7 +142,9 @@ end
 ---@return sgbl.Array
 function rbm_data.named_weights(weights, X, coding)
   if coding.units == "gaussian" then
-    return (coding.axes and coding.axes * weights or weights:copy()):set_labels({ row_names = X.names })
+    return (coding.axes and coding.axes * weights or weights:copy()):set_labels({
+      row_names = X.names,
+    })
   end
   local rows, names = {}, {}
   for col, name in ipairs(X.names) do

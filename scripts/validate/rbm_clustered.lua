@@ -139,7 +139,9 @@ local function run_case(name, case, seed)
   local stored = fitted(name, case, train, seed)
   local rbm, fit = stored.rbm, stored.fit
   local line = "%s, seed %d: %s, decay %.2g, l1 %.2g, %.0f s"
-  io.write(line:format(name, seed, fit.method, fit.penalty.weight_decay, fit.penalty.l1, fit.seconds))
+  io.write(
+    line:format(name, seed, fit.method, fit.penalty.weight_decay, fit.penalty.l1, fit.seconds)
+  )
 
   local score = rbm:log_likelihood(test, { data = train, seed = seed }):mean()
   local target = case.target or case.beats and scores[case.beats .. seed] or -math.huge

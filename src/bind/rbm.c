@@ -83,10 +83,11 @@ static int rbm_gibbs(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 3);
     const sgbl_array *chains = bind_check_array(L, 2);
     sgbl_rbm_gibbs_options options = bind_check_gibbs_options(L, 3, &rbm);
-    double *heat = bind_push_field(L, 3, "heat") ? bind_values_field(L, 3, "heat", chains->rows) : NULL;
+    double *heat =
+        bind_push_field(L, 3, "heat") ? bind_values_field(L, 3, "heat", chains->rows) : NULL;
     double flips = 0;
-    bind_finish_rbm_call(
-        L, sgbl_rbm_gibbs_with_heat(bind_rbm_workspace(L), &rbm, &options, bind_stop_flag(), chains, &flips, heat));
+    bind_finish_rbm_call(L, sgbl_rbm_gibbs_with_heat(bind_rbm_workspace(L), &rbm, &options,
+                                                     bind_stop_flag(), chains, &flips, heat));
     lua_pushnumber(L, flips);
     return 1;
 }
@@ -117,7 +118,8 @@ static int rbm_blend(lua_State *L) {
     sgbl_rbm out = check_model(L, 4), from = check_like(L, 2, &out), to = check_like(L, 3, &out);
     double share = bind_number_field(L, 4, "share");
     bool keeps_zeros = bind_push_field(L, 4, "keeps_zeros") && lua_toboolean(L, -1);
-    double *sd = out.visible_sd ? bind_values_field(L, 1, "visible_sd", sgbl_rbm_inputs(&out)) : NULL;
+    double *sd =
+        out.visible_sd ? bind_values_field(L, 1, "visible_sd", sgbl_rbm_inputs(&out)) : NULL;
     sgbl_rbm_blend(&from, &to, share, keeps_zeros, out.parameters, sd);
     return 0;
 }
@@ -201,7 +203,7 @@ static int rbm_anneal(lua_State *L) {
     sgbl_rbm_path path = check_path(L, 3, &rbm);
     sgbl_array *estimates = bind_new_vector(L, SGBL_DOUBLE, end->rows);
     bind_finish_rbm_call(L, sgbl_rbm_anneal_stretch(bind_rbm_workspace(L), &rbm, &path, &stretch,
-                                            bind_stop_flag(), estimates->data, end));
+                                                    bind_stop_flag(), estimates->data, end));
     return 1;
 }
 
@@ -259,18 +261,18 @@ int luaopen_sgbl_native_rbm(lua_State *L) {
                                        {"inverse_transform", rbm_inverse_transform},
                                        {"independent_bias", rbm_independent_bias},
                                        {"fix_gauge", rbm_fix_gauge},
-                                       
+
                                        {"log_z", rbm_log_z},
                                        {"rounding_step", rbm_rounding_step},
                                        {"gibbs", rbm_gibbs},
                                        {"temper", rbm_temper},
                                        {"anneal", rbm_anneal},
                                        {"draw_exactly", rbm_draw_exactly},
-{"blend", rbm_blend},
-{"follow_trajectory", rbm_follow_trajectory},
-{"lasso_before", rbm_lasso_before},
-{"lasso_after", rbm_lasso_after},
-{"gradient", rbm_gradient},
+                                       {"blend", rbm_blend},
+                                       {"follow_trajectory", rbm_follow_trajectory},
+                                       {"lasso_before", rbm_lasso_before},
+                                       {"lasso_after", rbm_lasso_after},
+                                       {"gradient", rbm_gradient},
                                        {"center_gradient", rbm_center_gradient},
                                        {"centering_shift", rbm_centering_shift},
                                        {"kernel", rbm_kernel},

@@ -77,7 +77,8 @@ static sgbl_status anneal_tile(void *context, size_t index, size_t slot) {
 
     for (size_t c = 0; c < count; c++) {
         estimates[c] = 0;
-        sgbl_rbm_start_chain(&tile, &tile.chains[c], &job->stretch->chains, &job->starts, first + c);
+        sgbl_rbm_start_chain(&tile, &tile.chains[c], &job->stretch->chains, &job->starts,
+                             first + c);
     }
     if (betas[0] == 0)
         add_base_log_z(job, &tile, estimates);
@@ -163,8 +164,9 @@ sgbl_status sgbl_rbm_anneal(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
         (path->betas[0] != 0 || path->betas[path->count - 1] != 1))
         return sgbl_fail(SGBL_EINVAL, "betas must rise from 0 to 1");
     bool is_reverse = options->init != NULL;
-    sgbl_rbm_stretch whole = {.chains = {.key = options->key, .step = is_reverse, .init = options->init},
-                              .particles = options->particles,
-                              .is_reverse = is_reverse};
+    sgbl_rbm_stretch whole = {
+        .chains = {.key = options->key, .step = is_reverse, .init = options->init},
+        .particles = options->particles,
+        .is_reverse = is_reverse};
     return sgbl_rbm_anneal_stretch(work, rbm, path, &whole, stop, estimates, end);
 }

@@ -33,7 +33,9 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                                  form->visible_bias,
                                  form->hidden_bias,
                                  form->weights,
-                                 states, NULL, NULL};
+                                 states,
+                                 NULL,
+                                 NULL};
     else
         *out = (rbm_enumeration){form,
                                  RBM_HIDDEN,
@@ -42,7 +44,9 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                                  form->hidden_bias,
                                  form->visible_bias,
                                  sgbl_rbm_transposed_weights(form),
-                                 states, NULL, NULL};
+                                 states,
+                                 NULL,
+                                 NULL};
     return out->weights ? SGBL_OK : SGBL_ENOMEM;
 }
 

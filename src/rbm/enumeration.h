@@ -23,8 +23,7 @@ void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
 
 /* log Z of two layers of bits, many times faster than state by state. Leaves *applies false, and
  * does nothing, if the model is too small for it or its weights too large. */
-sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies,
-                                       double *out);
+sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies, double *out);
 
 /* Plans the sum and does it, in this form's terms. */
 sgbl_status sgbl_rbm_enumerate(const rbm_form *form, bool keeps_pages, rbm_enumeration *enumeration,

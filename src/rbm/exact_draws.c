@@ -79,7 +79,8 @@ static void write_visible(const rbm_form *form, const rbm_state *state, double *
 static sgbl_status draw_row(void *context, size_t row, size_t slot) {
     const drawing_job *job = context;
     const rbm_form *form = job->enumeration.form;
-    double *values = job->scratch + slot * rbm_slot_stride(form->visible.units + form->hidden.units);
+    double *values =
+        job->scratch + slot * rbm_slot_stride(form->visible.units + form->hidden.units);
     sgbl_rng rng = sgbl_rng_at(job->key, row, 0);
     size_t index = draw_state(job, &rng, values);
     rbm_state state = sgbl_rbm_enter_state(&job->enumeration, index, values);

@@ -104,8 +104,8 @@ sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 }
 
 sgbl_status sgbl_rbm_gibbs_with_heat(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                           const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
-                           const sgbl_array *chains, double *flips, double *heat) {
+                                     const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
+                                     const sgbl_array *chains, double *flips, double *heat) {
     rbm_form form;
     rbm_packed packed;
     gibbs_job job = {.options = options, .out = chains};

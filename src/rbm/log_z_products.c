@@ -146,8 +146,7 @@ static sgbl_status sum_part(void *context, size_t part, size_t slot) {
     return status;
 }
 
-sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies,
-                                       double *out) {
+sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies, double *out) {
     sgbl_rbm_workspace *work = enumeration->form->work;
     size_t others = enumeration->other.units;
     products_job job = {.enumeration = enumeration,

@@ -85,7 +85,8 @@ for _, kind in ipairs(cases.ALL) do
         table.insert(terms, oracle.log_marginal(model, { value, table.unpack(row, 2) }, 1))
       end
       local grid = oracle.visible_values(model, 1)
-      local expected = oracle.log_sum(terms) + (model.visible_sd and math.log(grid[2] - grid[1]) or 0)
+      local expected = oracle.log_sum(terms)
+        + (model.visible_sd and math.log(grid[2] - grid[1]) or 0)
       local states = sgbl.matrix({ row }):take(sgbl.ones(4000))
       local trip = { sweeps = 200, seed = 1, clamp = sgbl.range(model.visible):gt(1) }
       assert_mean_weight(expected, ladder_to(kind, model):travel(states, trip))
@@ -150,7 +151,6 @@ describe("AIS", function()
       end
     end)
   )
-
 end)
 
 describe("Rbm:log_z", function()

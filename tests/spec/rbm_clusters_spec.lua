@@ -122,8 +122,12 @@ describe("a trajectory", function()
       }
       local owns = { rbm_model.of("test", rbms[1]), rbm_model.of("test", rbms[2]) }
       for step = 1, 3 do
-        local overlap =
-          native.follow_trajectory(owns[1], owns[2], held, { seed = 3, step = step, sweeps = step - 1 })
+        local overlap = native.follow_trajectory(
+          owns[1],
+          owns[2],
+          held,
+          { seed = 3, step = step, sweeps = step - 1 }
+        )
         assert.is_true(overlap.swap_rate > 0.05 and overlap.effective_share > 0.99)
         checks.drawn_from(live, chains)
         checks.drawn_from(frozen, reservoir)

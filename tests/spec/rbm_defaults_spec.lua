@@ -123,7 +123,8 @@ describe("Gaussian units", function()
 
   it("keep an sd that was given, unless asked to learn it", function()
     for _, learns in ipairs({ false, true }) do
-      local settings = { visible_units = "gaussian", visible_sd = 2 * sds, learn_sd = learns or nil }
+      local settings =
+        { visible_units = "gaussian", visible_sd = 2 * sds, learn_sd = learns or nil }
       local rbm = fit(rows, 2, { iterations = 10 }, settings)
       assert.equal(learns, rbm.visible_sd:ne(2 * sds):any())
       assert.equal(learns, rbm:copy().learn_sd)

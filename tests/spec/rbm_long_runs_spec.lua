@@ -180,8 +180,11 @@ describe("a fit that goes wrong", function()
       hidden_bias = sgbl.ones(6) * -48,
     })
     local modes = sgbl.concat({ sgbl.ones(5, 12), sgbl.zeros(5, 12) })
-    local _, outcome =
-      fit({ method = "pcd", optimizer = { "sgd", learning_rate = 1e-6 }, evaluate_every = 10 }, rbm, modes)
+    local _, outcome = fit(
+      { method = "pcd", optimizer = { "sgd", learning_rate = 1e-6 }, evaluate_every = 10 },
+      rbm,
+      modes
+    )
     assert.equal(1, #outcome.warnings)
     assert.matches("at update 10 the chains are stuck", outcome.warnings[1])
     assert.matches("warning: .*stuck", tostring(outcome))

@@ -86,9 +86,14 @@ for _, kind in ipairs(cases.ALL) do
         return oracle.log_marginal(model, { grid[place], table.unpack(row, 2) }, 1)
       end))
       local clamp = sgbl.range(model.visible):gt(1)
-      local samples = sgbl.rbm.new(model):sample({ count = 4000, init = row, clamp = clamp, seed = 1 })
+      local samples =
+        sgbl.rbm.new(model):sample({ count = 4000, init = row, clamp = clamp, seed = 1 })
       local first = samples:column(1)
-      checks.within_errors(sgbl.vector(grid):dot(chances), first:mean(), first:sd() / math.sqrt(4000))
+      checks.within_errors(
+        sgbl.vector(grid):dot(chances),
+        first:mean(),
+        first:sd() / math.sqrt(4000)
+      )
       assert.equal(0, (samples - sgbl.vector(row)):emul(clamp):norm("max"))
     end)
   end)

@@ -21,7 +21,8 @@ function modes.two(kind, narrow)
   local visible = 48
   local weights = sgbl.ones(visible * (categories or 1), 1) * 5
   if categories then
-    weights = (sgbl.range(0, visible * categories - 1) % categories):eq(0):to("double"):as_column() * 6
+    weights = (sgbl.range(0, visible * categories - 1) % categories):eq(0):to("double"):as_column()
+      * 6
   elseif kind.visible_units ~= "binary" then
     weights = weights / 2.5
   end

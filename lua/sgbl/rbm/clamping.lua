@@ -125,7 +125,8 @@ local function fill_together(job, pool, rows, round, unsure)
     local trip = { sweeps = round.sweeps, seed = pool:next_seed(), clamp = job.held:take(copies) }
     ends[index] = Route.relax(caller, own, job.samples:take(copies), 0, trip.seed)
     local known = { [lane] = lane.route:travel(ends[index], trip) }
-    log_weights[index] = weigh(pool, round, ends[index], trip.clamp, known):reshape(#rows, particles)
+    log_weights[index] =
+      weigh(pool, round, ends[index], trip.clamp, known):reshape(#rows, particles)
   end
 
   local by_row, rng = arrays.concat(log_weights, { over = "columns" }), new_rng(pool:next_seed())

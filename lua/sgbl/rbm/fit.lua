@@ -93,7 +93,9 @@ local function start(caller, own, data, chosen, columns)
     if columns then
       learned_sd.start(own, columns)
     end
-    own.parameters.visible_bias:assign(model.independent_bias(caller, own, data, chosen.row_weights))
+    own.parameters.visible_bias:assign(
+      model.independent_bias(caller, own, data, chosen.row_weights)
+    )
   end
 end
 
@@ -221,7 +223,12 @@ return function(caller, rbm, given_data, options, origin)
   model.independent_bias(caller, own, data, chosen.row_weights)
   if chosen.validation then
     chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
-    model.independent_bias(caller .. ": validation", own, chosen.validation, chosen.validation_weights)
+    model.independent_bias(
+      caller .. ": validation",
+      own,
+      chosen.validation,
+      chosen.validation_weights
+    )
   end
   local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
   chosen.seed = seeds.resolve(caller, chosen.seed or record and record.seed)
@@ -236,7 +243,11 @@ return function(caller, rbm, given_data, options, origin)
   local began = clock()
   if chosen.chooses_penalty and record then
     chosen.penalty = stored_penalty(caller, record) or chosen.penalty
-  elseif chosen.chooses_penalty and not origin and penalty.is_worth_choosing(own, data.rows, chosen) then
+  elseif
+    chosen.chooses_penalty
+    and not origin
+    and penalty.is_worth_choosing(own, data.rows, chosen)
+  then
     local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
     chosen.penalty = penalty.choose(caller, rbm, data, chosen, train)
   end

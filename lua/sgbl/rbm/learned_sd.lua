@@ -58,7 +58,10 @@ function learned_sd.step(caller, own, columns, batch, pace)
   local new_sd = arrays.maximum(sd:emul(step:exp()), FLOOR * columns.sd)
   local shift = columns.mean:ediv(new_sd) - columns.mean:ediv(sd)
   parameters.visible_bias:add_scaled(1, shift)
-  parameters.hidden_bias:add_scaled(-1, (shift:reshape(1, model.inputs(own)) * parameters.weights)[1])
+  parameters.hidden_bias:add_scaled(
+    -1,
+    (shift:reshape(1, model.inputs(own)) * parameters.weights)[1]
+  )
   sd:assign(new_sd)
 end
 

@@ -55,7 +55,14 @@ end
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort
-log_z.THOROUGH = { exact_cost = 3e10, stderr = 0.05, sweeps = 2e5, most_sweeps = 1e8, sweeps_per_sample = 4000, effective_particles = 400 }
+log_z.THOROUGH = {
+  exact_cost = 3e10,
+  stderr = 0.05,
+  sweeps = 2e5,
+  most_sweeps = 1e8,
+  sweeps_per_sample = 4000,
+  effective_particles = 400,
+}
 
 ---For the scores that a fit takes as it goes.
 ---@type sgbl.LogZEffort
@@ -63,7 +70,16 @@ log_z.QUICK = join(log_z.THOROUGH, { exact_cost = 2e9, stderr = 0.07 })
 
 ---For comparing penalties, and checking a reservoir.
 ---@type sgbl.LogZEffort
-log_z.ROUGH = join(log_z.QUICK, { exact_cost = 5e8, stderr = 0.12, most_sweeps = 1e7, sweeps_per_sample = 1500, effective_particles = 50 })
+log_z.ROUGH = join(
+  log_z.QUICK,
+  {
+    exact_cost = 5e8,
+    stderr = 0.12,
+    most_sweeps = 1e7,
+    sweeps_per_sample = 1500,
+    effective_particles = 50,
+  }
+)
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30
@@ -75,7 +91,8 @@ local SMALL_MODES, UNSEEN_PARTICLES = 0.01, 2.5
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.exact_cost(own)
-  local visible_bits = own.visible_sd and math.huge or own.visible * math.log(own.categories or 2, 2)
+  local visible_bits = own.visible_sd and math.huge
+    or own.visible * math.log(own.categories or 2, 2)
   local bits = math.min(visible_bits, own.hidden)
   local terms = 2 ^ bits * (bits < own.hidden and own.hidden or model.inputs(own))
   local is_fast = own.visible_units == "binary" or own.visible_units == "spin"

@@ -92,7 +92,8 @@ end
 
 ---@return number
 function Monitor:validation_energy()
-  local energies, weights = self.rbm:free_energy(self.chosen.validation), self.chosen.validation_weights
+  local energies, weights =
+    self.rbm:free_energy(self.chosen.validation), self.chosen.validation_weights
   return weights and energies:dot(weights) / arrays.vector(weights):sum() or energies:mean()
 end
 

@@ -99,7 +99,14 @@ function penalty.choose(caller, rbm, data, chosen, train)
   local held_shares = weights:take(held) / weights:take(held):sum()
 
   local plan = join(chosen, { seed = seed, evaluate_every = false, is_trial = true })
-  for _, name in ipairs({ "validation", "patience", "snapshots", "on_step", "checkpoint", "checkpoint_every" }) do
+  for _, name in ipairs({
+    "validation",
+    "patience",
+    "snapshots",
+    "on_step",
+    "checkpoint",
+    "checkpoint_every",
+  }) do
     plan[name] = nil
   end
   plan.iterations = math.ceil(TRIAL_PART * math.min(chosen.iterations, LONGEST_RUN))
@@ -111,7 +118,9 @@ function penalty.choose(caller, rbm, data, chosen, train)
   ---@return number
   local function score(kind, level)
     plan.penalty = penalty_at(kind, level, kept_count, chosen.penalty)
-    if penalty_at(kind, level + 1, kept_count, chosen.penalty)[kind.name] == plan.penalty[kind.name] then
+    if
+      penalty_at(kind, level + 1, kept_count, chosen.penalty)[kind.name] == plan.penalty[kind.name]
+    then
       return -math.huge -- the level above is already at the floor
     end
     local trial = rbm:copy()

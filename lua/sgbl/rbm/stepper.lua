@@ -65,7 +65,8 @@ end
 function Stepper:bound(states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
   local bound = trajectory and trajectory.is_exact and BOUND_WITH_EXACT_RESERVOIR
-    or BOUNDS[self.phase:method()] or math.sqrt(own.hidden)
+    or BOUNDS[self.phase:method()]
+    or math.sqrt(own.hidden)
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
@@ -100,7 +101,12 @@ end
 function Stepper:step(iteration, batch, gradient)
   local caller, own, chosen = self.caller, self.own, self.chosen
   local trajectory = self.phase.trajectory
-  if trajectory and trajectory.is_exact and not self.is_bold and type(chosen.optimizer) ~= "function" then
+  if
+    trajectory
+    and trajectory.is_exact
+    and not self.is_bold
+    and type(chosen.optimizer) ~= "function"
+  then
     local state = self:state()
     self:assemble(true)
     self:restore(state)
@@ -145,7 +151,8 @@ end
 
 ---@return table
 function Stepper:state()
-  local own_state = { penalty = self.chosen.penalty, trend = self.lasso and self.lasso.trend:copy() }
+  local own_state =
+    { penalty = self.chosen.penalty, trend = self.lasso and self.lasso.trend:copy() }
   return join(self.outermost:state(), { rbm_fit = own_state })
 end
 

@@ -113,7 +113,8 @@ function Survey:split_off(state)
   local pool, settled = self.pool, self:settle(state, LOCAL_PARTICLES)
   local lane = self:try_route(Route.within_mode(self.caller, self.own, settled))
   self:lengthen(lane, 1)
-  local needed = math.min(math.max(SHARE_PER_VARIANCE * own_variance(lane), SMALL_SHARE), LARGE_SHARE)
+  local needed =
+    math.min(math.max(SHARE_PER_VARIANCE * own_variance(lane), SMALL_SHARE), LARGE_SHARE)
   local own_log_z = lane.estimates[lane]:logsumexp() - math.log(lane.states.rows)
   if own_log_z - pool.log_z < math.log(needed) then
     return false
@@ -209,7 +210,9 @@ function Survey:improve(shortfall, measure)
   end
   local count, heaviest = lane.states.rows, lane.log_weights:argmax()
   local share = weighted.effective_count(lane.log_weights) / count
-  if share >= FAIR_SHARE or share >= POOR_SHARE and lane.sweeps > MOST_SWEEPS_PER_PARTICLE * count then
+  if
+    share >= FAIR_SHARE or share >= POOR_SHARE and lane.sweeps > MOST_SWEEPS_PER_PARTICLE * count
+  then
     pool:add_particles(lane, math.ceil(count * math.min(math.max(1.1 * shortfall - 1, 0.25), 2)))
   elseif lane.may_split and share < UNEVEN_SHARE then
     local variance = lane.variance
@@ -274,7 +277,8 @@ function Survey.new(caller, models, options)
   self.witnesses = witnesses.find(caller, own, data, pool:next_seed())
   local lane = self:try_route(Route.new(caller, { own }, data or self.witnesses, options.betas))
   if #models > 1 and not options.betas then
-    local typical = Route.relax(caller, models[1], self.witnesses, SETTLING_SWEEPS, pool:next_seed())
+    local typical =
+      Route.relax(caller, models[1], self.witnesses, SETTLING_SWEEPS, pool:next_seed())
     local on_ladder = self:try_route(Route.new(caller, models, typical))
     -- Even where its weights are the noisier, the ladder leads to every mode that training made.
     self.witnesses = arrays.concat({ self.witnesses, on_ladder.states })

@@ -78,7 +78,8 @@ end
 local function cooled(caller, own, seed)
   local states = model.new_states(own, COOLED)
   for step, temperature in ipairs(COOLING) do
-    local run = { sweeps = RELAXING_SWEEPS // 4, temperature = temperature, seed = seed, step = step }
+    local run =
+      { sweeps = RELAXING_SWEEPS // 4, temperature = temperature, seed = seed, step = step }
     run.init = step > 1 and states or nil
     call(caller, "gibbs", own, states, run)
   end

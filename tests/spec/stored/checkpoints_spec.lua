@@ -45,6 +45,12 @@ function checks.loop(sum)
   assert.equal(10 * 11 / 2, sum)
 end
 
+-- The two rows can have half the probability each, and independent pixels give them 2^-30.
+function checks.rbm_turned(result, stored)
+  assert.same({ "tempering", "trajectory" }, { stored.objects.chains.method, result.method })
+  assert.is_true(result.score > -3)
+end
+
 function checks.dbn(dbn)
   has_learned(dbn.layers[1])
 end

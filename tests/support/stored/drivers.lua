@@ -42,6 +42,14 @@ for _, method in ipairs({ "pcd", "tempering" }) do
   end)
 end
 
+-- The first release turned to tempering when its chains stuck, as they do on two opposite rows.
+add_driver("rbm_turned", "Rbm:fit", 400, function(options)
+  local rows = sgbl.concat({ sgbl.ones(20, 30), sgbl.zeros(20, 30) })
+  local rbm = sgbl.rbm.new({ visible = 30, hidden = 2, seed = 1 })
+  local fit = rbm:fit(rows, join(options, { iterations = 400, seed = 2 }))
+  return { method = fit.method, score = rbm:log_likelihood(rows):mean() }
+end)
+
 add_driver("dbn", "Dbn:fit", 200, function(options)
   local on_step = options.on_step
   options = join(options, {

@@ -1,0 +1,42 @@
+-- What was stored in format 2 loads, whole.
+local files = require("support.files")
+local format2 = require("support.stored.format2")
+local log = require("sgbl.log")
+local program = require("support.program")
+
+-- One normal with the columns' own sds gives -4.2, and the clusters allow about -1.5.
+local function assert_fitted(rbm)
+  assert.is_true(rbm.learn_sd)
+  assert.is_true(rbm:log_likelihood(format2.ROWS):mean() > -3)
+  assert.is_true(#rbm.ladder.rungs > 5)
+  -- The fit began at the columns' sds.
+  local first = rbm.ladder.rungs[1].visible_sd
+  assert.near(0, (first - format2.ROWS:sd({ over = "rows", ddof = 0 })):norm("max"), 1e-12)
+end
+
+describe("format 2", function()
+  it("of an RBM and of a net has the learned sds and the ladder", function()
+    assert_fitted(sgbl.load(format2.FOLDER .. "/rbm.npz"))
+    assert_fitted(sgbl.load(format2.FOLDER .. "/dbn.npz").layers[1])
+  end)
+
+  it("has a checkpoint of trajectory tempering that resumes", function()
+    local scratch <close> = files.scratch()
+    local path, first = scratch.path("run.npz"), nil
+    program.write_file(path, program.read_file(format2.FOLDER .. "/checkpoint.npz"))
+    assert_fitted(log.quietly(format2.fit, {
+      checkpoint = path,
+      on_step = function(iteration)
+        first = first or iteration
+      end,
+    }))
+    assert.equal(301, first)
+  end)
+
+  it("keeps its bytes", function()
+    assert.equal(
+      0,
+      program.shell("sha256sum --check SHA256SUMS", { folder = format2.FOLDER }).status
+    )
+  end)
+end)

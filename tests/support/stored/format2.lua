@@ -1,0 +1,32 @@
+-- What format 2 added: an RBM with learned sds and a ladder, alone, in a net and in a checkpoint.
+local format2 = { FOLDER = "tests/fixtures/format2" }
+
+-- Two clusters, around -2 and 2 in both columns, with a spread of about 0.35.
+local offsets = (sgbl.range(80) ^ 2):sin():reshape(40, 2) / 2
+format2.ROWS = offsets + (sgbl.range(40) % 2 * 4 - 2):as_column()
+
+function format2.fit(options)
+  local rbm = sgbl.rbm.new({ visible = 2, hidden = 2, visible_units = "gaussian", seed = 1 })
+  options.method, options.iterations, options.l1 = "trajectory", 600, 1e-4
+  options.chains, options.evaluate_every, options.seed = 20, false, 2
+  rbm:fit(format2.ROWS, options)
+  return rbm
+end
+
+format2.writers = {
+  rbm = function(path)
+    sgbl.save(path, format2.fit({}), { compress = true })
+  end,
+  dbn = function(path)
+    local top = sgbl.rbm.new({ weights = { { 1 }, { 2 } } })
+    sgbl.save(path, sgbl.dbn.new({ layers = { format2.fit({}), top } }), { compress = true })
+  end,
+  checkpoint = function(path)
+    local function is_in_first_half(iteration)
+      return iteration < 300
+    end
+    format2.fit({ checkpoint = path, on_step = is_in_first_half })
+  end,
+}
+
+return format2
