@@ -12,7 +12,7 @@ local dbn = {}
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
 ---@field hidden_units? "binary"|"spin" of every hidden layer (default "binary")
 ---@field categories? integer for categorical units, whose data are codes from 1 to this
----@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default: 1, until `fit` learns it)
+---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1, or learned)
 ---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)
 ---@field weight_sd? number of the drawn weights (default 0.01)
 ---@field seed? sgbl.Seed (default: drawn and logged)

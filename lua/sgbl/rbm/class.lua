@@ -15,7 +15,7 @@ local spelling = require("sgbl.base.spelling")
 ---@field categories? integer of each categorical unit
 ---@field visible_sd? sgbl.Array of each Gaussian unit
 ---@field learn_sd? boolean whether `fit` changes `visible_sd`
----@field ladder? sgbl.RbmLadder earlier models, left by trajectory tempering until the weights change
+---@field ladder? sgbl.RbmLadder earlier models, from trajectory tempering; a change drops it
 ---@field names? string[] of the visible units; data whose columns are named otherwise are refused
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array

@@ -81,7 +81,7 @@ local function warn_of_scale(caller, rbm, rows, warnings)
   end
 end
 
----Visible biases that are all zero mark a fresh model, which first moves to match the data's columns.
+---Visible biases that are all zero mark a fresh model, which first moves to match the data.
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param data sgbl.Array

@@ -13,7 +13,7 @@ local rbm = {}
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
 ---@field hidden_units? "binary"|"spin" (default "binary")
 ---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
----@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default: 1, until `fit` learns it)
+---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1, or learned)
 ---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)
 ---@field ladder? sgbl.RbmLadder from a state; dropped if the weights differ (default: none)
 ---@field names? string[] of the visible units (default: those of the columns that `fit` first sees)

@@ -14,7 +14,7 @@ local log_z = {}
 ---@field method? "exact"|"ais"|"reverse_ais" (default: exact if cheap, else "ais")
 ---@field data? sgbl.Array|number[][] rows that show where the modes are (default: none)
 ---@field temperatures? integer the fewest steps of annealing (default: as many as it takes)
----@field betas? sgbl.Array|number[] rising from 0 to 1, to space the first steps by (default: evenly)
+---@field betas? sgbl.Array|number[] from 0 to 1, to space the first steps by (default: evenly)
 ---@field particles? integer the fewest, each way (default: as many as it takes)
 ---@field seed? sgbl.Seed (default: drawn and logged, if it is needed)
 
@@ -70,16 +70,13 @@ log_z.QUICK = join(log_z.THOROUGH, { exact_cost = 2e9, stderr = 0.07 })
 
 ---For comparing penalties, and checking a reservoir.
 ---@type sgbl.LogZEffort
-log_z.ROUGH = join(
-  log_z.QUICK,
-  {
-    exact_cost = 5e8,
-    stderr = 0.12,
-    most_sweeps = 1e7,
-    sweeps_per_sample = 1500,
-    effective_particles = 50,
-  }
-)
+log_z.ROUGH = join(log_z.QUICK, {
+  exact_cost = 5e8,
+  stderr = 0.12,
+  most_sweeps = 1e7,
+  sweeps_per_sample = 1500,
+  effective_particles = 50,
+})
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST = 30

@@ -9,7 +9,7 @@ local seeds = require("sgbl.seeds")
 
 local SCORED_ROWS = 2000
 
----Scores that nobody asked for take about a tenth of the time. Annealing takes about so many sweeps,
+---Scores that nobody asked for take about a tenth of the time. Annealing takes so many sweeps,
 ---and a gradient as long as 10 for each row.
 local ANNEALING_SWEEPS, GRADIENT_SWEEPS = 2e6, 10
 

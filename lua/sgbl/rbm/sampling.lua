@@ -56,7 +56,7 @@ end
 ---@return sgbl.Array
 function sampling.draw(caller, models, count, options, effort)
   local problem = "the weights of the model's modes could not be found, so no samples can be "
-    .. 'trusted. Option "gibbs_steps" gives plain chains, which stay in the modes that they start in'
+    .. 'trusted. Option "gibbs_steps" gives plain chains, which stay in the mode of their start'
   return sampling.try(caller, models, count, options, effort or log_z.THOROUGH)
     or check.fail(caller, problem)
 end

@@ -47,7 +47,7 @@ local TOLERATED_ERRORS = 3.5
 ---@field options sgbl.RbmSurveyOptions
 ---@field pool sgbl.RbmPool
 ---@field witnesses sgbl.Array
----@field is_cleared table<number, boolean> whether a witness needs no more thought, once that is known
+---@field is_cleared table<number, boolean> whether each witness so far is of no more concern
 ---@field has_tail? boolean whether any witness was in a mode that the first route seldom reaches
 ---@field reverse? sgbl.AnnealedLogZ
 local Survey = {}
