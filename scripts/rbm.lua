@@ -127,6 +127,8 @@ local turned = is_real
 if turned then
   local other = fit_coded(turned, "axes")
   best = other.score > best.score and other or best
+elseif is_real and not options.visible_sd and V.cols > 1 then
+  print("Some columns follow exactly from others, so principal axes were not tried; --drop them.")
 end
 local rbm, fit = best.rbm, best.fit
 if best.coding.axes then

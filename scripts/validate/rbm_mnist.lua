@@ -1,6 +1,6 @@
 -- Trains an RBM on MNIST with the default `fit`, and scores it by exact log Z or by annealing both
--- ways. With --validation it trains on the first 50,000 images and scores the other 10,000, which is
--- how settings are chosen. Otherwise it scores the test set and checks the targets.
+-- ways. With --validation it trains on the first 50,000 images and scores the other 10,000, which
+-- is how settings are chosen. Otherwise it scores the test set and checks the targets.
 local parser = require("argparse")("sgbl scripts/validate/rbm_mnist.lua")
 parser:argument("data", "The folder that holds mnist/.")
 parser:option("--hidden", "Hidden units.", "25"):convert(tonumber)

@@ -106,7 +106,7 @@ describe("validation_weights", function()
   it("are refused if they do not fit the rows", function()
     checks.fails('needs option "validation"', fit, rows, 2, { validation_weights = { 1 } })
     local options = { validation = rows, validation_weights = { 1, 2 } }
-    checks.fails("validation: expected 4 values", fit, rows, 2, options)
+    checks.fails("expected 4 finite weights", fit, rows, 2, options)
   end)
 end)
 

@@ -197,6 +197,25 @@ local function train(caller, rbm, data, chosen, resumes, origin)
   }, RbmFit)
 end
 
+---@param caller string
+---@param own sgbl.RbmModel
+---@param data sgbl.Array whose names a fresh model is about to take
+---@param chosen table whose `validation` becomes a matrix
+local function check_validation(caller, own, data, chosen)
+  local named = join(own, { names = own.names or data.names })
+  chosen.validation = model.rows(caller, 'option "validation"', named, chosen.validation)
+  model.independent_bias(caller .. ": validation", own, chosen.validation)
+  local weights, rows = chosen.validation_weights, chosen.validation.rows
+  weights = weights and arrays.vector(weights)
+  if
+    weights
+    and not (#weights == rows and weights:ge(0):all() and check.positive.accepts(weights:sum()))
+  then
+    local format = 'expected %d finite weights, at least 0 and not all 0, as "validation_weights"'
+    check.fail(caller, format, rows)
+  end
+end
+
 ---The penalty that a checkpoint's run chose, if it chose one.
 ---@param caller string
 ---@param record sgbl.Checkpoint
@@ -222,13 +241,7 @@ return function(caller, rbm, given_data, options, origin)
   local chosen = recipe.choose(caller, own, data.rows, options)
   model.independent_bias(caller, own, data, chosen.row_weights)
   if chosen.validation then
-    chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
-    model.independent_bias(
-      caller .. ": validation",
-      own,
-      chosen.validation,
-      chosen.validation_weights
-    )
+    check_validation(caller, own, data, chosen)
   end
   local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
   chosen.seed = seeds.resolve(caller, chosen.seed or record and record.seed)

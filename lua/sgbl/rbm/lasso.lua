@@ -6,8 +6,8 @@ local model = require("sgbl.rbm.model")
 ---The weight of each gradient in their running mean.
 local TREND_RATE = 0.01
 ---With no weights there is no gradient, so any penalty would hold a fresh model at zero. It is off
----for this part of the run, and rises over as much again.
-local FREE_PART = 0.1
+---for this part of the run, or so many updates if a third of it has them, and rises over as many.
+local FREE_PART, FEWEST_FREE_UPDATES = 0.1, 100
 
 ---@class (private) sgbl.RbmLasso
 ---@field caller string
@@ -24,7 +24,8 @@ Lasso.__index = Lasso
 ---@param iteration integer
 ---@param iterations integer
 function Lasso:schedule(iteration, iterations)
-  local risen = iteration / (FREE_PART * iterations) - 1
+  local free = math.max(FREE_PART * iterations, math.min(iterations / 3, FEWEST_FREE_UPDATES))
+  local risen = iteration / free - 1
   self.penalty = self.full_penalty * math.min(math.max(risen, 0), 1)
 end
 

@@ -36,7 +36,7 @@ local log_z = {}
 ---@field stderr number that is wanted for `sweeps`; each 16 times as many double it
 ---@field sweeps number of one particle
 ---@field most_sweeps number
----@field sweeps_per_sample number up to which each sample gets an effective particle
+---@field sampling_cost number in the units of `exact_cost`, to give each sample its own particle
 ---@field effective_particles number that samples get in any case
 
 local RULES = {
@@ -60,8 +60,8 @@ log_z.THOROUGH = {
   stderr = 0.05,
   sweeps = 2e5,
   most_sweeps = 1e8,
-  sweeps_per_sample = 4000,
-  effective_particles = 400,
+  sampling_cost = 4e11,
+  effective_particles = 200,
 }
 
 ---For the scores that a fit takes as it goes.
@@ -74,7 +74,7 @@ log_z.ROUGH = join(log_z.QUICK, {
   exact_cost = 5e8,
   stderr = 0.12,
   most_sweeps = 1e7,
-  sweeps_per_sample = 1500,
+  sampling_cost = 2e10,
   effective_particles = 50,
 })
 
@@ -96,11 +96,18 @@ function log_z.exact_cost(own)
   return bits > 30 and math.huge or terms * (is_fast and 1 or SLOW_TERM_COST)
 end
 
+---The time of one particle's sweep, in the units of `exact_cost`.
+---@param own sgbl.RbmModel
+---@return number
+function log_z.sweep_cost(own)
+  return model.inputs(own) * own.hidden / 2 + 4000
+end
+
 ---How many sweeps of one particle take as long as the exact sum.
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.exact_sweeps(own)
-  return log_z.exact_cost(own) / (model.inputs(own) * own.hidden / 2 + 4000)
+  return log_z.exact_cost(own) / log_z.sweep_cost(own)
 end
 
 ---A survey that has taken this many sweeps gives way to the exact sum.

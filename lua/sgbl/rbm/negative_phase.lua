@@ -3,6 +3,7 @@
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
+local log_z = require("sgbl.rbm.log_z")
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local new_trajectory = require("sgbl.rbm.trajectory")
@@ -12,8 +13,8 @@ local recipe = require("sgbl.rbm.recipe")
 local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
----The parts of the run at which a survey checks the reservoir.
-local SURVEYS = { 0.5, 0.75, 0.92 }
+---The parts of the run at which a survey checks the reservoir. The last one sets the final shares.
+local SURVEYS = { { 0.45, log_z.ROUGH }, { 0.7, log_z.ROUGH }, { 0.9, log_z.QUICK } }
 
 ---@class (private) sgbl.RbmNegativePhase
 ---@field caller string
@@ -84,9 +85,9 @@ function Phase:prepare(iteration)
     self.start = #self.rungs
   end
   if self.trajectory then
-    for _, part in ipairs(chosen.is_trial and {} or SURVEYS) do
-      if iteration == math.floor(part * chosen.iterations) then
-        self.trajectory:freeze(iteration, true)
+    for _, survey in ipairs(chosen.is_trial and {} or SURVEYS) do
+      if iteration == math.floor(survey[1] * chosen.iterations) then
+        self.trajectory:freeze(iteration, survey[2])
       end
     end
   elseif self:needs_trajectory(iteration) then

@@ -88,6 +88,8 @@ local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003
 local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
 ---With an exact reservoir and a tight bound on each step, the rates can be higher.
 local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
+---Fewer inputs than these make the loss less stiff, and the rate of the weights up to twice that.
+local MANY_INPUTS = 800
 
 ---What changes when the chains follow the trajectory: whatever the user has left open.
 ---@param given table checked options, before any default that depends on the model
@@ -158,6 +160,7 @@ function recipe.choose(caller, own, rows, options)
   if chosen.epochs then
     chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
   end
+  chosen.inputs = own.visible * (own.categories or 1)
   chosen.curvatures = {
     own.categories and math.max(MANY_CATEGORIES / own.categories, 1)
       or CURVATURES[own.visible_units],
@@ -238,7 +241,9 @@ function recipe.optimizer_defaults(chosen, hidden_units, name, is_bold)
       hidden_bias = rate / hidden,
     }
     for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
-      defaults.learning_rate[block] = gain * defaults.learning_rate[block]
+      local slack = block == "weights" and math.sqrt(MANY_INPUTS / chosen.inputs) or 1
+      local rates = defaults.learning_rate
+      rates[block] = gain * math.min(math.max(slack, 1), 2) * rates[block]
     end
   end
   return defaults

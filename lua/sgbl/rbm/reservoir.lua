@@ -15,7 +15,7 @@ local reservoir = {}
 local CROSSING_SWEEPS, FEWEST_EFFECTIVE_SHARE = 96, 0.1
 local SWEEPS_PER_EXACT_DRAW, REDRAWING_SHARE = 15, 0.2
 ---Carried samples count as this many effective ones, for the errors that each crossing has added.
-local WORTH_OF_CARRIED = 300
+local WORTH_OF_CARRIED = 200
 ---A survey contradicts them if a feature's mean differs by this much, beyond its own noise.
 local TOLERATED_GAP, TOLERATED_ERRORS = 0.12, 4
 ---Even then this share stays, or the modes of the data would drop out of sight and overshoot.
@@ -29,7 +29,7 @@ local KEPT_SHARE = 0.15
 ---@field from sgbl.RbmModel
 ---@field to sgbl.RbmModel
 ---@field samples sgbl.Array of `from`
----@field surveys boolean
+---@field effort? sgbl.LogZEffort of a survey, if one is wanted in any case
 ---@field seed sgbl.Seed
 
 ---@param own sgbl.RbmModel
@@ -54,11 +54,12 @@ end
 ---@param own sgbl.RbmModel
 ---@param count integer
 ---@param seed sgbl.Seed
+---@param effort? sgbl.LogZEffort
 ---@return sgbl.Array? samples nil if none can be trusted
 ---@return number? effective how many independent ones they are worth
-function reservoir.draw(caller, source, own, count, seed)
+function reservoir.draw(caller, source, own, count, seed, effort)
   local models, options = ladder.models(own, source.rungs), { seed = seed, data = source.data }
-  return sampling.try(caller, models, count, options, log_z.ROUGH)
+  return sampling.try(caller, models, count, options, effort or log_z.ROUGH)
 end
 
 ---@param caller string
@@ -92,11 +93,12 @@ function reservoir.carry_over(caller, source, crossing)
   if not has_collapsed then
     samples = samples:take(weighted.resample(log_weights, count, new_rng(seed)))
   end
-  if not (crossing.surveys or has_collapsed) then
+  if not (crossing.effort or has_collapsed) then
     return samples, false
   end
 
-  local fresh, effective = reservoir.draw(caller, source, own, count, seeds.child(seed, "fresh"))
+  local fresh, effective =
+    reservoir.draw(caller, source, own, count, seeds.child(seed, "fresh"), crossing.effort)
   if not (fresh and effective) then
     return samples, false
   end

@@ -12,7 +12,8 @@ local sampling = {}
 
 ---Samples that come from one particle are parted by this many sweeps.
 local PARTING_SWEEPS = 100
-local FEWEST_EFFECTIVE = 50
+---Each sample adds this many sweeps to what the effort allows.
+local SWEEPS_PER_SAMPLE, FEWEST_EFFECTIVE = 500, 50
 
 ---There are as many effective particles as samples, if the effort allows. Returns nil if the survey
 ---cannot be trusted.
@@ -27,7 +28,8 @@ function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
   local fallback = log_z.sweeps_before_summing(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
-    local survey, allowance = Survey.new(caller, models, options), count * effort.sweeps_per_sample
+    local survey = Survey.new(caller, models, options)
+    local allowance = effort.sampling_cost / log_z.sweep_cost(own) + SWEEPS_PER_SAMPLE * count
     local is_trusted = survey:refine("squares", function(pool)
       local affordable = pool.effective_particles * allowance / pool.spent
       local wanted = math.min(count, math.max(affordable, effort.effective_particles))

@@ -6,6 +6,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
+local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local reservoir = require("sgbl.rbm.reservoir")
@@ -54,13 +55,13 @@ end
 
 ---Makes the live model the frozen one.
 ---@param step integer
----@param surveys boolean whether to check the reservoir against a survey in any case
-function Trajectory:freeze(step, surveys)
+---@param effort? sgbl.LogZEffort of a survey to check the reservoir against
+function Trajectory:freeze(step, effort)
   self.clean, self.is_doubted = reservoir.carry_over(self.caller, self.source, {
     from = ladder.model(self.own, self.frozen),
     to = self.own,
     samples = self.clean,
-    surveys = surveys or self.is_doubted,
+    effort = effort or self.is_doubted and log_z.ROUGH or nil,
     seed = seeds.child(self.seed, "freeze", step),
   })
   self.frozen, self.rejections = ladder.rung(self.own), 0
@@ -117,9 +118,9 @@ function Trajectory:watch(batch, run)
   local is_stale = weighted.effective_count(gains) < STALE_SHARE * #gains
   local sweeps_done = self.age * self.arrays.chains.rows * run.sweeps
   if self:has_lost_a_mode(batch, gains, step) then
-    self:freeze(step, true)
+    self:freeze(step, log_z.ROUGH)
   elseif is_stale or reservoir.is_cheap_to_redraw(self.own, #gains, sweeps_done) then
-    self:freeze(step, false)
+    self:freeze(step)
   end
 end
 
@@ -138,7 +139,7 @@ function Trajectory:advance(run, batch)
     return true
   elseif rate < FREEZING_RATE then
     self.pace = self.is_doubted and self.pace or math.min(2 * self.pace, 1)
-    self:freeze(step, false)
+    self:freeze(step)
   elseif self.age % WATCH_PERIOD == 0 then
     self:watch(batch, run)
   end
