@@ -310,6 +310,12 @@ local function new(caller, method, rbm, options)
   return self
 end
 
+---@param self sgbl.RbmChains
+---@param dropout number
+local function set_dropout(self, dropout)
+  self.settings.dropout = dropout
+end
+
 ---Makes "pcd" chains so many, by taking the present ones in turn.
 ---@param self sgbl.RbmChains
 ---@param count integer
@@ -321,6 +327,7 @@ end
 return {
   new = new,
   resize = resize,
+  set_dropout = set_dropout,
   gradient = find_gradient,
   RULES = RULES,
   IS_CHAINS = IS_CHAINS,

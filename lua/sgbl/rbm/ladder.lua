@@ -128,8 +128,9 @@ end
 ---@param own sgbl.RbmModel
 ---@param stored? table
 function ladder.adopt(caller, own, stored)
-  local fits = stored and stored.checksum == checksum_of(own)
-  ladder.attach(own, fits and ladder.read_rungs(caller, "ladder.rungs", own, stored.rungs) or nil)
+  if stored and stored.checksum == checksum_of(own) then
+    ladder.attach(own, ladder.read_rungs(caller, "ladder.rungs", own, stored.rungs))
+  end
 end
 
 return ladder

@@ -195,7 +195,7 @@ function log_z.find(caller, own, options)
       .. "weights, as from a penalty, make the task easier"
     check.fail(caller, problem)
   end
-  return value, info
+  return assert(value), assert(info)
 end
 
 return log_z

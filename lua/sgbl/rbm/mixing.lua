@@ -56,10 +56,11 @@ end
 ---Runs copies of some chains, to see whether they forget where they were.
 ---@param caller string
 ---@param chains sgbl.RbmChains
+---@param updates integer done so far
 ---@param is_strict? boolean whether something better is at hand
 ---@return boolean is_stuck
 ---@return number flips of hidden units in a sweep
-function mixing.probe(caller, chains, is_strict)
+function mixing.probe(caller, chains, updates, is_strict)
   local rbm, visible = chains.rbm, assert(chains.visible)
   local own = model.of(caller, rbm)
   local before = visible:take(arrays.range(0, PROBED_CHAINS - 1) % visible.rows + 1)
@@ -69,7 +70,7 @@ function mixing.probe(caller, chains, is_strict)
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
   local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
   local is_cheap = is_strict and model.inputs(own) * own.hidden <= FEW_WEIGHTS
-  local limit = is_cheap and SLOW or chains.steps <= FIRST_UPDATES and NEARLY_FROZEN or FROZEN
+  local limit = is_cheap and SLOW or updates <= FIRST_UPDATES and NEARLY_FROZEN or FROZEN
   return flips < STUCK_FLIPS or memory > limit, flips
 end
 

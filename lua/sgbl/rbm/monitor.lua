@@ -62,7 +62,7 @@ end
 ---@param iteration integer
 ---@return number flips
 function Monitor:probe_chains(iteration)
-  local is_stuck, flips = mixing.probe(self.caller, self.phase.chains)
+  local is_stuck, flips = mixing.probe(self.caller, self.phase.chains, iteration)
   if is_stuck and not self.chosen.adapts then
     local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, "
       .. 'so the weights of the modes may be wrong. Try method = "trajectory"'

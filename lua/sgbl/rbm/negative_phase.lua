@@ -16,14 +16,12 @@ local EARLY_PART = 0.3
 ---The parts of the run at which a survey checks the reservoir. The last one sets the final shares.
 local SURVEYS = { { 0.45, log_z.ROUGH }, { 0.7, log_z.ROUGH }, { 0.9, log_z.QUICK } }
 
----@class (private) sgbl.RbmNegativePhase
+---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
 ---@field caller string
 ---@field own sgbl.RbmModel
----@field data sgbl.Array
 ---@field chosen table the checked options of the fit
 ---@field chains sgbl.RbmChains
 ---@field trajectory? sgbl.RbmTrajectory
----@field rungs sgbl.RbmRung[]
 ---@field next_rung integer the update at which it is due
 ---@field origin integer the updates that were done when the fit started over, or 0
 ---@field start? integer the rung that the fit began at
@@ -61,7 +59,9 @@ function Phase:needs_trajectory(iteration)
     return true
   end
   local is_due = mixing.is_due(iteration) or self:dropout(iteration - 1) > 0
-  return is_due and self:dropout(iteration) == 0 and mixing.probe(self.caller, self.chains, true)
+  return is_due
+    and self:dropout(iteration) == 0
+    and mixing.probe(self.caller, self.chains, iteration - 1, true)
 end
 
 ---Goes back to the model that the fit began with.
@@ -76,7 +76,7 @@ end
 function Phase:prepare(iteration)
   local chosen = self.chosen
   if chosen.dropout then
-    self.chains.settings.dropout = self:dropout(iteration)
+    chains_module.set_dropout(self.chains, self:dropout(iteration))
   end
   if not chosen.trajectory then
     return

@@ -54,12 +54,13 @@ end
 ---@param count? integer particles of each lane (default: those that it has)
 ---@return sgbl.Array log_weights
 function Pool:weigh(estimates_on, count)
+  ---@type sgbl.Array
   local total
   for _, lane in ipairs(self.lanes) do
     local density = math.log(count or lane.states.rows) - estimates_on(lane)
     total = total and arrays.logaddexp(total, density) or density
   end
-  return -total
+  return -total --[[@as sgbl.Array]]
 end
 
 ---What particles that ended at these states would weigh.

@@ -59,8 +59,8 @@ end
 function sampling.draw(caller, models, count, options, effort)
   local problem = "the weights of the model's modes could not be found, so no samples can be "
     .. 'trusted. Option "gibbs_steps" gives plain chains, which stay in the mode of their start'
-  return sampling.try(caller, models, count, options, effort or log_z.THOROUGH)
-    or check.fail(caller, problem)
+  local samples = sampling.try(caller, models, count, options, effort or log_z.THOROUGH)
+  return samples or check.fail(caller, problem) --[[@as sgbl.Array]]
 end
 
 ---The model's ladder, and last the model with its energy divided by the temperature.

@@ -62,7 +62,8 @@ end
 ---@param route sgbl.RbmRoute
 ---@return sgbl.RbmLane
 function Survey:try_route(route)
-  return self.pool:restart({ route = route, may_split = true }, TRIAL_SWEEPS, TRIAL_PARTICLES)
+  local lane = { route = route, may_split = true }
+  return self.pool:restart(lane --[[@as sgbl.RbmLane]], TRIAL_SWEEPS, TRIAL_PARTICLES)
 end
 
 ---Makes the trips as much longer as the variance of their estimates asks.
