@@ -129,11 +129,11 @@ describe("an estimate of log Z", function()
   end)
 
   it("is an error if the checks still fail when the effort is spent", function()
-    local most_sweeps = log_z.THOROUGH.most_sweeps
+    local thorough = log_z.THOROUGH
     finally(function()
-      log_z.THOROUGH.most_sweeps = most_sweeps
+      log_z.THOROUGH = thorough
     end)
-    log_z.THOROUGH.most_sweeps = 1000
+    log_z.THOROUGH = require("sgbl.base.join")(thorough, { most_sweeps = 1000, sampling_cost = 0 })
     local rbm = modes.padded(modes.two(cases.BINARY, 0.7))
     checks.fails("no estimate of log Z can be trusted", rbm.log_z, rbm, { seed = 1 })
     checks.fails("no samples can be trusted", rbm.sample, rbm, { count = 1, seed = 1 })

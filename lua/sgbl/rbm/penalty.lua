@@ -23,6 +23,10 @@ local HELD_OUT_SHARE = 0.2
 ---three runs.
 local TRIAL_PART, LONGEST_RUN, MOST_TRIALS, TRIALS_TO_BRACKET = 0.25, 5000, 8, 3
 
+---Trials differ by chance, by about this share of their score and at most so many nats. One that
+---beats the usual penalty by less is not believed.
+local NOISE_SHARE, MOST_NOISE = 0.02, 0.3
+
 ---The sizes that are tried for n rows. A normal prior of a fixed width gives a decay in 1 / n, and
 ---an L1 penalty has to stand above the gradient's noise, which falls as 1 / sqrt(n).
 local KINDS = {
@@ -112,6 +116,7 @@ function penalty.choose(caller, rbm, data, chosen, train)
   plan.iterations = math.ceil(TRIAL_PART * math.min(chosen.iterations, LONGEST_RUN))
   plan.row_weights = chosen.row_weights and weights:take(kept)
   local kept_count = effective_rows(#kept, plan.row_weights)
+  local usual_score = -math.huge
 
   ---@param kind table
   ---@param level number
@@ -128,7 +133,11 @@ function penalty.choose(caller, rbm, data, chosen, train)
     local own = model.of(caller, trial)
     local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.ROUGH)
     local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
-    return normalizer and -energy - normalizer or -math.huge
+    local result = normalizer and -energy - normalizer or -math.huge
+    if plan.penalty[kind.name] <= 2 * chosen.penalty[kind.name] then
+      usual_score = math.max(usual_score, result)
+    end
+    return result
   end
 
   local winner, left = nil, MOST_TRIALS
@@ -139,6 +148,10 @@ function penalty.choose(caller, rbm, data, chosen, train)
     winner = wins and state or winner
   end
   climb(assert(winner), 0.5, left, score)
+  local best = winner.scores[winner.best]
+  if usual_score >= best - math.min(NOISE_SHARE * math.abs(best), MOST_NOISE) then
+    return chosen.penalty
+  end
   local rows = effective_rows(data.rows, chosen.row_weights)
   return penalty_at(winner.kind, winner.best, rows, chosen.penalty)
 end
