@@ -85,9 +85,15 @@ function Phase:prepare(iteration)
     self.start = #self.rungs
   end
   if self.trajectory then
+    if iteration < math.floor(SURVEYS[#SURVEYS][1] * chosen.iterations) then
+      self.trajectory.anchor = nil -- the run has been extended
+    end
     for _, survey in ipairs(chosen.is_trial and {} or SURVEYS) do
       if iteration == math.floor(survey[1] * chosen.iterations) then
         self.trajectory:freeze(iteration, survey[2])
+        if survey == SURVEYS[#SURVEYS] then
+          self.trajectory:drop_anchor()
+        end
       end
     end
   elseif self:needs_trajectory(iteration) then

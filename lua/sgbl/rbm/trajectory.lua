@@ -37,6 +37,7 @@ local UNSEEN_GAIN, SETTLING_SWEEPS = 2.5, 50
 ---@field age integer updates since the latest freeze or rejection
 ---@field rejections integer since the latest freeze
 ---@field is_doubted boolean whether the latest survey contradicted the reservoir
+---@field anchor? { frozen: sgbl.RbmRung, clean: sgbl.Array }
 ---@field swap_rate number
 local Trajectory = {}
 Trajectory.__index = Trajectory
@@ -64,11 +65,21 @@ function Trajectory:freeze(step, effort)
     effort = effort or self.is_doubted and log_z.ROUGH or nil,
     seed = seeds.child(self.seed, "freeze", step),
   })
+  if self.is_doubted and self.anchor then
+    ladder.copy(self.anchor.frozen, ladder.view(self.own))
+    self.clean, self.is_doubted, self.pace = self.anchor.clean, false, self.pace / 4
+  end
   self.frozen, self.rejections = ladder.rung(self.own), 0
   -- A reservoir that was wrong is soon wrong again at the same pace, since each mode that it
   -- lacks overshoots in turn.
   self.pace = self.is_doubted and math.max(self.pace / 2, SLOWEST_PACE) or self.pace
   self:refill(step)
+end
+
+---Marks the frozen model, unless it is in doubt, as the one to go back to after any later doubt.
+---Near the end of a run there is no time left to mend a model.
+function Trajectory:drop_anchor()
+  self.anchor = not self.is_doubted and { frozen = self.frozen, clean = self.clean } or nil
 end
 
 ---@param step integer
@@ -158,7 +169,7 @@ local STORED_ARRAYS = { "reservoir", "reservoir_energies", "chain_energies" }
 
 ---@return table
 function Trajectory:state()
-  local state = { frozen = self.frozen, clean = self.clean }
+  local state = { frozen = self.frozen, clean = self.clean, anchor = self.anchor }
   for name in pairs(SCALARS) do
     state[name] = self[name]
   end
@@ -175,6 +186,14 @@ function Trajectory:restore(state)
   for name, rule in pairs(SCALARS) do
     self[name] = check.argument(caller, name, state[name], rule)
   end
+  local anchor = state.anchor and check.argument(caller, "anchor", state.anchor, check.table)
+  self.anchor = anchor
+    and {
+      frozen = ladder.read_rung(caller, "anchor.frozen", self.own, anchor.frozen),
+      clean = self.clean
+        :copy()
+        :assign(model.check_like(caller, "anchor.clean", self.clean, anchor.clean)),
+    }
   self.clean:assign(model.check_like(caller, "clean", self.clean, state.clean))
   self.clean_energies = call(caller, "free_energy", ladder.model(self.own, self.frozen), self.clean)
   for _, name in ipairs(STORED_ARRAYS) do
