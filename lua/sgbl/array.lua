@@ -7,6 +7,7 @@ local native = require("sgbl.native.array")
 ---@class sgbl.Labels
 ---@field names? string[] one for each column
 ---@field levels? table<string, string[]> by column name, the texts that codes 1, 2, ... stand for
+---@field masks? table<string, boolean> by name, the columns that hold true and false as 1 and 0
 ---@field row_names? string[] one for each row
 
 ---@class sgbl.Array
@@ -45,7 +46,20 @@ function Array:set_labels(new)
   check.argument("Array:set_labels", "self", self, IS_ARRAY)
   check.argument("Array:set_labels", "labels", new, check.table)
   local checked = labels.checked("Array:set_labels", self, new)
-  return native.set_labels(self, next(checked) and checked or nil)
+  checked.reading = next(checked) and labels.of(self).reading
+  return labels.set(self, checked)
+end
+
+---A copy in which the columns of text are plain numbers: 1 for the first level, 2 for the second.
+---```lua
+---local size = sgbl.vector({ 2, 1, 2 })
+---size:set_labels({ names = { "size" }, levels = { size = { "small", "large" } } })
+---print(size:codes():mean())
+---```
+---@return sgbl.Array
+function Array:codes()
+  check.argument("Array:codes", "self", self, IS_ARRAY)
+  return labels.change(self:copy(), "levels", nil)
 end
 
 ---The texts that the codes 1, 2, ... of a column stand for, or nil if it holds plain numbers.

@@ -170,7 +170,8 @@ static void push_field(lua_State *L, const sgbl_array *array, const char *name) 
         lua_pushboolean(L, array->is_vector);
     } else if (strcmp(name, "storage") == 0) {
         lua_pushstring(L, array_storage_names[array->storage]);
-    } else if (strcmp(name, "names") == 0 || strcmp(name, "row_names") == 0) {
+    } else if (strcmp(name, "names") == 0 || strcmp(name, "row_names") == 0 ||
+               strcmp(name, "reading") == 0) {
         array_call_labels(L, "field", 2);
     } else {
         lua_pushnil(L);

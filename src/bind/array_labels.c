@@ -55,4 +55,6 @@ void array_select_labels(lua_State *L, int from, array_selection rows, size_t fi
     set_label(L, "row_names");
     array_share_label(L, from, "names", "names");
     array_share_label(L, from, "levels", "levels");
+    array_share_label(L, from, "masks", "masks");
+    array_share_label(L, from, "reading", "reading");
 }

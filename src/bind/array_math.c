@@ -63,6 +63,7 @@ static void describe_result(lua_State *L, const sgbl_operation *operation,
             if (!result->is_vector)
                 array_share_label(L, index, "names", "names");
             array_share_label(L, index, "row_names", "row_names");
+            array_share_label(L, index, "reading", "reading");
             return;
         }
     }

@@ -17,6 +17,17 @@ static int native_set_labels(lua_State *L) {
     return 1;
 }
 
+static int native_is_mask(lua_State *L) {
+    lua_pushboolean(L, bind_traits(array_check_self(L))->is_mask);
+    return 1;
+}
+
+static int native_set_mask(lua_State *L) {
+    bind_traits(array_check_self(L))->is_mask = lua_toboolean(L, 2);
+    lua_settop(L, 1);
+    return 1;
+}
+
 /* A copy of some columns, which is dense if the matrix is sparse. */
 static int native_columns(lua_State *L) {
     lua_settop(L, 2);
@@ -55,6 +66,8 @@ int luaopen_sgbl_native_array(lua_State *L) {
         array_product_entries, array_reduce_entries, array_lapack_entries};
     static const luaL_Reg internals[] = {{"labels", native_labels},
                                          {"set_labels", native_set_labels},
+                                         {"is_mask", native_is_mask},
+                                         {"set_mask", native_set_mask},
                                          {"columns", native_columns},
                                          {"set_column", native_set_column},
                                          {NULL, NULL}};

@@ -7,7 +7,7 @@
 
 #define BIND_ARRAY_TYPE "sgbl.Array"
 
-/* User values: the array that a view looks into, and a table of names, levels and row_names. */
+/* User values: the array that a view looks into, and its table of labels. */
 enum { BIND_ARRAY_PARENT = 1, BIND_ARRAY_LABELS, BIND_ARRAY_USER_VALUES = BIND_ARRAY_LABELS };
 
 /* These push a contiguous array of zeros. */

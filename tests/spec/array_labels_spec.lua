@@ -1,4 +1,5 @@
 local oracle = require("support.array_oracle")
+local files = require("support.files")
 local same, fails = oracle.same, oracle.fails
 
 local function people()
@@ -54,6 +55,35 @@ describe("labels", function()
     assert.same(X.names, (X - 1).names)
     assert.is_nil((X - 1):levels("smoker"))
     assert.is_nil(X:column("smoker"):cumsum():levels())
+  end)
+
+  it("give their codes as plain numbers on request", function()
+    local X = people()
+    assert.same({ names = X.names, row_names = X.row_names }, X:codes():labels())
+    same({ 2, 1, 2 }, X:codes():column("smoker"))
+    assert.same({ "no", "yes" }, X:levels("smoker"))
+  end)
+
+  it("keep the masks and how the file was read, also in a stored file", function()
+    local X = sgbl.matrix({ { 10, 1 }, { 20, 1 } })
+    X:set_labels({ names = { "x", "keep" }, masks = { keep = true }, row_names = { "a", "b" } })
+    require("sgbl.array.labels").change(X, "reading", { missing = { "." } })
+    X.reading.missing[1] = "changed"
+    local scratch = files.scratch()
+    finally(scratch.remove)
+    local stored = scratch.round_trip("masks.npz", { X = X, keep = X:column("keep") })
+    for _, part in ipairs({
+      X[{ 1, 2 }],
+      X:slice(1):copy(),
+      X:columns({ "keep", "x" }),
+      sgbl.concat({ X:slice(1, 1), X:slice(2) }),
+      sgbl.concat({ X:column("x"), X:column("keep") }, { over = "columns" }),
+      stored.X,
+    }) do
+      same({ 10, 20 }, part:column("x")[part:column("keep")])
+      assert.same({ missing = { "." } }, part:column("x").reading)
+    end
+    same({ 10, 20 }, X:column("x")[stored.keep])
   end)
 
   it("cannot be changed from outside", function()

@@ -1,6 +1,7 @@
 ---Names of columns and rows, and the levels of categories. An array's table of labels is shared
 ---with the arrays made from it, so it is never changed and never handed to the user.
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local native = require("sgbl.native.array")
 local positions = require("sgbl.base.positions")
 local spelling = require("sgbl.base.spelling")
@@ -9,10 +10,41 @@ local labels = {}
 
 local COLUMNS = check.rule("a list of names or positions, or a mask", check.array.accepts)
 
+---@class sgbl.OwnLabels: sgbl.Labels
+---@field reading? table how the file was read, which only the readers understand
+
 ---@param array sgbl.Array
----@return sgbl.Labels
+---@return sgbl.OwnLabels
 function labels.of(array)
   return native.labels(array) or {}
+end
+
+---Gives the array that very table. A vector that it calls a mask then selects rows.
+---@param array sgbl.Array
+---@param own sgbl.OwnLabels
+---@return sgbl.Array array
+function labels.set(array, own)
+  own.levels = own.levels and next(own.levels) and own.levels or nil
+  own.masks = own.masks and next(own.masks) and own.masks or nil
+  if own.masks and array.is_vector then
+    native.set_mask(array, true)
+    own.masks = nil
+  end
+  return native.set_labels(array, next(own) and own or nil)
+end
+
+---Replaces one of the labels.
+---@param array sgbl.Array
+---@param key string
+---@param value? table
+---@return sgbl.Array array
+function labels.change(array, key, value)
+  local own = {}
+  for other, label in pairs(labels.of(array)) do
+    own[other] = label
+  end
+  own[key] = value
+  return labels.set(array, own)
 end
 
 ---@param list? string[]
@@ -26,6 +58,7 @@ end
 function labels.copy(given)
   local copy = {
     names = labels.copy_list(given.names),
+    masks = deep_copy(given.masks),
     row_names = labels.copy_list(given.row_names),
   }
   if given.levels and next(given.levels) then
@@ -37,12 +70,13 @@ function labels.copy(given)
   return copy
 end
 
----`X.names` and `X.row_names`.
+---`X.names`, `X.row_names` and `X.reading`.
 ---@param array sgbl.Array
 ---@param key string
----@return string[]?
+---@return table?
 function labels.field(array, key)
-  return labels.copy_list(labels.of(array)[key])
+  local label = labels.of(array)[key]
+  return key == "reading" and deep_copy(label) or labels.copy_list(label)
 end
 
 ---@param word string
@@ -69,14 +103,18 @@ local function check_words(caller, key, list, length)
   end
 end
 
-local LABEL_RULES =
-  { names = { check.table }, levels = { check.table }, row_names = { check.table } }
+local LABEL_RULES = {
+  names = { check.table },
+  levels = { check.table },
+  masks = { check.table },
+  row_names = { check.table },
+}
 
 ---A checked copy of a user's labels.
 ---@param caller string
 ---@param array sgbl.Array
 ---@param given any
----@return sgbl.Labels
+---@return sgbl.OwnLabels
 function labels.checked(caller, array, given)
   given = check.options(caller, given, LABEL_RULES)
   if given.names then
@@ -86,19 +124,25 @@ function labels.checked(caller, array, given)
     check_words(caller, "row_names", given.row_names, array.rows)
   end
   local columns = positions(given.names)
-  for name, levels in pairs(given.levels or {}) do
-    if not columns[name] then
-      local hint = short_hint(name, columns)
-      check.fail(
-        caller,
-        "levels are given for %s, which is no column%s",
-        check.describe(name),
-        hint
-      )
+  for _, key in ipairs({ "levels", "masks" }) do
+    for name in pairs(given[key] or {}) do
+      if not columns[name] then
+        local problem = "%s are given for %s, which is no column%s"
+        check.fail(caller, problem, key, check.describe(name), short_hint(name, columns))
+      end
     end
+  end
+  for name, levels in pairs(given.levels or {}) do
     check_words(caller, ('levels of "%s"'):format(name), levels)
   end
-  return labels.copy(given)
+  local copy =
+    labels.copy({ names = given.names, levels = given.levels, row_names = given.row_names })
+  copy.masks = given.masks and {}
+  for name, is_mask in pairs(given.masks or {}) do
+    check.argument(caller, ('the entry "%s" of masks'):format(name), is_mask, check.boolean)
+    copy.masks[name] = is_mask or nil
+  end
+  return copy --[[@as sgbl.OwnLabels]]
 end
 
 ---The position of a column that is given by name or position.
@@ -146,6 +190,14 @@ function labels.levels_at(array, position)
   return own.names and own.levels and own.levels[own.names[position]]
 end
 
+---@param array sgbl.Array
+---@param position integer
+---@return boolean
+function labels.is_mask_at(array, position)
+  local own = labels.of(array)
+  return native.is_mask(array) or (own.masks and own.masks[own.names[position]]) or false
+end
+
 ---The code that stands for `level` in a column of categories, or in each of several. NaN stands
 ---for it in a column where it never occurs.
 ---@param caller string
@@ -182,12 +234,14 @@ function labels.of_columns(result, source, columns)
   if not own then
     return result
   end
-  local kept = { row_names = own.row_names, names = own.names and {}, levels = {} }
+  local kept = { row_names = own.row_names, reading = own.reading, names = own.names and {} }
+  kept.levels, kept.masks = {}, {}
   for i, position in ipairs(own.names and columns or {}) do
     kept.names[i] = own.names[position]
     kept.levels[kept.names[i]] = labels.levels_at(source, position)
+    kept.masks[kept.names[i]] = own.masks and own.masks[kept.names[i]]
   end
-  return native.set_labels(result, kept)
+  return labels.set(result, kept)
 end
 
 ---@param result sgbl.Array
@@ -212,7 +266,7 @@ end
 ---@return sgbl.Labels
 local function side_by_side(parts)
   local names, levels, any_names, row_names = {}, {}, false, nil
-  local seen = {}
+  local seen, masks = {}, {}
   for _, part in ipairs(parts) do
     local own = labels.of(part)
     any_names = any_names or own.names ~= nil
@@ -225,9 +279,13 @@ local function side_by_side(parts)
       seen[name] = true
       names[#names + 1] = name
       levels[name] = labels.levels_at(part, position)
+      masks[name] = labels.is_mask_at(part, position) or nil
     end
   end
-  return { names = any_names and names or nil, levels = levels, row_names = row_names }
+  if not any_names then
+    return { row_names = row_names }
+  end
+  return { names = names, levels = levels, masks = masks, row_names = row_names }
 end
 
 ---Stacking columns that mean different things would give plausible nonsense, so it is refused.
@@ -264,6 +322,7 @@ local function stacked(whole, parts)
   return {
     names = shared.names,
     levels = shared.levels,
+    masks = shared.masks,
     row_names = #row_names == whole.rows and row_names or nil,
   }
 end
@@ -274,7 +333,11 @@ end
 ---@param is_side_by_side boolean
 ---@return sgbl.Array whole
 function labels.joined(whole, parts, is_side_by_side)
-  return native.set_labels(whole, is_side_by_side and side_by_side(parts) or stacked(whole, parts))
+  local own = is_side_by_side and side_by_side(parts) or stacked(whole, parts) --[[@as sgbl.OwnLabels]]
+  for _, part in ipairs(parts) do
+    own.reading = own.reading or labels.of(part).reading
+  end
+  return labels.set(whole, own)
 end
 
 return labels

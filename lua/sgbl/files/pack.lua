@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local kinds = require("sgbl.files.kinds")
 local native = require("sgbl.native.numpy")
+local native_array = require("sgbl.native.array")
 local runtime = require("sgbl.native.runtime")
 
 local TAG = kinds.TAG
@@ -63,7 +64,12 @@ local function pack_array(packing, array, place)
     packed = { [TAG] = "array", entry = add_entry(packing, place, array) }
   end
   local labels = array:labels()
-  if labels and next(labels) ~= nil then
+  -- These stand apart, so that a release that does not know them still reads the numbers.
+  packed.is_mask = native_array.is_mask(array) or nil
+  packed.masks = labels.masks and pack_value(packing, labels.masks, place)
+  packed.reading = array.reading and pack_value(packing, array.reading, place)
+  labels.masks = nil
+  if next(labels) ~= nil then
     packed.labels = pack_value(packing, labels, place)
   end
   return packed

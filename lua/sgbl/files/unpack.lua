@@ -2,7 +2,9 @@
 local blame = require("sgbl.files.blame")
 local check = require("sgbl.check")
 local kinds = require("sgbl.files.kinds")
+local labels = require("sgbl.array.labels")
 local native = require("sgbl.native.numpy")
+local native_array = require("sgbl.native.array")
 local runtime = require("sgbl.native.runtime")
 
 local CALLER = "sgbl.load"
@@ -45,20 +47,29 @@ end
 
 ---@param file sgbl.Unpacking
 ---@param array sgbl.Array
----@param labels any
+---@param packed table
 ---@return sgbl.Array
-local function with_labels(file, array, labels)
-  if labels ~= nil then
-    blame(CALLER, file.path, "labels", array.set_labels, array, unpack_value(file, labels))
+local function with_labels(file, array, packed)
+  if packed.labels ~= nil then
+    local given = unpack_value(file, packed.labels)
+    if type(given) == "table" then
+      given.masks = unpack_value(file, packed.masks)
+    end
+    blame(CALLER, file.path, "labels", array.set_labels, array, given)
   end
-  return array
+  if packed.reading ~= nil then
+    local reading = unpack_value(file, packed.reading)
+    expect(file, type(reading) == "table", "the reading of an array in meta.json is damaged")
+    labels.change(array, "reading", reading)
+  end
+  return native_array.set_mask(array, packed.is_mask == true)
 end
 
 ---@type table<string, fun(file: sgbl.Unpacking, packed: table): any>
 local tagged = {}
 
 function tagged.array(file, packed)
-  return with_labels(file, take_entry(file, packed.entry), packed.labels)
+  return with_labels(file, take_entry(file, packed.entry), packed)
 end
 
 function tagged.sparse(file, packed)
@@ -67,7 +78,7 @@ function tagged.sparse(file, packed)
   local matrix =
     blame(CALLER, file.path, "matrix", native.join_sparse, data, indices, indptr, packed.cols)
   expect(file, matrix, "the sparse matrix in %s is damaged", packed.data)
-  return with_labels(file, matrix, packed.labels)
+  return with_labels(file, matrix, packed)
 end
 
 function tagged.number(file, packed)
