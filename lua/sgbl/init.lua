@@ -27,6 +27,7 @@ local MODULES = {
 ---Names that stand for one function of a module.
 local FUNCTIONS = {
   ["sgbl.batches"] = { "batches" },
+  ["sgbl.coding"] = { "coding" },
   ["sgbl.corpus"] = { "corpus" },
   ["sgbl.draws"] = { "draws" },
   ["sgbl.files"] = { "load", "save" },

@@ -7,7 +7,7 @@ local sources = require("sgbl.native.sources")
 local LAYERS = [[
   base+check log seeds
   array rng progress parallel
-  files cluster loop batches optim plot trace dist family corpus ratings sequences datasets
+  files coding cluster loop batches optim plot trace dist family corpus ratings sequences datasets
   model draws mcmc find_mode sample
   rbm dbn variational lda mixture factorization net models combine distributed
   formats kinds

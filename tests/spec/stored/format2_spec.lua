@@ -33,6 +33,12 @@ describe("format 2", function()
     assert.equal(301, first)
   end)
 
+  it("has a coding", function()
+    local coding = sgbl.load(format2.FOLDER .. "/coding.npz")
+    files.assert_values({ { 5, 0, 1 } }, coding:indicators({ { town = "Bergen", area = 5 } }))
+    assert.same({ "price" }, coding.target.names)
+  end)
+
   it("keeps its bytes", function()
     assert.equal(
       0,

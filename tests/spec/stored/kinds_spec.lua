@@ -166,7 +166,7 @@ describe("the stored kinds", function()
   end
 
   it("each have a fixture", function()
-    local stored = { checkpoint = true } -- see checkpoints_spec
+    local stored = { checkpoint = true, coding = true } -- see checkpoints_spec and format2_spec
     for _, name in ipairs(fixtures.names("kinds")) do
       stored[select(3, numpy.read_npz(fixtures.path("kinds", name))).kind] = true
     end

@@ -14,6 +14,10 @@ function format2.fit(options)
 end
 
 format2.writers = {
+  coding = function(path)
+    local homes = { area = { 1, 2 }, town = { "Lund", "Bergen" }, price = { 3, 4 } }
+    sgbl.save(path, sgbl.coding(homes, { target = "price" }))
+  end,
   rbm = function(path)
     sgbl.save(path, format2.fit({}), { compress = true })
   end,

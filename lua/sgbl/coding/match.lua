@@ -1,0 +1,231 @@
+---Brings new rows into the order and the codes of a coding.
+local array_argument = require("sgbl.array.argument")
+local check = require("sgbl.check")
+local labels = require("sgbl.array.labels")
+local positions = require("sgbl.base.positions")
+
+local match = {}
+
+local NAN = 0 / 0
+local TRUTHS = { ["true"] = 1, ["false"] = 0 }
+
+---The names that a table without a header has.
+---@param count integer
+---@return string[]
+function match.numbered(count)
+  local names = {}
+  for col = 1, count do
+    names[col] = "column" .. col
+  end
+  return names
+end
+
+---@param names? string[]
+---@return boolean
+function match.is_header(names)
+  for col, name in ipairs(names or {}) do
+    if name ~= "column" .. col then
+      return true
+    end
+  end
+  return false
+end
+
+---@param a? string[]
+---@param b? string[]
+---@return boolean
+local function are_same(a, b)
+  return a == b
+    or (a and b and #a == #b and table.concat(a, "\0") == table.concat(b, "\0"))
+    or false
+end
+
+---The same values without labels, so that a column of text is its codes. Nothing is copied.
+---@param X sgbl.Array
+---@return sgbl.Array
+function match.bare(X)
+  return X:slice(1):set_labels({})
+end
+
+---@param caller string
+---@param coding sgbl.Coding
+---@param given string[] the names of the new columns
+---@return integer[]
+local function places_by_name(caller, coding, given)
+  local place_of, places = positions(given), {}
+  for place, name in ipairs(given) do
+    place_of[name] = place_of[name] == place and place or 0
+  end
+  for col, name in ipairs(coding.names) do
+    places[col] = place_of[name]
+    if not places[col] then
+      check.fail(caller, "there is no column %s, which the model needs", check.describe(name))
+    elseif places[col] == 0 then
+      check.fail(caller, "two columns are named %s", check.describe(name))
+    end
+  end
+  return places
+end
+
+---Where each column of the coding stands in X, or nil if each is in its own place.
+---@param caller string
+---@param coding sgbl.Coding
+---@param X sgbl.Array
+---@return integer[]?
+local function find_columns(caller, coding, X)
+  local given, width = labels.of(X).names, coding.width
+  if coding.names and are_same(coding.names, given) and match.is_header(given) then
+    return nil
+  elseif coding.names and match.is_header(given) then
+    if width and not positions(given)[coding.names[1]] then
+      check.fail(
+        caller,
+        "these rows have a header, but the model was fitted to a table without one"
+      )
+    end
+    return places_by_name(caller, coding, given --[[@as string[] ]])
+  end
+  local lacks_target = coding.target and width and coding.target.names[1] == "column" .. width
+  if coding.names and width and (X.cols == width or lacks_target and X.cols == width - 1) then
+    return places_by_name(caller, coding, match.numbered(X.cols))
+  elseif X.cols ~= coding.cols or width and width ~= X.cols and X.reading then
+    local problem = "the model was fitted to %d columns, but these rows are %s"
+    check.fail(caller, problem, width or coding.cols, check.describe(X))
+  end
+  return nil
+end
+
+---The number that a reader would have made of a text, had the column held no other.
+---@param text string
+---@return number?
+local function value_of(text)
+  return tonumber(text) or TRUTHS[text:lower()]
+end
+
+---@class (private) sgbl.ColumnToMatch
+---@field name string as messages show it
+---@field wanted? string[] the levels of the fit
+---@field given? string[] those of the new rows
+---@field holds_codes boolean whether plain numbers are the fit's codes
+---@field allows_unseen boolean
+
+---From each value of a new column to the fit's. False stands for a number that several texts spell.
+---@param column sgbl.ColumnToMatch
+---@return table<number, number|false>
+local function translation(column)
+  local new_of, code_of = {}, positions(column.wanted)
+  for code, text in ipairs(column.given or column.wanted) do
+    local key = not column.given and (column.holds_codes and code or value_of(text))
+    if column.given then
+      new_of[code] = code_of[text] or not column.wanted and value_of(text) or nil
+    elseif key then
+      new_of[key] = new_of[key] == nil and code
+    end
+  end
+  return new_of
+end
+
+---@param caller string
+---@param column sgbl.ColumnToMatch
+---@param row integer
+---@param value number
+---@param is_ambiguous boolean
+local function refuse(caller, column, row, value, is_ambiguous)
+  local shown = column.given and check.describe(column.given[value]) or ("%.15g"):format(value)
+  local cause = not column.wanted and "but the model was fitted to numbers there"
+    or is_ambiguous and "which several texts of the fit spell: load the file with like = the model"
+    or column.given and "which the fit never saw"
+    or "but the model was fitted to text there, such as " .. check.describe(column.wanted[1])
+  check.fail(caller, "row %d has %s in column %s, %s", row, shown, column.name, cause)
+end
+
+---@param caller string
+---@param values sgbl.Array changed in place
+---@param column sgbl.ColumnToMatch
+---@return sgbl.Array
+local function recode(caller, values, column)
+  local new_of = translation(column)
+  for row, value in ipairs(values) do
+    local new = new_of[value]
+    if not new and value == value and (new == false or not column.allows_unseen) then
+      refuse(caller, column, row, value, new == false)
+    end
+    values[row] = new or NAN
+  end
+  return values
+end
+
+---A list of records, a table of columns, or rows with text in them.
+---@param rows any
+---@return boolean
+local function needs_labels(rows)
+  if type(rows) ~= "table" or getmetatable(rows) or next(rows) == nil then
+    return false
+  end
+  for key, cell in pairs(type(rows[1]) == "table" and rows[1] or rows) do
+    if type(key) == "string" or type(cell) == "string" then
+      return true
+    end
+  end
+  return false
+end
+
+---What a user may give as rows, as an array.
+---@param caller string
+---@param name string of the argument
+---@param rows any
+---@return sgbl.Array
+function match.to_array(caller, name, rows)
+  if not needs_labels(rows) then
+    return array_argument(caller, name, rows)
+  end
+  local ok, array = pcall(require("sgbl.files.records").to_array, rows)
+  if not ok then
+    check.fail(caller, "cannot read %s: %s", name, (tostring(array):gsub("^.-sgbl%.save: ", "")))
+  end
+  return array
+end
+
+---@class (private) sgbl.MatchSettings
+---@field allows_unseen? boolean a text that the fit never saw becomes NaN
+---@field by_place? boolean the names of the new columns do not count, as for a model's y
+
+---@param caller string
+---@param coding sgbl.Coding
+---@param rows any
+---@param settings? sgbl.MatchSettings
+---@return sgbl.Array X which shares the values of `rows` if they are already as wanted
+function match.rows(caller, coding, rows, settings)
+  settings = settings or {}
+  local X = match.to_array(caller, "the rows", rows)
+  X = X.is_vector and coding.cols > 1 and #X == coding.cols and X:t() or X
+  local is_placed = settings.by_place and X.cols == coding.cols
+  local places = not is_placed and find_columns(caller, coding, X) or nil
+  local own, matched = labels.of(X), match.bare(X)
+  matched = places and matched:columns(places) or matched
+
+  local is_copied, has_text = false, own.levels or next(coding.levels)
+  for col = 1, has_text and coding.cols or 0 do
+    local name = coding.names and coding.names[col]
+    local wanted, given = coding.levels[name], labels.levels_at(X, places and places[col] or col)
+    if not are_same(wanted, given) then
+      matched, is_copied = is_copied and matched or matched:to("double"):copy(), true
+      local values = recode(caller, matched:column(col), {
+        name = name and check.describe(name) or tostring(col),
+        wanted = wanted,
+        given = given,
+        holds_codes = not (own.names or X.reading),
+        allows_unseen = settings.allows_unseen or false,
+      })
+      matched = matched.is_vector and values or matched:set_column(col, values)
+    end
+  end
+  return labels.set(matched, {
+    names = coding.names,
+    levels = coding.levels,
+    row_names = own.row_names,
+    reading = not coding.width and own.reading or nil, -- or they would pass for a narrower file
+  })
+end
+
+return match
