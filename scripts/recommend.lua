@@ -1,13 +1,10 @@
 -- Fits a matrix factorization to a file of ratings, and recommends items with intervals.
 local Report = require("lib.report")
 local flags = require("lib.flags")
-local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local log = require("sgbl.log")
 local model_file = require("lib.model_file")
 local rating_file = require("lib.rating_file")
-
-local USUAL_TITLES = { "movies.csv", "movies.dat", "u.item" }
 
 ---An id may hold a comma, so the flag is repeated for several.
 ---@type FlagValue
@@ -42,7 +39,7 @@ local options = inputs.parse("recommend", "Recommends items by matrix factorizat
     "--titles",
     flags.FILE,
     "An item and its title on each line.",
-    otherwise = "MovieLens' file beside the ratings, or the model's titles",
+    otherwise = "none, or the model's",
     with_load = true,
   },
   { "--user", ID, "Whom to advise; may be repeated.", otherwise = "the first", with_load = true },
@@ -72,12 +69,7 @@ end
 
 ---@return table<string, string>?
 local function read_titles()
-  local path = options.titles
-  for _, name in ipairs(options.file and USUAL_TITLES or {}) do
-    local beside = options.file:gsub("[^/]*$", "") .. name
-    path = path or fs.exists(beside) and beside or nil
-  end
-  return path and inputs.load(path, { format = "titles" })
+  return options.titles and inputs.load(options.titles, { format = "titles" })
 end
 
 ---@param title string
@@ -188,7 +180,7 @@ local function predict_file(stored, report)
   })
 end
 
-local report <close> = Report.new(options, {}, 1)
+local report <close> = Report.new(options, {}, 1, { [".png"] = true, ["_rows.csv"] = true })
 if not options.load then
   list_items(fit(), report)
   return

@@ -1,9 +1,11 @@
 ---Opens a user's corpus, whether it holds text, counts or a table of either.
+local entry = require("sgbl.native.file_entry")
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
+local outputs = require("lib.outputs")
 local registry = require("sgbl.files.registry")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
@@ -107,14 +109,12 @@ end
 ---@param words? string[]
 ---@return sgbl.Array|sgbl.Corpus
 local function open_texts(texts, options, given, words)
-  local path, lines = options.out .. "/lda_documents.txt", {}
+  local path, lines = outputs.temporary("texts.txt"), {}
   for row, text in ipairs(texts) do
     lines[row] = inputs.printable(text) .. "\n"
   end
   fs.write_atomically(path, table.concat(lines))
-  local corpus = open_text(path, options, given, words)
-  os.remove(path) -- a streamed corpus holds it open
-  return corpus
+  return open_text(path, options, given, words)
 end
 
 ---Each file of a folder is a document. Hidden files and inner folders are passed over.
@@ -125,6 +125,9 @@ end
 ---@return string[] files their names, in the order of the documents
 local function open_folder(options, words)
   local folder, files, texts = options.file:gsub("/*$", "/", 1), {}, {}
+  if entry.is_same(folder, options.out) then
+    inputs.refuse("the results would lie among the documents in %s: choose another --out", folder)
+  end
   local names = inputs.load(folder, nil, nil, fs.list)
   table.sort(names)
   for _, name in ipairs(names) do

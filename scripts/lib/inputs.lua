@@ -1,7 +1,7 @@
 ---What the scripts that fit a user's own file share: their flags, reading, and refusing.
 local flags = require("lib.flags")
-local fs = require("sgbl.native.fs")
 local join = require("sgbl.base.join")
+local outputs = require("lib.outputs")
 local spelling = require("sgbl.base.spelling")
 
 local inputs = {}
@@ -21,6 +21,7 @@ end
 function inputs.refuse(format, ...)
   io.stdout:flush()
   io.stderr:write("sgbl: ", inputs.printable(format:format(...)), "\n")
+  outputs.close()
   os.exit(1)
 end
 
@@ -60,19 +61,6 @@ function inputs.file_flag(help)
   return { "file", flags.FILE, help, otherwise = "generated data", with_load = true }
 end
 
----The scripts' files have fixed names, and "rbm.csv" is a likely name for a user's own.
----@param options table
-local function protect_file(options)
-  local is_file = options.file and fs.exists(options.file) and not fs.is_directory(options.file)
-  for _, ending in ipairs(options.load and { "_applied.csv" } or { ".csv", "_rows.csv", ".npz" }) do
-    local path = ("%s/%s%s"):format(options.out, options.name, ending)
-    local is_namesake = is_file and options.file:match("[^/]*$") == options.name .. ending
-    if is_namesake and fs.exists(path) and fs.md5(path) == fs.md5(options.file) then
-      inputs.refuse("the results would replace %s: choose another --out", options.file)
-    end
-  end
-end
-
 ---Parses the command line, with the flags that every such script has.
 ---@param name string
 ---@param description string
@@ -80,8 +68,7 @@ end
 ---@return table options
 function inputs.parse(name, description, own)
   local options = flags.parse(name, description, own, SHARED_FLAGS)
-  options.read = options.read or {}
-  protect_file(options)
+  options.read, options.fits_file = options.read or {}, true
   return options
 end
 

@@ -1,6 +1,7 @@
 ---NAME.npz, which a script writes and --load reads: the fitted `model`, beside all that turns a
 ---file into its input. docs/scripts.md lists the fields.
 local inputs = require("lib.inputs")
+local outputs = require("lib.outputs")
 
 local model_file = {}
 
@@ -10,10 +11,8 @@ local FORMAT = 1
 ---@param options table
 ---@param fields table
 function model_file.save(options, fields)
-  local path = ("%s/%s.npz"):format(options.out, options.name)
   fields.script, fields.format = options.name, FORMAT
-  sgbl.save(path, fields)
-  print("Model: " .. path)
+  sgbl.save(outputs.stage(".npz"), fields)
 end
 
 ---@param value any

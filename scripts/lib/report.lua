@@ -1,16 +1,16 @@
----A script's results as a CSV file, a printed table and a figure. Held in a `<close>` variable, it
----writes the rows that it has even if the script fails or is stopped. A killed script leaves those
----of its finished runs.
-local fs = require("sgbl.native.fs")
+---A script's results as a CSV file, a printed table and a figure. It is held in a `<close>`
+---variable, and its files and the model's appear when the script ends without an error.
+local defer_signals = require("sgbl.loop.defer_signals")
 local inputs = require("lib.inputs")
 local log = require("sgbl.log")
+local outputs = require("lib.outputs")
 
 ---@class Report
----@field stem string the path of its files, less the extension
 ---@field is_applying boolean a stored model, which must leave the files of its fit alone
+---@field is_for_figure boolean the script makes a figure, and fits no user's file
+---@field is_writer boolean it is not one of a job's other ranks
 ---@field columns string[]
 ---@field parts { rows: table[] }[]
----@field is_saved boolean
 ---@field runs integer
 ---@field runs_begun integer
 ---@field can_resume boolean
@@ -19,49 +19,53 @@ Report.__index = Report
 
 local NARROWEST_COLUMN = 11
 
----A folder that cannot be written to should stop a script before its work, not after.
----@param folder string
----@param stem string
-local function check_writable(folder, stem)
-  local ok, problem = pcall(function()
-    fs.make_directories(folder)
-    fs.write_atomically(stem .. ".probe", "")
-    os.remove(stem .. ".probe")
-  end)
-  if not ok then
-    inputs.refuse("--out %s: %s", folder, (tostring(problem):gsub("^.-sgbl: ", "")))
+local APPLIED, UNFINISHED = "_applied.csv", "_unfinished.csv"
+local FIT_ENDINGS = { ".npz", "_rows.csv", ".csv", ".png", APPLIED }
+local FIGURE_ENDINGS = { ".csv", ".png", UNFINISHED }
+local LABELS = {
+  { ".npz", "Model" },
+  { "_rows.csv", "Rows" },
+  { APPLIED, "Rows" },
+  { ".csv", "Numbers" },
+  { ".png", "Figure" },
+}
+
+---@param obstacle? string
+local function refuse_if(obstacle)
+  if obstacle then
+    inputs.refuse("%s", obstacle)
   end
 end
 
 ---@param options table the script's
 ---@param columns string[]
 ---@param runs integer how many the script makes
+---@param unused? table<string, true> endings, such as ".png", of files that it never writes
 ---@return Report
-function Report.new(options, columns, runs)
-  local stem = options.out .. "/" .. options.name
-  check_writable(options.out, stem)
-  return setmetatable({
-    stem = stem,
+function Report.new(options, columns, runs, unused)
+  local report = {
     is_applying = options.load ~= nil,
+    is_for_figure = not options.fits_file,
+    is_writer = options.fits_file or sgbl.cluster.is_root,
     columns = columns,
     parts = {},
-    is_saved = true,
     runs = runs,
     runs_begun = 0,
     can_resume = options.paper or options.checkpoint or false,
-  }, Report)
+  }
+  local endings = {}
+  for _, ending in ipairs(options.fits_file and FIT_ENDINGS or FIGURE_ENDINGS) do
+    endings[#endings + 1] = not (unused and unused[ending]) and ending or nil
+  end
+  if report.is_writer then
+    refuse_if(outputs.open(options, columns, options.load and { APPLIED } or endings))
+  end
+  return setmetatable(report, Report)
 end
 
 ---@param part { rows: table[] } whose rows may still grow
 function Report:add(part)
   self.parts[#self.parts + 1] = part
-  self.is_saved = false
-end
-
----@param ending string
----@return string
-function Report:path_of(ending)
-  return self.stem .. (self.is_applying and "_applied" or ending) .. ".csv"
 end
 
 ---Writes what a model says of each row of a file.
@@ -79,42 +83,70 @@ function Report:save_rows(parts)
     end
   end
   local rows = sgbl.concat(arrays, { over = "columns" })
-  sgbl.save(self:path_of("_rows"), rows:set_labels({ names = names, levels = levels }))
-  print("Rows: " .. self:path_of("_rows"))
+  rows:set_labels({ names = names, levels = levels })
+  sgbl.save(outputs.stage(self.is_applying and APPLIED or "_rows.csv"), rows)
 end
 
----@return boolean has_rows
-function Report:write()
+---@return table[]
+function Report:rows()
   local rows = {}
   for _, part in ipairs(self.parts) do
     table.move(part.rows, 1, #part.rows, #rows + 1, rows)
   end
-  if #rows > 0 then
-    sgbl.save(self:path_of(""), rows, { columns = self.columns })
-  end
-  return #rows > 0
+  return rows
 end
 
----Says which run begins, and writes the rows of those before it.
+---A figure may take hours, so its rows so far are kept, under a name of their own.
+function Report:keep_unfinished()
+  local rows = self:rows()
+  if self.is_for_figure and self.is_writer and #rows > 0 then
+    sgbl.save(outputs.stage(UNFINISHED), rows, { columns = self.columns })
+    local obstacle = outputs.publish({ UNFINISHED })
+    if obstacle then
+      log.warn({}, "%s", obstacle)
+    end
+  end
+end
+
+---Says which run begins.
 ---@param name string
 function Report:announce(name)
-  self:write()
+  self:keep_unfinished()
   self.runs_begun = self.runs_begun + 1
   log.info("run %d of %d: %s", self.runs_begun, self.runs, name)
 end
 
-function Report:save()
-  if not self.is_saved and self:write() then
-    self.is_saved = true
-    print("Numbers: " .. self:path_of(""))
+function Report:publish()
+  if #self.parts > 0 then
+    local path = outputs.stage(self.is_applying and APPLIED or ".csv")
+    sgbl.save(path, self:rows(), { columns = self.columns })
+  end
+  local obstacle, placed = outputs.publish()
+  refuse_if(obstacle)
+  for _, label in ipairs(LABELS) do
+    if placed[label[1]] then
+      print(label[2] .. ": " .. outputs.path(label[1]))
+    end
   end
 end
 
 ---@param problem any
+---@return boolean
+local function is_interrupt(problem)
+  return tostring(problem):match("^[^\n]*"):find("interrupted$") ~= nil
+end
+
+---@param problem any
 function Report:__close(problem)
-  self:save()
-  if self.can_resume and tostring(problem):match("^[^\n]*"):find("interrupted$") then
-    log.info("The same command goes on from here.")
+  local _ <close> = setmetatable({}, { __close = outputs.close })
+  if problem ~= nil then
+    local _ <close> = defer_signals()
+    pcall(self.keep_unfinished, self) -- the first error is the one to report
+    if self.can_resume and is_interrupt(problem) then
+      log.info("The same command goes on from here.")
+    end
+  elseif self.is_writer then
+    self:publish()
   end
 end
 
@@ -160,14 +192,24 @@ function Report:print_last_rows(number_format)
   Report.print(rows, self.columns, number_format)
 end
 
----Saves the numbers first, since gnuplot may be missing.
+---A fitted model is worth more than its picture, so it is kept even if gnuplot is missing.
 ---@param panels table[]
 ---@param options sgbl.PanelsOptions
 function Report:plot(panels, options)
-  self:save()
-  options.file = self.stem .. ".png"
-  sgbl.plot.panels(panels, options)
-  print("Figure: " .. options.file)
+  if not self.is_writer then
+    return
+  end
+  options.file = outputs.stage(".png")
+  local is_drawn, problem = pcall(sgbl.plot.panels, panels, options)
+  if is_drawn then
+    return
+  end
+  local is_unwritten = tostring(problem):find("cannot write ", 1, true)
+  if self.is_for_figure or is_unwritten or is_interrupt(problem) then
+    error(problem, 0)
+  end
+  outputs.drop(".png")
+  log.warn({}, "there is no figure: %s", (tostring(problem):gsub("^.-cannot draw .-%.png: ", "")))
 end
 
 return Report

@@ -87,7 +87,7 @@ describe("a model that a script stored", function()
     local count = 0
     for name in require("lfs").dir(scratch.path("results")) do
       local script = name:gsub("_rows", ""):match("^(.+)%.%a+$")
-      assert(FITS[script] or name:find("^%.+$"), name)
+      assert(FITS[script] or name:find("^%."), name)
       count = count + (name:find("%.npz$") and 1 or 0)
     end
     assert.equal(6, count)
@@ -194,6 +194,11 @@ describe("a model that a script stored", function()
 
   it("never replaces the file that it is fitted to", function()
     write("mixture.csv", NEW_ROWS, NAMES)
-    scripts.assert_refused(scratch, "would replace mixture.csv", "mixture", "mixture.csv --out .")
+    scripts.assert_refused(
+      scratch,
+      "mixture.csv, which is an input",
+      "mixture",
+      "mixture.csv --out ."
+    )
   end)
 end)
