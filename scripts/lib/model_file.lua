@@ -5,13 +5,12 @@ local outputs = require("lib.outputs")
 
 local model_file = {}
 
----It rises when a field changes its meaning, or when one is added that older scripts must not miss.
-local FORMAT = 1
-
 ---@param options table
 ---@param fields table
-function model_file.save(options, fields)
-  fields.script, fields.format = options.name, FORMAT
+---@param format? integer it rises when a field changes its meaning, or when one is added that older
+---scripts must not miss (default 1)
+function model_file.save(options, fields, format)
+  fields.script, fields.format = options.name, format or 1
   sgbl.save(outputs.stage(".npz"), fields)
 end
 
@@ -23,8 +22,10 @@ end
 
 ---@param options table
 ---@param needed table<string, string> the type of each field that must be there
+---@param highest_format? integer (default 1)
 ---@return table fields
-function model_file.load(options, needed)
+function model_file.load(options, needed, highest_format)
+  highest_format = highest_format or 1
   local path = options.load
   local fields = inputs.load(path, { format = "npz" })
   if type_of(fields) ~= "table" or type(fields.script) ~= "string" then
@@ -33,9 +34,9 @@ function model_file.load(options, needed)
     inputs.refuse("%s is a model of %s.lua, not of %s.lua", path, fields.script, options.name)
   elseif math.type(fields.format) ~= "integer" or fields.format < 1 then
     inputs.refuse("%s is damaged: it gives no format", path)
-  elseif fields.format > FORMAT then
+  elseif fields.format > highest_format then
     local text = "%s needs a newer sgbl: it has format %d, and this %s.lua reads up to format %d"
-    inputs.refuse(text, path, fields.format, options.name, FORMAT)
+    inputs.refuse(text, path, fields.format, options.name, highest_format)
   end
   for name, wanted in pairs(needed) do
     if type_of(fields[name]) ~= wanted then
