@@ -111,7 +111,7 @@ static void push_facts(lua_State *L, sgbl_corpus_facts facts) {
 /* (path, format, cols, words of a text) gives the file and a table of facts. */
 static int corpus_open(lua_State *L) {
     static const char *const formats[] = {"ldac", "uci", "documents", NULL};
-    const char *path = bind_check_string(L, 1);
+    const char *encoding, *path = bind_io_source(L, 1, &encoding);
     sgbl_corpus_format format = (sgbl_corpus_format)bind_check_choice(L, 2, formats);
     size_t cols = bind_check_size(L, 3);
     if (format == SGBL_CORPUS_TEXT)
@@ -124,8 +124,8 @@ static int corpus_open(lua_State *L) {
         bind_check_status(L, sgbl_vocabulary_new(&file->vocabulary));
         add_words(L, 4, file->vocabulary);
     }
-    bind_check_status(
-        L, sgbl_corpus_open(path, format, cols, file->vocabulary, bind_stop_flag(), &file->corpus));
+    bind_check_status(L, sgbl_corpus_open(path, encoding, format, cols, file->vocabulary,
+                                          bind_stop_flag(), &file->corpus));
     /* The buffers of an open file. Counting them also keeps dropped files from using up handles. */
     bind_charge_gc(L, 1 << 20);
     push_facts(L, sgbl_corpus_describe(file->corpus));

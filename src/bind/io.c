@@ -41,12 +41,33 @@ static void release_output(void *output) {
     sgbl_output_close(output);
 }
 
+/* The table keeps the string alive. */
+static const char *source_field(lua_State *L, int index, const char *name, const char *otherwise) {
+    index = lua_absindex(L, index);
+    lua_pushstring(L, name);
+    int type = lua_rawget(L, index);
+    if (type != LUA_TSTRING && (type != LUA_TNIL || !otherwise))
+        bind_argument_error(L, index, "a string");
+    const char *text = type == LUA_TNIL ? otherwise : bind_check_string(L, -1);
+    lua_pop(L, 1);
+    return text;
+}
+
+const char *bind_io_source(lua_State *L, int index, const char **encoding) {
+    *encoding = "UTF-8";
+    if (!lua_istable(L, index))
+        return bind_check_string(L, index);
+    *encoding = source_field(L, index, "encoding", *encoding);
+    return source_field(L, index, "path", NULL);
+}
+
 sgbl_input *bind_io_input(lua_State *L, int index) {
-    const char *path = bind_check_string(L, index);
+    const char *encoding, *path = bind_io_source(L, index, &encoding);
     void **slot = bind_io_guard(L, release_input);
     sgbl_input *input;
     bind_check_status(L, sgbl_input_open(path, bind_stop_flag(), &input));
     *slot = input;
+    bind_check_status(L, sgbl_input_set_encoding(input, encoding));
     return input;
 }
 
@@ -62,6 +83,12 @@ sgbl_output *bind_io_output(lua_State *L, int index) {
 sgbl_storage bind_io_dense_storage(lua_State *L, int index) {
     static const char *const names[] = {"double", "float", NULL};
     return bind_check_choice(L, index, names) == 0 ? SGBL_DOUBLE : SGBL_FLOAT;
+}
+
+sgbl_choice bind_io_choice(lua_State *L, int index) {
+    if (lua_isnoneornil(L, index))
+        return SGBL_DETECT;
+    return lua_toboolean(L, index) ? SGBL_YES : SGBL_NO;
 }
 
 int bind_io_commit(lua_State *L, sgbl_output *output, sgbl_status status) {

@@ -10,12 +10,18 @@ void bind_io_set_functions(lua_State *L, const char *caller, const luaL_Reg *fun
  * by error; the slot must stay on the stack until then. */
 void **bind_io_guard(lua_State *L, void (*release)(void *));
 
+/* A file to read is given as its path, or as { path =, encoding = }. Returns the path. */
+const char *bind_io_source(lua_State *L, int index, const char **encoding);
+
 /* These open the path at `index` and push its guard, so check the other arguments first. */
 sgbl_input *bind_io_input(lua_State *L, int index);
 sgbl_output *bind_io_output(lua_State *L, int index);
 
 /* The argument "double" or "float". */
 sgbl_storage bind_io_dense_storage(lua_State *L, int index);
+
+/* true, false, or nil for a choice that is left to the reader. */
+sgbl_choice bind_io_choice(lua_State *L, int index);
 
 /* Raises `status`, the writer's, or else commits the file. Returns 0 results. */
 int bind_io_commit(lua_State *L, sgbl_output *output, sgbl_status status);

@@ -48,26 +48,23 @@ static int read_ldac(lua_State *L) {
     return 1;
 }
 
-/* (path, cols, from_zero) */
+/* (path, cols, from_zero or nil) gives whether indices count from 0, and then the arrays. */
 static int read_libsvm(lua_State *L) {
     size_t cols = bind_check_size(L, 2);
-    bool from_zero = lua_toboolean(L, 3);
+    sgbl_choice from_zero = bind_io_choice(L, 3);
+    sgbl_input *input = bind_io_input(L, 1);
+    int base = lua_gettop(L);
     bind_maker maker = bind_io_maker(L);
-    bind_io_check(&maker, sgbl_libsvm_read(bind_io_input(L, 1), cols, from_zero, &maker.base));
-    return 2;
+    bind_io_check(&maker, sgbl_libsvm_read(input, cols, &from_zero, &maker.base));
+    lua_pushboolean(L, from_zero == SGBL_YES);
+    lua_insert(L, base + 1);
+    return lua_gettop(L) - base;
 }
 
 static int write_one(lua_State *L, sgbl_status (*writer)(sgbl_output *, const sgbl_array *)) {
     const sgbl_array *array = bind_check_array(L, 2);
     sgbl_output *output = bind_io_output(L, 1);
     return bind_io_commit(L, output, writer(output, array));
-}
-
-static int write_two(lua_State *L,
-                     sgbl_status (*writer)(sgbl_output *, const sgbl_array *, const sgbl_array *)) {
-    const sgbl_array *data = bind_check_array(L, 2), *labels = bind_check_array(L, 3);
-    sgbl_output *output = bind_io_output(L, 1);
-    return bind_io_commit(L, output, writer(output, data, labels));
 }
 
 static int write_npy(lua_State *L) {
@@ -91,11 +88,16 @@ static int write_ldac(lua_State *L) {
 }
 
 static int write_libsvm(lua_State *L) {
-    return write_two(L, sgbl_libsvm_write);
+    const sgbl_array *data = bind_check_array(L, 2), *labels = bind_check_array(L, 3);
+    const sgbl_array *queries = lua_isnoneornil(L, 4) ? NULL : bind_check_array(L, 4);
+    sgbl_output *output = bind_io_output(L, 1);
+    return bind_io_commit(L, output, sgbl_libsvm_write(output, data, labels, queries));
 }
 
 static int write_cifar10(lua_State *L) {
-    return write_two(L, sgbl_cifar10_write);
+    const sgbl_array *data = bind_check_array(L, 2), *labels = bind_check_array(L, 3);
+    sgbl_output *output = bind_io_output(L, 1);
+    return bind_io_commit(L, output, sgbl_cifar10_write(output, data, labels));
 }
 
 int luaopen_sgbl_native_array_files(lua_State *L);

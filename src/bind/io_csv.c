@@ -56,9 +56,8 @@ static sgbl_texts texts_field(lua_State *L, int table, const char *name) {
 }
 
 static sgbl_choice choice_field(lua_State *L, int table, const char *name) {
-    sgbl_choice choice = SGBL_DETECT;
-    if (lua_getfield(L, table, name) != LUA_TNIL)
-        choice = lua_toboolean(L, -1) ? SGBL_YES : SGBL_NO;
+    lua_getfield(L, table, name);
+    sgbl_choice choice = bind_io_choice(L, -1);
     lua_pop(L, 1);
     return choice;
 }

@@ -10,9 +10,7 @@ static void release_list(void *list) {
 static sgbl_list *open_list(lua_State *L, sgbl_list_kind kind) {
     enum { FIRST_FIELD = 3 };
     lua_settop(L, FIRST_FIELD + SGBL_LIST_FIELDS - 1);
-    sgbl_list_options options = {.kind = kind};
-    if (!lua_isnil(L, 2))
-        options.header = lua_toboolean(L, 2) ? SGBL_YES : SGBL_NO;
+    sgbl_list_options options = {.kind = kind, .header = bind_io_choice(L, 2)};
     for (int field = 0; field < SGBL_LIST_FIELDS; field++) {
         if (lua_type(L, FIRST_FIELD + field) == LUA_TSTRING)
             options.columns[field].name = bind_check_string(L, FIRST_FIELD + field);
@@ -73,13 +71,14 @@ static int read_ratings(lua_State *L) {
 
 /* -> titles by id, a note */
 static int read_titles(lua_State *L) {
+    const char *encoding, *path = bind_io_source(L, 1, &encoding);
     sgbl_list *list = open_list(L, SGBL_TITLE_LIST);
     int titles = push_table(L);
     for (sgbl_list_row row; next_row(L, list, &row); lua_settop(L, titles)) {
         lua_pushstring(L, row.fields[1]);
         if (lua_getfield(L, titles, row.fields[0]) != LUA_TNIL && !lua_rawequal(L, -1, -2))
-            bind_error(L, "%s, line %zu: item %.60s already has another title", lua_tostring(L, 1),
-                       row.line, row.fields[0]);
+            bind_error(L, "%s, line %zu: item %.60s already has another title", path, row.line,
+                       row.fields[0]);
         lua_pop(L, 1);
         lua_setfield(L, titles, row.fields[0]);
     }

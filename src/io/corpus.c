@@ -155,7 +155,7 @@ static sgbl_status scan(sgbl_corpus *self) {
     if (self->facts.words == 0)
         self->facts.words = entries.cols;
     self->facts.unknown_tokens = self->unknown_tokens;
-    self->facts.is_gzipped = self->input->is_gzipped;
+    self->facts.is_gzipped = self->input->is_gzipped || !sgbl_input_is_utf8(self->input);
     if (status == SGBL_OK && self->facts.documents == 0)
         return sgbl_bad_file(self->input, "it holds no documents");
     if (status == SGBL_OK && self->lines != self->header.count)
@@ -164,8 +164,8 @@ static sgbl_status scan(sgbl_corpus *self) {
     return status;
 }
 
-sgbl_status sgbl_corpus_open(const char *path, sgbl_corpus_format format, size_t words,
-                             const sgbl_vocabulary *vocabulary, const sgbl_stop *stop,
+sgbl_status sgbl_corpus_open(const char *path, const char *encoding, sgbl_corpus_format format,
+                             size_t words, const sgbl_vocabulary *vocabulary, const sgbl_stop *stop,
                              sgbl_corpus **out) {
     *out = NULL;
     if (format == SGBL_CORPUS_TEXT && !vocabulary)
@@ -176,6 +176,8 @@ sgbl_status sgbl_corpus_open(const char *path, sgbl_corpus_format format, size_t
     *self = (sgbl_corpus){.format = format, .vocabulary = vocabulary};
     self->facts.words = format == SGBL_CORPUS_TEXT ? sgbl_vocabulary_size(vocabulary) : words;
     sgbl_status status = sgbl_input_open(path, stop, &self->input);
+    if (status == SGBL_OK)
+        status = sgbl_input_set_encoding(self->input, encoding);
     if (status == SGBL_OK)
         status = scan(self);
     if (status == SGBL_OK)

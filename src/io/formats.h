@@ -13,6 +13,8 @@ typedef struct sgbl_maker {
                         sgbl_array *out);
 } sgbl_maker;
 
+typedef enum { SGBL_DETECT, SGBL_NO, SGBL_YES } sgbl_choice;
+
 /* NPY, of any bool, integer or float type. Past two dimensions, the first gives the rows and the
  * others are flattened. EINVAL means a sound file of something else, such as strings. */
 typedef struct {
@@ -76,10 +78,12 @@ sgbl_status sgbl_cifar10_write(sgbl_output *output, const sgbl_array *images,
 sgbl_status sgbl_mtx_read(sgbl_input *input, sgbl_maker *maker);
 sgbl_status sgbl_mtx_write(sgbl_output *output, const sgbl_array *array);
 
-/* Makes the features, then the labels. Indices count from 0 if `from_zero` or if 0 occurs. */
-sgbl_status sgbl_libsvm_read(sgbl_input *input, size_t cols, bool from_zero, sgbl_maker *maker);
+/* Makes the features, the labels, and the queries if a row has "qid:". Where *from_zero is to be
+ * detected, it becomes whether the index 0 occurs. */
+sgbl_status sgbl_libsvm_read(sgbl_input *input, size_t cols, sgbl_choice *from_zero,
+                             sgbl_maker *maker);
 sgbl_status sgbl_libsvm_write(sgbl_output *output, const sgbl_array *features,
-                              const sgbl_array *labels);
+                              const sgbl_array *labels, const sgbl_array *queries /* or NULL */);
 
 /* Word counts, documents x words: LDA-C, and UCI's bag of words. */
 sgbl_status sgbl_ldac_read(sgbl_input *input, size_t cols, sgbl_maker *maker);

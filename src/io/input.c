@@ -12,6 +12,7 @@
 
 #include "core/grow.h"
 #include "core/memory.h"
+#include "io/decoding.h"
 #include "io/expansion.h"
 #include "io/spool.h"
 #include "linalg/array_internal.h"
@@ -126,34 +127,16 @@ void sgbl_input_close(sgbl_input *input) {
     if (!input)
         return;
     input->methods->close(input->handle);
+    sgbl_decoder_release(&input->decoder);
     free(input->name);
     free(input->buffer);
     free(input);
-}
-
-sgbl_input_place sgbl_input_tell(const sgbl_input *input) {
-    return (sgbl_input_place){input->position - (input->end - input->start), input->line};
 }
 
 sgbl_status sgbl_input_return_to(const sgbl_input *input, size_t offset) {
     if (gzseek(input->handle, (z_off_t)offset, SEEK_SET) < 0)
         return sgbl_fail(SGBL_EIO, "cannot read %s again: %s", input->name, strerror(errno));
     return SGBL_OK;
-}
-
-sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place) {
-    sgbl_status status = sgbl_input_return_to(input, place.offset);
-    if (status != SGBL_OK)
-        return status;
-    input->position = place.offset;
-    input->line = place.line;
-    input->start = input->end = 0;
-    input->is_drained = false;
-    return SGBL_OK;
-}
-
-sgbl_status sgbl_input_rewind(sgbl_input *input) {
-    return sgbl_input_seek(input, (sgbl_input_place){0, 0});
 }
 
 static sgbl_status read_bytes(sgbl_input *input, void *out, size_t size, size_t *count) {

@@ -1,5 +1,7 @@
 /* What readers need of an input, beyond io/stream.h. */
 #pragma once
+#include <iconv.h>
+
 #include "io/formats.h"
 #include "sgbl/stop.h"
 
@@ -15,6 +17,15 @@ typedef struct {
     size_t free_size;   /* what it may unpack to, however small it is */
     bool is_archive, is_trusted, has_looked_ahead;
 } sgbl_expansion;
+
+/* What io/decoding.h keeps. */
+typedef struct {
+    char encoding[48]; /* empty for UTF-8 */
+    iconv_t converter; /* while there are `bytes` */
+    char *bytes;       /* those from `start` to `end` are yet to be decoded */
+    size_t start, end;
+    bool has_read_all;
+} sgbl_decoder;
 
 struct sgbl_input {
     const sgbl_input_methods *methods;
@@ -32,8 +43,16 @@ struct sgbl_input {
     /* Text not yet handed out is buffer[start] up to buffer[end], which is a zero byte. */
     char *buffer;
     size_t capacity, start, end;
-    bool is_drained;
+    size_t text_position; /* of buffer[end], in the decoded text */
+    sgbl_decoder decoder;
+    bool is_drained, is_undecodable; /* why no more text follows */
+
+    bool zero_ends_line; /* a reader may set it; the line's number then stays as it is */
+    bool was_ended_by_zero;
 };
+
+const char *sgbl_input_encoding(const sgbl_input *input);
+bool sgbl_input_is_utf8(const sgbl_input *input);
 
 /* Takes over `handle`, also on failure. */
 sgbl_status sgbl_input_wrap(const sgbl_input_methods *methods, void *handle, const char *name,
@@ -46,7 +65,8 @@ typedef struct {
 
 sgbl_input_place sgbl_input_tell(const sgbl_input *input);
 
-/* Only for inputs from sgbl_input_open. Going back in a gzipped file unpacks it from its start. */
+/* Only for inputs from sgbl_input_open. Going back in a file that is gzipped, or is not in UTF-8,
+ * reads it from its start. */
 sgbl_status sgbl_input_seek(sgbl_input *input, sgbl_input_place place);
 sgbl_status sgbl_input_rewind(sgbl_input *input);
 

@@ -21,7 +21,10 @@ void sgbl_input_close(sgbl_input *input); /* accepts NULL */
 /* *count is less than `size` only at the end. */
 sgbl_status sgbl_input_read(sgbl_input *input, void *out, size_t size, size_t *count);
 
-/* The next line without its LF, CRLF or CR, and without a byte order mark; NULL at the end. The
+/* Names the encoding of the lines as iconv does, before the first is read. The default is UTF-8. */
+sgbl_status sgbl_input_set_encoding(sgbl_input *input, const char *encoding);
+
+/* The next line in UTF-8, without its LF, CRLF or CR or a byte order mark; NULL at the end. The
  * caller may change it, until the next call. Not to be mixed with sgbl_input_read. */
 sgbl_status sgbl_input_line(sgbl_input *input, char **line);
 

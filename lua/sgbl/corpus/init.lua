@@ -54,7 +54,7 @@ function sgbl.corpus(path, options)
     words = vocabulary.given(CALLER, chosen)
   end
   local cols = vocabulary.columns(chosen.cols, words)
-  local file, parts = call_as(CALLER, native.open, path, format, cols, words)
+  local file, parts = call_as(CALLER, native.open, values.source(path, chosen), format, cols, words)
   vocabulary.check_size(CALLER, path, words, parts.cols)
   parts.file, parts.path, parts.names, parts.blocks = file, path, words, arrays.range(parts.blocks)
   return class.new(parts)

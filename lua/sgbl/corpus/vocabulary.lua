@@ -2,8 +2,10 @@
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local fs = require("sgbl.native.fs")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.corpus")
 local path_rule = require("sgbl.files.registry").path_rule
+local values = require("sgbl.files.values")
 
 local vocabulary = {}
 
@@ -11,6 +13,7 @@ local FILTERS = { "min_length", "min_documents", "max_share", "max_words", "stop
 local DEFAULTS = { min_length = 2, min_documents = 1, max_share = 1, stop_words = {} }
 
 ---@class sgbl.TextOptions
+---@field encoding? string of a text file, such as "windows-1252" or "UTF-16" (default "UTF-8")
 ---@field vocabulary? string|string[] words, or a file with one a line (default: a text's own)
 ---@field min_length? integer letters in the shortest word of a text to keep (default 2)
 ---@field min_documents? integer keep words that are in at least so many documents (default 1)
@@ -25,7 +28,7 @@ end)
 vocabulary.rule = check.either(path_rule, vocabulary.list_rule)
 
 ---@type table<string, sgbl.OptionRule>
-vocabulary.text_rules = {
+vocabulary.choice_rules = {
   vocabulary = { vocabulary.rule },
   min_length = { check.count },
   min_documents = { check.count },
@@ -34,16 +37,19 @@ vocabulary.text_rules = {
   stop_words = { vocabulary.rule },
 }
 
+vocabulary.text_rules = join(vocabulary.choice_rules, { encoding = values.encoding_option })
+
 ---A list as it is, or the lines of a file. A line's number is its word's, so only blank lines at
 ---the end are dropped.
 ---@param caller string
 ---@param source string|string[]
+---@param encoding? string
 ---@return string[]
-function vocabulary.read(caller, source)
+function vocabulary.read(caller, source, encoding)
   if type(source) == "table" then
     return source
   end
-  local ok, text = pcall(fs.read_text, source)
+  local ok, text = pcall(fs.read_text, { path = source, encoding = encoding })
   if not ok then
     check.fail(caller, "%s", (tostring(text):gsub("^.-sgbl: ", "")))
   end
@@ -63,7 +69,7 @@ end
 ---@param options table
 ---@return string[]?
 function vocabulary.given(caller, options)
-  local words = options.vocabulary and vocabulary.read(caller, options.vocabulary)
+  local words = options.vocabulary and vocabulary.read(caller, options.vocabulary, options.encoding)
   if words and #words == 0 then
     local file = type(options.vocabulary) == "string" and options.vocabulary .. " " or ""
     check.fail(caller, "the vocabulary %shas no words", file)
@@ -113,14 +119,16 @@ end
 ---The stop list is read as any text is, so that "The" and "don't" match what a text makes of them.
 ---@param caller string
 ---@param words string[]
----@param stop_words string|string[]
+---@param options { stop_words: string|string[], encoding: string? }
 ---@return string[]
-local function without_stop_words(caller, words, stop_words)
+local function without_stop_words(caller, words, options)
+  local stop_words = options.stop_words
   local is_file = type(stop_words) == "string"
   if #words == 0 or not is_file and #stop_words == 0 then
     return words
   end
-  local source = is_file and stop_words or table.concat(stop_words --[[@as string[] ]], "\n")
+  local source = is_file and values.source(stop_words --[[@as string]], options)
+    or table.concat(stop_words --[[@as string[] ]], "\n")
   local counts = call_as(caller, is_file and native.count_file or native.count_text, source, words)
   local is_listed, kept = counts:sum({ over = "rows" }):gt(0), {}
   for number, word in ipairs(words) do
@@ -140,13 +148,13 @@ function vocabulary.of_text(caller, path, options)
     return given
   end
   local limits = setmetatable(options, { __index = DEFAULTS })
-  local counts, documents = call_as(caller, native.learn, path)
+  local counts, documents = call_as(caller, native.learn, values.source(path, options))
   local words = {}
   for word, count in pairs(counts) do
     local is_in_range = count >= limits.min_documents and count / documents <= limits.max_share
     words[#words + 1] = is_in_range and utf8.len(word) >= limits.min_length and word or nil
   end
-  words = without_stop_words(caller, words, limits.stop_words)
+  words = without_stop_words(caller, words, limits)
   if limits.max_words and #words > limits.max_words then
     table.sort(words, function(a, b)
       return counts[a] > counts[b] or counts[a] == counts[b] and a < b

@@ -1,30 +1,31 @@
 ---sgbl.load and sgbl.save. The formats are the modules in sgbl/formats.
 local check = require("sgbl.check")
 local join = require("sgbl.base.join")
+local reading = require("sgbl.files.reading")
 local registry = require("sgbl.files.registry")
 
 local sgbl = {}
 
 ---@param caller string
 ---@param action "load"|"save"
----@param path any
----@param options any
+---@param path string
+---@param name any the option `format`
+---@return string name
 ---@return sgbl.Format
----@return string path
----@return table options checked against the format's rules
-local function prepare(caller, action, path, options)
-  path = check.argument(caller, "path", path, registry.path_rule)
-  check.argument(caller, "options", options or {}, check.table)
-  local name, format = registry.choose(caller, path, options and options.format, action)
+local function choose_format(caller, action, path, name)
+  local chosen, format = registry.choose(caller, path, name, action)
   if not format[action] then
-    check.fail(caller, 'cannot %s the format "%s"', action, name)
+    check.fail(caller, 'cannot %s the format "%s"', action, chosen)
   end
-  local rules = join({ format = { check.string } }, format[action .. "_options"] or {})
-  return format, path, check.options(caller, options, rules)
+  return chosen, format
 end
+
+local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 
 ---@class sgbl.LoadOptions: sgbl.TextOptions
 ---@field format? string such as "csv", "npy", "libsvm" or "ldac" (default: from the extension)
+---@field like? any loaded data, a coding or a model, whose file was read in the way that this one
+---is to be (default: none)
 ---@field storage? "double"|"float" for tables, IDX and CIFAR-10 (default "double")
 ---@field header? boolean whether a table's first row names its columns (default: detected)
 ---@field row_names? boolean the first column labels the rows (default: if it has no name)
@@ -44,7 +45,7 @@ end
 ---@field rating? string|integer ratings: likewise (default: by name, else 3)
 ---@field title? string|integer titles: likewise (default: by name, else 2)
 ---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
----@field alphabet? string for FASTA and A2M, as in `sgbl.sequences.encode` (default: as there)
+---@field alphabet? string for alignments, as in `sgbl.sequences.encode` (default: as there)
 ---@field unknown? "gap"|"drop"|"error" likewise (default "gap")
 
 ---Reads a file, gzipped or not, in the format that its extension names. A table gives a matrix
@@ -59,8 +60,22 @@ end
 ---@param options? sgbl.LoadOptions
 ---@return any
 function sgbl.load(path, options)
-  local format, file, checked = prepare("sgbl.load", "load", path, options)
-  return format.load(file, checked)
+  path = check.argument("sgbl.load", "path", path, registry.path_rule)
+  local given = check.argument("sgbl.load", "options", options or {}, check.table)
+  local earlier = reading.of(given.like)
+  local wanted = given.format or earlier and registry.name_like(path, earlier.format)
+  local name, format = choose_format("sgbl.load", "load", path, wanted)
+  local told, like = {}, {}
+  if earlier and registry.are_alike(name, earlier.format) then
+    told, like = reading.recall(format, earlier)
+  end
+  given = join(told, given)
+  local rules = join(SHARED_LOAD_RULES, format.load_options or {})
+  local value, found = format.load(path, check.options("sgbl.load", given, rules), like)
+  if found then
+    reading.attach(value, name, format, given, found)
+  end
+  return value
 end
 
 ---@class sgbl.SaveOptions
@@ -82,8 +97,11 @@ end
 ---@param value any
 ---@param options? sgbl.SaveOptions
 function sgbl.save(path, value, options)
-  local format, file, checked = prepare("sgbl.save", "save", path, options)
-  format.save(file, value, checked)
+  path = check.argument("sgbl.save", "path", path, registry.path_rule)
+  local given = check.argument("sgbl.save", "options", options or {}, check.table)
+  local _, format = choose_format("sgbl.save", "save", path, given.format)
+  local rules = join({ format = { check.string } }, format.save_options or {})
+  format.save(path, value, check.options("sgbl.save", given, rules))
 end
 
 return sgbl

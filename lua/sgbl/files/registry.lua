@@ -9,7 +9,11 @@ local registry = {}
 ---`sgbl.native.fs`, which deal with gzip, byte order marks and line ends.
 ---@class sgbl.Format
 ---@field patterns string[] Lua patterns for a file's name, in lower case and without ".gz"
----@field load? fun(path: string, options: table): any
+---@field is_table? boolean its file names are also used for ratings, prose and the like
+---@field load? fun(path: string, options: table, like: table): any, table? the second result, if
+---any, is what it found out; `like` is that of an earlier file, or empty
+---@field found_rules? table<string, sgbl.OptionRule> for what it finds out
+---@field options_of_one_file? table<string, any> those that `like` does not repeat
 ---@field save? fun(path: string, value: any, options: table)
 ---@field load_options? table<string, sgbl.OptionRule>
 ---@field save_options? table<string, sgbl.OptionRule>
@@ -56,6 +60,27 @@ end
 ---@return string?
 function registry.name_of(path)
   return name_for(all_formats(), path)
+end
+
+---The format of a file that is like one of the format `earlier`. Its own name wins, unless that is
+---just a table's where the earlier file held something else.
+---@param path string
+---@param earlier string
+---@return string
+function registry.name_like(path, earlier)
+  local formats = all_formats()
+  local name = name_for(formats, path) or earlier
+  local says_little = formats[earlier] and formats[name].is_table and not formats[earlier].is_table
+  return says_little and earlier or name
+end
+
+---Whether what was told and found of a file in one format means anything for one in the other.
+---@param name string
+---@param other string
+---@return boolean?
+function registry.are_alike(name, other)
+  local formats = all_formats()
+  return name == other or formats[other] and formats[name].is_table and formats[other].is_table
 end
 
 ---@param caller string

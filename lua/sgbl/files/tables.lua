@@ -3,7 +3,6 @@ local check = require("sgbl.check")
 local level_watch = require("sgbl.files.level_watch")
 local log = require("sgbl.log")
 local native = require("sgbl.native.csv")
-local recoding = require("sgbl.files.recoding")
 local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
@@ -29,6 +28,7 @@ local LOAD_OPTIONS = {
   comment = { MARK },
   decimal = { check.one_of(".", ",") },
   delimiter = { MARK },
+  encoding = values.encoding_option,
   header = { check.boolean },
   levels = { LEVELS, default = {} },
   missing = { check.strings },
@@ -76,7 +76,7 @@ local function load(dialect, path, options)
   end
 
   local array, names, levels, row_names, notes =
-    native.read(path, options, options.storage, options.skip)
+    native.read(values.source(path, options), options, options.storage, options.skip)
   for _, note in ipairs(notes or {}) do
     log.info("%s: %s", path, note)
   end
@@ -87,10 +87,9 @@ local function load(dialect, path, options)
       levels_by_name[names[col]] = list
     end
     level_watch.note(levels_by_name)
-    recoding.check(path, names or {}, levels_by_name, options.levels)
     array:set_labels({ names = names, levels = levels_by_name, row_names = row_names })
   end
-  return array
+  return array, {}
 end
 
 ---@param dialect sgbl.TableDialect
@@ -121,6 +120,7 @@ end
 function tables.format(dialect)
   return {
     patterns = dialect.patterns,
+    is_table = true,
     load_options = LOAD_OPTIONS,
     save_options = SAVE_OPTIONS,
     load = function(path, options)

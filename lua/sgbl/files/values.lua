@@ -7,6 +7,17 @@ local values = {}
 ---@type sgbl.OptionRule
 values.storage_option = { check.one_of("double", "float"), default = "double" }
 
+---@type sgbl.OptionRule
+values.encoding_option = { check.string }
+
+---What the native readers of text take in place of a path.
+---@param path string
+---@param options { encoding: string? }
+---@return { path: string, encoding: string? }
+function values.source(path, options)
+  return { path = path, encoding = options.encoding }
+end
+
 ---The default, 0, stands for as many columns as the file uses.
 ---@type sgbl.OptionRule
 values.cols_option = { check.integer_from(1, 2147483647), default = 0 }

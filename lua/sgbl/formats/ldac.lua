@@ -1,4 +1,5 @@
 ---Word counts as Blei's LDA-C has them.
+local check = require("sgbl.check")
 local native = require("sgbl.native.array_files")
 local values = require("sgbl.files.values")
 local vocabulary = require("sgbl.corpus.vocabulary")
@@ -6,11 +7,19 @@ local vocabulary = require("sgbl.corpus.vocabulary")
 ---@type sgbl.Format
 return {
   patterns = { "%.lda%-?c$" },
-  load_options = { cols = values.cols_option, vocabulary = { vocabulary.rule } },
-  load = function(path, options)
-    local words = vocabulary.given("sgbl.load", options)
-    local counts = native.read_ldac(path, vocabulary.columns(options.cols, words))
-    return vocabulary.label(path, counts, words)
+  load_options = {
+    cols = values.cols_option,
+    encoding = values.encoding_option,
+    vocabulary = { vocabulary.rule },
+  },
+  found_rules = { cols = { check.size }, vocabulary = { vocabulary.list_rule } },
+  options_of_one_file = { cols = true, vocabulary = true },
+  load = function(path, options, like)
+    local words = vocabulary.given("sgbl.load", options) or like.vocabulary
+    local cols = vocabulary.columns(options.cols, words)
+    local counts =
+      native.read_ldac(values.source(path, options), cols > 0 and cols or like.cols or 0)
+    return vocabulary.label(path, counts, words), { cols = counts.cols, vocabulary = words }
   end,
   save = function(path, value)
     native.write_ldac(path, values.sparse(value))

@@ -6,13 +6,25 @@ local values = require("sgbl.files.values")
 ---@type sgbl.Format
 return {
   patterns = { "%.libsvm$", "%.svm$", "%.svmlight$" },
-  load_options = { cols = values.cols_option, zero_based = { check.boolean } },
-  load = function(path, options)
-    local X, y = native.read_libsvm(path, options.cols, options.zero_based)
-    return { X = X, y = y }
+  load_options = {
+    cols = values.cols_option,
+    encoding = values.encoding_option,
+    zero_based = { check.boolean },
+  },
+  found_rules = { cols = { check.size }, zero_based = { check.boolean } },
+  load = function(path, options, like)
+    local cols, zero_based = options.cols > 0 and options.cols or like.cols, options.zero_based
+    if zero_based == nil then
+      zero_based = like.zero_based
+    end
+    local source = values.source(path, options)
+    local from_zero, X, y, qid = native.read_libsvm(source, cols or 0, zero_based)
+    return { X = X, y = y, qid = qid }, { cols = X.cols, zero_based = from_zero }
   end,
+  options_of_one_file = { zero_based = true },
   save = function(path, value)
     check.argument("sgbl.save", "value", value, values.labeled_rule)
-    native.write_libsvm(path, values.sparse(value.X, "X"), values.array(value.y, "y"))
+    local qid = value.qid and values.array(value.qid, "qid")
+    native.write_libsvm(path, values.sparse(value.X, "X"), values.array(value.y, "y"), qid)
   end,
 }

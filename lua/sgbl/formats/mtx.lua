@@ -5,7 +5,10 @@ local values = require("sgbl.files.values")
 ---@type sgbl.Format
 return {
   patterns = { "%.mtx$", "%.mm$" },
-  load = native.read_mtx,
+  load_options = { encoding = values.encoding_option },
+  load = function(path, options)
+    return native.read_mtx(values.source(path, options))
+  end,
   save = function(path, value)
     native.write_mtx(path, values.array(value))
   end,

@@ -2,17 +2,20 @@
 local check = require("sgbl.check")
 local files = require("sgbl.ratings.files")
 local native = require("sgbl.native.rating_files")
+local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
 return {
   patterns = { "^u%.item$", "^movies%.dat$" },
   load_options = {
+    encoding = values.encoding_option,
     header = { check.boolean },
     item = files.column_option,
     title = files.column_option,
   },
   load = function(path, options)
-    local titles, note = native.read_titles(path, options.header, options.item, options.title)
+    local source = values.source(path, options)
+    local titles, note = native.read_titles(source, options.header, options.item, options.title)
     files.tell(path, note)
     return titles
   end,

@@ -10,11 +10,13 @@ local load_table = format.load --[[@as function]]
 ---Prose has the same extension, and fails as a table with a fault in some line.
 ---@param path string
 ---@param options table
+---@param like table
 ---@return sgbl.Array
-function format.load(path, options)
-  local ok, result = pcall(load_table, path, options)
+---@return table found
+function format.load(path, options, like)
+  local ok, result, found = pcall(load_table, path, options, like)
   if ok then
-    return result
+    return result, found
   elseif type(result) == "string" and result:find(", line %d+: ") then
     error(result .. '; if the file is prose, give format = "documents"', 0)
   end

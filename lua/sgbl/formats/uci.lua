@@ -6,10 +6,10 @@ local vocabulary = require("sgbl.corpus.vocabulary")
 ---@type sgbl.Format
 return {
   patterns = { "^docword%..*txt$", "%.uci$" },
-  load_options = { vocabulary = { vocabulary.rule } },
+  load_options = { encoding = values.encoding_option, vocabulary = { vocabulary.rule } },
   load = function(path, options)
     local words = vocabulary.given("sgbl.load", options)
-    return vocabulary.label(path, native.read_uci(path), words)
+    return vocabulary.label(path, native.read_uci(values.source(path, options)), words)
   end,
   save = function(path, value)
     native.write_uci(path, values.sparse(value))

@@ -9,8 +9,6 @@ typedef struct {
     size_t count;
 } sgbl_texts;
 
-typedef enum { SGBL_DETECT, SGBL_NO, SGBL_YES } sgbl_choice;
-
 /* Makes a column text. With `levels`, they fix its codes and any other text is an error. */
 typedef struct {
     const char *name;

@@ -29,7 +29,12 @@ describe("corpora", function()
     local text = "Ärger\u{A0}ÄRGER\u{2014}«ΓΆΤΑ» cafe\u{301} हिन्दी "
       .. ("x"):rep(201)
     assert.same({ "cafe\u{301}", "ärger", "γάτα", "हिन्दी" }, words_of(text, {}))
-    scratch.refuses("a.txt, line 2: the text is not UTF-8", "a.txt", "fine\ncaf\xE9 au lait", TEXT)
+    scratch.refuses(
+      "a.txt, line 2: these bytes are not text in UTF-8",
+      "a.txt",
+      "fine\ncaf\xE9 au lait",
+      TEXT
+    )
     scratch.refuses("line 1: the text is not UTF-8", "a.txt", "cut \xC3", TEXT)
     scratch.refuses('prose, give format = "documents"', "a.txt", "one two\nthree\nfour five\n")
     scratch.refuses("a.txt holds no words", "a.txt", "\n-- ?\n", TEXT)

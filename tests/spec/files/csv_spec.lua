@@ -184,7 +184,7 @@ describe("loading a table", function()
     refuses("line 2: a quote is never closed", 'a,b\n1,"x\n2,y\n')
     refuses("line 2: text follows the closing quote", 'a,b\n1,"x"y\n')
     refuses("if this line is the header, give skip = 1", "Pay, by age\nage,pay\n1,2\n3,4\n")
-    refuses("must be UTF-8", "\255\254a\0,\0b\0")
+    refuses("line 1: these bytes are not text in UTF-8", "\255\254a\0,\0b\0")
     refuses("holds no table", "\n")
   end)
 

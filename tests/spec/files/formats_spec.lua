@@ -271,7 +271,12 @@ describe("sparse formats", function()
     scratch.refuses("line 1: a word cannot occur -1 times", "a.ldac", "1 1:-1\n")
     scratch.refuses("expected an index from 0 to 2", "a.ldac", "1 3:1\n", { cols = 3 })
     scratch.refuses("line 1: index 2 occurs twice", "a.svm", "1 2:1 2:3\n")
-    scratch.refuses("need 3 columns, not 2", "a.svm", "1 0:1 2:3\n", { cols = 2 })
+    scratch.refuses(
+      "the index 2, counted from 0, is past the 2 columns",
+      "a.svm",
+      "1 0:1 2:3\n",
+      { cols = 2 }
+    )
     scratch.refuses('line 4: expected a row from 1 to 2, got "0"', "a.uci", "2\n2\n1\n0 1 1\n")
     scratch.refuses("promises 2 entries, but there are 1", "a.uci", "2\n2\n2\n1 1 1\n")
     for text, message in pairs({
