@@ -223,7 +223,7 @@ describe("stored draws", function()
     sgbl.save(folder.path .. "/fit.csv", small(), { format = "stan_csv" })
     local text = program.read_file(folder.path .. "/fit_2.csv")
     assert.matches(
-      "\nW.1.1,W.2.1,W.1.2,W.2.2,W.1.3,W.2.3,s\n101,104,102,105,103,106,107\n",
+      "\nlp__,W.1.1,W.2.1,W.1.2,W.2.2,W.1.3,W.2.3,s\n0,101,104,102,105,103,106,107\n",
       text,
       1,
       true

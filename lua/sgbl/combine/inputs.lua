@@ -72,7 +72,7 @@ local function from_matrix(caller, j, given, default_names)
   for column, name in ipairs(names or {}) do
     if not name:find("__$") then
       kept[#kept + 1] = column
-      our_names[#kept] = require("sgbl.draws.stan_csv").our_name(name)
+      our_names[#kept] = require("sgbl.draws.stan_csv.names").ours(name)
     end
   end
   return {

@@ -5,10 +5,10 @@ local check = require("sgbl.check")
 return {
   patterns = { "%.stan%.csv$", "%.stan_%d+%.csv$" },
   load = function(path)
-    return require("sgbl.draws.stan_csv").load(path)
+    return require("sgbl.draws.stan_csv.load")(path)
   end,
   save = function(path, draws)
     check.argument("sgbl.save", "value", draws, require("sgbl.draws.class").rule)
-    require("sgbl.draws.stan_csv").save(path, draws)
+    require("sgbl.draws.stan_csv.save")(path, draws)
   end,
 }
