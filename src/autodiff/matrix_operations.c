@@ -1,10 +1,8 @@
 /* Products, factorizations and solves. A matrix that is singular, or not positive definite where it
  * must be, gives NaN, so that a sampler rejects the point. LAPACK reads our row-major matrices as
  * their transposes. */
-#include <cblas.h>
-#include <lapacke.h>
-
 #include "autodiff/operation.h"
+#include "core/blas.h"
 
 static void fill_with_nan(const sgbl_slot *out) {
     for (size_t i = 0; i < sgbl_slot_size(out); i++)

@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include <cblas.h>
 #include <getopt.h>
 #include <lua.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 
 #include "bind/thread_count.h"
 #include "cli/shared_files.h"
+#include "core/blas.h"
 #include "sgbl/rbm.h"
 #include "sgbl/threads.h"
 #include "sgbl/version.h"

@@ -3,7 +3,6 @@
  */
 #include "sgbl/threads.h"
 
-#include <cblas.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -58,7 +57,6 @@ __attribute__((constructor)) static void choose_defaults(void) {
     cpu_set_t cores;
     bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
     pool.threads = known ? (size_t)CPU_COUNT(&cores) : 1;
-    openblas_set_num_threads(1);
 }
 
 size_t sgbl_threads(void) {

@@ -1,7 +1,7 @@
 /* The worker of a parameter server. */
-#include <cblas.h>
 #include <inttypes.h>
 
+#include "core/blas.h"
 #include "distributed/workers.h"
 #include "sgbl/stop.h"
 

@@ -1,6 +1,6 @@
 #include "distributed/site.h"
 
-#include <lapacke.h>
+#include "core/blas.h"
 
 enum { MOST_HALVINGS = 60 };
 

@@ -1,10 +1,10 @@
 /* L-BFGS on the loss, which is minus the log density. Its first guess at the inverse Hessian is a
  * diagonal that is learned too (Gilbert and Lemarechal, 1989), for predictors of unlike scales. */
-#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/defaults.h"
 #include "core/memory.h"
 #include "mcmc/lbfgs.h"

@@ -1,8 +1,9 @@
 #include "mcmc/mass_tuner.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
+
+#include "core/blas.h"
 
 enum { SHORTEST_WARMUP = 20, FEWEST_FOR_CORRELATIONS = 20 };
 

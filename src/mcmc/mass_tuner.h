@@ -4,8 +4,8 @@
  * for a Gaussian from a handful of draws, where their covariance alone needs thousands. Each window
  * works in the coordinates that the last one whitened, so the estimates build on each other. */
 #pragma once
-#include <lapacke.h>
 
+#include "core/blas.h"
 #include "mcmc/sampler.h"
 
 typedef struct {

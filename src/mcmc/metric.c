@@ -1,8 +1,8 @@
 #include "mcmc/metric.h"
 
-#include <lapacke.h>
 #include <math.h>
 
+#include "core/blas.h"
 #include "prob/kernels/vectorize.h"
 
 static sgbl_status set_dense(sgbl_metric *metric, const double *inverse_mass) {

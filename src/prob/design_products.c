@@ -1,5 +1,5 @@
-#include <cblas.h>
 
+#include "core/blas.h"
 #include "core/kernels/prefetch.h"
 #include "prob/design.h"
 #include "prob/kernels/vectorize.h"

@@ -1,9 +1,9 @@
 /* The work of a mixture on each row. A tile of rows is held transposed, so that every loop runs
  * along rows and is vectorized whatever the dimension. */
-#include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/memory.h"
 #include "linalg/array_internal.h"
 #include "prob/kernels/vectorize.h"

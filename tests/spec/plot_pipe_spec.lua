@@ -39,7 +39,7 @@ describe("a user's text", function()
       commands[index] = "print " .. text.quote(expected[index])
     end
     local printed = gnuplot.run("test", table.concat(commands, "\n"))
-    assert.equal(table.concat(expected, "\n") .. "\n", printed)
+    assert.equal(table.concat(expected, "\n") .. "\n", text.restore(printed))
   end)
 
   it("is drawn as it is, wherever it stands", function()
@@ -58,6 +58,14 @@ describe("a user's text", function()
         assert(texts[expected], expected)
       end
     end
+  end)
+
+  it("keeps what gnuplot 6 takes for a symbol's code, in text and in pixels", function()
+    local function draw(extension, title)
+      return pictures.draw(extension, plot.lines, { 1, 2 }, { title = title, dpi = 50 })
+    end
+    assert.matches("a\\U+221E", draw("txt", "a\\U+221E"), 1, true)
+    assert(draw("png", "\\U+221E") ~= draw("png", "∞"))
   end)
 
   it("has control characters and broken UTF-8 replaced", function()

@@ -142,7 +142,9 @@ function figure.render(caller, layout, options)
   elseif picture == "" then
     check.fail(drawing, "gnuplot drew nothing")
   elseif target.is_text then
-    picture = without_blanks(picture)
+    picture = without_blanks(text.restore(picture))
+  elseif target.terminal:find("^svg") then
+    picture = text.restore(picture)
   end
   if not options.file then
     return picture

@@ -7,6 +7,10 @@ local REPLACEMENT = utf8.char(0xFFFD)
 ---gnuplot reads a fourth digit after \042.
 local ESCAPES = { ["\\"] = "\\\\", ['"'] = '\\"', ["\n"] = "\\n", ["`"] = "\\140", ["@"] = "\\100" }
 
+---gnuplot 6 draws \U+221E as a symbol, however it is quoted, and its PNG even undoes an escaped
+---backslash. A word joiner, which has no width, breaks the sequence up.
+local JOINER = "\u{2060}"
+
 ---Valid UTF-8 with no control character but the newline: others would break an SVG file or
 ---command the terminal.
 ---@param raw string
@@ -23,7 +27,15 @@ end
 ---@param raw string
 ---@return string literal a gnuplot string
 function text.quote(raw)
-  return '"' .. text.printable(raw):gsub('[\\"\n`@]', ESCAPES) .. '"'
+  local inert = text.printable(raw):gsub("\\U%+", "\\" .. JOINER .. "U+")
+  return '"' .. inert:gsub('[\\"\n`@]', ESCAPES) .. '"'
+end
+
+---Takes out what `quote` put in, from a picture that is itself text.
+---@param picture string
+---@return string
+function text.restore(picture)
+  return (picture:gsub("\\" .. JOINER .. "U%+", "\\U+"))
 end
 
 ---gnuplot takes the label of a tick as a format.

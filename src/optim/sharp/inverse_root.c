@@ -2,10 +2,9 @@
  * returns Q F Q'. */
 #include "optim/sharp/inverse_root.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "optim/sharp/reduce.h"
 
 enum { BLOCK = 32 }; /* reflections applied at once */

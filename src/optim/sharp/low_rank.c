@@ -1,10 +1,9 @@
 #include "optim/sharp/low_rank.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/kernels/clones.h"
 #include "sgbl/rng.h"
 

@@ -1,9 +1,8 @@
 #include "optim/sharp/reduce.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/kernels/clones.h"
 
 /* The matrix is padded with zeros to whole tiles of LANES x LANES, and holds those on and below the

@@ -1,10 +1,10 @@
 #include "optim/sharp/sharp.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/memory.h"
 #include "linalg/array_internal.h"
 #include "linalg/finite.h"

@@ -1,7 +1,6 @@
 #include "optim/sharp/tall.h"
 
-#include <cblas.h>
-
+#include "core/blas.h"
 #include "sgbl/stop.h"
 #include "sgbl/threads.h"
 

@@ -2,11 +2,10 @@
  * copies of the matrix. Each costs size^2 operations, far less than eigenvectors would. */
 #include "optim/sharp/tridiagonal.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/kernels/clones.h"
 #include "optim/sharp/quadrature.h"
 
