@@ -136,7 +136,8 @@ function Array:unique()
     return sorted, functions.zeros(0)
   end
   local before, after = sorted:slice(1, -2), sorted:slice(2)
-  local ends = functions.concat({ (before:ne(after) & ~before:isnan()):find(), #sorted })
+  local is_end = ~before:isnan() & (before:ne(after) | after:isnan())
+  local ends = functions.concat({ is_end:find(), #sorted })
   return sorted:take(ends), ends - functions.concat({ 0, ends:slice(1, -2) })
 end
 

@@ -56,6 +56,9 @@ sgbl_operand array_check_operand(lua_State *L, int index);
 /* Writes a number or an array, stretched as arithmetic would, over all of `target`. */
 void array_store(lua_State *L, sgbl_operand value, const sgbl_array *target);
 
+/* The array at `index`. Of a mask with missing entries, it pushes a copy that has 0 for them. */
+sgbl_array *array_known_true(lua_State *L, int index);
+
 /* Pushes a sparse copy. */
 sgbl_array *array_push_sparse(lua_State *L, const sgbl_array *array);
 

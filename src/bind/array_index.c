@@ -7,6 +7,7 @@
 #include "bind/array_call.h"
 #include "linalg/arrange.h"
 #include "linalg/array_internal.h"
+#include "linalg/finite.h"
 
 static size_t check_position(lua_State *L, double index, size_t limit, const char *advice) {
     if (index != floor(index))
@@ -52,11 +53,11 @@ static sgbl_array *check_selector(lua_State *L, int index) {
     return selector;
 }
 
-/* Without a branch on the values, which the processor could not predict. */
+/* A missing entry selects nothing. There is no branch on 0 and 1, which could not be predicted. */
 static size_t read_mask(lua_State *L, const double *mask, size_t length, size_t *positions) {
     size_t count = 0;
     for (size_t i = 0; i < length; i++) {
-        if (mask[i] * (mask[i] - 1) != 0)
+        if (fabs(mask[i] * (mask[i] - 1)) > 0)
             bind_error(L, "a mask holds 0 or 1, but position %zu is %g", i + 1, mask[i]);
         positions[count] = i;
         count += mask[i] > 0.5;
@@ -120,11 +121,32 @@ static int array_take(lua_State *L) {
     return 1;
 }
 
+static bool row_has_nan(const sgbl_array *array, size_t row) {
+    for (size_t col = 0; col < array->cols; col++)
+        if (isnan(sgbl_array_get(array, row, col)))
+            return true;
+    return false;
+}
+
+/* A row that is skipped for a missing entry would pass for one whose test failed. */
+static void check_missing_stays_missing(lua_State *L, const sgbl_array *array) {
+    sgbl_array *mask = bind_test_array(L, 2);
+    const double *entries = mask->data;
+    for (size_t i = 0; i < mask->rows; i++)
+        if (isnan(entries[i]) && !row_has_nan(array, i))
+            bind_error(L,
+                       "the mask is missing at position %zu, where the array has a value: "
+                       "sgbl.where(mask, new, old) makes it missing, and mask & ~mask:isnan() "
+                       "leaves it",
+                       i + 1);
+}
+
 /* The values are stretched into a copy first, so they may overlap the array. */
 static void put_rows(lua_State *L) {
     flatten_for_matrix_mask(L, true);
     sgbl_array *array = array_check_self(L), shape = *array;
     array_selection rows = array_check_selection(L, 2, array->rows);
+    check_missing_stays_missing(L, array);
     sgbl_operand values = array_check_operand(L, 3);
     shape.rows = rows.count;
     const sgbl_array *stretched = bind_new_like(L, array->storage, &shape);
@@ -254,8 +276,26 @@ static int array_set(lua_State *L) {
     return 1;
 }
 
+sgbl_array *array_known_true(lua_State *L, int index) {
+    sgbl_array *array = bind_check_array(L, index);
+    if (!bind_traits(array)->is_mask || array->storage == SGBL_BITS ||
+        (sgbl_array_is_dense(array) && sgbl_array_is_finite(array)))
+        return array;
+    const sgbl_operation *test = sgbl_operation_named("is_known_true");
+    sgbl_operand operand = {.array = array};
+    if (array->storage == SGBL_SPARSE) {
+        sgbl_array *known = array_push_sparse(L, array);
+        sgbl_map_stored(test, &operand, known);
+        return known;
+    }
+    sgbl_array *known = bind_new_unfilled(L, array->storage, array);
+    bind_check_status(L, sgbl_map(test, &operand, known, NULL));
+    return known;
+}
+
 static int array_find(lua_State *L) {
-    const sgbl_array *array = array_check_self(L);
+    array_check_self(L);
+    const sgbl_array *array = array_known_true(L, 1);
     if (!array->is_vector)
         bind_argument_error(L, 1, "a vector");
     const sgbl_array *found = bind_new_vector(L, SGBL_DOUBLE, sgbl_array_nonzeros(array));

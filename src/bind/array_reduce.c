@@ -109,10 +109,23 @@ static int reduce_position(lua_State *L) {
 static int reduce_truth(lua_State *L) {
     sgbl_reduce_options reduction =
         check_reduction(L, running_statistic(L), 2, (const char *[]){"over", NULL});
-    if (reduction.over == SGBL_OVER_ALL)
-        lua_pushboolean(L, reduce_to_number(L, &reduction, check_values(L)) != 0);
-    else
-        bind_traits(push_results(L, &reduction))->is_mask = true;
+    const sgbl_array *known = array_known_true(L, 1);
+    if (reduction.over == SGBL_OVER_ALL) {
+        lua_pushboolean(L, reduce_to_number(L, &reduction, known) != 0);
+        return 1;
+    }
+    sgbl_array *results = push_results(L, &reduction);
+    bind_traits(results)->is_mask = true;
+    if (known == check_values(L))
+        return 1;
+
+    /* The results took missing entries for true. They are open if false would change them. */
+    double *if_true = results->data;
+    double *if_false = bind_new_memory(L, results->rows, sizeof *if_false, 0);
+    bind_check_status(L, sgbl_array_reduce(&reduction, known, if_false, bind_stop_flag()));
+    for (size_t i = 0; i < results->rows; i++)
+        if_true[i] = if_true[i] == if_false[i] ? if_true[i] : NAN;
+    lua_pop(L, 1);
     return 1;
 }
 
@@ -195,7 +208,8 @@ static int reduce_trace(lua_State *L) {
 }
 
 static int reduce_nonzeros(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)sgbl_array_count_nonzero(array_check_self(L)));
+    array_check_self(L);
+    lua_pushinteger(L, (lua_Integer)sgbl_array_count_nonzero(array_known_true(L, 1)));
     return 1;
 }
 

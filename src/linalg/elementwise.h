@@ -8,7 +8,7 @@ enum { SGBL_MAX_OPERANDS = 3 };
 typedef struct {
     const char *name;
     size_t arity;
-    bool is_test; /* gives 0 or 1 */
+    bool is_test; /* gives 0 or 1, or NaN if a missing value leaves the answer open */
 
     /* Exactly one is set. `out` may be one of the inputs. */
     double (*unary)(double x);

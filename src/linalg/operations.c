@@ -66,9 +66,14 @@ static void add_scaled_span(const double *const *in, size_t count, double *out) 
         out[i] = in[0][i] + in[1][i] * in[2][i];
 }
 
+/* Nothing is known of how a missing value compares. */
+static inline double unless_missing(double a, double b, double answer) {
+    return isunordered(a, b) ? NAN : answer;
+}
+
 SGBL_VECTORIZED static void where_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] != 0 ? in[1][i] : in[2][i];
+        out[i] = unless_missing(in[0][i], in[0][i], in[0][i] != 0 ? in[1][i] : in[2][i]);
 }
 
 static double maximum(double a, double b) {
@@ -135,45 +140,50 @@ static double is_finite(double x) {
 }
 
 static double is_zero(double x) {
-    return x == 0;
+    return unless_missing(x, x, x == 0);
 }
 
 SGBL_VECTORIZED static void equal_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] == in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] == in[1][i] ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void unequal_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] != in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] != in[1][i] ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void less_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] < in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] < in[1][i] ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void at_most_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] <= in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] <= in[1][i] ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void greater_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] > in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] > in[1][i] ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void at_least_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[0][i] >= in[1][i] ? 1 : 0;
+        out[i] = unless_missing(in[0][i], in[1][i], in[0][i] >= in[1][i] ? 1 : 0);
 }
 
+/* One false side settles `both`, and one true side `either`, whatever the other is. */
 static double both(double a, double b) {
-    return a != 0 && b != 0;
+    return a == 0 || b == 0 ? 0 : unless_missing(a, b, 1);
 }
 
 static double either(double a, double b) {
-    return a != 0 || b != 0;
+    return fabs(a) > 0 || fabs(b) > 0 ? 1 : unless_missing(a, b, 0);
+}
+
+static double is_known_true(double x) {
+    return fabs(x) > 0;
 }
 
 static const sgbl_operation operations[] = {
@@ -211,6 +221,7 @@ static const sgbl_operation operations[] = {
     {"lgamma", 1, .unary = sgbl_log_gamma},
     {"isnan", 1, .is_test = true, .unary = is_nan},
     {"isfinite", 1, .is_test = true, .unary = is_finite},
+    {"is_known_true", 1, .is_test = true, .unary = is_known_true},
     {"bnot", 1, .is_test = true, .unary = is_zero},
     {"band", 2, .is_test = true, .binary = both},
     {"bor", 2, .is_test = true, .binary = either},

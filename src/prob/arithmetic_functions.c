@@ -36,9 +36,15 @@ static sgbl_dual power_of(SGBL_TWO_ARGUMENTS(x, power)) {
         .value = fixed.value, .da = fixed.da, .db = fixed.value == 0 ? 0 : fixed.value * log(x)};
 }
 
+/* Nothing is known of how a missing value compares. */
+SGBL_INLINED double unless_missing(double a, double b, double answer) {
+    return isunordered(a, b) ? NAN : answer;
+}
+
 SGBL_INLINED sgbl_dual where(double condition, double a, double b) {
     bool is_true = condition != 0;
-    return (sgbl_dual){.value = is_true ? a : b, .db = is_true ? 1 : 0, .dc = is_true ? 0 : 1};
+    double value = unless_missing(condition, condition, is_true ? a : b);
+    return (sgbl_dual){.value = value, .db = is_true ? 1 : 0, .dc = is_true ? 0 : 1};
 }
 
 static sgbl_dual maximum(SGBL_TWO_ARGUMENTS(a, b)) {
@@ -60,15 +66,19 @@ SGBL_INLINED sgbl_dual abs_of(SGBL_ONE_ARGUMENT(x)) {
 }
 
 SGBL_INLINED sgbl_dual less(SGBL_TWO_ARGUMENTS(a, b)) {
-    return (sgbl_dual){.value = a < b ? 1 : 0};
+    return (sgbl_dual){.value = unless_missing(a, b, a < b ? 1 : 0)};
 }
 
 SGBL_INLINED sgbl_dual less_or_equal(SGBL_TWO_ARGUMENTS(a, b)) {
-    return (sgbl_dual){.value = a <= b ? 1 : 0};
+    return (sgbl_dual){.value = unless_missing(a, b, a <= b ? 1 : 0)};
 }
 
 static sgbl_dual equal(SGBL_TWO_ARGUMENTS(a, b)) {
-    return (sgbl_dual){.value = a == b ? 1 : 0};
+    return (sgbl_dual){.value = unless_missing(a, b, a == b ? 1 : 0)};
+}
+
+static sgbl_dual is_nan(SGBL_ONE_ARGUMENT(x)) {
+    return (sgbl_dual){.value = isnan(x) ? 1 : 0};
 }
 
 static sgbl_dual floor_of(SGBL_ONE_ARGUMENT(x)) {
@@ -176,6 +186,7 @@ const sgbl_function sgbl_arithmetic_functions[] = {
      .span = less_or_equal_span,
      .slopes = {SGBL_SLOPE_NONE, SGBL_SLOPE_NONE}},
     {.name = "equal", .arity = 2, .element = equal, .slopes = {SGBL_SLOPE_NONE, SGBL_SLOPE_NONE}},
+    {.name = "is_nan", .arity = 1, .element = is_nan, .slopes = {SGBL_SLOPE_NONE}},
     {.name = "floor", .arity = 1, .element = floor_of, .slopes = {SGBL_SLOPE_NONE}},
     {.name = "round", .arity = 1, .element = round_of, .slopes = {SGBL_SLOPE_NONE}},
     {.name = NULL}};

@@ -198,7 +198,7 @@ function labels.is_mask_at(array, position)
   return native.is_mask(array) or (own.masks and own.masks[own.names[position]]) or false
 end
 
----The code that stands for `level` in a column of categories, or in each of several. NaN stands
+---The code that stands for `level` in a column of categories, or in each of several. 0 stands
 ---for it in a column where it never occurs.
 ---@param caller string
 ---@param array sgbl.Array
@@ -212,7 +212,7 @@ function labels.code_of(caller, array, level)
       local problem = "only columns with levels can be compared with %s, and column %d has none"
       check.fail(caller, problem, check.describe(level), position)
     end
-    codes[position] = 0 / 0
+    codes[position] = 0
     for word, code in pairs(positions(levels)) do
       known[word] = code
       codes[position] = word == level and code or codes[position]

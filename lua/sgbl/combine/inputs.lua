@@ -151,7 +151,7 @@ local function points_as_given(caller, j, shard, names)
   end
   local points = columns_named(caller, j, shard, names)
   check_finite(caller, j, points, names)
-  if free and (free.cols ~= values.cols or free:ne(values):any()) then
+  if free and (free.cols ~= values.cols or not free:eq(values):all()) then
     local text = 'shard %d has constrained or generated values: give option "model" or "parameters"'
     check.fail(caller, text, j)
   end

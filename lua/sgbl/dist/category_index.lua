@@ -1,7 +1,9 @@
 ---An outcome as an index safe to gather by, and a piece that is -inf where it is no category.
-local map = require("sgbl.trace.elementwise").map
+local elementwise = require("sgbl.trace.elementwise")
 local ops = require("sgbl.trace")
 local tape = require("sgbl.trace.tape")
+
+local map = elementwise.map
 
 ---@param y sgbl.Value
 ---@param size integer how many categories there are
@@ -12,5 +14,5 @@ return function(y, size)
     tape.fail("a category must be a number or a vector of data, not a matrix or a parameter")
   end
   local is_valid = map("equal", y, ops.clamp(map("floor", y), 1, size))
-  return map("where", is_valid, y, 1), map("log", is_valid)
+  return map("where", elementwise.known_or(is_valid, 0), y, 1), map("log", is_valid)
 end

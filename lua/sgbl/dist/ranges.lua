@@ -33,7 +33,7 @@ ranges.SUM_TOLERANCE = 1e-6
 local function find_in_array(array, range)
   array = array.storage == "double" and array or array:to("double")
   local values = array:flatten()
-  local is_inside = values:ge(range.low) & values:le(range.high)
+  local is_inside = ~values:isnan() & values:ge(range.low) & values:le(range.high)
   if range.is_whole then
     is_inside = is_inside & values:eq(values:floor())
   end

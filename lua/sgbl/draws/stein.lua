@@ -16,7 +16,7 @@ local function root_of(all)
     end
   end
   local sds = all:sd({ over = "rows" })
-  return array.where(sds:gt(0), sds, 1)
+  return array.where(sds:gt(0) & ~sds:isnan(), sds, 1)
 end
 
 ---The draws are whitened and scaled so that two of them lie about 1 apart, the kernel's width.

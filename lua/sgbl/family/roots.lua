@@ -19,9 +19,11 @@ function roots.of_falling(guess, evaluate)
   local low, high = u:copy():fill(LOWEST), u:copy():fill(HIGHEST)
   for _ = 1, MOST_STEPS do
     local value, slope = evaluate(u:exp())
-    low, high = arrays.where(value:gt(0), u, low), arrays.where(value:gt(0), high, u)
+    local is_below_root = ~value:isnan() & value:gt(0)
+    low, high = arrays.where(is_below_root, u, low), arrays.where(is_below_root, high, u)
     local newton = u - value:ediv(slope):clamp(-3, 3)
-    local step = arrays.where(newton:ge(low) & newton:le(high), newton, (low + high) / 2) - u
+    local is_inside = ~newton:isnan() & newton:ge(low) & newton:le(high)
+    local step = arrays.where(is_inside, newton, (low + high) / 2) - u
     u = u + step
     if step:abs():max() < 1e-9 then
       break

@@ -47,7 +47,7 @@ function values.first_failure(name, array, passes)
   if passes:all() then
     return nil
   end
-  local index = math.tointeger(passes:flatten():eq(0):find()[1])
+  local index = math.tointeger((~passes | passes:isnan()):flatten():find()[1])
   local place = ("[%d]"):format(index)
   if not array.is_vector then
     place = ("[%d][%d]"):format((index - 1) // array.cols + 1, (index - 1) % array.cols + 1)

@@ -278,7 +278,17 @@ for name in UNARY:gmatch("%S+") do
   operations[name] = direct(name, 1)
 end
 
----Tests give 1 or 0.
+---The value with another in place of NaN.
+---@param value any
+---@param otherwise number
+---@return sgbl.Value
+function elementwise.known_or(value, otherwise)
+  return map("where", map("is_nan", value), otherwise, value)
+end
+
+local known_or = elementwise.known_or
+
+---Tests give 1 or 0, or NaN where a missing value leaves the answer open.
 ---@type table<string, fun(a: any, b: any): sgbl.Value>
 local TESTS = {
   lt = function(a, b)
@@ -306,16 +316,17 @@ local TESTS = {
     return map("equal", a, 0)
   end,
   band = function(a, b)
-    return map("where", a, operations.ne(b, 0), 0)
+    local product = map("multiply", operations.ne(a, 0), operations.ne(b, 0))
+    return map("where", known_or(a, 1), map("where", known_or(b, 1), product, 0), 0)
   end,
   bor = function(a, b)
-    return map("where", a, 1, operations.ne(b, 0))
+    return operations.bnot(operations.band(operations.bnot(a), operations.bnot(b)))
   end,
   isnan = function(a)
-    return operations.ne(a, a)
+    return map("is_nan", a)
   end,
   isfinite = function(a)
-    return map("less", map("abs", a), math.huge)
+    return known_or(map("less", map("abs", a), math.huge), 0)
   end,
 }
 

@@ -130,6 +130,13 @@ local function row_variances(matrix, options)
   return for_each_row("row_sum", centered ^ 2) / (matrix.width - options.ddof)
 end
 
+---A row with nothing true and something missing gives NaN, as its sum does.
+---@param mask sgbl.Value
+---@return sgbl.Value
+local function any_in_rows(mask)
+  return for_each_row("row_max", elementwise.known_or(mask, 0)) | for_each_row("row_sum", mask)
+end
+
 ---Each takes a matrix, and gives one value for each of its rows.
 ---@type table<string, fun(matrix: sgbl.Value, options: table): sgbl.Value>
 local SUMMARIES = {
@@ -149,10 +156,10 @@ local SUMMARIES = {
     return fold_columns(matrix, elementwise.operations.emul)[matrix.width]
   end,
   any = function(matrix)
-    return for_each_row("row_max", matrix:ne(0)):ne(0)
+    return any_in_rows(matrix:ne(0))
   end,
   all = function(matrix)
-    return for_each_row("row_max", matrix:eq(0)):eq(0)
+    return ~any_in_rows(matrix:eq(0))
   end,
   variance = row_variances,
   sd = function(matrix, options)

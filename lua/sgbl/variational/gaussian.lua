@@ -117,7 +117,7 @@ end
 ---@param result table
 local function check_convergence(climb, result)
   local changes, elbo = climb.own.changes, result.elbo
-  local failures = #elbo > 0 and elbo:slice(#elbo // 2 + 1):eq(-math.huge):sum() or 0
+  local failures = #elbo > 0 and elbo:slice(#elbo // 2 + 1):eq(-math.huge):count_nonzero() or 0
   if failures > 0 then
     local format = "%s: in %d of the last %d steps the density or its gradient was not finite, "
       .. "which makes the fit too narrow. Declare each bound of a parameter as its constraint"

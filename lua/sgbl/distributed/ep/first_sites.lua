@@ -63,7 +63,7 @@ local function from_pilot(options, opened, vague)
     -- A coefficient that the pilot left in the spike would be held there by so narrow a start.
     variance:fill(variance:max())
   end
-  local is_usable = variance:gt(WIDEST_SD ^ -2) & variance:lt(WIDEST_SD ^ 2)
+  local is_usable = ~variance:isnan() & variance:gt(WIDEST_SD ^ -2) & variance:lt(WIDEST_SD ^ 2)
   return normal({
     mean = array.where(is_usable, draws:mean({ over = "rows" }), vague:mean()),
     variance = array.where(is_usable, variance / WIDENING, vague:variance()),
