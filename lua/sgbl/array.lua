@@ -1,7 +1,9 @@
 ---Vectors and matrices. Returns the top-level names, and adds the methods that deal in labels to
 ---those written in C, which lua/meta/array_*.lua describes.
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
 local labels = require("sgbl.array.labels")
+local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.array")
 
 ---@class sgbl.Labels
@@ -59,7 +61,7 @@ end
 ---@return sgbl.Array
 function Array:codes()
   check.argument("Array:codes", "self", self, IS_ARRAY)
-  return labels.change(self:copy(), "levels", nil)
+  return fitted.codes("Array:codes", self):copy()
 end
 
 ---The texts that the codes 1, 2, ... of a column stand for, or nil if it holds plain numbers.
@@ -73,7 +75,8 @@ end
 function Array:levels(column)
   check.argument("Array:levels", "self", self, IS_ARRAY)
   local position = labels.position("Array:levels", self, column or self.cols == 1 and 1 or nil)
-  return labels.copy_list(labels.levels_at(self, position))
+  local own = labels.levels_at(self, position)
+  return own and labels.copy_list(fitted.levels(labels.of(self).names[position], own))
 end
 
 ---A copy of one column as a vector, with its labels. `set_column` writes to a column.
@@ -86,9 +89,7 @@ end
 function Array:column(column)
   check.argument("Array:column", "self", self, IS_ARRAY)
   local chosen = { labels.position("Array:column", self, column) }
-  local values = native.columns(self, chosen)
-  values = values.storage == "bits" and values:to("double") or values
-  return labels.of_columns(values:flatten(), self, chosen)
+  return labels.of_columns(native.column(self, chosen[1]), self, chosen)
 end
 
 ---A copy of some columns as a matrix, in the order given, with their labels and storage.
@@ -102,26 +103,28 @@ function Array:columns(columns)
   check.argument("Array:columns", "self", self, IS_ARRAY)
   local chosen = labels.positions("Array:columns", self, columns)
   if self.storage == "sparse" then
-    local bare = native.set_labels(self:slice(1), nil)
-    return labels.of_columns(bare:t():take(chosen):t(), self, chosen)
+    return labels.of_columns(levels.bare(self):t():take(chosen):t(), self, chosen)
   end
   return labels.of_columns(native.columns(self, chosen), self, chosen)
 end
 
----Overwrites one column, and returns the matrix.
+---Overwrites one column, and returns the matrix. The column becomes text, numbers or a mask, as the
+---values are.
 ---```lua
 ---local X = sgbl.matrix({ { 31, 170 }, { 45, 182 } }):set_labels({ names = { "age", "height" } })
 ---print(X:set_column("height", X:column("height") / 100))
 ---```
 ---@param column string|integer a name or a position
----@param values sgbl.Operand a vector, or one number for every row
+---@param values sgbl.Operand|string a vector, or one number or text for every row
 ---@return sgbl.Array self
 function Array:set_column(column, values)
   check.argument("Array:set_column", "self", self, IS_ARRAY)
-  return native.set_column(self, labels.position("Array:set_column", self, column), values)
+  local position = labels.position("Array:set_column", self, column)
+  return require("sgbl.array.text_writes").column("Array:set_column", self, position, values)
 end
 
----The distinct values in ascending order, and how often each occurs. NaN comes last, once.
+---The distinct values in ascending order, and how often each occurs. NaN comes last, once. Texts
+---come in the order of their levels.
 ---```lua
 ---local values, counts = sgbl.vector({ 3, 1, 3, 3 }):unique()
 ---print(values, counts)
@@ -135,7 +138,7 @@ function Array:unique()
   if #sorted == 0 then
     return sorted, functions.zeros(0)
   end
-  local before, after = sorted:slice(1, -2), sorted:slice(2)
+  local before, after = levels.bare(sorted):slice(1, -2), levels.bare(sorted):slice(2)
   local is_end = ~before:isnan() & (before:ne(after) | after:isnan())
   local ends = functions.concat({ is_end:find(), #sorted })
   return sorted:take(ends), ends - functions.concat({ 0, ends:slice(1, -2) })

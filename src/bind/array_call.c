@@ -57,9 +57,52 @@ bool array_defer(lua_State *L, const char *name) {
     return false;
 }
 
+static void push_module_function(lua_State *L, const char *module, const char *function) {
+    lua_getglobal(L, "require");
+    lua_pushstring(L, module);
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, function);
+    lua_remove(L, -2);
+}
+
+int array_apply_to_text(lua_State *L, const char *name, lua_CFunction run) {
+    push_module_function(L, "sgbl.array.text_rules", "apply");
+    lua_pushstring(L, name);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    int upvalues = 0;
+    while (!lua_isnone(L, lua_upvalueindex(upvalues + 1)))
+        lua_pushvalue(L, lua_upvalueindex(++upvalues));
+    lua_pushcclosure(L, run, upvalues);
+    lua_rotate(L, 1, 4);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+void array_check_own_code(lua_State *L) {
+    push_module_function(L, "sgbl.array.fitted", "check_own_codes");
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
+    lua_call(L, 2, 0);
+}
+
+static bool meets_text(lua_State *L, const array_entry *entry) {
+    bool found = false;
+    for (int index = lua_gettop(L); index >= 1 && !found; index--)
+        found = array_has_text(L, index);
+    bool has_parts = (entry->places & ARRAY_OF_PARTS) && lua_istable(L, 1);
+    for (size_t i = has_parts ? lua_rawlen(L, 1) : 0; i >= 1 && !found; i--) {
+        lua_rawgeti(L, 1, (lua_Integer)i);
+        found = array_has_text(L, -1);
+        lua_pop(L, 1);
+    }
+    return found;
+}
+
 static int run_entry(lua_State *L) {
     const array_entry *entry = array_running_entry(L);
-    return array_defer(L, entry->name) ? lua_gettop(L) : entry->run(L);
+    if (array_defer(L, entry->name))
+        return lua_gettop(L);
+    return meets_text(L, entry) ? array_apply_to_text(L, entry->name, entry->run) : entry->run(L);
 }
 
 static const char *operator_symbol(const char *name) {
@@ -100,14 +143,6 @@ void array_register(lua_State *L, const array_entry *entries) {
             add_entry(L, metatable, entry);
         }
     }
-}
-
-static void push_module_function(lua_State *L, const char *module, const char *function) {
-    lua_getglobal(L, "require");
-    lua_pushstring(L, module);
-    lua_call(L, 1, 1);
-    lua_getfield(L, -1, function);
-    lua_remove(L, -2);
 }
 
 void array_call_labels(lua_State *L, const char *function, int arguments) {

@@ -8,6 +8,9 @@
 enum { ARRAY_FUNCTION = 1, ARRAY_METHOD = 2, ARRAY_OPERATOR = 4 };
 enum { ARRAY_BOTH = ARRAY_FUNCTION | ARRAY_METHOD };
 
+/* Among the places: its first argument may be a list of arrays. */
+enum { ARRAY_OF_PARTS = 8 };
+
 typedef struct {
     const char *name;
     lua_CFunction run;
@@ -86,3 +89,14 @@ void array_select_labels(lua_State *L, int from, array_selection rows, size_t fi
 /* Calls a function of the Lua module sgbl.array.labels with the values on top; gives one result. */
 void array_call_labels(lua_State *L, const char *function, int arguments);
 bool array_has_labels(lua_State *L, int index);
+
+/* Whether the value is an array with levels. */
+bool array_has_text(lua_State *L, int index);
+
+/* Hands the running call to the rule of that name in sgbl.array.text_rules, and returns the count
+ * of its results. The rule may call `run`, which takes codes for numbers. Registered functions do
+ * this by themselves if an argument has text. */
+int array_apply_to_text(lua_State *L, const char *name, lua_CFunction run);
+
+/* Before the element at index 2 of the text at index 1 is read as a number. */
+void array_check_own_code(lua_State *L);

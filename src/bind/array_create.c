@@ -149,7 +149,7 @@ static int create_sparse(lua_State *L) {
 }
 
 const array_entry array_create_entries[] = {
-    {"matrix", create_from_values, ARRAY_FUNCTION, MAKES_MATRIX},
+    {"matrix", create_from_values, ARRAY_FUNCTION | ARRAY_OF_PARTS, MAKES_MATRIX},
     {"vector", create_from_values, ARRAY_FUNCTION, MAKES_VECTOR},
     {"zeros", create_zeros, ARRAY_FUNCTION, 0},
     {"ones", create_ones, ARRAY_FUNCTION, 0},

@@ -211,7 +211,10 @@ int array_index(lua_State *L) {
         lua_pop(L, 1);
         push_field(L, array, lua_tostring(L, 2));
     } else if (type == LUA_TTABLE || type == LUA_TUSERDATA) {
-        return array_defer(L, "take") ? lua_gettop(L) : array_take(L);
+        if (array_defer(L, "take"))
+            return lua_gettop(L);
+        bool meets_text = array_has_text(L, 1) || array_has_text(L, 2);
+        return meets_text ? array_apply_to_text(L, "take", array_take) : array_take(L);
     } else if (type != LUA_TNUMBER) {
         bind_error(
             L, "expected a number, a list of indices or a mask, got %s%s", bind_describe(L, 2),
@@ -219,10 +222,13 @@ int array_index(lua_State *L) {
     } else if (lua_tonumber(L, 2) == (double)array->rows + 1) {
         lua_pushnil(L); /* ipairs stops here */
     } else if (array->is_vector) {
+        if (array_has_text(L, 1))
+            array_check_own_code(L);
         lua_pushnumber(L, sgbl_array_get(array, check_index(L, 2, array->rows), 0));
     } else {
         push_row(L, array, check_index(L, 2, array->rows));
         array_share_label(L, 1, "names", "row_names");
+        array_share_label(L, 1, "levels", "levels");
     }
     return 1;
 }
@@ -236,9 +242,8 @@ static void set_element(lua_State *L, const sgbl_array *array, size_t row, size_
     sgbl_array_set(array, row, col, value);
 }
 
-int array_newindex(lua_State *L) {
+static int write_at_index(lua_State *L) {
     sgbl_array *array = array_check_self(L);
-    lua_settop(L, 3);
     int type = lua_type(L, 2);
     if (type != LUA_TNUMBER && type != LUA_TTABLE && type != LUA_TUSERDATA)
         bind_error(L, "cannot set the field %s of an array; A:set_labels{ ... } sets names",
@@ -253,6 +258,13 @@ int array_newindex(lua_State *L) {
         array_store(L, array_check_operand(L, 3), &row);
     }
     return 0;
+}
+
+int array_newindex(lua_State *L) {
+    array_check_self(L);
+    lua_settop(L, 3);
+    bool meets_text = array_has_text(L, 1) || array_has_text(L, 2) || array_has_text(L, 3);
+    return meets_text ? array_apply_to_text(L, "newindex", write_at_index) : write_at_index(L);
 }
 
 int array_length(lua_State *L) {

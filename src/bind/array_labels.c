@@ -24,6 +24,14 @@ static bool push_label(lua_State *L, int from, const char *key) {
     return false;
 }
 
+bool array_has_text(lua_State *L, int index) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !array_has_labels(L, index) ||
+        !bind_test_array(L, index) || !push_label(L, index, "levels"))
+        return false;
+    lua_pop(L, 1);
+    return true;
+}
+
 /* Pops a label into the new array beneath it, whose table of labels nothing shares yet. */
 static void set_label(lua_State *L, const char *key) {
     if (!array_has_labels(L, -2)) {

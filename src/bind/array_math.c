@@ -53,7 +53,6 @@ static bool is_mask_at(lua_State *L, int index) {
     return array && bind_traits(array)->is_mask;
 }
 
-/* Levels are left behind, since the values are no longer their codes. */
 static void describe_result(lua_State *L, const sgbl_operation *operation,
                             const sgbl_operand *operands, sgbl_array *result) {
     bind_traits(result)->is_mask =
@@ -77,7 +76,7 @@ static void round_numbers_to_float(sgbl_operand *operands, size_t count) {
 
 sgbl_array *array_check_out(lua_State *L) {
     sgbl_array *out = bind_test_array(L, -1);
-    if (!out || !sgbl_array_is_dense(out))
+    if (!out || !sgbl_array_is_dense(out) || array_has_text(L, -1))
         array_option_error(L, "out", "an array of doubles or floats");
     array_check_writable(L, out);
     return out;
@@ -135,16 +134,12 @@ static int math_unary_operator(lua_State *L) {
     return math_apply(L);
 }
 
-/* A column of categories may be compared with the name of one. */
+/* Text never comes here, so a string has nothing to be compared with. */
 static int math_compare(lua_State *L) {
     array_check_self(L);
-    if (lua_type(L, 2) == LUA_TSTRING) {
-        lua_pushvalue(L, lua_upvalueindex(1));
-        lua_pushvalue(L, 1);
-        lua_pushvalue(L, 2);
-        array_call_labels(L, "code_of", 3);
-        lua_replace(L, 2);
-    }
+    if (lua_type(L, 2) == LUA_TSTRING)
+        bind_error(L, "only columns with levels can be compared with %s, and column 1 has none",
+                   bind_describe(L, 2));
     return math_apply(L);
 }
 

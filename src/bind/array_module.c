@@ -28,6 +28,31 @@ static int native_set_mask(lua_State *L) {
     return 1;
 }
 
+static int native_is_view(lua_State *L) {
+    array_check_self(L);
+    lua_getiuservalue(L, 1, BIND_ARRAY_PARENT);
+    lua_pushboolean(L, bind_test_array(L, -1) != NULL);
+    return 1;
+}
+
+/* The position at index 2, counted from 0. */
+static size_t check_column(lua_State *L, const sgbl_array *array) {
+    size_t position = bind_check_size(L, 2);
+    if (position < 1 || position > array->cols)
+        bind_argument_error(L, 2, "the position of a column");
+    return position - 1;
+}
+
+static int native_column(lua_State *L) {
+    sgbl_array *array = array_check_self(L);
+    size_t col = check_column(L, array);
+    sgbl_array *result = bind_new_vector(L, array->storage, array->rows);
+    for (size_t row = 0; row < array->rows; row++)
+        sgbl_array_set(result, row, 0, sgbl_array_get(array, row, col));
+    bind_traits(result)->is_mask = bind_traits(array)->is_mask;
+    return 1;
+}
+
 /* A copy of some columns, which is dense if the matrix is sparse. */
 static int native_columns(lua_State *L) {
     lua_settop(L, 2);
@@ -45,16 +70,14 @@ static int native_columns(lua_State *L) {
 static int native_set_column(lua_State *L) {
     sgbl_array *array = array_check_self(L);
     array_check_writable(L, array);
-    size_t position = bind_check_size(L, 2);
-    if (position < 1 || position > array->cols)
-        bind_argument_error(L, 2, "the position of a column");
+    size_t col = check_column(L, array);
     sgbl_operand values = array_check_operand(L, 3);
     const sgbl_array *column = bind_new_vector(L, SGBL_DOUBLE, array->rows);
     array_store(L, values, column);
     if (array->storage == SGBL_BITS)
         bind_check_status(L, sgbl_array_check_binary(column));
     for (size_t row = 0; row < array->rows; row++)
-        sgbl_array_set(array, row, position - 1, sgbl_array_get(column, row, 0));
+        sgbl_array_set(array, row, col, sgbl_array_get(column, row, 0));
     lua_settop(L, 1);
     return 1;
 }
@@ -68,6 +91,8 @@ int luaopen_sgbl_native_array(lua_State *L) {
                                          {"set_labels", native_set_labels},
                                          {"is_mask", native_is_mask},
                                          {"set_mask", native_set_mask},
+                                         {"is_view", native_is_view},
+                                         {"column", native_column},
                                          {"columns", native_columns},
                                          {"set_column", native_set_column},
                                          {NULL, NULL}};

@@ -222,14 +222,15 @@ static int shape_concat(lua_State *L) {
     return 1;
 }
 
-const array_entry array_shape_entries[] = {{"copy", shape_copy, ARRAY_METHOD, 0},
-                                           {"to", shape_to, ARRAY_METHOD, 0},
-                                           {"assign", shape_assign, ARRAY_METHOD, 0},
-                                           {"fill", shape_fill, ARRAY_METHOD, 0},
-                                           {"t", shape_transpose, ARRAY_METHOD, 0},
-                                           {"totable", shape_totable, ARRAY_METHOD, 0},
-                                           {"reshape", shape_reshape, ARRAY_METHOD, 0},
-                                           {"flatten", shape_flatten, ARRAY_METHOD, 0},
-                                           {"as_column", shape_as_column, ARRAY_METHOD, 0},
-                                           {"concat", shape_concat, ARRAY_FUNCTION, 0},
-                                           {NULL, NULL, 0, 0}};
+const array_entry array_shape_entries[] = {
+    {"copy", shape_copy, ARRAY_METHOD, 0},
+    {"to", shape_to, ARRAY_METHOD, 0},
+    {"assign", shape_assign, ARRAY_METHOD, 0},
+    {"fill", shape_fill, ARRAY_METHOD, 0},
+    {"t", shape_transpose, ARRAY_METHOD, 0},
+    {"totable", shape_totable, ARRAY_METHOD, 0},
+    {"reshape", shape_reshape, ARRAY_METHOD, 0},
+    {"flatten", shape_flatten, ARRAY_METHOD, 0},
+    {"as_column", shape_as_column, ARRAY_METHOD, 0},
+    {"concat", shape_concat, ARRAY_FUNCTION | ARRAY_OF_PARTS, 0},
+    {NULL, NULL, 0, 0}};

@@ -1,5 +1,5 @@
-/* sgbl.native.diagnostics. Draws come as one matrix, chain after chain, of equal lengths. */
-#include "sgbl/diagnostics.h"
+/* sgbl.native.diagnostics. Draws come as one matrix, chain after chain. */
+#include "mcmc/diagnostics.h"
 
 #include <stdlib.h>
 
@@ -12,14 +12,27 @@ typedef struct {
     const sgbl_array *draws;
     const double *weights;
     size_t chains;
+    const size_t *lengths;
     sgbl_summary *summaries;
 } summary_job;
 
-static size_t check_chains(lua_State *L, int index, const sgbl_array *draws) {
-    size_t chains = bind_check_size(L, index);
-    if (chains == 0 || draws->rows == 0 || draws->rows % chains != 0)
-        bind_error(L, "cannot split %zu draws into %zu chains", draws->rows, chains);
-    return chains;
+/* From a list of lengths, or a count of equal chains. Pushes the memory that holds them. */
+static void read_lengths(lua_State *L, int index, summary_job *job) {
+    const sgbl_array *given =
+        lua_type(L, index) == LUA_TNUMBER ? NULL : bind_check_doubles(L, index);
+    job->chains = given ? sgbl_array_count(given) : bind_check_size(L, index);
+    size_t *lengths = bind_new_memory(L, job->chains, sizeof *lengths, 0), left = job->draws->rows;
+    bool fits = job->chains > 0;
+    for (size_t chain = 0; fits && chain < job->chains; chain++) {
+        double length = given ? ((const double *)given->data)[chain]
+                              : (double)job->draws->rows / (double)job->chains;
+        fits = length >= 1 && length <= (double)left;
+        lengths[chain] = fits ? (size_t)length : 0;
+        left -= lengths[chain];
+    }
+    if (!fits || left > 0)
+        bind_error(L, "cannot split %zu draws into %zu such chains", job->draws->rows, job->chains);
+    job->lengths = lengths;
 }
 
 static sgbl_status summarize_column(void *context, size_t col, size_t slot) {
@@ -33,8 +46,8 @@ static sgbl_status summarize_column(void *context, size_t col, size_t slot) {
         column[row] = sgbl_array_get(job->draws, row, col);
     sgbl_status status = sgbl_poll(bind_stop_flag());
     if (status == SGBL_OK)
-        status = sgbl_summarize(column, job->weights, job->chains, rows / job->chains,
-                                &job->summaries[col]);
+        status = sgbl_summarize_unequal(column, job->weights, job->chains, job->lengths,
+                                        &job->summaries[col]);
     free(column);
     return status;
 }
@@ -71,7 +84,8 @@ static void push_summary(lua_State *L, const sgbl_summary *summary) {
 /* (draws, chains, weights) -> one table for each column */
 static int diagnostics_summary(lua_State *L) {
     summary_job job = {.draws = bind_check_array(L, 1)};
-    job.chains = check_chains(L, 2, job.draws);
+    lua_settop(L, 3);
+    read_lengths(L, 2, &job);
     if (!lua_isnoneornil(L, 3)) {
         const sgbl_array *weights = bind_check_doubles(L, 3);
         if (sgbl_array_count(weights) != job.draws->rows)

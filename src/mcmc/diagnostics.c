@@ -1,4 +1,4 @@
-#include "sgbl/diagnostics.h"
+#include "mcmc/diagnostics.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -16,10 +16,12 @@ typedef struct {
 
 /* Every chain cut in two, so that a drift within a chain shows as a gap between chains. */
 typedef struct {
-    size_t chains, draws;
+    size_t chains;         /* whole ones, each of which has two halves */
+    const size_t *lengths; /* of the whole chains */
+    size_t count, longest; /* the draws in all halves, and in the longest */
     double *values;
     double *scores;      /* a function of the values, whose mixing is measured */
-    double *covariances; /* one a lag */
+    double *covariances; /* one a lag, and after those as many to work in */
     double *rank_scores; /* the normal score of each rank that no other value shares */
     ranked *order;
 } halves;
@@ -64,7 +66,7 @@ static double score_of_rank(double rank, size_t count) {
 
 /* Normal scores of the ranks of `values`, which may be the scores themselves. Ties share one. */
 static sgbl_status score_by_rank(halves *split, const double *values) {
-    size_t count = split->chains * split->draws;
+    size_t count = split->count;
     sgbl_status status = sort(values, count, split->order);
     for (size_t first = 0, end = 0; status == SGBL_OK && first < count; first = end) {
         while (end < count && split->order[end].value == split->order[first].value)
@@ -86,18 +88,20 @@ static double mean_of(const double *values, size_t count) {
 
 /* The mean variance of the scores within a half, and an estimate that adds the gaps between. */
 static void variances(const halves *split, double *within, double *pooled) {
-    double draws = (double)split->draws, chains = (double)split->chains;
-    double grand_mean = mean_of(split->scores, split->chains * split->draws);
+    double count = (double)split->count, parts = 2 * (double)split->chains;
+    double grand_mean = mean_of(split->scores, split->count);
     double squares = 0, gaps = 0;
-    for (size_t chain = 0; chain < split->chains; chain++) {
-        const double *scores = split->scores + chain * split->draws;
-        double mean = mean_of(scores, split->draws);
-        for (size_t i = 0; i < split->draws; i++)
+    const double *scores = split->scores;
+    for (size_t half = 0; half < 2 * split->chains; half++) {
+        size_t draws = split->lengths[half / 2] / 2;
+        double mean = mean_of(scores, draws);
+        for (size_t i = 0; i < draws; i++)
             squares += (scores[i] - mean) * (scores[i] - mean);
-        gaps += (mean - grand_mean) * (mean - grand_mean);
+        gaps += (double)draws * (mean - grand_mean) * (mean - grand_mean);
+        scores += draws;
     }
-    *within = squares / (chains * (draws - 1));
-    *pooled = squares / (chains * draws) + gaps / (chains - 1);
+    *within = squares / (count - parts);
+    *pooled = (squares + gaps * parts / (parts - 1)) / count;
 }
 
 static double scale_reduction(const halves *split) {
@@ -118,8 +122,27 @@ static double autocorrelation_time(const double *correlations, size_t draws) {
     return 2 * total - 1 + (is_cut_short ? correlations[lag] : fmax(correlations[lag], 0));
 }
 
+/* Each half counts by its draws. Chains of one length are taken together, which is faster. */
+static sgbl_status pool_covariances(halves *split) {
+    double *pooled = split->covariances, *own = pooled + split->longest;
+    const double *scores = split->scores;
+    memset(pooled, 0, split->longest * sizeof *pooled);
+    for (size_t first = 0, end = 0; first < split->chains; first = end) {
+        while (end < split->chains && split->lengths[end] == split->lengths[first])
+            end++;
+        size_t draws = split->lengths[first] / 2, count = 2 * (end - first) * draws;
+        sgbl_status status = sgbl_autocovariance(scores, 2 * (end - first), draws, own);
+        if (status != SGBL_OK)
+            return status;
+        for (size_t lag = 0; lag < draws; lag++)
+            pooled[lag] += (double)count / (double)split->count * own[lag];
+        scores += count;
+    }
+    return SGBL_OK;
+}
+
 static sgbl_status effective_size(halves *split, double *out) {
-    double count = (double)(split->chains * split->draws);
+    double count = (double)split->count;
     double within, pooled;
     variances(split, &within, &pooled);
     if (pooled == 0) {
@@ -127,36 +150,42 @@ static sgbl_status effective_size(halves *split, double *out) {
         return SGBL_OK;
     }
     double *lags = split->covariances;
-    sgbl_status status = sgbl_autocovariance(split->scores, split->chains, split->draws, lags);
+    sgbl_status status = pool_covariances(split);
     if (status != SGBL_OK)
         return status;
     lags[0] = 1;
-    for (size_t lag = 1; lag < split->draws; lag++)
+    for (size_t lag = 1; lag < split->longest; lag++)
         lags[lag] = 1 - (within - lags[lag]) / pooled;
-    *out = count / fmax(autocorrelation_time(lags, split->draws), 1 / log10(count));
+    *out = count / fmax(autocorrelation_time(lags, split->longest), 1 / log10(count));
     return SGBL_OK;
 }
 
 static sgbl_status effective_size_below(halves *split, double threshold, double *out) {
-    for (size_t i = 0; i < split->chains * split->draws; i++)
+    for (size_t i = 0; i < split->count; i++)
         split->scores[i] = split->values[i] <= threshold;
     return effective_size(split, out);
 }
 
-/* Where the i-th value of the halves stands in the whole chains. An odd middle draw is left out. */
-static size_t unsplit_index(size_t i, size_t draws) {
-    size_t length = draws / 2, half = i / length;
-    return half / 2 * draws + half % 2 * (draws - length) + i % length;
+/* Copies the halves of whole chains. An odd middle draw is left out. */
+static void copy_halves(const halves *split, const double *whole, double *out) {
+    for (size_t chain = 0; chain < split->chains; chain++) {
+        size_t length = split->lengths[chain], draws = length / 2;
+        memcpy(out, whole, draws * sizeof *out);
+        memcpy(out + draws, whole + length - draws, draws * sizeof *out);
+        whole += length;
+        out += 2 * draws;
+    }
 }
 
 /* The error of a weighted mean is that of the plain mean of the weighted deviations. */
-static sgbl_status standard_error(halves *split, const double *weights, size_t draws,
+static sgbl_status standard_error(halves *split, const double *weights, size_t total,
                                   sgbl_summary *out) {
-    size_t count = split->chains * split->draws;
-    double mean_weight = weights ? mean_of(weights, split->chains / 2 * draws) : 1;
+    double mean_weight = weights ? mean_of(weights, total) : 1;
     double squares = 0, plain_squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        double weight = weight_of(weights, unsplit_index(i, draws)) / mean_weight;
+    if (weights)
+        copy_halves(split, weights, split->scores);
+    for (size_t i = 0; i < split->count; i++) {
+        double weight = weights ? split->scores[i] / mean_weight : 1;
         double deviation = (split->values[i] - out->mean) / out->sd;
         split->scores[i] = weight * deviation;
         squares += split->scores[i] * split->scores[i];
@@ -169,7 +198,7 @@ static sgbl_status standard_error(halves *split, const double *weights, size_t d
 }
 
 static sgbl_status measure_mixing(halves *split, sgbl_summary *out) {
-    size_t count = split->chains * split->draws;
+    size_t count = split->count;
     double low = NAN, high = NAN;
     sgbl_status status = effective_size_below(split, out->q05, &low);
     if (status == SGBL_OK)
@@ -219,51 +248,62 @@ static bool is_constant(const double *values, size_t count) {
     return true;
 }
 
-static sgbl_chain_defect find_defect(const double *values, size_t chains, size_t draws,
+static size_t sum_of(const size_t *lengths, size_t chains) {
+    size_t total = 0;
+    for (size_t chain = 0; chain < chains; chain++)
+        total += lengths[chain];
+    return total;
+}
+
+static sgbl_chain_defect find_defect(const double *values, size_t chains, const size_t *lengths,
                                      size_t *chain) {
-    for (size_t i = 0; i < chains * draws; i++) {
-        *chain = i / draws;
-        if (!isfinite(values[i]))
-            return SGBL_CHAINS_NOT_FINITE;
-    }
-    if (draws < SGBL_FEWEST_DRAWS)
-        return SGBL_CHAINS_TOO_SHORT;
-    if (is_constant(values, chains * draws))
-        return SGBL_CHAINS_CONSTANT;
+    const double *next = values;
     for (*chain = 0; *chain < chains; ++*chain)
-        if (is_constant(values + *chain * draws, draws))
+        for (size_t i = 0; i < lengths[*chain]; i++)
+            if (!isfinite(*next++))
+                return SGBL_CHAINS_NOT_FINITE;
+    for (*chain = 0; *chain < chains; ++*chain)
+        if (lengths[*chain] < SGBL_FEWEST_DRAWS)
+            return SGBL_CHAINS_TOO_SHORT;
+    if (is_constant(values, sum_of(lengths, chains)))
+        return SGBL_CHAINS_CONSTANT;
+    for (*chain = 0; *chain < chains; values += lengths[(*chain)++])
+        if (is_constant(values, lengths[*chain]))
             return SGBL_CHAINS_STUCK;
     return SGBL_CHAINS_USABLE;
 }
 
 static sgbl_status diagnose(const double *values, const double *weights, size_t chains,
-                            size_t draws, ranked *order, sgbl_summary *out) {
-    halves split = {.chains = 2 * chains, .draws = draws / 2, .order = order};
-    size_t count = split.chains * split.draws;
-    split.values = sgbl_allocate(count, 4 * sizeof(double));
+                            const size_t *lengths, ranked *order, sgbl_summary *out) {
+    halves split = {.chains = chains, .lengths = lengths, .order = order};
+    for (size_t chain = 0; chain < chains; chain++) {
+        size_t draws = lengths[chain] / 2;
+        split.count += 2 * draws;
+        split.longest = draws > split.longest ? draws : split.longest;
+    }
+    split.values = sgbl_allocate(split.count, 4 * sizeof(double));
     if (!split.values)
         return SGBL_ENOMEM;
-    split.scores = split.values + count;
-    split.covariances = split.scores + count;
-    split.rank_scores = split.covariances + count;
-    for (size_t i = 0; i < count; i++)
-        split.values[i] = values[unsplit_index(i, draws)];
+    split.scores = split.values + split.count;
+    split.covariances = split.scores + split.count;
+    split.rank_scores = split.covariances + split.count;
+    copy_halves(&split, values, split.values);
 
-    sgbl_status status = standard_error(&split, weights, draws, out);
+    sgbl_status status = standard_error(&split, weights, sum_of(lengths, chains), out);
     if (status == SGBL_OK)
         status = measure_mixing(&split, out);
     free(split.values);
     return status;
 }
 
-sgbl_status sgbl_summarize(const double *values, const double *weights, size_t chains, size_t draws,
-                           sgbl_summary *out) {
+sgbl_status sgbl_summarize_unequal(const double *values, const double *weights, size_t chains,
+                                   const size_t *lengths, sgbl_summary *out) {
     *out = (sgbl_summary){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, SGBL_CHAINS_USABLE, 0};
-    for (size_t i = 0; weights && i < chains * draws; i++)
+    size_t count = sum_of(lengths, chains);
+    for (size_t i = 0; weights && i < count; i++)
         if (!(weights[i] > 0 && isfinite(weights[i])))
             return sgbl_fail(SGBL_EINVAL, "weight %zu is not a positive number", i + 1);
-    out->defect = find_defect(values, chains, draws, &out->defective_chain);
-    size_t count = chains * draws;
+    out->defect = find_defect(values, chains, lengths, &out->defective_chain);
     if (count == 0 || out->defect == SGBL_CHAINS_NOT_FINITE)
         return SGBL_OK;
 
@@ -278,7 +318,19 @@ sgbl_status sgbl_summarize(const double *values, const double *weights, size_t c
         out->q95 = quantile(order, weights, count, 0.95);
     }
     if (status == SGBL_OK && out->defect == SGBL_CHAINS_USABLE)
-        status = diagnose(values, weights, chains, draws, order, out);
+        status = diagnose(values, weights, chains, lengths, order, out);
     free(order);
+    return status;
+}
+
+sgbl_status sgbl_summarize(const double *values, const double *weights, size_t chains, size_t draws,
+                           sgbl_summary *out) {
+    size_t *lengths = sgbl_allocate(chains, sizeof *lengths);
+    if (!lengths)
+        return SGBL_ENOMEM;
+    for (size_t chain = 0; chain < chains; chain++)
+        lengths[chain] = draws;
+    sgbl_status status = sgbl_summarize_unequal(values, weights, chains, lengths, out);
+    free(lengths);
     return status;
 }

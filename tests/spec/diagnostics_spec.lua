@@ -130,7 +130,28 @@ describe("the summary", function()
     local long, short = rng:normal(300), rng:normal(200)
     local row = row_of({ long, short })
     assert.near(sgbl.concat({ long, short }):mean(), row.mean, 1e-14)
-    assert.equal(row_of({ long:slice(1, 200), short }).rhat, row.rhat)
+    assert.near(row_of({ short, long }).rhat, row.rhat, 1e-12)
+  end)
+
+  it("sees a jump that comes after the shortest chain has ended", function()
+    local rng = sgbl.rng(7)
+    local row = row_of({ sgbl.concat({ rng:normal(300), 10 + rng:normal(700) }), rng:normal(300) })
+    assert.is_true(row.rhat > 1.2 and row.ess_bulk < 50 and row.mcse > 0.5)
+  end)
+
+  it("counts every draw of unequal chains in their effective size", function()
+    -- The autocorrelation time of x[t] = 0.5 x[t - 1] + noise is 3, and its variance 4 / 3.
+    local rng, chains = sgbl.rng(9), {}
+    for chain, length in ipairs({ 30001, 500, 500, 9000 }) do
+      chains[chain] = rng:normal(length)
+      for t = 2, length do
+        chains[chain][t] = chains[chain][t] + 0.5 * chains[chain][t - 1]
+      end
+    end
+    local row = row_of(chains)
+    assert.near(1, row.ess_bulk / (40001 / 3), 0.15)
+    assert.near(1, row.mcse / math.sqrt(4 / 40001), 0.08)
+    assert.near(1, row.rhat, 0.002)
   end)
 
   it("follows the weights", function()

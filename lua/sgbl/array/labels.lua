@@ -82,7 +82,7 @@ end
 ---@param word string
 ---@param known table<string, integer>
 ---@return string
-local function short_hint(word, known)
+function labels.short_hint(word, known)
   local hint = spelling.hint(word, known)
   return #hint <= 300 and hint or hint:sub(1, 300):gsub(",[^,]*$", "") .. ", ..."
 end
@@ -128,7 +128,7 @@ function labels.checked(caller, array, given)
     for name in pairs(given[key] or {}) do
       if not columns[name] then
         local problem = "%s are given for %s, which is no column%s"
-        check.fail(caller, problem, key, check.describe(name), short_hint(name, columns))
+        check.fail(caller, problem, key, check.describe(name), labels.short_hint(name, columns))
       end
     end
   end
@@ -160,7 +160,8 @@ function labels.position(caller, array, column)
       return position
     end
   end
-  local hint = names and short_hint(column, positions(names)) or "; the columns have no names"
+  local hint = names and labels.short_hint(column, positions(names))
+    or "; the columns have no names"
   check.fail(caller, "no column is named %s%s", check.describe(column), hint)
   return 0
 end
@@ -173,7 +174,8 @@ end
 function labels.positions(caller, array, columns)
   check.argument(caller, "the columns", columns, COLUMNS)
   if check.is_array(columns) or type(columns[1]) == "boolean" then
-    columns = native.functions.range(array.cols):take(columns)
+    local all = native.functions.range(array.cols)
+    columns = labels.set(all, { row_names = labels.of(array).names }):take(columns)
   end
   local chosen = {}
   for i = 1, #columns do
@@ -198,30 +200,15 @@ function labels.is_mask_at(array, position)
   return native.is_mask(array) or (own.masks and own.masks[own.names[position]]) or false
 end
 
----The code that stands for `level` in a column of categories, or in each of several. 0 stands
----for it in a column where it never occurs.
----@param caller string
----@param array sgbl.Array
----@param level string
----@return number|number[]
-function labels.code_of(caller, array, level)
-  local codes, known = {}, {}
-  for position = 1, array.cols do
-    local levels = labels.levels_at(array, position)
-    if not levels then
-      local problem = "only columns with levels can be compared with %s, and column %d has none"
-      check.fail(caller, problem, check.describe(level), position)
-    end
-    codes[position] = 0
-    for word, code in pairs(positions(levels)) do
-      known[word] = code
-      codes[position] = word == level and code or codes[position]
-    end
-  end
-  if not known[level] then
-    check.fail(caller, "no level is named %s%s", check.describe(level), short_hint(level, known))
-  end
-  return array.cols == 1 and codes[1] or codes
+---A vector as a matrix of one row. A row of a table gets back the table's names and levels.
+---@param row sgbl.Array
+---@return sgbl.Array
+function labels.row_as_table(row)
+  local own = labels.of(row)
+  local matrix = native.set_labels(row:slice(1), nil):reshape(1, #row)
+  local is_of_table = own.levels and not own.names
+  return is_of_table and labels.set(matrix, { names = own.row_names, levels = own.levels })
+    or matrix
 end
 
 ---Gives `result` the labels of those columns of `source`.
@@ -296,11 +283,6 @@ local function check_same_columns(first, part)
   if not first.is_vector and not same_words(names, labels.of(part).names) then
     check.fail("sgbl.concat", "the parts have different column names; set_labels{} drops them")
   end
-  for position, name in ipairs(names) do
-    if not same_words(labels.levels_at(first, position), labels.levels_at(part, position)) then
-      check.fail("sgbl.concat", 'the parts have different levels for "%s"', name)
-    end
-  end
 end
 
 ---@param whole sgbl.Array
@@ -321,7 +303,6 @@ local function stacked(whole, parts)
   local shared = first and labels.of(first) or {}
   return {
     names = shared.names,
-    levels = shared.levels,
     masks = shared.masks,
     row_names = #row_names == whole.rows and row_names or nil,
   }

@@ -1,4 +1,5 @@
 ---Arrays as text: the shape, then the corners of the values under their labels.
+local bare = require("sgbl.array.levels").bare
 local labels = require("sgbl.array.labels")
 
 local text = {}
@@ -103,9 +104,9 @@ end
 ---@return string[]
 local function column_cells(array, rows, col)
   local names, levels = labels.of(array).names, labels.levels_at(array, col)
-  local values = {}
+  local codes, values = bare(array), {}
   for i, row in ipairs(rows) do
-    values[i] = row > 0 and array:get(row, col) or 0
+    values[i] = row > 0 and codes:get(row, col) or 0
   end
   local decimals = decimals_for(values)
   local cells = { names and shown(names[col]) }
@@ -163,7 +164,7 @@ local function heading(array)
   local shape = array.is_vector and ("vector of %d"):format(array.rows)
     or ("%d x %d matrix"):format(array.rows, array.cols)
   if array.storage == "sparse" then
-    return ("%s (sparse, %d nonzero)"):format(shape, array:count_nonzero())
+    return ("%s (sparse, %d nonzero)"):format(shape, bare(array):count_nonzero())
   end
   return array.storage == "double" and shape or ("%s (%s)"):format(shape, array.storage)
 end

@@ -4,6 +4,7 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local draws_class = require("sgbl.draws.class")
+local fitted = require("sgbl.array.fitted")
 local pick = require("sgbl.draws.pick")
 local sharded = require("sgbl.model.sharded")
 local unconstrain = require("sgbl.combine.unconstrain")
@@ -14,12 +15,14 @@ local unconstrain = require("sgbl.combine.unconstrain")
 ---@field names? string[]
 ---@field lengths integer[]
 ---@field unconstrained? sgbl.Array
+---@field fitted_on? sgbl.FittedOn
 ---@field model? sgbl.Model
 
 ---@class (private) sgbl.CombineInputs
 ---@field points sgbl.Array[] one matrix a shard
 ---@field names string[] of their columns
 ---@field lengths integer[] the chains that all shards have; else one, as long as the shortest shard
+---@field fitted_on? sgbl.FittedOn
 ---@field model? sgbl.Model
 
 local SHARD = check.rule("draws or a matrix with one draw in each row", function(value)
@@ -49,6 +52,7 @@ local function from_draws(caller, j, draws)
     lengths = lengths,
     unconstrained = free,
     model = model,
+    fitted_on = parts.fitted_on,
   }
 end
 
@@ -221,6 +225,7 @@ return function(caller, list, options)
   end
 
   local shards, model = {}, stated_model(caller, options, #list)
+  local fitted_on = require("sgbl.model.class").fitted_on(model)
   for j = 1, #list do
     local given = check.argument(caller, "shard " .. j, list[j], SHARD)
     shards[j] = draws_class.rule.accepts(given) and from_draws(caller, j, given)
@@ -234,9 +239,18 @@ return function(caller, list, options)
       check.fail(caller, text, j)
     end
     model = model or shards[j].model
+    fitted.check_alike(
+      caller,
+      shards[j].fitted_on,
+      fitted_on,
+      "shard " .. j,
+      "another shard or the model"
+    )
+    fitted_on = shards[j].fitted_on or fitted_on
   end
 
   local inputs = { points = {}, model = model, lengths = common_lengths(shards) }
+  inputs.fitted_on = fitted_on
   inputs.names = model and model.names or common_names(shards)
   for j, shard in ipairs(shards) do
     inputs.points[j] = model and points_under_model(caller, j, shard, model)

@@ -128,7 +128,7 @@ function Job:draws(points, parts)
   local state = require("sgbl.draws").draws(points, { model = model }):state()
   state.method, state.seed, state.warnings = parts.method, parts.seed, self.warnings
   state.lengths = parts.lengths or state.lengths
-  state.combination = self.found
+  state.combination, state.fitted_on = self.found, self.inputs.fitted_on
   return draws_class.from_shards(draws_class.new(self.caller, state, model))
 end
 

@@ -4,6 +4,7 @@ local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
 local elementwise = require("sgbl.trace.elementwise")
+local levels = require("sgbl.array.levels")
 local new_rng = require("sgbl.rng").rng
 local ranges = require("sgbl.dist.ranges")
 local runtime = require("sgbl.native.runtime")
@@ -18,6 +19,7 @@ require("sgbl.trace")
 ---@field pieces fun(x: sgbl.Value, ...: sgbl.Value): sgbl.Value[]
 ---@field draw fun(rng: sgbl.Rng, count: integer, ...: any): any `count` draws, one in each row
 ---@field log_cdf? fun(x: sgbl.Value, is_upper: boolean, ...: sgbl.Value): sgbl.Value
+---@field is_ordered? boolean whether the order of its categories matters
 ---@field is_joint? boolean whether its parameters describe one outcome, and are not broadcast
 ---@field row_count? fun(...: any): integer? the outcomes described, if there is one for each row
 
@@ -132,6 +134,29 @@ local function check_support(self, x, pieces)
   end
 end
 
+local ALPHABETICAL = "the levels of column %s are in alphabetical order, which may not be their "
+  .. 'rank: give sgbl.load the order as option "levels", or use codes() if it is'
+
+---Text is the outcome of a law of categories, and of no other.
+---@param self sgbl.Distribution
+---@param x any
+---@return any outcome without text, if the law takes text
+local function with_text_as_categories(self, x)
+  local text = tape.text_of(x)
+  local law = self
+  while law.components do
+    law = law.components[1]
+  end
+  if not text or law.family.support ~= ranges.category then
+    return x
+  end
+  local list = text:levels(1) or {}
+  if law.family.is_ordered and #list > 2 and levels.is_sorted(list) then
+    check.fail("dist." .. law.family.name, ALPHABETICAL, check.describe((levels.first_text(text))))
+  end
+  return x:codes()
+end
+
 ---Runs `compute` on the tape of the model being traced. If nothing is symbolic it runs on a tape of
 ---its own, where every step is worked out at once.
 ---@param self sgbl.Distribution
@@ -144,7 +169,9 @@ local function evaluate(self, caller, x, compute)
   check.argument(caller, "x", x, OPERAND)
   if type(x) == "number" and self.has_only_numbers then
     return compute(self, x)
-  elseif not (self.is_symbolic or tape.holds_symbol(x)) then
+  end
+  x = with_text_as_categories(self, x)
+  if not (self.is_symbolic or tape.holds_symbol(x)) then
     local _ <close> = tape.open(caller, 0, 0)
     return tape.value(compute(self, building.lift(x)))
   end

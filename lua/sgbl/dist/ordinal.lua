@@ -13,6 +13,7 @@ ordinal.family = {
   name = "ordered_logistic",
   parameters = { { "location", ranges.real }, { "cutpoints", ranges.real } },
   support = ranges.category,
+  is_ordered = true,
   is_joint = true,
   row_count = function(location)
     return type(location) ~= "number" and location.rows or nil

@@ -1,4 +1,6 @@
 ---Groups column names such as "beta[1]" and "beta[2]" into the arrays that they came from.
+local fitted = require("sgbl.array.fitted")
+
 local blocks = {}
 
 ---@class (private) sgbl.NamedBlock
@@ -73,15 +75,17 @@ end
 ---A block's part of one draw, in its own shape.
 ---@param block sgbl.NamedBlock
 ---@param draw sgbl.Array
+---@param fitted_on? sgbl.FittedOn names its rows
 ---@return number|sgbl.Array
-function blocks.value(block, draw)
+function blocks.value(block, draw, fitted_on)
   local shape = block.shape
   if #shape == 0 then
     return draw[block.columns[1]]
   end
   local values = draw:take(block.columns)
   local is_matrix = #shape == 2 and shape[1] * shape[2] == #values
-  return is_matrix and values:reshape(shape[1], shape[2]) or values
+  values = is_matrix and values:reshape(shape[1], shape[2]) or values
+  return fitted.name_rows(fitted_on, block.name, values)
 end
 
 return blocks

@@ -4,7 +4,10 @@ local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
 local deep_copy = require("sgbl.base.deep_copy")
+local fitted = require("sgbl.array.fitted")
 local join = require("sgbl.base.join")
+local labels = require("sgbl.array.labels")
+local model_class = require("sgbl.model.class")
 local pick = require("sgbl.draws.pick")
 local summary = require("sgbl.draws.summary")
 
@@ -27,6 +30,7 @@ local summary = require("sgbl.draws.summary")
 ---made the draws, and are not stored
 ---@field seconds? number
 ---@field stopped? boolean whether `on_step` ended the run
+---@field fitted_on? sgbl.FittedOn (internal)
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
 ---@field package is_from_shards? boolean so `model` may lack rows
@@ -90,7 +94,14 @@ function Draws:get(name, options)
   local chain = check.options("Draws:get", options, { chain = { check.count } }).chain
   local columns, block = pick.columns("Draws:get", self, name)
   values = pick.chain("Draws:get", self, values, chain)
-  return block and values:columns(columns) or values:column(columns[1])
+  if not block then
+    return values:column(columns[1])
+  end
+  values = values:columns(columns)
+  -- The list is new, and becomes the row names of one draw or of a mean over the draws.
+  labels.of(values).names.fitted = #block.shape == 1 and fitted.levels_of(self.fitted_on, name)
+    or nil
+  return values
 end
 
 ---@class sgbl.DrawsMatrixOptions
@@ -175,7 +186,7 @@ local function moment_of(caller, self, moment, name)
     return all
   end
   local columns, block = pick.columns(caller, self, name)
-  return block and blocks.value(block, all) or all[columns[1]]
+  return block and blocks.value(block, all, self.fitted_on) or all[columns[1]]
 end
 
 ---The posterior mean of a value, an array or a tracked function, in its own shape. It works without
@@ -208,7 +219,8 @@ end
 local PREDICT_RULES = { draws = { check.count }, seed = { check.seed } }
 
 ---The posterior predictive: calls a function with each draw's values by name and a generator, and
----returns its results, one in each row.
+---returns its results, one in each row. In it, a column of text is matched by its texts to the
+---column of that name in the fit.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---print(draws:predict(function(p, rng) return p.x[1] + rng:normal() end, { seed = 1 }))
@@ -227,7 +239,8 @@ function Draws:predict(simulate, options)
     caller,
     values:take(pick.spaced_rows(self, checked.draws)),
     simulate,
-    rng
+    rng,
+    self.fitted_on
   )
 end
 
@@ -254,8 +267,14 @@ function Draws:stein_discrepancy(model, options)
   if self.is_from_shards and not model then
     check.fail(caller, "these draws were made from shards: give the model of all the rows")
   end
-  local target =
-    check.argument(caller, "model", model or self.model, require("sgbl.model.class").rule)
+  local target = check.argument(caller, "model", model or self.model, model_class.rule)
+  fitted.check_alike(
+    caller,
+    model_class.fitted_on(target),
+    self.fitted_on,
+    "the model",
+    "the draws"
+  )
   local wanted = check.options(caller, options, { draws = { check.count, default = 1000 } }).draws
   local rows = pick.spaced_rows(self, wanted)
   local discrepancy, baseline =
@@ -330,6 +349,7 @@ end
 ---@return sgbl.Draws
 function class.new(caller, given, model)
   local parts = checked_parts(caller, given)
+  parts.fitted_on = parts.fitted_on or model_class.fitted_on(model)
   if parts.values then
     parts.values:set_labels({ names = parts.names })
   end
@@ -347,6 +367,7 @@ function class.new(caller, given, model)
     "warnings",
     "combination",
     "shard_draws",
+    "fitted_on",
   }) do
     draws[name] = parts[name]
   end

@@ -1,5 +1,6 @@
 ---The contents of draws, which are also their stored state, and the check that they fit together.
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
 
 ---@class (private) sgbl.DrawsParts
 ---@field names string[]
@@ -17,6 +18,7 @@ local check = require("sgbl.check")
 ---@field is_diagnosed? boolean
 ---@field combination? sgbl.Combination
 ---@field shard_draws? sgbl.Draws[]
+---@field fitted_on? sgbl.FittedOn
 
 local STRINGS = check.list_of("a list of strings", check.string)
 local ARRAY = check.rule("an array", check.is_array)
@@ -54,6 +56,7 @@ local RULES = {
   is_diagnosed = { check.boolean },
   combination = { check.table },
   shard_draws = { check.list_of("a list of draws", DRAWS) },
+  fitted_on = { fitted.rule },
 }
 
 ---@param caller string

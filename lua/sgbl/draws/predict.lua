@@ -2,6 +2,7 @@
 local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
 
 local RESULT = check.either(check.rule("a number", math.type), check.array)
 
@@ -9,13 +10,15 @@ local RESULT = check.either(check.rule("a number", math.type), check.array)
 ---@param values sgbl.Array one draw a row, with named columns
 ---@param simulate function
 ---@param rng sgbl.Rng
+---@param fitted_on? sgbl.FittedOn
 ---@return sgbl.Array
-return function(caller, values, simulate, rng)
+return function(caller, values, simulate, rng, fitted_on)
+  local _ <close> = fitted.use(fitted_on and fitted_on.levels)
   local named, results = blocks.of(values.names), nil
   for row = 1, values.rows do
     local parameters, draw = {}, values[row]:copy():set_labels({})
     for _, block in ipairs(named) do
-      parameters[block.name] = blocks.value(block, draw)
+      parameters[block.name] = blocks.value(block, draw, fitted_on)
     end
     local result =
       check.argument(caller, "the function's result", simulate(parameters, rng), RESULT)

@@ -30,30 +30,6 @@ local CONSTANT = "every draw is the same constant"
 ---An sd under this share of the mean is rounding, as on the diagonal of L * L:t().
 local ROUNDING = 1e-15
 
----Chains are compared over the length that all of them have.
----@param parts table
----@return sgbl.SummaryRow[]
-local function rows_of_unequal_chains(parts)
-  local rows = native.summary(parts.values, 1, parts.weights)
-  local shortest, kept, offset = math.floor(array.vector(parts.lengths):min()), {}, 0
-  for chain, length in ipairs(parts.lengths) do
-    kept[chain], offset = array.range(shortest) + offset, offset + length
-  end
-  kept = array.concat(kept)
-  local compared = native.summary(
-    parts.values:take(kept),
-    #parts.lengths,
-    parts.weights and parts.weights:take(kept)
-  )
-  for column, row in ipairs(rows) do
-    for _, name in ipairs(DIAGNOSTICS) do
-      row[name] = row.undefined and 0 / 0 or compared[column][name]
-    end
-    row.undefined = row.undefined or compared[column].undefined
-  end
-  return rows
-end
-
 ---@param running sgbl.Estimate
 ---@return sgbl.SummaryRow[]
 local function rows_of_moments(running)
@@ -81,9 +57,7 @@ function summary.rows(parts)
   if parts.running then
     return rows_of_moments(parts.running)
   end
-  local lengths = array.vector(parts.lengths)
-  local rows = lengths:min() ~= lengths:max() and rows_of_unequal_chains(parts)
-    or native.summary(parts.values, #lengths, parts.weights)
+  local rows = native.summary(parts.values, parts.lengths, parts.weights)
   for _, row in ipairs(rows) do
     if not row.undefined and summary.is_constant(row.sd, row.mean) then
       for _, name in ipairs(DIAGNOSTICS) do

@@ -110,7 +110,8 @@ end
 function categorical.log_pdf(inner, points)
   local log_p = log_probabilities(inner)
   local is_category = points:ge(1) & points:le(log_p.cols) & points:eq(points:floor())
-  local places = arrays.where(is_category & ~points:isnan(), points, 1) + (arrays.range(log_p.rows) - 1) * log_p.cols
+  local places = arrays.where(is_category & ~points:isnan(), points, 1)
+    + (arrays.range(log_p.rows) - 1) * log_p.cols
   local terms = log_p:flatten():take(places:flatten()):reshape(points.rows, points.cols)
   return arrays.where(is_category, terms, -math.huge):sum({ over = "columns" })
 end

@@ -1,5 +1,5 @@
----Builds draws from their stored state.
-local kind = { format = 1 }
+---Builds draws from their stored state. Format 1 lacks `fitted_on`.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.Draws

@@ -1,5 +1,5 @@
----Builds the result of EP or SNEP from its stored state.
-local kind = { format = 1 }
+---Builds the result of EP or SNEP from its stored state. Format 1 lacks `fitted_on`.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.Posterior

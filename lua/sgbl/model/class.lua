@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local derived = require("sgbl.native.derived")
 local deriving = require("sgbl.model.deriving")
+local fitted = require("sgbl.array.fitted")
 local gradient_check = require("sgbl.model.gradient_check")
 local join = require("sgbl.base.join")
 local native = require("sgbl.native.model")
@@ -48,6 +49,7 @@ local Model = { __name = "sgbl.Model" }
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns
 ---@field read_levels? table<string, string> of the text columns in the files of a shard
+---@field fitted_on? sgbl.FittedOn what it knew of its data, which its draws and posteriors keep
 ---@field base? sgbl.Model what a derived model was made from; the other fields are that model's
 
 local class = {}
@@ -129,7 +131,11 @@ end
 ---@param x sgbl.Array flat and unconstrained
 ---@return table<string, number|sgbl.Array>
 function Model:constrain(x)
-  return native.constrain(self, x)
+  local values = native.constrain(self, x)
+  for name, value in pairs(values) do
+    fitted.name_rows(self.kind.fitted_on, name, value)
+  end
+  return values
 end
 
 ---The flat, unconstrained x for the given parameters. Generated values are ignored.
@@ -359,6 +365,13 @@ end
 function class.with_nan_advice(problem, advice)
   local is_of_nan = type(problem) == "string" and problem:lower():find("%f[%w]nan%f[%W]")
   return advice and is_of_nan and problem .. advice or problem
+end
+
+---@param model? sgbl.Model
+---@return sgbl.FittedOn? fitted_on nil if it knew nothing worth keeping
+function class.fitted_on(model)
+  local known = model and model.kind.fitted_on
+  return known and (not known.indexed or next(known.levels)) and known or nil
 end
 
 ---For the modules that make a kind of model, and know which fields they gave it.

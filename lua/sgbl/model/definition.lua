@@ -4,6 +4,7 @@ local callback = require("sgbl.native.callback_model")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
 local class = require("sgbl.model.class")
+local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")
 local plain = require("sgbl.model.plain")
@@ -64,7 +65,7 @@ local function missing_advice(data)
   local names = {}
   for _, name in ipairs(parameters.sorted_names(data, "`data`")) do
     local column = data[name]
-    local total = check.is_array(column) and column:sum() or 0
+    local total = check.is_array(column) and levels.bare(column):sum() or 0
     if total ~= total and column:isnan():any() then
       names[#names + 1] = ('"%s"'):format(name)
     end
@@ -90,6 +91,7 @@ local function retracing_handle(definition)
   end
   local function record_only(name, x, rows)
     local part = { blocks = definition.blocks, dimension = definition.dimension, rows = 0 }
+    part.fitted_on = definition.fitted_on
     part[name], part.data = definition[name], record.data_rows(definition, rows)
     return (record.model(part, x))
   end
@@ -117,6 +119,7 @@ return function(options)
     blocks = blocks,
     dimension = dimension,
     rows = 0,
+    fitted_on = { levels = {}, indexed = {} },
     log_prior = options.log_prior,
     log_likelihood = options.log_likelihood,
     generated = options.generated,
@@ -134,6 +137,7 @@ return function(options)
   local model = class.wrap(handle, {
     label = options.trace and "traced" or "recorded at each call",
     nan_advice = missing,
+    fitted_on = definition.fitted_on,
     unconstrain = function(values)
       return plain.call(parameters.unconstrain, blocks, values)
     end,

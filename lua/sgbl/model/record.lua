@@ -1,16 +1,19 @@
 ---Runs a model's functions on symbols, and turns the tape into a C model.
 local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
 local ops = require("sgbl.trace")
 local parameters = require("sgbl.model.parameters")
 local spelling = require("sgbl.base.spelling")
 local tape = require("sgbl.trace.tape")
+local text_indices = require("sgbl.model.text_indices")
 
 ---@class sgbl.ModelDefinition
 ---@field blocks table[]
 ---@field dimension integer
 ---@field data? table<string, any>
 ---@field rows integer
+---@field fitted_on { levels: table, indexed: table } filled in as its functions are recorded
 ---@field log_prior? function
 ---@field log_likelihood? function
 ---@field generated? function
@@ -169,10 +172,12 @@ end
 ---@param values table<string, sgbl.Value>
 ---@return sgbl.Value
 ---@return sgbl.Block[]
+---@return table<string, sgbl.Value> named
 local function record_outputs(definition, values)
-  local parts, blocks = {}, {}
+  local parts, blocks, named = {}, {}, {}
   local function append(name, value)
     value = building.lift(value)
+    named[name] = value
     local shape = tape.shape_of(value)
     if tape.is_symbol(value) and value.reads_rows then
       tape.fail('the generated value "%s" depends on the rows of `data`', name)
@@ -197,7 +202,7 @@ local function record_outputs(definition, values)
     end
     append(name, generated[name])
   end
-  return ops.concat(parts), blocks
+  return ops.concat(parts), blocks, named
 end
 
 ---@param definition sgbl.ModelDefinition
@@ -222,6 +227,7 @@ end
 ---@return boolean has_floats whether arrays of floats were met
 function record.model(definition, point)
   local rows = point and 0 or definition.rows
+  local _ <close> = fitted.use(definition.fitted_on.levels, true)
   local recording <close> = tape.open("sgbl.model", definition.dimension, rows, point)
   local x = tape.symbol(tape.shape(1, definition.dimension), false, 0, false)
   local values, log_prior = parameters.constrain(definition.blocks, x)
@@ -237,7 +243,10 @@ function record.model(definition, point)
     local result = call("log_likelihood", definition.log_likelihood, p, d)
     log_likelihood = sum_terms("log_likelihood", result, rows > 0)
   end
-  local outputs, output_blocks = record_outputs(definition, values)
+  local outputs, output_blocks, named = record_outputs(definition, values)
+  if text_indices.note(definition.fitted_on, named) then
+    return record.model(definition, point)
+  end
 
   local handle = recording.handle:finish(
     tape.node(log_prior),

@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")
 local plain = require("sgbl.model.plain")
@@ -129,7 +130,7 @@ local function comparisons_for(model, definition)
     list[#list + 1] = { name = name, complaint = complaint, traced = traced, expected = expected }
   end
   local function parameters_at(x)
-    local values, all = {}, model:constrain(x)
+    local values, all = {}, native.constrain(model, x)
     for _, block in ipairs(definition.blocks) do
       values[block.name] = all[block.name]
     end
@@ -178,6 +179,7 @@ end
 ---@param definition sgbl.ModelDefinition
 ---@param has_floats boolean whether plain evaluation may round to single precision
 return function(model, definition, has_floats)
+  local _ <close> = fitted.use(definition.fitted_on.levels, true)
   local points = {}
   for i, radius in ipairs(RADII) do
     points[i] = native.random_point(model, 1, i, radius)

@@ -304,8 +304,8 @@ local TESTS = {
     return map("less_or_equal", b, a)
   end,
   eq = function(a, b)
-    if type(b) == "string" and check.is_array(a.source) then
-      return tape.constant(a.source:eq(b), a.by_row)
+    if type(b) == "string" then
+      tape.fail("only columns with levels can be compared with %s", check.describe(b))
     end
     return map("equal", a, b)
   end,

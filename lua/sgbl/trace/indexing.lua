@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
+local levels = require("sgbl.array.levels")
 local tape = require("sgbl.trace.tape")
 
 local indexing = {}
@@ -79,7 +80,10 @@ end
 ---@param limit integer
 ---@return sgbl.Value
 local function lift_positions(selector, limit)
-  if not tape.holds_symbol(selector) then
+  local text = tape.text_of(selector)
+  if text then
+    return tape.constant(arrays.range(limit):take(text), text ~= selector and selector.by_row)
+  elseif not tape.holds_symbol(selector) then
     return tape.constant(arrays.range(limit):take(selector))
   end
   selector = building.lift(selector)
@@ -99,6 +103,10 @@ function indexing.take(array, selector)
     return indexing.take(indexing.flatten(array), places:take(selector))
   end
   local rows = lift_positions(selector, array.height)
+  local text = tape.text_of(selector)
+  if text then
+    table.insert(tape.current().text_indices, { array = array, column = levels.first_text(text) })
+  end
   local shape = tape.shape(array.rank, rows.height, array.width, rows.by_row)
   return tape.apply("take_rows", shape, { array, rows })
 end
@@ -110,7 +118,7 @@ end
 local function take_columns(matrix, selector, rank)
   local columns = lift_positions(selector, matrix.width)
   local shape = tape.shape(rank, matrix.height, columns.height, matrix.by_row)
-  return tape.apply("take_columns", shape, { matrix, columns })
+  return rawset(tape.apply("take_columns", shape, { matrix, columns }), "rows_from", matrix)
 end
 
 ---@param matrix any
@@ -205,5 +213,6 @@ end
 ---Symbols never change and are always doubles, so a copy is the symbol itself.
 indexing.copy = building.lift
 indexing.to = building.lift
+indexing.codes = building.lift
 
 return indexing

@@ -5,6 +5,7 @@ local indexing = require("sgbl.trace.indexing")
 local matrices = require("sgbl.trace.matrices")
 local reductions = require("sgbl.trace.reductions")
 local tape = require("sgbl.trace.tape")
+local text_columns = require("sgbl.trace.text_columns")
 
 local Array = require("sgbl.native.array").metatable
 local Symbol = tape.Symbol
@@ -35,6 +36,8 @@ function Symbol.__sgbl_apply(name, ...)
     tape.fail("a symbolic value was kept from one trace and used outside it")
   elseif CHANGES[name] then
     refuse_change()
+  elseif text_columns.applies(name, ...) then
+    return text_columns.apply(name, ...)
   elseif not operations[name] then
     tape.fail("%s is not available on symbolic values", name)
   end

@@ -31,7 +31,7 @@ function matrices.mul(a, b)
   if a.is_constant then
     return tape.constant_product(a, b, shape)
   end
-  return tape.apply("product", shape, { a, b })
+  return rawset(tape.apply("product", shape, { a, b }), "rows_from", a)
 end
 
 ---@param a any

@@ -1,7 +1,9 @@
 ---The tape that is being recorded, and the symbolic values that stand for its nodes. A scalar that
 ---is constant is always a plain number, never a symbol.
 local check = require("sgbl.check")
+local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.tape")
+local native_array = require("sgbl.native.array")
 local runtime = require("sgbl.native.runtime")
 
 ---A number, an array, a list or a symbol.
@@ -19,6 +21,7 @@ local runtime = require("sgbl.native.runtime")
 ---@field place? string the user's line, where the stack has lost it
 ---@field is_eager boolean whether values are worked out as they are recorded
 ---@field has_floats boolean
+---@field text_indices { array: sgbl.Value, column: string }[] what was indexed by columns of text
 ---@field package cache table nodes of numbers, and symbols of large arrays, and their designs
 ---@field package maps table[] the symbols of elementwise functions: by rank, then the summed ones
 ---@field package outer? sgbl.Recording
@@ -60,6 +63,7 @@ function tape.open(caller, dimension, rows, point)
     caller = caller,
     is_eager = point ~= nil,
     has_floats = false,
+    text_indices = {},
     cache = {},
     maps = { {}, {}, {}, {} },
     outer = current,
@@ -182,7 +186,7 @@ function tape.constant(array, by_row)
   if not symbol then
     local shape = tape.shape(array.is_vector and 1 or 2, array.rows, array.cols, by_row)
     symbol = tape.symbol(shape, false, false, true)
-    symbol.source = array
+    symbol.source, symbol.is_mask = array, native_array.is_mask(array)
     current.has_floats = current.has_floats or array.storage == "float"
     current.cache[array] = is_large and symbol or nil
   end
@@ -196,12 +200,31 @@ function tape.check_live(symbol)
   end
 end
 
+---The real array behind a value, if it has text.
+---@param value any
+---@return sgbl.Array?
+function tape.text_of(value)
+  local array = tape.is_symbol(value) and value.source or value
+  return check.is_array(array) and levels.first_text(array) and array or nil
+end
+
+---The tape computes with numbers, so text must not reach it.
+---@param symbol sgbl.Value
+local function refuse_text(symbol)
+  if tape.text_of(symbol) then
+    tape.fail("%s", levels.not_numbers(symbol.source))
+  end
+end
+
 ---@param value sgbl.Value a number or a symbol
 ---@return integer
 function tape.node(value)
   if type(value) ~= "number" then
     tape.check_live(value)
-    value.node = value.node or current.handle:constant(value.source, value.by_row)
+    if not value.node then
+      refuse_text(value)
+      value.node = current.handle:constant(value.source, value.by_row)
+    end
     return value.node
   end
   -- NaN cannot be a key, and -0 would share the key of 0.
@@ -285,6 +308,7 @@ end
 ---@return sgbl.Value
 function tape.constant_product(matrix, right, shape)
   tape.check_live(matrix)
+  refuse_text(matrix)
   if not matrix.by_row and matrix.height * matrix.width <= SMALL then
     return tape.apply("product", shape, { matrix, right })
   end

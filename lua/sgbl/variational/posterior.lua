@@ -2,7 +2,9 @@
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
 local draws_class = require("sgbl.draws.class")
+local fitted = require("sgbl.array.fitted")
 local is_member = require("sgbl.family.store").is_member
+local model_class = require("sgbl.model.class")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
 
@@ -18,6 +20,7 @@ local sharded = require("sgbl.model.sharded")
 ---@field stopped? boolean whether `on_step` ended the run
 ---@field seed sgbl.Seed
 ---@field warnings string[]
+---@field fitted_on? sgbl.FittedOn (internal)
 ---@field converged? boolean EP and variational
 ---@field history? sgbl.EpIteration[] EP
 ---@field averaged? integer EP: the last iterations, whose average the result is
@@ -116,12 +119,16 @@ function Posterior:draws(count, options)
     check.fail(caller, 'a stored posterior has no model: give it as option "model"')
   end
   model = sharded.stand_in(caller, model, self.shards)
+  local known = model_class.fitted_on(model)
+  fitted.check_alike(caller, known, self.fitted_on, "the model", "the posterior")
   local scale = require("sgbl.model.family_prior")
   scale.check_fit(caller, model, self.member)
   local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
   points = scale.unconstrain(model, self.member, points --[[@as sgbl.Array]])
   local draws = require("sgbl.draws").draws(points, { model = model })
-  draws.method, draws_class.contents(draws).method = self.method, self.method
+  local parts = draws_class.contents(draws)
+  parts.method, parts.fitted_on = self.method, self.fitted_on or known
+  draws.method, draws.fitted_on = parts.method, parts.fitted_on
   return self.shards > 1 and draws_class.from_shards(draws) or draws
 end
 
@@ -159,7 +166,10 @@ function posterior.new(fields, model, caller)
   for name, rule in pairs(REQUIRED) do
     fields[name] = check.argument(caller or "sgbl.Posterior", name, fields[name], rule)
   end
-  fields.model = model
+  fields.model, fields.fitted_on = model, fields.fitted_on or model_class.fitted_on(model)
+  if fields.fitted_on then
+    check.argument(caller or "sgbl.Posterior", "fitted_on", fields.fitted_on, fitted.rule)
+  end
   return setmetatable(fields, Posterior)
 end
 

@@ -39,6 +39,17 @@ describe("format 2", function()
     assert.same({ "price" }, coding.target.names)
   end)
 
+  it("of draws and of a posterior has the levels of the fit", function()
+    local town =
+      sgbl.vector({ 1 }):set_labels({ names = { "town" }, levels = { town = { "Lund" } } })
+    local posterior = sgbl.load(format2.FOLDER .. "/posterior.npz")
+    assert.same({ "Bergen", "Lund" }, posterior.fitted_on.levels.town)
+    local predicted = sgbl.load(format2.FOLDER .. "/draws.npz"):predict(function(p)
+      return p.effect[town]
+    end, { seed = 1 })
+    files.assert_values({ { 7 } }, predicted)
+  end)
+
   it("keeps its bytes", function()
     assert.equal(
       0,

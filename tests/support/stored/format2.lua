@@ -13,7 +13,26 @@ function format2.fit(options)
   return rbm
 end
 
+-- The effects of the towns Bergen and Lund are 3 and 7.
+function format2.town_model()
+  local town = sgbl.vector({ 1, 2 })
+  town:set_labels({ names = { "town" }, levels = { town = { "Bergen", "Lund" } } })
+  return sgbl.model({
+    parameters = { effect = sgbl.real(2) },
+    data = { town = town, y = { 3, 7 } },
+    log_likelihood = function(p, d)
+      return sgbl.dist.normal(p.effect[d.town], 0.01):log_pdf(d.y)
+    end,
+  })
+end
+
 format2.writers = {
+  draws = function(path)
+    sgbl.save(path, sgbl.draws(sgbl.matrix({ { 3, 7 } }), { model = format2.town_model() }))
+  end,
+  posterior = function(path)
+    sgbl.save(path, sgbl.variational.fit(format2.town_model(), { seed = 1 }), { compress = true })
+  end,
   coding = function(path)
     local homes = { area = { 1, 2 }, town = { "Lund", "Bergen" }, price = { 3, 4 } }
     sgbl.save(path, sgbl.coding(homes, { target = "price" }))

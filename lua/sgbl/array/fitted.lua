@@ -1,0 +1,202 @@
+---The levels that a model was fitted on. While its functions run, or a prediction from its draws,
+---a column of text has the codes that the column of that name had in the fit.
+local check = require("sgbl.check")
+local labels = require("sgbl.array.labels")
+local levels = require("sgbl.array.levels")
+
+local fitted = {}
+
+---What a model knew of its data, which its draws and posteriors keep. It is plain and storable, and
+---each kind of model may add fields of its own.
+---@class sgbl.FittedOn
+---@field levels? table<string, string[]> of the columns of text that its functions use
+---@field indexed? table<string, string> by parameter, the column whose levels its rows stand for
+
+---@type { levels: table<string, string[]>, learns: boolean }?
+local current
+
+---Puts levels in force until the result, which must be held in a to-be-closed variable, is closed.
+---@param known? table<string, string[]> by the name of a column
+---@param learns? boolean whether to add to them each column that is used
+---@return table
+function fitted.use(known, learns)
+  local outer = current
+  current = known and { levels = known, learns = learns or false }
+  return setmetatable({}, {
+    __close = function()
+      current = outer
+    end,
+  })
+end
+
+---The levels by which a column of text is coded now.
+---@param name string
+---@param own string[]
+---@return string[]
+function fitted.levels(name, own)
+  if current and current.learns then
+    current.levels[name] = current.levels[name] or own
+  end
+  return current and current.levels[name] or own
+end
+
+---@param array sgbl.Array
+---@return table<integer, string[]> lists by position, for the columns of text
+function fitted.lists(array)
+  local own, lists = labels.of(array), {}
+  for position, name in ipairs(own.levels and own.names or {}) do
+    lists[position] = own.levels[name] and fitted.levels(name, own.levels[name])
+  end
+  return lists
+end
+
+---@param caller string
+---@param array sgbl.Array
+---@return sgbl.Array codes with the array's other labels, and maybe a view of it
+function fitted.codes(caller, array)
+  if not labels.of(array).names then
+    fitted.check_own_codes(array)
+  end
+  return levels.recode_columns(caller, array, fitted.lists(array))
+end
+
+local OTHER_CODES = "column %s has other codes than in the fit, so its numbers cannot be read one "
+  .. "by one here: index by the whole column, as in p.a[x][i], or read those of x:codes()"
+
+---A number that is read from a column has lost its text, and could not be matched later.
+---@param array sgbl.Array
+---@param position? number of the column, or of the element in a row of a table (default all)
+function fitted.check_own_codes(array, position)
+  if not current then
+    return
+  end
+  local own = labels.of(array)
+  local names = own.names or own.row_names or {}
+  position = own.names and #names == 1 and 1 or position
+  for _, name in ipairs(position and { names[position] } or names) do
+    local list = own.levels[name]
+    if list and not levels.same(list, fitted.levels(name, list)) then
+      check.fail("array index", OTHER_CODES, check.describe(name))
+    end
+  end
+end
+
+---@param row_names string[]
+---@param list string[]
+---@return boolean
+local function shares_a_text(row_names, list)
+  local rows = levels.codes_in(row_names)
+  for _, text in ipairs(list) do
+    if rows[text] then
+      return true
+    end
+  end
+  return false
+end
+
+local UNKNOWN_COLUMN = "the model was fitted on no column of text named %s, so its texts cannot be "
+  .. "matched: give it the name that it had in the fit, such as %s, or index by codes()"
+local TOO_FEW_ROWS = "column %s had %d levels in the fit, but the array has %d rows: give the array "
+  .. "row_names to match the texts by"
+
+---Refuses to guess what the rows of an array without names stand for.
+---@param caller string
+---@param name string of the column that indexes it
+---@param own string[] its levels
+---@param rows integer
+local function check_rows_are_known(caller, name, own, rows)
+  local list = fitted.levels(name, own)
+  if rows < #list and not levels.same(own, list) then
+    check.fail(caller, TOO_FEW_ROWS, check.describe(name), #list, rows)
+  end
+  for other, known in pairs(current and not current.levels[name] and current.levels or {}) do
+    if rows == #known and not levels.same(own, known) then
+      check.fail(caller, UNKNOWN_COLUMN, check.describe(name), check.describe(other))
+    end
+  end
+end
+
+---The rows that a vector of text selects: those named by its texts, or else those of its codes.
+---@param caller string
+---@param column sgbl.Array
+---@param rows integer
+---@param row_names? any
+---@return sgbl.Array positions
+function fitted.rows_for(caller, column, rows, row_names)
+  local name, own = levels.first_text(column)
+  ---@cast name -?
+  ---@cast own -?
+  local missing = levels.bare(column):isnan():find()[1]
+  if missing then
+    local problem = "column %s is missing (NaN) in row %d, so it selects nothing there"
+    check.fail(caller, problem, check.describe(name), missing)
+  elseif row_names and row_names.fitted then
+    return levels.recode(caller, column, row_names.fitted)
+  elseif row_names and shares_a_text(row_names, own) then
+    return levels.recode(caller, column, row_names, "is the name of no row")
+  end
+  check_rows_are_known(caller, name, own, rows)
+  return levels.recode(caller, column, fitted.levels(name, own))
+end
+
+---The levels that the rows of a parameter stand for.
+---@param fitted_on? sgbl.FittedOn
+---@param parameter string
+---@return string[]?
+function fitted.levels_of(fitted_on, parameter)
+  local column = fitted_on and fitted_on.indexed and fitted_on.indexed[parameter]
+  return column and fitted_on and fitted_on.levels[column] or nil
+end
+
+---Names the rows of a parameter's value after its levels, if it has any. The list of names holds
+---them again as `fitted`, which tells an index that every text must be among them.
+---@param fitted_on? sgbl.FittedOn
+---@param parameter string
+---@param value number|sgbl.Array
+---@return any value
+function fitted.name_rows(fitted_on, parameter, value)
+  local list = fitted.levels_of(fitted_on, parameter)
+  if not list or type(value) == "number" then
+    return value
+  end
+  local row_names = { fitted = list }
+  for row = 1, value.rows do
+    row_names[row] = list[row] or ""
+  end
+  return labels.change(value, "row_names", row_names)
+end
+
+local OTHER_LEVELS = "%s was fitted on other levels of %s than %s. Give sgbl.load the same option "
+  .. "`levels` for every file"
+
+---Refuses two fits in which the same parameter would stand for different texts.
+---@param caller string
+---@param a? sgbl.FittedOn
+---@param b? sgbl.FittedOn
+---@param whose_a string such as "shard 2"
+---@param whose_b string
+function fitted.check_alike(caller, a, b, whose_a, whose_b)
+  for name, list in pairs(a and a.levels or {}) do
+    local other = b and b.levels and b.levels[name]
+    if other and not levels.same(list, other) then
+      check.fail(caller, OTHER_LEVELS, whose_a, check.describe(name), whose_b)
+    end
+  end
+end
+
+local STORED = check.list_of("a list of strings", check.string)
+
+---For a stored `fitted_on`.
+fitted.rule = check.rule("a table of what the model was fitted on", function(value)
+  if type(value) ~= "table" or type(value.levels or {}) ~= "table" then
+    return false
+  end
+  for _, list in pairs(value.levels or {}) do
+    if not STORED.accepts(list) then
+      return false
+    end
+  end
+  return value.indexed == nil or type(value.indexed) == "table" and value.levels ~= nil
+end)
+
+return fitted
