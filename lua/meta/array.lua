@@ -49,7 +49,8 @@ function Array:set(row, col, value) end
 
 ---A copy of the rows, or a vector's elements, that indices or a mask select. It keeps storage and
 ---labels, and `A[rows]` is the same. A mask is the result of a comparison or a list of booleans;
----one with the shape of the matrix selects elements.
+---one with the shape of the matrix selects elements. A missing entry of a mask selects nothing. A
+---column of text selects the rows that its texts name, or else those of its codes.
 ---```lua
 ---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
 ---print(A:take({ 2, 2, 1 }), A:take(A:column(1):gt(2)), A[A:gt(4)])
@@ -70,7 +71,7 @@ function Array:take(rows) end
 ---@return sgbl.Array
 function Array:slice(first, last) end
 
----The indices at which a vector or a mask is not zero.
+---The indices at which a vector is not zero, or a mask is true.
 ---```lua
 ---local x = sgbl.vector({ 30, 10, 20 })
 ---print(x:gt(15):find())

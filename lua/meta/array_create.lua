@@ -108,8 +108,8 @@ function sgbl.diag(values) end
 function sgbl.sparse(rows, cols, row_indices, column_indices, values) end
 
 ---Joins arrays into a new one, one below the other or side by side. Vectors and numbers join into a
----vector; beside a matrix, a vector is a row or a column as needed. Labels are kept, and parts
----whose column names or levels differ are not stacked.
+---vector; beside a matrix, a vector is a row or a column as needed. Labels are kept, and levels
+---are merged by their texts. Parts whose column names differ are not stacked.
 ---```lua
 ---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
 ---print(sgbl.concat({ A, { 7, 8, 9 } }), sgbl.concat({ sgbl.ones(2), A }, { over = "columns" }))

@@ -53,8 +53,8 @@ function Array:add_scaled(scale, other) end
 ---@return sgbl.Array
 function Array:clamp(low, high, options) end
 
----A mask of the elements that equal `other`. Columns of categories may be compared with the name
----of a level.
+---A mask of the elements that equal `other`. It is NaN where either side is, as every comparison
+---is. Text is compared with a string or with other text.
 ---```lua
 ---local x = sgbl.vector({ 30, 10, 20 })
 ---print(x:eq(10))
@@ -64,8 +64,8 @@ function Array:clamp(low, high, options) end
 ---@return sgbl.Array
 function Array:eq(other, options) end
 
----A mask of the elements that differ from `other`, as NaN does from everything. Columns of
----categories may be compared with the name of a level.
+---A mask of the elements that differ from `other`. It is NaN where either side is. Text is compared
+---with a string or with other text.
 ---```lua
 ---local x = sgbl.vector({ 30, 10, 20 })
 ---print(x:ne(10))

@@ -235,9 +235,9 @@ function sgbl.logaddexp(a, b, options) end
 ---local x = sgbl.vector({ 30, 10, 20 })
 ---print(sgbl.where(x:gt(15), x, 0))
 ---```
----@param condition sgbl.Operand|boolean
----@param a sgbl.Operand
----@param b sgbl.Operand
+---@param condition sgbl.Operand|boolean where it is NaN, so is the result
+---@param a sgbl.Operand|string a string only beside a column of text
+---@param b sgbl.Operand|string
 ---@param options? sgbl.OutOptions
 ---@return any
 function sgbl.where(condition, a, b, options) end

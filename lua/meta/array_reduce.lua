@@ -147,7 +147,7 @@ function Array:argmin(options) end
 ---@return integer? col
 function Array:argmax(options) end
 
----Whether any element is not zero. With `over`, a mask.
+---Whether any element is not zero; of a mask, known to be true. With `over`, a mask.
 ---```lua
 ---local X = sgbl.matrix({ { 1, 0 / 0 }, { 3, 4 } })
 ---print(X:isnan():any(), X[~X:isnan():any({ over = "columns" })])
@@ -156,7 +156,7 @@ function Array:argmax(options) end
 ---@return any
 function Array:any(options) end
 
----Whether no element is zero. With `over`, a mask.
+---Whether no element is zero; of a mask, whether all are known to be true. With `over`, a mask.
 ---```lua
 ---local A = sgbl.matrix({ { 1, 2, 3 }, { 4, 5, 6 } })
 ---print(A:gt(0):all(), A:gt(1):all({ over = "columns" }))

@@ -89,6 +89,7 @@ void array_select_labels(lua_State *L, int from, array_selection rows, size_t fi
 /* Calls a function of the Lua module sgbl.array.labels with the values on top; gives one result. */
 void array_call_labels(lua_State *L, const char *function, int arguments);
 bool array_has_labels(lua_State *L, int index);
+bool array_has_label(lua_State *L, int index, const char *key);
 
 /* Whether the value is an array with levels. */
 bool array_has_text(lua_State *L, int index);

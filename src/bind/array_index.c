@@ -121,6 +121,12 @@ static int array_take(lua_State *L) {
     return 1;
 }
 
+/* A named column of numbers may stand for text too, so the rule for text sees it first. */
+static int take_by_meaning(lua_State *L) {
+    bool is_named = bind_test_array(L, 2) && array_has_label(L, 2, "names");
+    return is_named ? array_apply_to_text(L, "take", array_take) : array_take(L);
+}
+
 static bool row_has_nan(const sgbl_array *array, size_t row) {
     for (size_t col = 0; col < array->cols; col++)
         if (isnan(sgbl_array_get(array, row, col)))
@@ -214,7 +220,7 @@ int array_index(lua_State *L) {
         if (array_defer(L, "take"))
             return lua_gettop(L);
         bool meets_text = array_has_text(L, 1) || array_has_text(L, 2);
-        return meets_text ? array_apply_to_text(L, "take", array_take) : array_take(L);
+        return meets_text ? array_apply_to_text(L, "take", array_take) : take_by_meaning(L);
     } else if (type != LUA_TNUMBER) {
         bind_error(
             L, "expected a number, a list of indices or a mask, got %s%s", bind_describe(L, 2),
@@ -318,6 +324,6 @@ static int array_find(lua_State *L) {
 }
 
 const array_entry array_index_entries[] = {
-    {"take", array_take, ARRAY_METHOD, 0}, {"slice", array_slice, ARRAY_METHOD, 0},
-    {"get", array_get, ARRAY_METHOD, 0},   {"set", array_set, ARRAY_METHOD, 0},
-    {"find", array_find, ARRAY_METHOD, 0}, {NULL, NULL, 0, 0}};
+    {"take", take_by_meaning, ARRAY_METHOD, 0}, {"slice", array_slice, ARRAY_METHOD, 0},
+    {"get", array_get, ARRAY_METHOD, 0},        {"set", array_set, ARRAY_METHOD, 0},
+    {"find", array_find, ARRAY_METHOD, 0},      {NULL, NULL, 0, 0}};

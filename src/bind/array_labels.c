@@ -24,12 +24,16 @@ static bool push_label(lua_State *L, int from, const char *key) {
     return false;
 }
 
+bool array_has_label(lua_State *L, int index, const char *key) {
+    bool found = push_label(L, index, key);
+    lua_pop(L, found);
+    return found;
+}
+
+/* The cheapest tests come first, since every call makes them. */
 bool array_has_text(lua_State *L, int index) {
-    if (lua_type(L, index) != LUA_TUSERDATA || !array_has_labels(L, index) ||
-        !bind_test_array(L, index) || !push_label(L, index, "levels"))
-        return false;
-    lua_pop(L, 1);
-    return true;
+    return lua_type(L, index) == LUA_TUSERDATA && array_has_labels(L, index) &&
+           bind_test_array(L, index) && array_has_label(L, index, "levels");
 }
 
 /* Pops a label into the new array beneath it, whose table of labels nothing shares yet. */

@@ -80,8 +80,9 @@ describe("a column of text", function()
   end)
 
   it("takes rows and strings by their texts", function()
-    local X, more = towns(), table_of(sgbl.vector({ 5 }), text("town", { "Bern" }))
+    local X, more = towns(), table_of(towns():column("size"):slice(3), text("town", { "Bern" }))
     X[2] = more[1]
+    assert.same({ "Bern", "Oslo" }, words(sgbl.matrix({ more[1], X[1] }):column("town")))
     X:set(3, 2, "Rome")
     assert.same({ "Oslo", "Bern", "Rome" }, words(X:column("town")))
     local town = X:column("town")

@@ -65,7 +65,7 @@ describe("a driver", function()
         local model = sgbl.models.logistic_regression({
           data = function(j)
             local part = sgbl.load(("%s/%d.csv"):format(folder.path, j), { levels = levels })
-            return { X = part:columns({ "x" }), y = part:column("sold"):eq(2) }
+            return { X = part:columns({ "x" }), y = part:column("sold"):codes():eq(2) }
           end,
         })
         return table.concat(run(driver, model).warnings, "\n")

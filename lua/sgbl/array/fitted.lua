@@ -11,17 +11,20 @@ local fitted = {}
 ---@class sgbl.FittedOn
 ---@field levels? table<string, string[]> of the columns of text that its functions use
 ---@field indexed? table<string, string> by parameter, the column whose levels its rows stand for
+---@field numbered? table<string, boolean> the columns of numbers that its functions index by
 
----@type { levels: table<string, string[]>, learns: boolean }?
+---@type { levels: table<string, string[]>, numbered: table<string, boolean>, learns: boolean? }?
 local current
 
 ---Puts levels in force until the result, which must be held in a to-be-closed variable, is closed.
----@param known? table<string, string[]> by the name of a column
----@param learns? boolean whether to add to them each column that is used
+---@param known? sgbl.FittedOn
+---@param learns? boolean whether to add to it each column that is used
 ---@return table
 function fitted.use(known, learns)
   local outer = current
-  current = known and { levels = known, learns = learns or false }
+  current = known
+    and known.levels
+    and { levels = known.levels, numbered = known.numbered or {}, learns = learns }
   return setmetatable({}, {
     __close = function()
       current = outer
@@ -57,7 +60,52 @@ function fitted.codes(caller, array)
   if not labels.of(array).names then
     fitted.check_own_codes(array)
   end
-  return levels.recode_columns(caller, array, fitted.lists(array))
+  local codes = levels.recode_columns(caller, array, fitted.lists(array))
+  local names = labels.of(array).levels and labels.copy_list(labels.of(array).names) --[[@as any]]
+  if names then
+    names.are_codes = true
+    labels.change(codes, "names", names)
+  end
+  return codes
+end
+
+local WAS_TEXT = "column %s was text in the fit, and %s in row %d is not one level of it: give "
+  .. "sgbl.load the option text = { %s }"
+
+---A file in which all of a column's texts look like numbers, such as "10" of "09" and "10", is read
+---as numbers. This gives such a column back the levels of the fit.
+---@param caller string
+---@param column sgbl.Array
+---@param list? string[] the levels to go by (default those of the column's name)
+---@return sgbl.Array column
+function fitted.as_in_fit(caller, column, list)
+  local own = labels.of(column)
+  if not own.names or own.levels or not column.is_vector or labels.is_mask_at(column, 1) then
+    return column
+  end
+  local name = own.names[1]
+  if current and current.learns then
+    current.numbered[name] = true
+    return column
+  end
+  list = list or current and not current.numbered[name] and current.levels[name] or nil
+  local code_of = {}
+  for code, text in ipairs(not own.names.are_codes and list or {}) do
+    local number = tonumber(text)
+    if number then
+      code_of[number] = code_of[number] == nil and code
+    end
+  end
+  if not next(code_of) then
+    return column
+  end
+  local codes, quoted = levels.bare(column):copy(), check.describe(name)
+  for row, number in ipairs(codes) do
+    codes[row] = number ~= number and number
+      or code_of[number]
+      or check.fail(caller, WAS_TEXT, quoted, ("%.15g"):format(number), row, quoted)
+  end
+  return labels.set(codes, { names = { name }, levels = { [name] = list } })
 end
 
 local OTHER_CODES = "column %s has other codes than in the fit, so its numbers cannot be read one "
@@ -96,6 +144,8 @@ end
 
 local UNKNOWN_COLUMN = "the model was fitted on no column of text named %s, so its texts cannot be "
   .. "matched: give it the name that it had in the fit, such as %s, or index by codes()"
+local WAS_NUMBERS = "column %s holds text, but the model was fitted on numbers in it: index by those, "
+  .. "or by codes() if they are the same"
 local TOO_FEW_ROWS = "column %s had %d levels in the fit, but the array has %d rows: give the array "
   .. "row_names to match the texts by"
 
@@ -106,7 +156,9 @@ local TOO_FEW_ROWS = "column %s had %d levels in the fit, but the array has %d r
 ---@param rows integer
 local function check_rows_are_known(caller, name, own, rows)
   local list = fitted.levels(name, own)
-  if rows < #list and not levels.same(own, list) then
+  if current and current.numbered[name] and not current.levels[name] then
+    check.fail(caller, WAS_NUMBERS, check.describe(name))
+  elseif rows < #list and not levels.same(own, list) then
     check.fail(caller, TOO_FEW_ROWS, check.describe(name), #list, rows)
   end
   for other, known in pairs(current and not current.levels[name] and current.levels or {}) do
@@ -188,7 +240,11 @@ local STORED = check.list_of("a list of strings", check.string)
 
 ---For a stored `fitted_on`.
 fitted.rule = check.rule("a table of what the model was fitted on", function(value)
-  if type(value) ~= "table" or type(value.levels or {}) ~= "table" then
+  if
+    type(value) ~= "table"
+    or type(value.levels or {}) ~= "table"
+    or type(value.numbered or {}) ~= "table"
+  then
     return false
   end
   for _, list in pairs(value.levels or {}) do

@@ -10,7 +10,11 @@ local labels = {}
 
 local COLUMNS = check.rule("a list of names or positions, or a mask", check.array.accepts)
 
+---What is said of a list of names is a field of that list, so that it goes wherever the list does:
+---`are_codes` after `codes()`, and `fitted`, the levels that the rows of a parameter stand for.
 ---@class sgbl.OwnLabels: sgbl.Labels
+---@field names? any
+---@field row_names? any
 ---@field reading? table how the file was read, which only the readers understand
 
 ---@param array sgbl.Array
@@ -224,6 +228,7 @@ function labels.of_columns(result, source, columns)
   local kept = { row_names = own.row_names, reading = own.reading, names = own.names and {} }
   kept.levels, kept.masks = {}, {}
   for i, position in ipairs(own.names and columns or {}) do
+    kept.names.are_codes = own.names.are_codes
     kept.names[i] = own.names[position]
     kept.levels[kept.names[i]] = labels.levels_at(source, position)
     kept.masks[kept.names[i]] = own.masks and own.masks[kept.names[i]]

@@ -47,7 +47,13 @@ for name in ("slice copy to vector as_column isnan isfinite"):gmatch("%S+") do
 end
 
 function rules.matrix(caller, run, rows, ...)
-  return check.is_array(rows) and run(rows, ...) or only_numbers(caller, run, rows, ...)
+  if check.is_array(rows) then
+    return run(rows, ...)
+  elseif type(rows) ~= "table" or not is_text_row(rows[1]) then
+    return only_numbers(caller, run, rows, ...)
+  end
+  local parts = table.move(rows, 2, #rows, 2, { labels.row_as_table(rows[1]) })
+  return run(native.functions.concat(parts), ...)
 end
 
 ---Rows come in the order of the levels.
@@ -85,13 +91,18 @@ end
 ---@param caller string
 ---@param selector any
 ---@param rows integer
----@param row_names? string[]
----@return any selector without text
+---@param row_names? any
+---@return any selector without labels
 local function as_positions(caller, selector, rows, row_names)
   if is_text_row(selector) or has_text(selector) and not selector.is_vector then
     check.fail(caller, "%s", levels.not_numbers(selector))
   end
-  return has_text(selector) and fitted.rows_for(caller, selector, rows, row_names) or selector
+  if not check.is_array(selector) then
+    return selector
+  end
+  selector = fitted.as_in_fit(caller, selector, row_names and row_names.fitted)
+  return has_text(selector) and fitted.rows_for(caller, selector, rows, row_names)
+    or levels.bare(selector)
 end
 
 function rules.take(caller, run, array, selector)

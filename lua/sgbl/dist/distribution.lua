@@ -4,6 +4,7 @@ local arrays = require("sgbl.array")
 local building = require("sgbl.trace.building")
 local check = require("sgbl.check")
 local elementwise = require("sgbl.trace.elementwise")
+local fitted = require("sgbl.array.fitted")
 local levels = require("sgbl.array.levels")
 local new_rng = require("sgbl.rng").rng
 local ranges = require("sgbl.dist.ranges")
@@ -142,12 +143,16 @@ local ALPHABETICAL = "the levels of column %s are in alphabetical order, which m
 ---@param x any
 ---@return any outcome without text, if the law takes text
 local function with_text_as_categories(self, x)
-  local text = tape.text_of(x)
   local law = self
   while law.components do
     law = law.components[1]
   end
-  if not text or law.family.support ~= ranges.category then
+  if law.family.support ~= ranges.category then
+    return x
+  end
+  x = check.is_array(x) and fitted.as_in_fit("dist." .. law.family.name, x) or x
+  local text = tape.text_of(x)
+  if not text then
     return x
   end
   local list = text:levels(1) or {}

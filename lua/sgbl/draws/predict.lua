@@ -13,7 +13,7 @@ local RESULT = check.either(check.rule("a number", math.type), check.array)
 ---@param fitted_on? sgbl.FittedOn
 ---@return sgbl.Array
 return function(caller, values, simulate, rng, fitted_on)
-  local _ <close> = fitted.use(fitted_on and fitted_on.levels)
+  local _ <close> = fitted.use(fitted_on)
   local named, results = blocks.of(values.names), nil
   for row = 1, values.rows do
     local parameters, draw = {}, values[row]:copy():set_labels({})

@@ -371,7 +371,8 @@ end
 ---@return sgbl.FittedOn? fitted_on nil if it knew nothing worth keeping
 function class.fitted_on(model)
   local known = model and model.kind.fitted_on
-  return known and (not known.indexed or next(known.levels)) and known or nil
+  return known and (not known.indexed or next(known.levels) or next(known.numbered)) and known
+    or nil
 end
 
 ---For the modules that make a kind of model, and know which fields they gave it.

@@ -119,7 +119,7 @@ return function(options)
     blocks = blocks,
     dimension = dimension,
     rows = 0,
-    fitted_on = { levels = {}, indexed = {} },
+    fitted_on = { levels = {}, indexed = {}, numbered = {} },
     log_prior = options.log_prior,
     log_likelihood = options.log_likelihood,
     generated = options.generated,

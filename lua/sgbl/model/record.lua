@@ -13,7 +13,7 @@ local text_indices = require("sgbl.model.text_indices")
 ---@field dimension integer
 ---@field data? table<string, any>
 ---@field rows integer
----@field fitted_on { levels: table, indexed: table } filled in as its functions are recorded
+---@field fitted_on { levels: table, indexed: table, numbered: table } filled in as its functions are recorded
 ---@field log_prior? function
 ---@field log_likelihood? function
 ---@field generated? function
@@ -227,7 +227,7 @@ end
 ---@return boolean has_floats whether arrays of floats were met
 function record.model(definition, point)
   local rows = point and 0 or definition.rows
-  local _ <close> = fitted.use(definition.fitted_on.levels, true)
+  local _ <close> = fitted.use(definition.fitted_on, true)
   local recording <close> = tape.open("sgbl.model", definition.dimension, rows, point)
   local x = tape.symbol(tape.shape(1, definition.dimension), false, 0, false)
   local values, log_prior = parameters.constrain(definition.blocks, x)

@@ -179,7 +179,7 @@ end
 ---@param definition sgbl.ModelDefinition
 ---@param has_floats boolean whether plain evaluation may round to single precision
 return function(model, definition, has_floats)
-  local _ <close> = fitted.use(definition.fitted_on.levels, true)
+  local _ <close> = fitted.use(definition.fitted_on, true)
   local points = {}
   for i, radius in ipairs(RADII) do
     points[i] = native.random_point(model, 1, i, radius)

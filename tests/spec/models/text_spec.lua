@@ -107,6 +107,26 @@ describe("a model of text", function()
     end)
   end)
 
+  it("matches a column that one file has as text and the other as numbers", function()
+    local function numbers(list)
+      return sgbl.vector(list):set_labels({ names = { "county" } })
+    end
+    local data = homes()
+    data.county = text("county", { "02", "03", "10", "4", "4", "10" })
+    local draws = draws_of(model_of(MEANS["non-centered"], data))
+    local function predicted(county)
+      return predict(draws, MEANS["non-centered"], { county = county, sex = data.sex:slice(1, 2) })
+    end
+    local expected = predicted(text("county", { "03", "10" }))
+    same(expected, predicted(numbers({ 3, 10 })))
+    same(expected, predicted(data.county:slice(2, 3):codes()))
+    fails("1 in row 2 is not one level of it", predicted, numbers({ 3, 1 }))
+
+    data.county = numbers({ 1, 2, 3, 4, 4, 3 })
+    draws = draws_of(model_of(MEANS["non-centered"], data))
+    fails("fitted on numbers", predicted, text("county", { "3", "unknown" }))
+  end)
+
   it("names the rows of its parameters, wherever their values come from", function()
     local model = model_of(MEANS["non-centered"])
     local draws, new = draws_of(model), text("area", { "D", "B" })
