@@ -1,8 +1,8 @@
 #include "linalg/finite.h"
 
-#include <cblas.h>
 #include <math.h>
 
+#include "core/blas.h"
 #include "sgbl/threads.h"
 
 enum { TASK = 32768 };

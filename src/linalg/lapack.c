@@ -1,11 +1,11 @@
 #include "linalg/lapack.h"
 
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/memory.h"
 #include "core/sizes.h"
 #include "linalg/arrange.h"

@@ -1,9 +1,9 @@
 #include "linalg/product.h"
 
-#include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/memory.h"
 #include "core/sizes.h"
 #include "linalg/arrange.h"
