@@ -72,8 +72,10 @@ static inline double unless_missing(double a, double b, double answer) {
 }
 
 SGBL_VECTORIZED static void where_span(const double *const *in, size_t count, double *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = unless_missing(in[0][i], in[0][i], in[0][i] != 0 ? in[1][i] : in[2][i]);
+    for (size_t i = 0; i < count; i++) {
+        double condition = in[0][i], a = in[1][i], b = in[2][i];
+        out[i] = unless_missing(condition, condition, condition != 0 ? a : b);
+    }
 }
 
 static double maximum(double a, double b) {
@@ -139,8 +141,9 @@ static double is_finite(double x) {
     return isfinite(x) != 0;
 }
 
-static double is_zero(double x) {
-    return unless_missing(x, x, x == 0);
+SGBL_VECTORIZED static void not_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = unless_missing(in[0][i], in[0][i], in[0][i] == 0 ? 1 : 0);
 }
 
 SGBL_VECTORIZED static void equal_span(const double *const *in, size_t count, double *out) {
@@ -173,13 +176,19 @@ SGBL_VECTORIZED static void at_least_span(const double *const *in, size_t count,
         out[i] = unless_missing(in[0][i], in[1][i], in[0][i] >= in[1][i] ? 1 : 0);
 }
 
-/* One false side settles `both`, and one true side `either`, whatever the other is. */
-static double both(double a, double b) {
-    return a == 0 || b == 0 ? 0 : unless_missing(a, b, 1);
+/* One false side settles this, and one true side the next, whatever the other is. */
+SGBL_VECTORIZED static void both_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++) {
+        double a = in[0][i], b = in[1][i], unless_false = unless_missing(a, b, 1);
+        out[i] = (a == 0) | (b == 0) ? 0 : unless_false;
+    }
 }
 
-static double either(double a, double b) {
-    return fabs(a) > 0 || fabs(b) > 0 ? 1 : unless_missing(a, b, 0);
+SGBL_VECTORIZED static void either_span(const double *const *in, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++) {
+        double a = in[0][i], b = in[1][i], unless_true = unless_missing(a, b, 0);
+        out[i] = (fabs(a) > 0) | (fabs(b) > 0) ? 1 : unless_true;
+    }
 }
 
 static double is_known_true(double x) {
@@ -222,9 +231,9 @@ static const sgbl_operation operations[] = {
     {"isnan", 1, .is_test = true, .unary = is_nan},
     {"isfinite", 1, .is_test = true, .unary = is_finite},
     {"is_known_true", 1, .is_test = true, .unary = is_known_true},
-    {"bnot", 1, .is_test = true, .unary = is_zero},
-    {"band", 2, .is_test = true, .binary = both},
-    {"bor", 2, .is_test = true, .binary = either},
+    {"bnot", 1, .is_test = true, .span = not_span},
+    {"band", 2, .is_test = true, .span = both_span},
+    {"bor", 2, .is_test = true, .span = either_span},
     {"eq", 2, .is_test = true, .span = equal_span},
     {"ne", 2, .is_test = true, .span = unequal_span},
     {"lt", 2, .is_test = true, .span = less_span},
