@@ -29,7 +29,8 @@ for index, value in pairs(COEFFICIENTS) do
   beta[index] = value
 end
 local y = X * beta + rng:normal(options.rows)
-local model = sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1, inclusion = INCLUSION })
+local model =
+  sgbl.models.spike_and_slab({ X = X, y = y, noise_sd = 1, prior_sd = 1, inclusion = INCLUSION })
 
 local settings = { iterations = options.iterations, draws = options.draws, rows = options.rows }
 local all_draws = options.draws * options.iterations

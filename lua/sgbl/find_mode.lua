@@ -174,6 +174,7 @@ function sgbl.find_mode(model, options)
   local is_lbfgs = given.optimizer == "lbfgs"
     or (given.optimizer == nil and given.batch_size == nil)
   local checked = check.options(CALLER, given, is_lbfgs and LBFGS or BY_BATCHES)
+  model = require("sgbl.model.fingerprint").resumed(CALLER, model, checked.checkpoint)
   local x, info = (is_lbfgs and by_lbfgs or by_batches)(model, checked)
   info.parameters, info.seed, info.fault = model:constrain(x), checked.seed, nil
   return x, info

@@ -65,7 +65,8 @@ end
 ---@param X sgbl.Array
 ---@param y sgbl.Array
 local function measure(label, family, X, y)
-  local models = { sgbl.models[family .. "_regression"]({ X = X, y = y }), traced(family, X, y) }
+  local fixed = { X = X, y = y, prior_sd = 1, sigma_scale = family == "linear" and 2.5 or nil }
+  local models = { sgbl.models[family .. "_regression"](fixed), traced(family, X, y) }
   local x = models[1]:init({ seed = 1, radius = 0.1 })
   local expected = models[1]:log_density(x)
   assert(math.abs(models[2]:log_density(x) / expected - 1) < 1e-10, "the two models differ")

@@ -43,6 +43,7 @@ function pictures.nets()
     activation = "tanh",
     output = "gaussian",
     noise_sd = 0.1,
+    prior_sd = 1,
   })
   local mode =
     net:fit({ optimizer = { "adam", learning_rate = 0.02 }, iterations = 5000, seed = 1 })

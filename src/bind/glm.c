@@ -32,6 +32,11 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
                                 .intercept_sd = bind_number_field(L, 3, "intercept_sd"),
                                 .noise_sd = bind_number_field(L, 3, "noise_sd"),
                                 .sigma_scale = bind_number_field(L, 3, "sigma_scale")};
+    options.intercept_mean = bind_number_field(L, 3, "intercept_mean");
+    if (bind_push_field(L, 3, "prior_sds"))
+        options.prior_sds = bind_values_field(L, 3, "prior_sds", X->cols);
+    if (bind_push_field(L, 3, "centers"))
+        options.centers = bind_values_field(L, 3, "centers", X->cols);
     read_inclusion(L, &options);
     lua_getfield(L, 3, "intercept");
     options.intercept = lua_toboolean(L, -1);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/defaults.h"
@@ -5,8 +6,6 @@
 #include "core/memory.h"
 #include "linalg/array_internal.h"
 #include "models/glm_internal.h"
-#include "models/spike_slab/prior.h"
-#include "prob/kernels/vectorize.h"
 #include "sgbl/special.h"
 
 enum { MOST_CLASSES = 100000 };
@@ -30,48 +29,6 @@ static sgbl_status new_scratch(const sgbl_model *model, void **scratch) {
 
 double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x) {
     return glm->has_sigma ? exp(x[glm->base.dimension - 1]) : glm->options.noise_sd;
-}
-
-SGBL_VECTORIZED static double normal_prior(const sgbl_block *block, double sd, const double *x,
-                                           const sgbl_gradient *gradient, bool wants_value) {
-    size_t count = block->rows * block->cols;
-    x += block->offset;
-    if (gradient) {
-        double *out = (double *)gradient->values + block->offset;
-        double factor = gradient->scale / (sd * sd);
-#pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            out[i] -= factor * x[i];
-    }
-    if (!wants_value)
-        return 0;
-    double squares = 0;
-#pragma omp simd reduction(+ : squares)
-    for (size_t i = 0; i < count; i++)
-        squares += x[i] * x[i];
-    return -0.5 * squares / (sd * sd) - (double)count * (log(sd) + SGBL_LOG_SQRT_TWO_PI);
-}
-
-static sgbl_status log_prior(const sgbl_model *model, void *scratch, const void *point,
-                             const sgbl_gradient *gradient, double *value) {
-    (void)scratch;
-    const sgbl_glm *glm = (const sgbl_glm *)model;
-    const double *x = point;
-    double total = normal_prior(&glm->blocks[0], glm->options.prior_sd, x, gradient, value);
-    if (value && sgbl_glm_has_spikes(&glm->options))
-        total += sgbl_spike_correction(&glm->options, x, glm->blocks[0].rows);
-    if (glm->options.intercept)
-        total += normal_prior(&glm->blocks[1], glm->options.intercept_sd, x, gradient, value);
-    if (glm->has_sigma) {
-        /* With its Jacobian, a half-Cauchy law is 1 / (pi cosh u) in u = log(sigma / scale). */
-        double u = x[model->dimension - 1] - log(glm->options.sigma_scale);
-        total += log(M_2_PI) - fabs(u) - log1p(exp(-2 * fabs(u)));
-        if (gradient)
-            ((double *)gradient->values)[model->dimension - 1] -= gradient->scale * tanh(u);
-    }
-    if (value)
-        *value = total;
-    return SGBL_OK;
 }
 
 /* The sum of the link over the batch, with its gradient for the coefficients. */
@@ -150,11 +107,9 @@ static sgbl_status curvature(const sgbl_model *model, void *memory, const void *
     sgbl_glm_options options = glm->options;
     double *weights = cut_scratch(glm, memory).eta;
     size_t size = model->dimension;
-    memset(out, 0, size * size * sizeof *out);
-    for (size_t j = 0; j < size; j++) {
-        double sd = j < glm->blocks[0].rows ? options.prior_sd : options.intercept_sd;
-        out[j * size + j] = 1 / (sd * sd);
-    }
+    for (size_t row = 0; row < size; row++)
+        for (size_t col = 0; col < size; col++)
+            out[row * size + col] = sgbl_glm_prior_precision(glm, row, col);
     for (size_t start = 0; start < model->rows; start += SGBL_CHUNK_ROWS) {
         sgbl_batch chunk = sgbl_batch_chunk(sgbl_batch_of(NULL, model->rows), start);
         sgbl_design_multiply(glm->design, chunk, x, 1, weights);
@@ -175,20 +130,21 @@ static void free_glm(sgbl_model *model) {
     sgbl_design_free(glm->design);
     sgbl_free_aligned(glm->y);
     sgbl_free_aligned(glm->log_factorials);
+    free(glm->precisions);
     free(glm);
 }
 
 static const sgbl_model_methods METHODS = {.free = free_glm,
                                            .new_scratch = new_scratch,
                                            .free_scratch = sgbl_free_aligned,
-                                           .log_prior = log_prior,
+                                           .log_prior = sgbl_glm_log_prior,
                                            .log_likelihood = log_likelihood,
                                            .constrain = constrain};
 
 static const sgbl_model_methods METHODS_WITH_CURVATURE = {.free = free_glm,
                                                           .new_scratch = new_scratch,
                                                           .free_scratch = sgbl_free_aligned,
-                                                          .log_prior = log_prior,
+                                                          .log_prior = sgbl_glm_log_prior,
                                                           .log_likelihood = log_likelihood,
                                                           .curvature = curvature};
 
@@ -284,6 +240,15 @@ static void lay_out(sgbl_glm *glm, const sgbl_array *X) {
     glm->base.rows = X->rows;
 }
 
+static sgbl_status copy_prior(sgbl_glm *glm, size_t count) {
+    glm->precisions = sgbl_allocate(3 * count + 1, sizeof(double));
+    if (!glm->precisions)
+        return SGBL_ENOMEM;
+    glm->log_heights = glm->precisions + count;
+    glm->centers = glm->log_heights + count;
+    return sgbl_glm_set_prior(glm);
+}
+
 static sgbl_glm_options with_defaults(const sgbl_glm_options *given) {
     sgbl_glm_options options = given ? *given : (sgbl_glm_options){0};
     options.prior_sd = sgbl_or_default(options.prior_sd, 1);
@@ -315,11 +280,14 @@ sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, const sgbl_gl
         if (status == SGBL_EINVAL)
             sgbl_set_error("in X, %s", sgbl_last_error());
     }
+    if (status == SGBL_OK) {
+        lay_out(glm, X);
+        status = copy_prior(glm, X->cols);
+    }
     if (status != SGBL_OK) {
         free_glm(&glm->base);
         return status;
     }
-    lay_out(glm, X);
     *out = &glm->base;
     return SGBL_OK;
 }

@@ -12,6 +12,11 @@ typedef struct {
     double *log_factorials; /* Poisson only */
     double negative_label;  /* logistic: 0 or -1, as the data has it */
     bool has_sigma;
+
+    /* For each predictor: its prior's precision, its log density at 0, and its center. The
+     * intercept has the center 1. These are one allocation. */
+    double *precisions, *log_heights, *centers;
+    double log_height; /* of all of `beta` */
 } sgbl_glm;
 
 /* One chunk of rows on its way through a link function. */
@@ -31,3 +36,12 @@ double sgbl_glm_link(sgbl_glm_family family, const sgbl_glm_chunk *chunk);
 void sgbl_glm_mean(sgbl_glm_family family, size_t count, size_t width, double *eta);
 
 double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x);
+
+/* glm_prior.c. The first fills in the prior's vectors from the options. */
+sgbl_status sgbl_glm_set_prior(sgbl_glm *glm);
+sgbl_status sgbl_glm_log_prior(const sgbl_model *model, void *scratch, const void *point,
+                               const sgbl_gradient *gradient, double *value);
+
+/* The natural parameters of the normal prior on one class's coefficients, the intercept last. */
+double sgbl_glm_prior_precision(const sgbl_glm *glm, size_t row, size_t col);
+double sgbl_glm_prior_shift(const sgbl_glm *glm, size_t row);

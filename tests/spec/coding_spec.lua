@@ -29,7 +29,7 @@ describe("sgbl.coding", function()
       ['row 2 has "Rome" in column "town", which'] = { area = { 1, 2 }, town = { "Lund", "Rome" } },
       ['row 1 has "big" in column "area", but'] = { area = { "big" }, town = { "Lund" } },
       ['row 1 has 1 in column "town", but'] = { area = { 1 }, town = { 1 } },
-      ["fitted to 2 columns"] = { { 1, 2, 3 } },
+      ["rows of 2 values"] = { { 1, 2, 3 } },
     }) do
       files.assert_fails(text, coding.match, coding, rows)
     end
@@ -52,7 +52,7 @@ describe("sgbl.coding", function()
     )
     files.assert_values({ { 7, 2 } }, placed:match({ { 0, "b", 7, 0 } }):codes())
     files.assert_values({ { 7, 2 } }, placed:match({ { 0, "b", 7 } }):codes())
-    files.assert_fails("fitted to 4 columns", placed.match, placed, { { 0, "b", 7, 0, 0 } })
+    files.assert_fails("rows of 4 values", placed.match, placed, { { 0, "b", 7, 0, 0 } })
     files.assert_fails("have a header", placed.match, placed, HOMES)
   end)
 

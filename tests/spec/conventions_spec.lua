@@ -8,7 +8,7 @@ local ROWS = 24
 local X = sgbl.rng(1):normal(ROWS, 2)
 local bits = X:gt(0):to("double")
 local classes = bits:column(1) + 1
-local model = sgbl.models.linear_regression({ X = X, y = X:column(1), noise_sd = 1 })
+local model = sgbl.models.linear_regression({ X = X, y = X:column(1), noise_sd = 1, prior_sd = 1 })
 local short_chain = { method = "nuts", warmup = 20, draws = 200 }
 
 local function with(options, more)
@@ -275,9 +275,9 @@ describe("named columns", function()
       { fitted.predict, fitted, swapped },
       { mixture.predict, mixture, swapped },
     }) do
-      assert.error_matches(function()
-        call[1](table.unpack(call, 2))
-      end, REFUSAL)
+      local from_swapped = call[1](table.unpack(call, 2))
+      call[#call] = named
+      files.assert_values(call[1](table.unpack(call, 2)), from_swapped)
     end
   end)
 end)

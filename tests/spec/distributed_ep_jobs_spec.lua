@@ -47,7 +47,8 @@ describe("EP under mpirun", function()
       sgbl.save("rank" .. rank .. ".npz", { q = q, opened = opened, draws = draws })
 
       -- No seed, more ranks than shards, and two asynchronous runs in a row.
-      local gaussian = sgbl.models.linear_regression({ data = load_part, noise_sd = 1 })
+      local gaussian =
+        sgbl.models.linear_regression({ data = load_part, noise_sd = 1, prior_sd = 1 })
       local results = {}
       for run = 1, 2 do
         results[run] = ep(gaussian, { iterations = 2 + run, asynchronous = true })

@@ -349,7 +349,7 @@ describe("an EP run", function()
     local function differing(labels)
       return sgbl.models.linear_regression({
         data = function(j)
-          return { X = X:copy():set_labels(labels(j)), y = y }
+          return { X = (X:gt(0) + 1):set_labels(labels(j)), y = y }
         end,
       })
     end

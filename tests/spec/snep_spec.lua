@@ -178,7 +178,14 @@ describe("SNEP on a neural net", function()
   it("reaches the closed form when the net is linear and its inputs are orthogonal", function()
     local signs = sgbl.range(200) % 2 * 2 - 1
     local X, y = signs:as_column() * 2, 0.5 * signs + 0.3 + sgbl.rng(4):normal(200)
-    local net = sgbl.models.mlp({ X = X, y = y, hidden = {}, output = "gaussian", noise_sd = 1 })
+    local net = sgbl.models.mlp({
+      X = X,
+      y = y,
+      hidden = {},
+      output = "gaussian",
+      noise_sd = 1,
+      prior_sd = 1,
+    })
     local precision = sgbl.vector({ 201, 801 }) -- the bias, then the weight
     local mean = sgbl.vector({ y:sum(), 2 * signs:dot(y) }):ediv(precision)
     local iterations, steps_a_draw = 200000, 100

@@ -27,8 +27,8 @@ end
 -- y ~ N(x, 1) and x ~ N(0, 1), with data of mean 0 and variance 1. The posterior has mean 0 and
 -- precision rows + 1, and a batch of n adds rows^2 / n to the variance of the gradient.
 function posteriors.normal_mean(rows)
-  local y = sgbl.range(rows) % 2 * 2 - 1
-  return sgbl.models.linear_regression({ X = sgbl.ones(rows, 1), y = y, noise_sd = 1 })
+  local X, y = sgbl.ones(rows, 1), sgbl.range(rows) % 2 * 2 - 1
+  return sgbl.models.linear_regression({ X = X, y = y, noise_sd = 1, prior_sd = 1 })
 end
 
 -- Calls a function with its messages kept off stderr.

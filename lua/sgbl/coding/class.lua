@@ -108,7 +108,7 @@ function class.from_state(caller, state)
     check.argument(caller, "the levels of " .. check.describe(name), levels, check.strings)
   end
   coding.target = coding.target and class.from_state(caller, coding.target)
-  local needs_names = next(coding.levels) or coding.target
+  local needs_names = next(coding.levels)
   local has_bad_target = coding.target and #(coding.target.names or {}) ~= 1
   if (coding.names or needs_names) and #(coding.names or {}) ~= coding.cols or has_bad_target then
     check.fail(caller, "the parts of the stored coding do not fit together")

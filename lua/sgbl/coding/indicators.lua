@@ -50,6 +50,8 @@ function indicators.of(caller, coding, X, baseline)
     elseif column:isnan():any() then
       local problem = "row %d has no value in column %s"
       check.fail(caller, problem, column:isnan():find()[1], check.describe(name))
+    elseif column:ne(column:round():clamp(1, #coding.levels[name])):any() then
+      check.fail(caller, "column %s has a value that is no level's code", check.describe(name))
     else
       rows[col] = column:gt(layout.skipped[col]):find()
       places[col] = column:take(rows[col]) + (offset - layout.skipped[col])

@@ -41,11 +41,7 @@ local function are_same(a, b)
 end
 
 ---The same values without labels, so that a column of text is its codes. Nothing is copied.
----@param X sgbl.Array
----@return sgbl.Array
-function match.bare(X)
-  return X:slice(1):set_labels({})
-end
+match.bare = require("sgbl.array.levels").bare
 
 ---@param caller string
 ---@param coding sgbl.Coding
@@ -89,7 +85,7 @@ local function find_columns(caller, coding, X)
   if coding.names and width and (X.cols == width or lacks_target and X.cols == width - 1) then
     return places_by_name(caller, coding, match.numbered(X.cols))
   elseif X.cols ~= coding.cols or width and width ~= X.cols and X.reading then
-    local problem = "the model was fitted to %d columns, but these rows are %s"
+    local problem = "the model takes rows of %d values, but got %s"
     check.fail(caller, problem, width or coding.cols, check.describe(X))
   end
   return nil

@@ -1,5 +1,6 @@
 ---Builds a Gaussian mixture from its stored state.
-local kind = { format = 1 }
+---Format 1 had no `reading`.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.GaussianMixture

@@ -1,5 +1,6 @@
 ---Builds a fitted net from its stored state.
-local kind = { format = 1 }
+---Format 1 had no `coding`, `inputs` and `targets`: its net takes numbers as they come.
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.FittedNet

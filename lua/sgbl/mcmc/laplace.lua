@@ -1,6 +1,7 @@
 ---The Gaussian that fits a posterior at its mode, and a check of that fit.
 local array = require("sgbl.array")
 local native = require("sgbl.native.model")
+local standardized = require("sgbl.mcmc.standardized")
 
 local laplace = {}
 
@@ -54,6 +55,11 @@ end
 ---@param mode sgbl.Array
 ---@return sgbl.Array?
 function laplace.covariance(model, mode)
+  local standard, frame = standardized(model)
+  if frame and not native.curvature(model, mode) then
+    local covariance = laplace.covariance(standard, frame:coordinates(mode))
+    return covariance and frame:covariance(covariance)
+  end
   local curvature = laplace.curvature(model, mode)
   local scales = array.diag(curvature) ^ -0.5
   local scaling = scales:outer(scales)

@@ -1,6 +1,7 @@
 ---L-BFGS without the option checks and the warning, for sgbl.find_mode and for tuning.
 local native = require("sgbl.native.mode")
 local random_start = require("sgbl.mcmc.random_start")
+local standardized = require("sgbl.mcmc.standardized")
 
 local mode = {}
 
@@ -22,8 +23,14 @@ end
 ---@return sgbl.Array x
 ---@return table info `log_density`, `converged`, `iterations`, and the `fault` if there is one
 function mode.climb(model, start, iterations, tolerance)
-  local x, log_density, converged, taken, steepest =
-    native.find_mode(model, start, iterations, tolerance or 0)
+  local standard, frame = standardized(model)
+  local x, log_density, converged, taken, steepest = native.find_mode(
+    standard,
+    frame and frame:coordinates(start) or start,
+    iterations,
+    tolerance or 0
+  )
+  x = frame and frame:point(x) or x
   local fault = not converged and NO_MODE:format(taken, steepest) or nil
   return x, { log_density = log_density, converged = converged, iterations = taken, fault = fault }
 end

@@ -217,6 +217,11 @@ function plans.make(caller, model, plan)
   plan.step_size = plan.is_automatic and 0 or plan.step_size
   plan_mass(caller, model, plan)
   check_memory(caller, model, plan)
+  local frame = plan.fits_mass and class.kind_of(model).frame
+  if frame then
+    plan.inverse_mass = plan.dense_mass and frame:covariance(array.eye(model.dimension))
+      or frame:variances()
+  end
   if plan.is_stochastic then
     plan_stochastic(caller, model, plan)
   elseif plan.method == "metropolis" and plan.is_automatic then

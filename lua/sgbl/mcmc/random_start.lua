@@ -1,4 +1,5 @@
 local kind_of = require("sgbl.model.class").kind_of
+local standardized = require("sgbl.mcmc.standardized")
 
 ---Halving a start cuts a quadratic loss at most fourfold, so far more than that is an
 ---exponential's.
@@ -10,7 +11,11 @@ local MOST_HALVINGS = 30
 ---@param model sgbl.Model
 ---@param options sgbl.InitOptions
 ---@return sgbl.Array
-return function(model, options)
+local function random_start(model, options)
+  local standard, frame = standardized(model)
+  if frame then
+    return frame:point(random_start(standard, options))
+  end
   local x = model:init(options):to("double")
   if kind_of(model).start then
     return x
@@ -26,3 +31,5 @@ return function(model, options)
   end
   return x
 end
+
+return random_start

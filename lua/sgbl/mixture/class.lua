@@ -2,10 +2,11 @@
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
-local check_names = require("sgbl.array.check_names")
+local codings = require("sgbl.coding.class")
 local deep_copy = require("sgbl.base.deep_copy")
 local family = require("sgbl.family")
 local identity = require("sgbl.loop.identity")
+local match = require("sgbl.coding.match")
 local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng
 local posterior = require("sgbl.mixture.posterior")
@@ -19,6 +20,7 @@ local LARGEST_VALUE = 1e140
 ---@class sgbl.GaussianMixture
 ---@field components integer
 ---@field dimension? integer the data's columns, once it is fitted
+---@field reading? table how the file of its data was read, for the option `like` of `sgbl.load`
 local GaussianMixture = { __name = "sgbl.GaussianMixture", __kind = "gaussian_mixture" }
 
 ---@type table<sgbl.GaussianMixture, { settings: table, posterior: sgbl.MixturePosterior? }>
@@ -54,16 +56,6 @@ local function fitted(caller, mixture)
     or check.fail(caller, "the mixture is not fitted: call fit") --[[@as any]]
 end
 
----@param caller string
----@param own sgbl.MixturePosterior
----@param X sgbl.Array
-local function check_columns(caller, own, X)
-  if X.cols ~= #own.center then
-    check.fail(caller, "expected data of %d columns, got %s", #own.center, check.describe(X))
-  end
-  check_names(caller, own.names, X)
-end
-
 ---A vector is one column, or one row for a mixture of several.
 ---@param caller string
 ---@param own? sgbl.MixturePosterior
@@ -71,21 +63,21 @@ end
 ---@return sgbl.Array
 local function read_rows(caller, own, data)
   check.argument(caller, "data", data, check.array)
-  local is_usable = check.is_array(data) and data.storage ~= "sparse" and data.rows * data.cols > 0
-  local X = is_usable and data or values.read(caller, "data", data)
-  if X.is_vector then
-    X = own and #own.center > 1 and X:reshape(1, #X) or X:as_column()
+  if own then
+    local coding = codings.from_state(caller, { cols = #own.center, names = own.names })
+    data = match.rows(caller, coding, match.to_array(caller, "data", data))
   end
-  if X:norm("max") > LARGEST_VALUE or X:sum() ~= X:sum() then
-    values.demand(caller, "data", X, X:abs():le(LARGEST_VALUE), "finite and at most 1e140 in size")
-  end
-  for column, name in ipairs(X.names or {}) do
-    if X:levels(column) then
+  local labels = check.is_array(data) and data:labels() or {}
+  for _, name in ipairs(labels.levels and labels.names or {}) do
+    if labels.levels[name] then
       check.fail(caller, 'column "%s" holds text; choose the numeric ones with X:columns', name)
     end
   end
-  if own then
-    check_columns(caller, own, X)
+  local is_usable = check.is_array(data) and data.storage ~= "sparse" and data.rows * data.cols > 0
+  local X = is_usable and data or values.read(caller, "data", data)
+  X = X.is_vector and X:as_column() or X
+  if X:norm("max") > LARGEST_VALUE or X:sum() ~= X:sum() then
+    values.demand(caller, "data", X, X:abs():le(LARGEST_VALUE), "finite and at most 1e140 in size")
   end
   return X
 end
@@ -98,6 +90,8 @@ function GaussianMixture:__index(name)
     return contents.settings.components
   elseif contents and name == "dimension" then
     return contents.posterior and #contents.posterior.center
+  elseif contents and name == "reading" then
+    return contents.posterior and deep_copy(contents.posterior.reading)
   end
   return GaussianMixture[name]
 end
@@ -240,6 +234,22 @@ function GaussianMixture:covariances()
   return covariances
 end
 
+---The diagonals of `covariances`, as a matrix of components x columns.
+---```lua
+---local mixture = sgbl.models.gaussian_mixture({ components = 2, seed = 1 })
+---mixture:fit({ 0.1, 0.4, -0.3, 5.2, 4.9, 5.5 })
+---print(mixture:variances())
+---```
+---@return sgbl.Array
+function GaussianMixture:variances()
+  local own, variances = fitted("GaussianMixture:variances", self), {}
+  for k = 1, own.statistics.rows do
+    local component = posterior.component(own, k)
+    variances[k] = component.variances / (component.degrees - 2)
+  end
+  return arrays.matrix(variances):set_labels({ names = own.names })
+end
+
 ---@class sgbl.MixtureSampleOptions
 ---@field count? integer (default 1)
 ---@field seed? sgbl.Seed (default: drawn and logged)
@@ -307,6 +317,7 @@ local STORED = {
   scale = { ARRAY, required = true },
   statistics = { ARRAY, required = true },
   names = { check.table },
+  reading = { check.table },
 }
 
 ---@param caller string

@@ -17,6 +17,7 @@ local MOST_VALUES = 1 << 27
 ---@field scale sgbl.Array
 ---@field statistics sgbl.Array
 ---@field names? string[] of the columns
+---@field reading? table of their file
 
 ---@param caller string
 ---@param name string
@@ -80,6 +81,7 @@ function posterior.prior(caller, settings, X)
     scale = typical_sds(caller, settings, X) ^ 2 * (degrees - order - 1),
     statistics = arrays.zeros(settings.components, width),
     names = X.names,
+    reading = X.reading,
   }
 end
 

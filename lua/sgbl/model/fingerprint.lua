@@ -1,9 +1,62 @@
 ---What tells one model and its data from another, for a checkpoint: its sizes, and its density at a
 ---fixed point, to few enough digits to be the same on another processor or in another release.
 local arrays = require("sgbl.array")
+local checkpoint = require("sgbl.loop.checkpoint")
+local class = require("sgbl.model.class")
 local identity = require("sgbl.loop.identity")
+local log = require("sgbl.log")
+local sharded = require("sgbl.model.sharded")
 
 local fingerprint = {}
+
+---An identity's entry `follows_data`, which is true if a default prior took its scale from the
+---data.
+---@param model sgbl.Model
+---@return true?
+function fingerprint.follows_data(model)
+  return rawget(rawget(model, "kind"), "with_fixed_defaults") and true
+end
+
+---Whether there is a checkpoint, and no default prior of its run followed the data.
+---@param caller string
+---@param path? string
+---@return boolean
+function fingerprint.had_fixed_defaults(caller, path)
+  local record = path and checkpoint.read(caller, path)
+  for entry in pairs(record and record.identity or {}) do
+    if entry:find("follows_data$") then
+      return false
+    end
+  end
+  return record and true or false
+end
+
+---A run goes on under the prior that it began with, as the first release's fixed defaults.
+---@param caller string
+---@param model any
+---@param had_fixed_defaults? boolean
+---@return any model
+function fingerprint.as_begun(caller, model, had_fixed_defaults)
+  local fixed = had_fixed_defaults and sharded.with_fixed_defaults(model)
+  if fixed then
+    log.info("%s: the checkpoint's run began with priors of a fixed scale, and keeps them", caller)
+  end
+  return fixed or model
+end
+
+---The model with which a run on one process resumes.
+---@param caller string
+---@param model sgbl.Model
+---@param path? string of its checkpoint
+---@return sgbl.Model
+function fingerprint.resumed(caller, model, path)
+  local may_differ = path and class.rule.accepts(model) and fingerprint.follows_data(model)
+  return fingerprint.as_begun(
+    caller,
+    model,
+    may_differ and fingerprint.had_fixed_defaults(caller, path)
+  )
+end
 
 ---A point near 0, and nearer in many dimensions, where a wide net would saturate.
 ---@param model sgbl.Model
@@ -29,6 +82,7 @@ function fingerprint.of(model)
   return {
     parameters = sizes,
     rows = model.rows,
+    follows_data = fingerprint.follows_data(model),
     log_density = identity.about(value, tolerance),
     gradient = identity.about(gradient, 10 * tolerance),
   }

@@ -1,16 +1,29 @@
 ---Models whose `data` is a function, so that no process needs more rows than those of its shards.
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
+local interrupt = require("sgbl.native.interrupt")
 local level_watch = require("sgbl.files.level_watch")
+local moments = require("sgbl.coding.moments")
 local split = require("sgbl.model.split")
 
 ---A model whose `data` is a `function(j, m)`. The drivers of `sgbl.distributed` take it in place of
 ---a model. Once a shard has been made, it also has that shard's fields and methods that need no
 ---rows, such as `names`, `constrain` and `predict`.
 ---@class sgbl.ShardedModel
----@field package load fun(j: integer, m: integer): sgbl.Model
+---@field package caller string
+---@field package data fun(j: integer, m: integer): any
+---@field package recipe sgbl.ModelRecipe
+---@field package held table<integer, sgbl.ShardRows> by number, shards that were read and not built
+---@field package scales table<integer, table> by the number of shards, the moments of all rows
 ---@field package latest? sgbl.Model
 local ShardedModel = { __name = "sgbl.ShardedModel" }
+
+---How a model is made of its data. If a default follows the data's scale, `measure` gives moments
+---by name, and `build` gets those of all shards' rows. Without them it takes fixed defaults.
+---@class (private) sgbl.ModelRecipe
+---@field read? fun(data: any): any
+---@field measure? fun(rows: any): table<string, sgbl.ColumnMoments>
+---@field build fun(rows: any, scales?: table<string, sgbl.ColumnMoments>): sgbl.Model
 
 local sharded = { rule = check.instance_of(ShardedModel) }
 
@@ -28,11 +41,17 @@ local NEEDS_NO_ROWS = {
   constrain = true,
   unconstrain = true,
   unpack = true,
+  coding = true,
+  reading = true,
+  predictors = true,
 }
 
 local USUAL_METHODS =
   { constrain = true, unconstrain = true, unpack = true, log_prior = true, predict = true }
 local NO_SHARD = "the model's `data` is a function: load a shard by model:shard(j, m) first"
+
+local NEEDS_ALL_SHARDS = ". Every shard is read once, since the default priors follow the scale of "
+  .. "all the rows; give prior_sd, and any intercept_sd and sigma_scale, to read only one"
 
 local DATA = check.either(check.table, check.array)
 local COLUMNS = check.rule("a table with X and y", check.table.accepts)
@@ -61,7 +80,20 @@ function ShardedModel:__tostring()
   return "sgbl.ShardedModel: " .. (known or "no shard has been loaded")
 end
 
----Calls the model's `data(j, m)`, and returns the model of those rows under the whole prior.
+---@param model sgbl.ShardedModel
+---@param j integer a shard that the user did not ask for
+---@param m integer
+---@return table
+local function measure_other(model, j, m)
+  local ok, result = pcall(sharded.measure, model, j, m)
+  if not ok and type(result) == "string" and not interrupt.pending() then
+    error(result .. NEEDS_ALL_SHARDS, 0)
+  end
+  return ok and result or error(result, 0)
+end
+
+---Calls the model's `data(j, m)`, and returns the model of those rows under the whole prior. If
+---that follows the data's scale, the first call reads every shard once, one after another.
 ---```lua
 ---local model = sgbl.models.logistic_regression({
 ---  data = function(j) return { X = { { j }, { -j } }, y = { 1, 0 } } end,
@@ -76,7 +108,15 @@ function ShardedModel:shard(j, m)
   check.argument(caller, "self", self, sharded.rule)
   m = check.argument(caller, "the number of shards", m, split.count_rule)
   j = check.argument(caller, "the shard's number", j, check.integer_from(1, m))
-  self.latest = self.load(j, m)
+  if self.recipe.measure and not self.scales[m] then
+    local all = {}
+    for other = 1, m do
+      all[other] = other == j and sharded.measure(self, j, m) or measure_other(self, other, m)
+      self.held[other] = other == j and self.held[j] or nil
+    end
+    sharded.pool(self, m, all)
+  end
+  self.latest = sharded.build(self, j, m)
   return self.latest
 end
 
@@ -121,45 +161,136 @@ local function meaning_of(data)
   return meaning
 end
 
+---@param j integer
+---@param m integer
+---@param action function
+---@param ... any
+---@return any
+local function with_rows_of(j, m, action, ...)
+  local ok, result = pcall(action, ...)
+  if not ok then
+    error(("%s (with the rows of data(%d, %d))"):format(result, j, m), 0)
+  end
+  return result
+end
+
+---@param recipe sgbl.ModelRecipe
+---@param rows any
+---@param scales? table<string, sgbl.ColumnMoments>
+---@return sgbl.Model
+local function build(recipe, rows, scales)
+  local model = recipe.build(rows, recipe.measure and scales)
+  model.kind.with_fixed_defaults = recipe.measure and function()
+    return recipe.build(rows)
+  end
+  return model
+end
+
+---@class (private) sgbl.ShardRows
+---@field count integer of the shards
+---@field rows any
+---@field meaning table<string, string>
+---@field read_levels table<string, string>
+
+---@param model sgbl.ShardedModel
+---@param j integer
+---@param m integer
+---@return sgbl.ShardRows
+local function read(model, j, m)
+  local given, read_levels = level_watch.during(model.data, j, m)
+  check.argument(model.caller, ("the result of data(%d, %d)"):format(j, m), given, DATA)
+  local shard = { count = m, meaning = meaning_of(given), read_levels = {} }
+  shard.rows = model.recipe.read and with_rows_of(j, m, model.recipe.read, given) or given
+  for column, levels in pairs(read_levels) do
+    shard.read_levels[column] = listed(levels)
+  end
+  return shard
+end
+
+---The moments of a shard, if its prior needs any. Its rows are held until it is built.
+---@param model sgbl.ShardedModel
+---@param j integer
+---@param m integer
+---@return table<string, sgbl.ColumnMoments>
+function sharded.measure(model, j, m)
+  if not model.recipe.measure then
+    return {}
+  end
+  model.held[j] = read(model, j, m)
+  return model.recipe.measure(model.held[j].rows)
+end
+
+---Settles the prior of m shards.
+---@param model sgbl.ShardedModel
+---@param m integer
+---@param all table<string, sgbl.ColumnMoments>[] what `measure` gave for each
+function sharded.pool(model, m, all)
+  local pooled = {}
+  for _, of_shard in ipairs(all) do
+    for name, part in pairs(of_shard) do
+      local so_far = pooled[name]
+      -- A shard with other columns is refused once it is built, with their names.
+      local is_alike = so_far and #so_far.mean == #part.mean
+      pooled[name] = is_alike and moments.pooled(so_far, part) or so_far or part
+    end
+  end
+  model.scales[m] = pooled
+end
+
+---@param model sgbl.ShardedModel
+---@param j integer
+---@param m integer
+---@return sgbl.Model
+function sharded.build(model, j, m)
+  local held = model.held[j]
+  local shard = held and held.count == m and held or read(model, j, m)
+  model.held[j] = nil
+  local built = with_rows_of(j, m, build, model.recipe, shard.rows, model.scales[m])
+  built.kind.meaning, built.kind.read_levels = shard.meaning, shard.read_levels
+  return built
+end
+
 ---@param caller string
 ---@param data fun(j: integer, m: integer): any
----@param build fun(data: any): sgbl.Model
+---@param recipe sgbl.ModelRecipe|fun(data: any): sgbl.Model
 ---@return any model an sgbl.ShardedModel
-function sharded.new(caller, data, build)
-  local function load(j, m)
-    local name = ("data(%d, %d)"):format(j, m)
-    local given, read_levels = level_watch.during(data, j, m)
-    local rows = check.argument(caller, "the result of " .. name, given, DATA)
-    local is_built, model = pcall(build, rows)
-    if not is_built then
-      error(("%s (with the rows of %s)"):format(model, name), 0)
-    end
-    model.kind.meaning, model.kind.read_levels = meaning_of(rows), {}
-    for column, levels in pairs(read_levels) do
-      model.kind.read_levels[column] = listed(levels)
-    end
-    return model
-  end
-  return setmetatable({ load = load }, ShardedModel)
+function sharded.new(caller, data, recipe)
+  recipe = type(recipe) == "table" and recipe or { build = recipe }
+  local model = { caller = caller, data = data, recipe = recipe, held = {}, scales = {} }
+  return setmetatable(model, ShardedModel)
 end
 
 ---For a built-in model that takes the options `X` and `y`, or `data` to give them shard by shard.
 ---@param caller string
 ---@param options table checked
----@param build fun(X: any, y: any): sgbl.Model
+---@param recipe sgbl.ModelRecipe whose `read` takes a table with X and y
 ---@return any model
-function sharded.from_columns(caller, options, build)
+function sharded.from_columns(caller, options, recipe)
+  local read_columns = assert(recipe.read)
   if not options.data then
-    local X = check.argument(caller, 'option "X"', options.X, check.array)
-    return build(X, check.argument(caller, 'option "y"', options.y, check.array))
+    check.argument(caller, 'option "X"', options.X, check.array)
+    check.argument(caller, 'option "y"', options.y, check.array)
+    local rows = read_columns(options)
+    return build(recipe, rows, recipe.measure and recipe.measure(rows))
   elseif options.X or options.y then
     check.fail(caller, "give either `data`, or `X` and `y`")
   end
-  return sharded.new(caller, options.data, function(data)
-    check.argument(caller, "the data", data, COLUMNS)
-    local X = check.argument(caller, "X", data.X, check.array)
-    return build(X, check.argument(caller, "y", data.y, check.array))
-  end)
+  function recipe.read(data)
+    return read_columns(check.argument(caller, "the data", data, COLUMNS))
+  end
+  return sharded.new(caller, options.data, recipe)
+end
+
+---The same model with fixed defaults in place of those that follow the data, or nil if it has none.
+---@param model any
+---@return any model
+function sharded.with_fixed_defaults(model)
+  if sharded.rule.accepts(model) and model.recipe.measure then
+    local recipe = { read = model.recipe.read, build = model.recipe.build }
+    return sharded.new(model.caller, model.data, recipe)
+  end
+  local remake = class.rule.accepts(model) and rawget(model.kind, "with_fixed_defaults")
+  return remake and remake() or nil
 end
 
 return sharded

@@ -28,20 +28,23 @@ function models.gaussian_mixture(options)
 end
 
 ---@class sgbl.RegressionOptions
----@field X? sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed
----@field y? sgbl.Array responses
+---@field X? sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed. A
+---column of text becomes indicators
+---@field y? sgbl.Array responses; classes may be text
 ---@field data? fun(j: integer, m: integer): table in place of X and y: gives `{ X =, y = }` for
 ---shard j out of m, which makes an `sgbl.ShardedModel`
----@field prior_sd? number of the normal prior on each value of `beta` (default 1)
+---@field prior_sd? number of the normal prior on each value of `beta` (default: for each, 2.5 sds
+---of y over its predictor's; for spike and slab, 1)
 ---@field intercept? boolean whether to add the parameter `intercept` (default false)
----@field intercept_sd? number of its normal prior (default 10)
+---@field intercept_sd? number of its normal prior around 0 (default: 10 sds of y, around y's mean
+---at the predictors' means)
 
 ---@class sgbl.LinearRegressionOptions: sgbl.RegressionOptions
 ---@field noise_sd? number the noise, if it is known; otherwise it is the parameter `sigma`
----@field sigma_scale? number of the half-Cauchy prior on `sigma` (default 2.5)
+---@field sigma_scale? number of the half-Cauchy prior on `sigma` (default: 2.5 sds of y)
 
 ---@class sgbl.SoftmaxRegressionOptions: sgbl.RegressionOptions
----@field classes? integer (default the largest y)
+---@field classes? integer (default the largest y, or the levels of its text)
 
 ---Linear regression: y is normal around `X * beta`.
 ---```lua
@@ -52,7 +55,7 @@ end
 function models.linear_regression(options)
   return regression("linear_regression", options, {
     noise_sd = { check.positive },
-    sigma_scale = { check.positive, default = 2.5 },
+    sigma_scale = { check.positive },
   })
 end
 
@@ -78,13 +81,13 @@ end)
 function models.spike_and_slab(options)
   return regression("spike_and_slab", options, {
     noise_sd = { check.positive },
-    sigma_scale = { check.positive, default = 2.5 },
+    sigma_scale = { check.positive },
     inclusion = { INCLUSION, default = { 1, 1 } },
   })
 end
 
 ---Logistic regression: y is 1 with probability `sigmoid(X * beta)`, and otherwise 0. Labels of -1
----and 1 work too.
+---and 1 work too, and so do two texts, of which the second level is 1.
 ---```lua
 ---print(sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 }, prior_sd = 2 }))
 ---```
@@ -115,16 +118,19 @@ function models.poisson_regression(options)
 end
 
 ---@class sgbl.NetOptions
----@field X? sgbl.Array inputs, one row for each observation, best scaled to about 1
----@field y? sgbl.Array classes from 1; for Gaussian outputs, a vector or a matrix of numbers
+---@field X? sgbl.Array inputs, one row for each observation; a column of text becomes indicators
+---@field y? sgbl.Array classes, from 1 or as text; for Gaussian outputs, a vector or a matrix of
+---numbers
 ---@field data? fun(j: integer, m: integer): table gives the `X` and `y` of shard j out of m, in
 ---place of all rows, for `sgbl.distributed` (default none)
 ---@field activation? "relu"|"tanh"|"identity" of the hidden layers (default "relu")
 ---@field output? "softmax"|"gaussian" (default "softmax")
----@field classes? integer (default the largest y)
+---@field classes? integer (default the largest y, or the levels of its text)
 ---@field noise_sd? number of Gaussian outputs (default: the parameter `log_noise_sd`)
 ---@field prior_sd? number|"scaled" of the normal prior on each weight and bias; "scaled" divides
----a weight's variance by its unit's inputs (default 1)
+---a weight's variance by its unit's inputs (default 1, on standardized data)
+---@field standardize? boolean the net works on X, and a Gaussian y, brought to a size of about 1,
+---and predicts in y's own units (default: true unless `prior_sd` is given)
 
 ---@class sgbl.MlpOptions: sgbl.NetOptions
 ---@field hidden? integer[] the units of each hidden layer (default { 100 })

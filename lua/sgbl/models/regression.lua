@@ -1,15 +1,22 @@
 ---What the built-in regression models share: their options, and their predictions.
-local array_argument = require("sgbl.array.argument")
+local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local check_names = require("sgbl.array.check_names")
 local class = require("sgbl.model.class")
+local codings = require("sgbl.coding.class")
+local default_prior = require("sgbl.models.default_prior")
+local indicators = require("sgbl.coding.indicators")
 local join = require("sgbl.base.join")
+local match = require("sgbl.coding.match")
 local native = require("sgbl.native.glm")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
+local supervised = require("sgbl.coding.supervised")
 
 ---A built-in regression model, which can also predict.
 ---@class sgbl.Regression: sgbl.Model
+---@field coding sgbl.Coding of X, with a `target` if y is text
+---@field predictors? string[] what each row of `beta` stands for, such as "age" or "town=Lund"
+---@field reading? table how the file of X was read, for the option `like` of `sgbl.load`
 local Regression = {}
 
 ---@param caller string
@@ -22,38 +29,71 @@ local function points_of(caller, at)
   return check.argument(caller, "the draws or parameter vector", at, check.array)
 end
 
+---The intercept stands for each first level. Without one, the first column of text has all of its.
+---@param options table
+---@return sgbl.Baseline
+local function baseline_of(options)
+  return options.intercept and "all" or "later"
+end
+
+---@param caller string
+---@param coding sgbl.Coding
+---@param X sgbl.Array in the coding's order and codes
+---@param options table
+---@return sgbl.Array
+local function design_of(caller, coding, X, options)
+  return match.bare(indicators.of(caller, coding, X, baseline_of(options)))
+end
+
+local IS_REGRESSION = check.rule("a built-in regression", function(value)
+  return class.rule.accepts(value) and class.kind_of(value).regression ~= nil
+end)
+
+---Draws know the columns that they were fitted to, which count even if the model has other rows.
 ---@param caller string
 ---@param model any
+---@param at any
 ---@param X any
----@return any X in which a vector is one row, unless the model has one predictor
-local function predictors_for(caller, model, X)
-  local kind = class.rule.accepts(model) and class.kind_of(model) or {}
-  local rows = array_argument(caller, "X", X)
-  if rows.is_vector and #rows == kind.predictors then
-    return rows:t()
+---@return sgbl.Model model whose parameters are those of `at`
+---@return sgbl.Array design
+---@return sgbl.Coding
+local function prepare(caller, model, at, X)
+  local own = class.kind_of(check.argument(caller, "self", model, IS_REGRESSION)).regression
+  local stored = type(at) == "table" and type(at.fitted_on) == "table" and at.fitted_on.coding
+  local coding = stored and codings.from_state(caller, stored) or own.coding
+  local rows = match.rows(caller, coding, match.to_array(caller, "X", X))
+  supervised.refuse_gaps(caller, rows)
+  local design = design_of(caller, coding, rows, own.options)
+  if stored and (next(coding.levels) or coding.target) then
+    local classes = supervised.classes(coding)
+    local options = join(own.options, { classes = classes and #classes or model.blocks[1].cols })
+    local handle = native[own.name](arrays.zeros(1, design.cols), { own.least_y }, options)
+    model = class.wrap(handle, { label = own.name })
   end
-  check_names(caller, kind.column_names, X)
-  return rows
+  return model, design, coding
 end
 
 ---The expected response at each row of X, averaged over the draws, and its posterior standard
 ---deviation. It is the probability of a 1 for logistic regression, and a matrix with the
----probability of each class for softmax.
+---probability of each class for softmax. The classes of a text y name the columns.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
 ---print(model:predict({ 0.5 }, { { 2 }, { 0 } }))
 ---```
 ---@param at table|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
----@param X sgbl.Array rows to predict, with the model's columns; or one row as a vector
+---@param X sgbl.Array rows to predict, which are matched as by `Coding:match`
 ---@return sgbl.Array mean
 ---@return sgbl.Array sd zeros for a single parameter vector
 function Regression:predict(at, X)
-  X = predictors_for("Regression:predict", self, X)
-  return native.predict(self, points_of("Regression:predict", at), X)
+  local model, design, coding = prepare("Regression:predict", self, at, X)
+  local mean, sd = native.predict(model, points_of("Regression:predict", at), design)
+  local classes = supervised.classes(coding)
+  local labels = { names = classes and (mean.is_vector and { classes[2] } or classes) }
+  return mean:set_labels(labels), sd:set_labels(labels)
 end
 
 ---Posterior predictive draws of y: one row for each draw, one column for each row of X. A single
----parameter vector gives a vector.
+---parameter vector gives a vector. For a text y, they are 0 and 1, or the codes of softmax classes.
 ---```lua
 ---local model = sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } })
 ---print(model:simulate({ 0.5 }, { { 2 }, { 0 } }, { seed = 1 }))
@@ -65,8 +105,8 @@ end
 function Regression:simulate(at, X, options)
   local caller = "Regression:simulate"
   local seed = check.options(caller, options, { seed = { check.seed } }).seed
-  X = predictors_for(caller, self, X)
-  return native.simulate(self, points_of(caller, at), X, seeds.resolve(caller, seed))
+  local model, design = prepare(caller, self, at, X)
+  return native.simulate(model, points_of(caller, at), design, seeds.resolve(caller, seed))
 end
 
 ---For spike and slab: the posterior probability that each value of `beta` is not 0, which is the
@@ -90,6 +130,60 @@ local function unconstrain(values)
   return { beta = values.beta, intercept = values.intercept, sigma = log_sigma }
 end
 
+---The first of two texts becomes 0, and the second 1.
+---@param caller string
+---@param rows sgbl.Supervised changed in place
+local function make_binary(caller, rows)
+  local target, classes = assert(rows.coding.target), assert(supervised.classes(rows.coding))
+  local codes = #classes == 2 and { 1, 2 } or rows.y:take(rows.y:isfinite()):unique():totable()
+  if #codes ~= 2 then
+    local problem = "y must have 2 different texts, but has %d; softmax_regression takes more"
+    check.fail(caller, problem, #codes)
+  end
+  target.levels[target.names[1]] = { classes[codes[1]], classes[codes[2]] }
+  rows.y = (rows.y - codes[1]) / (codes[2] - codes[1])
+end
+
+---@param caller string
+---@param name string
+---@param options table
+---@param data { X: any, y: any }
+---@return sgbl.Supervised rows whose X is all numbers
+local function read(caller, name, options, data)
+  local is_logistic = name == "logistic_regression"
+  local rows = supervised.read(caller, data.X, data.y, is_logistic or name == "softmax_regression")
+  if is_logistic and rows.coding.target then
+    make_binary(caller, rows)
+  end
+  rows.X = design_of(caller, rows.coding, rows.X, options)
+  return rows
+end
+
+---@param caller string
+---@param name string
+---@param given table the options, without the data
+---@param rows sgbl.Supervised
+---@param scales? table<string, sgbl.ColumnMoments>
+---@return sgbl.Regression
+local function build(caller, name, given, rows, scales)
+  local coding, options = rows.coding, join(given)
+  options.classes = supervised.count_classes(caller, coding, options.classes)
+  local layout = coding.names and indicators.layout(coding, baseline_of(options))
+  local prior, units = default_prior.choose(name, options, rows, scales)
+  local handle = native[name](rows.X, rows.y, join(options, prior))
+  local model = class.wrap(handle, {
+    label = name:gsub("_", " "),
+    methods = Regression,
+    unconstrain = unconstrain,
+    regression = { name = name, options = options, coding = coding, least_y = rows.y:min() },
+    fitted_on = supervised.fitted_on(coding),
+  }) --[[@as sgbl.Regression]]
+  class.kind_of(model).frame = units and require("sgbl.models.frame")(model, units)
+  model.coding, model.reading = codings.from_state(caller, coding:state()), coding.reading
+  model.predictors = layout and layout.names
+  return model
+end
+
 ---@param name string such as "linear_regression"
 ---@param options any
 ---@param own_rules table<string, sgbl.OptionRule> options that only this model has
@@ -99,18 +193,21 @@ return function(name, options, own_rules)
     X = { check.array },
     y = { check.array },
     data = { check.callback },
-    prior_sd = { check.positive, default = 1 },
+    prior_sd = { check.positive },
     intercept = { check.boolean, default = false },
-    intercept_sd = { check.positive, default = 10 },
+    intercept_sd = { check.positive },
   }
-  rules = join(rules, own_rules)
   local caller = "sgbl.models." .. name
-  options = check.options(caller, options, rules)
-  return sharded.from_columns(caller, options, function(X, y)
-    local kind = { label = name:gsub("_", " "), methods = Regression, unconstrain = unconstrain }
-    kind.column_names = check.is_array(X) and X.names or nil
-    local handle = native[name](X, y, options)
-    kind.predictors = array_argument(caller, "X", X).cols
-    return class.wrap(handle, kind)
-  end) --[[@as sgbl.Regression]]
+  options = check.options(caller, options, join(rules, own_rules))
+  local settings = join(options)
+  settings.X, settings.y, settings.data = nil, nil, nil
+  return sharded.from_columns(caller, options, {
+    read = function(data)
+      return read(caller, name, settings, data)
+    end,
+    measure = default_prior.is_needed(name, settings) and default_prior.measure or nil,
+    build = function(rows, scales)
+      return build(caller, name, settings, rows, scales)
+    end,
+  }) --[[@as sgbl.Regression]]
 end

@@ -28,7 +28,8 @@ architecture.rules = {
   output = { check.one_of("softmax", "gaussian"), default = "softmax" },
   classes = { check.integer_from(2, MOST_CLASSES) },
   noise_sd = { check.positive },
-  prior_sd = { check.either(check.positive, check.one_of("scaled")), default = 1 },
+  prior_sd = { check.either(check.positive, check.one_of("scaled")) },
+  standardize = { check.boolean },
 }
 
 local POOL = {
@@ -105,7 +106,7 @@ function architecture.check_classes(caller, y, classes)
     check.fail(caller, "expected a vector of classes as y, got %s", check.describe(y))
   end
   y = y:to("double"):flatten()
-  local row = y:ne(y:round():clamp(1, classes)):find():totable()[1]
+  local row = (y:isnan() | y:ne(y:round():clamp(1, classes))):find():totable()[1]
   if row then
     local label = y[row]
     local advice = label == 0 and "; add 1 to labels that start at 0"
@@ -150,9 +151,8 @@ function architecture.new(caller, options, X, y)
     output = options.output,
     outputs = count_outputs(caller, options, y),
     is_vector = options.output == "gaussian" and y.is_vector,
-    names = X.names,
     noise_sd = options.noise_sd,
-    prior_sd = options.prior_sd,
+    prior_sd = options.prior_sd or 1,
   }
 end
 
@@ -164,7 +164,7 @@ local STORED_RULES = {
   is_vector = { check.boolean, required = true },
   names = { check.strings },
   noise_sd = architecture.rules.noise_sd,
-  prior_sd = architecture.rules.prior_sd,
+  prior_sd = { architecture.rules.prior_sd[1], default = 1 },
 }
 
 ---A checked copy of an architecture that came from a file.
@@ -185,6 +185,12 @@ function architecture.restore(caller, stored)
   net.shape, net.layers = check.options(caller, net.shape, SHAPE_RULES), layers
   net.names = deep_copy(net.names)
   return net
+end
+
+---@param net sgbl.NetArchitecture
+---@return integer
+function architecture.inputs(net)
+  return net.shape.channels * net.shape.height * net.shape.width
 end
 
 ---Such as "784-500-300-10" or "3x32x32-convolution 32-max_pool-10".

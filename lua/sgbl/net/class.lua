@@ -1,8 +1,8 @@
 ---The methods that a neural net has beside those of every model.
 local architecture = require("sgbl.net.architecture")
-local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
+local encoding = require("sgbl.net.encoding")
 local evaluate = require("sgbl.net.evaluate")
 local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
@@ -10,14 +10,30 @@ local models = require("sgbl.model.class")
 local native = require("sgbl.native.net")
 local predictions = require("sgbl.net.predictions")
 local sharded = require("sgbl.model.sharded")
+local supervised = require("sgbl.coding.supervised")
 
 ---A neural net with its data and its prior.
 ---@class sgbl.Net: sgbl.Model
+---@field coding sgbl.Coding of X, with a `target` if y is text
+---@field reading? table how the file of X was read, for the option `like` of `sgbl.load`
 local Net = {}
+
+local class = {}
 
 local SELF = check.rule("a neural net", function(value)
   return models.rule.accepts(value) and kind_of(value).architecture ~= nil
 end)
+
+---Draws know the net that they came from, which counts even if this one has other rows.
+---@param caller string
+---@param net any
+---@param at any
+---@return sgbl.Net
+local function net_for(caller, net, at)
+  check.argument(caller, "self", net, SELF)
+  local stored = type(at) == "table" and type(at.fitted_on) == "table" and at.fitted_on
+  return stored and stored.architecture and class.from_state(caller, stored) or net
+end
 
 ---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
 ---averaged over the draws.
@@ -32,8 +48,8 @@ end)
 ---@return sgbl.Array? predictive_sd of a new y, noise included; only for Gaussian outputs
 function Net:predict(at, X)
   local caller = "Net:predict"
-  check.argument(caller, "self", self, SELF)
-  return predictions.new(caller, self, X, nil, evaluate.points(caller, self, at)):get()
+  local net = net_for(caller, self, at)
+  return predictions.new(caller, net, X, nil, evaluate.points(caller, net, at)):get()
 end
 
 ---Accuracy, log loss and calibration of the predictions averaged over the draws.
@@ -47,9 +63,9 @@ end
 ---@return sgbl.NetScore
 function Net:score(at, X, y)
   local caller = "Net:score"
-  check.argument(caller, "self", self, SELF)
+  local net = net_for(caller, self, at)
   check.argument(caller, "y", y, check.array)
-  return predictions.new(caller, self, X, y, evaluate.points(caller, self, at)):score()
+  return predictions.new(caller, net, X, y, evaluate.points(caller, net, at)):score()
 end
 
 ---An empty average of predictions, for a sampling loop of one's own to add its draws to.
@@ -102,42 +118,76 @@ local function start(net, seed)
   return native.start(kind_of(net).base or net, seed)
 end
 
-local class = {}
-
 ---@param caller string
 ---@param plan sgbl.NetArchitecture
----@param X? sgbl.Array without it the net has no rows, and serves to predict
----@param y? sgbl.Array
+---@param coded sgbl.NetEncoding
+---@param rows? sgbl.Supervised without them the net serves to predict
 ---@return sgbl.Net
-function class.new(caller, plan, X, y)
-  local handle, problem = native.new(plan, X, y)
+local function new(caller, plan, coded, rows)
+  local noise_sd = plan.noise_sd and coded.targets and plan.noise_sd / coded.targets.scale[1]
+  local X, y = encoding.scaled(coded, rows)
+  local handle, problem = native.new(join(plan, { noise_sd = noise_sd }), X, y)
   if not handle then
     check.fail(caller, "%s", problem)
   end
-  return models.wrap(handle, {
+  local net = models.wrap(handle, {
     label = "net " .. architecture.describe(plan),
     methods = Net,
     methods_take_derived = true,
     start = start,
     architecture = plan,
-    data_checksum = X and ("%08x %08x"):format(checksum(X), checksum(y)),
+    encoding = coded,
+    fitted_on = join(
+      supervised.fitted_on(coded.coding),
+      encoding.state(coded),
+      { architecture = plan }
+    ),
+    data_checksum = rows and ("%08x %08x"):format(checksum(rows.X), checksum(rows.y)),
   }) --[[@as sgbl.Net]]
+  net.coding, net.reading = coded.coding, coded.coding.reading
+  return net
+end
+
+---The net without its rows.
+---@param caller string
+---@param state table with the fields of a stored net that tell its layers and its encoding
+---@return sgbl.Net
+function class.from_state(caller, state)
+  local plan = architecture.restore(caller, state.architecture)
+  return new(caller, plan, encoding.restore(caller, state, plan))
+end
+
+---@param caller string
+---@param options table checked
+---@param rows sgbl.Supervised
+---@param scales? table<string, sgbl.ColumnMoments>
+---@return sgbl.Net
+local function build(caller, options, rows, scales)
+  local classes = supervised.count_classes(caller, rows.coding, options.classes)
+  if options.data and options.output == "softmax" and not classes then
+    check.fail(caller, 'option "data" needs "classes", since a shard may lack some')
+  end
+  local plan = architecture.new(caller, join(options, { classes = classes }), rows.X, rows.y)
+  plan.names = rows.coding.names
+  return new(caller, plan, encoding.new(rows, plan, scales), rows)
 end
 
 ---@param caller string
 ---@param options table checked; without `shape`, rows are no images
 ---@return sgbl.Net
 local function from_options(caller, options)
-  if options.data and options.output == "softmax" and not options.classes then
-    check.fail(caller, 'option "data" needs "classes", since a shard may lack some')
-  end
-  return sharded.from_columns(caller, options, function(X, y)
-    X, y = array_argument(caller, "X", X), array_argument(caller, "y", y)
-    if X.rows == 0 or X.cols == 0 then
-      check.fail(caller, "X is empty: it is %s", check.describe(X))
-    end
-    return class.new(caller, architecture.new(caller, options, X, y), X, y)
-  end)
+  local is_scaled = options.standardize or options.standardize == nil and not options.prior_sd
+  return sharded.from_columns(caller, options, {
+    read = function(data)
+      return encoding.read(caller, options, data)
+    end,
+    measure = is_scaled and function(rows)
+      return encoding.measure(options, rows)
+    end or nil,
+    build = function(rows, scales)
+      return build(caller, options, rows, scales)
+    end,
+  })
 end
 
 ---@param given any

@@ -35,7 +35,8 @@ function evaluate.outputs(caller, net, x, X)
   elseif not (x:isfinite():all() and outputs:isfinite():all()) then
     check.fail(caller, "the net's outputs are not finite at these parameters")
   end
-  return outputs
+  local targets = kind_of(net).encoding.targets
+  return targets and outputs:to("double"):emul(targets.scale) + targets.center or outputs
 end
 
 ---@param net sgbl.Model with Gaussian outputs
@@ -46,7 +47,8 @@ function evaluate.noise_sd(net, x)
   if plan.noise_sd then
     return arrays.ones(plan.outputs) * plan.noise_sd
   end
-  return net:unpack(x:to("double")).log_noise_sd:exp()
+  local sd, targets = net:unpack(x:to("double")).log_noise_sd:exp(), kind_of(net).encoding.targets
+  return targets and sd:emul(targets.scale) or sd
 end
 
 return evaluate

@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local batches = require("sgbl.batches").batches
 local check = require("sgbl.check")
 local choose_optimizer = require("sgbl.optim.choose")
+local fingerprint = require("sgbl.model.fingerprint")
 local fitted = require("sgbl.net.fitted")
 local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
@@ -30,7 +31,7 @@ local RULES = join(run.rules, {
 ---The loss of a softmax has bounded curvature, while that of a Gaussian grows as its noise shrinks.
 local LEARNING_RATES = { softmax = { sgd = 0.1, ssd = 2 }, gaussian = { sgd = 0.01, ssd = 0.3 } }
 
----These rules move each weight by about their rate, and a small net has larger weights.
+---These rules move each weight by about their rate.
 local RATES_OF_LARGE_NETS = { adam = 0.001, rmsprop = 0.001, rmsspectral = 0.001, adagrad = 0.01 }
 
 ---@param name string
@@ -40,8 +41,7 @@ local function default_rate(name, net)
   if not RATES_OF_LARGE_NETS[name] then
     return LEARNING_RATES[kind_of(net).architecture.output][name]
   end
-  local growth = math.min(math.max(300 / math.sqrt(net.dimension), 1), 10)
-  return growth * RATES_OF_LARGE_NETS[name]
+  return run.smallness(net) * RATES_OF_LARGE_NETS[name]
 end
 
 ---The parameters and the losses, as a checkpoint holds them.
@@ -74,6 +74,7 @@ end
 return function(net, given)
   local options = check.options(CALLER, given, RULES)
   with_rate(CALLER, options)
+  net = fingerprint.resumed(CALLER, net, options.checkpoint) --[[@as sgbl.Net]]
   run.settle(CALLER, net, options)
   local x = options.init:to("float"):copy()
   local gradient = x:copy()
@@ -117,5 +118,5 @@ return function(net, given)
     local problem = "%s: the loss rose from %.3g to %.3g; try a smaller learning_rate"
     log.warn(result.warnings, problem, CALLER, first, last)
   end
-  return fitted.new(CALLER, kind_of(net).architecture, result)
+  return fitted.new(CALLER, kind_of(net).fitted_on, result)
 end

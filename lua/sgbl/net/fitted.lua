@@ -4,7 +4,9 @@ local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local class = require("sgbl.net.class")
 local deep_copy = require("sgbl.base.deep_copy")
+local encoding = require("sgbl.net.encoding")
 local evaluate = require("sgbl.net.evaluate")
+local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
 
@@ -14,6 +16,8 @@ local predictions = require("sgbl.net.predictions")
 ---@field positions sgbl.Array one vector of parameters in each row: an optimizer's last, or draws
 ---@field weights sgbl.Array of the positions: equal, unless the step size decayed
 ---@field net sgbl.Net the same layers and prior with no rows; it can `unpack` a position
+---@field coding sgbl.Coding of the X that it was fitted to, with a `target` if y was text
+---@field reading? table how the file of X was read, for the option `like` of `sgbl.load`
 ---@field predictions? sgbl.Predictions for the option `test`, averaged over every draw
 ---@field losses? sgbl.Array an optimizer's mean log loss on its batches, for each epoch
 ---@field method? string the optimizer or the sampler
@@ -109,14 +113,14 @@ function FittedNet:state()
   local caller = "FittedNet:state"
   check.argument(caller, "self", self, SELF)
   local positions, weights = check_positions(caller, self.net, self.positions, self.weights)
-  return {
+  return join(encoding.state(kind_of(self.net).encoding), {
     architecture = architecture.restore(caller, kind_of(self.net).architecture),
     positions = positions:copy(),
     weights = weights:copy(),
     method = self.method,
     seed = deep_copy(self.seed),
     warnings = deep_copy(self.warnings),
-  }
+  })
 end
 
 local fitted = {}
@@ -128,11 +132,12 @@ local RUN_RULES = {
 }
 
 ---@param caller string
----@param plan sgbl.NetArchitecture
+---@param stored table the net's layers and its encoding
 ---@param fields table with `positions` and `weights`
 ---@return sgbl.FittedNet
-function fitted.new(caller, plan, fields)
-  fields.net, fields.warnings = class.new(caller, plan), fields.warnings or {}
+function fitted.new(caller, stored, fields)
+  fields.net, fields.warnings = class.from_state(caller, stored), fields.warnings or {}
+  fields.coding, fields.reading = fields.net.coding, fields.net.reading
   fields.positions, fields.weights =
     check_positions(caller, fields.net, fields.positions, fields.weights)
   return setmetatable(fields, FittedNet)
@@ -142,11 +147,10 @@ end
 ---@param state table
 ---@return sgbl.FittedNet
 function fitted.from_state(caller, state)
-  local plan = architecture.restore(caller, state.architecture)
   local run = { method = state.method, seed = state.seed, warnings = state.warnings }
   local fields = check.options(caller, run, RUN_RULES)
   fields.positions, fields.weights = state.positions, state.weights
-  return fitted.new(caller, plan, fields)
+  return fitted.new(caller, state, fields)
 end
 
 fitted.rule = SELF

@@ -1,14 +1,14 @@
 ---Predictions averaged over draws that need not be kept.
 local architecture = require("sgbl.net.architecture")
-local array_argument = require("sgbl.array.argument")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local check_names = require("sgbl.array.check_names")
+local encoding = require("sgbl.net.encoding")
 local evaluate = require("sgbl.net.evaluate")
 local kind_of = require("sgbl.model.class").kind_of
 local moments = require("sgbl.draws.moments")
 local score = require("sgbl.net.score")
 local standard_normal = require("sgbl.dist").normal(0, 1)
+local supervised = require("sgbl.coding.supervised")
 
 ---The running average of a net's predictions for some rows.
 ---@class sgbl.Predictions
@@ -135,6 +135,10 @@ function Predictions:get()
   for i = 1, kind_of(self.net).architecture.is_vector and #results or 0 do
     results[i] = results[i]:flatten()
   end
+  local classes = supervised.classes(kind_of(self.net).encoding.coding)
+  for i = 1, classes and #results or 0 do
+    results[i]:set_labels({ names = classes })
+  end
   return results[1], results[2], results[3]
 end
 
@@ -223,15 +227,9 @@ local predictions = {}
 ---@param weights? sgbl.Array of those points
 ---@return sgbl.Predictions
 function predictions.new(caller, net, X, y, at, weights)
-  local plan = kind_of(net).architecture
-  X = array_argument(caller, "X", X)
-  local inputs = plan.shape.channels * plan.shape.height * plan.shape.width
-  X = X.is_vector and inputs > 1 and #X == inputs and X:reshape(1, inputs) or X
-  if X.cols ~= inputs then
-    check.fail(caller, "the net takes rows of %d values, but X is %s", inputs, check.describe(X))
-  end
-  check_names(caller, plan.names, X)
-  y = y ~= nil and targets_of(caller, plan, array_argument(caller, "y", y), X.rows) or nil
+  local plan, coded = kind_of(net).architecture, kind_of(net).encoding
+  X = encoding.inputs(caller, coded, X)
+  y = y ~= nil and targets_of(caller, plan, encoding.targets(caller, coded, y), X.rows) or nil
   local new = setmetatable({ net = net, X = X, y = y, count = 0, sums = {} }, Predictions)
   return at and add(caller, new, at, weights or 1) or new
 end

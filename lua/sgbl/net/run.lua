@@ -16,7 +16,7 @@ local run = {}
 
 ---@class sgbl.NetRunOptions
 ---@field iterations? integer steps in all, counting those that a checkpoint holds (default 20
----epochs, and at least 2000)
+---epochs, and at least 2000; up to 6000 in sampling a small net on standardized data)
 ---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer (default 100)
 ---@field init? sgbl.Array|sgbl.FittedNet|table a vector of parameters, all of them by name, or a
@@ -42,7 +42,8 @@ local EPOCHS, FEWEST_ITERATIONS, PROBE_ROWS = 20, 2000, 100
 ---@param caller string
 ---@param net sgbl.Net
 ---@param options table checked
-function run.settle(caller, net, options)
+---@param fewest_iterations? integer by default
+function run.settle(caller, net, options, fewest_iterations)
   if net.rows == 0 then
     check.fail(
       caller,
@@ -53,12 +54,19 @@ function run.settle(caller, net, options)
   options.per_epoch = math.ceil(net.rows / options.batch_size)
   options.iterations = options.iterations
     or options.epochs and options.epochs * options.per_epoch
-    or math.max(EPOCHS * options.per_epoch, FEWEST_ITERATIONS)
+    or math.max(EPOCHS * options.per_epoch, fewest_iterations or FEWEST_ITERATIONS)
   options.has_own_init = options.init ~= nil
   ---@type any
   local init = options.init or net:init({ seed = options.seed })
   init = fitted.rule.accepts(init) and init.positions[init.positions.rows] or init
   options.init = point(caller, "init", net, init)
+end
+
+---From 1 for a large net to 10 for a small one, whose weights are larger and whose steps are cheap.
+---@param net sgbl.Net
+---@return number
+function run.smallness(net)
+  return math.min(math.max(300 / math.sqrt(net.dimension), 1), 10)
 end
 
 ---A few rows, spread over the data.
@@ -78,6 +86,7 @@ local function fingerprint_of(net)
     architecture = kind_of(net).architecture,
     data = kind_of(net).data_checksum,
     rows = net.rows,
+    follows_data = fingerprint.follows_data(net),
     log_prior = identity.about((net:log_prior(x)), 1e-4),
     log_likelihood = identity.about((net:log_likelihood(x, rows)), 1e-4),
   }

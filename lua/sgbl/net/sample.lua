@@ -1,5 +1,6 @@
 ---`Net:sample`: one stochastic-gradient chain, with its predictions averaged as it goes.
 local check = require("sgbl.check")
+local fingerprint = require("sgbl.model.fingerprint")
 local fitted = require("sgbl.net.fitted")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
@@ -27,7 +28,8 @@ local CALLER = "Net:sample"
 ---@field decay? number step t, from 0, is step_size * (1 + t / decay_offset) ^ -decay, and weighs
 ---its draw (default 0)
 ---@field decay_offset? number (default 1)
----@field step_size? number (default 0.001 with an RMSprop mass; any other needs one)
+---@field step_size? number (default with an RMSprop mass: 0.001, and up to 0.003 for a small net on
+---standardized data; any other mass needs one)
 ---@field temperature? number below 1, the chain is colder than the posterior (default 1)
 ---@field warmup? integer steps before the first draw (default a quarter of `iterations`)
 ---@field thin? integer steps from one draw to the next (default: for 100 draws)
@@ -47,6 +49,12 @@ local TEST_RULES = { X = { check.array, required = true }, y = { check.array } }
 
 local STEP_SIZE, DRAWS = 0.001, 100
 
+---A small net on standardized data takes up to so many times longer steps, and as many more.
+local MOST_GROWTH, FEWEST_ITERATIONS = 3, 2000
+
+---With fewer rows for each parameter, a mode may pass through its rows' noise.
+local AMPLE_ROWS = 10
+
 ---Steps between looks at the clock and at Ctrl-C.
 local STRIDE = 10
 
@@ -65,8 +73,26 @@ local function check_options(given)
   if not options.step_size and options.mass ~= "rmsprop" then
     check.fail(CALLER, 'give a step_size: only SGLD with mass = "rmsprop" has a default')
   end
-  options.step_size = options.step_size or STEP_SIZE
   return options, own
+end
+
+---A mode that has fitted its rows' noise puts the noise near 0, where a chain would stay for long
+---and give far too narrow intervals. So the noise starts again, at the sd of a standardized y.
+---@param net sgbl.Net
+---@param options table checked
+local function settle(net, options)
+  local coded = kind_of(net).encoding
+  local growth = coded.inputs and math.min(run.smallness(net), MOST_GROWTH) or 1
+  local is_from_mode = fitted.rule.accepts(options.init) and options.init.positions.rows == 1
+  options.step_size = options.step_size or growth * STEP_SIZE
+  run.settle(CALLER, net, options, math.floor(growth * FEWEST_ITERATIONS))
+  if is_from_mode and coded.targets and net.rows < AMPLE_ROWS * net.dimension then
+    options.init = options.init:copy()
+    local log_noise_sd = net:unpack(options.init).log_noise_sd
+    if log_noise_sd then
+      log_noise_sd:fill(0)
+    end
+  end
 end
 
 ---@param options table
@@ -107,7 +133,8 @@ end
 ---@return sgbl.FittedNet
 return function(net, given)
   local options, sampler_rules = check_options(given)
-  run.settle(CALLER, net, options)
+  net = fingerprint.resumed(CALLER, net, options.checkpoint) --[[@as sgbl.Net]]
+  settle(net, options)
   plan_draws(options)
   local test = options.test and check.options(CALLER .. ": test", options.test, TEST_RULES)
   local averaged = test and predictions.new(CALLER, net, test.X, test.y)
@@ -158,5 +185,5 @@ return function(net, given)
     kept:offer(sampler.position, 1)
   end
   result.positions, result.weights = kept:matrix(), kept.weights
-  return fitted.new(CALLER, kind_of(net).architecture, result)
+  return fitted.new(CALLER, kind_of(net).fitted_on, result)
 end

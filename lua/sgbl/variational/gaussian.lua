@@ -185,6 +185,7 @@ end
 ---@return sgbl.Posterior
 return function(model, options)
   local chosen = choose(model, options)
+  model = fingerprint.resumed(CALLER, model, chosen.checkpoint)
   local climb = Climb.new(CALLER, model, chosen, start_of(CALLER, model, chosen))
   local outcome = loop({
     name = CALLER,

@@ -1,8 +1,8 @@
 /* Convolution as a matrix product. The windows of a band of output pixels are copied into rows,
  * and a band is small enough to stay in the second-level cache. */
-#include <cblas.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/kernels/clones.h"
 #include "core/sizes.h"
 #include "models/net/layers.h"

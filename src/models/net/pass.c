@@ -2,9 +2,9 @@
  * chunk at once. */
 #include "models/net/pass.h"
 
-#include <cblas.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/sizes.h"
 #include "models/net/layers.h"
 #include "sgbl/threads.h"

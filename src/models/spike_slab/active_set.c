@@ -7,7 +7,7 @@
 #include "sgbl/special.h"
 
 static double *row_of(const active_set *set, size_t place) {
-    return set->lower + place * set->size;
+    return set->lower + place * set->capacity;
 }
 
 static double dot(const double *a, const double *b, size_t count) {

@@ -6,10 +6,10 @@
 #include "sgbl/rng.h"
 
 typedef struct {
-    size_t size;
+    size_t size, capacity; /* coefficients in all, and the most that may be members */
     size_t count;
     size_t *members; /* in the order of the factor's rows */
-    double *lower;   /* `count` rows, `size` apart */
+    double *lower;   /* `count` rows, `capacity` apart */
     double *solved;  /* lower^-1 shift */
 } active_set;
 

@@ -7,7 +7,6 @@
 #include "models/spike_slab/prior.h"
 #include "prob/derived_internal.h"
 #include "sgbl/random.h"
-#include "sgbl/special.h"
 #include "sgbl/spike_slab.h"
 #include "sgbl/stop.h"
 
@@ -35,50 +34,34 @@ static sgbl_status refresh(sgbl_sampler *base) {
     return SGBL_OK;
 }
 
-static sgbl_status sum_rows(gibbs_sampler *sampler, const sgbl_stop *stop) {
-    size_t size = sampler->size;
-    memset(sampler->gram, 0, size * size * sizeof(double));
-    memset(sampler->correlations, 0, size * sizeof(double));
-    sampler->total_squares = 0;
-    sgbl_batch rows = sgbl_gibbs_rows(sampler);
-    size_t count = sampler->parts.likelihood_power > 0 ? rows.count : 0;
-
-    double y[SGBL_CHUNK_ROWS], ones[SGBL_CHUNK_ROWS];
-    for (size_t start = 0; start < count; start += SGBL_CHUNK_ROWS) {
-        sgbl_status status = sgbl_poll(stop);
-        if (status != SGBL_OK)
-            return status;
-        sgbl_batch chunk = sgbl_batch_chunk(rows, start);
-        sgbl_batch_gather(chunk, sampler->glm->y, 1, y);
-        for (size_t i = 0; i < chunk.count; i++) {
-            ones[i] = 1;
-            sampler->total_squares += y[i] * y[i];
-        }
-        sgbl_design_add_gram(sampler->glm->design, chunk, ones, sampler->gram);
-        sgbl_design_add_transposed(sampler->glm->design, chunk, y, 1, sampler->correlations);
-    }
-    sampler->has_sums = true;
-    return SGBL_OK;
-}
-
-static double precision_between(const gibbs_sampler *sampler, size_t row, size_t col) {
-    return sampler->weight * sampler->gram[row * sampler->size + col] +
-           sgbl_gibbs_coupling(sampler, row, col);
+/* `product` is their element of X'X. */
+static double precision_between(const gibbs_sampler *sampler, size_t row, size_t col,
+                                double product) {
+    return sampler->weight * product + sgbl_gibbs_coupling(sampler, row, col) +
+           sampler->parts.prior_power * sgbl_glm_prior_precision(sampler->glm, row, col);
 }
 
 static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const sgbl_stop *stop,
                                    double *log_gain) {
     const sgbl_glm *glm = sampler->glm;
     active_set *set = &sampler->set;
-    for (size_t i = 0; i < set->count; i++)
-        sampler->precision[i] = precision_between(sampler, index, set->members[i]);
-    double sd = index < glm->blocks[0].rows ? glm->options.prior_sd : glm->options.intercept_sd;
+    if (set->count == set->capacity)
+        return sgbl_fail(SGBL_ETOOBIG,
+                         "%zu predictors are included at once, the most for a table this wide: "
+                         "give a smaller inclusion, or a larger prior_sd",
+                         set->count);
+    for (size_t i = 0; i < set->count; i++) {
+        size_t member = set->members[i];
+        double product = sgbl_gibbs_gram_row(sampler, member)[index];
+        sampler->precision[i] = precision_between(sampler, index, member, product);
+    }
     sampler->precision[set->count] =
-        precision_between(sampler, index, index) + sampler->parts.prior_power / (sd * sd);
+        precision_between(sampler, index, index, sampler->squares[index]);
 
     size_t last = sampler->size;
-    double shift =
-        sampler->weight * sampler->correlations[index] + sgbl_gibbs_shift(sampler, index);
+    double shift = sampler->weight * sampler->correlations[index] +
+                   sgbl_gibbs_shift(sampler, index) +
+                   sampler->parts.prior_power * sgbl_glm_prior_shift(glm, index);
     if (glm->has_sigma)
         shift -= sgbl_gibbs_coupling(sampler, index, last) * sampler->next[last];
     if (!sgbl_active_try(set, index, sampler->precision, shift, log_gain))
@@ -93,7 +76,6 @@ static sgbl_status try_coefficient(gibbs_sampler *sampler, size_t index, const s
 static sgbl_status choose_predictors(gibbs_sampler *sampler, size_t count, sgbl_rng *rng,
                                      const sgbl_stop *stop) {
     const sgbl_glm_options *options = &sampler->glm->options;
-    double log_slab_height = -log(options->prior_sd) - SGBL_LOG_SQRT_TWO_PI;
     for (size_t j = 0; j < count; j++) {
         sgbl_active_remove(&sampler->set, j);
         double log_gain = 0;
@@ -101,7 +83,8 @@ static sgbl_status choose_predictors(gibbs_sampler *sampler, size_t count, sgbl_
         if (status != SGBL_OK)
             return status;
         size_t others = sampler->set.count - (sampler->size - count);
-        double log_prior = sgbl_spike_log_odds(options, others, count) + log_slab_height;
+        double log_prior =
+            sgbl_spike_log_odds(options, others, count) + sampler->glm->log_heights[j];
         double log_odds = log_gain + sampler->parts.prior_power * log_prior;
         if (sgbl_rng_uniform(rng) * (1 + exp(-log_odds)) < 1)
             sgbl_active_keep(&sampler->set);
@@ -133,7 +116,7 @@ static sgbl_status draw_coefficients(gibbs_sampler *sampler, sgbl_rng *rng, cons
 static sgbl_status step(sgbl_sampler *base, sgbl_rng *rng, const sgbl_stop *stop) {
     gibbs_sampler *sampler = (gibbs_sampler *)base;
     memcpy(sampler->next, base->position, base->dimension * sizeof(double));
-    sgbl_status status = sampler->has_sums ? SGBL_OK : sum_rows(sampler, stop);
+    sgbl_status status = sampler->has_sums ? SGBL_OK : sgbl_gibbs_sum_rows(sampler, stop);
     if (status == SGBL_OK && sampler->glm->has_sigma)
         status = sgbl_gibbs_draw_noise(sampler, rng);
     if (status == SGBL_OK)
@@ -153,12 +136,16 @@ static sgbl_status set_up(sgbl_sampler *base) {
     if (status != SGBL_OK)
         return status;
     size_t size = base->dimension;
-    sampler->gram = sgbl_sampler_reserve(base, size, size * sizeof(double));
+    size_t capacity = sampler->set.capacity = sgbl_gibbs_capacity(sampler->glm->design, size);
+    sampler->gram = sgbl_sampler_reserve(base, capacity, size * sizeof(double));
+    sampler->slots = sgbl_sampler_reserve(base, size, sizeof(size_t));
+    sampler->squares = sgbl_sampler_vector(base, NULL);
+    sampler->unit = sgbl_sampler_vector(base, NULL);
     sampler->precision = sgbl_sampler_vector(base, NULL);
     sampler->correlations = sgbl_sampler_vector(base, NULL);
     sampler->next = sgbl_sampler_vector(base, NULL);
     sampler->set.members = sgbl_sampler_reserve(base, size, sizeof(size_t));
-    sampler->set.lower = sgbl_sampler_reserve(base, size, size * sizeof(double));
+    sampler->set.lower = sgbl_sampler_reserve(base, capacity, capacity * sizeof(double));
     sampler->set.solved = sgbl_sampler_vector(base, NULL);
     return base->reservation;
 }

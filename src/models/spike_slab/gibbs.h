@@ -12,9 +12,11 @@ typedef struct {
     const sgbl_glm *glm;
     size_t size; /* coefficients */
 
-    /* X'X, X'y and y'y of the model's rows. */
+    /* Rows of X'X, its diagonal, X'y and y'y, of the model's rows. */
     bool has_sums;
-    double *gram, *correlations, total_squares;
+    double *gram, *squares, *correlations, total_squares;
+    size_t *slots, next_slot; /* each coefficient's row of `gram`, or SIZE_MAX; the next free one */
+    double *unit;             /* zeros between calls */
 
     double weight;     /* of those sums, given the noise */
     double *precision; /* of one coefficient with those in the set */
@@ -37,6 +39,15 @@ static inline double sgbl_gibbs_coupling(const gibbs_sampler *sampler, size_t ro
 
 static inline double sgbl_gibbs_shift(const gibbs_sampler *sampler, size_t row) {
     return sampler->parts.gaussian.precision ? sampler->parts.gaussian.shift[row] : 0;
+}
+
+/* sums.c. The first gives the rows of X'X that are held, for a model of `size` parameters. */
+size_t sgbl_gibbs_capacity(const sgbl_design *design, size_t size);
+sgbl_status sgbl_gibbs_sum_rows(gibbs_sampler *sampler, const sgbl_stop *stop);
+const double *sgbl_gibbs_gram_row(gibbs_sampler *sampler, size_t index); /* good till the next */
+
+static inline bool sgbl_gibbs_has_whole_gram(const gibbs_sampler *sampler) {
+    return sampler->set.capacity >= sampler->size;
 }
 
 /* noise.c. Moves the last value of `next`, given the others. */

@@ -33,6 +33,8 @@ static double squares_by_rows(const gibbs_sampler *sampler) {
 
 /* The sums cancel when the fit is nearly exact, and then the rows are read. */
 static double squared_errors(const gibbs_sampler *sampler) {
+    if (!sgbl_gibbs_has_whole_gram(sampler))
+        return squares_by_rows(sampler);
     const double *x = sampler->next;
     double squares = sampler->total_squares, magnitude = squares;
     for (size_t j = 0; j < sampler->size; j++) {

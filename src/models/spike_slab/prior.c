@@ -20,10 +20,12 @@ double sgbl_spike_log_odds(const sgbl_glm_options *options, size_t others, size_
     return log((a + (double)others) / (b + (double)(count - 1 - others)));
 }
 
-double sgbl_spike_correction(const sgbl_glm_options *options, const double *beta, size_t count) {
-    size_t included = 0;
-    for (size_t j = 0; j < count; j++)
+double sgbl_spike_correction(const sgbl_glm *glm, const double *beta) {
+    size_t count = glm->blocks[0].rows, included = 0;
+    double slabs_at_zero = 0;
+    for (size_t j = 0; j < count; j++) {
         included += beta[j] != 0;
-    double slab_at_zero = -log(options->prior_sd) - SGBL_LOG_SQRT_TWO_PI;
-    return log_probability(options, included, count) - (double)(count - included) * slab_at_zero;
+        slabs_at_zero += beta[j] != 0 ? 0 : glm->log_heights[j];
+    }
+    return log_probability(&glm->options, included, count) - slabs_at_zero;
 }

@@ -31,17 +31,13 @@ describe("habits from one model, or from other libraries", function()
     assert.same(mode:predict({ { 1, 2 } }):totable(), mode:predict({ 1, 2 }):totable())
   end)
 
-  it("cannot predict from named columns in another order", function()
-    local scratch <close> = files.scratch()
+  it("predict from named columns in another order", function()
     local named, y = X:copy():set_labels({ names = { "a", "b" } }), X:column(1):gt(0) + 1
-    local swapped, text = named:columns({ "b", "a" }), 'column 1 is "b", and was "a"'
+    local swapped = named:columns({ "b", "a" })
     local mode = sgbl.models.mlp({ X = named, y = y, hidden = {} }):fit({ epochs = 1, seed = 1 })
-    local stored = scratch.round_trip("net.npz", mode)
-    assert.same(mode:predict(X):totable(), stored:predict(named):totable())
-    files.assert_fails(text, stored.predict, stored, swapped)
-    local model = sgbl.models.spike_and_slab({ X = named, y = y, noise_sd = 1 })
-    files.assert_fails(text, model.predict, model, { 1, 0 }, swapped)
-    files.assert_fails(text, model.simulate, model, { 1, 0 }, swapped)
+    assert.same(mode:predict(X):totable(), mode:predict(swapped):totable())
+    local model, seed = sgbl.models.spike_and_slab({ X = named, y = y, noise_sd = 1 }), { seed = 1 }
+    files.assert_values(model:simulate({ 1, 0 }, X, seed), model:simulate({ 1, 0 }, swapped, seed))
   end)
 
   it("give LDA lists of words", function()

@@ -161,7 +161,8 @@ describe("a prior is found to be Gaussian", function()
     end))
     close(full:natural().precision, found.precision, 1e-12)
     close(full:natural().shift, found.shift, 1e-12)
-    local options = { X = X, y = y, noise_sd = 1, prior_sd = 2, intercept = true }
+    local options =
+      { X = X, y = y, noise_sd = 1, prior_sd = 2, intercept = true, intercept_sd = 10 }
     close(
       { 0.25, 0.25, 0.01 },
       normal_prior(sgbl.models.linear_regression(options)).precision,
@@ -190,18 +191,19 @@ describe("a model whose data is a function", function()
     return { X = X:take(rows), y = y:take(rows) }
   end
 
-  it("loads only the shard that is asked for", function()
+  it("loads only the shard that is asked for, once its prior is settled", function()
     local calls = {}
-    local model = sgbl.models.linear_regression({
-      data = function(j, m)
-        calls[#calls + 1] = { j, m }
-        return half(j)
-      end,
-    })
+    local function data(j, m)
+      calls[#calls + 1] = { j, m }
+      return half(j)
+    end
+    local model = sgbl.models.linear_regression({ data = data })
     assert.same({}, calls)
     local whole = sgbl.models.linear_regression({ X = X, y = y })
     close(whole:shard(2, 2):log_density(x), (model:shard(2, 2):log_density(x)), 1e-14)
-    assert.same({ { 2, 2 } }, calls)
+    model:shard(1, 2)
+    sgbl.models.linear_regression({ data = data, prior_sd = 1, noise_sd = 1 }):shard(2, 2)
+    assert.same({ { 1, 2 }, { 2, 2 }, { 1, 2 }, { 2, 2 } }, calls)
     assert.same(whole.names, model.names)
     close(whole:predict(x, X), (model:predict(x, X)), 0)
   end)

@@ -44,7 +44,7 @@ describe("Net:fit", function()
   end)
 
   it("trains a shard on its own rows", function()
-    local net = sgbl.models.mlp({ X = { { 1 }, { 1 } }, y = { 1, 2 }, hidden = {} })
+    local net = sgbl.models.mlp({ X = { { 1 }, { 1 } }, y = { 1, 2 }, hidden = {}, prior_sd = 1 })
     for j = 1, 2 do
       local fitted = net:shard(j, 2):fit({ optimizer = "sgd", iterations = 100, seed = 1 })
       assert.is_true(fitted:predict({ { 1 } })[1][j] > 0.7)
@@ -94,7 +94,7 @@ describe("Net:sample", function()
   it("averages on the fly what the draws give afterwards", function()
     local X, y = quadrants(50, 3)
     local options = { iterations = 60, warmup = 10, thin = 5, decay = 0.5, seed = 1 }
-    options.test = { X = X, y = y }
+    options.step_size, options.test = 0.001, { X = X, y = y }
     local fitted = classifier():sample(options)
     assert.same({ 10, 10 }, { fitted.positions.rows, fitted.predictions.count })
     gradients.assert_close(0.001 * sgbl.range(15, 60, 5) ^ -0.5, fitted.weights, 1e-15)
@@ -120,7 +120,7 @@ describe("Net:sample", function()
       activation = "tanh",
       output = "gaussian",
     })
-    posteriors.assert_warns(quietly(net.sample, net, { seed = 1 }), "still fell")
+    posteriors.assert_warns(quietly(net.sample, net, { iterations = 600, seed = 1 }), "still fell")
     local fitted = net:sample({ init = net:fit({ seed = 1 }), iterations = 6000, seed = 1 })
     assert.same({}, fitted.warnings)
     local score = fitted:score(X:slice(501, 2500), y:slice(501, 2500))

@@ -26,6 +26,7 @@ end
 local function with_data(options, rows, channels, height, width, density)
   local rng, cols = sgbl.rng({ rows, channels, height }), channels * height * width
   options.shape = { channels = channels, height = height, width = width }
+  options.standardize = false
   options.X = rng:normal(rows, cols):emul(rng:uniform(rows, cols):lt(density or 1))
   options.y = options.y or options.output and rng:normal(rows, 2) or sgbl.range(rows) % 3 + 1
   return options

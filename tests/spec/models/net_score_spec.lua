@@ -108,7 +108,11 @@ describe("making a net", function()
       mlp,
       { X = X, y = { 1, 1 / 0 }, output = "gaussian" }
     )
-    assert_fails("row 1, column 2 of X is 1e+300", mlp, { X = { { 0, 1e300 } }, y = { 2 } })
+    assert_fails(
+      "row 1, column 2 of X is 1e+300",
+      mlp,
+      { X = { { 0, 1e300 } }, y = { 2 }, prior_sd = 1 }
+    )
   end)
 
   it("names a layer that cannot be", function()
@@ -136,7 +140,8 @@ describe("making a net", function()
     local function data(j)
       return { X = { X[j] }, y = { j } }
     end
-    assert_fails('needs "classes"', sgbl.models.mlp, { data = data })
+    local unsure = sgbl.models.mlp({ data = data })
+    assert_fails('needs "classes"', unsure.shard, unsure, 1, 2)
     local shard = sgbl.models.mlp({ data = data, classes = 2, hidden = { 3 } }):shard(1, 2)
     local whole, x =
       sgbl.models.mlp({ X = X, y = { 1, 2 }, hidden = { 3 } }), shard:init({ seed = 1 })

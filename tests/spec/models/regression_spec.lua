@@ -58,6 +58,7 @@ describe("a built-in regression", function()
     for form, X in pairs(DESIGNS) do
       it(("matches its formula and finite differences: %s, %s"):format(name, form), function()
         local options = { X = X, y = family.y, prior_sd = 2, intercept = true, intercept_sd = 3 }
+        options.sigma_scale = name == "linear" and 2.5 or nil
         local model = models[name .. "_regression"](options)
         local x = model:init({ seed = 1, radius = 0.3 })
         local p = model:constrain(x)
@@ -80,7 +81,7 @@ describe("a built-in regression", function()
 
   it("agrees with the traced model, by patterns and by batches", function()
     local X, y = DESIGNS["one-hot"], FAMILIES.logistic.y
-    local built_in = models.logistic_regression({ X = X, y = 2 * y - 1 })
+    local built_in = models.logistic_regression({ X = X, y = 2 * y - 1, prior_sd = 1 })
     local traced = sgbl.model({
       parameters = { beta = sgbl.real(X.cols) },
       data = { X = X, y = y },
@@ -184,7 +185,7 @@ describe("predictions", function()
   it("refuse other shapes", function()
     assert.error_matches(function()
       logistic:predict(points, sgbl.zeros(4, 3))
-    end, "has 2 predictors, but X is a 4 x 3 matrix")
+    end, "rows of 2 values, but got a 4 x 3 matrix")
     assert.error_matches(function()
       logistic:predict({ 1, 2 }, X)
     end, "model's 3 parameters, got a vector of 2")

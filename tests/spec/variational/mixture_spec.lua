@@ -194,8 +194,8 @@ describe("a Gaussian mixture", function()
     fails("data[2][1] is", fitted, { components = 2 }, { { 1, 2 }, { 0 / 0, 1 } })
     fails("at least one value", fitted, { components = 2 }, sgbl.zeros(0, 2))
     fails("degrees must be above 3", fitted, { components = 2, degrees = 3 }, named)
-    fails("expected data of 2 columns", mixture.predict, mixture, { { 1, 2, 3 } })
-    fails('column 1 is "b", and was "a"', mixture.predict, mixture, named:columns({ "b", "a" }))
+    fails("rows of 2 values", mixture.predict, mixture, { { 1, 2, 3 } })
+    fails('no column "a"', mixture.predict, mixture, named:columns({ "b" }))
     fails("not fitted", mixture.means, new({ components = 2 }))
     fails(
       "no finite density",

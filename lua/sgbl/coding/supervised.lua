@@ -1,0 +1,72 @@
+---The X and y of a regression or a net: what their columns mean, and their values as numbers.
+local check = require("sgbl.check")
+local codings = require("sgbl.coding.class")
+local match = require("sgbl.coding.match")
+
+local supervised = {}
+
+---@class (private) sgbl.Supervised
+---@field coding sgbl.Coding of X, with a `target` if y is text
+---@field X sgbl.Array a matrix, whose text is still text
+---@field y sgbl.Array without labels; for text, its codes
+
+---Once text has become indicators, a column's number would no longer tell the user which it is.
+---@param caller string
+---@param X sgbl.Array
+function supervised.refuse_gaps(caller, X)
+  local is_known = X:labels().levels and match.bare(X):isfinite()
+  if is_known and not is_known:all() then
+    local row = is_known:all({ over = "columns" }):argmin()
+    local name = check.describe(X.names[is_known[row]:argmin()])
+    check.fail(caller, "row %d of X has no finite value in column %s", row, name)
+  end
+end
+
+---@param caller string
+---@param X any
+---@param y any
+---@param takes_classes boolean
+---@return sgbl.Supervised
+function supervised.read(caller, X, y, takes_classes)
+  X, y = match.to_array(caller, "X", X), match.to_array(caller, "y", y)
+  X = X.is_vector and X:as_column() or X
+  supervised.refuse_gaps(caller, X)
+  local coding, target = codings.of(X), codings.of(y)
+  local text = next(target.levels)
+  if text and not (takes_classes and y.cols == 1) then
+    local problem = "y holds the text of column %s, but this model predicts numbers"
+    check.fail(caller, problem, check.describe(text))
+  elseif text then
+    coding.target, target.width = target, nil
+  end
+  return { coding = coding, X = X, y = text and match.bare(y):flatten() or match.bare(y) }
+end
+
+---What draws carry of a model's columns.
+---@param coding sgbl.Coding
+---@return table
+function supervised.fitted_on(coding)
+  local state = coding:state()
+  return { coding = state, levels = state.levels, reading = state.reading }
+end
+
+---The texts of the classes, if the target was text.
+---@param coding sgbl.Coding
+---@return string[]?
+function supervised.classes(coding)
+  return coding.target and coding.target.levels[coding.target.names[1]]
+end
+
+---@param caller string
+---@param coding sgbl.Coding
+---@param given? integer the option `classes`
+---@return integer?
+function supervised.count_classes(caller, coding, given)
+  local classes = supervised.classes(coding)
+  if classes and given and given ~= #classes then
+    check.fail(caller, 'option "classes" is %d, but y has %d texts', given, #classes)
+  end
+  return classes and #classes or given
+end
+
+return supervised

@@ -1,0 +1,106 @@
+---The map from a regression's standardized coefficients z to its parameters x. It scales each,
+---moves the intercept from the predictors' centers to their zeros, and adds an origin.
+local arrays = require("sgbl.array")
+
+---@class (private) sgbl.Frame
+---@field origin sgbl.Array
+---@field scale sgbl.Array
+---@field centers? sgbl.Array of the predictors
+---@field width integer the classes of a softmax, or 1
+local Frame = {}
+Frame.__index = Frame
+
+---@param x sgbl.Array
+---@return sgbl.Array beta a view, predictors x width
+---@return sgbl.Array intercept a view
+function Frame:parts(x)
+  local count = #self.centers * self.width
+  return x:slice(1, count):reshape(#self.centers, self.width),
+    x:slice(count + 1, count + self.width)
+end
+
+---@param x sgbl.Array changed in place
+---@param sign integer
+---@return sgbl.Array x
+function Frame:shear(x, sign)
+  if self.centers then
+    local beta, intercept = self:parts(x)
+    intercept:add_scaled(sign, arrays.product(beta, self.centers, { transpose_a = true }))
+  end
+  return x
+end
+
+---@param z sgbl.Array
+---@return sgbl.Array x
+function Frame:point(z)
+  return self:shear(z:emul(self.scale), -1) + self.origin
+end
+
+---@param x sgbl.Array
+---@return sgbl.Array z
+function Frame:coordinates(x)
+  return self:shear(x - self.origin, 1):ediv(self.scale)
+end
+
+---@param gradient sgbl.Array by x
+---@return sgbl.Array gradient by z
+function Frame:slope(gradient)
+  gradient = gradient:copy()
+  if self.centers then
+    local beta, intercept = self:parts(gradient)
+    beta:add_scaled(-1, self.centers:outer(intercept))
+  end
+  return gradient:emul(self.scale)
+end
+
+---@param covariance sgbl.Array of z
+---@return sgbl.Array covariance of x
+function Frame:covariance(covariance)
+  for _ = 1, 2 do
+    covariance = covariance:emul(self.scale)
+    for row = 1, covariance.rows do
+      self:shear(covariance[row], -1)
+    end
+    covariance = covariance:t():copy()
+  end
+  return (covariance + covariance:t()) / 2
+end
+
+---For a sampler that cannot follow correlations: the variance of each x, given the others.
+---@return sgbl.Array
+function Frame:variances()
+  local precisions = self.scale ^ -2
+  if self.centers then
+    local beta, intercept = self:parts(precisions)
+    beta:add_scaled(1, (self.centers ^ 2):outer(intercept))
+  end
+  return precisions ^ -1
+end
+
+---@class (private) sgbl.RegressionUnits
+---@field slopes sgbl.Array the size of each predictor's coefficient
+---@field intercept number its size
+---@field intercept_mean number
+---@field centers? sgbl.Array
+---@field noise number the size of `sigma`
+
+---@param model sgbl.Model a regression
+---@param units sgbl.RegressionUnits
+---@return sgbl.Frame
+return function(model, units)
+  local origin, scale = arrays.zeros(model.dimension), arrays.ones(model.dimension)
+  local origins, scales = model:unpack(origin), model:unpack(scale)
+  local width = scales.beta.cols
+  scales.beta:assign(
+    scales.beta.is_vector and units.slopes or units.slopes:outer(arrays.ones(width))
+  )
+  if scales.intercept then
+    scales.intercept:fill(units.intercept)
+    origins.intercept:fill(units.intercept_mean)
+  end
+  if origins.sigma then
+    origins.sigma:fill(math.log(units.noise))
+  end
+  local frame = { origin = origin, scale = scale, centers = units.centers, width = width }
+  return setmetatable(frame, Frame)
+end

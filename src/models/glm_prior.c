@@ -1,0 +1,100 @@
+/* The prior of a regression. */
+#include <math.h>
+
+#include "models/glm_internal.h"
+#include "models/spike_slab/prior.h"
+#include "prob/kernels/vectorize.h"
+#include "sgbl/special.h"
+
+static bool is_positive(double value) {
+    return value > 0 && isfinite(value);
+}
+
+sgbl_status sgbl_glm_set_prior(sgbl_glm *glm) {
+    const sgbl_glm_options *options = &glm->options;
+    size_t count = glm->blocks[0].rows;
+    for (size_t j = 0; j < count; j++) {
+        double sd = options->prior_sds ? options->prior_sds[j] : options->prior_sd;
+        glm->precisions[j] = 1 / (sd * sd);
+        glm->centers[j] = options->centers ? options->centers[j] : 0;
+        if (!is_positive(sd) || !isfinite(glm->centers[j]) || !isfinite(options->intercept_mean))
+            return sgbl_fail(SGBL_EINVAL, "the prior of predictor %zu is not finite", j + 1);
+        glm->log_heights[j] = -log(sd) - SGBL_LOG_SQRT_TWO_PI;
+        glm->log_height += (double)glm->width * glm->log_heights[j];
+    }
+    glm->centers[count] = 1;
+    glm->options.prior_sds = glm->options.centers = NULL;
+    return SGBL_OK;
+}
+
+double sgbl_glm_prior_precision(const sgbl_glm *glm, size_t row, size_t col) {
+    double own = row == col && row < glm->blocks[0].rows ? glm->precisions[row] : 0;
+    double sd = glm->options.intercept_sd;
+    return own + (glm->options.intercept ? glm->centers[row] * glm->centers[col] / (sd * sd) : 0);
+}
+
+double sgbl_glm_prior_shift(const sgbl_glm *glm, size_t row) {
+    double sd = glm->options.intercept_sd;
+    return glm->options.intercept ? glm->centers[row] * glm->options.intercept_mean / (sd * sd) : 0;
+}
+
+/* Each of these takes the coefficients of one class, which are `stride` apart. */
+SGBL_VECTORIZED static double slope_squares(const sgbl_glm *glm, const double *x, size_t stride,
+                                            double scale, double *gradient) {
+    const double *precisions = glm->precisions;
+    size_t count = glm->blocks[0].rows;
+    double squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (size_t j = 0; j < count; j++)
+        squares += precisions[j] * x[j * stride] * x[j * stride];
+    if (!gradient)
+        return squares;
+#pragma omp simd
+    for (size_t j = 0; j < count; j++)
+        gradient[j * stride] -= scale * precisions[j] * x[j * stride];
+    return squares;
+}
+
+SGBL_VECTORIZED static double intercept_square(const sgbl_glm *glm, const double *x, size_t stride,
+                                               double scale, double *gradient) {
+    const double *centers = glm->centers;
+    size_t count = glm->blocks[0].rows + 1;
+    double at_center = 0, sd = glm->options.intercept_sd;
+#pragma omp simd reduction(+ : at_center)
+    for (size_t j = 0; j < count; j++)
+        at_center += centers[j] * x[j * stride];
+    double z = (at_center - glm->options.intercept_mean) / sd, pull = scale * z / sd;
+    if (!gradient)
+        return z * z;
+#pragma omp simd
+    for (size_t j = 0; j < count; j++)
+        gradient[j * stride] -= pull * centers[j];
+    return z * z;
+}
+
+sgbl_status sgbl_glm_log_prior(const sgbl_model *model, void *scratch, const void *point,
+                               const sgbl_gradient *gradient, double *value) {
+    (void)scratch;
+    const sgbl_glm *glm = (const sgbl_glm *)model;
+    const double *x = point;
+    double total = glm->log_height, scale = gradient ? gradient->scale : 0;
+    for (size_t k = 0; k < glm->width; k++) {
+        double *slopes = gradient ? (double *)gradient->values + k : NULL;
+        total -= slope_squares(glm, x + k, glm->width, scale, slopes) / 2;
+        if (glm->options.intercept)
+            total -= intercept_square(glm, x + k, glm->width, scale, slopes) / 2 +
+                     log(glm->options.intercept_sd) + SGBL_LOG_SQRT_TWO_PI;
+    }
+    if (value && sgbl_glm_has_spikes(&glm->options))
+        total += sgbl_spike_correction(glm, x);
+    if (glm->has_sigma) {
+        /* With its Jacobian, a half-Cauchy law is 1 / (pi cosh u) in u = log(sigma / scale). */
+        double u = x[model->dimension - 1] - log(glm->options.sigma_scale);
+        total += log(M_2_PI) - fabs(u) - log1p(exp(-2 * fabs(u)));
+        if (gradient)
+            ((double *)gradient->values)[model->dimension - 1] -= scale * tanh(u);
+    }
+    if (value)
+        *value = total;
+    return SGBL_OK;
+}
