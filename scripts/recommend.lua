@@ -1,10 +1,14 @@
--- Fits a matrix factorization to a file of ratings, and recommends items with intervals.
+-- Fits a matrix factorization to a file of ratings or of likes, and recommends items.
 local Report = require("lib.report")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local log = require("sgbl.log")
 local model_file = require("lib.model_file")
 local rating_file = require("lib.rating_file")
+
+local FORMAT = 2
+local HEADINGS =
+  { sgld = "expected ratings and 90% intervals", map = "expected ratings", als = "scores" }
 
 ---An id may hold a comma, so the flag is repeated for several.
 ---@type FlagValue
@@ -18,7 +22,7 @@ local ID = {
 }
 
 local options = inputs.parse("recommend", "Recommends items by matrix factorization.", {
-  inputs.file_flag("A user, an item and a rating on each line."),
+  inputs.file_flag("A user, an item and a rating on each line. Without ratings, they are likes."),
   rating_file.COLUMNS_FLAG,
   { "--test", flags.SHARE_OR_ZERO, "The share of the ratings to hold out.", default = 0.1 },
   {
@@ -29,12 +33,12 @@ local options = inputs.parse("recommend", "Recommends items by matrix factorizat
   },
   {
     "--method",
-    flags.one_of("sgld", "map"),
-    "Draw from the posterior, or find its mode.",
-    default = "sgld",
+    flags.one_of("sgld", "map", "als"),
+    "Draw from the posterior, find its mode, or rank from likes.",
+    otherwise = "sgld, or als for likes",
   },
   { "--rank", flags.integer_from(0), "Factors of each user and item.", default = 20 },
-  { "--epochs", flags.COUNT, "Passes over the ratings.", otherwise = "600, or 100 for map" },
+  { "--epochs", flags.COUNT, "Passes over the ratings.", otherwise = "600; map 100; als 12" },
   {
     "--titles",
     flags.FILE,
@@ -69,74 +73,85 @@ end
 
 ---@return table<string, string>?
 local function read_titles()
-  return options.titles and inputs.load(options.titles, { format = "titles" })
+  local given = { encoding = options.read.encoding }
+  return options.titles and inputs.load(options.titles, { format = "titles" }, given)
 end
 
 ---@param title string
----@param score sgbl.RatingScore
-local function print_score(title, score)
-  local text = "%s: %d ratings, %d of unseen users or items. RMSE %.4f +- %.4f"
+---@param model sgbl.Factorization
+---@param ratings sgbl.Ratings
+local function print_score(title, model, ratings)
+  local score = model:score(ratings, { count = options.count })
+  local text = ("%s: %d %s, %d of unseen users or items"):format(
+    title,
+    score.rows,
+    score.rmse and "ratings" or "likes",
+    score.unseen
+  )
+  if score.rmse then
+    text = ("%s. RMSE %.4f +- %.4f"):format(text, score.rmse, score.rmse_stderr)
+  elseif score.recall then
+    local format = "%s. Recall of lists of %d: %.3f +- %.3f; of the most liked items: %.3f"
+    text =
+      format:format(text, options.count, score.recall, score.recall_stderr, score.popular_recall)
+  end
   local intervals = score.coverage
     and ("; 90%% intervals cover %.1f%%"):format(100 * score.coverage)
-  print(
-    text:format(title, score.rows, score.unseen, score.rmse, score.rmse_stderr) .. (intervals or "")
-  )
+  print(text .. (intervals or ""))
 end
 
 ---@param method string
 local function check_order(method)
-  if method == "map" and options.by ~= "mean" then
-    inputs.refuse("--by %s needs the intervals of --method sgld", options.by)
+  if method ~= "sgld" and options.by ~= "mean" then
+    inputs.refuse("--by %s needs the intervals of --method sgld, and so ratings", options.by)
   end
+end
+
+---@param ratings sgbl.Ratings
+---@return boolean
+local function are_equal(ratings)
+  return ratings.values:min() == ratings.values:max()
+end
+
+---@param train sgbl.Ratings
+---@return string
+local function choose_method(train)
+  local method = options.method or are_equal(train) and "als" or "sgld"
+  if are_equal(train) and method ~= "als" then
+    inputs.refuse("these are likes, with no ratings that differ: leave out --method %s", method)
+  elseif method == "als" and not are_equal(train) then
+    inputs.refuse("--method als is for likes: give --columns USER,ITEM to pass over the ratings")
+  end
+  check_order(method)
+  return method
 end
 
 ---@return table stored
 local function fit()
-  check_order(options.method)
-  local stored = { titles = read_titles() }
-  local train
-  if options.file then
-    train, stored.columns = rating_file.read(options)
-  else
+  local titles = read_titles()
+  if not options.file then
     log.info("no file was given, so these ratings are generated")
-    train = generate(options.seed)
   end
-  print(train)
+  local all = options.file and rating_file.read(options) or generate(options.seed)
+  print(all)
+  local train, test = all, nil
   if options.test > 0 then
-    train, stored.held_out = train:split({ held_out = options.test, seed = options.seed })
+    train, test = all:split({ held_out = options.test, seed = options.seed })
   end
-  stored.model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
-  local run =
-    { method = options.method, epochs = options.epochs, checkpoint = inputs.checkpoint(options) }
+  local model = sgbl.models.matrix_factorization({ rank = options.rank, seed = options.seed })
+  local result = model:fit(train, {
+    method = choose_method(train),
+    epochs = options.epochs,
+    checkpoint = inputs.checkpoint(options),
+  })
   -- Its warnings have been shown already.
-  print((tostring(stored.model:fit(train, run)):match("[^\n]*")))
-  if stored.held_out then
-    print_score("Held out", stored.model:score(stored.held_out))
+  print((tostring(result):match("[^\n]*")))
+  if test and are_equal(train) == are_equal(all) then
+    print_score("Held out", model, test)
   end
-  model_file.save(options, stored)
+  local stored = { model = model:exclude(all), titles = titles }
+  model_file.save(options, stored, FORMAT)
   return stored
-end
-
----The model leaves out what the user rated in training, and this what they rated in the test set.
----@param model sgbl.Factorization
----@param user string
----@param test? sgbl.Ratings
----@return table[]
-local function advise(model, user, test)
-  local is_rated, held_out, list = {}, 0, {}
-  for row = 1, test and #test or 0 do
-    if test and test.users[test.user_codes[row]] == user then
-      is_rated[test.items[test.item_codes[row]]], held_out = true, held_out + 1
-    end
-  end
-  for _, entry in
-    ipairs(model:recommend(user, { count = options.count + held_out, by = options.by }))
-  do
-    if #list < options.count and not is_rated[entry.item] then
-      list[#list + 1] = entry
-    end
-  end
-  return list
 end
 
 ---@param stored table
@@ -145,14 +160,13 @@ local function list_items(stored, report)
   local model, titles = stored.model, stored.titles
   local has_intervals = model.method == "sgld"
   report.columns = has_intervals and { "user", "item", "mean", "lower", "upper" }
-    or { "user", "item", "mean" }
+    or { "user", "item", model.method == "als" and "score" or "mean" }
   report.columns[#report.columns + 1] = titles and "title" or nil
   for _, user in ipairs(options.user or { model.users[1] }) do
-    local intervals = has_intervals and " and 90% intervals" or ""
-    print(("\nFor user %s, expected ratings%s:"):format(inputs.printable(user), intervals))
-    local list = advise(model, user, stored.held_out)
+    print(("\nFor user %s, %s:"):format(inputs.printable(user), HEADINGS[model.method]))
+    local list = model:recommend(user, { count = options.count, by = options.by })
     for _, entry in ipairs(list) do
-      entry.user, entry.title = user, titles and titles[entry.item] or ""
+      entry.user, entry.score, entry.title = user, entry.mean, titles and titles[entry.item] or ""
       local interval = entry.sd and (" (%.2f to %.2f)"):format(entry.lower, entry.upper) or ""
       local name = entry.title ~= "" and entry.title or "item " .. entry.item
       print(("  %.2f%s  %s"):format(entry.mean, interval, inputs.printable(name)))
@@ -168,14 +182,17 @@ local function predict_file(stored, report)
     inputs.refuse("--load either predicts a file or advises a --user; give one of them")
   end
   local ratings = rating_file.read(options, stored)
-  print_score(inputs.printable(options.file), stored.model:score(ratings))
-  local guess = stored.model:predict(ratings)
+  local model, is_ranking = stored.model, stored.model.method == "als"
+  if is_ranking and are_equal(ratings) or not is_ranking and not ratings.are_likes then
+    print_score(inputs.printable(options.file), model, ratings)
+  end
+  local guess = model:predict(ratings)
   report:save_rows({
     { "row", sgbl.range(#ratings) },
     { "user", ratings.user_codes, levels = ratings.users },
     { "item", ratings.item_codes, levels = ratings.items },
     { "seen", guess.is_seen },
-    { "mean", guess.mean },
+    { is_ranking and "score" or "mean", guess.mean },
     guess.sd and { "sd", guess.sd },
   })
 end
@@ -186,7 +203,10 @@ if not options.load then
   return
 end
 
-local stored = model_file.load(options, { model = "sgbl.Factorization" })
+local stored = model_file.load(options, { model = "sgbl.Factorization" }, FORMAT)
+if stored.held_out then -- format 1 kept them apart from the model
+  stored.model:exclude(stored.held_out)
+end
 if options.file then
   predict_file(stored, report)
 else

@@ -124,7 +124,6 @@ end
 ---@return any
 function inputs.load(path, settings, given, reader)
   local chosen = join(settings or {}, given or {})
-  require("sgbl.files.recoding").forget() -- the scripts match texts by name
   local ok, result = pcall(reader or sgbl.load, path, chosen)
   if ok then
     return result

@@ -6,16 +6,23 @@ static void release_list(void *list) {
     sgbl_list_free(list);
 }
 
-/* (path, header, a name or number or nil for each field) */
+static sgbl_list_column column_at(lua_State *L, int index) {
+    if (lua_type(L, index) == LUA_TSTRING)
+        return (sgbl_list_column){.name = bind_check_string(L, index)};
+    return (sgbl_list_column){.number = lua_toboolean(L, index) ? bind_check_size(L, index) : 0};
+}
+
+/* (path, header, a name or number or nil for each field, the names that they had in an earlier
+ * file, their numbers there). False for the rating leaves it out. */
 static sgbl_list *open_list(lua_State *L, sgbl_list_kind kind) {
-    enum { FIRST_FIELD = 3 };
-    lua_settop(L, FIRST_FIELD + SGBL_LIST_FIELDS - 1);
+    enum { WANTED = 3, NAMES = WANTED + SGBL_LIST_FIELDS, NUMBERS = NAMES + SGBL_LIST_FIELDS };
+    lua_settop(L, NUMBERS + SGBL_LIST_FIELDS - 1);
     sgbl_list_options options = {.kind = kind, .header = bind_io_choice(L, 2)};
+    options.ignores_ratings = lua_isboolean(L, NAMES - 1);
     for (int field = 0; field < SGBL_LIST_FIELDS; field++) {
-        if (lua_type(L, FIRST_FIELD + field) == LUA_TSTRING)
-            options.columns[field].name = bind_check_string(L, FIRST_FIELD + field);
-        else if (!lua_isnil(L, FIRST_FIELD + field))
-            options.columns[field].number = bind_check_size(L, FIRST_FIELD + field);
+        options.columns[field] = column_at(L, WANTED + field);
+        options.earlier[field].name = column_at(L, NAMES + field).name;
+        options.earlier[field].number = column_at(L, NUMBERS + field).number;
     }
     sgbl_input *input = bind_io_input(L, 1);
     void **slot = bind_io_guard(L, release_list);
@@ -49,7 +56,24 @@ static int push_table(lua_State *L) {
     return lua_gettop(L);
 }
 
-/* -> user ids, item ids, user codes, item codes, ratings, how many of those were read, a note */
+/* Pushes { user_name =, user_place =, ... }. */
+static void push_found(lua_State *L, const sgbl_list *list) {
+    static const char *const keys[SGBL_LIST_FIELDS][2] = {
+        {"user_name", "user_place"}, {"item_name", "item_place"}, {"rating_name", "rating_place"}};
+    lua_newtable(L);
+    for (size_t field = 0; field < SGBL_LIST_FIELDS; field++) {
+        sgbl_list_column column = sgbl_list_found(list, field);
+        if (column.number == 0)
+            continue;
+        lua_pushstring(L, column.name);
+        lua_setfield(L, -2, keys[field][0]);
+        lua_pushinteger(L, (lua_Integer)column.number);
+        lua_setfield(L, -2, keys[field][1]);
+    }
+}
+
+/* -> user ids, item ids, user codes, item codes, ratings, where the columns were found, how many
+ * rows were read, a note, whether the first of them might be a header */
 static int read_ratings(lua_State *L) {
     sgbl_list *list = open_list(L, SGBL_RATING_LIST);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -58,6 +82,7 @@ static int read_ratings(lua_State *L) {
     double *users = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
     double *items = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
     double *ratings = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
+    push_found(L, list);
     size_t count = 0;
     for (sgbl_list_row row; next_row(L, list, &row); count++) {
         users[count] = code_of(L, row.fields[0], user_ids, user_codes);
@@ -66,7 +91,8 @@ static int read_ratings(lua_State *L) {
     }
     lua_pushinteger(L, (lua_Integer)count);
     lua_pushstring(L, sgbl_list_note(list));
-    return 7;
+    lua_pushboolean(L, sgbl_list_doubts_header(list));
+    return 9;
 }
 
 /* -> titles by id, a note */

@@ -22,6 +22,10 @@ static const field_type ITEM = {
 static const field_type RATING = {"rating", " rating ratings score stars overall bookrating "};
 static const field_type TITLE = {"title", " title name movietitle booktitle "};
 
+/* What a list of likes has beside its users and items, if it has a name. */
+static const char NO_RATINGS[] = " id index unnamed timestamp time ts date datetime year unixtime "
+                                 "created createdat updatedat likedat session sessionid orderid ";
+
 enum { RATING_FIELD = 2 };
 
 struct sgbl_list {
@@ -29,6 +33,7 @@ struct sgbl_list {
     const field_type *types[SGBL_LIST_FIELDS];
     size_t field_count;
     size_t places[SGBL_LIST_FIELDS];
+    bool has_header, doubts_header;
 
     sgbl_records records;
     sgbl_csv_options csv;
@@ -126,32 +131,37 @@ static sgbl_status find_dialect(sgbl_list *list) {
     return status;
 }
 
-static bool is_named(const sgbl_list *list, size_t field, const char *cell) {
-    if (list->options.columns[field].name)
-        return strcmp(cell, list->options.columns[field].name) == 0;
+static bool is_among(const char *cell, const char *names) {
     char word[32] = " ";
     size_t length = 1;
     for (; *cell && length + 2 < sizeof word; cell++)
-        if (isalnum_l((unsigned char)*cell, sgbl_c_locale()))
+        if (isalpha_l((unsigned char)*cell, sgbl_c_locale()) || (*cell & 0x80))
             word[length++] = (char)tolower_l((unsigned char)*cell, sgbl_c_locale());
     word[length] = ' ';
-    return strstr(list->types[field]->usual_names, word) != NULL;
+    return strstr(names, word) != NULL;
 }
 
-/* The column, from 1, that the current cells give the field's name, or 0. */
-static size_t named_column(const sgbl_list *list, size_t field) {
-    for (size_t i = 0; i < list->cell_count; i++)
-        if (is_named(list, field, list->cells[i]))
+/* The column, from 1, that the current cells give this name, or 0. */
+static size_t column_called(const sgbl_list *list, const char *name) {
+    for (size_t i = 0; name && i < list->cell_count; i++)
+        if (strcmp(list->cells[i], name) == 0)
             return i + 1 + list->dialect.header_lacks_corner;
     return 0;
 }
 
-static bool has_header(const sgbl_list *list) {
-    if (list->options.header != SGBL_DETECT)
-        return list->options.header == SGBL_YES;
-    for (size_t field = 0; field < list->field_count; field++)
-        if (list->options.columns[field].name)
-            return true;
+/* The same for the name that the field is asked by, or had before, or usually has. */
+static size_t named_column(const sgbl_list *list, size_t field) {
+    if (list->options.columns[field].name)
+        return column_called(list, list->options.columns[field].name);
+    size_t number = column_called(list, list->options.earlier[field].name);
+    for (size_t i = 0; number == 0 && i < list->cell_count; i++)
+        if (!strpbrk(list->cells[i], "0123456789") &&
+            is_among(list->cells[i], list->types[field]->usual_names))
+            number = i + 1 + list->dialect.header_lacks_corner;
+    return number;
+}
+
+static bool is_all_text(const sgbl_list *list, size_t least) {
     size_t texts = 0;
     for (size_t i = 0; i < list->cell_count; i++) {
         double value;
@@ -160,8 +170,46 @@ static bool has_header(const sgbl_list *list) {
             return false;
         texts += kind == SGBL_CELL_TEXT;
     }
-    return list->options.kind == SGBL_RATING_LIST ? texts >= list->field_count
-                                                  : named_column(list, 1) > 0;
+    return texts >= least;
+}
+
+static bool has_header(sgbl_list *list) {
+    const sgbl_list_options *options = &list->options;
+    if (options->header != SGBL_DETECT)
+        return options->header == SGBL_YES;
+    for (size_t field = 0; field < list->field_count; field++)
+        if (options->columns[field].name)
+            return true;
+    if (column_called(list, options->earlier[0].name) &&
+        column_called(list, options->earlier[1].name))
+        return true;
+    if (options->kind == SGBL_TITLE_LIST)
+        return is_all_text(list, 0) && named_column(list, 1) > 0;
+    if (!is_all_text(list, 2))
+        return false;
+    if (named_column(list, 0) > 0 || named_column(list, 1) > 0)
+        return true;
+    if (!options->ignores_ratings && list->dialect.cells > RATING_FIELD)
+        return is_all_text(list, SGBL_LIST_FIELDS);
+    list->doubts_header = true; /* ids may be words, and no rating tells */
+    return false;
+}
+
+static bool could_be_rating(const sgbl_list *list, size_t place) {
+    size_t cell = place - list->dialect.header_lacks_corner;
+    return !list->has_header || (cell < list->cell_count && *list->cells[cell] &&
+                                 !is_among(list->cells[cell], NO_RATINGS));
+}
+
+/* Once the users and items have been found, and no name has told of ratings. */
+static bool lacks_ratings(const sgbl_list *list) {
+    sgbl_list_column earlier = list->options.earlier[RATING_FIELD];
+    if (list->has_header && earlier.name)
+        return true;
+    for (size_t place = 0; place < list->dialect.cells; place++)
+        if (place != list->places[0] && place != list->places[1] && could_be_rating(list, place))
+            return false;
+    return true;
 }
 
 /* A column of an unknown name is taken by its place only if all the others are in theirs. */
@@ -170,15 +218,26 @@ static sgbl_status find_columns(sgbl_list *list, bool is_header) {
     bool is_in_order = !is_header || (*list->cells[0] && !list->dialect.header_lacks_corner);
     for (size_t field = 0; field < list->field_count; field++) {
         sgbl_list_column wanted = list->options.columns[field];
+        sgbl_list_column earlier = list->options.earlier[field];
         size_t number = wanted.number;
         if (number == 0 && is_header)
             number = named_column(list, field);
+        if (number == 0 && !wanted.name && field == RATING_FIELD && lacks_ratings(list)) {
+            list->field_count = RATING_FIELD;
+            break;
+        }
+        if (number == 0 && is_header && (wanted.name || earlier.name))
+            return sgbl_bad_record(&list->records, "there is no column \"%s\"",
+                                   wanted.name ? wanted.name : earlier.name);
         if (number == 0 && wanted.name)
-            return sgbl_bad_record(&list->records, "there is no column \"%s\"", wanted.name);
+            return sgbl_bad_record(&list->records, "without a header, there is no column \"%s\"",
+                                   wanted.name);
+        number = number > 0 ? number : earlier.number;
         if (number == 0 && !unnamed)
             unnamed = list->types[field]->role;
         list->places[field] = number > 0 ? number - 1 : field;
-        is_in_order = is_in_order && list->places[field] == field;
+        is_in_order = is_in_order && list->places[field] == field &&
+                      (number > 0 || field != RATING_FIELD || could_be_rating(list, field));
         if (list->places[field] >= list->dialect.cells)
             return sgbl_bad_record(
                 &list->records, "expected the %s in column %zu, but there are %zu",
@@ -187,17 +246,20 @@ static sgbl_status find_columns(sgbl_list *list, bool is_header) {
     if (unnamed && !is_in_order)
         return sgbl_bad_record(&list->records,
                                "cannot tell which column is the %s; give its name or number as "
-                               "the option %s",
-                               unnamed, unnamed);
+                               "the option %s%s",
+                               unnamed, unnamed,
+                               unnamed == RATING.role ? ", or rating = false for likes" : "");
     for (size_t field = 0; field < list->field_count; field++)
         if (list->places[field] == list->places[(field + 1) % list->field_count])
             return sgbl_bad_record(&list->records, "column %zu is asked for twice",
                                    list->places[field] + 1);
     if (unnamed && is_header)
-        (void)snprintf(
-            list->note, sizeof list->note,
-            "line %zu was taken for a header, and its first columns for %s", list->records.line,
-            list->options.kind == SGBL_RATING_LIST ? "user, item and rating" : "item and title");
+        (void)snprintf(list->note, sizeof list->note,
+                       "line %zu was taken for a header, and its first columns for %s",
+                       list->records.line,
+                       list->options.kind == SGBL_TITLE_LIST ? "item and title"
+                       : list->field_count > RATING_FIELD    ? "user, item and rating"
+                                                             : "user and item");
     else if (list->dialect.title_lines > 0)
         (void)snprintf(list->note, sizeof list->note,
                        "the table starts at line %zu; what is above was passed over",
@@ -228,9 +290,9 @@ static sgbl_status prepare(sgbl_list *list) {
         return status;
     if (list->cell_count == 0)
         return sgbl_bad_file(list->records.input, "it holds no table");
-    bool is_header = has_header(list);
-    status = find_columns(list, is_header);
-    return status == SGBL_OK ? count_rows(list, is_header) : status;
+    list->has_header = has_header(list);
+    status = find_columns(list, list->has_header);
+    return status == SGBL_OK ? count_rows(list, list->has_header) : status;
 }
 
 sgbl_status sgbl_list_open(sgbl_input *input, const sgbl_list_options *options, sgbl_list **out) {
@@ -239,7 +301,8 @@ sgbl_status sgbl_list_open(sgbl_input *input, const sgbl_list_options *options, 
     if (!list)
         return sgbl_out_of_memory();
     if (options->kind == SGBL_RATING_LIST)
-        *list = (sgbl_list){.types = {&USER, &ITEM, &RATING}, .field_count = 3};
+        *list = (sgbl_list){.types = {&USER, &ITEM, &RATING},
+                            .field_count = options->ignores_ratings ? 2 : 3};
     else
         *list = (sgbl_list){.types = {&ITEM, &TITLE}, .field_count = 2};
     list->options = *options;
@@ -262,6 +325,18 @@ void sgbl_list_free(sgbl_list *list) {
 
 size_t sgbl_list_rows(const sgbl_list *list) {
     return list->rows;
+}
+
+sgbl_list_column sgbl_list_found(const sgbl_list *list, size_t field) {
+    if (field >= list->field_count)
+        return (sgbl_list_column){0};
+    size_t place = list->places[field], cell = place - list->dialect.header_lacks_corner;
+    bool is_named = list->has_header && cell < list->cell_count && *list->cells[cell];
+    return (sgbl_list_column){.name = is_named ? list->cells[cell] : NULL, .number = place + 1};
+}
+
+bool sgbl_list_doubts_header(const sgbl_list *list) {
+    return list->doubts_header;
 }
 
 const char *sgbl_list_note(const sgbl_list *list) {
@@ -298,7 +373,7 @@ static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
 
 sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row) {
     sgbl_status status = next_cells(list);
-    *row = (sgbl_list_row){.line = list->records.line};
+    *row = (sgbl_list_row){.rating = 1, .line = list->records.line};
     if (status != SGBL_OK || list->cell_count == 0)
         return status;
     if (list->rows_read++ == list->rows)

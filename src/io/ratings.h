@@ -10,7 +10,8 @@ typedef enum {
 
 enum { SGBL_LIST_FIELDS = 3 };
 
-/* A field's column: by name, else by number from 1, else by its usual name or place. */
+/* A field's column: by name, else by number from 1, else as in an earlier file, else by its
+ * usual name or place. */
 typedef struct {
     const char *name;
     size_t number;
@@ -18,13 +19,14 @@ typedef struct {
 
 typedef struct {
     sgbl_list_kind kind;
-    sgbl_list_column columns[SGBL_LIST_FIELDS];
+    sgbl_list_column columns[SGBL_LIST_FIELDS], earlier[SGBL_LIST_FIELDS];
+    bool ignores_ratings;
     sgbl_choice header;
 } sgbl_list_options;
 
 typedef struct {
     const char *fields[SGBL_LIST_FIELDS]; /* until the next row; the first is NULL at the end */
-    double rating;
+    double rating;                        /* 1 in a list without ratings */
     size_t line;
 } sgbl_list_row;
 
@@ -35,6 +37,13 @@ sgbl_status sgbl_list_open(sgbl_input *input, const sgbl_list_options *options, 
 void sgbl_list_free(sgbl_list *list); /* accepts NULL */
 
 size_t sgbl_list_rows(const sgbl_list *list);
+
+/* Where a field was found, with number 0 for ratings that are not there. Ask before the first row
+ * is read, which ends the name. */
+sgbl_list_column sgbl_list_found(const sgbl_list *list, size_t field);
+
+/* Whether the first row, which is read as data, is all text and might be a header. */
+bool sgbl_list_doubts_header(const sgbl_list *list);
 
 /* A choice that the user should know about, or "". */
 const char *sgbl_list_note(const sgbl_list *list);

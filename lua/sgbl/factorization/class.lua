@@ -6,6 +6,7 @@ local fitted = require("sgbl.factorization.fitted")
 local identity = require("sgbl.loop.identity")
 local ids = require("sgbl.ratings.ids")
 local join = require("sgbl.base.join")
+local lists = require("sgbl.factorization.lists")
 local log = require("sgbl.log")
 local predict = require("sgbl.factorization.predict")
 local ratings_class = require("sgbl.ratings.class")
@@ -21,13 +22,14 @@ local SETTINGS = {
 }
 
 ---A rating is the mean of all, plus a bias of its user and one of its item, plus the dot product
----of their factors, plus normal noise.
+---of their factors, plus normal noise. For likes, that sum is a score that ranks the items.
 ---@class sgbl.Factorization
 ---@field rank integer factors of each user and item
----@field method? "sgld"|"map" of the latest fit
----@field draws integer how many it holds: 0 before a fit, and 1 after MAP
+---@field method? "sgld"|"map"|"als" of the latest fit
+---@field draws integer how many it holds: 0 before a fit, and 1 after MAP or ALS
 ---@field users string[] a copy of the ids, in the order of the rows of a `draw`
 ---@field items string[] likewise
+---@field reading? table how the training ratings' file was read, for the option `like` of sgbl.load
 local Factorization = { __name = "sgbl.Factorization", __kind = "factorization" }
 
 local is_factorization = check.instance_of(Factorization)
@@ -63,7 +65,9 @@ function Factorization:__index(key)
   local parts = private[self]
   local fit = parts and parts.fit
   if key == "users" or key == "items" then
-    return deep_copy(fit and fit.ratings[key] or {})
+    return deep_copy(fit and fit[key] or {})
+  elseif key == "reading" then
+    return fit and deep_copy(fit.reading)
   elseif key == "draws" then
     return fit and #fit.draws or 0
   elseif key == "method" then
@@ -76,15 +80,18 @@ end
 function Factorization:__tostring()
   local fit, status = own("Factorization", self).fit, "not fitted"
   if fit then
-    local held = fit.method == "map" and "the mode" or ("%d draws"):format(#fit.draws)
-    status = ("%s for %d users and %d items"):format(held, #fit.ratings.users, #fit.ratings.items)
+    local held = fit.method == "als" and "a ranking"
+      or fit.method == "map" and "the mode"
+      or ("%d draws"):format(#fit.draws)
+    status = ("%s for %d users and %d items"):format(held, #fit.users, #fit.items)
   end
   return ("sgbl.Factorization of rank %d: %s"):format(self.rank, status)
 end
 
 ---@class sgbl.FactorizationFitOptions
----@field method? "sgld"|"map" draws from the posterior, or its mode by SGD (default "sgld")
----@field epochs? integer passes over the ratings (default 600 for SGLD, 100 for MAP)
+---@field method? "sgld"|"map"|"als" draws from the posterior, its mode by SGD, or a ranking from
+---likes (default "sgld", or "als" if all ratings are equal)
+---@field epochs? integer passes over the ratings (default 600 for SGLD, 100 for MAP, 12 for ALS)
 ---@field iterations? integer the same in steps, warm-up included (default: from `epochs`)
 ---@field batch_size? integer ratings in a step (default a twentieth of them, up to 5000)
 ---@field step_size? number SGLD: the steps of one epoch together, under a mass that is the
@@ -136,17 +143,17 @@ local function codes_of(caller, fit, given)
       ids.recode(given.items, given.item_codes, fit.item_index)
   end
   check.argument(caller, "the pairs", given, check.table)
-  local lists = check.options(caller, given, { user = PAIR_RULE, item = PAIR_RULE })
+  local given_ids = check.options(caller, given, { user = PAIR_RULE, item = PAIR_RULE })
   local codes = {}
   for role, index in pairs({ user = fit.user_index, item = fit.item_index }) do
-    local list = type(lists[role]) == "string" and { lists[role] } or lists[role]
+    local list = type(given_ids[role]) == "string" and { given_ids[role] } or given_ids[role]
     local known, places = ids.encode(caller, role, list)
     codes[role] = ids.recode(known, places, index)
   end
   local users, items = codes.user, codes.item
-  if type(lists.user) == "string" then
+  if type(given_ids.user) == "string" then
     users = array.ones(#items) * users[1]
-  elseif type(lists.item) == "string" then
+  elseif type(given_ids.item) == "string" then
     items = array.ones(#users) * items[1]
   end
   if #users ~= #items or #users == 0 then
@@ -171,21 +178,20 @@ local PREDICT_RULES = {
 ---rating (default true)
 ---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
 
----One value for each pair. A MAP fit has no `sd`, `lower` or `upper`.
+---One value for each pair. Only SGLD gives `sd`, `lower` and `upper`.
 ---@class sgbl.RatingPrediction
----@field mean sgbl.Array
+---@field mean sgbl.Array for likes, a score that is higher for a likelier one
 ---@field sd? sgbl.Array
 ---@field lower? sgbl.Array the interval is that of a normal with this mean and sd
 ---@field upper? sgbl.Array
 ---@field is_seen sgbl.Array a mask: whether training had both the user and the item
 
 ---@param caller string
----@param model any
+---@param fit sgbl.FittedFactors
 ---@param given any
----@param options any
+---@param chosen table
 ---@return sgbl.RatingPrediction
-local function predict_pairs(caller, model, given, options)
-  local fit, chosen = fit_of(caller, model), check.options(caller, options, PREDICT_RULES)
+local function predict_pairs(caller, fit, given, chosen)
   local users, items = codes_of(caller, fit, given)
   local prediction = predict.pairs(fit, users, items, chosen)
   return chosen.clip and predict.clip(fit, prediction) or prediction
@@ -203,19 +209,30 @@ end
 ---@param options? sgbl.RatingPredictOptions
 ---@return sgbl.RatingPrediction
 function Factorization:predict(wanted, options)
-  return predict_pairs("Factorization:predict", self, wanted, options)
+  local caller = "Factorization:predict"
+  local fit, chosen = fit_of(caller, self), check.options(caller, options, PREDICT_RULES)
+  return predict_pairs(caller, fit, wanted, chosen)
 end
 
 ---@class sgbl.RatingScore
 ---@field rows integer the ratings that were scored
 ---@field unseen integer ratings whose user or item training did not see; they count like the rest
----@field rmse number
----@field rmse_stderr number as if the errors were independent
----@field mae number
+---@field rmse? number none for likes, as for the next four
+---@field rmse_stderr? number as if the errors were independent
+---@field mae? number
 ---@field coverage? number the share of the ratings inside their intervals; none for MAP
 ---@field width? number the mean length of those intervals
+---@field users? integer for likes: up to 2000 of those with new ones, whose lists were scored
+---@field recall? number the mean of the new likes in a list over the most that it could hold
+---@field recall_stderr? number
+---@field popular_recall? number the same for lists of the most liked items
 
----Compares predictions with held-out ratings.
+---@class sgbl.RatingScoreOptions: sgbl.RatingPredictOptions
+---@field count? integer for likes: the length of a list (default 10)
+
+local LIST_RULES = join(PREDICT_RULES, { count = { check.count, default = 10 } })
+
+---Compares predictions with held-out ratings, or lists with held-out likes.
 ---```lua
 ---local ratings = sgbl.ratings({ user = { 1, 1, 2 }, item = { 7, 8, 7 }, rating = { 4, 2, 5 } })
 ---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
@@ -223,32 +240,58 @@ end
 ---print(model:score(ratings:take({ 3 })).rmse)
 ---```
 ---@param ratings sgbl.Ratings
----@param options? sgbl.RatingPredictOptions
+---@param options? sgbl.RatingScoreOptions
 ---@return sgbl.RatingScore
 function Factorization:score(ratings, options)
   local caller = "Factorization:score"
   check.argument(caller, "the ratings", ratings, ratings_class.rule)
-  return predict.score(predict_pairs(caller, self, ratings, options), ratings.values)
+  local fit, chosen = fit_of(caller, self), check.options(caller, options, LIST_RULES)
+  local prediction, values = predict_pairs(caller, fit, ratings, chosen), ratings.values
+  if fit.method == "als" and values:min() < values:max() then
+    check.fail(caller, "the model was fitted to likes, but these ratings differ: leave them out")
+  elseif fit.method ~= "als" and ratings.are_likes then
+    check.fail(caller, "these pairs have no ratings to compare the predictions with")
+  end
+  local score = fit.method == "als" and lists.score(fit, ratings, chosen.count)
+    or predict.score(prediction, values)
+  score.rows, score.unseen = #values, #values - prediction.is_seen:count_nonzero()
+  return score
+end
+
+---Keeps these pairs out of later lists, as those of training are. Nothing is learned from them.
+---```lua
+---local ratings = sgbl.ratings({ user = { 1, 2, 1 }, item = { 7, 8, 8 }, rating = { 4, 2, 5 } })
+---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+---model:fit(ratings:take({ 1, 2 }), { method = "map", epochs = 5 })
+---print(#model:recommend(1), #model:exclude(ratings):recommend(1))
+---```
+---@param ratings sgbl.Ratings
+---@return sgbl.Factorization self
+function Factorization:exclude(ratings)
+  local caller = "Factorization:exclude"
+  local fit = fit_of(caller, self)
+  ratings_class.check(caller, "the ratings", ratings)
+  private[self].fit = fitted.excluding(fit, ratings)
+  return self
 end
 
 ---@class sgbl.RecommendOptions
 ---@field count? integer the length of the list (default 10)
 ---@field by? "mean"|"lower"|"upper" the order: "lower" favors safe bets, and "upper" items worth
 ---exploring (default "mean")
----@field include_rated? boolean list what the user rated in training too (default false)
+---@field include_rated? boolean list what the user has rated too (default false)
 ---@field level? number the probability of an interval (default 0.9)
 ---@field include_noise? boolean intervals for a new rating, not the expected one (default false)
 ---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
 
 ---@class sgbl.Recommendation
 ---@field item string
----@field mean number
----@field sd? number none for MAP
+---@field mean number for likes, a score
+---@field sd? number only after SGLD
 ---@field lower? number
 ---@field upper? number
 
-local RECOMMEND_RULES = join(PREDICT_RULES, {
-  count = { check.count, default = 10 },
+local RECOMMEND_RULES = join(LIST_RULES, {
   by = { check.one_of("mean", "lower", "upper"), default = "mean" },
   include_rated = { check.boolean, default = false },
   include_noise = { check.boolean, default = false },
@@ -269,12 +312,12 @@ function Factorization:recommend(user, options)
   local caller = "Factorization:recommend"
   local fit, chosen = fit_of(caller, self), check.options(caller, options, RECOMMEND_RULES)
   local id = check.argument(caller, "the user", user, ids.rule)
-  if fit.method == "map" and chosen.by ~= "mean" then
-    check.fail(caller, 'by = "%s" needs intervals: fit with method = "sgld"', chosen.by)
+  if fit.method ~= "sgld" and chosen.by ~= "mean" then
+    check.fail(caller, 'by = "%s" needs intervals: fit ratings with method = "sgld"', chosen.by)
   elseif not fit.user_index[id] then
     log.info("%s: user %s has no ratings in training, so the list is not personal", caller, id)
   end
-  return predict.best_items(fit, fit.user_index[id] or 0, chosen)
+  return lists.best_items(fit, id, chosen)
 end
 
 ---In the units of the ratings, with rows in the order of the model's `users` and `items`.
@@ -310,16 +353,14 @@ function Factorization:draw(number)
   return values
 end
 
----The settings, the draws and the training ratings, as `sgbl.save` stores them.
+---The settings, the draws and who rated what, as `sgbl.save` stores them. It has no rating's value.
 ---```lua
 ---print(sgbl.models.matrix_factorization({ rank = 2 }):state().settings.rank)
 ---```
 ---@return table
 function Factorization:state()
   local parts = own("Factorization:state", self)
-  local fit = parts.fit
-  local stored = fit and { method = fit.method, ratings = fit.ratings, draws = fit.draws }
-  return deep_copy({ settings = parts.settings, fit = stored })
+  return deep_copy({ settings = parts.settings, fit = parts.fit and fitted.state(parts.fit) })
 end
 
 local class = {}

@@ -1,4 +1,5 @@
----`Factorization:fit`: runs the chain in `sgbl.loop` and collects its draws.
+---`Factorization:fit`: runs a chain in `sgbl.loop` and collects its draws, or for likes runs ALS.
+local Als = require("sgbl.factorization.als")
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
@@ -18,7 +19,7 @@ local PROBES, LOWEST_ESS, HIGHEST_RHAT = 200, 20, 1.1
 
 ---How a fit went.
 ---@class sgbl.FactorizationFit
----@field method "sgld"|"map"
+---@field method "sgld"|"map"|"als"
 ---@field iterations integer steps done in all
 ---@field epochs number the same in passes over the ratings
 ---@field seconds number
@@ -47,7 +48,7 @@ end
 ---@field chain userdata
 ---@field steps integer
 ---@field draws sgbl.FactorDraw[]
----@field publish fun(fit: sgbl.FittedFactors)
+---@field stride integer steps between looks at Ctrl-C
 local Run = {}
 Run.__index = Run
 
@@ -78,30 +79,25 @@ end
 
 ---@param state table
 function Run:restore(state)
-  self.draws = fitted.check_draws(CALLER, state.draws, self.base.ratings, self.plan.rank)
+  self.draws = fitted.check_draws(CALLER, state.draws, self.base, self.plan.rank)
   native.restore(self.chain, state.steps, state.values)
   self.steps = state.steps
 end
 
----Gives the model the draws so far, or without any the current position.
-function Run:update_model()
+---The draws so far, or without any the current position.
+---@return sgbl.FactorDraw[]
+function Run:current_draws()
   local draws = table.move(self.draws, 1, #self.draws, 1, {})
   draws[1] = draws[1] or native.read(self.chain)
-  self.publish(join(self.base, { draws = draws }))
-end
-
----@param problem any
-function Run:__close(problem)
-  if type(problem) == "string" and problem:find("interrupted") then
-    self:update_model()
-  end
+  return draws
 end
 
 ---Factors may rotate and change sign freely, so it is predictions that must mix.
 ---@param run sgbl.FactorRun
+---@param ratings sgbl.RatingParts
 ---@param result sgbl.FactorizationFit
-local function diagnose(run, result)
-  local ratings, series = run.base.ratings, {}
+local function diagnose(run, ratings, result)
+  local series = {}
   local count = #ratings.values
   local rows = (array.range(math.min(PROBES, count)) * math.max(count / PROBES, 1)):round()
   local users, items = ratings.user_codes:take(rows), ratings.item_codes:take(rows)
@@ -128,9 +124,9 @@ end
 
 ---@param plan table
 ---@param base sgbl.FittedFactors
+---@param ratings sgbl.RatingParts
 ---@return userdata
-local function new_chain(plan, base)
-  local ratings = base.ratings
+local function new_chain(plan, base, ratings)
   if not (base.scale > 0 and base.scale < math.huge) then
     check.fail(CALLER, "the sd of the ratings is %g: rescale them", base.scale)
   end
@@ -145,6 +141,18 @@ local function new_chain(plan, base)
   )
 end
 
+---@param plan table
+---@param base sgbl.FittedFactors
+---@param ratings sgbl.RatingParts
+---@return sgbl.FactorRun
+local function new_run(plan, base, ratings)
+  local chain = new_chain(plan, base, ratings)
+  local work_in_step = plan.batch_size * (plan.rank + 10) + 100
+  local run = { plan = plan, base = base, chain = chain, steps = 0, draws = {} }
+  run.stride = math.ceil(WORK_IN_STRIDE / work_in_step)
+  return setmetatable(run, Run)
+end
+
 ---@param model sgbl.Factorization
 ---@param settings sgbl.FactorizationOptions
 ---@param ratings sgbl.RatingParts which it takes over
@@ -157,23 +165,30 @@ return function(model, settings, ratings, options, publish, defaults)
   plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed or settings.seed)
   local base = fitted.new(plan.method, ratings, {})
   plans.set_priors(plan, settings, base.scale)
-  local run <close> = setmetatable(
-    { plan = plan, base = base, chain = new_chain(plan, base), steps = 0, draws = {} },
-    Run
-  )
-  run.publish = publish
+  ---@type any
+  local run = plan.method == "als" and Als.new(base.rated, plan.rank, plan.seed)
+    or new_run(plan, base, ratings)
+  local function update_model()
+    publish(join(base, { draws = run:current_draws() }))
+  end
+  local _ <close> = setmetatable({}, {
+    __close = function(_, problem)
+      if type(problem) == "string" and problem:find("interrupted") then
+        update_model()
+      end
+    end,
+  })
 
-  local work_in_step = plan.batch_size * (plan.rank + 10) + 100
   local outcome = loop({
     name = CALLER,
     label = plan.method,
     iterations = plan.iterations,
-    stride = plan.on_step and plan.epoch or math.ceil(WORK_IN_STRIDE / work_in_step),
+    stride = plan.on_step and plan.epoch or run.stride,
     step = function(first, count)
       run:advance_to(first - 1 + count)
     end,
     on_step = plan.on_step and function(iteration)
-      run:update_model()
+      update_model()
       return plan.on_step(iteration, model)
     end,
     objects = { run = run },
@@ -182,7 +197,7 @@ return function(model, settings, ratings, options, publish, defaults)
     checkpoint = plan.checkpoint,
     checkpoint_every = plan.checkpoint_every,
   })
-  run:update_model()
+  update_model()
 
   local result = setmetatable({
     method = plan.method,
@@ -194,7 +209,7 @@ return function(model, settings, ratings, options, publish, defaults)
     warnings = {},
   }, FactorizationFit)
   if plan.is_sampling then
-    diagnose(run, result)
+    diagnose(run, ratings, result)
   end
   return result
 end

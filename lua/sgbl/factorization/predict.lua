@@ -11,7 +11,7 @@ local predict = {}
 ---@return sgbl.Array, sgbl.Array, sgbl.Array
 local function moments(fit, users, items)
   local sum, squares = array.zeros(#users), array.zeros(#users)
-  local noise = array.zeros(1 + #fit.ratings.users)
+  local noise = array.zeros(1 + #fit.users)
   for _, draw in ipairs(fit.draws) do
     local means, variances = native.predict(users, items, draw)
     sum:add_scaled(1, means)
@@ -40,12 +40,12 @@ function predict.pairs(fit, users, items, options)
   return result
 end
 
----Holds a prediction to the range of the training ratings.
+---Holds a prediction to the range of the training ratings. Likes give a score, which has none.
 ---@param fit sgbl.FittedFactors
 ---@param prediction sgbl.RatingPrediction changed in place
 ---@return sgbl.RatingPrediction
 function predict.clip(fit, prediction)
-  for _, name in ipairs({ "mean", "lower", "upper" }) do
+  for _, name in ipairs(fit.method == "als" and {} or { "mean", "lower", "upper" }) do
     prediction[name] = prediction[name] and prediction[name]:clamp(fit.lowest, fit.highest)
   end
   return prediction
@@ -53,21 +53,19 @@ end
 
 ---@param values sgbl.Array
 ---@return number
-local function standard_error(values)
+function predict.standard_error(values)
   return #values > 1 and values:sd() / math.sqrt(#values) or 0 / 0
 end
 
 ---@param prediction sgbl.RatingPrediction
 ---@param truth sgbl.Array
----@return sgbl.RatingScore
+---@return table the fields of an sgbl.RatingScore that only ratings have
 function predict.score(prediction, truth)
   local errors = prediction.mean - truth
   local rmse = math.sqrt((errors ^ 2):mean())
   local score = {
-    rows = #truth,
-    unseen = #truth - prediction.is_seen:count_nonzero(),
     rmse = rmse,
-    rmse_stderr = rmse > 0 and standard_error(errors ^ 2) / (2 * rmse) or 0,
+    rmse_stderr = rmse > 0 and predict.standard_error(errors ^ 2) / (2 * rmse) or 0,
     mae = errors:abs():mean(),
   }
   if prediction.sd then
@@ -75,38 +73,6 @@ function predict.score(prediction, truth)
     score.width = (prediction.upper - prediction.lower):mean()
   end
   return score
-end
-
----@param fit sgbl.FittedFactors
----@param user integer
----@param options table
----@return sgbl.Recommendation[]
-function predict.best_items(fit, user, options)
-  local ratings = fit.ratings
-  local is_open = array.ones(#ratings.items)
-  if not options.include_rated then
-    for _, item in ipairs(ratings.item_codes:take(ratings.user_codes:eq(user))) do
-      is_open[item] = 0
-    end
-  end
-  local items, list = is_open:find(), {}
-  if #items == 0 then
-    return list
-  end
-  local prediction = predict.pairs(fit, array.ones(#items) * user, items, options)
-  -- Ranked before clipping, which would tie the best.
-  local order = prediction[options.by]:argsort({ descending = true })
-  if options.clip then
-    predict.clip(fit, prediction)
-  end
-  for place = 1, math.min(options.count, #items) do
-    local row = order[place]
-    list[place] = { item = ratings.items[items[row]] }
-    for _, name in ipairs({ "mean", "sd", "lower", "upper" }) do
-      list[place][name] = prediction[name] and prediction[name][row]
-    end
-  end
-  return list
 end
 
 return predict

@@ -1,12 +1,96 @@
----One rating a line, as in MovieLens' ratings.csv, ratings.dat and u.data.
+---One rating or like a line, as in MovieLens' ratings.csv, ratings.dat and u.data.
 local check = require("sgbl.check")
+local class = require("sgbl.ratings.class")
 local duplicates = require("sgbl.ratings.duplicates")
 local file_values = require("sgbl.files.values")
 local files = require("sgbl.ratings.files")
 local log = require("sgbl.log")
 local native = require("sgbl.native.rating_files")
 
+local CALLER = "sgbl.load"
 local FEWEST_TO_JUDGE = 10
+
+---Dates such as 20240131, and seconds since 1970, lie above it.
+local HIGHEST_LIKELY_RATING = 1e7
+
+local NAME, PLACE = { check.string }, { check.integer_from(1, 2147483647) }
+
+local IS_FALSE = check.rule("false", function(value)
+  return value == false
+end)
+
+---@param codes sgbl.Array in order of arrival
+---@param list string[]
+---@return boolean is_repeated the first row's id comes again
+---@return boolean is_odd it is the only one that is no number
+local function weigh_first_id(codes, list)
+  local numbers = 0
+  for code = 2, #list do
+    numbers = numbers + (tonumber(list[code]) and 1 or 0)
+  end
+  return codes:eq(1):sum() > 1, numbers > 0 and numbers == #list - 1
+end
+
+---A first line of words is a like if one of them comes again, and a header if it stands above
+---numbers.
+---@param path string
+---@param likes sgbl.Ratings
+---@param found table gets the header's names
+---@return sgbl.Ratings
+local function settle_header(path, likes, found)
+  local user_repeats, is_odd_user = weigh_first_id(likes.user_codes, likes.users)
+  local item_repeats, is_odd_item = weigh_first_id(likes.item_codes, likes.items)
+  if user_repeats or item_repeats then
+    return likes
+  elseif not is_odd_user and not is_odd_item then
+    local text =
+      '%s: cannot tell whether "%s" and "%s" name the columns; give header = true or false'
+    check.fail(CALLER, text, path, likes.users[1], likes.items[1])
+  end
+  found.user_name, found.item_name = likes.users[1], likes.items[1]
+  return likes:take(require("sgbl.array").range(2, #likes))
+end
+
+---@param path string
+---@param options table
+---@param like table
+---@return sgbl.Ratings
+---@return table found
+local function read(path, options, like)
+  local rating = options.rating
+  if rating == nil and like.user_place and not like.rating_place then
+    rating = false
+  end
+  local users, items, user_codes, item_codes, values, found, count, note, is_in_doubt =
+    native.read_ratings(
+      file_values.source(path, options),
+      options.header,
+      options.user,
+      options.item,
+      rating,
+      like.user_name,
+      like.item_name,
+      like.rating_name,
+      like.user_place,
+      like.item_place,
+      like.rating_place
+    )
+  files.tell(path, note)
+  if count == 0 then
+    check.fail(CALLER, "%s: it holds no ratings", path)
+  end
+  local ratings = class.new({
+    users = users,
+    items = items,
+    user_codes = user_codes:slice(1, count),
+    item_codes = item_codes:slice(1, count),
+    values = values:slice(1, count),
+    are_likes = not found.rating_place or nil,
+  })
+  local follows_headless = like.user_place and not like.user_name
+  return is_in_doubt and not follows_headless and settle_header(path, ratings, found) or ratings,
+    found
+end
 
 ---@type sgbl.Format
 return {
@@ -16,26 +100,33 @@ return {
     header = { check.boolean },
     user = files.column_option,
     item = files.column_option,
-    rating = files.column_option,
+    rating = { check.either(files.column_option[1], IS_FALSE) },
     duplicates = { duplicates.rule },
   },
-  load = function(path, options)
-    local source = file_values.source(path, options)
-    local users, items, user_codes, item_codes, values, count, note =
-      native.read_ratings(source, options.header, options.user, options.item, options.rating)
-    files.tell(path, note)
-    local parts = { users = users, items = items }
-    if count == 0 then
-      check.fail("sgbl.load", "%s: it holds no ratings", path)
+  found_rules = {
+    user_name = NAME,
+    item_name = NAME,
+    rating_name = NAME,
+    user_place = PLACE,
+    item_place = PLACE,
+    rating_place = PLACE,
+  },
+  options_of_one_file = { header = true, user = true, item = true, rating = true },
+  load = function(path, options, like)
+    local ratings, found = read(path, options, like)
+    local is_chosen = options.rating or like.rating_place
+    if not is_chosen and ratings.values:min() > HIGHEST_LIKELY_RATING then
+      local text = "%s: column %d seems to hold times; give rating = false for likes, or the "
+        .. "ratings' column as the option rating"
+      check.fail(CALLER, text, path, found.rating_place)
     end
-    if #users == count and count >= FEWEST_TO_JUDGE and not options.user then
+    local is_expected = options.user or like.user_place
+    if #ratings.users == #ratings and #ratings >= FEWEST_TO_JUDGE and not is_expected then
       local text = "warning: %s: each user has one line. A table of users x items must first be "
         .. "reshaped, to a user, an item and a rating on each line"
       log.info(text, path)
     end
-    parts.user_codes, parts.item_codes = user_codes:slice(1, count), item_codes:slice(1, count)
-    parts.values = values:slice(1, count)
-    duplicates.settle("sgbl.load: " .. path, parts, options.duplicates)
-    return require("sgbl.ratings.class").new(parts), {}
+    duplicates.settle(CALLER .. ": " .. path, ratings, options.duplicates)
+    return ratings, found
   end,
 }

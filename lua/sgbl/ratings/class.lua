@@ -1,6 +1,7 @@
 ---A list of ratings.
 local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local ids = require("sgbl.ratings.ids")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
@@ -11,6 +12,8 @@ local seeds = require("sgbl.seeds")
 ---@field user_codes sgbl.Array for each rating, the place of its user in `users`
 ---@field item_codes sgbl.Array for each rating, the place of its item in `items`
 ---@field values sgbl.Array the ratings
+---@field are_likes? boolean no ratings were given, so all values are 1
+---@field reading? table how their file was read, for the option `like` of sgbl.load
 
 ---Who rated what, and how highly. `#ratings` counts them.
 ---@class sgbl.Ratings: sgbl.RatingParts
@@ -82,8 +85,10 @@ end
 
 ---@return string
 function Ratings:__tostring()
-  local text = "sgbl.Ratings: %d ratings from %g to %g, by %d users of %d items"
-  return text:format(#self, self.values:min(), self.values:max(), #self.users, #self.items)
+  local what = self.are_likes and "likes"
+    or ("ratings from %g to %g"):format(self.values:min(), self.values:max())
+  local text = "sgbl.Ratings: %d %s, by %d users of %d items"
+  return text:format(#self, what, #self.users, #self.items)
 end
 
 ---@param ratings sgbl.Ratings
@@ -91,6 +96,7 @@ end
 ---@return sgbl.Ratings
 local function take(ratings, rows)
   local parts = { values = ratings.values:take(rows) }
+  parts.are_likes, parts.reading = ratings.are_likes, deep_copy(ratings.reading)
   parts.users, parts.user_codes = ids.compact(ratings.users, ratings.user_codes:take(rows))
   parts.items, parts.item_codes = ids.compact(ratings.items, ratings.item_codes:take(rows))
   return class.new(parts)
@@ -144,10 +150,11 @@ end
 ---local ratings = sgbl.ratings({ user = { 1, 2 }, item = { "a", "a" }, rating = { 4, 5 } })
 ---print(ratings:totable().item[2])
 ---```
----@return { user: string[], item: string[], rating: number[] }
+---@return { user: string[], item: string[], rating?: number[] }
 function Ratings:totable()
   class.check("Ratings:totable", "self", self)
-  local columns = { user = {}, item = {}, rating = self.values:totable() }
+  local columns =
+    { user = {}, item = {}, rating = not self.are_likes and self.values:totable() or nil }
   for row = 1, #self do
     columns.user[row] = self.users[self.user_codes[row]]
     columns.item[row] = self.items[self.item_codes[row]]
@@ -170,6 +177,8 @@ function Ratings:state()
     user_codes = self.user_codes:copy(),
     item_codes = self.item_codes:copy(),
     values = self.values:copy(),
+    are_likes = self.are_likes,
+    reading = deep_copy(self.reading),
   }
 end
 

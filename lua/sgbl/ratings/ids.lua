@@ -40,8 +40,9 @@ end)
 ---@return sgbl.Array
 function ids.encode(caller, role, given)
   local list, known, codes = {}, {}, array.zeros(#given)
+  local levels = check.is_array(given) and given:levels()
   for row = 1, #given do
-    local id = text_of(given[row])
+    local id = text_of(levels and levels[given[row]] or given[row])
       or check.argument(caller, ("%s %d"):format(role, row), given[row], ids.rule)
     if not known[id] then
       list[#list + 1] = id

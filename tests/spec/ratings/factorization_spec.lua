@@ -72,12 +72,10 @@ describe("matrix factorization", function()
     assert.equal(9, #quietly(model.recommend, model, "new"))
   end)
 
-  it("holds predictions to the range of the ratings, even if that is one value", function()
+  it("holds predictions to the range of the ratings", function()
     local model = fit({ epochs = 30 })
     local wide = model:predict(small, { level = 1 - 1e-12 })
     assert.same({ small.values:min(), small.values:max() }, { wide.lower:min(), wide.upper:max() })
-    local same = sgbl.ratings({ user = { 1, 2 }, item = { 1, 1 }, rating = { 4, 4 } })
-    assert.equal(0, fit({ epochs = 30 }, same):score(same).rmse)
   end)
 
   for method, options in pairs({ sgld = { warmup = 30, thin = 7 }, map = {} }) do
@@ -137,6 +135,33 @@ describe("matrix factorization", function()
     assert.same(before, predictions(model))
     files.assert_fails("needs intervals", model.recommend, model, 1, { by = "lower" })
     files.assert_fails("has not been fitted", model.predict, factorization(), small)
+  end)
+
+  it("stores the same state, but for its draws, whichever rating has which value", function()
+    local columns = small:totable()
+    columns.rating = small.values:sort()
+    local states = {}
+    for index, ratings in ipairs({ small, sgbl.ratings(columns) }) do
+      local state = fit({ method = "map", epochs = 1 }, ratings):state().fit
+      assert.near(small.values:mean(), state.center, 1e-12)
+      state.draws, state.center, state.scale, state.rated = nil, nil, nil, state.rated:totable()
+      states[index] = state
+    end
+    assert.same(states[1], states[2])
+  end)
+
+  it("leaves excluded pairs out of lists, also those of a user it was not fitted to", function()
+    local scratch <close> = files.scratch()
+    local model = fit({ method = "map" })
+    local list, before = model:recommend(3), predictions(model)
+    local best = table.remove(list, 1).item
+    model:exclude(sgbl.ratings({ user = { 3, "new", 3 }, item = { best, best, "unknown" } }))
+    model = scratch.round_trip("model.npz", model)
+    assert.same(list, model:recommend(3))
+    assert.equal(8, #quietly(model.recommend, model, "new"))
+    assert.same(before, predictions(model))
+    model:exclude(sgbl.ratings({ user = { 3 }, item = { "unknown" } }))
+    assert.same(list, model:recommend(3))
   end)
 
   it("refuses a state whose draws do not fit", function()

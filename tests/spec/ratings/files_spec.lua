@@ -47,6 +47,36 @@ describe("a file of ratings", function()
     assert.same({ user = { "u" }, item = { "i" }, rating = { 5 } }, ratings:totable())
   end)
 
+  it("holds likes if it has no ratings", function()
+    for _, text in ipairs({
+      "1,a\n1,b\n2,a\n",
+      "who,what\n1,a\n1,b\n2,a\n",
+      "user,item,timestamp\n1,a,9\n1,b,8\n2,a,7\n",
+      ",item_id,user_id\n0,a,1\n1,b,1\n2,a,2\n",
+    }) do
+      local likes = quietly(scratch.load, "likes.csv", text, RATINGS)
+      assert.same({ user = { "1", "1", "2" }, item = { "a", "b", "a" } }, likes:totable())
+      local saved = scratch.saved("again.csv", likes)
+      assert.same(likes:totable(), scratch.load("again.csv", saved, RATINGS):totable())
+    end
+    assert.equal(2, #scratch.load("words.csv", "ann,tea\nbo,tea\n", RATINGS))
+    assert.is_true(scratch.load("u.data", "1 2 3\n", { rating = false }).are_likes)
+  end)
+
+  it("is read like an earlier one, by its names or else by its places", function()
+    local told = { format = "ratings", user = 3, item = "b", rating = 1, encoding = "latin1" }
+    local like = { like = scratch.load("first.csv", "a,b,c\n5,i,u\n", told):take({ 1 }) }
+    for text, rating in pairs({
+      ["c,x,a,b\n\xE9,0,4,j\n"] = { 4 },
+      ["4,j,\xE9\n"] = { 4 },
+      ["b,c,x\nj,\xE9,0\n"] = false,
+    }) do
+      local wanted = { user = { "é" }, item = { "j" }, rating = rating or nil }
+      assert.same(wanted, scratch.load("next.csv", text, like):totable())
+    end
+    scratch.refuses('there is no column "c"', "next.csv", "a,b,d\n5,i,u\n", like)
+  end)
+
   it("is refused with the line at fault", function()
     for message, text in pairs({
       ['line 3: the rating "good" is not a finite'] = "user,item,rating\n1,2,3\n1,3,good\n",
@@ -55,7 +85,10 @@ describe("a file of ratings", function()
       ["line 2: the item is empty"] = "1,2,3\n1,,3\n1,4,3\n",
       ["line 3: expected 3 cells, got 4"] = "1,2,3\n1,3,3\n1,4,3,5\n",
       ["line 2: expected 4 cells, got 3"] = "1::2::3::9\n1::3::3",
-      ["expected the rating in column 3, but there are 2"] = "1,2\n3,4\n",
+      ["expected the item in column 2, but there are 1"] = "1\n3\n",
+      ["column 3 seems to hold times"] = "1,2,881250949\n3,4,891717742\n",
+      ["or rating = false for likes"] = "user,item,timestamp,event\n1,2,3,4\n",
+      ['whether "ann" and "tea" name the columns'] = "ann,tea\nbo,jam\n",
       ["cannot tell which column is the user"] = "rating,who,item\n1,2,3\n",
       ["a header but no rows"] = "user,item,rating\n",
       ["it is empty"] = "\n",
@@ -65,14 +98,18 @@ describe("a file of ratings", function()
   end)
 
   it("has its titles read in each MovieLens form", function()
-    local titles = { ["1"] = "Lion, The: A Tale (1999)", ["2"] = "Caf\xE9" }
+    local titles = { ["1"] = "Lion, The: A Tale (1999)", ["2"] = "Café" }
+    local LATIN = { format = "titles", encoding = "latin1" }
     local csv = 'movieId,title,genres\n1,"Lion, The: A Tale (1999)",A|B\n2,Caf\xE9,C\n'
-    assert.same(titles, scratch.load("movies.csv", csv, { format = "titles" }))
+    assert.same(titles, scratch.load("movies.csv", csv, LATIN))
     assert.same(
       titles,
-      scratch.load("movies.dat", "1::Lion, The: A Tale (1999)::A|B\n2::Caf\xE9::C")
+      scratch.load("movies.dat", "1::Lion, The: A Tale (1999)::A|B\n2::Caf\xE9::C", LATIN)
     )
-    assert.same(titles, scratch.load("u.item", "1|Lion, The: A Tale (1999)||0\n2|Caf\xE9||1\n"))
+    assert.same(
+      titles,
+      scratch.load("u.item", "1|Lion, The: A Tale (1999)||0\n2|Caf\xE9||1\n", LATIN)
+    )
     scratch.refuses("line 2: item 1 already has another title", "u.item", "1|A\n1|B\n")
   end)
 end)
@@ -93,6 +130,14 @@ describe("sgbl.ratings", function()
     assert.same({ 3, 4.5, 3 }, repeated("mean").values:totable())
     assert.equal(6, #repeated("keep"))
     files.assert_fails("ratings 1 and 2 are both by user 1 of item a", repeated, "error")
+  end)
+
+  it("takes the texts of a text column, and never its codes", function()
+    local X = sgbl.matrix({ { 2, 7 }, { 1, 8 } })
+    X:set_labels({ names = { "who", "what" }, levels = { who = { "ann", "bo" } } })
+    local who, what = X:column("who"), X:column("what")
+    assert.same({ "bo", "ann" }, sgbl.ratings({ user = who, item = what }):totable().user)
+    files.assert_fails("holds text", sgbl.ratings, { user = what, item = what, rating = who })
   end)
 
   it("refuses ids that may have been rounded, and ratings that are not numbers", function()
