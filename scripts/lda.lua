@@ -7,6 +7,7 @@ local inputs = require("lib.inputs")
 local model_file = require("lib.model_file")
 local themed_text = require("lib.themed_text")
 
+local FORMAT = 2
 local LABELS = { vb = "batch VB", svi = "SVI", sgrld = "SGRLD" }
 local USUAL_SHARE, MOST_TEST_DOCUMENTS = 0.1, 2000
 
@@ -78,7 +79,7 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     "--format",
     flags.text("NAME"),
     "The format of the file, such as ldac, uci, csv or documents.",
-    otherwise = "from its name; ldac for .dat; else documents",
+    otherwise = "as in the fit, or from its name; ldac for .dat; else documents",
     with_load = true,
   },
 })
@@ -146,7 +147,7 @@ local function print_topics(lda, proportions, title, first_id)
 end
 
 if options.load then
-  local stored = model_file.load(options, { model = "sgbl.Lda", source = "table" })
+  local stored = model_file.load(options, { model = "sgbl.Lda", source = "table" }, FORMAT)
   local corpus, files = corpus_file.open_like(options, stored.model, stored.source)
   local proportions, parts = stored.model:transform(corpus), identify(corpus.rows, files)
   print_topics(stored.model, proportions, "Topics", stored.source.first_id or 1)
@@ -211,7 +212,7 @@ local proportions = best.lda:transform(is_held_out and corpus or test)
 local title = ("Topics by %s%s"):format(best.label, #series > 1 and " (the best fit)" or "")
 print_topics(best.lda, proportions, title, source.first_id or 1)
 results:print_last_rows()
-model_file.save(options, { model = best.lda, source = source })
+model_file.save(options, { model = best.lda, source = source }, FORMAT)
 if is_held_out then
   local parts = identify(corpus.rows, files)
   table.insert(parts, { "held_out", is_held_out })

@@ -6,6 +6,7 @@ local is_array = require("sgbl.check").is_array
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local outputs = require("lib.outputs")
+local positions = require("sgbl.base.positions")
 local registry = require("sgbl.files.registry")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
@@ -14,19 +15,23 @@ local corpus_file = {}
 ---@class CorpusSource
 ---@field first_id? integer of a file that numbers its words: the number of the first
 ---@field column? string of a table's texts
+---@field format? string that --format gave
+---@field named_format? string that the file's name told
+---@field encoding? string
+---@field reading? table of a table
 
 local IS_MATRIX = { csv = true, tsv = true, mtx = true, npy = true, npz = true }
 local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
-local MOST_WORDS_SHOWN = 8
+local MOST_WORDS_SHOWN, FEWEST_ROW_NUMBERS = 8, 10
 
----@param options table
+---@param path string
 ---@return string
-local function format_of(options)
-  local named = registry.name_of(options.file) or ""
-  if options.format or named == "ldac" or named == "uci" or IS_MATRIX[named] then
-    return options.format or named
+local function format_by_name(path)
+  local named = registry.name_of(path) or ""
+  if named == "ldac" or named == "uci" or IS_MATRIX[named] then
+    return named
   end
-  return options.file:lower():gsub("%.gz$", ""):find("%.dat$") and "ldac" or "documents"
+  return path:lower():gsub("%.gz$", ""):find("%.dat$") and "ldac" or "documents"
 end
 
 ---@param format string
@@ -114,7 +119,16 @@ local function open_texts(texts, options, given, words)
     lines[row] = inputs.printable(text) .. "\n"
   end
   fs.write_atomically(path, table.concat(lines))
-  return open_text(path, options, given, words)
+  -- That file is in UTF-8, whatever the user's are in.
+  local decoded, filters = join(options), join(given or {})
+  filters.encoding = nil
+  for _, list in ipairs({ "vocabulary", "stop_words" }) do
+    decoded[list] = options[list]
+      and inputs.load(options[list], nil, nil, function(file)
+        return vocabulary.read("sgbl.load", file, options.read.encoding)
+      end)
+  end
+  return open_text(path, decoded, filters, words)
 end
 
 ---Each file of a folder is a document. Hidden files and inner folders are passed over.
@@ -133,10 +147,9 @@ local function open_folder(options, words)
   for _, name in ipairs(names) do
     if not name:find("^%.") and not fs.is_directory(folder .. name) then
       files[#files + 1] = name
-      texts[#files] = inputs.load(folder .. name, nil, nil, fs.read_text)
-      if not utf8.len(texts[#files]) then
-        inputs.refuse("%s: the text is not UTF-8; convert it with iconv", folder .. name)
-      end
+      texts[#files] = inputs.load(folder .. name, nil, {}, function(path)
+        return fs.read_text({ path = path, encoding = options.read.encoding })
+      end)
     end
   end
   if #files == 0 then
@@ -175,38 +188,50 @@ local function open_column(data, col, options, words)
   return open_texts(texts, options, nil, words)
 end
 
+---@param values sgbl.Array
+---@return boolean
+local function counts_rows(values)
+  return #values >= FEWEST_ROW_NUMBERS and (values:slice(2) - values:slice(1, -2)):gt(0):all()
+end
+
 ---@param format string
 ---@param options table
----@param fitted { column?: string, words?: string[] } empty unless a model is applied
+---@param fitted CorpusSource|{ words?: string[] } empty unless a model is applied
 ---@return sgbl.Array|sgbl.Corpus
 ---@return CorpusSource
 local function open_matrix(format, options, fitted)
-  local data = inputs.load(options.file, { format = format }, options.read)
+  local data = inputs.load(options.file, { format = format, like = fitted }, options.read)
   if not is_array(data) or data.is_vector then
     inputs.refuse("%s holds no table; for a document a line, give --format documents", options.file)
   end
   local col = main_text_column(data)
-  local wanted = options.column or col and fitted.column
+  local has_fitted_column = fitted.column and positions(data.names or {})[fitted.column]
+  local wanted = options.column or (col or has_fitted_column) and fitted.column
   col = wanted and inputs.find_column(data, wanted) or col
   if col then
-    return open_column(data, col, options, fitted.words), { column = inputs.name_of(data, col) }
+    local source = { column = inputs.name_of(data, col), reading = data.reading }
+    return open_column(data, col, options, fitted.words), source
   elseif options.stream or options.stop_words or options.min_documents or options.max_share then
     inputs.refuse("%s is a matrix of counts, which is neither streamed nor filtered", options.file)
+  elseif not fitted.reading and counts_rows(data:column(1)) then
+    local text = "the first column of %s numbers the rows: give --read 'row_names = true'"
+    inputs.refuse(text, options.file)
   end
-  local source = { first_id = not data.names and 1 or nil }
+  local source = { first_id = not data.names and 1 or nil, reading = data.reading }
   return inputs.load(options.file, nil, nil, function(path)
     return vocabulary.label(path, data, vocabulary.given("sgbl.load", options))
   end),
     source
 end
 
+---@param format string
 ---@param options table
----@param fitted { column?: string, words?: string[] } empty unless a model is applied
+---@param fitted CorpusSource|{ words?: string[] } empty unless a model is applied
 ---@return sgbl.Array|sgbl.Corpus
 ---@return CorpusSource
 ---@return string[]? files of a folder
-function corpus_file.open(options, fitted)
-  local format, is_folder = format_of(options), fs.is_directory(options.file)
+local function open_as(format, options, fitted)
+  local is_folder = fs.is_directory(options.file)
   if IS_MATRIX[format] then
     return open_matrix(format, options, fitted)
   elseif options.column then
@@ -219,6 +244,26 @@ function corpus_file.open(options, fitted)
   local reader = options.stream and sgbl.corpus or nil
   local corpus = inputs.load(options.file, word_options(format, options), options.read, reader)
   return corpus, { first_id = format == "ldac" and 0 or 1 }
+end
+
+---What the fit was told of its file holds for a new one, unless that is of another kind.
+---@param options table
+---@param fitted CorpusSource|{ words?: string[] } empty unless a model is applied
+---@return sgbl.Array|sgbl.Corpus
+---@return CorpusSource
+---@return string[]? files of a folder
+function corpus_file.open(options, fitted)
+  local named = format_by_name(options.file)
+  local is_alike = named == fitted.named_format and not fs.is_directory(options.file)
+  local told = options.format or options.read.format or is_alike and fitted.format or nil
+  local format = told or named
+  options = join(options, { format = told, read = join(options.read) })
+  if format ~= "npy" and format ~= "npz" then
+    options.read.encoding = options.read.encoding or fitted.encoding
+  end
+  local corpus, source, files = open_as(format, options, fitted)
+  source.format, source.named_format, source.encoding = told, named, options.read.encoding
+  return corpus, source, files
 end
 
 ---@param path string
@@ -250,8 +295,7 @@ end
 ---@return string[]? files of a folder
 function corpus_file.open_like(options, lda, fitted)
   local path = inputs.file_to_apply(options)
-  local corpus, source, files =
-    corpus_file.open(options, { column = fitted.column, words = lda.vocabulary })
+  local corpus, source, files = corpus_file.open(options, join(fitted, { words = lda.vocabulary }))
   local words = lda.weights.rows
   if corpus.names and not lda.vocabulary then
     inputs.refuse("%s has words, but the model knows only numbers: fit it with --vocabulary", path)

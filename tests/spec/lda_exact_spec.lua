@@ -135,9 +135,12 @@ describe("Gibbs sampling for LDA", function()
       first:add_scaled(weight, a / a:sum())
       second:add_scaled(weight, a:emul(a + 1) / (a:sum() * (a:sum() + 1)))
     end)
-    local copies = sgbl.ones(30, 1) * sgbl.matrix({ counts })
     local lda = sgbl.models.lda({ init = topics, alpha = alpha })
-    local mean, sd = lda:predict(copies, { gibbs_steps = 2000, seed = 1 })
+    local mean, sd = sgbl.zeros(30, 3), sgbl.zeros(30, 3)
+    for seed = 1, mean.rows do
+      local means, sds = lda:predict({ counts }, { gibbs_steps = 2000, seed = seed })
+      mean[seed], sd[seed] = means[1], sds[1]
+    end
     for topic = 1, 3 do
       assert_estimates(first[topic] / total, mean:column(topic):totable())
       local squares = mean:column(topic) ^ 2 + sd:column(topic) ^ 2

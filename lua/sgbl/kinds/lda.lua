@@ -1,5 +1,5 @@
 ---Builds a topic model from its stored state.
-local kind = { format = 1 }
+local kind = { format = 2 }
 
 ---@param state table
 ---@return sgbl.Lda

@@ -1,6 +1,7 @@
 ---Latent Dirichlet allocation as users see it.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local methods = require("sgbl.lda.methods")
 local log = require("sgbl.log")
 local model = require("sgbl.lda.model")
@@ -8,8 +9,8 @@ local perplexity = require("sgbl.lda.perplexity")
 local seeds = require("sgbl.seeds")
 local source = require("sgbl.lda.source")
 
----Word counts with a row for each document, a streamed corpus, a list of texts, or a list of
----lists of words.
+---Word counts with a row for each document, a streamed corpus, a list or column of texts, or a list
+---of lists of words.
 ---@alias sgbl.Documents sgbl.Array|sgbl.Corpus|number[][]|string[]|string[][]
 
 ---A topic model. A column of `weights` is a topic's Dirichlet posterior or, after "sgrld", a
@@ -20,6 +21,7 @@ local source = require("sgbl.lda.source")
 ---@field alpha number the Dirichlet prior of a document's topics
 ---@field eta number the Dirichlet prior of a topic's words
 ---@field vocabulary? string[]
+---@field reading? table how the first fit's file was read, for the option `like` of sgbl.load
 ---@field seed? sgbl.Seed of the first weights
 ---@field is_new boolean (internal) the weights are still noise, to which `fit` will add its start
 local Lda = { __name = "sgbl.Lda", __kind = "lda" }
@@ -56,6 +58,7 @@ local function copy_of(fields)
     alpha = fields.alpha,
     eta = fields.eta,
     vocabulary = words and table.move(words, 1, #words, 1, {}),
+    reading = deep_copy(fields.reading),
     seed = seeds.copy(fields.seed),
     is_new = fields.is_new == true,
   }
@@ -73,6 +76,7 @@ local function new(caller, fields)
     alpha = fields.alpha,
     eta = fields.eta,
     vocabulary = fields.vocabulary,
+    reading = fields.reading,
     seed = fields.seed,
     is_new = fields.is_new == true,
   }, Lda)
@@ -121,7 +125,7 @@ local STEP_RULES = model.with_local_rules({
 ---@return sgbl.Lda self
 function Lda:step(batch, options)
   local caller = "Lda:step"
-  local documents = source.of(caller, "batch", own(caller, self), batch)
+  local documents = source.to_learn(caller, "batch", own(caller, self), batch)
   local chosen = check.options(caller, options, STEP_RULES)
   if not documents.matrix then
     check.fail(caller, "expected a batch, got a whole corpus; see Corpus:read and Lda:fit")
@@ -129,6 +133,7 @@ function Lda:step(batch, options)
     local scale = chosen.corpus_size / documents.rows
     model.solve(caller, "svi_step", self, documents.matrix, chosen, scale, chosen.learning_rate)
     self.variance, self.is_new = nil, false
+    source.name_words(self, documents)
   end
   return self
 end
@@ -228,7 +233,8 @@ local PREDICT_RULES = {
 }
 
 ---The posterior mean and sd of each document's topic proportions under `topics()`, by Gibbs
----sampling. It is slower than `transform`, and needs whole counts.
+---sampling. It is slower than `transform`, and needs whole counts. Under one seed, a document
+---gets the same numbers wherever it stands.
 ---```lua
 ---local lda = sgbl.models.lda({ init = { { 9, 1 }, { 1, 9 } } })
 ---local mean, sd = lda:predict({ { 5, 1 }, { 50, 10 } }, { gibbs_steps = 20, seed = 1 })
@@ -246,8 +252,8 @@ function Lda:predict(documents, options)
   local mean = arrays.zeros(given.rows, self.weights.cols)
   local sd = mean:copy()
   for counts, first in source.chunks(given) do
-    local last, own_seed = first + counts.rows - 1, seeds.child(seed, first)
-    local means, sds = model.call(caller, "predict", self, counts, chosen.gibbs_steps, own_seed)
+    local last = first + counts.rows - 1
+    local means, sds = model.call(caller, "predict", self, counts, chosen.gibbs_steps, seed)
     mean:slice(first, last):assign(means)
     sd:slice(first, last):assign(sds)
   end
@@ -318,6 +324,7 @@ function Lda:restore(state)
   weights:assign(stored.weights)
   self.variance, self.vocabulary, self.seed = stored.variance, stored.vocabulary, stored.seed
   self.alpha, self.eta, self.is_new = stored.alpha, stored.eta, stored.is_new
+  self.reading = stored.reading
   return self
 end
 

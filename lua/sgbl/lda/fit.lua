@@ -147,7 +147,7 @@ end
 ---@param warnings string[]
 ---@return sgbl.LdaSource
 local function training_documents(lda, given, warnings)
-  local documents = source.of(CALLER, "documents", lda, given)
+  local documents = source.to_learn(CALLER, "documents", lda, given)
   if documents.filled == 0 then
     local cause = documents.unknown_tokens > 0 and "has a word of the model's" or "has any words"
     check.fail(CALLER, "none of the %d documents %s", documents.rows, cause)
@@ -167,9 +167,9 @@ end
 return function(lda, given, options)
   local chosen, warnings = choose(options), {}
   local documents = training_documents(lda, given, warnings)
-  local names = documents.names and #documents.names == documents.words and documents.names or nil
   -- The model takes the corpus's words only once the run is under way, so a refused call leaves it.
-  local named = { weights = lda.weights, vocabulary = lda.vocabulary or names }
+  local named = { weights = lda.weights, vocabulary = lda.vocabulary, reading = lda.reading }
+  source.name_words(named, documents)
   local validation = chosen.validation
     and source.of(CALLER, 'option "validation"', named --[[@as sgbl.Lda]], chosen.validation)
   if validation and validation.filled == 0 then
@@ -209,9 +209,7 @@ return function(lda, given, options)
       end
       record.documents = record.documents + stepper.step(iteration)
       record.seconds = record.seconds + clock() - began
-      if names and not lda.vocabulary then
-        lda.vocabulary = table.move(names, 1, #names, 1, {})
-      end
+      source.name_words(lda, documents)
     end,
     on_step = function(iteration)
       if iteration % (chosen.evaluate_every or stepper.per_epoch) == 0 then

@@ -42,6 +42,9 @@ function model.check(caller, fields)
   if fields.seed ~= nil then
     check.argument(caller, "the seed", fields.seed, check.seed)
   end
+  if fields.reading ~= nil then
+    check.argument(caller, "the reading", fields.reading, check.table)
+  end
   if fields.variance ~= nil then
     local variance = check.argument(caller, "the variance", fields.variance, IS_DOUBLES)
     if variance.rows ~= weights.rows or variance.cols ~= weights.cols then

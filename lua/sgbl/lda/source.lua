@@ -5,7 +5,9 @@ local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local corpus_class = require("sgbl.corpus.class")
 local corpus_native = require("sgbl.native.corpus")
+local deep_copy = require("sgbl.base.deep_copy")
 local native = require("sgbl.native.lda")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local word_list_rule = require("sgbl.corpus.vocabulary").list_rule
 
 local source = {}
@@ -22,6 +24,7 @@ local WINDOW_ROWS = source.WINDOW_BLOCKS * corpus_native.BLOCK
 ---@field tokens number
 ---@field unknown_tokens number left out so far, since the model lacks their words
 ---@field names? string[]
+---@field reading? table of their file
 ---@field numbers? sgbl.Array the model's number for each word, or 0, if they differ
 ---@field words integer in the model
 ---@field matrix? sgbl.Array
@@ -125,13 +128,35 @@ local function is_dense(value)
   return not corpus_class.parts_of[value] and value.storage ~= "sparse"
 end
 
+---A text column stands for its texts. A table that has one holds no counts.
+---@param caller string
+---@param value any
+---@return any
+local function without_codes(caller, value)
+  if not check.is_array(value) then
+    return value
+  end
+  local levels = value:labels().levels
+  if levels and value.is_vector then
+    local texts = {}
+    for row, code in ipairs(value) do
+      texts[row] = value:levels()[code] or ""
+    end
+    return texts
+  elseif levels and next(levels) then
+    check.fail(caller, 'the column "%s" holds text, not counts', sorted_keys(levels)[1])
+  end
+  return value
+end
+
+---Documents to learn from, whose names a model without a vocabulary will take.
 ---@param caller string
 ---@param name string of the argument
 ---@param lda sgbl.Lda
 ---@param value any
 ---@return sgbl.LdaSource
-function source.of(caller, name, lda, value)
-  check.argument(caller, name, value, source.rule)
+function source.to_learn(caller, name, lda, value)
+  value = without_codes(caller, check.argument(caller, name, value, source.rule))
   local corpus, counts = corpus_class.parts_of[value], nil
   local self = { caller = caller, corpus = corpus, words = lda.weights.rows, unknown_tokens = 0 }
   local is_texts = not corpus and type(value) == "table" and type(value[1]) == "string"
@@ -151,6 +176,13 @@ function source.of(caller, name, lda, value)
     self.names, self.rows = counts.names, counts.rows
     call_as(caller, native.tokens, counts)
   end
+  self.reading = value.reading
+  local is_from_text = lda.reading and lda.reading.format == "documents"
+  if is_from_text and not self.names and (corpus or self.reading) then
+    local format = "the file of %s numbers its words, but the model's came from a text: load it "
+      .. 'with its option "vocabulary"'
+    check.fail(caller, format, name)
+  end
   self.numbers = renumbering(self.names, lda.vocabulary)
   local cols = (corpus or counts).cols
   if not self.numbers and cols > self.words then
@@ -166,6 +198,35 @@ function source.of(caller, name, lda, value)
     self.rows, self.filled, self.tokens = #tokens, tokens:count_nonzero(), tokens:sum()
   end
   return self
+end
+
+---Documents to apply a model to.
+---@param caller string
+---@param name string of the argument
+---@param lda sgbl.Lda
+---@param value any
+---@return sgbl.LdaSource
+function source.of(caller, name, lda, value)
+  local self = source.to_learn(caller, name, lda, value)
+  if self.names and not lda.vocabulary and not lda.is_new then
+    local format = "the columns of %s are words, but the model knows only numbers, which may stand "
+      .. "for other words: set its `vocabulary`"
+    check.fail(caller, format, name)
+  end
+  return self
+end
+
+---Gives a model without a vocabulary that of its documents. Words past theirs stay blank.
+---@param lda { vocabulary: string[]?, reading: table? }
+---@param documents sgbl.LdaSource
+function source.name_words(lda, documents)
+  if documents.names and not lda.vocabulary then
+    lda.vocabulary = {}
+    for word = 1, documents.words do
+      lda.vocabulary[word] = documents.names[word] or ""
+    end
+  end
+  lda.reading = lda.reading or deep_copy(documents.reading)
 end
 
 ---Blocks of a streamed corpus, with the file's own word numbers.

@@ -59,6 +59,15 @@ static inline lda_document lda_document_at(const sgbl_array *documents, size_t r
                           (const double *)documents->data + start, documents->columns + start};
 }
 
+/* Keys a stream by what a document holds, wherever it stands. The constant is FNV's prime. */
+static inline uint64_t lda_document_hash(lda_document document) {
+    const uint64_t prime = 0x100000001B3;
+    uint64_t hash = document.length;
+    for (size_t i = 0; i < document.length; i++)
+        hash = ((hash ^ document.words[i]) * prime ^ (uint64_t)document.counts[i]) * prime;
+    return hash;
+}
+
 static inline size_t lda_tiles(const sgbl_lda *lda) {
     return (lda->words + LDA_TILE - 1) / LDA_TILE;
 }

@@ -17,15 +17,6 @@ sgbl_status sgbl_lda_transform(const sgbl_lda *lda, const sgbl_array *documents,
     return status;
 }
 
-/* The constant is the prime of the FNV hash. */
-static uint64_t hash_of(lda_document document) {
-    const uint64_t prime = 0x100000001B3;
-    uint64_t hash = document.length;
-    for (size_t i = 0; i < document.length; i++)
-        hash = ((hash ^ document.words[i]) * prime ^ (uint64_t)document.counts[i]) * prime;
-    return hash;
-}
-
 sgbl_status sgbl_lda_split(const sgbl_array *documents, double share, sgbl_key key,
                            double *observed) {
     if (!(share >= 0 && share <= 1))
@@ -33,7 +24,7 @@ sgbl_status sgbl_lda_split(const sgbl_array *documents, double share, sgbl_key k
     sgbl_status status = sgbl_lda_check_documents(documents, false, NULL);
     for (size_t row = 0; row < documents->rows && status == SGBL_OK; row++) {
         lda_document document = lda_document_at(documents, row);
-        sgbl_rng rng = sgbl_rng_at(key, hash_of(document), 0);
+        sgbl_rng rng = sgbl_rng_at(key, lda_document_hash(document), 0);
         for (size_t i = 0; i < document.length; i++) {
             double whole = floor(document.counts[i]), part = document.counts[i] - whole;
             double kept = sgbl_random_binomial(&rng, whole, 1 - share);

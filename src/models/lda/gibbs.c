@@ -69,7 +69,10 @@ static uint32_t draw_topic(chain *self, const float *factors, float row_sum) {
 static chain start_chain(const sampling *job, size_t row, size_t slot) {
     const lda_batch *batch = job->batch;
     size_t topics = batch->lda->topics;
-    chain self = {.rng = sgbl_rng_at(job->key, row, 0), .topics = topics};
+    lda_document document = lda_document_at(batch->documents, row);
+    /* Equal documents get equal predictions, but a fit needs their noise to be independent. */
+    uint64_t stream = job->out.entry_counts ? row : lda_document_hash(document);
+    chain self = {.rng = sgbl_rng_at(job->key, stream, 0), .topics = topics};
     self.alpha = (float)batch->lda->alpha;
     self.counts = (float *)(job->scratch + slot * job->slot_bytes);
     self.cumulative = self.counts + topics;
@@ -81,7 +84,6 @@ static chain start_chain(const sampling *job, size_t row, size_t slot) {
 
     /* Each token starts in a topic drawn by its word alone. Adding them one by one, each given
      * those before, would let the first few words choose the topics of all. */
-    lda_document document = lda_document_at(batch->documents, row);
     size_t tokens = 0;
     for (size_t i = 0; i < document.length; i++) {
         const float *factors =

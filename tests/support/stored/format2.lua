@@ -37,6 +37,22 @@ format2.writers = {
     local homes = { area = { 1, 2 }, town = { "Lund", "Bergen" }, price = { 3, 4 } }
     sgbl.save(path, sgbl.coding(homes, { target = "price" }))
   end,
+  factorization = function(path)
+    local model = sgbl.models.matrix_factorization({ rank = 1, seed = 1 })
+    model:fit(sgbl.ratings({ user = { 1, 1, 2 }, item = { "a", "b", "a" } }))
+    sgbl.save(path, model:exclude(sgbl.ratings({ user = { 3 }, item = { "a" } })))
+  end,
+  lda = function(path)
+    local scratch <close> = require("support.files").scratch()
+    local counts =
+      scratch.load("notes.txt", "ant b\xE9e\n", { format = "documents", encoding = "latin1" })
+    local lda = sgbl.models.lda({ topics = 1, words = 2, seed = 1 })
+    lda:fit(counts, { iterations = 1, seed = 1 })
+    sgbl.save(path, lda)
+  end,
+  ratings = function(path)
+    sgbl.save(path, sgbl.ratings({ user = { 1, 2 }, item = { "a", "a" } }))
+  end,
   rbm = function(path)
     sgbl.save(path, format2.fit({}), { compress = true })
   end,
