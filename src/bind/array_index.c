@@ -235,6 +235,7 @@ int array_index(lua_State *L) {
         push_row(L, array, check_index(L, 2, array->rows));
         array_share_label(L, 1, "names", "row_names");
         array_share_label(L, 1, "levels", "levels");
+        array_share_label(L, 1, "fitted_on", "fitted_on");
     }
     return 1;
 }

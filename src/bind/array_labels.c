@@ -69,4 +69,5 @@ void array_select_labels(lua_State *L, int from, array_selection rows, size_t fi
     array_share_label(L, from, "levels", "levels");
     array_share_label(L, from, "masks", "masks");
     array_share_label(L, from, "reading", "reading");
+    array_share_label(L, from, "fitted_on", "fitted_on");
 }

@@ -53,6 +53,7 @@ static sgbl_array *push_results(lua_State *L, const sgbl_reduce_options *reducti
     sgbl_array *results = bind_new_vector(L, SGBL_DOUBLE, count_results(array, reduction->over));
     bind_check_status(L, sgbl_array_reduce(reduction, array, results->data, bind_stop_flag()));
     array_share_label(L, 1, reduction->over == SGBL_OVER_ROWS ? "names" : "row_names", "row_names");
+    array_share_label(L, 1, "fitted_on", "fitted_on");
     return results;
 }
 

@@ -169,6 +169,7 @@ local function check_rows_are_known(caller, name, own, rows)
 end
 
 ---The rows that a vector of text selects: those named by its texts, or else those of its codes.
+---Rows with other names go by the codes only if there is one for each level.
 ---@param caller string
 ---@param column sgbl.Array
 ---@param rows integer
@@ -184,75 +185,11 @@ function fitted.rows_for(caller, column, rows, row_names)
     check.fail(caller, problem, check.describe(name), missing)
   elseif row_names and row_names.fitted then
     return levels.recode(caller, column, row_names.fitted)
-  elseif row_names and shares_a_text(row_names, own) then
-    return levels.recode(caller, column, row_names, "is the name of no row")
+  elseif row_names and (shares_a_text(row_names, own) or rows ~= #fitted.levels(name, own)) then
+    return levels.recode(caller, column, row_names, "names no row (codes() goes by position)")
   end
   check_rows_are_known(caller, name, own, rows)
   return levels.recode(caller, column, fitted.levels(name, own))
 end
-
----The levels that the rows of a parameter stand for.
----@param fitted_on? sgbl.FittedOn
----@param parameter string
----@return string[]?
-function fitted.levels_of(fitted_on, parameter)
-  local column = fitted_on and fitted_on.indexed and fitted_on.indexed[parameter]
-  return column and fitted_on and fitted_on.levels[column] or nil
-end
-
----Names the rows of a parameter's value after its levels, if it has any. The list of names holds
----them again as `fitted`, which tells an index that every text must be among them.
----@param fitted_on? sgbl.FittedOn
----@param parameter string
----@param value number|sgbl.Array
----@return any value
-function fitted.name_rows(fitted_on, parameter, value)
-  local list = fitted.levels_of(fitted_on, parameter)
-  if not list or type(value) == "number" then
-    return value
-  end
-  local row_names = { fitted = list }
-  for row = 1, value.rows do
-    row_names[row] = list[row] or ""
-  end
-  return labels.change(value, "row_names", row_names)
-end
-
-local OTHER_LEVELS = "%s was fitted on other levels of %s than %s. Give sgbl.load the same option "
-  .. "`levels` for every file"
-
----Refuses two fits in which the same parameter would stand for different texts.
----@param caller string
----@param a? sgbl.FittedOn
----@param b? sgbl.FittedOn
----@param whose_a string such as "shard 2"
----@param whose_b string
-function fitted.check_alike(caller, a, b, whose_a, whose_b)
-  for name, list in pairs(a and a.levels or {}) do
-    local other = b and b.levels and b.levels[name]
-    if other and not levels.same(list, other) then
-      check.fail(caller, OTHER_LEVELS, whose_a, check.describe(name), whose_b)
-    end
-  end
-end
-
-local STORED = check.list_of("a list of strings", check.string)
-
----For a stored `fitted_on`.
-fitted.rule = check.rule("a table of what the model was fitted on", function(value)
-  if
-    type(value) ~= "table"
-    or type(value.levels or {}) ~= "table"
-    or type(value.numbered or {}) ~= "table"
-  then
-    return false
-  end
-  for _, list in pairs(value.levels or {}) do
-    if not STORED.accepts(list) then
-      return false
-    end
-  end
-  return value.indexed == nil or type(value.indexed) == "table" and value.levels ~= nil
-end)
 
 return fitted

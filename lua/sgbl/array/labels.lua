@@ -16,6 +16,7 @@ local COLUMNS = check.rule("a list of names or positions, or a mask", check.arra
 ---@field names? any
 ---@field row_names? any
 ---@field reading? table how the file was read, which only the readers understand
+---@field fitted_on? sgbl.FittedOn of the parameters of a model, as flat vectors
 
 ---@param array sgbl.Array
 ---@return sgbl.OwnLabels

@@ -111,7 +111,8 @@ function rules.take(caller, run, array, selector)
   elseif check.is_array(selector) and not selector.is_vector and has_text(array) then
     return only_numbers(caller, run, array, selector)
   end
-  local row_names = labels.of(array).row_names
+  local row_names, fitted_on = labels.of(array).row_names, labels.of(array).fitted_on
+  local _ <close> = fitted_on and fitted.use(fitted_on)
   local rows = as_positions(caller, selector, array.rows, row_names)
   -- The rows of a parameter are named after its levels, but those of the data are not.
   return run(row_names and row_names.fitted and levels.bare(array) or array, rows)

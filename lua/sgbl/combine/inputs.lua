@@ -4,8 +4,8 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local draws_class = require("sgbl.draws.class")
-local fitted = require("sgbl.array.fitted")
 local pick = require("sgbl.draws.pick")
+local provenance = require("sgbl.model.provenance")
 local sharded = require("sgbl.model.sharded")
 local unconstrain = require("sgbl.combine.unconstrain")
 
@@ -239,7 +239,7 @@ return function(caller, list, options)
       check.fail(caller, text, j)
     end
     model = model or shards[j].model
-    fitted.check_alike(
+    provenance.check_alike(
       caller,
       shards[j].fitted_on,
       fitted_on,

@@ -1,5 +1,5 @@
 ---Groups column names such as "beta[1]" and "beta[2]" into the arrays that they came from.
-local fitted = require("sgbl.array.fitted")
+local provenance = require("sgbl.model.provenance")
 
 local blocks = {}
 
@@ -85,7 +85,7 @@ function blocks.value(block, draw, fitted_on)
   local values = draw:take(block.columns)
   local is_matrix = #shape == 2 and shape[1] * shape[2] == #values
   values = is_matrix and values:reshape(shape[1], shape[2]) or values
-  return fitted.name_rows(fitted_on, block.name, values)
+  return provenance.name_rows(fitted_on, block.name, values)
 end
 
 return blocks

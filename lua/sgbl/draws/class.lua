@@ -4,11 +4,11 @@ local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
 local deep_copy = require("sgbl.base.deep_copy")
-local fitted = require("sgbl.array.fitted")
 local join = require("sgbl.base.join")
 local labels = require("sgbl.array.labels")
 local model_class = require("sgbl.model.class")
 local pick = require("sgbl.draws.pick")
+local provenance = require("sgbl.model.provenance")
 local summary = require("sgbl.draws.summary")
 
 ---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
@@ -99,7 +99,7 @@ function Draws:get(name, options)
   end
   values = values:columns(columns)
   -- The list is new, and becomes the row names of one draw or of a mean over the draws.
-  labels.of(values).names.fitted = #block.shape == 1 and fitted.levels_of(self.fitted_on, name)
+  labels.of(values).names.fitted = #block.shape == 1 and provenance.levels_of(self.fitted_on, name)
     or nil
   return values
 end
@@ -124,7 +124,10 @@ function Draws:matrix(options)
     check.fail("Draws:matrix", "these draws came without their unconstrained values")
   end
   values = checked.unconstrained and self.parts.unconstrained or values
-  return pick.chain("Draws:matrix", self, values, checked.chain):copy()
+  return provenance.mark(
+    pick.chain("Draws:matrix", self, values, checked.chain):copy(),
+    self.fitted_on
+  )
 end
 
 ---Looks for chains that did not mix, once, and reports them on stderr and in `.warnings`.
@@ -183,7 +186,7 @@ local function moment_of(caller, self, moment, name)
     end
   end
   if name == nil then
-    return all
+    return provenance.mark(all, self.fitted_on)
   end
   local columns, block = pick.columns(caller, self, name)
   return block and blocks.value(block, all, self.fitted_on) or all[columns[1]]
@@ -268,7 +271,7 @@ function Draws:stein_discrepancy(model, options)
     check.fail(caller, "these draws were made from shards: give the model of all the rows")
   end
   local target = check.argument(caller, "model", model or self.model, model_class.rule)
-  fitted.check_alike(
+  provenance.check_alike(
     caller,
     model_class.fitted_on(target),
     self.fitted_on,

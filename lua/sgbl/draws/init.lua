@@ -3,6 +3,8 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.draws.class")
+local model_class = require("sgbl.model.class")
+local provenance = require("sgbl.model.provenance")
 local sharded = require("sgbl.model.sharded")
 
 local CALLER = "sgbl.draws"
@@ -105,6 +107,9 @@ function sgbl.draws(chains, options)
   local checked = check.options(CALLER, options, RULES)
   local model = checked.model and sharded.stand_in(CALLER, checked.model)
   local points, lengths, own_names = stack(list)
+  for _, chain in ipairs(list) do
+    provenance.check_point(CALLER, model and model_class.fitted_on(model), chain)
+  end
   local names = checked.names or model and model.output_names or own_names or {}
   for column = 1, #names == 0 and points.cols or 0 do
     names[column] = ("x[%d]"):format(column)

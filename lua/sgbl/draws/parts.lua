@@ -1,6 +1,6 @@
 ---The contents of draws, which are also their stored state, and the check that they fit together.
 local check = require("sgbl.check")
-local fitted = require("sgbl.array.fitted")
+local provenance = require("sgbl.model.provenance")
 
 ---@class (private) sgbl.DrawsParts
 ---@field names string[]
@@ -56,7 +56,7 @@ local RULES = {
   is_diagnosed = { check.boolean },
   combination = { check.table },
   shard_draws = { check.list_of("a list of draws", DRAWS) },
-  fitted_on = { fitted.rule },
+  fitted_on = { provenance.rule },
 }
 
 ---@param caller string

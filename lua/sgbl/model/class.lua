@@ -2,10 +2,10 @@
 local check = require("sgbl.check")
 local derived = require("sgbl.native.derived")
 local deriving = require("sgbl.model.deriving")
-local fitted = require("sgbl.array.fitted")
 local gradient_check = require("sgbl.model.gradient_check")
 local join = require("sgbl.base.join")
 local native = require("sgbl.native.model")
+local provenance = require("sgbl.model.provenance")
 local seeds = require("sgbl.seeds")
 local split = require("sgbl.model.split")
 local unconstrain = require("sgbl.model.unconstrain")
@@ -85,6 +85,25 @@ function Model:__tostring()
   return ("sgbl.Model (%s): %s%s"):format(self.kind.label, describe_blocks(self), rows)
 end
 
+---@param caller string
+---@param model any
+---@param x any
+---@return any x
+local function checked_point(caller, model, x)
+  provenance.check_point(caller, is_model.accepts(model) and model.kind.fitted_on or nil, x)
+  return x
+end
+
+---@param model sgbl.Model
+---@param values table<string, any> by parameter
+---@return table<string, any> values
+local function with_row_names(model, values)
+  for name, value in pairs(values) do
+    provenance.name_rows(model.kind.fitted_on, name, value)
+  end
+  return values
+end
+
 ---The log prior at x, with the log Jacobian of the constraints, and its gradient.
 ---```lua
 ---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
@@ -107,7 +126,7 @@ end
 ---@return number value
 ---@return sgbl.Array gradient
 function Model:log_likelihood(x, rows)
-  return native.log_likelihood(self, x, rows)
+  return native.log_likelihood(self, checked_point("Model:log_likelihood", self, x), rows)
 end
 
 ---The log prior plus N/n times the log likelihood of n rows out of N, and its gradient.
@@ -120,7 +139,7 @@ end
 ---@return number value
 ---@return sgbl.Array gradient
 function Model:log_density(x, rows)
-  return native.log_density(self, x, rows)
+  return native.log_density(self, checked_point("Model:log_density", self, x), rows)
 end
 
 ---The constrained parameters and the generated values at x, by name.
@@ -131,11 +150,7 @@ end
 ---@param x sgbl.Array flat and unconstrained
 ---@return table<string, number|sgbl.Array>
 function Model:constrain(x)
-  local values = native.constrain(self, x)
-  for name, value in pairs(values) do
-    fitted.name_rows(self.kind.fitted_on, name, value)
-  end
-  return values
+  return with_row_names(self, native.constrain(self, checked_point("Model:constrain", self, x)))
 end
 
 ---The flat, unconstrained x for the given parameters. Generated values are ignored.
@@ -159,7 +174,7 @@ end
 ---@param x sgbl.Array
 ---@return table<string, sgbl.Array>
 function Model:unpack(x)
-  return native.unpack(self, x)
+  return with_row_names(self, native.unpack(self, checked_point("Model:unpack", self, x)))
 end
 
 ---@class sgbl.InitOptions

@@ -1,6 +1,7 @@
 ---`Model:unconstrain`: checks the parameters that a user gives, and lays them out as a flat x.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local provenance = require("sgbl.model.provenance")
 local spelling = require("sgbl.base.spelling")
 
 ---A parameter's value as a number or as a copy in doubles, with its shape checked.
@@ -30,6 +31,7 @@ return function(model, values)
   for i, block in ipairs(model.output_blocks) do
     known[block.name] = true
     given[block.name] = model.blocks[i] and check_value(block, values[block.name])
+    provenance.check_rows("Model:unconstrain", model.kind.fitted_on, block.name, values[block.name])
   end
   for name in pairs(values) do
     if not known[name] then

@@ -2,9 +2,9 @@
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
 local draws_class = require("sgbl.draws.class")
-local fitted = require("sgbl.array.fitted")
 local is_member = require("sgbl.family.store").is_member
 local model_class = require("sgbl.model.class")
+local provenance = require("sgbl.model.provenance")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
 
@@ -59,7 +59,8 @@ end
 ---```
 ---@return sgbl.Array
 function Posterior:mean()
-  return check.argument("Posterior:mean", "self", self, is_posterior).member:mean()
+  check.argument("Posterior:mean", "self", self, is_posterior)
+  return provenance.mark(self.member:mean(), self.fitted_on)
 end
 
 ---The variance of each value, on the scale of the mean.
@@ -120,7 +121,7 @@ function Posterior:draws(count, options)
   end
   model = sharded.stand_in(caller, model, self.shards)
   local known = model_class.fitted_on(model)
-  fitted.check_alike(caller, known, self.fitted_on, "the model", "the posterior")
+  provenance.check_alike(caller, known, self.fitted_on, "the model", "the posterior")
   local scale = require("sgbl.model.family_prior")
   scale.check_fit(caller, model, self.member)
   local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
@@ -168,7 +169,7 @@ function posterior.new(fields, model, caller)
   end
   fields.model, fields.fitted_on = model, fields.fitted_on or model_class.fitted_on(model)
   if fields.fitted_on then
-    check.argument(caller or "sgbl.Posterior", "fitted_on", fields.fitted_on, fitted.rule)
+    check.argument(caller or "sgbl.Posterior", "fitted_on", fields.fitted_on, provenance.rule)
   end
   return setmetatable(fields, Posterior)
 end

@@ -137,12 +137,31 @@ describe("a model of text", function()
       draws:get("a")[2],
       draws:get("a"):median({ over = "rows" }),
       model:constrain(x).a,
+      model:unpack(x).a,
       model:shard(1, 2):constrain(x).a,
     }) do
       same({ a[4], a[2] }, a[new])
       fails('"Z" in row 1', a.take, a, text("area", { "Z" }))
     end
     assert.same(COUNTIES, draws:mean("a").row_names)
+  end)
+
+  it("of held-out rows refuses parameters that stand for other levels", function()
+    local draws = draws_of(model_of(MEANS.plain))
+    local points = draws:matrix({ unconstrained = true })
+    local function held_out(levels)
+      return model_of(MEANS.plain, { county = text("county", { "C" }, levels), y = { 0 } })
+    end
+    local a = draws:get("a")[2]
+    local expected = dist.normal(a[3], 1):log_pdf(0)
+    assert.near(expected, held_out(COUNTIES):log_likelihood(points[2]), 1e-12)
+    same({ a[3] }, points[2]:slice(9, 12)[text("county", { "C" })])
+
+    local other, message = held_out(), 'other levels of "county"'
+    fails(message, other.log_likelihood, other, points[2])
+    fails(message, other.constrain, other, points:mean({ over = "rows" }))
+    fails(message, other.unconstrain, other, { a = a, b = 0, W = sgbl.zeros(4, 2) })
+    fails(message, sgbl.draws, points, { model = other })
   end)
 
   it("gives columns that index one parameter the same levels", function()

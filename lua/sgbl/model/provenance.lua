@@ -1,0 +1,106 @@
+---Labels the values of parameters with the levels that they were fitted on, and refuses to mix the
+---values of fits whose levels differ.
+local check = require("sgbl.check")
+local labels = require("sgbl.array.labels")
+local levels = require("sgbl.array.levels")
+
+local provenance = {}
+
+---The levels that the rows of a parameter stand for.
+---@param fitted_on? sgbl.FittedOn
+---@param parameter string
+---@return string[]?
+function provenance.levels_of(fitted_on, parameter)
+  local column = fitted_on and fitted_on.indexed and fitted_on.indexed[parameter]
+  return column and fitted_on and fitted_on.levels[column] or nil
+end
+
+---Names the rows of a parameter's value after its levels, if it has any. The list of names holds
+---them again as `fitted`, which tells an index that every text must be among them.
+---@param fitted_on? sgbl.FittedOn
+---@param parameter string
+---@param value number|sgbl.Array
+---@return any value
+function provenance.name_rows(fitted_on, parameter, value)
+  local list = provenance.levels_of(fitted_on, parameter)
+  if not list or type(value) == "number" or value.rows < #list then
+    return value
+  end
+  local row_names = { fitted = list }
+  for row = 1, value.rows do
+    row_names[row] = list[row] or ""
+  end
+  return labels.change(value, "row_names", row_names)
+end
+
+---Notes on flat vectors of parameters, or on rows of them, what they were fitted on.
+---@param points sgbl.Array
+---@param fitted_on? sgbl.FittedOn
+---@return sgbl.Array points
+function provenance.mark(points, fitted_on)
+  local has_levels = check.is_array(points) and fitted_on and next(fitted_on.levels or {})
+  return has_levels and labels.change(points, "fitted_on", fitted_on) or points
+end
+
+local OTHER_LEVELS = "%s has other levels of %s than %s. Give sgbl.load the same option "
+  .. "`levels` for every file"
+
+---Refuses two fits in which the same parameter would stand for different texts.
+---@param caller string
+---@param a? sgbl.FittedOn
+---@param b? sgbl.FittedOn
+---@param whose_a string such as "shard 2"
+---@param whose_b string
+function provenance.check_alike(caller, a, b, whose_a, whose_b)
+  for name, list in pairs(a and a.levels or {}) do
+    local other = b and b.levels and b.levels[name]
+    if other and not levels.same(list, other) then
+      check.fail(caller, OTHER_LEVELS, whose_a, check.describe(name), whose_b)
+    end
+  end
+end
+
+---Refuses a marked x for a model in which its values would stand for other texts.
+---@param caller string
+---@param fitted_on? sgbl.FittedOn the model's
+---@param x any
+function provenance.check_point(caller, fitted_on, x)
+  if fitted_on and check.is_array(x) then
+    provenance.check_alike(caller, labels.of(x).fitted_on, fitted_on, "x", "the model")
+  end
+end
+
+---The same for the value of one parameter.
+---@param caller string
+---@param fitted_on? sgbl.FittedOn the model's
+---@param parameter string
+---@param value any
+function provenance.check_rows(caller, fitted_on, parameter, value)
+  local row_names = check.is_array(value) and labels.of(value).row_names or {}
+  local list = provenance.levels_of(fitted_on, parameter)
+  if fitted_on and list and row_names.fitted and not levels.same(list, row_names.fitted) then
+    local column = check.describe(fitted_on.indexed[parameter])
+    check.fail(caller, OTHER_LEVELS, "parameter " .. check.describe(parameter), column, "the model")
+  end
+end
+
+local STORED = check.list_of("a list of strings", check.string)
+
+---For a stored `fitted_on`.
+provenance.rule = check.rule("a table of what the model was fitted on", function(value)
+  if
+    type(value) ~= "table"
+    or type(value.levels or {}) ~= "table"
+    or type(value.numbered or {}) ~= "table"
+  then
+    return false
+  end
+  for _, list in pairs(value.levels or {}) do
+    if not STORED.accepts(list) then
+      return false
+    end
+  end
+  return value.indexed == nil or type(value.indexed) == "table" and value.levels ~= nil
+end)
+
+return provenance
