@@ -96,7 +96,7 @@ function fitted.as_in_fit(caller, column, list)
       code_of[number] = code_of[number] == nil and code
     end
   end
-  if not next(code_of) then
+  if not (list and next(code_of)) then
     return column
   end
   local codes, quoted = levels.bare(column):copy(), check.describe(name)
@@ -144,10 +144,10 @@ end
 
 local UNKNOWN_COLUMN = "the model was fitted on no column of text named %s, so its texts cannot be "
   .. "matched: give it the name that it had in the fit, such as %s, or index by codes()"
-local WAS_NUMBERS = "column %s holds text, but the model was fitted on numbers in it: index by those, "
-  .. "or by codes() if they are the same"
-local TOO_FEW_ROWS = "column %s had %d levels in the fit, but the array has %d rows: give the array "
-  .. "row_names to match the texts by"
+local WAS_NUMBERS = "column %s holds text, but the model was fitted on numbers in it: index by "
+  .. "those, or by codes() if they are the same"
+local TOO_FEW_ROWS = "column %s had %d levels in the fit, but the array has %d rows: give the "
+  .. "array row_names to match the texts by"
 
 ---Refuses to guess what the rows of an array without names stand for.
 ---@param caller string

@@ -256,7 +256,7 @@ end
 
 ---Columns without names are named by their position, as in a loaded file.
 ---@param parts sgbl.Array[]
----@return sgbl.Labels
+---@return sgbl.OwnLabels
 local function side_by_side(parts)
   local names, levels, any_names, row_names = {}, {}, false, nil
   local seen, masks = {}, {}
@@ -293,7 +293,7 @@ end
 
 ---@param whole sgbl.Array
 ---@param parts sgbl.Array[]
----@return sgbl.Labels
+---@return sgbl.OwnLabels
 local function stacked(whole, parts)
   local first, row_names = nil, {}
   for _, part in ipairs(parts) do
@@ -320,7 +320,7 @@ end
 ---@param is_side_by_side boolean
 ---@return sgbl.Array whole
 function labels.joined(whole, parts, is_side_by_side)
-  local own = is_side_by_side and side_by_side(parts) or stacked(whole, parts) --[[@as sgbl.OwnLabels]]
+  local own = is_side_by_side and side_by_side(parts) or stacked(whole, parts)
   for _, part in ipairs(parts) do
     own.reading = own.reading or labels.of(part).reading
   end

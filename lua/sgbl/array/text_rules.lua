@@ -147,12 +147,15 @@ local function common_levels(caller, operands, position)
       plain[#plain + 1] = operand
     end
   end
-  for _, operand in ipairs(all and plain or {}) do
+  if not all then
+    return nil
+  end
+  for _, operand in ipairs(plain) do
     if not is_all_missing(check.is_array(operand) and operand:column(position) or operand) then
-      check.fail(caller, MIXED, check.describe(name), check.describe(all and all[1] or "a"))
+      check.fail(caller, MIXED, check.describe(name), check.describe(all[1] or "a"))
     end
   end
-  for _, operand in ipairs(all and operands or {}) do
+  for _, operand in ipairs(operands) do
     all = type(operand) == "string" and levels.merged(all, { operand }) or all
   end
   return all
@@ -300,7 +303,7 @@ end
 rules.fill = rules.assign
 
 function rules.set(caller, run, target, row, col, value)
-  if has_text(target) and type(col) == "number" and labels.levels_at(target, col) then
+  if check.is_array(target) and type(col) == "number" and labels.levels_at(target, col) then
     value = writes.codes_for(caller, target, col, value)
   end
   return run(target, row, col, value)

@@ -1,6 +1,7 @@
 ---Writes to and from columns of text, which go by the texts and never by the codes.
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local join = require("sgbl.base.join")
 local labels = require("sgbl.array.labels")
 local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.array")
@@ -11,16 +12,18 @@ local NEW_LEVEL = "column %s has no level %s, and a view cannot add one: write t
 local INTO_NUMBERS = "column %s holds text, which cannot be written among numbers: replace the "
   .. "whole column by set_column, or write its codes()"
 
+---Sets what one column has among the `levels` or the `masks`.
 ---@param target sgbl.Array
+---@param key "levels"|"masks"
 ---@param name string
----@param list? string[]
-local function set_levels(target, name, list)
-  local all = {}
-  for other, known in pairs(labels.of(target).levels or {}) do
-    all[other] = known
+---@param entry any
+local function set_entry(target, key, name, entry)
+  local entries = labels.of(target)[key] or {}
+  if entries[name] ~= entry then
+    entries = join(entries)
+    entries[name] = entry
+    labels.change(target, key, entries)
   end
-  all[name] = list
-  labels.change(target, "levels", all)
 end
 
 ---The codes in a column of the target for what is to be written there. New texts become levels.
@@ -29,7 +32,7 @@ end
 ---@param position integer
 ---@param value string|number|sgbl.Array one, or a vector
 ---@return number|sgbl.Array
-local function codes_for(caller, target, position, value)
+function writes.codes_for(caller, target, position, value)
   local list = labels.levels_at(target, position)
   local source, texts = nil, type(value) == "string" and { value } or nil
   if check.is_array(value) then
@@ -48,14 +51,17 @@ local function codes_for(caller, target, position, value)
     return value --[[@as number]]
   elseif not native.is_view(target) then
     list = levels.extended(list, texts)
-    set_levels(target, name, list)
+    set_entry(target, "levels", name, list)
   end
   if source then
     local lack = "is no level of the view that is written to"
     return levels.recode(caller, value --[[@as sgbl.Array]], list, lack)
   end
-  return levels.codes_in(list)[value]
-    or check.fail(caller, NEW_LEVEL, check.describe(name), check.describe(value))
+  local code = levels.codes_in(list)[value]
+  if not code then
+    check.fail(caller, NEW_LEVEL, check.describe(name), check.describe(value))
+  end
+  return code
 end
 
 ---What to write across all the columns of the target, as plain numbers.
@@ -73,7 +79,7 @@ function writes.translated(caller, target, value)
     if is_row or is_array and value.cols > 1 and levels.first_text(value) then
       check.fail(caller, "%s", levels.not_numbers(value))
     end
-    return is_array and not value.is_vector and value or codes_for(caller, target, 1, value)
+    return is_array and not value.is_vector and value or writes.codes_for(caller, target, 1, value)
   end
 
   value = is_array and value.is_vector and labels.row_as_table(value) or value
@@ -83,12 +89,10 @@ function writes.translated(caller, target, value)
   local codes = native.functions.zeros(is_array and value.rows or 1, target.cols)
   for position = 1, target.cols do
     local column = is_array and value:column(math.min(position, value.cols)) or value
-    native.set_column(codes, position, codes_for(caller, target, position, column))
+    native.set_column(codes, position, writes.codes_for(caller, target, position, column))
   end
   return codes
 end
-
-writes.codes_for = codes_for
 
 ---Lets a column that is about to be overwritten become text, numbers or a mask, as the value is.
 ---A view cannot, since the rest of its array stays as it was.
@@ -114,15 +118,10 @@ function writes.adopt(target, position, value, from)
   end
   local name = own.names and own.names[position]
   if name and type(value) ~= "string" and not (list and labels.levels_at(target, position)) then
-    set_levels(target, name, list)
+    set_entry(target, "levels", name, list)
   end
   if name and not target.is_vector then
-    local masks = {}
-    for other in pairs(own.masks or {}) do
-      masks[other] = true
-    end
-    masks[name] = is_mask
-    labels.change(target, "masks", masks)
+    set_entry(target, "masks", name, is_mask)
   end
 end
 
@@ -139,7 +138,7 @@ function writes.column(caller, target, position, value)
   local before = native.labels(target)
   local is_written, problem = pcall(function()
     writes.adopt(target, position, value, 1)
-    native.set_column(target, position, codes_for(caller, target, position, value))
+    native.set_column(target, position, writes.codes_for(caller, target, position, value))
   end)
   if not is_written then
     native.set_labels(target, before)

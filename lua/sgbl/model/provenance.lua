@@ -34,9 +34,9 @@ function provenance.name_rows(fitted_on, parameter, value)
 end
 
 ---Notes on flat vectors of parameters, or on rows of them, what they were fitted on.
----@param points sgbl.Array
+---@param points any an array; a lone number stays as it is
 ---@param fitted_on? sgbl.FittedOn
----@return sgbl.Array points
+---@return any points
 function provenance.mark(points, fitted_on)
   local has_levels = check.is_array(points) and fitted_on and next(fitted_on.levels or {})
   return has_levels and labels.change(points, "fitted_on", fitted_on) or points

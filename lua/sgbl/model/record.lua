@@ -13,7 +13,7 @@ local text_indices = require("sgbl.model.text_indices")
 ---@field dimension integer
 ---@field data? table<string, any>
 ---@field rows integer
----@field fitted_on { levels: table, indexed: table, numbered: table } filled in as its functions are recorded
+---@field fitted_on sgbl.FittedOn filled in as its functions are recorded
 ---@field log_prior? function
 ---@field log_likelihood? function
 ---@field generated? function

@@ -45,7 +45,7 @@ end
 
 ---Notes the column that indexes each parameter and generated value. Columns that index the same
 ---one, such as the home and the away team, get the same levels.
----@param fitted_on { levels: table<string, string[]>, indexed: table<string, string> } changed
+---@param fitted_on any an sgbl.FittedOn with all its fields, which is changed
 ---@param values table<string, sgbl.Value> the parameters and generated values
 ---@return boolean is_stale whether levels changed, so that the functions must be recorded again
 function text_indices.note(fitted_on, values)
