@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local choose_stride = require("sgbl.mcmc.stride")
+local fingerprint = require("sgbl.model.fingerprint")
 local gather = require("sgbl.draws.gather")
 local loop = require("sgbl.loop").loop
 local new_tracker = require("sgbl.mcmc.tracker")
@@ -74,7 +75,7 @@ end
 ---@param plan table
 ---@return table
 local function identity_of(model, options, plan)
-  local identity = { model = require("sgbl.model.fingerprint").of(model) }
+  local identity = { model = fingerprint.of(model) }
   for name in pairs(rules.by_method[plan.method]) do
     identity[name] = not FREE_TO_CHANGE[name] and options[name] or nil
   end
@@ -105,6 +106,7 @@ function sgbl.sample(model, options)
   end
   local tracker = new_tracker(plan.track)
   plan.seed = checkpoint.seed(CALLER, plan.checkpoint, plan.seed)
+  model = fingerprint.resumed(CALLER, model, plan.checkpoint)
   local samplers = plans.start_chains(CALLER, model, plans.make(CALLER, model, plan))
   ---@type table<string, any>
   local objects = { tracker = tracker }

@@ -11,6 +11,7 @@ local fitted = {}
 ---@class sgbl.FittedOn
 ---@field levels? table<string, string[]> of the columns of text that its functions use
 ---@field indexed? table<string, string> by parameter, the column whose levels its rows stand for
+---@field reading? table how the file of its data was read
 ---@field numbered? table<string, boolean> the columns of numbers that its functions index by
 
 ---@type { levels: table<string, string[]>, numbered: table<string, boolean>, learns: boolean? }?

@@ -30,6 +30,7 @@ local summary = require("sgbl.draws.summary")
 ---made the draws, and are not stored
 ---@field seconds? number
 ---@field stopped? boolean whether `on_step` ended the run
+---@field reading? table how the file of the model's data was read, for `like` of `sgbl.load`
 ---@field fitted_on? sgbl.FittedOn (internal)
 ---@field package parts sgbl.DrawsParts
 ---@field package model? sgbl.Model
@@ -374,6 +375,7 @@ function class.new(caller, given, model)
   }) do
     draws[name] = parts[name]
   end
+  draws.reading = parts.fitted_on and parts.fitted_on.reading
   return setmetatable(draws, Draws)
 end
 

@@ -28,6 +28,8 @@ local unconstrain = require("sgbl.model.unconstrain")
 ---@field output_blocks sgbl.Block[] (internal) the constrained parameters, then generated values
 ---@field storage "double"|"float"
 ---@field needs_main_thread boolean whether it calls Lua, so that its chains run one by one
+---@field reading? table how the file of its data was read, for `like` of `sgbl.load`
+---@field coding? sgbl.Coding of a built-in regression's or net's columns
 ---@field handle userdata (internal)
 ---@field kind sgbl.ModelKind (internal)
 local Model = { __name = "sgbl.Model" }
@@ -43,8 +45,10 @@ local Model = { __name = "sgbl.Model" }
 ---Such a model's density is finite at any moderate x, so starts are not checked on all rows
 ---@field architecture? sgbl.NetArchitecture of a neural net
 ---@field data_checksum? string of a neural net's X and y
----@field column_names? string[] of a regression's X
----@field predictors? integer its columns
+---@field encoding? sgbl.NetEncoding of a neural net's rows
+---@field regression? table a built-in regression's `name`, `options`, `coding` and `least_y`
+---@field frame? sgbl.Frame coordinates in which the parameters do not depend on the data's units
+---@field with_fixed_defaults? fun(): sgbl.Model if a default prior follows the data's scale
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns
@@ -386,8 +390,12 @@ end
 ---@return sgbl.FittedOn? fitted_on nil if it knew nothing worth keeping
 function class.fitted_on(model)
   local known = model and model.kind.fitted_on
-  return known and (not known.indexed or next(known.levels) or next(known.numbered)) and known
-    or nil
+  for _, fact in pairs(known or {}) do
+    if type(fact) ~= "table" or next(fact) then
+      return known
+    end
+  end
+  return nil
 end
 
 ---For the modules that make a kind of model, and know which fields they gave it.

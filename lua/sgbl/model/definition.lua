@@ -4,6 +4,8 @@ local callback = require("sgbl.native.callback_model")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
 local class = require("sgbl.model.class")
+local deep_copy = require("sgbl.base.deep_copy")
+local labels = require("sgbl.array.labels")
 local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.model")
 local parameters = require("sgbl.model.parameters")
@@ -73,6 +75,21 @@ local function missing_advice(data)
   return names[1] and MISSING:format(table.concat(names, ", "))
 end
 
+---How the columns were read, unless they came from several files.
+---@param data table<string, any>
+---@return table?
+local function common_reading(data)
+  local reading = nil
+  for _, column in pairs(data) do
+    local own = check.is_array(column) and labels.of(column).reading or reading
+    if reading and own ~= reading then
+      return nil
+    end
+    reading = own
+  end
+  return deep_copy(reading)
+end
+
 ---@param definition sgbl.ModelDefinition
 ---@return userdata handle
 ---@return boolean has_floats
@@ -126,6 +143,7 @@ return function(options)
   }
   if options.data then
     definition.data, definition.rows = check_data(options.data)
+    definition.fitted_on.reading = common_reading(definition.data)
   end
 
   local missing = missing_advice(definition.data or {})
@@ -142,6 +160,7 @@ return function(options)
       return plain.call(parameters.unconstrain, blocks, values)
     end,
   })
+  model.reading = definition.fitted_on.reading
   verify(model, definition, has_floats)
   return model
 end

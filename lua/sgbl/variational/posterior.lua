@@ -20,6 +20,7 @@ local sharded = require("sgbl.model.sharded")
 ---@field stopped? boolean whether `on_step` ended the run
 ---@field seed sgbl.Seed
 ---@field warnings string[]
+---@field reading? table how the file of the model's data was read, for `like` of `sgbl.load`
 ---@field fitted_on? sgbl.FittedOn (internal)
 ---@field converged? boolean EP and variational
 ---@field history? sgbl.EpIteration[] EP
@@ -126,10 +127,9 @@ function Posterior:draws(count, options)
   scale.check_fit(caller, model, self.member)
   local points = self.member:sample({ count = count, seed = seeds.resolve(caller, checked.seed) })
   points = scale.unconstrain(model, self.member, points --[[@as sgbl.Array]])
-  local draws = require("sgbl.draws").draws(points, { model = model })
-  local parts = draws_class.contents(draws)
+  local parts = draws_class.contents(require("sgbl.draws").draws(points, { model = model }))
   parts.method, parts.fitted_on = self.method, self.fitted_on or known
-  draws.method, draws.fitted_on = parts.method, parts.fitted_on
+  local draws = draws_class.new(caller, parts, model)
   return self.shards > 1 and draws_class.from_shards(draws) or draws
 end
 
@@ -142,7 +142,7 @@ end
 function Posterior:state()
   local state = {}
   for name, value in pairs(check.argument("Posterior:state", "self", self, is_posterior)) do
-    state[name] = name ~= "model" and deep_copy(value) or nil
+    state[name] = name ~= "model" and name ~= "reading" and deep_copy(value) or nil
   end
   return state
 end
@@ -170,6 +170,7 @@ function posterior.new(fields, model, caller)
   fields.model, fields.fitted_on = model, fields.fitted_on or model_class.fitted_on(model)
   if fields.fitted_on then
     check.argument(caller or "sgbl.Posterior", "fitted_on", fields.fitted_on, provenance.rule)
+    fields.reading = fields.fitted_on.reading
   end
   return setmetatable(fields, Posterior)
 end

@@ -127,6 +127,23 @@ describe("a model of text", function()
     fails("fitted on numbers", predicted, text("county", { "3", "unknown" }))
   end)
 
+  it("has new files read as its own was", function()
+    local program = require("support.program")
+    program.write_file(scratch.path("homes.csv"), "county,y\nA,1\nB,2\nB,-9\n")
+    program.write_file(scratch.path("new.csv"), "county,y\nB,-9\nB,5\n")
+    local data = sgbl.load(scratch.path("homes.csv"), { missing = { "-9" } }):slice(1, 2)
+    local model = model_of(MEANS.plain, data)
+    local fit = log.quietly(sgbl.variational.fit, model, { iterations = 20, seed = 1 })
+    for _, like in ipairs({
+      model,
+      scratch.round_trip("draws.npz", draws_of(model)),
+      scratch.round_trip("posterior.npz", fit),
+      fit:draws(2, { seed = 1 }),
+    }) do
+      same({ 0 / 0, 5 }, sgbl.load(scratch.path("new.csv"), { like = like }):column("y"))
+    end
+  end)
+
   it("names the rows of its parameters, wherever their values come from", function()
     local model = model_of(MEANS["non-centered"])
     local draws, new = draws_of(model), text("area", { "D", "B" })
