@@ -1,4 +1,5 @@
 /* sgbl.native.csv */
+#include "bind/fields.h"
 #include "bind/io.h"
 #include "io/csv/csv.h"
 
@@ -62,21 +63,45 @@ static sgbl_choice choice_field(lua_State *L, int table, const char *name) {
     return choice;
 }
 
-/* The list of { name =, levels = } in the field text_columns. */
-static void read_text_columns(lua_State *L, int table, sgbl_csv_options *options) {
-    options->quotes_mark_text = choice_field(L, table, "quotes_mark_text") == SGBL_YES;
-    lua_getfield(L, table, "text_columns");
+static bool flag_field(lua_State *L, int table, const char *name) {
+    return choice_field(L, table, name) == SGBL_YES;
+}
+
+static size_t size_field(lua_State *L, int table, const char *name) {
+    size_t size = lua_getfield(L, table, name) == LUA_TNIL ? 0 : bind_check_size(L, -1);
+    lua_pop(L, 1);
+    return size;
+}
+
+/* The list of { name =, levels =, is_numbers =, may_be_absent = } in the field columns. */
+static void read_columns(lua_State *L, int table, sgbl_csv_options *options) {
+    lua_getfield(L, table, "columns");
     size_t count = list_length(L);
-    sgbl_csv_text_column *columns = new_kept(L, count, sizeof *columns);
+    sgbl_csv_column *columns = new_kept(L, count, sizeof *columns);
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, -1, (lua_Integer)i + 1);
         columns[i].name = text_field(L, -1, "name");
         columns[i].levels = texts_field(L, -1, "levels");
+        columns[i].is_numbers = flag_field(L, -1, "is_numbers");
+        columns[i].may_be_absent = flag_field(L, -1, "may_be_absent");
         lua_pop(L, 1);
     }
     lua_pop(L, 1);
-    options->text_columns = columns;
-    options->text_column_count = count;
+    options->columns = columns;
+    options->column_count = count;
+}
+
+static void read_reading(lua_State *L, int table, sgbl_csv_reading *out) {
+    bind_check_table(L, table);
+    out->delimiter = *text_field(L, table, "delimiter");
+    out->decimal = *text_field(L, table, "decimal");
+    out->was_told_thousands = flag_field(L, table, "was_told_thousands");
+    out->has_row_names = flag_field(L, table, "has_row_names");
+    out->has_hash_rows = flag_field(L, table, "has_hash_rows");
+    out->skip = size_field(L, table, "skip");
+    out->skips_rows = flag_field(L, table, "skips_rows");
+    out->names = texts_field(L, table, "names");
+    out->kinds = text_field(L, table, "kinds");
 }
 
 static void push_texts(lua_State *L, sgbl_texts texts) {
@@ -95,21 +120,62 @@ static void release_csv(void *csv) {
     sgbl_csv_free(csv);
 }
 
-/* (path, options, storage, skip) returns the array, names, levels by column number, row names and
- * notes. */
+static void set_mark(lua_State *L, const char *name, char mark) {
+    if (mark) {
+        lua_pushlstring(L, &mark, 1);
+        lua_setfield(L, -2, name);
+    }
+}
+
+static void set_flag(lua_State *L, const char *name, bool flag) {
+    lua_pushboolean(L, flag);
+    lua_setfield(L, -2, name);
+}
+
+static void push_reading(lua_State *L, const sgbl_csv_reading *reading) {
+    lua_newtable(L);
+    set_mark(L, "delimiter", reading->delimiter);
+    set_mark(L, "decimal", reading->decimal);
+    set_flag(L, "was_told_thousands", reading->was_told_thousands);
+    set_flag(L, "has_row_names", reading->has_row_names);
+    set_flag(L, "has_hash_rows", reading->has_hash_rows);
+    bind_set_integer(L, "skip", (lua_Integer)reading->skip);
+    set_flag(L, "skips_rows", reading->skips_rows);
+    push_texts(L, reading->names);
+    lua_setfield(L, -2, "names");
+    lua_pushstring(L, reading->kinds);
+    lua_setfield(L, -2, "kinds");
+}
+
+static void read_options(lua_State *L, int table, sgbl_csv_options *options) {
+    bind_check_table(L, table);
+    options->skip = size_field(L, table, "skip");
+    options->delimiters = text_field(L, table, "delimiters");
+    options->decimal = *text_field(L, table, "decimal");
+    options->thousands = *text_field(L, table, "thousands");
+    options->comment = *text_field(L, table, "comment");
+    options->has_no_comments = flag_field(L, table, "has_no_comments");
+    options->header = choice_field(L, table, "header");
+    options->row_names = choice_field(L, table, "row_names");
+    options->totals = choice_field(L, table, "totals");
+    options->percent_as_fraction = choice_field(L, table, "percent_as_fraction");
+    options->quotes_mark_text = flag_field(L, table, "quotes_mark_text");
+    options->zeros_mark_text = flag_field(L, table, "zeros_mark_text");
+    options->missing = texts_field(L, table, "missing");
+    read_columns(L, table, options);
+}
+
+/* (path, options, storage, an earlier reading or nil) returns the array, names, levels by column
+ * number, row names, notes and its own reading. */
 static int csv_read(lua_State *L) {
     start_keeping(L);
-    bind_check_table(L, 2);
-    sgbl_csv_options options = {.storage = bind_io_dense_storage(L, 3),
-                                .skip = bind_check_size(L, 4)};
-    options.delimiters = text_field(L, 2, "delimiters");
-    options.decimal = *text_field(L, 2, "decimal");
-    options.thousands = *text_field(L, 2, "thousands");
-    options.comment = *text_field(L, 2, "comment");
-    options.header = choice_field(L, 2, "header");
-    options.row_names = choice_field(L, 2, "row_names");
-    options.missing = texts_field(L, 2, "missing");
-    read_text_columns(L, 2, &options);
+    sgbl_csv_options options = {.storage = bind_io_dense_storage(L, 3)};
+    read_options(L, 2, &options);
+    sgbl_csv_reading like;
+    if (!lua_isnil(L, 4)) {
+        read_reading(L, 4, &like);
+        options.like = &like;
+    }
 
     sgbl_input *input = bind_io_input(L, 1);
     void **slot = bind_io_guard(L, release_csv);
@@ -127,10 +193,11 @@ static int csv_read(lua_State *L) {
     }
     push_texts(L, labels->row_names);
     push_texts(L, sgbl_csv_notes(csv));
-    return 5;
+    push_reading(L, sgbl_csv_get_reading(csv));
+    return 6;
 }
 
-/* (path, array, { names =, levels = by column number, row_names =, delimiter = }) */
+/* (path, array, { names =, levels = and masks = by column number, row_names =, delimiter = }) */
 static int csv_write(lua_State *L) {
     start_keeping(L);
     const sgbl_array *array = bind_check_array(L, 2);
@@ -143,6 +210,13 @@ static int csv_write(lua_State *L) {
         for (size_t col = 0; col < array->cols; col++) {
             lua_rawgeti(L, -1, (lua_Integer)col + 1);
             labels.levels[col] = pop_texts(L);
+        }
+    }
+    if (lua_getfield(L, 3, "masks") == LUA_TTABLE) {
+        labels.masks = new_kept(L, array->cols, sizeof *labels.masks);
+        for (size_t col = 0; col < array->cols; col++, lua_pop(L, 1)) {
+            lua_rawgeti(L, -1, (lua_Integer)col + 1);
+            labels.masks[col] = lua_toboolean(L, -1);
         }
     }
     sgbl_output *output = bind_io_output(L, 1);

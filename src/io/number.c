@@ -156,8 +156,10 @@ __attribute__((flatten)) bool sgbl_parse_numbers(const char *text, char delimite
     for (size_t index = 0; index < count; index++) {
         while (*text == ' ')
             text++;
+        const char *start = text;
         text = read_number(text, decimal, &out[index]);
-        if (!text || *text++ != (index + 1 < count ? delimiter : '\0'))
+        if (!text || ((start[0] == '0') & is_digit(start[1])) ||
+            *text++ != (index + 1 < count ? delimiter : '\0'))
             return false;
     }
     return true;

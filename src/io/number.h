@@ -9,7 +9,7 @@
 bool sgbl_parse_number(const char *text, char decimal, double *out);
 
 /* Whether `text` is just `count` finite numbers with the delimiter, and maybe spaces, between them.
- */
+ * None may have a leading zero, as codes such as 007 do. */
 bool sgbl_parse_numbers(const char *text, char delimiter, char decimal, double *out, size_t count);
 
 /* Whether all of `text` is a whole number from 0 to 2^53. */

@@ -120,7 +120,7 @@ end
 
 ---@param cell number|string|boolean
 ---@return string
-local function text_of(cell)
+function records.text_of(cell)
   local text = tostring(cell)
   if math.type(cell) == "float" then
     text = tonumber(text) == cell and text or ("%.17g"):format(cell)
@@ -140,7 +140,7 @@ local function fill_column(matrix, cells, col)
     if cell == nil then
       cell = 0 / 0
     elseif levels and cell == cell then
-      local text = text_of(cell)
+      local text = records.text_of(cell)
       if not codes[text] then
         levels[#levels + 1] = text
         codes[text] = #levels

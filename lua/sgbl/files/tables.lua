@@ -1,12 +1,17 @@
 ---What CSV, TSV and white-space tables share.
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
+local join = require("sgbl.base.join")
 local level_watch = require("sgbl.files.level_watch")
 local log = require("sgbl.log")
 local native = require("sgbl.native.csv")
+local positions = require("sgbl.base.positions")
 local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
 local tables = {}
+
+local MASK_KIND = "m"
 
 local MARK = check.rule("one punctuation mark, space or tab", function(value)
   return type(value) == "string" and value:find("^[%p \t]$") ~= nil and value ~= '"'
@@ -24,19 +29,58 @@ local LEVELS = check.rule("a table from column names to lists of strings", funct
   return true
 end)
 
+local FALSE = check.rule("false", function(value)
+  return value == false
+end)
+
+local MISSING_CODE = check.rule("a string or a number", function(value)
+  return type(value) == "string" or type(value) == "number"
+end)
+
 local LOAD_OPTIONS = {
-  comment = { MARK },
+  comment = { check.either(MARK, FALSE) },
   decimal = { check.one_of(".", ",") },
   delimiter = { MARK },
   encoding = values.encoding_option,
   header = { check.boolean },
-  levels = { LEVELS, default = {} },
-  missing = { check.strings },
+  levels = { LEVELS },
+  missing = { check.list_of("a list of strings or numbers", MISSING_CODE) },
+  numbers = { check.strings },
+  percent = { check.one_of("fraction", "number") },
   row_names = { check.boolean },
-  skip = { check.integer_from(0, 2147483647), default = 0 },
+  skip = { check.integer_from(0, 2147483647) },
   storage = values.storage_option,
   text = { check.strings },
   thousands = { MARK },
+  totals = { check.boolean },
+}
+
+---Another file may be spelled otherwise, so these reach it only through what they made of this one.
+local OPTIONS_OF_ONE_FILE = positions({
+  "decimal",
+  "delimiter",
+  "header",
+  "levels",
+  "numbers",
+  "row_names",
+  "skip",
+  "text",
+  "thousands",
+})
+
+---See `sgbl_csv_reading`. `levels` and `thousands` are as they were told.
+local FOUND_RULES = {
+  decimal = LOAD_OPTIONS.decimal,
+  delimiter = LOAD_OPTIONS.delimiter,
+  has_hash_rows = { check.boolean },
+  has_row_names = { check.boolean },
+  kinds = { check.string },
+  levels = LOAD_OPTIONS.levels,
+  names = { check.strings },
+  skip = LOAD_OPTIONS.skip,
+  skips_rows = { check.boolean },
+  thousands = LOAD_OPTIONS.thousands,
+  was_told_thousands = { check.boolean },
 }
 
 local SAVE_OPTIONS = { columns = { check.strings }, delimiter = { MARK } }
@@ -57,39 +101,88 @@ end
 ---@class sgbl.TableDialect
 ---@field patterns string[]
 ---@field delimiters string to choose from in reading; the first is written
----@field comment? string
+
+---The earlier file's delimiter wins a tie, unless it is white space, which parts almost any line.
+---@param usual string
+---@param earlier? string
+---@return string
+local function delimiters_like(usual, earlier)
+  local others = earlier and usual:gsub("%" .. earlier, "") or usual
+  if earlier == " " then
+    return others == usual and usual .. earlier or usual
+  end
+  return (earlier or "") .. others
+end
+
+---@param options table
+---@param like table
+---@return table[] columns for the native reader
+---@return table<string, string[]> levels all that are fixed
+local function declared_columns(options, like)
+  local columns, levels = {}, join(like.levels or {}, options.levels or {})
+  for _, name in ipairs(options.text or {}) do
+    table.insert(columns, { name = name })
+  end
+  for _, name in ipairs(options.numbers or {}) do
+    if (options.levels or {})[name] or positions(options.text)[name] then
+      check.fail("sgbl.load", 'the column "%s" cannot be both numbers and text', name)
+    end
+    table.insert(columns, { name = name, is_numbers = true })
+    levels[name] = nil
+  end
+  for name, list in pairs(levels) do
+    local is_told = (options.levels or {})[name] ~= nil
+    table.insert(columns, { name = name, levels = list, may_be_absent = not is_told })
+  end
+  return columns, levels
+end
+
+---@param dialect sgbl.TableDialect
+---@param options table
+---@param like table
+---@return table
+local function native_options(dialect, options, like)
+  local chosen = join(options, { missing = {} })
+  for index, code in ipairs(options.missing or {}) do
+    chosen.missing[index] = type(code) == "string" and code or records.text_of(code)
+  end
+  chosen.delimiters = options.delimiter or delimiters_like(dialect.delimiters, like.delimiter)
+  chosen.thousands = options.thousands or like.thousands
+  chosen.comment, chosen.has_no_comments = options.comment or nil, options.comment == false
+  chosen.percent_as_fraction = options.percent and options.percent == "fraction"
+  chosen.quotes_mark_text = options.text == nil
+  chosen.zeros_mark_text = options.text == nil or #options.text > 0
+  return chosen
+end
 
 ---@param dialect sgbl.TableDialect
 ---@param path string
 ---@param options table
+---@param like table
 ---@return sgbl.Array
-local function load(dialect, path, options)
-  options.delimiters = options.delimiter or dialect.delimiters
-  options.comment = options.comment or dialect.comment
-  options.quotes_mark_text = options.text == nil
-  options.text_columns = {}
-  for _, name in ipairs(options.text or {}) do
-    table.insert(options.text_columns, { name = name })
-  end
-  for name, levels in pairs(options.levels) do
-    table.insert(options.text_columns, { name = name, levels = levels })
-  end
-
-  local array, names, levels, row_names, notes =
-    native.read(values.source(path, options), options, options.storage, options.skip)
+---@return table found
+local function load(dialect, path, options, like)
+  local chosen, fixed_levels = native_options(dialect, options, like), nil
+  chosen.columns, fixed_levels = declared_columns(options, like)
+  like.skip = not options.skip and like.skip or nil
+  local array, names, levels, row_names, notes, found =
+    native.read(values.source(path, options), chosen, options.storage, like.kinds and like)
   for _, note in ipairs(notes or {}) do
     log.info("%s: %s", path, note)
   end
   if names or row_names then
     make_unique(names or {})
-    local levels_by_name = {}
-    for col, list in pairs(levels) do
-      levels_by_name[names[col]] = list
+    local own = { names = names, levels = {}, masks = {}, row_names = row_names }
+    for col, name in ipairs(names or {}) do
+      own.levels[name] = levels[col]
+      own.masks[name] = found.kinds:sub(col, col) == MASK_KIND or nil
     end
-    level_watch.note(levels_by_name)
-    array:set_labels({ names = names, levels = levels_by_name, row_names = row_names })
+    level_watch.note(own.levels)
+    array:set_labels(own)
   end
-  return array, {}
+  found.levels = next(fixed_levels) and deep_copy(fixed_levels)
+  found.thousands = chosen.thousands and chosen.thousands:match("[^.,]")
+  return array, found
 end
 
 ---@param dialect sgbl.TableDialect
@@ -103,12 +196,13 @@ local function save(dialect, path, value, options)
   end
   local array = check.is_array(value) and value or records.to_array(value, options.columns)
   local labels = array:labels()
-  local layout = { names = labels.names, levels = {}, row_names = labels.row_names }
+  local layout = { names = labels.names, levels = {}, masks = {}, row_names = labels.row_names }
   if options.columns and labels.names and array == value then
     return save(dialect, path, array:columns(options.columns), { delimiter = options.delimiter })
   end
   for col, name in ipairs(labels.names or {}) do
     layout.levels[col] = labels.levels and labels.levels[name]
+    layout.masks[col] = labels.masks and labels.masks[name]
   end
   layout.names = options.columns or labels.names
   layout.delimiter = options.delimiter or dialect.delimiters:sub(1, 1)
@@ -123,8 +217,10 @@ function tables.format(dialect)
     is_table = true,
     load_options = LOAD_OPTIONS,
     save_options = SAVE_OPTIONS,
-    load = function(path, options)
-      return load(dialect, path, options)
+    found_rules = FOUND_RULES,
+    options_of_one_file = OPTIONS_OF_ONE_FILE,
+    load = function(path, options, like)
+      return load(dialect, path, options, like)
     end,
     save = function(path, value, options)
       save(dialect, path, value, options)

@@ -1,8 +1,7 @@
 ---Tables parted by white space, with comments. Spreadsheets also export their tables as ".txt".
 local format = require("sgbl.files.tables").format({
   patterns = { "%.txt$" },
-  delimiters = " \t,;",
-  comment = "#",
+  delimiters = " \t,;|",
 })
 
 local load_table = format.load --[[@as function]]

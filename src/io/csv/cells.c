@@ -3,16 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/number.h"
-
-enum { LONGEST_DRESSED_NUMBER = 64 };
-
-static const char digits[] = "0123456789";
-static const char minus_sign[] = "\u2212", no_break_space[] = "\u00A0";
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
+#define IS_LISTED(text, list) is_listed(text, list, sizeof list / sizeof *list)
 
 static bool is_listed(const char *text, const char *const *list, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -21,63 +12,74 @@ static bool is_listed(const char *text, const char *const *list, size_t count) {
     return false;
 }
 
-static bool parse(const char *text, char decimal, double *value) {
-    if (decimal)
-        return sgbl_parse_number(text, decimal, value);
-    return sgbl_parse_number(text, '.', value) || sgbl_parse_number(text, ',', value);
+static bool read_either_way(const char *text, sgbl_numeral *out) {
+    return sgbl_numeral_read(text, '.', ',', out) ||
+           (strpbrk(text, ".,") && sgbl_numeral_read(text, ',', '.', out));
 }
 
-/* A number with marks between its thousands, or with the signs and spaces of typeset text. */
-static bool parse_dressed(const char *text, const sgbl_csv_options *options, double *value) {
-    char plain[LONGEST_DRESSED_NUMBER];
-    size_t length = 0;
-    for (const char *at = text; *at; at++) {
-        if (length + 1 == sizeof plain)
-            return false;
-        bool is_padding = starts_with(at, no_break_space) && (length == 0 || at[2] == '\0');
-        if (is_padding) {
-            at += strlen(no_break_space) - 1;
-        } else if (starts_with(at, minus_sign)) {
-            plain[length++] = '-';
-            at += strlen(minus_sign) - 1;
-        } else if (*at != options->thousands || length == 0 || strspn(at + 1, digits) != 3) {
-            plain[length++] = *at;
-        }
+static bool read_number(const char *text, const sgbl_csv_options *options, sgbl_numeral *out) {
+    if (options->decimal)
+        return sgbl_numeral_read(text, options->decimal, options->thousands, out);
+    return read_either_way(text, out);
+}
+
+void sgbl_cell_prepare_missing(sgbl_csv_options *options) {
+    for (size_t i = 0; i < options->missing.count; i++) {
+        const char *text = options->missing.items[i];
+        sgbl_numeral code;
+        bool is_number = read_number(text, options, &code) || read_either_way(text, &code);
+        options->missing_values[i] = is_number ? code.value : NAN;
     }
-    plain[length] = '\0';
-    return parse(plain, options->decimal, value);
+}
+
+bool sgbl_cell_is_missing_value(double value, const sgbl_csv_options *options) {
+    for (size_t i = 0; i < options->missing.count; i++)
+        if (value == options->missing_values[i])
+            return true;
+    return false;
+}
+
+static sgbl_cell_meaning gap(sgbl_gap_word word) {
+    return (sgbl_cell_meaning){.kind = SGBL_CELL_MISSING, .word = word, .value = NAN};
+}
+
+sgbl_cell_meaning sgbl_cell_mean(const char *text, const sgbl_csv_options *options) {
+    static const char *const codes[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"};
+    static const char *const words[] = {"None", "none", "NONE", ".", "na", "n.a.", "Null"};
+    if (*text == '\0' || is_listed(text, options->missing.items, options->missing.count))
+        return gap(SGBL_TEXT_NEVER);
+    sgbl_numeral number;
+    bool is_number = read_number(text, options, &number);
+    if ((is_number || (options->missing.count > 0 && read_either_way(text, &number))) &&
+        sgbl_cell_is_missing_value(number.value, options))
+        return gap(SGBL_TEXT_NEVER);
+    if (is_number && !isnan(number.value)) {
+        bool is_fraction = number.unit == SGBL_PERCENT && options->percent_as_fraction != SGBL_NO;
+        return (sgbl_cell_meaning){.kind = SGBL_CELL_NUMBER,
+                                   .unit = number.unit,
+                                   .value = is_fraction ? number.fraction : number.value};
+    }
+    if (is_number || IS_LISTED(text, codes))
+        return gap(SGBL_TEXT_IF_QUOTED);
+    if (IS_LISTED(text, words))
+        return gap(SGBL_TEXT_ALWAYS);
+    return (sgbl_cell_meaning){.kind = SGBL_CELL_TEXT, .value = NAN};
 }
 
 sgbl_cell_kind sgbl_cell_read(const char *text, const sgbl_csv_options *options, double *value) {
-    static const char *const missing[] = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"};
-    *value = NAN;
-    if (is_listed(text, options->missing.items, options->missing.count))
-        return SGBL_CELL_MISSING;
-    if (parse(text, options->decimal, value))
-        return isnan(*value) ? SGBL_CELL_MISSING : SGBL_CELL_NUMBER;
-    if (is_listed(text, missing, sizeof missing / sizeof *missing))
-        return SGBL_CELL_MISSING;
-    bool may_be_dressed = options->thousands || strpbrk(text, "\xC2\xE2");
-    return may_be_dressed && parse_dressed(text, options, value) ? SGBL_CELL_NUMBER
-                                                                 : SGBL_CELL_TEXT;
+    sgbl_cell_meaning meaning = sgbl_cell_mean(text, options);
+    *value = meaning.value;
+    return meaning.kind;
 }
 
-bool sgbl_cell_resembles_number(const char *text) {
-    /* The bytes of the euro, pound and yen signs, of the minus sign and of narrow spaces. */
-    static const char dress[] = "$%,'() \u20AC\u00A3\u00A5\u2212\u00A0\u202F\u2019";
-    char plain[LONGEST_DRESSED_NUMBER];
-    size_t length = 0;
-    for (const char *at = text; *at; at++) {
-        if (length + 1 == sizeof plain)
-            return false;
-        bool parts_thousands =
-            *at == '.' && strspn(at + 1, digits) == 3 && at[4] && strchr(".,", at[4]);
-        if (!strchr(dress, *at) && !parts_thousands)
-            plain[length++] = *at;
-    }
-    plain[length] = '\0';
-    double value;
-    return strpbrk(plain, digits) && sgbl_parse_number(plain, '.', &value);
+bool sgbl_cell_is_true(const char *text) {
+    static const char *const words[] = {"TRUE", "True", "true"};
+    return IS_LISTED(text, words);
+}
+
+bool sgbl_cell_is_boolean(const char *text) {
+    static const char *const words[] = {"FALSE", "False", "false"};
+    return sgbl_cell_is_true(text) || IS_LISTED(text, words);
 }
 
 bool sgbl_cell_resembles_formula(const char *text) {

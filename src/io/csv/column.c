@@ -52,8 +52,7 @@ static sgbl_status add_level(sgbl_column *column, const char *text) {
     return SGBL_OK;
 }
 
-/* 0 if there is no such level. */
-static size_t code_of(const sgbl_column *column, const char *text) {
+size_t sgbl_column_code(const sgbl_column *column, const char *text) {
     const char *const *found = tfind(text, &column->tree, compare_keys);
     return found ? level_of(*found)->code : 0;
 }
@@ -63,7 +62,7 @@ sgbl_status sgbl_column_declare(sgbl_column *column, sgbl_texts levels) {
     column->is_text = true;
     column->is_fixed = column->is_fixed || levels.count > 0;
     for (size_t i = 0; i < levels.count && status == SGBL_OK; i++) {
-        if (code_of(column, levels.items[i]) != 0)
+        if (sgbl_column_code(column, levels.items[i]) != 0)
             return sgbl_fail(SGBL_EINVAL, "the levels of \"%s\" list \"%s\" twice", column->name,
                              levels.items[i]);
         status = add_level(column, levels.items[i]);
@@ -83,7 +82,7 @@ static sgbl_status read_text(sgbl_column *column, const sgbl_records *records, c
                              double *value) {
     if (column->texts++ == 0)
         column->first_text_line = records->line;
-    size_t code = code_of(column, text);
+    size_t code = sgbl_column_code(column, text);
     *value = (double)(code > 0 ? code : column->levels.count + 1);
     if (code == 0 && column->is_fixed)
         return sgbl_bad_record(records, "\"%.40s\" is not among the levels given for \"%s\"", text,
@@ -91,10 +90,36 @@ static sgbl_status read_text(sgbl_column *column, const sgbl_records *records, c
     return code > 0 ? SGBL_OK : add_level(column, text);
 }
 
-sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, size_t cell,
-                             const sgbl_csv_options *options, double *value) {
-    const char *text = sgbl_records_cell(records, cell);
-    bool is_quoted = records->cells[cell].is_quoted;
+static void count_number(sgbl_column *column, const sgbl_records *records, const char *text,
+                         bool is_quoted, int unit) {
+    column->numbers++;
+    column->quoted_numbers += is_quoted;
+    column->has_comma = column->has_comma || (is_quoted && strchr(text, ','));
+    column->padded += (text[0] == '0') & (text[1] >= '0') & (text[1] <= '9');
+    column->percents += unit == SGBL_PERCENT;
+    if (unit > SGBL_PERCENT && column->currency == 0)
+        column->currency = unit;
+    if (unit > SGBL_PERCENT && column->currency != unit && column->other_currency_line == 0)
+        column->other_currency_line = records->line;
+}
+
+/* Among texts, "None" is one, and a quoted "NA" may well be Namibia. */
+static bool is_gap_a_text(sgbl_column *column, const char *text, bool is_quoted,
+                          sgbl_gap_word word) {
+    if (column->is_fixed)
+        return sgbl_column_code(column, text) > 0;
+    if (word == SGBL_TEXT_NEVER)
+        return false;
+    bool is_na = !is_quoted && strcmp(text, "NA") == 0;
+    column->nas += is_na;
+    column->quoted_gaps += is_quoted;
+    column->gap_words += word == SGBL_TEXT_ALWAYS;
+    return column->is_text &&
+           (is_quoted || word == SGBL_TEXT_ALWAYS || (is_na && column->na_is_text));
+}
+
+sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, const char *text,
+                             bool is_quoted, const sgbl_csv_options *options, double *value) {
     const char **recent = column->recent ? recent_slot(column, text) : NULL;
     if (recent && *recent && strcmp(*recent, text) == 0) {
         column->texts++;
@@ -102,85 +127,22 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, s
         return SGBL_OK;
     }
 
-    sgbl_cell_kind kind = sgbl_cell_read(text, options, value);
-    if (kind == SGBL_CELL_NUMBER && !column->is_text) {
-        column->numbers++;
-        column->quoted_numbers += is_quoted;
-        if (is_quoted && strchr(text, ','))
-            column->has_comma = true;
+    sgbl_cell_meaning cell = sgbl_cell_mean(text, options);
+    *value = cell.value;
+    if (cell.kind == SGBL_CELL_NUMBER && !column->is_text) {
+        count_number(column, records, text, is_quoted, cell.unit);
         return SGBL_OK;
     }
-    /* In a column of text, a quoted "NA" may well be Namibia. */
-    if (kind == SGBL_CELL_MISSING) {
-        bool may_be_text = is_quoted && *text != '\0' && !options->missing.count;
-        column->quoted_missing += may_be_text;
-        if (!(column->is_fixed ? code_of(column, text) > 0 : may_be_text && column->is_text))
-            return SGBL_OK;
-    }
+    if (cell.kind == SGBL_CELL_MISSING && !is_gap_a_text(column, text, is_quoted, cell.word))
+        return SGBL_OK;
     column->has_bare_text = column->has_bare_text || !is_quoted;
     const char *unescaped = sgbl_cell_unescaped(text);
     sgbl_status status = read_text(column, records, unescaped, value);
-    if (status == SGBL_OK && recent && kind == SGBL_CELL_TEXT && unescaped == text)
+    if (status == SGBL_OK && recent && cell.kind != SGBL_CELL_MISSING && unescaped == text)
         *recent = column->levels.items[(size_t)*value - 1];
     if (!column->recent && column->texts > RECENT_LEVELS)
         column->recent = calloc(RECENT_LEVELS, sizeof *column->recent); /* it works without, too */
     return status;
-}
-
-static bool all_levels(const sgbl_column *column, bool (*holds)(const char *)) {
-    for (size_t i = 0; i < column->levels.count; i++)
-        if (!holds(column->levels.items[i]))
-            return false;
-    return true;
-}
-
-static bool is_true(const char *text) {
-    return strcmp(text, "TRUE") == 0 || strcmp(text, "True") == 0 || strcmp(text, "true") == 0;
-}
-
-static bool is_boolean(const char *text) {
-    return is_true(text) || strcmp(text, "FALSE") == 0 || strcmp(text, "False") == 0 ||
-           strcmp(text, "false") == 0;
-}
-
-/* Codes such as ticket numbers mix digits and letters, often and in many ways. Typing errors and
- * marks for missing values are few or alike. */
-static bool has_stray_text(const sgbl_column *column) {
-    enum { FEWEST_KINDS = 3, NUMBERS_PER_TEXT = 5 };
-    bool is_varied =
-        column->levels.count >= FEWEST_KINDS && column->texts * NUMBERS_PER_TEXT >= column->numbers;
-    bool is_mostly_text = column->levels.count > 1 && column->texts > column->numbers;
-    return column->numbers > column->quoted_numbers && !is_varied && !is_mostly_text;
-}
-
-bool sgbl_column_is_quoted_digits(const sgbl_column *column) {
-    return column->numbers > 0 && column->quoted_numbers == column->numbers && !column->has_comma &&
-           column->first_text_line == 0;
-}
-
-sgbl_status sgbl_column_judge(sgbl_column *column, const sgbl_input *input, bool *is_stale) {
-    if (column->is_text || column->texts == 0)
-        return SGBL_OK;
-    const char *first = column->levels.items[0], *name = column->name;
-    if (all_levels(column, sgbl_cell_resembles_number)) {
-        sgbl_input_set_error(input, column->first_text_line,
-                             "\"%.40s\" in column \"%s\" is not a plain number; give decimal = or "
-                             "thousands = for its marks, or text = { \"%s\" } if it is a label",
-                             first, name, name);
-        return SGBL_EFORMAT;
-    }
-    if (has_stray_text(column)) {
-        sgbl_input_set_error(
-            input, column->first_text_line,
-            "\"%.40s\" stands among the numbers of column \"%s\"; give missing = "
-            "{ \"%.40s\" } if it marks a gap, or text = { \"%s\" } if they are labels",
-            first, name, first, name);
-        return SGBL_EFORMAT;
-    }
-    column->is_text = column->numbers > 0 || !all_levels(column, is_boolean);
-    if (column->is_text && column->numbers + column->quoted_missing > 0)
-        *is_stale = true;
-    return SGBL_OK;
 }
 
 sgbl_status sgbl_column_finish(sgbl_column *column, const sgbl_array *array, size_t col) {
@@ -196,7 +158,8 @@ sgbl_status sgbl_column_finish(sgbl_column *column, const sgbl_array *array, siz
     qsort(levels->items, levels->count, sizeof *levels->items, compare_items);
     for (size_t i = 0; i < levels->count; i++) {
         const char *text = levels->items[i];
-        renumbered[level_of(text)->code - 1] = column->is_text ? (double)(i + 1) : is_true(text);
+        renumbered[level_of(text)->code - 1] =
+            column->is_text ? (double)(i + 1) : sgbl_cell_is_true(text);
     }
     for (size_t row = 0; row < array->rows; row++) {
         double code = sgbl_array_get(array, row, col);

@@ -3,14 +3,22 @@
 #include "io/csv/cells.h"
 #include "io/csv/records.h"
 
-/* Starts zeroed, but for its name. */
+/* Starts zeroed, but for its name and maybe `earlier_kind`. */
 typedef struct {
     const char *name;
-    bool is_text;  /* even where a cell looks like a number */
-    bool is_fixed; /* no levels may be added */
-    bool has_bare_text, is_text_by_quotes;
+    char earlier_kind; /* in the file that this one is like, or 0 */
+    bool is_text;      /* even where a cell looks like a number */
+    bool is_numbers;   /* even where a cell looks like a code */
+    bool is_fixed;     /* no levels may be added */
+    bool is_mask, na_is_text;
+    bool has_bare_text, is_text_by_quotes, is_text_by_zeros;
     bool has_comma; /* in a quoted number, which is a reason for its quotes */
-    size_t numbers, texts, quoted_numbers, quoted_missing, first_text_line;
+    size_t numbers, texts, quoted_numbers, percents;
+    size_t padded;                      /* numbers with a leading zero */
+    size_t quoted_gaps, gap_words, nas; /* missing cells, which may yet be texts */
+    size_t first_text_line;
+    int currency;
+    size_t other_currency_line;
     sgbl_texts levels; /* in order of arrival, until the column is finished */
     size_t level_capacity;
     void *tree;          /* of tsearch, from text to code; it owns the texts */
@@ -21,17 +29,27 @@ typedef struct {
 sgbl_status sgbl_column_declare(sgbl_column *column, sgbl_texts levels);
 
 /* *value is the cell's number, its provisional code, or NaN. */
-sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, size_t cell,
-                             const sgbl_csv_options *options, double *value);
+sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, const char *text,
+                             bool is_quoted, const sgbl_csv_options *options, double *value);
 
-/* Whether all its values are numbers in quotes that they do not need. */
-bool sgbl_column_is_quoted_digits(const sgbl_column *column);
-
-/* After a pass over the file: refuses numbers with stray text among them. Sets *is_stale if cells
- * were taken for numbers, or for missing, in what has turned out to be text. */
-sgbl_status sgbl_column_judge(sgbl_column *column, const sgbl_input *input, bool *is_stale);
+/* 0 if there is no such level. */
+size_t sgbl_column_code(const sgbl_column *column, const char *text);
 
 /* Sorts the levels and renumbers column `col` to match. TRUE and FALSE become 1 and 0. */
 sgbl_status sgbl_column_finish(sgbl_column *column, const sgbl_array *array, size_t col);
 
 void sgbl_column_release(sgbl_column *column);
+
+/* The rest is for after a pass over the file, and stands in column_kind.c. */
+
+/* Settles whether it is text. Returns whether cells were taken for numbers, or for missing, that
+ * are texts after all. `quotes_tell` in a file that quotes only what it must. */
+bool sgbl_column_classify(sgbl_column *column, const sgbl_array *array, size_t col,
+                          bool quotes_tell);
+
+/* Refuses numbers that have stray text among them, or are in different units. */
+sgbl_status sgbl_column_check(const sgbl_column *column, const sgbl_input *input,
+                              const sgbl_csv_options *options);
+
+/* One of the SGBL_KIND letters. */
+char sgbl_column_kind(const sgbl_column *column);

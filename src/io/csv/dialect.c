@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/csv/cells.h"
+#include "io/csv/like.h"
 
 enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 1 << 18, FEWEST_ROWS = 8 };
 
@@ -12,28 +13,19 @@ typedef struct {
     bool starts_with_label;
 } row_summary;
 
-/* How many numbers have a mark, and in how many it is surely decimal, unlike in "1,234". */
-typedef struct {
-    size_t all, sure;
-} mark_count;
-
 typedef struct {
     row_summary rows[SAMPLE_ROWS];
     size_t count;
     size_t width, agreeing; /* the commonest number of cells, and how many rows have it */
     size_t other_cells;     /* than numbers */
-    mark_count points, commas;
-    size_t rounded_line; /* the first with an integer that no double equals, or 0 */
+    size_t bare_cells;      /* that are filled, and have no quotes */
+    size_t comment_line;    /* of the last comment, or 0 */
+    size_t rounded_line;    /* the first with an integer that no double equals, or 0 */
 } sample;
 
-static void count_mark(mark_count *count, const char *number, char mark) {
-    const char *found = strchr(number, mark);
-    if (!found)
-        return;
-    number += strspn(number, "+-");
-    bool may_part_thousands = strlen(found + 1) == 3 && found - number <= 3 && *number != '0';
-    count->all++;
-    count->sure += !may_part_thousands;
+size_t sgbl_sample_rows(size_t cells) {
+    size_t rows = SAMPLE_CELLS / (cells + 1);
+    return rows < FEWEST_ROWS ? FEWEST_ROWS : rows < SAMPLE_ROWS ? rows : SAMPLE_ROWS;
 }
 
 static bool is_rounded_integer(const char *text, double value) {
@@ -53,12 +45,9 @@ static void add_row(sample *self, const sgbl_records *records, const sgbl_csv_op
         sgbl_cell_kind kind = sgbl_cell_read(text, options, &value);
         row.texts += kind == SGBL_CELL_TEXT;
         row.numbers += kind == SGBL_CELL_NUMBER;
-        if (kind == SGBL_CELL_NUMBER) {
-            count_mark(&self->points, text, '.');
-            count_mark(&self->commas, text, ',');
-            if (self->rounded_line == 0 && is_rounded_integer(text, value))
-                self->rounded_line = row.line;
-        }
+        self->bare_cells += *text && !records->cells[index].is_quoted;
+        if (kind == SGBL_CELL_NUMBER && self->rounded_line == 0 && is_rounded_integer(text, value))
+            self->rounded_line = row.line;
         if (index == 0)
             row.starts_with_label = kind == SGBL_CELL_TEXT || records->cells[0].is_quoted;
     }
@@ -84,21 +73,27 @@ static sgbl_status take_sample(sgbl_records *records, const sgbl_csv_options *op
                                sample *self) {
     *self = (sample){0};
     sgbl_status status = sgbl_records_restart(records);
-    for (size_t cells = 0; status == SGBL_OK && self->count < SAMPLE_ROWS;
-         cells += records->count) {
-        if (cells > SAMPLE_CELLS && self->count >= FEWEST_ROWS)
-            break;
+    while (status == SGBL_OK && self->count < sgbl_sample_rows(records->count)) {
         status = sgbl_records_next(records);
         if (status != SGBL_OK || records->count == 0)
             break;
         add_row(self, records, options);
     }
     find_width(self);
+    self->comment_line = records->comment_line;
     return status == SGBL_EFORMAT && !records->input->is_damaged ? SGBL_OK : status;
 }
 
 /* In "1,5;2,5" both marks part every row alike, and it is the semicolon that is meant. */
-static bool is_better(const sample *rival, const sample *best, char best_delimiter) {
+static bool is_better(const sample *rival, char delimiter, const sample *best,
+                      char best_delimiter) {
+    /* A bar more often parts a list inside a cell, as in "Comedy|Drama". */
+    if (delimiter == '|' && rival->width >= 2) {
+        if (best->width < 2 && rival->agreeing < rival->count)
+            return rival->other_cells < rival->agreeing * rival->width;
+        if (best->width >= 2 && rival->agreeing == best->agreeing)
+            return rival->width - 1 > best->width || rival->other_cells < best->other_cells;
+    }
     if (rival->width < 2 || best->width < 2)
         return rival->width >= 2;
     if (rival->agreeing != best->agreeing)
@@ -108,30 +103,20 @@ static bool is_better(const sample *rival, const sample *best, char best_delimit
 }
 
 static sgbl_status choose_delimiter(sgbl_records *records, const sgbl_csv_options *options,
-                                    sample *best) {
-    char chosen = records->delimiter = options->delimiters[0];
+                                    const char *delimiters, sample *best) {
+    char chosen = records->delimiter = delimiters[0];
     sgbl_status status = take_sample(records, options, best);
-    for (const char *next = options->delimiters + 1; *next && status == SGBL_OK; next++) {
+    for (const char *next = delimiters + 1; *next && status == SGBL_OK; next++) {
         sample rival;
         records->delimiter = *next;
         status = take_sample(records, options, &rival);
-        if (is_better(&rival, best, chosen)) {
+        if (is_better(&rival, *next, best, chosen)) {
             *best = rival;
             chosen = *next;
         }
     }
     records->delimiter = chosen;
     return status;
-}
-
-/* Where the signs conflict or say too little the point stays, and a cell such as "1,234" is then
- * refused with its line. */
-static char choose_decimal(const sample *self, char delimiter, char thousands) {
-    if (thousands == '.' || thousands == ',')
-        return thousands == '.' ? ',' : '.';
-    if (delimiter == ';')
-        return self->points.all == 0 || self->commas.sure > self->points.sure ? ',' : '.';
-    return self->commas.sure > 0 && self->points.all == 0 ? ',' : '.';
 }
 
 static size_t count_filled(const sample *self) {
@@ -174,28 +159,83 @@ static size_t find_start(const sample *self, size_t cells, char delimiter) {
     return is_title ? start : start - 1;
 }
 
-sgbl_status sgbl_dialect_detect(sgbl_records *records, sgbl_csv_options *options,
+static bool starts_with_numbers(const sample *self) {
+    size_t start = self->rows[0].numbers == 0;
+    for (size_t i = start; i < self->count; i++)
+        if (self->rows[i].starts_with_label && self->rows[i].cells == self->width)
+            return false;
+    return start < self->count;
+}
+
+/* So far, each line with the mark was a comment. Where rows start with text, some may be rows. */
+static sgbl_status allow_hash_rows(sgbl_records *records, const sgbl_csv_options *options,
+                                   const char *delimiters, sample *rows) {
+    if (rows->count == 0) {
+        records->comment = 0;
+        sgbl_status status = choose_delimiter(records, options, delimiters, rows);
+        records->comment = '#';
+        if (status != SGBL_OK || rows->count == 0)
+            return status;
+        rows->comment_line = rows->rows[0].line;
+    }
+    if (records->delimiter == ' ' || starts_with_numbers(rows))
+        return SGBL_OK;
+    records->row_width = rows->width;
+    records->hash_rows_from = rows->rows[0].numbers == 0 ? rows->rows[0].line : 0;
+    return rows->comment_line > 0 ? take_sample(records, options, rows) : SGBL_OK;
+}
+
+/* Sets `skip`, and the delimiter too if it finds the earlier table's header. */
+static sgbl_status follow_earlier(sgbl_records *records, const sgbl_csv_options *options,
+                                  sgbl_dialect *dialect) {
+    const sgbl_csv_reading *like = options->like;
+    if (like->names.count > 0 && options->header != SGBL_NO)
+        return sgbl_like_find_header(records, options, options->delimiters, dialect);
+    if (like->names.count > 0 || options->skip > 0)
+        return SGBL_OK;
+    size_t titles = like->skip;
+    sgbl_status status = SGBL_OK;
+    if (titles > 0 && !like->skips_rows)
+        status = sgbl_like_count_titles(records, options, options->delimiters, like, &titles);
+    records->skip = titles;
+    return status;
+}
+
+sgbl_status sgbl_dialect_detect(sgbl_records *records, const sgbl_csv_options *options,
                                 sgbl_dialect *dialect) {
+    *dialect = (sgbl_dialect){0};
+    records->guesses_comments = !options->comment && !options->has_no_comments;
+    records->comment = records->guesses_comments ? '#' : options->comment;
+    records->kept_line = records->row_width = 0;
+    sgbl_status status = options->like ? follow_earlier(records, options, dialect) : SGBL_OK;
+    const char found[] = {records->delimiter, '\0'};
+    const char *delimiters = dialect->has_header ? found : options->delimiters;
     sample rows;
-    sgbl_status status = choose_delimiter(records, options, &rows);
+    if (status == SGBL_OK)
+        status = choose_delimiter(records, options, delimiters, &rows);
+    if (status == SGBL_OK && records->guesses_comments)
+        status = allow_hash_rows(records, options, delimiters, &rows);
     if (status != SGBL_OK)
         return status;
-    *dialect = (sgbl_dialect){.cells = count_filled(&rows), .rounded_line = rows.rounded_line};
-    if (!options->decimal) {
-        options->decimal = choose_decimal(&rows, records->delimiter, options->thousands);
-        dialect->has_doubtful_points = records->delimiter == ';' && options->decimal == '.' &&
-                                       rows.points.sure == 0 && !options->thousands;
-    }
+    dialect->cells = count_filled(&rows);
+    dialect->rounded_line = rows.rounded_line;
 
     size_t start = 0;
     if (options->header != SGBL_NO) {
-        start = find_start(&rows, dialect->cells, records->delimiter);
+        start = dialect->has_header ? 0 : find_start(&rows, dialect->cells, records->delimiter);
         dialect->header_lacks_corner = lacks_corner(&rows, start, dialect->cells);
     }
     if (start > 0) {
         dialect->title_lines = rows.rows[start].line - 1 - records->skip;
         records->skip += dialect->title_lines;
     }
+    dialect->quotes_all =
+        rows.bare_cells == 0 && rows.count > 0 && rows.rows[rows.count - 1].numbers > 0;
     return sgbl_dialect_read_header(records, options, rows.count > 0 ? rows.count - start : 1,
                                     dialect);
+}
+
+sgbl_status sgbl_dialect_restart(sgbl_records *records, const sgbl_dialect *dialect) {
+    sgbl_status status = sgbl_records_restart(records);
+    return status == SGBL_OK && dialect->has_header ? sgbl_records_next(records) : status;
 }

@@ -1,58 +1,18 @@
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/c_locale.h"
-#include "io/csv/column.h"
-#include "io/csv/dialect.h"
-#include "io/csv/text_list.h"
+#include "io/csv/like.h"
+#include "io/csv/table.h"
 #include "io/number.h"
-
-struct sgbl_csv {
-    sgbl_csv_options options;
-    sgbl_records records;
-    sgbl_dialect dialect;
-    size_t rows, cols;
-    size_t first_line; /* of data */
-    sgbl_column *columns;
-    double *values;     /* of one row */
-    bool has_bare_name; /* in the header, without quotes */
-    size_t plain_rows;  /* that were read without their columns */
-    sgbl_text_list names, row_names, note_list;
-    sgbl_csv_labels labels;
-    sgbl_texts notes;
-};
-
-/* Goes to just before the first row of data. */
-static sgbl_status restart(sgbl_csv *csv) {
-    sgbl_status status = sgbl_records_restart(&csv->records);
-    if (status == SGBL_OK && csv->dialect.has_header)
-        status = sgbl_records_next(&csv->records);
-    return status;
-}
-
-static sgbl_status check_width(const sgbl_csv *csv, size_t expected) {
-    const sgbl_records *records = &csv->records;
-    if (records->count == expected ||
-        (records->count > expected && sgbl_records_filled(records) <= expected))
-        return SGBL_OK;
-    const char *hint = "";
-    if (*sgbl_records_cell(records, 0) == '#')
-        hint = "; give comment = \"#\" to pass over such lines";
-    else if (csv->columns == NULL)
-        hint = "; give skip = to pass over a title, or delimiter = if another mark parts the cells";
-    return sgbl_bad_record(records, "expected %zu cell%s as in most rows, got %zu%s", expected,
-                           expected == 1 ? "" : "s", records->count, hint);
-}
 
 /* A column without a name is called by its place: "column3". */
 static sgbl_status read_names(sgbl_csv *csv) {
     const sgbl_dialect *dialect = &csv->dialect;
     size_t cells = dialect->cells - dialect->header_lacks_corner;
-    sgbl_status status = restart(csv);
+    sgbl_status status = sgbl_dialect_restart(&csv->records, dialect);
     if (status == SGBL_OK && dialect->has_header)
-        status = check_width(csv, cells);
+        status = sgbl_table_check_width(csv, cells);
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
         const char *name = "";
         if (dialect->has_header && cells + col >= csv->cols) {
@@ -71,136 +31,65 @@ static sgbl_status read_names(sgbl_csv *csv) {
     return status == SGBL_OK ? sgbl_text_list_index(&csv->names, &csv->labels.names) : status;
 }
 
+/* Columns are matched by name, or by place if either table has no header. */
+static sgbl_status recall_kinds(sgbl_csv *csv, const sgbl_csv_reading *like) {
+    sgbl_name_index index;
+    sgbl_status status = sgbl_name_index_new(like->names, &index);
+    size_t cols = strlen(like->kinds);
+    bool are_named = like->names.count > 0 && csv->dialect.has_header;
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        sgbl_column *column = &csv->columns[col];
+        size_t earlier = are_named ? sgbl_name_index_find(&index, column->name, col) : col;
+        if (earlier >= cols || (!are_named && cols != csv->cols) ||
+            like->kinds[earlier] == SGBL_KIND_UNKNOWN)
+            continue;
+        char kind = column->earlier_kind = like->kinds[earlier];
+        column->is_text = kind == SGBL_KIND_TEXT || kind == SGBL_KIND_TEXT_WITH_NA;
+        column->is_numbers = !column->is_text;
+    }
+    free(index.sorted);
+    return status;
+}
+
+static sgbl_status declare_column(sgbl_csv *csv, const sgbl_csv_column *wanted) {
+    for (sgbl_column *column = csv->columns; column < csv->columns + csv->cols; column++) {
+        if (strcmp(column->name, wanted->name) != 0)
+            continue;
+        column->is_numbers = wanted->is_numbers;
+        column->is_text = false;
+        return wanted->is_numbers ? SGBL_OK : sgbl_column_declare(column, wanted->levels);
+    }
+    if (wanted->may_be_absent)
+        return SGBL_OK;
+    return sgbl_bad_file(csv->records.input, "it has no column \"%s\"", wanted->name);
+}
+
+static sgbl_status reset_columns(sgbl_csv *csv) {
+    for (size_t col = 0; col < csv->cols; col++) {
+        sgbl_column_release(&csv->columns[col]);
+        csv->columns[col] = (sgbl_column){.name = csv->labels.names.items[col]};
+    }
+    sgbl_status status = csv->options.like ? recall_kinds(csv, csv->options.like) : SGBL_OK;
+    for (size_t i = 0; i < csv->options.column_count && status == SGBL_OK; i++)
+        status = declare_column(csv, &csv->options.columns[i]);
+    return status;
+}
+
 static sgbl_status prepare_columns(sgbl_csv *csv) {
     csv->columns = calloc(csv->cols + 1, sizeof *csv->columns);
     csv->labels.levels = calloc(csv->cols + 1, sizeof *csv->labels.levels);
+    csv->labels.masks = calloc(csv->cols + 1, sizeof *csv->labels.masks);
     csv->values = calloc(csv->cols + 1, sizeof *csv->values);
-    if (!csv->columns || !csv->labels.levels || !csv->values)
-        return sgbl_out_of_memory();
-    for (size_t col = 0; col < csv->cols; col++)
-        csv->columns[col].name = csv->labels.names.items[col];
-
-    sgbl_status status = SGBL_OK;
-    for (size_t i = 0; i < csv->options.text_column_count && status == SGBL_OK; i++) {
-        const sgbl_csv_text_column *wanted = &csv->options.text_columns[i];
-        size_t col = 0;
-        while (col < csv->cols && strcmp(csv->columns[col].name, wanted->name) != 0)
-            col++;
-        if (col == csv->cols)
-            return sgbl_bad_file(csv->records.input, "it has no column \"%s\"", wanted->name);
-        status = sgbl_column_declare(&csv->columns[col], wanted->levels);
-    }
-    return status;
-}
-
-static sgbl_status count_rows(sgbl_csv *csv, bool checks_widths) {
-    sgbl_records *records = &csv->records;
-    sgbl_status status = restart(csv);
-    for (csv->rows = 0; status == SGBL_OK; csv->rows++) {
-        status = checks_widths ? sgbl_records_next(records) : sgbl_records_pass(records);
-        if (status != SGBL_OK || records->count == 0)
-            break;
-        if (csv->rows == 0)
-            csv->first_line = records->line;
-        if (checks_widths)
-            status = check_width(csv, csv->dialect.cells);
-    }
-    return status;
-}
-
-static sgbl_status read_cells(sgbl_csv *csv) {
-    sgbl_records *records = &csv->records;
-    if (records->count == 0)
-        return sgbl_bad_file(records->input, "it changed while it was read");
-    sgbl_status status = sgbl_records_cut(records);
-    if (status == SGBL_OK)
-        status = check_width(csv, csv->dialect.cells);
-    size_t first = csv->dialect.has_row_names;
-    if (status == SGBL_OK && first > 0)
-        status =
-            sgbl_text_list_add(&csv->row_names, sgbl_cell_unescaped(sgbl_records_cell(records, 0)));
+    csv->kinds = calloc(csv->cols + 1, 1);
+    bool *is_text = calloc(csv->dialect.cells, sizeof *is_text);
+    bool has_all = csv->columns && csv->labels.levels && csv->labels.masks && csv->values &&
+                   csv->kinds && is_text;
+    sgbl_status status = has_all ? reset_columns(csv) : sgbl_out_of_memory();
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++)
-        status = sgbl_column_read(&csv->columns[col], records, first + col, &csv->options,
-                                  &csv->values[col]);
-    return status;
-}
-
-/* Most rows of a large table are just numbers, and need not be cut into cells. */
-static bool read_plain_row(sgbl_csv *csv, sgbl_status *status) {
-    char *line = csv->records.uncut, delimiter = csv->records.delimiter;
-    if (!line)
-        return false;
-    size_t label = csv->dialect.has_row_names ? strspn(line, "0123456789") : 0;
-    if (csv->dialect.has_row_names && (label == 0 || line[label] != delimiter))
-        return false;
-    if (!sgbl_parse_numbers(line + label + (label > 0), delimiter, csv->options.decimal,
-                            csv->values, csv->cols))
-        return false;
-    if (label > 0) {
-        line[label] = '\0';
-        *status = sgbl_text_list_add(&csv->row_names, line);
-    }
-    csv->plain_rows++;
-    return true;
-}
-
-static bool may_have_plain_rows(const sgbl_csv *csv) {
-    for (size_t col = 0; col < csv->cols; col++)
-        if (csv->columns[col].is_text)
-            return false;
-    char delimiter = csv->records.delimiter;
-    return csv->options.missing.count == 0 && delimiter != csv->options.decimal;
-}
-
-static sgbl_status read_rows(sgbl_csv *csv, const sgbl_array *array) {
-    /* Each try that fails is time lost, so it is given up where few succeed. */
-    enum { FREE_TRIES = 100 };
-    bool tries_plain = may_have_plain_rows(csv);
-    csv->row_names.size = csv->row_names.count = 0;
-    sgbl_status status = restart(csv);
-    for (size_t row = 0; row < csv->rows && status == SGBL_OK; row++) {
-        tries_plain = tries_plain && row < 2 * csv->plain_rows + FREE_TRIES;
-        status = sgbl_records_pass(&csv->records);
-        if (status == SGBL_OK && !(tries_plain && read_plain_row(csv, &status)))
-            status = read_cells(csv);
-        sgbl_array_write_row(array, row, csv->values);
-    }
-    return status;
-}
-
-/* Some programs quote every cell, and R every name; then quotes say nothing about a column. */
-static bool mark_quoted_columns(sgbl_csv *csv) {
-    bool quotes_sparingly = csv->cols == 1, has_marked = false;
-    for (const sgbl_column *column = csv->columns; column < csv->columns + csv->cols; column++)
-        quotes_sparingly =
-            quotes_sparingly || column->numbers > column->quoted_numbers || column->has_bare_text;
-    if (!csv->options.quotes_mark_text || !csv->has_bare_name || !quotes_sparingly)
-        return false;
-    for (sgbl_column *column = csv->columns; column < csv->columns + csv->cols; column++) {
-        column->is_text_by_quotes = sgbl_column_is_quoted_digits(column);
-        column->is_text = column->is_text || column->is_text_by_quotes;
-        has_marked = has_marked || column->is_text_by_quotes;
-    }
-    return has_marked;
-}
-
-static sgbl_status read_values(sgbl_csv *csv, const sgbl_array *array) {
-    bool is_stale = false;
-    sgbl_status status = read_rows(csv, array);
-    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
-        csv->columns[col].numbers += csv->plain_rows;
-        status = sgbl_column_judge(&csv->columns[col], csv->records.input, &is_stale);
-        if (status != SGBL_OK && csv->columns[col].first_text_line == csv->first_line &&
-            csv->columns[col].texts == 1)
-            sgbl_set_error("%s; if this line is the header, give skip = %zu", sgbl_last_error(),
-                           csv->first_line - 1);
-    }
-    if (status == SGBL_OK && (mark_quoted_columns(csv) || is_stale))
-        status = read_rows(csv, array);
-    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
-        status = sgbl_column_finish(&csv->columns[col], array, col);
-        csv->labels.levels[col] = csv->columns[col].levels;
-    }
+        is_text[col + csv->dialect.has_row_names] = csv->columns[col].is_text;
+    if (status == SGBL_OK)
+        status = sgbl_dialect_read_marks(&csv->records, &csv->options, is_text, &csv->dialect);
+    free(is_text);
     return status;
 }
 
@@ -216,108 +105,157 @@ static bool are_telling(const sgbl_text_list *labels) {
     return false;
 }
 
-/* Does nothing once *status is a failure. */
-__attribute__((format(printf, 3, 4))) static void add_note(sgbl_csv *csv, sgbl_status *status,
-                                                           const char *format, ...) {
-    char note[SGBL_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(note, sizeof note, format, arguments);
-    va_end(arguments);
-    if (*status == SGBL_OK)
-        *status = sgbl_text_list_add(&csv->note_list, note);
-}
-
-/* The records still stand at the last row. One that was not cut holds only numbers. */
-static bool ends_with_totals(const sgbl_records *records) {
-    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
-    if (records->count < 2 || records->uncut)
-        return false;
-    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
-        if (strcasecmp_l(sgbl_records_cell(records, 0), labels[i], sgbl_c_locale()) == 0)
-            return true;
-    return false;
-}
-
-static sgbl_status write_notes(sgbl_csv *csv) {
-    const sgbl_dialect *dialect = &csv->dialect;
-    sgbl_status status = SGBL_OK;
-    if (dialect->title_lines > 0)
-        add_note(csv, &status, "the table starts at line %zu; what is above was passed over",
-                 csv->records.skip + 1);
-    if (dialect->has_doubtful_points)
-        add_note(csv, &status,
-                 "points, as in 1.234, were read as decimal; give thousands = \".\" if they part "
-                 "thousands");
-    if (dialect->starts_by_counting)
-        add_note(csv, &status,
-                 "the first row, 0, 1, 2, ..., was read as data; give header = true if it names "
-                 "the columns");
-    if (csv->rows > 1 && ends_with_totals(&csv->records))
-        add_note(csv, &status,
-                 "line %zu looks like a row of totals, and was read as data; X:slice(1, -2) leaves "
-                 "it out",
-                 csv->records.line);
-    if (dialect->rounded_line > 0 && csv->options.text_column_count == 0)
-        add_note(csv, &status,
-                 "line %zu has an integer too long for a double; list its column in the text "
-                 "option to keep every digit",
-                 dialect->rounded_line);
+static void label_columns(sgbl_csv *csv) {
     for (size_t col = 0; col < csv->cols; col++) {
-        const sgbl_column *column = &csv->columns[col];
-        if (column->is_text_by_quotes)
-            add_note(
-                csv, &status,
-                "column \"%s\" has its numbers in quotes, and was read as text; give text = {} "
-                "to read them as numbers",
-                column->name);
-        else if (column->is_text && column->numbers > 0)
-            add_note(csv, &status,
-                     "column \"%s\" has both numbers and text (line %zu), and was read as text",
-                     column->name, column->first_text_line);
+        csv->labels.levels[col] = csv->columns[col].levels;
+        csv->labels.masks[col] = csv->columns[col].is_mask;
     }
-    return status == SGBL_OK ? sgbl_text_list_index(&csv->note_list, &csv->notes) : status;
+}
+
+/* The codes are still those of arrival, and the columns have not been checked. */
+static sgbl_status fill_array(sgbl_csv *csv, sgbl_maker *maker, sgbl_array *array) {
+    bool is_bare =
+        !csv->dialect.has_header && !csv->dialect.has_row_names && csv->options.column_count == 0;
+    sgbl_array shape = {.storage = csv->options.storage,
+                        .is_vector =
+                            csv->cols == 1 && is_bare && csv->options.header == SGBL_DETECT,
+                        .rows = csv->rows,
+                        .cols = csv->cols};
+    free(csv->labels.row_names.items);
+    csv->labels.row_names = (sgbl_texts){0};
+    sgbl_status status = sgbl_input_make(csv->records.input, maker, shape, 0, array);
+    if (status == SGBL_OK)
+        status = sgbl_table_read_values(csv, array);
+    if (status == SGBL_OK && are_telling(&csv->row_names))
+        status = sgbl_text_list_index(&csv->row_names, &csv->labels.row_names);
+    label_columns(csv);
+    return status;
+}
+
+/* Leaves the records at that row. */
+static sgbl_status is_marked_as_data(sgbl_csv *csv, size_t row, bool *out) {
+    sgbl_records *records = &csv->records;
+    sgbl_status status = sgbl_dialect_restart(records, &csv->dialect);
+    for (size_t passed = 0; passed <= row && status == SGBL_OK; passed++)
+        status = sgbl_records_pass(records);
+    if (status == SGBL_OK)
+        status = sgbl_records_cut(records);
+    *out = false;
+    for (size_t i = 0; i < records->count && status == SGBL_OK; i++) {
+        const char *text = sgbl_records_cell(records, i);
+        *out = *out || strcmp(text + strspn(text, "-.0123456789"), SGBL_DATA_MARK) == 0;
+    }
+    return status;
+}
+
+static sgbl_status leave_out_totals(sgbl_csv *csv, sgbl_maker *maker, sgbl_array *array) {
+    sgbl_totals totals = sgbl_totals_find(array, &csv->labels);
+    bool is_data = totals.kind == SGBL_NO_TOTALS;
+    sgbl_status status = is_data ? SGBL_OK : is_marked_as_data(csv, totals.row, &is_data);
+    if (status != SGBL_OK || is_data)
+        return status;
+    if (totals.kind == SGBL_SUBTOTALS)
+        return sgbl_bad_record(&csv->records,
+                               "this row holds the sums of a group above it; delete "
+                               "the subtotals, or give totals = false if it is data");
+    csv->totals_line = csv->records.line;
+    csv->totals_rows = csv->rows - (totals.end - totals.first);
+    if (totals.kind == SGBL_LIKELY_TOTALS && csv->options.totals == SGBL_DETECT)
+        return sgbl_bad_record(&csv->records,
+                               "this row looks like the totals or averages of the others; give "
+                               "totals = true to leave it out%s, or totals = false if it is data",
+                               csv->totals_rows > 1 ? " with the rows below it" : "");
+    csv->passed_rows = totals.first;
+    csv->rows -= csv->totals_rows;
+    status = reset_columns(csv);
+    return status == SGBL_OK ? fill_array(csv, maker, array) : status;
+}
+
+/* A few rows with the mark may have been struck out by it. */
+static sgbl_status check_hash_rows(sgbl_csv *csv) {
+    const sgbl_csv_reading *like = csv->options.like;
+    if (csv->hash_rows == 0 || csv->hash_rows * 2 > csv->rows || (like && like->has_hash_rows))
+        return SGBL_OK;
+    csv->records.line = csv->first_hash_line;
+    return sgbl_bad_record(&csv->records, "this could be a row or a comment; give comment = \"#\" "
+                                          "to pass over such lines, or comment = false");
+}
+
+static sgbl_status finish_columns(sgbl_csv *csv, const sgbl_array *array) {
+    sgbl_status status = check_hash_rows(csv);
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
+        sgbl_column *column = &csv->columns[col];
+        status = sgbl_column_check(column, csv->records.input, &csv->options);
+        if (status != SGBL_OK && column->first_text_line == csv->first_line && column->texts == 1 &&
+            csv->rows > 1)
+            sgbl_set_error("%s; if this line is the header, give skip = %zu", sgbl_last_error(),
+                           csv->first_line - 1);
+        csv->kinds[col] = sgbl_column_kind(column);
+        if (status == SGBL_OK)
+            status = sgbl_column_finish(column, array, col);
+    }
+    label_columns(csv);
+    return status;
+}
+
+static sgbl_status record_reading(sgbl_csv *csv, bool was_told_thousands) {
+    const sgbl_csv_reading *like = csv->options.like;
+    sgbl_csv_reading *reading = &csv->reading;
+    *reading = (sgbl_csv_reading){
+        .delimiter = csv->records.delimiter,
+        .decimal = csv->dialect.is_decimal_known ? csv->options.decimal : 0,
+        .was_told_thousands = was_told_thousands || (like && like->was_told_thousands &&
+                                                     like->decimal == csv->options.decimal),
+        .has_row_names = csv->dialect.has_row_names,
+        .has_hash_rows = csv->hash_rows > 0,
+        .skip = csv->records.skip,
+        .names = csv->dialect.has_header ? csv->labels.names : (sgbl_texts){0},
+        .kinds = csv->kinds};
+    if (reading->skip == 0 || csv->dialect.has_header)
+        return SGBL_OK;
+    size_t titles;
+    const char delimiters[] = {reading->delimiter, '\0'};
+    sgbl_status status =
+        sgbl_like_count_titles(&csv->records, &csv->options, delimiters, reading, &titles);
+    reading->skips_rows = titles < reading->skip;
+    return status;
 }
 
 static sgbl_status read_table(sgbl_csv *csv, sgbl_maker *maker) {
-    sgbl_input *input = csv->records.input;
+    bool was_told_thousands = csv->options.thousands != 0;
+    sgbl_cell_prepare_missing(&csv->options);
     sgbl_status status = sgbl_dialect_detect(&csv->records, &csv->options, &csv->dialect);
     if (status != SGBL_OK)
         return status;
     csv->cols = csv->dialect.cells - csv->dialect.has_row_names;
     if (csv->cols == 0)
-        return sgbl_bad_file(input, "it has only one column, so row_names = true leaves none");
+        return sgbl_bad_file(csv->records.input,
+                             "it has only one column, so row_names = true leaves none");
+    sgbl_array array;
     status = read_names(csv);
     if (status == SGBL_OK)
         status = prepare_columns(csv);
     if (status == SGBL_OK)
-        status = count_rows(csv, false);
-    /* With more cells than bytes some row is short: find it before memory is spent. */
-    if (status == SGBL_OK && csv->rows * csv->cols > input->position)
-        status = count_rows(csv, true);
-    if (status != SGBL_OK)
-        return status;
-
-    bool is_bare = !csv->dialect.has_header && !csv->dialect.has_row_names &&
-                   csv->options.text_column_count == 0;
-    sgbl_array array,
-        shape = {.storage = csv->options.storage,
-                 .is_vector = csv->cols == 1 && is_bare && csv->options.header == SGBL_DETECT,
-                 .rows = csv->rows,
-                 .cols = csv->cols};
-    status = sgbl_input_make(input, maker, shape, 0, &array);
+        status = sgbl_table_count_rows(csv);
     if (status == SGBL_OK)
-        status = read_values(csv, &array);
-    if (status == SGBL_OK && are_telling(&csv->row_names))
-        status = sgbl_text_list_index(&csv->row_names, &csv->labels.row_names);
+        status = fill_array(csv, maker, &array);
+    if (status == SGBL_OK && csv->options.totals != SGBL_NO)
+        status = leave_out_totals(csv, maker, &array);
+    if (status == SGBL_OK)
+        status = finish_columns(csv, &array);
+    if (status == SGBL_OK)
+        status = sgbl_table_write_notes(csv);
+    if (status == SGBL_OK)
+        status = record_reading(csv, was_told_thousands);
 
-    /* Levels are looked up by name, so text keeps the made-up names alive. */
+    /* Levels and masks are looked up by name, so they keep the made-up names alive. */
     bool needs_names = csv->dialect.has_header;
-    for (size_t col = 0; col < csv->cols; col++)
-        needs_names = needs_names || csv->columns[col].levels.count > 0;
+    for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++)
+        needs_names =
+            needs_names || csv->columns[col].levels.count > 0 || csv->columns[col].is_mask;
     if (!needs_names)
         csv->labels.names.count = 0;
-    return status == SGBL_OK ? write_notes(csv) : status;
+    return status;
 }
 
 sgbl_status sgbl_csv_read(sgbl_input *input, const sgbl_csv_options *options, sgbl_maker *maker,
@@ -331,9 +269,10 @@ sgbl_status sgbl_csv_read(sgbl_input *input, const sgbl_csv_options *options, sg
     if (!csv)
         return sgbl_out_of_memory();
     csv->options = *options;
-    csv->records =
-        (sgbl_records){.input = input, .comment = options->comment, .skip = options->skip};
-    sgbl_status status = read_table(csv, maker);
+    csv->options.missing_values = calloc(options->missing.count + 1, sizeof(double));
+    csv->records = (sgbl_records){.input = input, .skip = options->skip};
+    sgbl_status status =
+        csv->options.missing_values ? read_table(csv, maker) : sgbl_out_of_memory();
     if (status == SGBL_OK)
         *out = csv;
     else
@@ -343,6 +282,10 @@ sgbl_status sgbl_csv_read(sgbl_input *input, const sgbl_csv_options *options, sg
 
 const sgbl_csv_labels *sgbl_csv_get_labels(const sgbl_csv *csv) {
     return &csv->labels;
+}
+
+const sgbl_csv_reading *sgbl_csv_get_reading(const sgbl_csv *csv) {
+    return &csv->reading;
 }
 
 sgbl_texts sgbl_csv_notes(const sgbl_csv *csv) {
@@ -363,6 +306,9 @@ void sgbl_csv_free(sgbl_csv *csv) {
     free(csv->labels.names.items);
     free(csv->labels.row_names.items);
     free(csv->labels.levels);
+    free(csv->labels.masks);
+    free(csv->kinds);
+    free(csv->options.missing_values);
     free(csv->notes.items);
     free(csv);
 }

@@ -87,13 +87,24 @@ static sgbl_status add_cell(sgbl_records *records, sgbl_cell cell) {
     return SGBL_OK;
 }
 
+/* Such as #N/A, #DIV/0! and #NAME? */
+static bool is_spreadsheet_error(const sgbl_records *records, const char *line) {
+    const char *end = line + 1 + strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    bool is_marked = end > line + 1 && (*end == '!' || *end == '?');
+    if (!is_marked && strncmp(line, "#N/A", strlen("#N/A")) != 0)
+        return false;
+    return !end[is_marked] || end[is_marked] == records->delimiter;
+}
+
 static sgbl_status split(sgbl_records *records, const char *line) {
     records->count = records->text_size = 0;
     sgbl_status status = append_line(records, line);
     for (size_t at = 0; status == SGBL_OK; at++) {
         at = skip_padding(records, at);
         char first = records->text[at];
-        if (records->delimiter == ' ' && (first == '\0' || first == records->comment))
+        bool is_remark = first && first == records->comment &&
+                         !is_spreadsheet_error(records, records->text + at);
+        if (records->delimiter == ' ' && (first == '\0' || is_remark))
             break;
         size_t end = at;
         status = add_cell(records, (sgbl_cell){(uint32_t)at, first == '"'});
@@ -109,11 +120,39 @@ static sgbl_status split(sgbl_records *records, const char *line) {
     return status;
 }
 
+/* As "#ff0000,3" and "# 12,Ann,3" are, unlike "# made by hand, in May". */
+static bool is_shaped_as_row(const sgbl_records *records, const char *line) {
+    const char *second = strchr(line, records->delimiter);
+    if (!strchr(" #", line[1]))
+        return second || records->row_width == 1;
+    size_t cells = 1;
+    for (const char *at = second; at; at = strchr(at + 1, records->delimiter))
+        cells++;
+    return second && cells == records->row_width && strpbrk(second, "0123456789");
+}
+
+static bool is_comment(sgbl_records *records, const char *line) {
+    while (is_padding(records, *line))
+        line++;
+    records->starts_as_comment = false;
+    if (!records->comment || *line != records->comment)
+        return false;
+    if (records->guesses_comments) {
+        if (records->line == records->kept_line || is_spreadsheet_error(records, line))
+            return false;
+        records->starts_as_comment = records->row_width > 0 &&
+                                     records->line >= records->hash_rows_from &&
+                                     is_shaped_as_row(records, line);
+    }
+    if (!records->starts_as_comment)
+        records->comment_line = records->line;
+    return !records->starts_as_comment;
+}
+
 /* A spreadsheet writes an empty row as its delimiters alone. */
 static bool is_void(const sgbl_records *records, const char *line) {
-    line += strspn(line, " \t");
-    if (records->comment && *line == records->comment)
-        return true;
+    if ((unsigned char)*line > ' ' && *line != records->delimiter)
+        return false;
     const char blanks[] = {' ', '\t', '\x1A', records->delimiter, '\0'}; /* DOS ends with ^Z */
     return line[strspn(line, blanks)] == '\0';
 }
@@ -127,7 +166,7 @@ static sgbl_status advance(sgbl_records *records, bool needs_cells) {
         if (status != SGBL_OK || !line)
             return status;
         records->line = records->input->line;
-        if (records->line <= records->skip || is_void(records, line))
+        if (records->line <= records->skip || is_void(records, line) || is_comment(records, line))
             continue;
         if (!needs_cells && !strchr(line, '"')) {
             records->count = 1;
@@ -156,7 +195,7 @@ sgbl_status sgbl_records_cut(sgbl_records *records) {
 }
 
 sgbl_status sgbl_records_restart(sgbl_records *records) {
-    records->count = 0;
+    records->count = records->comment_line = 0;
     return sgbl_input_rewind(records->input);
 }
 

@@ -13,6 +13,13 @@ typedef struct {
     char delimiter, comment;
     size_t skip;
 
+    /* Where the comment mark is a guess, some lines that start with it are rows. */
+    bool guesses_comments;
+    size_t kept_line;                 /* a header */
+    size_t hash_rows_from, row_width; /* from this line on, any that is shaped as a row; or 0 */
+    size_t comment_line;              /* of the latest comment */
+    bool starts_as_comment;           /* the current record */
+
     size_t line;  /* where the current record starts */
     size_t count; /* of its cells; 0 at the end of the file */
     char *uncut;  /* its text, while it has not been cut into cells */

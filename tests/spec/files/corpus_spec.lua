@@ -35,7 +35,7 @@ describe("corpora", function()
       "fine\ncaf\xE9 au lait",
       TEXT
     )
-    scratch.refuses("line 1: the text is not UTF-8", "a.txt", "cut \xC3", TEXT)
+    scratch.refuses("line 1: these bytes are not text", "a.txt", "cut \xC3", TEXT)
     scratch.refuses('prose, give format = "documents"', "a.txt", "one two\nthree\nfour five\n")
     scratch.refuses("a.txt holds no words", "a.txt", "\n-- ?\n", TEXT)
   end)

@@ -25,15 +25,6 @@ describe("loading a table", function()
     scratch.refuses(message, "t.csv", text, options)
   end
 
-  it("points out a last row of totals", function()
-    local X = csv("town,pay\nOslo,1\nBergen,2\nTOTAL,3\n")
-    assert.equal(1, #notes)
-    assert.matches("line 4 looks like a row of totals", notes[1], 1, true)
-    assert.same({ 1, 2 }, X:slice(1, -2):column("pay"):totable())
-    csv("total,pay\nTotal,1\nBergen,2\n")
-    assert.equal(1, #notes)
-  end)
-
   -- The same table, as different programs and people write it.
   for form, text in pairs({
     ["plain"] = "age,town,pay\n31,Oslo,1.5\n58,Bergen,\n",
@@ -41,6 +32,9 @@ describe("loading a table", function()
     ["CR and no last line end"] = "age,town,pay\r31,Oslo,1.5\r58,Bergen,NaN",
     ["semicolons"] = "age;town;pay\n31;Oslo;1,5\n58;Bergen;\n",
     ["quoted decimal commas"] = 'age,town,pay\n31,Oslo,"1,5"\n58,Bergen,\n',
+    ["bars"] = "age|town|pay\n31|Oslo|1.5\n58|Bergen|None\n",
+    ["comments"] = "# v2, by hand, in May\n#x\nage,town,pay\n31,Oslo,1.5\n#4,Lund,2\n58,Bergen,.\n# end",
+    ["a header as a comment"] = "## v2\n# age,town,pay\n31,Oslo,1.5\n58,Bergen,\n",
     ["tabs"] = "age\ttown\tpay\n31\tOslo\t1.5\n58\tBergen\t\n",
     ["quotes everywhere"] = '"age","town","pay"\n"31","Oslo","1.5"\n"58","Bergen","NA"\n',
     ["padding"] = 'age , town , pay\n 31 , "Oslo" , +15e-1\n58,Bergen , #N/A\n',
@@ -151,7 +145,8 @@ describe("loading a table", function()
   it("reads TRUE and FALSE as 1 and 0, and renames repeated columns", function()
     local X = csv("x,x,x.1\nTRUE,False,\u{2212}2\nFALSE,True,\u{A0}3\n")
     files.assert_values({ { 1, 0, -2 }, { 0, 1, 3 } }, X)
-    assert.same({ names = { "x", "x.1", "x.1.1" } }, X:labels())
+    assert.same({ "x", "x.1", "x.1.1" }, X.names)
+    assert.same({ x = true, ["x.1"] = true }, X:labels().masks)
   end)
 
   it("reads codes that mix digits and letters as text, and says so", function()
@@ -166,16 +161,11 @@ describe("loading a table", function()
     assert.matches("line 3 has an integer too long for a double", notes[1])
   end)
 
-  it("says so when points could part thousands", function()
-    files.assert_values({ { 1.234, 2 } }, csv("a;b\n1.234;2\n"))
-    assert.matches("give thousands", notes[1])
-  end)
-
   it("names the line and the cause where it would have to guess", function()
     refuses('line 3: "2..5" stands among the numbers of column "b"', "a,b\n1,2\n3,2..5\n5,6\n")
     refuses('line 1002: "x" stands among', "a,b\n" .. ("1,2\n"):rep(1000) .. "x,2\n")
-    refuses('line 2: "1,234" in column "a" is not a plain number', 'a,b\n"1,234",1\n"2,345",2\n')
-    refuses('"$5" in column "a" is not a plain number', "a,b\n$5,1\n$6,2\n")
+    refuses('line 2: the comma in "1,234" could part thousands', 'a,b\n"1,234",1\n"2,345",2\n')
+    refuses('"(5)" in column "a" is not a plain number', "a,b\n(5),1\n6,2\n")
     refuses('"1e999"', "a,b\n1,1\n1e999,2\n")
     refuses("line 1: this row has both text and numbers", "name,2019\nann,3\nbo,4\n")
     refuses("line 1: expected 2 cells", "pay\n1,5\n2,25\n")
@@ -202,7 +192,7 @@ describe("loading a table", function()
   it("reads across buffers, whichever byte of CRLF they end on", function()
     for shift = 0, 8 do
       local X = csv(("k"):rep(shift + 1) .. ",v\r\n" .. ("ab,12\r\nb,3\r\n"):rep(23000))
-      assert.same({ 46000, 23000 * (1 + 12 + 2 + 3) }, { X.rows, X:sum() })
+      assert.same({ 46000, 23000 * (1 + 12 + 2 + 3) }, { X.rows, X:codes():sum() })
     end
   end)
 

@@ -94,6 +94,6 @@ describe("a table", function()
   end)
 
   it("is not left without columns by its row names", function()
-    scratch.refuses("row_names = true leaves none", "a.csv", "a|1\nb|2\n", { row_names = true })
+    scratch.refuses("row_names = true leaves none", "a.csv", "a:1\nb:2\n", { row_names = true })
   end)
 end)
