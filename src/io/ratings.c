@@ -26,7 +26,8 @@ static const field_type TITLE = {"title", " title name movietitle booktitle "};
 static const char NO_RATINGS[] = " id index unnamed timestamp time ts date datetime year unixtime "
                                  "created createdat updatedat likedat session sessionid orderid ";
 
-enum { RATING_FIELD = 2 };
+enum { ITEM_FIELD = 1, RATING_FIELD = 2 };
+enum { MOST_TOTALS = 3, FEWEST_ABOVE_TOTALS = 3, FEWEST_LIKES_ABOVE_TOTALS = 10 };
 
 struct sgbl_list {
     sgbl_list_options options;
@@ -43,6 +44,7 @@ struct sgbl_list {
     size_t cell_count, cell_capacity;
 
     size_t rows, rows_read;
+    double summed_rows, item_sum, rating_sum; /* the second is NaN if an item is no number */
     char note[SGBL_MESSAGE_SIZE];
 };
 
@@ -350,6 +352,35 @@ static void drop_point(char *id) {
         id[digits] = '\0';
 }
 
+/* NaN unless the field of the current row is a number. */
+static double number_in(const sgbl_list *list, size_t field) {
+    double value = NAN;
+    if (field < list->field_count && list->places[field] < list->cell_count)
+        sgbl_cell_read(list->cells[list->places[field]], &list->csv, &value);
+    return value;
+}
+
+/* A spreadsheet shows an average with a decimal or more. */
+static bool shows(double value, double exact) {
+    return fabs(value - exact) <= 0.05;
+}
+
+/* Whatever its label, such a row has no item of its own: the cell is empty, or is summed too. */
+static bool is_row_of_totals(const sgbl_list *list) {
+    double above = list->summed_rows, item = number_in(list, ITEM_FIELD);
+    if (list->rows - list->rows_read >= MOST_TOTALS || above < FEWEST_ABOVE_TOTALS)
+        return false;
+    bool has_item_sum = item == list->item_sum && item > 0;
+    bool has_item_mean = item != floor(item) && shows(item, list->item_sum / above);
+    if (list->field_count <= RATING_FIELD)
+        return above >= FEWEST_LIKES_ABOVE_TOTALS && (has_item_sum || has_item_mean);
+    size_t place = list->places[ITEM_FIELD];
+    bool lacks_item = place < list->cell_count && *list->cells[place] == '\0';
+    double rating = number_in(list, RATING_FIELD);
+    return ((lacks_item || has_item_sum) && shows(rating, list->rating_sum)) ||
+           ((lacks_item || has_item_mean) && shows(rating, list->rating_sum / above));
+}
+
 static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
     size_t width = list->dialect.cells, filled = list->cell_count;
     while (filled > width && *list->cells[filled - 1] == '\0')
@@ -366,17 +397,33 @@ static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
     const char *rating = row->fields[RATING_FIELD];
     if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||
                    !isfinite(row->rating)))
-        return sgbl_bad_record(&list->records, "the rating \"%.60s\" is not a finite number",
-                               rating);
+        return sgbl_bad_record(&list->records, "the rating \"%.60s\" is not a finite number%s",
+                               rating,
+                               list->summed_rows > 0 ? "" : "; for likes, give rating = false");
     return SGBL_OK;
 }
 
-sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row) {
+static sgbl_status next_row(sgbl_list *list) {
     sgbl_status status = next_cells(list);
+    if (status == SGBL_OK && list->cell_count > 0 && list->rows_read++ == list->rows)
+        return sgbl_bad_file(list->records.input, "it changed while it was read");
+    return status;
+}
+
+sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row) {
+    sgbl_status status = next_row(list);
+    while (status == SGBL_OK && list->options.kind == SGBL_RATING_LIST && is_row_of_totals(list)) {
+        (void)snprintf(list->note, sizeof list->note,
+                       "line %zu holds totals or averages, and was left out", list->records.line);
+        status = next_row(list);
+    }
     *row = (sgbl_list_row){.rating = 1, .line = list->records.line};
     if (status != SGBL_OK || list->cell_count == 0)
         return status;
-    if (list->rows_read++ == list->rows)
-        return sgbl_bad_file(list->records.input, "it changed while it was read");
-    return read_fields(list, row);
+    status = read_fields(list, row);
+    list->summed_rows++;
+    list->rating_sum += row->rating;
+    if (!isnan(list->item_sum))
+        list->item_sum += number_in(list, ITEM_FIELD);
+    return status;
 }

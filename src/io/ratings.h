@@ -48,5 +48,6 @@ bool sgbl_list_doubts_header(const sgbl_list *list);
 /* A choice that the user should know about, or "". */
 const char *sgbl_list_note(const sgbl_list *list);
 
-/* An empty id, a rating that is not a finite number and a row of another width are EFORMAT. */
+/* An empty id, a rating that is not a finite number and a row of another width are EFORMAT.
+ * Last rows of totals or averages are passed over, with a note. */
 sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row);

@@ -4,7 +4,6 @@ local check = require("sgbl.check")
 local entries = require("sgbl.native.lda").entries
 local ids = require("sgbl.ratings.ids")
 local join = require("sgbl.base.join")
-local positions = require("sgbl.base.positions")
 local ratings_class = require("sgbl.ratings.class")
 
 local fitted = {}
@@ -53,8 +52,8 @@ local STORED = {
 ---@param fit table
 ---@return sgbl.FittedFactors
 local function with_indices(fit)
-  fit.user_index, fit.item_index = positions(fit.users), positions(fit.items)
-  fit.rater_index = positions(fit.raters)
+  fit.user_index, fit.item_index = ids.index(fit.users), ids.index(fit.items)
+  fit.rater_index = ids.index(fit.raters)
   return fit
 end
 

@@ -4,6 +4,7 @@ local class = require("sgbl.ratings.class")
 local duplicates = require("sgbl.ratings.duplicates")
 local file_values = require("sgbl.files.values")
 local files = require("sgbl.ratings.files")
+local ids = require("sgbl.ratings.ids")
 local log = require("sgbl.log")
 local native = require("sgbl.native.rating_files")
 
@@ -79,14 +80,11 @@ local function read(path, options, like)
   if count == 0 then
     check.fail(CALLER, "%s: it holds no ratings", path)
   end
-  local ratings = class.new({
-    users = users,
-    items = items,
-    user_codes = user_codes:slice(1, count),
-    item_codes = item_codes:slice(1, count),
-    values = values:slice(1, count),
-    are_likes = not found.rating_place or nil,
-  })
+  local parts, caller = { values = values:slice(1, count) }, CALLER .. ": " .. path
+  parts.users, parts.user_codes = ids.respell(caller, "user", users, user_codes:slice(1, count))
+  parts.items, parts.item_codes = ids.respell(caller, "item", items, item_codes:slice(1, count))
+  parts.are_likes = not found.rating_place or nil
+  local ratings = class.new(parts)
   local follows_headless = like.user_place and not like.user_name
   return is_in_doubt and not follows_headless and settle_header(path, ratings, found) or ratings,
     found

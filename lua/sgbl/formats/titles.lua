@@ -1,6 +1,7 @@
 ---The titles of items by their ids, as in MovieLens' movies.csv, movies.dat and u.item.
 local check = require("sgbl.check")
 local files = require("sgbl.ratings.files")
+local ids = require("sgbl.ratings.ids")
 local native = require("sgbl.native.rating_files")
 local values = require("sgbl.files.values")
 
@@ -17,6 +18,10 @@ return {
     local source = values.source(path, options)
     local titles, note = native.read_titles(source, options.header, options.item, options.title)
     files.tell(path, note)
-    return titles
+    local by_id = {}
+    for id, title in pairs(titles) do
+      by_id[check.argument("sgbl.load", "an item", id, ids.rule)] = title
+    end
+    return by_id
   end,
 }

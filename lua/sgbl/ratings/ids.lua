@@ -16,7 +16,10 @@ local function text_of(id)
     id = math.abs(id) < 2 ^ 53 and math.tointeger(id)
   end
   if type(id) == "string" then
-    return id:match("^(%d+)%.0$") or id
+    local digit, zeros = id:match("^(%d)e%+([01]%d)$") -- as R writes a round number
+    return digit and digit .. ("0"):rep(tonumber(zeros) --[[@as integer]])
+      or id:match("^(%d+)%.0$")
+      or id
   end
   return math.type(id) == "integer" and tostring(id) or nil
 end
@@ -51,6 +54,36 @@ function ids.encode(caller, role, given)
     codes[row] = known[id]
   end
   return list, codes
+end
+
+---Gives the ids of a file their one spelling, which may make two of them one.
+---@param caller string
+---@param role "user"|"item"
+---@param list string[]
+---@param codes sgbl.Array
+---@return string[]
+---@return sgbl.Array
+function ids.respell(caller, role, list, codes)
+  for _, id in ipairs(list) do
+    if id:find("^%d[.,]%d+E%+1%d$") then
+      local text = 'the %s "%s" has lost digits in a spreadsheet; save that column as text'
+      check.fail(caller, text, role, id)
+    end
+  end
+  local spelled, places = ids.encode(caller, role, list)
+  return spelled, places:take(codes)
+end
+
+---The place of each id, under its one spelling too, which a stored list may lack.
+---@param list string[]
+---@return table<string, integer>
+function ids.index(list)
+  local index = positions(list)
+  for code, id in ipairs(list) do
+    local spelled = text_of(id) or id
+    index[spelled] = index[spelled] or code
+  end
+  return index
 end
 
 ---Turns codes of `list` into those of `index`, with 0 for an id that it lacks.

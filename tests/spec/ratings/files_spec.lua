@@ -16,6 +16,8 @@ describe("a file of ratings", function()
     ["european.csv"] = "\u{FEFF}User-ID;ISBN;Book-Rating\n1;7;4,5\n1;9;3\n;;\n20;7;1\n",
     ["pandas.csv"] = ",rating,item_id,user_id\n0,4.5,7,1\n1,3,9,1\n2,1,7,20\n",
     ["r.txt"] = '"user" "item" "rating"\n"a" 1 7 4.5\n"b" 1 9 3\n"c" 20 7 1\n',
+    ["totals.csv"] = "user,item,rating\n1,7,4.5\n1,9,3\n20,7,1\nSumme,23,8.5\nMittel,,2.83\n",
+    ["round.csv"] = "1,7,4.5\n1e+00,9,3\n2e+01,7,1\n",
     ["titled.csv"] = "My export\n\nwho,what,how\n1,7,4.5\n1,9,3\n20,7,1\n",
   }) do
     it("is read from " .. name, function()
@@ -90,6 +92,8 @@ describe("a file of ratings", function()
       ["or rating = false for likes"] = "user,item,timestamp,event\n1,2,3,4\n",
       ['whether "ann" and "tea" name the columns'] = "ann,tea\nbo,jam\n",
       ["cannot tell which column is the user"] = "rating,who,item\n1,2,3\n",
+      ['"9.78031E+12" has lost digits'] = "user,isbn,rating\n1,9.78031E+12,3\n",
+      ["line 4: the item is empty"] = "1,2,3\n1,3,3\n1,4,3\nAll,,4\n",
       ["a header but no rows"] = "user,item,rating\n",
       ["it is empty"] = "\n",
     }) do
