@@ -31,6 +31,13 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     with_load = true,
   },
   {
+    "--drop",
+    flags.list_of(flags.COLUMN),
+    "A table's columns to leave out, such as ids beside counts.",
+    otherwise = "none, or those of the fit",
+    with_load = true,
+  },
+  {
     "--test",
     flags.SHARE,
     "The share of the documents to hold out.",

@@ -1,12 +1,10 @@
 ---Opens a user's corpus, whether it holds text, counts or a table of either.
+local corpus_table = require("lib.corpus_table")
 local entry = require("sgbl.native.file_entry")
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
-local is_array = require("sgbl.check").is_array
 local join = require("sgbl.base.join")
-local log = require("sgbl.log")
 local outputs = require("lib.outputs")
-local positions = require("sgbl.base.positions")
 local registry = require("sgbl.files.registry")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
@@ -19,10 +17,11 @@ local corpus_file = {}
 ---@field named_format? string that the file's name told
 ---@field encoding? string
 ---@field reading? table of a table
+---@field dropped? string[] its columns that --drop left out
 
 local IS_MATRIX = { csv = true, tsv = true, mtx = true, npy = true, npz = true }
 local MANY_WORDS, SHARE_AMONG_MANY = 1000, 0.1
-local MOST_WORDS_SHOWN, FEWEST_ROW_NUMBERS = 8, 10
+local MOST_WORDS_SHOWN = 8
 
 ---@param path string
 ---@return string
@@ -158,72 +157,6 @@ local function open_folder(options, words)
   return open_texts(texts, options, options.read, words), {}, files
 end
 
----@param data sgbl.Array
----@return integer? col the column whose different texts are longest together
-local function main_text_column(data)
-  local best, most = nil, 0
-  for col = 1, data.cols do
-    local bytes = #table.concat(data:levels(col) or {})
-    if bytes > most then
-      best, most = col, bytes
-    end
-  end
-  return best
-end
-
----@param data sgbl.Array
----@param col integer
----@param options table
----@param words? string[]
----@return sgbl.Array|sgbl.Corpus
-local function open_column(data, col, options, words)
-  local levels, texts, name = data:levels(col), {}, inputs.name_of(data, col)
-  if not levels then
-    inputs.refuse('the column "%s" holds no text', name)
-  end
-  log.info('the documents are in column "%s"; --column chooses another', inputs.printable(name))
-  for row, code in ipairs(data:column(col)) do
-    texts[row] = levels and levels[code] or ""
-  end
-  return open_texts(texts, options, nil, words)
-end
-
----@param values sgbl.Array
----@return boolean
-local function counts_rows(values)
-  return #values >= FEWEST_ROW_NUMBERS and (values:slice(2) - values:slice(1, -2)):gt(0):all()
-end
-
----@param format string
----@param options table
----@param fitted CorpusSource|{ words?: string[] } empty unless a model is applied
----@return sgbl.Array|sgbl.Corpus
----@return CorpusSource
-local function open_matrix(format, options, fitted)
-  local data = inputs.load(options.file, { format = format, like = fitted }, options.read)
-  if not is_array(data) or data.is_vector then
-    inputs.refuse("%s holds no table; for a document a line, give --format documents", options.file)
-  end
-  local col = main_text_column(data)
-  local has_fitted_column = fitted.column and positions(data.names or {})[fitted.column]
-  local wanted = options.column or (col or has_fitted_column) and fitted.column
-  col = wanted and inputs.find_column(data, wanted) or col
-  if col then
-    local source = { column = inputs.name_of(data, col), reading = data.reading }
-    return open_column(data, col, options, fitted.words), source
-  elseif options.stream or options.stop_words or options.min_documents or options.max_share then
-    inputs.refuse("%s is a matrix of counts, which is neither streamed nor filtered", options.file)
-  elseif not fitted.reading and counts_rows(data:column(1)) then
-    local text = "the first column of %s numbers the rows: give --read 'row_names = true'"
-    inputs.refuse(text, options.file)
-  end
-  local source = { first_id = not data.names and 1 or nil, reading = data.reading }
-  return inputs.load(options.file, nil, nil, function(path)
-    return vocabulary.label(path, data, vocabulary.given("sgbl.load", options))
-  end),
-    source
-end
-
 ---@param format string
 ---@param options table
 ---@param fitted CorpusSource|{ words?: string[] } empty unless a model is applied
@@ -233,9 +166,11 @@ end
 local function open_as(format, options, fitted)
   local is_folder = fs.is_directory(options.file)
   if IS_MATRIX[format] then
-    return open_matrix(format, options, fitted)
-  elseif options.column then
-    inputs.refuse("--column is for a table, such as a .csv file")
+    local documents, source = corpus_table.read(format, options, fitted)
+    ---@cast documents any
+    return source.column and open_texts(documents, options, nil, fitted.words) or documents, source
+  elseif options.column or options.drop then
+    inputs.refuse("--column and --drop are for a table, such as a .csv file")
   elseif format == "documents" and is_folder then
     return open_folder(options, fitted.words)
   elseif format == "documents" then

@@ -140,7 +140,20 @@ describe("a topic model", function()
     scripts.output(scratch, "lda", "a.txt --test 0.5" .. told)
     local fitted = sgbl.load(scratch.path("results/lda_rows.csv")):column("topic_1")
     files.assert_values(fitted, applied(scratch, "lda", "a.txt", "topic_1"))
-    sgbl.save(scratch.path("counts.csv"), { a_id = sgbl.range(12), ant = sgbl.ones(12) })
-    scripts.assert_refused(scratch, "numbers the rows", "lda", "counts.csv")
+  end)
+
+  it("of lda.lua counts neither ids nor labels as words", function()
+    local scratch <close> = files.scratch()
+    local lines = { "id,by,ant,bee,cod,eel,fox" }
+    for row = 1, 12 do
+      lines[row + 1] = row .. (row % 2 == 0 and ",Al,5,4,0,0,1" or ",Bo,0,0,6,3,1")
+    end
+    scratch.write("counts.csv", table.concat(lines, "\n"))
+    scripts.assert_refused(scratch, '"by" may hold the documents', "lda", "counts.csv")
+    scripts.assert_refused(scratch, "numbers the rows", "lda", "counts.csv --drop by")
+    local printed = scripts.output(scratch, "lda", "counts.csv --drop 1,by --topics 2 --methods vb")
+    assert.matches(" 5 words", printed)
+    local fitted = sgbl.load(scratch.path("results/lda_rows.csv")):column("topic_1")
+    files.assert_values(fitted, applied(scratch, "lda", "counts.csv", "topic_1"))
   end)
 end)
