@@ -61,7 +61,10 @@ local function read(...)
   table.sort(names)
   for _, name in ipairs(names) do
     for _, start in ipairs({ ... }) do
-      if name:find("^" .. start .. ".*%.bin") then
+      -- Neither a backup or a copy, nor an archive beside its unpacked file.
+      local plain = name:gsub("%.gz$", "")
+      local is_unpacked = plain ~= name and fs.exists(options.data .. "/" .. plain)
+      if plain:find("^" .. start .. "[%w_]*%.bin$") and not is_unpacked then
         local batch = sgbl.load(options.data .. "/" .. name, { storage = "float" })
         images[#images + 1], labels[#labels + 1] = batch.X, batch.y + 1
       end

@@ -3,6 +3,7 @@ local choose_optimizer = require("sgbl.optim.choose")
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local log = require("sgbl.log")
+local runs_folder = require("lib.runs_folder")
 
 local paper = {}
 
@@ -89,6 +90,7 @@ function paper.dataset(options)
   if #labels >= #first and labels:slice(1, #first):eq(first):sum() == #first then
     name, title = "fashion_mnist", "Fashion-MNIST"
   end
+  runs_folder.claim(options, name, { train = data.train, test = data.test })
   return { name = name, title = title, train = data.train, test = data.test }
 end
 
@@ -131,9 +133,8 @@ end
 ---@return string?
 function paper.run_file(data, options, hidden, optimizer, part)
   if options.paper then
-    fs.make_directories(options.out .. "/runs")
-    local format = "%s/runs/%s-seed%d-J%d-%s-%s.npz"
-    return format:format(options.out, data.name, options.seed, hidden, optimizer, part)
+    local name = ("%s-seed%d-J%d-%s-%s"):format(data.name, options.seed, hidden, optimizer, part)
+    return runs_folder.path(options, name)
   end
 end
 

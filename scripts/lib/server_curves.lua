@@ -3,6 +3,7 @@ local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local join = require("sgbl.base.join")
 local report = require("lib.report")
+local runs_folder = require("lib.runs_folder")
 local talk = require("lib.talk")
 
 ---@class ServerCurves
@@ -34,6 +35,7 @@ Curves.FLAGS = {
 ---@param test { X: sgbl.Array, y: sgbl.Array }
 ---@return { X: sgbl.Array, y: sgbl.Array }, { X: sgbl.Array, y: sgbl.Array }
 function Curves.split(options, train, test)
+  runs_folder.claim(options, options.name, { train = train, test = test })
   if options.validation == 0 then
     return train, test
   elseif options.validation >= train.X.rows then

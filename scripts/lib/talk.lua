@@ -3,6 +3,7 @@
 local flags = require("lib.flags")
 local fs = require("sgbl.native.fs")
 local identity = require("sgbl.loop.identity")
+local runs_folder = require("lib.runs_folder")
 
 local talk = {}
 
@@ -37,8 +38,7 @@ end
 ---@return string?
 function talk.checkpoint(options, run)
   if options.paper then
-    fs.make_directories(options.out .. "/runs")
-    return ("%s/runs/%s-seed%d-%s.npz"):format(options.out, options.name, options.seed, run)
+    return runs_folder.path(options, ("%s-seed%d-%s"):format(options.name, options.seed, run))
   end
 end
 

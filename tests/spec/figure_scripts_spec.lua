@@ -105,6 +105,18 @@ describe("the scripts for the SSD paper", function()
     assert.equal("0.0\n0.0\n", outcome.stdout, outcome.stderr)
   end)
 
+  it("do not take up the runs of other data", function()
+    local flags = "--hidden 2 --optimizers ssd --iterations 1 --paper"
+    results("fig2", "mixed", flags)
+    local copy =
+      "cp -r mnist other && cp other/t10k-images-idx3-ubyte other/train-images-idx3-ubyte"
+    program.shell(
+      copy .. " && cp other/t10k-labels-idx1-ubyte other/train-labels-idx1-ubyte",
+      { folder = folder.path }
+    )
+    assert.matches("runs on other data", run("fig3", "mixed", flags .. " --data other").stderr)
+  end)
+
   it("keep a run that blew up from flattening the others", function()
     local outcome = with_lib([[
       local Curve = require("lib.curve")

@@ -33,6 +33,7 @@ describe("the talk's scripts for the posterior server", function()
     for _, name in ipairs({ "data_batch_1", "data_batch_2", "test_batch" }) do
       sgbl.save(("%s/%s.bin"):format(folder.path, name), images)
     end
+    program.write_file(folder.path .. "/data_batch_1.bin.bak", "damaged")
     local flags = "--data . --filters 2 --shards 2 --iterations 20 --points 1 --validation 8"
     assert.equal(3, results(folder.path, "talk_cifar", flags).rows)
   end)
