@@ -112,8 +112,7 @@ end
 ---@param run? string|integer tells apart the runs of one script
 ---@return string?
 function inputs.checkpoint(options, run)
-  local stem = ("%s/%s%s"):format(options.out, options.name, run and "_" .. run or "")
-  return options.checkpoint and stem .. ".checkpoint.npz" or nil
+  return options.checkpoint and outputs.checkpoint(run) or nil
 end
 
 ---Reads a file, or ends the script with the cause.

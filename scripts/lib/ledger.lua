@@ -94,7 +94,9 @@ function Ledger:write(paths, origin)
     end
   end
   for ending, path in pairs(paths) do
-    lines[#lines + 1] = ("%s %s %s\n"):format(fs.md5(path), ending, origin)
+    if fs.exists(path) then
+      lines[#lines + 1] = ("%s %s %s\n"):format(fs.md5(path), ending, origin)
+    end
   end
   fs.write_atomically(self.path, table.concat(lines))
 end

@@ -5,6 +5,7 @@ local defer_signals = require("sgbl.loop.defer_signals")
 local entry = require("sgbl.native.file_entry")
 local file_lock = require("sgbl.native.file_lock")
 local fs = require("sgbl.native.fs")
+local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 
 local outputs = {}
@@ -16,12 +17,15 @@ local outputs = {}
 ---@field is_demo boolean it fits a model to generated data
 ---@field lock? any
 ---@field staged table<string, string> hidden paths, by ending
+---@field checkpoints table<string, string> paths, by ending
 
 ---@type OutputRun
 local run
 
 ---@type string[] each before its folder
 local temporaries = {}
+
+local CHECKPOINT = ".checkpoint.npz"
 
 local COMPLAINTS = {
   changed = "has been changed since %s.lua wrote it",
@@ -116,7 +120,8 @@ end
 ---@return string? obstacle
 function outputs.open(options, columns, endings)
   local is_demo = endings[1] == ".npz" and not options.file
-  run = { options = options, columns = columns, endings = endings, is_demo = is_demo, staged = {} }
+  run = { options = options, columns = columns, endings = endings, is_demo = is_demo }
+  run.staged, run.checkpoints = {}, {}
   return take_folder()
 end
 
@@ -130,6 +135,27 @@ function outputs.stage(ending)
   entry.link(outputs.path(ending), path)
   run.staged[ending] = path
   return path
+end
+
+---A checkpoint is written in place, and becomes one of the run's files when that is complete.
+---@param part? string|integer tells apart those of one run
+---@return string path
+function outputs.checkpoint(part)
+  local ending = (part and "_" .. part or "") .. CHECKPOINT
+  run.checkpoints[ending] = outputs.path(ending)
+  return run.checkpoints[ending]
+end
+
+---Those of a run that is not complete are not in the ledger, or have changed, and so they stay.
+---@param ledger Ledger
+local function remove_outdated_checkpoints(ledger)
+  for ending in pairs(ledger.sums) do
+    local path = outputs.path(ending)
+    local is_other = ending:sub(-#CHECKPOINT) == CHECKPOINT and not run.checkpoints[ending]
+    if is_other and ledger:origin(ending) ~= "changed" and not names_file(run.options, path) then
+      os.remove(path)
+    end
+  end
 end
 
 ---Gives up a file that could not be written.
@@ -189,10 +215,13 @@ function outputs.publish(endings)
     return ("%s. They are in %s"):format(obstacle, folder), {}
   end
 
-  ledger:write(staged, run.is_demo and "generated" or "own")
+  ledger:write(join(staged, run.checkpoints), run.is_demo and "generated" or "own")
   if #unlisted > 0 then
     local folder = set_aside("earlier", unlisted, outputs.path)
     log.info("earlier results, which you may have edited, were moved to %s", folder)
+  end
+  if staged[".npz"] then
+    remove_outdated_checkpoints(ledger)
   end
   -- In this order, not even a kill leaves files of two runs, or the folder without a model.
   for index, ending in ipairs(endings) do
