@@ -102,7 +102,7 @@ static void leave_job(int status, void *unused) {
     sgbl_wire_abort(status == EXIT_SUCCESS ? EXIT_FAILURE : status);
 }
 
-/* mpirun follows its SIGTERM with a SIGKILL a second later, but it just passes SIGUSR1 on. */
+/* mpirun follows its SIGTERM with a SIGKILL within a second, but it just passes SIGUSR1 on. */
 static void terminate_self(int number) {
     (void)number;
     (void)kill(getpid(), SIGTERM);
@@ -120,6 +120,8 @@ static void go_on_alone(sgbl_launch launch) {
 
 void bind_join_job(void) {
     sgbl_launch launch = sgbl_launcher_read();
+    if (launch.size > 1 || getenv("OMPI_COMM_WORLD_SIZE"))
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = terminate_self}, NULL);
     if (launch.size < 2)
         return;
     is_launched = true;
@@ -136,7 +138,6 @@ void bind_join_job(void) {
     has_joined = true;
     /* Whole lines, so that those of different ranks do not mix. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = terminate_self}, NULL);
     on_exit(leave_job, NULL);
 }
 

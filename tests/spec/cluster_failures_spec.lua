@@ -60,10 +60,19 @@ local events = {
   kill = function() os.execute("kill -KILL " .. pid) end,
   terminate = function() io.popen("kill -TERM " .. pid):close() end,
 }
-for _, signal in ipairs({ "INT", "USR1" }) do
-  events[signal .. " to mpirun"] = function()
+events["USR1 to mpirun"] = function()
+  io.popen("kill -USR1 " .. launcher):close()
+  repeat cluster.receive({ timeout = 0.01 }) until require("sgbl.native.interrupt").pending()
+end
+
+-- These steps take a second by the loop's clock, and mpirun does not wait for the last. In all the
+-- others no time passes.
+local now, step_seconds = 0, event and event:find("^slow") and 1 or 0
+require("sgbl.native.runtime").clock = function() return now end
+for _, signal in ipairs({ "INT", "TERM" }) do
+  events["slow steps, " .. signal .. " to mpirun"] = function()
     io.popen(("kill -%s %d"):format(signal, launcher)):close()
-    repeat cluster.receive({ timeout = 0.01 }) until require("sgbl.native.interrupt").pending()
+    while true do cluster.receive({ timeout = 0.01 }) end
   end
 end
 
@@ -85,6 +94,7 @@ local result = sgbl.loop({
   identity = identity,
   step = function(iteration)
     if iteration == 7 and is_last and events[event] then events[event]() end
+    now = now + step_seconds
     local moves = sgbl.zeros(5)
     for j in cluster.shards(5) do moves[j] = objects["rng " .. j]:normal() end
     center.value = center.value / 2 + cluster.allreduce(moves):mean()
@@ -102,12 +112,7 @@ describe("a collective loop", function()
   end
 
   local function run(ranks, folder, event)
-    local env = { EVENT = event }
-    if event == "INT to mpirun" then
-      -- mpirun's pause before its SIGTERM, and again before its SIGKILL.
-      env.OMPI_MCA_odls_base_sigkill_timeout = "2"
-    end
-    return mpi.run(ranks, WALKS, { folder = folder.path, env = env })
+    return mpi.run(ranks, WALKS, { folder = folder.path, env = { EVENT = event } })
   end
 
   local function iterations_in(folder)
@@ -124,8 +129,9 @@ describe("a collective loop", function()
   for _, case in ipairs({
     { event = "fail", holds = 5, says = "sgbl: rank 1: [^\n]*job.lua:5: the disk is on fire" },
     { event = "exit", holds = 5, says = "sgbl: rank 1: ended in the middle of sgbl.loop" },
-    { event = "kill", holds = 5, says = "rank 1 [^\n]*signal 9" },
-    { event = "INT to mpirun", holds = 7, says = "" },
+    { event = "kill", holds = 5, says = "rank 1 [^\n]*%ssignal 9" },
+    { event = "slow steps, INT to mpirun", holds = 6, says = "" },
+    { event = "slow steps, TERM to mpirun", holds = 6, says = "" },
     { event = "USR1 to mpirun", holds = 7, says = "sgbl: rank 0: [^\n]*interrupted" },
   }) do
     it(("leaves a whole checkpoint after the event %q"):format(case.event), function()

@@ -60,7 +60,7 @@ describe("EP on a Gaussian linear model in unequal shards", function()
   it("reaches it within the stated Monte Carlo error from the draws alone", function()
     for _, asynchronous in ipairs({ false, true }) do
       local options = { shards = sizes, moments = "draws", asynchronous = asynchronous }
-      options.sampler = { draws = 1500 }
+      options.sampler, options.schedule = { draws = 1500 }, asynchronous and "cyclic" or nil
       assert_within_error(exact, ep(model, options), 9, 0.01)
     end
   end)
@@ -297,8 +297,10 @@ describe("an EP run", function()
   it("resumes an asynchronous run", function()
     local scratch <close> = program.scratch_folder()
     local path = scratch.path .. "/ep.npz"
-    local first = run({ checkpoint = path, asynchronous = true, iterations = 2 })
-    local second = run({ checkpoint = path, asynchronous = true, iterations = 6 })
+    local first =
+      run({ checkpoint = path, asynchronous = true, schedule = "cyclic", iterations = 2 })
+    local second =
+      run({ checkpoint = path, asynchronous = true, schedule = "cyclic", iterations = 6 })
     assert.same(first.history[2], second.history[2])
     assert.equal(6, second.iterations)
     assert.near(0, run({ iterations = 6 }).member:kl(second.member), 0.02)

@@ -17,6 +17,7 @@ local function run(driver, model, options)
   if driver ~= "consensus" then
     options.iterations = options.iterations or 3
   end
+  options.schedule = (driver == "snep" or driver == "downpour") and "cyclic" or nil
   local result, report = posteriors.quietly(distributed[driver], model, options)
   return report or result
 end

@@ -44,6 +44,7 @@ local METHODS = {
   end,
   snep = function(model, sampler)
     local options = { shards = 2, iterations = DRAWS, sampler = sampler, seed = 1 }
+    options.schedule = "cyclic"
     options.init = sgbl.family.normal({ mean = { 0.5, -0.5 }, variance = 0.2 })
     options.draws_per_step = model.needs_main_thread and 1 or nil
     local q = distributed.snep(model, options)
@@ -99,7 +100,7 @@ describe("on", function()
 
     it(name .. ", downpour reaches the mode", function()
       local options = { shards = 2, iterations = 300, sync_every = 1, seed = 1 }
-      options.optimizer = { "sgd", learning_rate = 0.1 }
+      options.optimizer, options.schedule = { "sgd", learning_rate = 0.1 }, "cyclic"
       local x = posteriors.quietly(distributed.downpour, model, options)
       assert.near(0, (x - exact.mean):ediv(exact.sd):abs():max(), TOLERANCE)
     end)

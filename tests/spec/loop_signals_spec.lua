@@ -8,7 +8,11 @@ local function maybe_signal(place, iteration)
   if iteration ~= 7 or place ~= os.getenv("PLACE") then
     return false
   end
-  io.popen(("kill -%s %d"):format(os.getenv("SIGNAL"), pid)):close()
+  if place == "quick on_step" then -- which a wait for another process would make slow
+    require("sgbl.native.interrupt").adopt("SIG" .. os.getenv("SIGNAL"))
+  else
+    io.popen(("kill -%s %d"):format(os.getenv("SIGNAL"), pid)):close()
+  end
   return true
 end
 

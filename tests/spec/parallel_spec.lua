@@ -149,17 +149,23 @@ describe("sgbl.parallel", function()
   end)
 
   it("stops at Ctrl-C, with the workers usable", function()
-    for _, wait in ipairs({
-      "sgbl.parallel.run({ worker, chain(2) }, 1e15)",
-      "sgbl.parallel.start(worker, 1e15) sgbl.parallel.wait_any()",
+    -- A signal before `run` does no harm, but one before `wait_any` would leave the worker running.
+    for wait, pause in pairs({
+      ["sgbl.parallel.run({ worker, chain(2) }, 1e15)"] = "sleep 0.2",
+      ["sgbl.parallel.start(worker, 1e15) io.open('started', 'w') sgbl.parallel.wait_any()"] = [[
+        until [ -e started ] && grep -q 'State:.S' /proc/$PPID/status; do sleep 0.01; done]],
     }) do
       local code = SETUP
         .. [[
-        local worker, pid = chain(1), io.open("/proc/self/stat"):read("n")
-        local sender = io.popen("sleep 0.2; kill -INT " .. pid)
+        local worker = chain(1)
         local _ <close> = setmetatable({}, { __close = function() print(#worker.position) end })
+        local sender = io.popen(os.getenv("PAUSE") .. "; kill -INT $PPID")
         ]]
-      local result = program.run({ "-e", code .. wait })
+      local scratch <close> = program.scratch_folder()
+      local result = program.run(
+        { "-e", code .. wait },
+        { folder = scratch.path, env = { PAUSE = pause } }
+      )
       assert.same({ 130, "2\n" }, { result.status, result.stdout })
     end
   end)

@@ -7,7 +7,7 @@ local model, exact = cases.linear()
 
 local function run(method, of, options, threads)
   local _ <close> = cases.use_threads(threads or 1)
-  options.seed = options.seed or 1
+  options.seed, options.schedule = options.seed or 1, options.schedule or "cyclic"
   return posteriors.quietly(sgbl.distributed[method], of, options)
 end
 
@@ -49,13 +49,36 @@ describe("sgbl.distributed.downpour", function()
 end)
 
 describe("the server", function()
-  it("lets a fast worker run ahead of a slow one", function()
-    local X = sgbl.rng(1):normal(200002, 4)
-    local large = sgbl.models.logistic_regression({ X = X, y = X:column(1):gt(0) })
-    local options =
-      { shards = { 2, 200000 }, batch_size = 200000, iterations = 1000, sync_every = 100 }
-    local _, report = run("downpour", large, options, 2)
-    assert.is_true(report.steps[1] > 2 * report.steps[2])
+  it("adds the changes in the order of its schedule, each from the x that it last gave", function()
+    -- Shard j's rows all have the mean j, so a step goes a share `rate` of the way there.
+    local means = sgbl.model({
+      parameters = { mu = sgbl.real() },
+      data = { y = sgbl.vector({ 1, 2 }) },
+      log_likelihood = function(p, d)
+        return sgbl.dist.normal(p.mu, 1):log_pdf(d.y)
+      end,
+    })
+    local rate, x, given = 0.5, 0, { 0, 0 }
+    for _, j in ipairs({ 1, 1, 2, 1, 1, 2 }) do
+      x = x + rate * (j - given[j]) / 2
+      given[j] = x
+    end
+    local options = { shards = { { 1 }, { 2 } }, iterations = 3, sync_every = 1, init = { mu = 0 } }
+    options.optimizer, options.schedule = { "sgd", learning_rate = rate }, { 1, 1, 2 }
+    local found, report = run("downpour", means, options, 2)
+    assert.near(x, found[1], 1e-12)
+    assert.same({ 4, 2 }, report.steps)
+  end)
+
+  it("refuses a schedule that does not fit the shards", function()
+    for pattern, schedule in pairs({
+      ["names shard 3, but there are 2"] = { 1, 2, 3 },
+      ["gives shard 1 no turn"] = { 2 },
+    }) do
+      assert.error_matches(function()
+        run("snep", model, { shards = 2, schedule = schedule })
+      end, pattern)
+    end
   end)
 
   it("rejects and counts an update that is not finite, and goes on", function()
@@ -146,19 +169,45 @@ describe("the server", function()
 end)
 
 describe("the servers under mpirun", function()
+  it("repeat with a schedule what any number of threads gives, as asynchronous EP does", function()
+    local job = PRELUDE
+      .. [[
+      for _, method in ipairs({ "snep", "downpour", "ep" }) do
+        local seen = {}
+        local function note(_, result)
+          seen[#seen + 1] = ("%a"):format((method == "downpour" and result or result:mean())[1])
+        end
+        local options = { shards = cases.SIZES, schedule = { 3, 1, 1, 2 }, seed = 1 }
+        options.iterations = 60
+        options.on_step, options.checkpoint, options.checkpoint_every = note, method .. ".npz", 20
+        if method == "ep" then
+          options.asynchronous, options.iterations, options.moments = true, 3, "draws"
+          options.sampler = { warmup = 50, draws = 100 }
+        end
+        note(nil, (sgbl.distributed[method](model, options)))
+        if cluster.is_root then
+          print(table.concat(seen, " "))
+          os.remove(options.checkpoint)
+        end
+      end]]
+    local scratch <close> = program.scratch_folder()
+    local on_ranks = mpi.output(3, job)
+    assert.matches("^[^\n]+ [^\n]+\n[^\n]+\n[^\n]+\n$", on_ranks)
+    for _, threads in ipairs({ "1", "3" }) do
+      local child = program.run({ "--threads", threads, "-e", job }, { folder = scratch.path })
+      assert.equal(on_ranks, child.stdout)
+    end
+  end)
+
   it("give every rank the answer, wait for no slow rank, and resume on other ranks", function()
     local scratch <close> = program.scratch_folder()
     local job = PRELUDE
       .. [[
-      -- A loaded machine may stall a rank, so a run goes on until every worker has had its steps.
       local function snep(of, options)
-        local wanted = options.iterations
-        while true do
-          local q = sgbl.distributed.snep(of, options)
-          assert(sgbl.vector(q.steps):sum() == #q.steps * options.iterations)
-          if wanted < 800 or sgbl.vector(q.steps):min() >= wanted / 2 then return q end
-          options.iterations = 2 * options.iterations
-        end
+        options.schedule = "cyclic"
+        local q = sgbl.distributed.snep(of, options)
+        assert(sgbl.vector(q.steps):sum() == #q.steps * options.iterations)
+        return q
       end
       local iterations = tonumber(arg[1])
       local q = snep(model, {
@@ -228,14 +277,14 @@ describe("the servers under mpirun", function()
         local pid = io.open("/proc/self/stat"):read("n")
         local has_sent = false
         local function rate(step)
-          if cluster.rank == 1 and not has_sent and io.open("run.npz") then
+          if cluster.rank == 1 and not has_sent and step > 100 then
             has_sent = io.popen(("kill -%s %d"):format(arg[1], pid)):close()
           end
           return 0.1
         end
         sgbl.distributed.snep(model, {
-          shards = 2, iterations = 1e9, learning_rate = rate,
-        checkpoint = "run.npz", checkpoint_every = 50, seed = 1,
+          shards = 2, iterations = 1e9, learning_rate = rate, schedule = "cyclic",
+          checkpoint = "run.npz", checkpoint_every = 50, seed = 1,
         })]], { folder = scratch.path, arguments = { signal } })
       assert.are_not.equal(0, result.status)
       assert.matches(pattern, result.stderr)

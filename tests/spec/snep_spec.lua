@@ -4,8 +4,7 @@ local posteriors = require("support.posteriors")
 local normal = sgbl.family.normal
 
 local function snep(model, options)
-  local _ <close> = cases.use_threads(1)
-  options.seed = options.seed or 1
+  options.seed, options.schedule = options.seed or 1, "cyclic"
   return posteriors.quietly(sgbl.distributed.snep, model, options)
 end
 

@@ -1,10 +1,21 @@
 local example_data = require("support.example_data")
 local program = require("support.program")
 
+-- Runs before the script, so that its results do not depend on which worker is quicker.
+local FIX_SCHEDULE = [[
+  for _, name in ipairs({ "snep", "downpour" }) do
+    local driver = sgbl.distributed[name]
+    sgbl.distributed[name] = function(model, options)
+      options.schedule = "cyclic"
+      return driver(model, options)
+    end
+  end]]
+
 describe("the talk's scripts for the posterior server", function()
   local function run(folder, name, flags)
     local script = program.quote(program.absolute("scripts/" .. name .. ".lua"))
-    return program.shell(("$SGBL %s --out . %s"):format(script, flags), { folder = folder })
+    local command = ("$SGBL -e %s %s --out . %s"):format(program.quote(FIX_SCHEDULE), script, flags)
+    return program.shell(command, { folder = folder })
   end
 
   local function results(folder, name, flags)

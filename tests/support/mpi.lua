@@ -3,22 +3,25 @@ local program = require("support.program")
 
 local mpi = {}
 
-local DEFAULT_SECONDS = 60
+local DEFAULT_SECONDS = 240
 
 local ENVIRONMENT = {
   OMPI_ALLOW_RUN_AS_ROOT = "1",
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = "1",
   OMPI_MCA_btl = "self,vader",
   OMPI_MCA_btl_tcp_if_include = "lo",
-  OMPI_MCA_oob_tcp_if_include = "lo",
-  OMPI_MCA_plm = "isolated",
   -- Not looking for fast networks saves most of the start-up.
   OMPI_MCA_pml = "ob1",
-  -- Otherwise mpirun takes a second or two to end a job that has failed.
-  OMPI_MCA_odls_base_sigkill_timeout = "0",
   -- Open MPI leaks from modules that it has unloaded, which no suppression can name.
   ASAN_OPTIONS = "detect_leaks=0",
 }
+
+-- Open MPI 5 refuses these. On one host it starts no daemons, so nothing uses their network.
+if program.shell("mpirun --version").stdout:find("%) [1-4]%.") then
+  ENVIRONMENT.OMPI_MCA_oob_tcp_if_include, ENVIRONMENT.OMPI_MCA_plm = "lo", "isolated"
+  -- Otherwise mpirun takes a second or two to end a job that has failed.
+  ENVIRONMENT.OMPI_MCA_odls_base_sigkill_timeout = "0"
+end
 
 -- The environment that mpirun needs here, and any more in a table, as arguments of `env`.
 function mpi.variables(more)

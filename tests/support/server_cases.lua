@@ -1,7 +1,7 @@
 -- Problems with known answers for the posterior server and the parameter server.
 local cases = {}
 
--- Sets the threads until the result is closed. On one, workers take turns under any load.
+-- Sets the threads until the result is closed.
 function cases.use_threads(count)
   local before = sgbl.threads()
   sgbl.threads(count)

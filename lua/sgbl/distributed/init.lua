@@ -41,6 +41,8 @@ end
 ---@field damping? number the weight of the old site, from 0 to below 1 (default: 0 in the first
 ---iteration, then 0.25, or more if the updates overshoot or are mostly noise)
 ---@field asynchronous? boolean update each site as soon as its draws are in (default false)
+---@field schedule? "cyclic"|integer[] for an asynchronous run: the order in which the shards' sites
+---are updated, over and over. A seed then repeats the run (default: as they come)
 ---@field init? sgbl.Member the first approximation (default: the prior, or a wide one)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field on_step? fun(iteration: integer, q: sgbl.Posterior): boolean? false stops the run

@@ -2,6 +2,7 @@
 ---worker's change to the shared arrays as it comes, and sends the worker off again with the result.
 ---The workers draw their steps from one budget, so a slow one just takes fewer.
 local Crew = require("sgbl.distributed.crew")
+local Inbox = require("sgbl.distributed.inbox")
 local check = require("sgbl.check")
 local cluster = require("sgbl.cluster")
 local deep_copy = require("sgbl.base.deep_copy")
@@ -21,6 +22,7 @@ server.rules = join(shards.rules, {
   iterations = { check.integer_from(0, 1 << 40), default = 1000 },
   sync_every = { check.count, default = 10 },
   on_step_every = { check.count },
+  schedule = { Inbox.rule },
 })
 
 local MOST_REFUSALS_IN_A_ROW = 10
@@ -46,6 +48,7 @@ local LAGGING = 0.25
 ---@class (private) sgbl.Server
 ---@field job sgbl.ServerJob
 ---@field crew sgbl.Crew
+---@field inbox sgbl.Inbox
 ---@field tally { steps: integer[], updates: integer, rejected: integer }
 ---@field done integer steps reported, by all workers
 ---@field promised table<integer, integer> steps under way, by shard
@@ -98,23 +101,31 @@ function Server:add(j, change)
   return true
 end
 
----Waits for one report, and answers it.
-function Server:serve()
-  local report, steps = self.crew:next(), self.tally.steps
-  local job, j = self.job, report.shard
+---Waits for one message from a worker.
+function Server:receive()
+  local report = self.crew:next()
   if report.failure then
-    check.fail(job.caller, "%s", report.failure)
+    check.fail(self.job.caller, "%s", report.failure)
   elseif report.state then
-    self.states[j] = report.state
+    self.states[report.shard] = report.state
   else
-    self.done, steps[j] = self.done + report.steps - steps[j], report.steps
-    self.under_way, self.is_halted =
-      self.under_way - self.promised[j], self.is_halted or report.was_cut
-    local is_added = self:add(j, report.change)
-    self:order(j, not is_added)
-    if is_added and job.after_round and self.tally.updates % job.shards == 0 then
-      job.after_round(self.done // job.shards)
-    end
+    self.inbox:add(report.shard, report)
+  end
+end
+
+---Answers the next change.
+function Server:serve()
+  local job, steps = self.job, self.tally.steps
+  local j, report = self.inbox:take(function()
+    self:receive()
+  end, self.promised)
+  self.done, steps[j] = self.done + report.steps - steps[j], report.steps
+  self.under_way, self.is_halted =
+    self.under_way - self.promised[j], self.is_halted or report.was_cut
+  local is_added = self:add(j, report.change)
+  self:order(j, not is_added)
+  if is_added and job.after_round and self.tally.updates % job.shards == 0 then
+    job.after_round(self.done // job.shards)
   end
 end
 
@@ -146,9 +157,12 @@ function Server:gather()
     end
   end
   local state = { workers = self.states }
+  while next(self.wanted) do
+    self:serve()
+  end
   for j = 1, self.job.shards do
     while not self.states[j] do
-      self:serve()
+      self:receive()
     end
   end
   self.states = {}
@@ -200,10 +214,12 @@ end
 
 ---@param job sgbl.ServerJob
 ---@param crew sgbl.Crew
+---@param inbox sgbl.Inbox
 ---@return table
-local function lead(job, crew)
+local function lead(job, crew, inbox)
   local options, tally = job.options, { steps = {}, updates = 0, rejected = 0 }
-  local self <close> = setmetatable({ job = job, crew = crew, tally = tally }, Server)
+  local self <close> =
+    setmetatable({ job = job, crew = crew, inbox = inbox, tally = tally }, Server)
   self.done, self.under_way, self.is_halted = 0, 0, false
   self.promised, self.refusals, self.restored, self.wanted, self.states = {}, {}, {}, {}, {}
   for j = 1, job.shards do
@@ -261,7 +277,7 @@ function server.identity(parts, options)
     return {}
   end
   local shared = join(options, { seed = parts.seed, data = parts:identity() })
-  shared.on_step_every = nil
+  shared.on_step_every, shared.schedule = nil, nil
   if is_member.accepts(options.init) then
     shared.init = identity.about(options.init:natural())
   end
@@ -296,10 +312,11 @@ end
 ---@param job sgbl.ServerJob
 ---@return table
 function server.run(job)
+  local turns = Inbox.turns_of(job.caller, job.options.schedule, job.shards)
   local _ <close> = require("sgbl.cluster.link").duty(job.caller)
   local crew, outcome = Crew.new(job.shards, job.workers), nil
   if cluster.is_root then
-    outcome = lead(job, crew)
+    outcome = lead(job, crew, Inbox.new(turns))
     outcome.warnings = {}
     warn_of_doubts(outcome, job)
   else

@@ -11,7 +11,9 @@ local distributed = {}
 ---@field shards sgbl.Split one worker each
 ---@field iterations? integer steps a worker, on average: a slow one takes fewer (default 1000)
 ---@field sync_every? integer a worker's steps between two exchanges with the server (default 10)
----@field seed? sgbl.Seed the order of the exchanges also varies (default: drawn and logged)
+---@field schedule? "cyclic"|integer[] the order in which the server answers the shards, over and
+---over, waiting for each. A seed then repeats the run (default: as they come)
+---@field seed? sgbl.Seed (default: drawn and logged)
 ---@field on_step? fun(iteration: integer, current: any): boolean? on rank 0, with the result so
 ---far: q, or x; false stops the run. Workers wait for it
 ---@field on_step_every? integer iterations between its calls (default `sync_every`)

@@ -14,6 +14,12 @@ local clock = runtime.clock
 
 local SECONDS_BETWEEN_CHECKPOINTS = 60
 
+---Open MPI 5 kills its ranks a quarter of a second after it passes SIGTERM on, and cannot be told
+---to wait. Steps that might not be finished and saved by then are saved beforehand, as far as that
+---takes no more than a share of the time.
+local is_under_mpirun = os.getenv("OMPI_COMM_WORLD_SIZE") ~= nil
+local SECONDS_BEFORE_KILL, SHARE_FOR_SAVING = 0.15, 0.1
+
 ---@class sgbl.Stateful
 ---@field state fun(self: any): table
 ---@field restore fun(self: any, state: table)
@@ -74,6 +80,7 @@ end)
 ---@field record sgbl.Checkpoint where the run stands
 ---@field origin number the clock, less the seconds that the run has had
 ---@field saved_at number
+---@field save_seconds number that the last checkpoint took
 ---@field is_saved boolean
 ---@field ranks? sgbl.InStep if the loop is collective and there are several
 ---@field signal? string the one that ends the run, which may have come to another rank
@@ -99,13 +106,29 @@ function Run:save()
   local options, record = self.options, self.record
   record.seconds = clock() - self.origin
   if options.checkpoint and not self.is_saved then
+    local began = clock()
     if self.ranks then
       self.ranks:write(record)
     else
       checkpoint.write(options.checkpoint, record, options.objects)
     end
     self.is_saved, self.saved_at = true, clock()
+    self.save_seconds = self.saved_at - began
   end
+end
+
+---Whether the clock asks for a checkpoint.
+---@param step_began number
+---@return boolean
+function Run:is_late(step_began)
+  local now = clock()
+  local unsaved = now - self.saved_at
+  if is_under_mpirun and now - step_began + self.save_seconds > SECONDS_BEFORE_KILL then
+    if unsaved * SHARE_FOR_SAVING > self.save_seconds then
+      return true
+    end
+  end
+  return not self.options.checkpoint_every and unsaved > SECONDS_BETWEEN_CHECKPOINTS
 end
 
 ---Restores the objects and returns the checkpoint's record, if there is one.
@@ -172,13 +195,12 @@ function Run:advance()
   local options, record = self.options, self.record
   local step, on_step, total = options.step, options.on_step, options.iterations
   local stride, every = options.stride, options.checkpoint_every
-  local saves_by_clock = options.checkpoint and not every
   local done = record.iterations
   local label = options.label or options.name
   local bar <close> = progress(total, { label = label, done = done })
 
   while done < total and not self.signal do
-    local count = 1
+    local count, began = 1, options.checkpoint and clock()
     if stride > 1 then
       count =
         math.min(stride - done % stride, total - done, every and every - done % every or total)
@@ -189,8 +211,7 @@ function Run:advance()
     if on_step and (done % stride == 0 or done == total) then
       self:report()
     end
-    local is_late = saves_by_clock and clock() - self.saved_at > SECONDS_BETWEEN_CHECKPOINTS
-    local is_due = self:settle(is_late or every and done % every == 0)
+    local is_due = self:settle(began and self:is_late(began) or every and done % every == 0)
     if record.stopped then
       return
     elseif is_due then
@@ -244,6 +265,7 @@ function sgbl.loop(options)
     record = checkpoint.fresh(chosen.name, path and chosen.identity or {}),
     origin = clock(),
     saved_at = clock(),
+    save_seconds = 0,
     is_saved = true,
     ranks = ranks,
   }, Run)

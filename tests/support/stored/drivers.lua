@@ -151,18 +151,18 @@ end)
 for name, asynchronous in pairs({ ep = false, ep_asynchronous = true }) do
   add_driver(name, "sgbl.distributed.ep", 4, function(options)
     local own = { shards = 2, iterations = 4, sampler = SHORT_NUTS, seed = 1 }
-    own.asynchronous = asynchronous
+    own.asynchronous, own.schedule = asynchronous, asynchronous and "cyclic" or nil
     return sgbl.distributed.ep(cases.regression(), join(options, own))
   end)
 end
 
 add_driver("snep", "sgbl.distributed.snep", 200, function(options)
-  local own = { shards = 2, iterations = 200, seed = 1 }
+  local own = { shards = 2, iterations = 200, schedule = "cyclic", seed = 1 }
   return sgbl.distributed.snep(cases.regression(), join(options, own))
 end)
 
 add_driver("downpour", "sgbl.distributed.downpour", 400, function(options)
-  local own = { shards = 2, iterations = 400, seed = 1 }
+  local own = { shards = 2, iterations = 400, schedule = "cyclic", seed = 1 }
   own.optimizer = { "adam", learning_rate = 0.02 }
   return (sgbl.distributed.downpour(cases.regression(), join(options, own)))
 end)

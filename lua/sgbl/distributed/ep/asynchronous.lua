@@ -1,5 +1,6 @@
 ---EP in which no site waits for another. Rank 0 holds the sites. It answers each report at once
 ---with that site's next task, and counts an iteration whenever all sites have reported again.
+local Inbox = require("sgbl.distributed.inbox")
 local cluster = require("sgbl.cluster")
 local interrupt = require("sgbl.native.interrupt")
 local loop = require("sgbl.loop").loop
@@ -81,9 +82,13 @@ end
 ---@param run sgbl.EpRun
 ---@param workers sgbl.EpWorkers
 ---@param options table for sgbl.loop
+---@param inbox sgbl.Inbox
 ---@return sgbl.LoopResult
-local function serve(run, workers, options)
+local function serve(run, workers, options, inbox)
   local sites, has_begun = run.sites, false
+  local function await_report()
+    inbox:add(next_report(workers))
+  end
   function options.step(iteration)
     for j = 1, has_begun and 0 or sites.count do
       hand_out(sites, workers, j)
@@ -91,7 +96,7 @@ local function serve(run, workers, options)
     has_begun = true
     local before, reports, missing = sites.q, {}, sites.count
     while missing > 0 do
-      local j, report = next_report(workers)
+      local j, report = inbox:take(await_report)
       sites:accept(j, report)
       sites:move(j, j, run:step(sites.updates[j]))
       hand_out(sites, workers, j)
@@ -110,9 +115,11 @@ end
 ---@return sgbl.LoopResult
 return function(run, workers)
   local options = run:loop_options()
+  local turns =
+    Inbox.turns_of(options.name, run.options.schedule, run.shards.count, run.sites.count)
   local _ <close> = require("sgbl.cluster.link").duty(options.name)
   if cluster.is_root then
-    return serve(run, workers, options)
+    return serve(run, workers, options, Inbox.new(turns))
   end
   -- A signal comes to all ranks, and rank 0 needs their reports to reach a checkpoint.
   local _ <close> = require("sgbl.loop.defer_signals")()

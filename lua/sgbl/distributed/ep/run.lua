@@ -1,5 +1,6 @@
 ---The options of EP, the state of a run, and its result.
 local History = require("sgbl.distributed.ep.history")
+local Inbox = require("sgbl.distributed.inbox")
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
 local first_sites = require("sgbl.distributed.ep.first_sites")
@@ -22,6 +23,7 @@ local RULES = join(shards.rules, {
   moments = { check.one_of("gradients", "draws") },
   damping = { check.fraction },
   asynchronous = { check.boolean, default = false },
+  schedule = { Inbox.rule },
   init = { is_member },
 })
 
@@ -66,6 +68,9 @@ end
 ---@return sgbl.EpRun
 function Run.new(model, given)
   local options = check.options(CALLER, given, RULES)
+  if options.schedule and not options.asynchronous then
+    check.fail(CALLER, 'option "schedule" needs asynchronous = true')
+  end
   local opened = shards.open(CALLER, model, options.shards, options.seed, options.checkpoint)
   settle_sampling(options, opened.model)
   local sites = first_sites(options, opened)
@@ -129,6 +134,7 @@ function Run:identity()
   end
   shared.data, shared.seed, shared.shards =
     self.shards:identity(), self.shards.seed, self.shards.count
+  shared.schedule = nil
   shared.covariance = options.diagonal and "diagonal" or "full"
   shared.init = options.init and identity.about(options.init:natural())
   return shared
