@@ -108,6 +108,7 @@ local function on_whole(parts, own, use)
       return log_density(cluster.broadcast({ x = x }).x)
     end,
   })
+  kind_of(whole).frame = kind_of(parts.model).frame
   return cluster.broadcast(use(whole))
 end
 

@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local choice = require("sgbl.base.choice")
 local class = require("sgbl.model.class")
 local cluster = require("sgbl.cluster")
+local fingerprint = require("sgbl.model.fingerprint")
 local interrupt = require("sgbl.native.interrupt")
 local join = require("sgbl.base.join")
 local parallel = require("sgbl.parallel")
@@ -153,8 +154,7 @@ end
 ---What tells these shards and their data from others, for a checkpoint.
 ---@return table
 function Shards:identity()
-  local fingerprint = require("sgbl.model.fingerprint")
-  local identity = {}
+  local identity = { follows_data = fingerprint.follows_data(self.model) }
   local prints = self:map(function(_, model)
     return fingerprint.of(model)
   end)
@@ -242,10 +242,21 @@ function shards.open(caller, model, how, seed, checkpoint)
   local self = { caller = caller, count = split.count(how), numbers = {}, models = {} }
   self.warnings = {}
   setmetatable(self, Shards)
+  local had_fixed_defaults = cluster.is_root and fingerprint.had_fixed_defaults(caller, checkpoint)
+  model = fingerprint.as_begun(caller, model, cluster.broadcast(had_fixed_defaults))
   local make_shard = shard_maker(self, model, how)
   self.seed = agree.on_job(caller, seed, self.count, checkpoint)
   for j in cluster.shards(self.count) do
     self.numbers[#self.numbers + 1] = j
+  end
+  if sharded.rule.accepts(model) then
+    -- The default priors follow the scale of all the rows, and each rank reads only its own.
+    local function measure(j)
+      return sharded.measure(model, j, self.count)
+    end
+    sharded.pool(model, self.count, self:map(measure))
+  end
+  for _, j in ipairs(self.numbers) do
     self.models[j] = make_shard(j)
   end
   self.model = self.model or self.models[self.numbers[1]]
