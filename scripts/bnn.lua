@@ -1,13 +1,16 @@
 -- A Bayesian neural net on a table or on images. Adam finds a mode, and preconditioned SGLD samples
--- the posterior from there. Both are scored on rows that were held out.
+-- the posterior. Both are scored on rows that were held out, beside a baseline.
 local Report = require("lib.report")
 local columns = require("lib.columns")
 local flags = require("lib.flags")
+local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local model_file = require("lib.model_file")
+local net_baseline = require("lib.net_baseline")
+local net_choice = require("lib.net_choice")
 local net_data = require("lib.net_data")
 
-local MOST_CLASSES_SHOWN = 12
+local MOST_CLASSES_SHOWN, USUAL_HIDDEN = 12, { 100 }
 
 ---@type FlagValue
 local SHARE_OR_FILE = {
@@ -33,7 +36,12 @@ local options = inputs.parse("bnn", "Trains a neural net by Adam, then samples i
     otherwise = "0.2, or a folder's test images",
   },
   { "--regression", false, "The target is a number, not a class." },
-  { "--hidden", flags.LAYERS, "Units of each dense layer.", default = { 100 } },
+  {
+    "--hidden",
+    flags.LAYERS,
+    "Units of each dense layer.",
+    otherwise = "100, or none if that predicts better",
+  },
   { "--filters", flags.LAYERS, "For images: filters of each 5 x 5 convolution, with pooling." },
   {
     "--activation",
@@ -45,30 +53,43 @@ local options = inputs.parse("bnn", "Trains a neural net by Adam, then samples i
     "--iterations",
     flags.COUNT,
     "Steps of each method.",
-    otherwise = "20 epochs, and at least 2000",
+    otherwise = "20 epochs, and at least 2000; for SGLD on a table, 4000",
   },
-  { "--prior-sd", flags.POSITIVE, "The prior sd of each weight.", default = 1 },
-  { "--step-size", flags.POSITIVE, "The step size of SGLD.", default = 0.001 },
+  {
+    "--prior-sd",
+    flags.POSITIVE,
+    "The prior sd of each weight.",
+    otherwise = "by cross-validation; for images, 1",
+  },
+  {
+    "--step-size",
+    flags.POSITIVE,
+    "The step size of SGLD.",
+    otherwise = "falling from 0.03; for images or with --prior-sd, 0.001",
+  },
   { "--temperature", flags.POSITIVE, "The temperature of SGLD; 1 is the posterior.", default = 1 },
   columns.FLAGS.format,
 })
 local report <close> = Report.new(options, {}, 2)
 
----@param data NetData
+---@param coding NetCoding
+---@param rows NetRows
+---@param choice NetChoice
 ---@return sgbl.Net
-local function make_net(data)
+local function make_net(coding, rows, choice)
+  local hidden = choice.hidden or options.hidden or USUAL_HIDDEN
   local settings = {
-    X = data.train.X,
-    y = data.train.y,
+    X = rows.X,
+    y = rows.y,
     output = options.regression and "gaussian" or "softmax",
-    classes = data.coding.labels and #data.coding.labels,
+    classes = coding.labels and #coding.labels,
     activation = options.activation,
-    prior_sd = options.prior_sd,
+    prior_sd = choice.prior_sd,
   }
   if not options.filters then
-    settings.hidden = options.hidden
+    settings.hidden = hidden
     return sgbl.models.mlp(settings)
-  elseif not data.coding.shape then
+  elseif not coding.shape then
     inputs.refuse("--filters needs images: a file of CIFAR-10, or a folder like MNIST's")
   end
   local layers = {}
@@ -76,11 +97,34 @@ local function make_net(data)
     table.insert(layers, { "convolution", filters = filters, size = 5 })
     table.insert(layers, { "max_pool", size = 3, stride = 2 })
   end
-  for _, units in ipairs(options.hidden) do
+  for _, units in ipairs(hidden) do
     table.insert(layers, { "dense", units = units })
   end
-  settings.shape, settings.layers = data.coding.shape, layers
+  settings.shape, settings.layers = coding.shape, layers
   return sgbl.models.convnet(settings)
+end
+
+---A run that left checkpoints and none of a choice goes on as it began, with a prior sd of 1.
+---@return boolean
+local function began_without_choice()
+  local adam, choice = inputs.checkpoint(options, "adam"), inputs.checkpoint(options, "choice")
+  return adam ~= nil and fs.exists(adam) and not fs.exists(choice)
+end
+
+---@param data NetData
+---@return NetChoice
+---@return boolean has_own_sampling whether SGLD runs as in the trials, and not from Adam's mode
+local function choose(data)
+  if options.prior_sd or data.coding.shape or began_without_choice() then
+    return { prior_sd = options.prior_sd or 1 }, false
+  end
+  local best, was_tried = net_choice.best(function(rows, choice)
+    return make_net(data.coding, rows, choice)
+  end, data.train, options)
+  local layers = best.hidden and "no hidden layer and " or ""
+  local how = was_tried and "cross-validation" or "the table's size"
+  print(("Chosen by %s: %sprior sd %s"):format(how, layers, best.prior_sd))
+  return best, was_tried or best.prior_sd == "scaled"
 end
 
 ---@param coding NetCoding
@@ -130,7 +174,8 @@ local function save_predictions(net, coding, X, is_held_out)
 end
 
 if options.load then
-  local stored = model_file.load(options, { model = "sgbl.FittedNet", coding = "table" })
+  local needed = { model = "sgbl.FittedNet", coding = "table" }
+  local stored = model_file.load(options, needed, columns.FORMAT)
   local rows = net_data.read_like(inputs.file_to_apply(options), options, stored)
   local known = rows.y and inputs.rows_to_score(rows.y)
   if known then
@@ -142,8 +187,8 @@ if options.load then
 end
 
 local data = net_data.read(options)
-local net, test, coding = make_net(data), data.test, data.coding
-print(("%s: %d rows to train on, %d to score"):format(data.title, net.rows, test.X.rows))
+local test, coding = data.test, data.coding
+print(("%s: %d rows to train on, %d to score"):format(data.title, data.train.X.rows, test.X.rows))
 if data.layout then
   local labels = coding.labels or {}
   local shown = table.concat(labels, ", ", 1, math.min(#labels, MOST_CLASSES_SHOWN))
@@ -163,6 +208,9 @@ local function record(method, score)
   table.insert(curves, { x = curve.expected, y = curve.observed, label = method })
 end
 
+local choice, has_own_sampling = choose(data)
+local net = make_net(coding, data.train, choice)
+
 report:announce("Adam")
 local mode = net:fit({
   iterations = options.iterations,
@@ -173,18 +221,23 @@ record("Adam", mode:score(test.X, test.y))
 
 local name = ("SGLD at temperature %g"):format(options.temperature)
 report:announce(name)
-local posterior = net:sample({
-  init = mode,
-  iterations = options.iterations,
-  step_size = options.step_size,
-  temperature = options.temperature,
-  seed = options.seed,
-  checkpoint = inputs.checkpoint(options, "sgld"),
-})
+local sampling = net_choice.sampling(options, net.rows)
+if not has_own_sampling then
+  sampling.init, sampling.iterations, sampling.step_size =
+    mode, options.iterations, options.step_size
+  sampling.decay, sampling.decay_offset = nil, nil
+end
+sampling.checkpoint = inputs.checkpoint(options, "sgld")
+local posterior = net:sample(sampling)
 record(name, posterior:score(test.X, test.y))
+record(net_baseline(data))
 
 report:print_last_rows("%.4f")
-model_file.save(options, { model = posterior, layout = data.layout, coding = coding })
+model_file.save(
+  options,
+  { model = posterior, layout = data.layout, coding = coding },
+  columns.FORMAT
+)
 save_predictions(posterior, coding, data.X, data.is_held_out)
 report:plot({
   {

@@ -5,7 +5,7 @@ local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local model_file = require("lib.model_file")
 
-local MOST_POINTS_DRAWN = 5000
+local MOST_POINTS_DRAWN, MOST_COLUMNS_SHOWN = 5000, 50
 
 local options = inputs.parse("mixture", "Clusters the rows of a table by a Gaussian mixture.", {
   columns.FLAGS.file,
@@ -21,7 +21,7 @@ local options = inputs.parse("mixture", "Clusters the rows of a table by a Gauss
     "--covariance",
     flags.one_of("full", "diagonal"),
     "The covariance of each component.",
-    default = "full",
+    otherwise = "full; diagonal if there are more columns than rows",
   },
   { "--iterations", flags.COUNT, "The most steps of each fit.", default = 1000 },
   { "--batch-size", flags.COUNT, "Rows in a step, which makes the fit SVI.", otherwise = "all" },
@@ -46,9 +46,9 @@ end
 ---@return sgbl.VariationalFit
 local function best_fit(X)
   local lines, best = {}, nil
+  local covariance = options.covariance or X.cols > X.rows and "diagonal" or "full"
   for index, count in ipairs(options.components) do
-    local mixture =
-      sgbl.models.gaussian_mixture({ components = count, covariance = options.covariance })
+    local mixture = sgbl.models.gaussian_mixture({ components = count, covariance = covariance })
     local fit = mixture:fit(X, {
       batch_size = options.batch_size,
       iterations = options.iterations,
@@ -74,12 +74,15 @@ local function describe(mixture)
   print("\nChosen: " .. tostring(mixture))
   local weights, weight_sds = mixture:weights()
   local means, sds = mixture:means()
-  for k, covariance in ipairs(mixture:covariances()) do
+  for k, variances in ipairs(mixture:variances()) do
     print(("\nComponent %d: weight %.3f +- %.3f"):format(k, weights[k], weight_sds[k]))
-    for j = 1, means.cols do
+    for j = 1, math.min(means.cols, MOST_COLUMNS_SHOWN) do
       local name = inputs.printable(inputs.name_of(means, j))
-      local spread = math.sqrt(covariance[j][j])
+      local spread = math.sqrt(variances[j])
       print(("  %s: mean %.6g +- %.2g, sd %.3g"):format(name, means[k][j], sds[k][j], spread))
+    end
+    if means.cols > MOST_COLUMNS_SHOWN then
+      print(("  and %d more columns"):format(means.cols - MOST_COLUMNS_SHOWN))
     end
   end
 end
@@ -116,7 +119,8 @@ local function apply(mixture, X, rows)
 end
 
 if options.load then
-  local stored = model_file.load(options, { model = "sgbl.GaussianMixture", layout = "table" })
+  local needed = { model = "sgbl.GaussianMixture", layout = "table" }
+  local stored = model_file.load(options, needed, columns.FORMAT)
   local X = columns.match(inputs.file_to_apply(options), options, stored.layout)
   apply(stored.model, columns.complete_rows(X))
   return
@@ -131,6 +135,6 @@ local X, rows = columns.complete_rows(numeric)
 local mixture, fit = best_fit(X)
 describe(mixture)
 apply(mixture, X, rows)
-model_file.save(options, { model = mixture, layout = columns.layout(data, X) })
+model_file.save(options, { model = mixture, layout = columns.layout(data, X) }, columns.FORMAT)
 local trace = { "lines", { y = fit.elbo }, xlabel = "iteration", ylabel = "ELBO" }
 report:plot({ picture(X, mixture), trace }, {})

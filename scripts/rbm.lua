@@ -66,7 +66,7 @@ end
 
 if options.load then
   local needed = { model = "sgbl.Rbm", layout = "table", coding = "table", log_z = "number" }
-  local stored = model_file.load(options, needed)
+  local stored = model_file.load(options, needed, columns.FORMAT)
   local matched = columns.match(inputs.file_to_apply(options), options, stored.layout)
   local X, rows = columns.complete_rows(matched)
   local scores = apply(stored, X, { { "row", rows } })
@@ -139,7 +139,7 @@ local coded = rbm_data.encode(X:take(train), best.coding)
 local log_z, info = rbm:log_z({ data = coded, seed = options.seed })
 local stored =
   { model = rbm, layout = columns.layout(data, X), coding = best.coding, log_z = log_z }
-model_file.save(options, stored)
+model_file.save(options, stored, columns.FORMAT)
 local scores = apply(stored, X, { { "row", rows }, { "held_out", is_held_out } })
 
 ---@param name string

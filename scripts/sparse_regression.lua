@@ -8,6 +8,9 @@ local model_file = require("lib.model_file")
 
 local MOST_SHOWN, MOST_LEVELS, SDS_FOR_90_PERCENT = 25, 100, 1.6449
 
+---The draws of a chain hold at most so many values. A wide table's are thinned to that.
+local MOST_VALUES, USUAL_DRAWS, FEWEST_DRAWS = 2000000, 1000, 100
+
 local options = inputs.parse("sparse_regression", "Finds which columns predict another.", {
   columns.FLAGS.file,
   columns.FLAGS.target,
@@ -15,11 +18,20 @@ local options = inputs.parse("sparse_regression", "Finds which columns predict a
   columns.FLAGS.drop,
   { "--test", flags.SHARE_OR_ZERO, "The share of the rows to hold out.", default = 0 },
   { "--inclusion", flags.SHARE, "A predictor's prior probability.", otherwise = "learned" },
-  { "--draws", flags.integer_from(4), "Draws of each of 4 chains.", default = 1000 },
+  {
+    "--draws",
+    flags.integer_from(4),
+    "Draws of each of 4 chains.",
+    otherwise = "1000; over 2000 predictors, fewer and thinned",
+  },
   columns.FLAGS.format,
 })
-local report <close> =
-  Report.new(options, { "predictor", "inclusion", "stderr", "mean", "q05", "q95" }, 1)
+local report <close> = Report.new(
+  options,
+  { "predictor", "inclusion", "stderr", "mean", "q05", "q95" },
+  1,
+  { [".png"] = true }
+)
 
 ---@return sgbl.Array
 local function generate()
@@ -33,15 +45,20 @@ local function generate()
   return sgbl.concat({ X, y:as_column() }, { over = "columns" }):set_labels({ names = names })
 end
 
----The prior's scale means the same for every predictor only once they are standardized.
+---@param X sgbl.Array
+---@return sgbl.Array
+local function indicators(X)
+  return sgbl.coding(X):indicators(X, { baseline = "all" }):to("double")
+end
+
 ---@param X sgbl.Array the training rows
 ---@param y sgbl.Array
 ---@return table coding
 local function choose_coding(X, y)
-  local all, names = columns.indicators(X, 2)
+  local all = indicators(X)
   local kept, predictors = {}, {}
-  for col, name in ipairs(names) do
-    if columns.is_constant(assert(all):column(col)) then
+  for col, name in ipairs(all.names or {}) do
+    if columns.is_constant(all:column(col)) then
       log.info('"%s" is constant, and is left out', inputs.printable(name))
     else
       kept[#kept + 1], predictors[#kept + 1] = col, name
@@ -52,7 +69,7 @@ local function choose_coding(X, y)
   elseif columns.is_constant(y) then
     inputs.refuse("the target is constant")
   end
-  local coding = columns.scaling(assert(all):columns(kept)) --[[@as table]]
+  local coding = columns.scaling(all:columns(kept)) --[[@as table]]
   coding.kept, coding.predictors, coding.y_center, coding.y_scale =
     kept, predictors, y:mean(), y:sd()
   return coding
@@ -62,7 +79,7 @@ end
 ---@param coding table
 ---@return sgbl.Array
 local function design(X, coding)
-  return (assert(columns.indicators(X, 2)):columns(coding.kept) - coding.center):ediv(coding.scale)
+  return (indicators(X):columns(coding.kept) - coding.center):ediv(coding.scale)
 end
 
 ---Writes the predictive mean and sd of each row, in the target's units, and scores some of them.
@@ -111,7 +128,7 @@ end
 
 if options.load then
   local needed = { model = "sgbl.Draws", layout = "table", coding = "table" }
-  local stored = model_file.load(options, needed)
+  local stored = model_file.load(options, needed, columns.FORMAT)
   local X, y = columns.match(inputs.file_to_apply(options), options, stored.layout)
   columns.refuse_gaps(options.file, X)
   predict(stored, X, { y = y, rows = y and inputs.rows_to_score(y) })
@@ -137,9 +154,12 @@ local model = sgbl.models.spike_and_slab({
   intercept = true,
   inclusion = options.inclusion,
 })
-local run = { draws = options.draws, seed = options.seed, checkpoint = inputs.checkpoint(options) }
+local affordable = math.min(math.max(MOST_VALUES // model.dimension, FEWEST_DRAWS), USUAL_DRAWS)
+local run = { seed = options.seed, checkpoint = inputs.checkpoint(options) }
+run.draws = options.draws or affordable
+run.thin = not options.draws and affordable < USUAL_DRAWS and USUAL_DRAWS // affordable or nil
 local draws = sgbl.sample(model, run)
 describe(model, draws, coding)
 local stored = { model = draws, layout = columns.layout(data, X, target), coding = coding }
 predict(stored, X, { y = y, rows = #test > 0 and test or nil, is_held_out = is_held_out })
-model_file.save(options, stored)
+model_file.save(options, stored, columns.FORMAT)

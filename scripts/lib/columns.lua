@@ -1,26 +1,31 @@
----The columns of a user's table: choosing them for a fit, and finding them again in another file.
+---The columns of a user's table: choosing them for a fit, and reading another file by its coding.
+local codings = require("sgbl.coding.class")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
 local log = require("sgbl.log")
+local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
-local registry = require("sgbl.files.registry")
 
 local refuse = inputs.refuse
 
 local columns = {}
 
+---Of the model files that have a layout. Format 1 had no `reading`.
+columns.FORMAT = 2
+
 ---@class Column
 ---@field name string
 ---@field levels? string[] if it is text
 
+---An `sgbl.Coding`, as model files have it.
 ---@class Layout
 ---@field inputs Column[]
 ---@field target? Column
 ---@field width? integer of a file without a header, whose columns only their places tell
+---@field reading? table
 
 local MOST_NAMES_SHOWN, FEWEST_IDS = 10, 20
-local HAS_TEXT = { csv = true, tsv = true, txt = true }
 local NAMES = flags.list_of(flags.COLUMN, { adds_up = true })
 
 ---@type table<string, Flag>
@@ -43,22 +48,6 @@ columns.FLAGS = {
   drop = { "--drop", NAMES, "Columns to leave out, such as an id." },
 }
 
----@param count integer
----@return string[]
-local function numbered(count)
-  local names = {}
-  for col = 1, count do
-    names[col] = "column" .. col
-  end
-  return names
-end
-
----@param data sgbl.Array
----@return boolean
-local function has_header(data)
-  return table.concat(data.names, "\0") ~= table.concat(numbered(data.cols), "\0")
-end
-
 ---A matrix of doubles whose columns all have names.
 ---@param path string
 ---@param loaded any
@@ -69,16 +58,15 @@ function columns.as_table(path, loaded)
   end
   local data = loaded.is_vector and loaded:as_column() or loaded
   data = data.storage == "double" and data or data:to("double")
-  return data.names and data or data:set_labels({ names = numbered(data.cols) })
+  return data.names and data or data:set_labels({ names = match.numbered(data.cols) })
 end
 
 ---@param path string
 ---@param options table
----@param text? string[] columns to read as text, whatever they hold
+---@param like? { reading?: table }
 ---@return sgbl.Array
-function columns.read(path, options, text)
-  local format = options.read.format or options.format or registry.name_of(path)
-  local settings = { format = options.format, text = HAS_TEXT[format] and text or nil }
+function columns.read(path, options, like)
+  local settings = { format = options.format, like = like }
   return columns.as_table(path, inputs.load(path, settings, options.read))
 end
 
@@ -155,7 +143,7 @@ end
 ---@param values sgbl.Array
 ---@return boolean
 function columns.is_constant(values)
-  local known = values:take(values:isfinite())
+  local known = match.bare(values):take(values:isfinite())
   return #known == 0 or known:min() == known:max()
 end
 
@@ -167,7 +155,8 @@ end
 function columns.without(X, kind, is_of_kind)
   local kept, left = {}, {}
   for col, name in ipairs(X.names) do
-    table.insert(is_of_kind(X:column(col)) and left or kept, name)
+    local is_left = is_of_kind(X:column(col))
+    table.insert(is_left and left or kept, is_left and name or col)
   end
   if #kept == 0 then
     refuse("every column is %s", kind)
@@ -214,23 +203,6 @@ function columns.refuse_many_levels(X, most)
   end
 end
 
----Turns each text column into a column of 0 and 1 for each of its levels.
----@param X sgbl.Array
----@param first integer 2 leaves out each column's first level
----@return sgbl.Array? matrix nil if no column is left
----@return string[] names
-function columns.indicators(X, first)
-  local parts, names = {}, {}
-  for col, name in ipairs(X.names) do
-    local values, levels = X:column(col), X:levels(col)
-    for code = levels and first or 1, levels and #levels or 1 do
-      parts[#parts + 1] = (levels and values:eq(code) or values) + 0
-      names[#parts] = levels and name .. "=" .. levels[code] or name
-    end
-  end
-  return parts[1] and sgbl.matrix(parts):t(), names
-end
-
 ---@param X sgbl.Array
 ---@return { center: sgbl.Array, scale: sgbl.Array } a constant column has the scale 1
 function columns.scaling(X)
@@ -244,7 +216,7 @@ end
 ---@param y? sgbl.Array
 ---@return Layout
 function columns.layout(data, X, y)
-  local layout = { inputs = {}, width = not has_header(data) and data.cols or nil }
+  local layout = { inputs = {}, width = sgbl.coding(data).width, reading = data.reading }
   for col, name in ipairs(X.names) do
     layout.inputs[col] = { name = name, levels = X:levels(col) }
   end
@@ -252,80 +224,55 @@ function columns.layout(data, X, y)
   return layout
 end
 
----A column in the codes of the fit, with NaN for a text that the fit never saw.
----@param path string
----@param data sgbl.Array
----@param column Column
----@return sgbl.Array values
----@return integer? row the first with such a text
-local function recode(path, data, column)
-  local values, levels = data:column(column.name) + 0, data:levels(column.name)
-  if (levels == nil) ~= (column.levels == nil) and values:isfinite():any() then
-    local text = '%s: column "%s" holds %s, but the model was fitted to %s there'
-    refuse(text, path, column.name, levels and "text" or "numbers", levels and "numbers" or "text")
-  end
-  local code_of, unseen = positions(column.levels), nil
-  for row = 1, levels and #values or 0 do
-    local level = levels and levels[values[row]]
-    unseen = unseen or level and not code_of[level] and row or nil
-    values[row] = code_of[level] or (0 / 0)
-  end
-  return values, unseen
-end
-
----@param path string
----@param data sgbl.Array
 ---@param layout Layout
-local function check_header(path, data, layout)
-  local lacks_last = layout.target and layout.target.name == "column" .. data.cols + 1
-  if layout.width and has_header(data) then
-    refuse("%s has a header, but the model was fitted to a table without one", path)
-  elseif layout.width and data.cols + (lacks_last and 1 or 0) ~= layout.width then
-    refuse("%s has %d columns, but the model was fitted to %d", path, data.cols, layout.width)
-  elseif not layout.width and not has_header(data) then
-    refuse('%s has no header, so column "%s" cannot be found', path, layout.inputs[1].name)
+---@return sgbl.Coding
+function columns.coding_of(layout)
+  ---@param list Column[]
+  ---@return table
+  local function state_of(list)
+    local state = { cols = #list, names = {}, levels = {}, width = layout.width }
+    for col, column in ipairs(list) do
+      state.names[col], state.levels[column.name] = column.name, column.levels
+    end
+    return state
   end
+  local state = state_of(layout.inputs)
+  state.target = layout.target and state_of({ layout.target })
+  return codings.from_state("--load", state)
 end
 
----Reads the columns of a fit from another file, by name.
+---@param path string
+---@param coding sgbl.Coding
+---@param data sgbl.Array
+---@param unseen? "missing"
+---@return sgbl.Array
+local function matched(path, coding, data, unseen)
+  local ok, result = pcall(coding.match, coding, data, { unseen = unseen })
+  local cause = not ok and tostring(result):match("Coding:match: (.*)")
+  if cause then
+    refuse("%s: %s", path, cause)
+  end
+  return ok and result or error(result, 0)
+end
+
+---Reads another file as that of a fit was read.
 ---@param path string
 ---@param options table
 ---@param layout Layout
 ---@return sgbl.Array X with the fit's order and codes
----@return sgbl.Array? y a vector, if the file has the target
+---@return sgbl.Array? y a vector of numbers or codes, if the file has the target; NaN for a new
+---text
 function columns.match(path, options, layout)
-  local text, labels = {}, { names = {}, levels = {} }
-  for col, column in ipairs(layout.inputs) do
-    text[#text + 1] = column.levels and column.name
-    labels.names[col], labels.levels[column.name] = column.name, column.levels
+  local coding, data = columns.coding_of(layout), columns.read(path, options, layout)
+  local has_header = match.is_header(data.names)
+  if layout.width and has_header then
+    refuse("%s has a header, but the model was fitted to a table without one", path)
+  elseif not layout.width and not has_header then
+    refuse('%s has no header, so column "%s" cannot be found', path, coding.names[1])
   end
-  local data = columns.read(path, options, text)
-  check_header(path, data, layout)
-  local is_there, target = positions(data.names), layout.target
-  target = target and is_there[target.name] and target or nil
-  if target and target.levels and not data:levels(target.name) then
-    data = columns.read(path, options, { target.name, table.unpack(text) })
-  end
-
-  local X = sgbl.zeros(data.rows, #layout.inputs)
-  for col, column in ipairs(layout.inputs) do
-    if not is_there[column.name] then
-      refuse('%s has no column "%s", which the model needs', path, column.name)
-    end
-    local values, row = recode(path, data, column)
-    if row then
-      local level = data:levels(column.name)[data:column(column.name)[row]]
-      refuse(
-        '%s: row %d has "%s" in column "%s", which the fit never saw',
-        path,
-        row,
-        level,
-        column.name
-      )
-    end
-    X:set_column(col, values)
-  end
-  return X:set_labels(labels), target and (recode(path, data, target))
+  local X, target = matched(path, coding, data), coding.target
+  local has_target = target and positions(data.names)[target.names[1]]
+  return X, has_target and match.bare(matched(path, target, data, "missing")):flatten() or nil
 end
 
 return columns

@@ -23,6 +23,7 @@ local net_data = {}
 ---@field labels? (string|integer)[] the user's value for each class
 ---@field y_center? number
 ---@field y_scale? number
+---@field reading? table of a file that is no table
 
 ---@class NetData
 ---@field title string
@@ -77,21 +78,23 @@ local function split_table(path, loaded, options)
     columns.refuse_gaps(path, part)
     columns.refuse_many_levels(part, MOST_CLASSES)
   end
-  return { X = columns.indicators(X, 1), y = y:column(1) + 0, layout = columns.layout(data, X, y) }
+  local layout = columns.layout(data, X, y)
+  return { X = sgbl.coding(X):indicators(X), y = y:column(1):codes() + 0, layout = layout }
 end
 
 ---@param path string
 ---@param options table
----@param cols? integer that the rows must have, which a LIBSVM file does not tell
+---@param fitted? NetCoding
 ---@return table
-local function read_file(path, options, cols)
+local function read_file(path, options, fitted)
   if fs.is_directory(path) then
     return read_images(path)
   end
   local format = options.format or registry.name_of(path)
-  local settings = { format = options.format, cols = format == "libsvm" and cols or nil }
+  local settings = { format = options.format, like = fitted }
+  settings.cols = format == "libsvm" and fitted and fitted.inputs or nil
   local loaded = inputs.load(path, settings, options.read)
-  if type(loaded) ~= "table" and cols then
+  if type(loaded) ~= "table" and fitted then
     fail("%s is a table, but the net was fitted to images or to X and y", path)
   elseif type(loaded) ~= "table" then
     return split_table(path, loaded, options)
@@ -101,7 +104,7 @@ local function read_file(path, options, cols)
     fail("%s needs a y with one value for each of the %d rows of X", path, loaded.X.rows)
   end
   local shape = format == "cifar10" and { channels = 3, height = 32, width = 32 } or nil
-  return { X = loaded.X, y = loaded.y, shape = shape }
+  return { X = loaded.X, y = loaded.y, shape = shape, reading = loaded.reading }
 end
 
 ---@param y sgbl.Array
@@ -143,6 +146,7 @@ end
 local function choose_coding(data, train, options)
   local coding, target = choose_scaling(train.X, data.shape), data.layout and data.layout.target
   coding.inputs, coding.shape = train.X.cols, data.shape
+  coding.reading = data.reading
   if not options.regression then
     coding.labels = find_labels((data.train or data).y + 0, target and target.levels)
   elseif target and target.levels then
@@ -158,7 +162,8 @@ end
 ---@param coding NetCoding
 ---@return NetRows whose y is NaN for a class that the coding lacks
 local function encode(rows, coding)
-  local X = (rows.X:to(coding.shape and "float" or "double") - coding.center):ediv(coding.scale)
+  local X = rows.X:to(coding.shape and "float" or "double")
+  X = (X - coding.center):ediv(coding.scale):set_labels({})
   if not (rows.y and coding.labels) then
     return { X = X, y = rows.y and (rows.y - coding.y_center) / coding.y_scale }
   end
@@ -181,9 +186,9 @@ function net_data.read_like(path, options, fitted)
   if fitted.layout then
     local X, y = columns.match(path, options, fitted.layout)
     columns.refuse_gaps(path, X)
-    return encode({ X = assert(columns.indicators(X, 1)), y = y }, fitted.coding)
+    return encode({ X = sgbl.coding(X):indicators(X), y = y }, fitted.coding)
   end
-  local rows = read_file(path, options, fitted.coding.inputs)
+  local rows = read_file(path, options, fitted.coding)
   if rows.X.cols ~= fitted.coding.inputs then
     fail("%s has %d values in a row, but the net takes %d", path, rows.X.cols, fitted.coding.inputs)
   end

@@ -24,15 +24,48 @@ local PIVOTS, WIDTHS = { -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3 }, { 0.25,
 ---text's code, the place of a number in `values`, or 1 plus the `edges` that it exceeds
 ---@field categories? integer
 
----@param values sgbl.Array
+---The cut that best halves the fullest range that has several values.
+---@param totals sgbl.Array for each distinct value, the rows up to it
+---@param is_cut table<integer, boolean> by the distinct value that a cut follows
+---@return integer? cut nil if every value has a range of its own
+local function next_cut(totals, is_cut)
+  local best, most, first = nil, 0, 1
+  for last = 1, #totals do
+    if is_cut[last] or last == #totals then
+      local before = first > 1 and totals[first - 1] or 0
+      if last > first and totals[last] - before > most then
+        local gaps = (totals:slice(first, last - 1) - (before + totals[last]) / 2):abs()
+        best, most = first - 1 + gaps:argmin(), totals[last] - before
+      end
+      first = last + 1
+    end
+  end
+  return best
+end
+
+---Cuts at the quantiles of the training rows. Where ties make some of those coincide, other ranges
+---are cut instead, so that values are merged only if there are more of them than bins.
+---@param values sgbl.Array of all the rows
+---@param train sgbl.Array
 ---@param bins integer
 ---@return number[]
-local function edges_of(values, bins)
-  local edges, top = {}, values:max()
-  local below_top = columns.is_constant(values) and top or values:take(values:lt(top)):max()
-  for bin = 1, bins - 1 do
-    local edge = math.min(values:quantile(bin / bins), below_top)
-    edges[#edges + 1] = edge ~= edges[#edges] and edge or nil
+local function edges_of(values, train, bins)
+  local distinct, counts = values:unique()
+  local trained, is_cut, made = values:take(train), {}, 0
+  for bin = 1, math.min(bins, #distinct) - 1 do
+    local cut =
+      math.tointeger(math.min(distinct:le(trained:quantile(bin / bins)):sum(), #distinct - 1))
+    made, is_cut[cut] = made + (is_cut[cut] and 0 or 1), true
+  end
+  local totals, edges = counts:cumsum(), {}
+  for _ = made + 1, math.min(bins, #distinct) - 1 do
+    is_cut[assert(next_cut(totals, is_cut))] = true
+  end
+  for cut = 1, #distinct - 1 do
+    if is_cut[cut] then
+      local middle = distinct[cut] / 2 + distinct[cut + 1] / 2
+      edges[#edges + 1] = middle < distinct[cut + 1] and middle or distinct[cut]
+    end
   end
   return edges
 end
@@ -45,13 +78,13 @@ function rbm_data.choose_coding(X, train, bins)
   columns.refuse_many_levels(X, MOST_LEVELS)
   local rules, most, real, text = {}, 2, nil, nil
   for col, name in ipairs(X.names) do
-    local levels, values = X:levels(col), X:column(col):unique()
+    local levels, values = X:levels(col), X:column(col):codes():unique()
     if levels then
       rules[col], text = { states = #levels }, name
     elseif #values <= 2 then
       rules[col] = { states = #values, values = values:totable() }
     else
-      local edges = edges_of(X:column(col):take(train), bins or 1)
+      local edges = edges_of(X:column(col), train, bins or 1)
       rules[col], real = { states = #edges + 1, edges = edges }, name
     end
     most = math.max(most, rules[col].states)
@@ -73,7 +106,7 @@ end
 ---@param rule table
 ---@return sgbl.Array from 1
 local function states_of(X, col, rule)
-  local values = X:column(col) + 0
+  local values = X:column(col):codes() + 0
   if not (rule.values or rule.edges) then
     return values
   end

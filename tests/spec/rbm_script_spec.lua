@@ -90,6 +90,20 @@ describe("scripts/rbm.lua", function()
     assert.not_matches("seems", scripts.run(scratch, "rbm", "own.csv --columns id,car").stderr)
   end)
 
+  it("merges values only if there are more of them than bins", function()
+    local path = package.path
+    package.path = program.absolute("scripts") .. "/?.lua;" .. path
+    local rbm_data = require("lib.rbm_data")
+    package.path = path
+    for seed = 1, 30 do
+      local rng = sgbl.rng(seed)
+      local values, bins = (3 * rng:normal(40) ^ 3):round():clamp(0, seed % 6 + 2), seed % 4 + 3
+      local X = values:as_column():set_labels({ names = { "dose" } })
+      local V = rbm_data.encode(X, rbm_data.choose_coding(X, sgbl.range(30), bins))
+      assert.equal(math.min(bins, #values:unique()), #V:unique())
+    end
+  end)
+
   it("names each row of the weights that it draws", function()
     scratch.write("own.csv", "car,age\nno,10\nyes,20\nno,30\nyes,40\n")
     scratch.write(
@@ -107,7 +121,7 @@ describe("scripts/rbm.lua", function()
     )
     local command = ("$SGBL -e %s names.lua"):format(program.quote(path))
     assert.equal(
-      "car = yes; age > 25\t3.0\ncar = no; car = yes; age ≤ 20; 20 < age ≤ 30; age > 30\t18.0\n",
+      "car = yes; age > 25\t3.0\ncar = no; car = yes; age ≤ 25; 25 < age ≤ 35; age > 35\t18.0\n",
       program.shell(command, { folder = scratch.folder }).stdout
     )
   end)

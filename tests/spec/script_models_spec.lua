@@ -133,12 +133,12 @@ describe("a model that a script stored", function()
 
   it("refuses a file that it would misread", function()
     write("short.csv", NEW_ROWS, { "town", "price" })
-    assert_refused('has no column "size"', "mixture", "short.csv")
+    assert_refused('no column "size"', "mixture", "short.csv")
     assert_refused('no column "note"', "lda", "short.csv")
     write("oslo.csv", NEW_ROWS, NAMES, { town = "Oslo" })
     assert_refused('row 2 has "Oslo" in column "town"', "bnn", "oslo.csv")
     scratch.write("words.csv", "size,price\nbig,1\nsmall,2\n")
-    assert_refused('column "size" holds text', "mixture", "words.csv")
+    assert_refused('"big" in column "size"', "mixture", "words.csv")
     scratch.write("headless.csv", "1,2\n3,4\n")
     assert_refused("has no header", "mixture", "headless.csv")
     scratch.write("counts.ldac", "1 0:2\n")
@@ -157,7 +157,7 @@ describe("a model that a script stored", function()
     scratch.write("four.csv", "0,2,3,4\n")
     scripts.assert_refused(
       scratch,
-      "has 4 columns",
+      "rows of 3 values",
       "sparse_regression",
       "four.csv --load " .. model
     )
@@ -180,10 +180,10 @@ describe("a model that a script stored", function()
   it("is refused if it is newer or another script's, or beside a flag for fitting", function()
     local stored = sgbl.load(scratch.path("results/rbm.npz"))
     sgbl.save(scratch.path("bare.npz"), stored.model)
-    stored.format = 2
+    stored.format = 3
     sgbl.save(scratch.path("newer.npz"), stored)
     for flags, text in pairs({
-      ["newer.npz"] = "needs a newer sgbl: it has format 2",
+      ["newer.npz"] = "needs a newer sgbl: it has format 3",
       ["bare.npz"] = "is not a model that rbm.lua wrote",
       ["results/bnn.npz"] = "a model of bnn.lua, not of rbm.lua",
       ["results/rbm.npz --hidden 3"] = "--hidden is for fitting",

@@ -145,3 +145,25 @@ describe("spike and slab", function()
     end
   end)
 end)
+
+describe("Gibbs on a table too wide for its X'X", function()
+  it("draws from the exact posterior of predictors that stand beside columns of zeros", function()
+    local noise = sgbl.rng(5)
+    local pair = noise:normal(20, 2) * sgbl.matrix({ { 1, 0.6 }, { 0, 0.8 } })
+    local response = pair * { 4, -4 } + noise:normal(20)
+    local covariance = (pair:t() * pair + sgbl.eye(2) / 9):inverse()
+    local mean, sd = covariance * (pair:t() * response), covariance:diag():sqrt()
+    local wide = sgbl.concat({ pair, sgbl.zeros(20, 3000) }, { over = "columns" })
+    -- So many idle predictors come and go in the first case that the held rows run out.
+    for design, inclusion in pairs({ [wide] = 0.004, [wide:to("sparse")] = 1e-4 }) do
+      local options =
+        { X = design, y = response, noise_sd = 1, prior_sd = 3, inclusion = inclusion }
+      local chain =
+        sgbl.mcmc.gibbs(sgbl.models.spike_and_slab(options), { warmup = 5, draws = 300, seed = 1 })
+      local beta = chain:run(305):draws():get("beta"):columns({ 1, 2 })
+      local gaps = (beta:mean({ over = "rows" }) - mean):ediv(sd)
+      assert.near(0, gaps:norm("max"), 4.5 / math.sqrt(300))
+      assert.near(0, (beta:sd({ over = "rows" }):ediv(sd) - 1):norm("max"), 4.5 / math.sqrt(600))
+    end
+  end)
+end)

@@ -33,6 +33,16 @@ describe("format 2", function()
     assert.equal(301, first)
   end)
 
+  it("of a net and of a mixture has their columns, and how those were read", function()
+    local net, mixture =
+      sgbl.load(format2.FOLDER .. "/net.npz"), sgbl.load(format2.FOLDER .. "/gaussian_mixture.npz")
+    local scratch <close> = files.scratch()
+    local text = "area;price;town\n2,000;15;Bergen\n"
+    assert.near(20, net:predict(scratch.load("new.csv", text, { like = net }))[1], 0.1)
+    local rows = scratch.load("new.csv", text, { like = mixture })
+    files.assert_values(mixture:log_likelihood({ 2, 15 }), mixture:log_likelihood(rows))
+  end)
+
   it("has a coding", function()
     local coding = sgbl.load(format2.FOLDER .. "/coding.npz")
     files.assert_values({ { 5, 0, 1 } }, coding:indicators({ { town = "Bergen", area = 5 } }))

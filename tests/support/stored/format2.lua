@@ -26,7 +26,31 @@ function format2.town_model()
   })
 end
 
+-- The price is 10 in Lund and 20 in Bergen.
+local function homes()
+  local path = os.tmpname()
+  local file = assert(io.open(path, "w"))
+  file
+    :write("town;area;price\n", ("Lund;1,5;9\nBergen;2,5;19\nLund;2,5;11\nBergen;1,5;21\n"):rep(9))
+    :close()
+  local rows = sgbl.load(path, { format = "csv", decimal = "," })
+  os.remove(path)
+  return rows
+end
+
 format2.writers = {
+  net = function(path)
+    local X, y = homes():columns({ "town", "area" }), homes():column("price")
+    sgbl.save(
+      path,
+      sgbl.models.mlp({ X = X, y = y, output = "gaussian", hidden = {} }):fit({ seed = 1 })
+    )
+  end,
+  gaussian_mixture = function(path)
+    local mixture = sgbl.models.gaussian_mixture({ components = 1, seed = 1 })
+    mixture:fit(homes():columns({ "area", "price" }))
+    sgbl.save(path, mixture)
+  end,
   draws = function(path)
     sgbl.save(path, sgbl.draws(sgbl.matrix({ { 3, 7 } }), { model = format2.town_model() }))
   end,
@@ -34,8 +58,8 @@ format2.writers = {
     sgbl.save(path, sgbl.variational.fit(format2.town_model(), { seed = 1 }), { compress = true })
   end,
   coding = function(path)
-    local homes = { area = { 1, 2 }, town = { "Lund", "Bergen" }, price = { 3, 4 } }
-    sgbl.save(path, sgbl.coding(homes, { target = "price" }))
+    local rows = { area = { 1, 2 }, town = { "Lund", "Bergen" }, price = { 3, 4 } }
+    sgbl.save(path, sgbl.coding(rows, { target = "price" }))
   end,
   factorization = function(path)
     local model = sgbl.models.matrix_factorization({ rank = 1, seed = 1 })
