@@ -30,7 +30,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-set(dependency_modules openblas lapacke zlib libzip jansson libmd)
+set(dependency_modules openblas lapacke zlib libzip jansson libmd icu-uc)
 # Debian packages LAPACKE apart. Elsewhere, as on conda-forge, it is inside OpenBLAS.
 pkg_check_modules(LAPACKE QUIET lapacke)
 if(NOT LAPACKE_FOUND)

@@ -22,7 +22,7 @@ check.is_array = runtime.is_array
 ---@param format string
 ---@param ... any
 function check.fail(caller, format, ...)
-  error(runtime.user_line() .. caller .. ": " .. format:format(...), 0)
+  error(runtime.user_line() .. caller .. ": " .. runtime.printable(format:format(...), true), 0)
 end
 
 ---@param expected string

@@ -14,7 +14,7 @@ local PREFIX = CLEAR_LINE .. (RANK == 0 and "sgbl: " or ("sgbl: rank %d: "):form
 ---@param ... any
 function log.info(format, ...)
   if not is_quiet then
-    io.stderr:write(PREFIX .. format:format(...) .. "\n")
+    io.stderr:write(PREFIX .. runtime.printable(format:format(...), true) .. "\n")
   end
 end
 
@@ -38,7 +38,7 @@ end
 ---@param format string
 ---@param ... any
 function log.warn(warnings, format, ...)
-  local message = format:format(...)
+  local message = runtime.printable(format:format(...), true)
   warnings[#warnings + 1] = message
   log.info("warning: %s", message)
 end
@@ -48,7 +48,8 @@ end
 ---@param warnings string[]
 ---@return string
 function log.with_warnings(lines, warnings)
-  return table.concat({ table.concat(lines, "\n"), table.unpack(warnings) }, "\nwarning: ")
+  local text = table.concat({ table.concat(lines, "\n"), table.unpack(warnings) }, "\nwarning: ")
+  return runtime.printable(text, true)
 end
 
 return log

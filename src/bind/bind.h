@@ -16,6 +16,9 @@ void bind_set_functions(lua_State *L, const char *prefix, const luaL_Reg *functi
 /* Pushes "script.lua:3: ", the nearest caller outside sgbl's own Lua, or "" if there is none. */
 void bind_push_user_line(lua_State *L);
 
+/* See core/printable.h. */
+void bind_push_printable(lua_State *L, const char *text, size_t size, bool keeps_lines);
+
 /* Raises "script.lua:3: sgbl.zeros: <message>". Takes printf's formats. */
 _Noreturn void bind_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

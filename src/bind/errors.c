@@ -5,6 +5,7 @@
 #include "bind/array_object.h"
 #include "bind/bind.h"
 #include "bind/modules.h"
+#include "core/printable.h"
 #include "linalg/array_internal.h"
 
 enum { LONGEST_QUOTE = 40 };
@@ -62,6 +63,7 @@ void bind_error(lua_State *L, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    message[sgbl_make_printable(message, strlen(message), true)] = '\0';
 
     luaL_checkstack(L, 3, NULL);
     bind_push_user_line(L);
@@ -70,6 +72,12 @@ void bind_error(lua_State *L, const char *format, ...) {
     lua_concat(L, 3);
     lua_error(L);
     __builtin_unreachable();
+}
+
+void bind_push_printable(lua_State *L, const char *text, size_t size, bool keeps_lines) {
+    luaL_Buffer buffer;
+    char *copy = memcpy(luaL_buffinitsize(L, &buffer, size), text, size);
+    luaL_pushresultsize(&buffer, sgbl_make_printable(copy, size, keeps_lines));
 }
 
 void bind_argument_error(lua_State *L, int index, const char *expected) {

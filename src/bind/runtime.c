@@ -49,6 +49,14 @@ static int runtime_describe(lua_State *L) {
     return 1;
 }
 
+/* (text, keeps_lines) */
+static int runtime_printable(lua_State *L) {
+    if (lua_type(L, 1) != LUA_TSTRING)
+        bind_argument_error(L, 1, "a string");
+    bind_push_printable(L, lua_tostring(L, 1), lua_rawlen(L, 1), lua_toboolean(L, 2));
+    return 1;
+}
+
 static int runtime_is_array(lua_State *L) {
     lua_pushboolean(L, bind_test_array(L, 1) != NULL);
     return 1;
@@ -56,11 +64,15 @@ static int runtime_is_array(lua_State *L) {
 
 int luaopen_sgbl_native_runtime(lua_State *L);
 int luaopen_sgbl_native_runtime(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"threads", runtime_threads},       {"clock", runtime_clock},
-        {"fresh_seed", runtime_fresh_seed}, {"is_terminal", runtime_is_terminal},
-        {"user_line", runtime_user_line},   {"describe", runtime_describe},
-        {"is_array", runtime_is_array},     {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"threads", runtime_threads},
+                                         {"clock", runtime_clock},
+                                         {"fresh_seed", runtime_fresh_seed},
+                                         {"is_terminal", runtime_is_terminal},
+                                         {"user_line", runtime_user_line},
+                                         {"describe", runtime_describe},
+                                         {"is_array", runtime_is_array},
+                                         {"printable", runtime_printable},
+                                         {NULL, NULL}};
     if (sgbl_check_blas_buffer() != SGBL_OK)
         return luaL_error(L, "%s", sgbl_last_error());
     lua_newtable(L);

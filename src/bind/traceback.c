@@ -1,5 +1,7 @@
 #include "bind/traceback.h"
 
+#include <string.h>
+
 #include "bind/bind.h"
 
 int bind_add_traceback(lua_State *L) {
@@ -8,6 +10,7 @@ int bind_add_traceback(lua_State *L) {
         message = lua_tostring(L, -1);
     if (!message)
         message = lua_pushfstring(L, "error raised with %s as its value", bind_describe(L, 1));
-    luaL_traceback(L, L, message, 1);
+    bind_push_printable(L, message, strlen(message), true);
+    luaL_traceback(L, L, lua_tostring(L, -1), 1);
     return 1;
 }

@@ -79,8 +79,7 @@ static sgbl_status read_document(sgbl_corpus *self, size_t row, sgbl_entries *en
     if (status != SGBL_OK || !line)
         return status;
     if (is_text)
-        return sgbl_text_line(self->input, line, row, self->vocabulary, entries,
-                              &self->unknown_tokens);
+        return sgbl_text_line(line, row, self->vocabulary, entries, &self->unknown_tokens);
     return sgbl_ldac_line(self->input, line, row,
                           self->facts.words > 0 ? self->facts.words : SGBL_MAX_DIMENSION, entries);
 }

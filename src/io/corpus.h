@@ -3,9 +3,8 @@
 #include "io/formats.h"
 #include "sgbl/stop.h"
 
-/* Words and their numbers, from 0 in the order of adding. In UTF-8 text, a word is a run of
- * letters, digits and combining marks, in lower case. Longer runs than this are passed over. */
-enum { SGBL_MAX_WORD_BYTES = 200 };
+/* Words, as io/tokens.h has them, and their numbers from 0 in the order of adding. One thread at a
+ * time may use it. */
 typedef struct sgbl_vocabulary sgbl_vocabulary;
 
 /* The caller owns *out, which is NULL on failure. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 #include "core/c_locale.h"
 
@@ -62,24 +63,37 @@ static sgbl_status fetch(sgbl_input *input) {
     return status;
 }
 
-static bool is_ascii(const char *bytes, size_t size) {
-    unsigned char all = 0;
-    for (size_t i = 0; i < size; i++)
-        all |= (unsigned char)bytes[i];
-    return all < 0x80;
+/* How many of the first bytes are whole letters in UTF-8. */
+static size_t count_sound(const char *bytes, size_t size) {
+    size_t sound = 0;
+    for (UChar32 letter = 0; sound < size;) {
+        uint64_t eight = 0x80;
+        if (size - sound >= sizeof eight)
+            memcpy(&eight, bytes + sound, sizeof eight);
+        size_t next = sound + sizeof eight;
+        if (eight & 0x8080808080808080) {
+            next = sound;
+            U8_NEXT((const uint8_t *)bytes, next, size, letter);
+        }
+        if (letter < 0)
+            break;
+        sound = next;
+    }
+    return sound;
 }
 
 /* Converts what is at hand, and returns iconv's errno or 0. */
 static int convert(sgbl_input *input, char **out, size_t *room) {
     sgbl_decoder *self = &input->decoder;
     char *in = self->bytes + self->start;
-    size_t left = self->end - self->start, size = left < *room ? left : *room;
-    /* iconv would take as long over a table of numbers as the rest of loading it. */
-    if (sgbl_input_is_utf8(input) && is_ascii(in, size)) {
-        *out = mempcpy(*out, in, size);
-        *room -= size;
-        self->start += size;
-        return size < left ? E2BIG : 0;
+    size_t left = self->end - self->start;
+    /* Turning UTF-8 into itself would take iconv as long as the rest of loading a table. */
+    size_t sound = sgbl_input_is_utf8(input) ? count_sound(in, left < *room ? left : *room) : 0;
+    if (sound > 0) {
+        *out = mempcpy(*out, in, sound);
+        *room -= sound;
+        self->start += sound;
+        return 0;
     }
     /* Without input, iconv gives up a last letter that it kept in case an accent followed. */
     bool has_failed = iconv(self->converter, left > 0 ? &in : NULL, &left, out, room) == (size_t)-1;

@@ -6,8 +6,7 @@
 /* These add the counts of the document on one line. */
 sgbl_status sgbl_ldac_line(sgbl_input *input, char *line, size_t row, size_t cols,
                            sgbl_entries *entries);
-sgbl_status sgbl_text_line(sgbl_input *input, const char *line, size_t row,
-                           const sgbl_vocabulary *vocabulary, sgbl_entries *entries,
-                           double *unknown_tokens);
+sgbl_status sgbl_text_line(const char *line, size_t row, const sgbl_vocabulary *vocabulary,
+                           sgbl_entries *entries, double *unknown_tokens);
 
 sgbl_status sgbl_uci_header(sgbl_input *input, sgbl_coordinates *header);

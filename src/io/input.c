@@ -12,6 +12,7 @@
 
 #include "core/grow.h"
 #include "core/memory.h"
+#include "core/printable.h"
 #include "io/decoding.h"
 #include "io/expansion.h"
 #include "io/spool.h"
@@ -26,6 +27,7 @@ void sgbl_input_set_error(const sgbl_input *input, size_t line, const char *form
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    message[sgbl_make_printable(message, strlen(message), false)] = '\0';
     if (line > 0)
         sgbl_set_error("%s, line %zu: %s", input->name, line, message);
     else

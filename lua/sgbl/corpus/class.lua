@@ -2,7 +2,9 @@
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
+local deep_copy = require("sgbl.base.deep_copy")
 local join = require("sgbl.base.join")
+local labels = require("sgbl.array.labels")
 local native = require("sgbl.native.corpus")
 
 ---Documents in a file, read a few blocks at a time. `Lda` takes one wherever it takes a matrix.
@@ -13,6 +15,7 @@ local native = require("sgbl.native.corpus")
 ---@field tokens number the sum of the counts
 ---@field unknown_tokens number tokens of a text that are not in the vocabulary, and are left out
 ---@field names? string[] the vocabulary
+---@field reading table how the file was read, for the option `like`
 local Corpus = { __name = "sgbl.Corpus" }
 Corpus.__index = Corpus
 
@@ -29,6 +32,7 @@ Corpus.__index = Corpus
 ---@field is_gzipped boolean
 ---@field names? string[]
 ---@field path string
+---@field reading sgbl.Reading
 
 ---@type table<any, sgbl.CorpusParts>
 local parts_of = setmetatable({}, { __mode = "k" })
@@ -47,6 +51,7 @@ local function new(parts)
     tokens = parts.tokens,
     unknown_tokens = parts.unknown_tokens,
     names = parts.names and table.move(parts.names, 1, #parts.names, 1, {}),
+    reading = deep_copy(parts.reading),
   }, Corpus)
   parts_of[corpus] = parts
   return corpus
@@ -63,7 +68,7 @@ end
 ---@param counts sgbl.Array
 ---@return sgbl.Array
 local function labeled(parts, counts)
-  return parts.names and counts:set_labels({ names = parts.names }) or counts
+  return labels.set(counts, { names = parts.names, reading = parts.reading })
 end
 
 ---@return string

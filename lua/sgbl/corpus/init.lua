@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.corpus.class")
 local join = require("sgbl.base.join")
 local native = require("sgbl.native.corpus")
+local reading = require("sgbl.files.reading")
 local registry = require("sgbl.files.registry")
 local values = require("sgbl.files.values")
 local vocabulary = require("sgbl.corpus.vocabulary")
@@ -15,8 +16,12 @@ local FORMAT = check.one_of("ldac", "uci", "documents")
 ---@class sgbl.CorpusOptions: sgbl.TextOptions
 ---@field format? "ldac"|"uci"|"documents" the last is text (default: from the file's name)
 ---@field cols? integer the number of words, for LDA-C (default: the vocabulary's, or those used)
+---@field like? any counts, a corpus or a model, whose format, words and encoding it has (default: none)
 
-local RULES = join({ format = { FORMAT }, cols = values.cols_option }, vocabulary.text_rules)
+local RULES = join(
+  { format = { FORMAT }, cols = values.cols_option, like = { check.any } },
+  vocabulary.text_rules
+)
 
 ---@class sgbl
 local sgbl = {}
@@ -35,7 +40,10 @@ local sgbl = {}
 function sgbl.corpus(path, options)
   path = check.argument(CALLER, "path", path, registry.path_rule)
   local chosen = check.options(CALLER, options, RULES)
-  local format = chosen.format or registry.name_of(path)
+  local earlier = reading.of(CALLER, chosen.like)
+  local format = chosen.format
+    or earlier and registry.name_like(path, earlier.format)
+    or registry.name_of(path)
   if not FORMAT.accepts(format) then
     check.fail(
       CALLER,
@@ -46,6 +54,10 @@ function sgbl.corpus(path, options)
   elseif chosen.cols > 0 and format ~= "ldac" then
     check.fail(CALLER, 'option "cols" is only for LDA-C')
   end
+  local _, reader = registry.choose(CALLER, path, format, "load")
+  local told, like = reading.recall(CALLER, format, reader, earlier)
+  chosen.encoding = chosen.encoding or told.encoding
+  chosen.vocabulary = chosen.vocabulary or like.vocabulary
   local words
   if format == "documents" then
     words = vocabulary.of_text(CALLER, path, chosen)
@@ -53,10 +65,11 @@ function sgbl.corpus(path, options)
     vocabulary.refuse_filters(CALLER, chosen, "the file holds counts")
     words = vocabulary.given(CALLER, chosen)
   end
-  local cols = vocabulary.columns(chosen.cols, words)
+  local cols = vocabulary.columns(chosen.cols, words, like.cols)
   local file, parts = call_as(CALLER, native.open, values.source(path, chosen), format, cols, words)
   vocabulary.check_size(CALLER, path, words, parts.cols)
   parts.file, parts.path, parts.names, parts.blocks = file, path, words, arrays.range(parts.blocks)
+  parts.reading = reading.new(format, reader, chosen, { cols = parts.cols, vocabulary = words })
   return class.new(parts)
 end
 

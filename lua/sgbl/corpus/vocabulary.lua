@@ -80,9 +80,10 @@ end
 ---The columns of an LDA-C file, which does not tell them: those asked for, or the vocabulary's.
 ---@param cols integer or 0
 ---@param words? string[]
+---@param earlier? integer those of the file that it is like
 ---@return integer
-function vocabulary.columns(cols, words)
-  return cols == 0 and words and #words or cols
+function vocabulary.columns(cols, words, earlier)
+  return cols == 0 and (words and #words or earlier) or cols
 end
 
 ---@param caller string

@@ -30,19 +30,26 @@ local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 ---@field header? boolean whether a table's first row names its columns (default: detected)
 ---@field row_names? boolean the first column labels the rows (default: if it has no name)
 ---@field levels? table<string, string[]> by column, the texts for codes 1, 2, ... (default: sorted)
----@field text? string[] columns to read as text though they hold numbers (default: quoted ones)
----@field missing? string[] cells to read as NaN, besides empty ones and NA (default: none)
+---@field text? string[] columns to read as text though they hold numbers (default: those with
+---quotes or leading zeros)
+---@field numbers? string[] columns to read as numbers though they have those (default: none)
+---@field missing? (string|number)[] cells to read as NaN, besides empty ones and NA (default: none)
+---@field totals? boolean whether rows that look like totals or averages are such, and so are left
+---out (default: detected)
+---@field percent? "fraction"|"number" whether 12% is 0.12 or 12 (default: 0.12, but refused beside
+---numbers without the sign)
 ---@field delimiter? string what parts a table's cells; " " is any white space (default: detected)
 ---@field decimal? "."|"," (default: detected)
----@field thousands? string the mark between a number's thousands (default: none)
----@field comment? string a mark that starts lines to pass over (default: "#" for txt, else none)
+---@field thousands? string the mark between a number's thousands (default: detected)
+---@field comment? string|false a mark that starts lines to pass over (default: "#", on lines that
+---are not rows)
 ---@field skip? integer lines to pass over at the start (default 0)
 ---@field cols? integer the number of columns, for LIBSVM and LDA-C (default: as many as are used)
 ---@field max_bytes? integer the most an NPZ may unpack to (default: 200 times its size, or 64 MiB)
 ---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
 ---@field user? string|integer ratings: the column's name or number (default: by name, else 1)
 ---@field item? string|integer ratings and titles: likewise (default: by name, else by place)
----@field rating? string|integer ratings: likewise (default: by name, else 3)
+---@field rating? string|integer|false ratings: likewise, or false for likes (default: by name, else 3)
 ---@field title? string|integer titles: likewise (default: by name, else 2)
 ---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
 ---@field alphabet? string for alignments, as in `sgbl.sequences.encode` (default: as there)
@@ -62,18 +69,15 @@ local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 function sgbl.load(path, options)
   path = check.argument("sgbl.load", "path", path, registry.path_rule)
   local given = check.argument("sgbl.load", "options", options or {}, check.table)
-  local earlier = reading.of(given.like)
+  local earlier = reading.of("sgbl.load", given.like)
   local wanted = given.format or earlier and registry.name_like(path, earlier.format)
   local name, format = choose_format("sgbl.load", "load", path, wanted)
-  local told, like = {}, {}
-  if earlier and registry.are_alike(name, earlier.format) then
-    told, like = reading.recall(format, earlier)
-  end
+  local told, like = reading.recall("sgbl.load", name, format, earlier)
   given = join(told, given)
   local rules = join(SHARED_LOAD_RULES, format.load_options or {})
   local value, found = format.load(path, check.options("sgbl.load", given, rules), like)
   if found then
-    reading.attach(value, name, format, given, found)
+    reading.attach(value, reading.new(name, format, given, found))
   end
   return value
 end

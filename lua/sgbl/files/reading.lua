@@ -3,10 +3,9 @@
 local check = require("sgbl.check")
 local deep_copy = require("sgbl.base.deep_copy")
 local labels = require("sgbl.array.labels")
+local registry = require("sgbl.files.registry")
 
 local reading = {}
-
-local CALLER = "sgbl.load"
 
 ---@class sgbl.Reading
 ---@field format string
@@ -20,13 +19,14 @@ local function field_of(value)
 end
 
 ---The reading of an array, a coding or a model. One that was not made from a file has none.
+---@param caller string
 ---@param like any
 ---@return sgbl.Reading?
-function reading.of(like)
+function reading.of(caller, like)
   local has_fields, found = pcall(field_of, like)
   if like ~= nil and (not has_fields or type(like) == "string") then
     local problem = 'expected loaded data, a coding or a model as option "like", got %s'
-    check.fail(CALLER, problem, check.describe(like))
+    check.fail(caller, problem, check.describe(like))
   elseif like == nil or found == nil then
     return nil
   end
@@ -35,7 +35,7 @@ function reading.of(like)
     and type(found.told) == "table"
     and type(found.found) == "table"
   if not is_sound then
-    check.fail(CALLER, 'the field "reading" of option "like" is damaged')
+    check.fail(caller, 'the field "reading" of option "like" is damaged')
   end
   return found
 end
@@ -52,28 +52,39 @@ local function known_part(fields, rules)
   return part
 end
 
+---What the earlier reading means for a file in this format.
+---@param caller string
+---@param name string
 ---@param format sgbl.Format
----@param like sgbl.Reading
+---@param earlier? sgbl.Reading
 ---@return table options that were told
 ---@return table found checked
-function reading.recall(format, like)
-  local found = known_part(like.found, format.found_rules or {})
-  return known_part(like.told, format.load_options or {}),
-    check.options(CALLER .. ', option "like"', found, format.found_rules or {})
+function reading.recall(caller, name, format, earlier)
+  if not (earlier and registry.are_alike(name, earlier.format)) then
+    return {}, {}
+  end
+  local rules = format.found_rules or {}
+  local found = check.options(caller .. ', option "like"', known_part(earlier.found, rules), rules)
+  return known_part(earlier.told, format.load_options or {}), found
+end
+
+---@param name string
+---@param format sgbl.Format
+---@param options table as they were given
+---@param found table
+---@return sgbl.Reading
+function reading.new(name, format, options, found)
+  local told = known_part(options, format.load_options)
+  for option in pairs(format.options_of_one_file or {}) do
+    told[option] = nil
+  end
+  return { format = name, told = deep_copy(told), found = found }
 end
 
 ---Leaves the reading on what was loaded: an array, or a table that may hold one as `X`.
 ---@param value sgbl.Array|table
----@param name string of the format
----@param format sgbl.Format
----@param options table as they were given
----@param found table
-function reading.attach(value, name, format, options, found)
-  local told = deep_copy(known_part(options, format.load_options))
-  for option in pairs(format.options_of_one_file or {}) do
-    told[option] = nil
-  end
-  local made = { format = name, told = told, found = found }
+---@param made sgbl.Reading
+function reading.attach(value, made)
   if check.is_array(value) then
     labels.change(value, "reading", made)
     return

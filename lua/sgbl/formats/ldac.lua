@@ -16,9 +16,8 @@ return {
   options_of_one_file = { cols = true, vocabulary = true },
   load = function(path, options, like)
     local words = vocabulary.given("sgbl.load", options) or like.vocabulary
-    local cols = vocabulary.columns(options.cols, words)
-    local counts =
-      native.read_ldac(values.source(path, options), cols > 0 and cols or like.cols or 0)
+    local cols = vocabulary.columns(options.cols, words, like.cols)
+    local counts = native.read_ldac(values.source(path, options), cols)
     return vocabulary.label(path, counts, words), { cols = counts.cols, vocabulary = words }
   end,
   save = function(path, value)

@@ -7,9 +7,12 @@ local vocabulary = require("sgbl.corpus.vocabulary")
 return {
   patterns = { "^docword%..*txt$", "%.uci$" },
   load_options = { encoding = values.encoding_option, vocabulary = { vocabulary.rule } },
-  load = function(path, options)
-    local words = vocabulary.given("sgbl.load", options)
-    return vocabulary.label(path, native.read_uci(values.source(path, options)), words)
+  found_rules = { vocabulary = { vocabulary.list_rule } },
+  options_of_one_file = { vocabulary = true },
+  load = function(path, options, like)
+    local words = vocabulary.given("sgbl.load", options) or like.vocabulary
+    local counts = native.read_uci(values.source(path, options))
+    return vocabulary.label(path, counts, words), { vocabulary = words }
   end,
   save = function(path, value)
     native.write_uci(path, values.sparse(value))

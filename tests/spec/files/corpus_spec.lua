@@ -28,7 +28,7 @@ describe("corpora", function()
   it("knows letters beyond ASCII, and refuses what is not UTF-8", function()
     local text = "Ärger\u{A0}ÄRGER\u{2014}«ΓΆΤΑ» cafe\u{301} हिन्दी "
       .. ("x"):rep(201)
-    assert.same({ "cafe\u{301}", "ärger", "γάτα", "हिन्दी" }, words_of(text, {}))
+    assert.same({ "café", "ärger", "γάτα", "हिन्दी" }, words_of(text, {}))
     scratch.refuses(
       "a.txt, line 2: these bytes are not text in UTF-8",
       "a.txt",
@@ -38,6 +38,25 @@ describe("corpora", function()
     scratch.refuses("line 1: these bytes are not text", "a.txt", "cut \xC3", TEXT)
     scratch.refuses('prose, give format = "documents"', "a.txt", "one two\nthree\nfour five\n")
     scratch.refuses("a.txt holds no words", "a.txt", "\n-- ?\n", TEXT)
+  end)
+
+  it("keeps a word whole across invisible marks, and cuts scripts that have no spaces", function()
+    local sri = "\u{DC1}\u{DCA}\u{200D}\u{DBB}\u{DD3}"
+    local text = "in\u{AD}for\u{AD}ma\u{2060}tion Information \u{FB01}ne\u{200B}day l\u{2019}homme "
+    assert.same({ "day", "fine", "homme", "information", sri }, words_of(text .. sri, {}))
+    assert.same({ "中国", "喜欢", "我们" }, words_of("我们喜欢中国。", {}))
+  end)
+
+  it("finds the entries of a vocabulary that was cut or spelled otherwise", function()
+    local options = { format = "documents", vocabulary = { "我们喜欢", "cafe\u{301}", "don" } }
+    local counts = scratch.load("a.txt", "我们喜欢 CAFÉ café don't", options)
+    files.assert_values({ { 1, 2, 1 } }, counts)
+  end)
+
+  it("streams a text with the words of an earlier one", function()
+    local earlier = sgbl.corpus(scratch.write("a.txt", "ant bee\n"), TEXT)
+    local corpus = sgbl.corpus(scratch.write("b.txt", "cod bee\n"), { like = earlier:read(1) })
+    files.assert_values({ { 0, 1 } }, corpus:read(1))
   end)
 
   it("reads a stop list as it reads a text", function()
