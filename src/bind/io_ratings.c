@@ -13,12 +13,16 @@ static sgbl_list_column column_at(lua_State *L, int index) {
 }
 
 /* (path, header, a name or number or nil for each field, the names that they had in an earlier
- * file, their numbers there). False for the rating leaves it out. */
+ * file, their numbers there, the decimal mark, that of thousands). False for the rating leaves it
+ * out. */
 static sgbl_list *open_list(lua_State *L, sgbl_list_kind kind) {
     enum { WANTED = 3, NAMES = WANTED + SGBL_LIST_FIELDS, NUMBERS = NAMES + SGBL_LIST_FIELDS };
-    lua_settop(L, NUMBERS + SGBL_LIST_FIELDS - 1);
+    enum { DECIMAL = NUMBERS + SGBL_LIST_FIELDS, THOUSANDS };
+    lua_settop(L, THOUSANDS);
     sgbl_list_options options = {.kind = kind, .header = bind_io_choice(L, 2)};
     options.ignores_ratings = lua_isboolean(L, NAMES - 1);
+    options.decimal = lua_isnil(L, DECIMAL) ? 0 : *bind_check_string(L, DECIMAL);
+    options.thousands = lua_isnil(L, THOUSANDS) ? 0 : *bind_check_string(L, THOUSANDS);
     for (int field = 0; field < SGBL_LIST_FIELDS; field++) {
         options.columns[field] = column_at(L, WANTED + field);
         options.earlier[field].name = column_at(L, NAMES + field).name;

@@ -168,7 +168,8 @@ static bool is_all_text(const sgbl_list *list, size_t least) {
     for (size_t i = 0; i < list->cell_count; i++) {
         double value;
         sgbl_cell_kind kind = sgbl_cell_read(list->cells[i], &list->csv, &value);
-        if (kind == SGBL_CELL_NUMBER || sgbl_cell_resembles_number(list->cells[i]))
+        if (kind == SGBL_CELL_NUMBER || sgbl_cell_resembles_number(list->cells[i]) ||
+            sgbl_cell_is_boolean(list->cells[i]))
             return false;
         texts += kind == SGBL_CELL_TEXT;
     }
@@ -286,6 +287,27 @@ static sgbl_status count_rows(sgbl_list *list, bool is_header) {
     return status == SGBL_OK && is_header ? next_cells(list) : status;
 }
 
+/* Only the ratings say what a point or a comma means, since ids are text. */
+static sgbl_status find_marks(sgbl_list *list) {
+    if (list->options.decimal)
+        list->csv.decimal = list->options.decimal;
+    list->csv.thousands = list->options.thousands;
+    if (list->separator || list->field_count <= RATING_FIELD)
+        return SGBL_OK;
+    bool *is_text = malloc(list->dialect.cells * sizeof *is_text);
+    if (!is_text)
+        return sgbl_out_of_memory();
+    for (size_t place = 0; place < list->dialect.cells; place++)
+        is_text[place] = place != list->places[RATING_FIELD];
+    list->dialect.has_header = list->has_header;
+    sgbl_status status =
+        sgbl_dialect_read_marks(&list->records, &list->csv, is_text, &list->dialect);
+    free(is_text);
+    if (status == SGBL_OK)
+        status = sgbl_records_restart(&list->records);
+    return status == SGBL_OK ? next_cells(list) : status;
+}
+
 static sgbl_status prepare(sgbl_list *list) {
     sgbl_status status = find_dialect(list);
     if (status != SGBL_OK)
@@ -294,6 +316,8 @@ static sgbl_status prepare(sgbl_list *list) {
         return sgbl_bad_file(list->records.input, "it holds no table");
     list->has_header = has_header(list);
     status = find_columns(list, list->has_header);
+    if (status == SGBL_OK)
+        status = find_marks(list);
     return status == SGBL_OK ? count_rows(list, list->has_header) : status;
 }
 
@@ -395,8 +419,10 @@ static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
             drop_point((char *)row->fields[field]); /* the cells are this reader's own memory */
     }
     const char *rating = row->fields[RATING_FIELD];
-    if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||
-                   !isfinite(row->rating)))
+    if (rating && sgbl_cell_is_boolean(rating))
+        row->rating = sgbl_cell_is_true(rating);
+    else if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||
+                        !isfinite(row->rating)))
         return sgbl_bad_record(&list->records, "the rating \"%.60s\" is not a finite number%s",
                                rating,
                                list->summed_rows > 0 ? "" : "; for likes, give rating = false");

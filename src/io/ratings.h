@@ -21,6 +21,7 @@ typedef struct {
     sgbl_list_kind kind;
     sgbl_list_column columns[SGBL_LIST_FIELDS], earlier[SGBL_LIST_FIELDS];
     bool ignores_ratings;
+    char decimal, thousands; /* of the ratings; 0 to detect them */
     sgbl_choice header;
 } sgbl_list_options;
 

@@ -16,6 +16,8 @@ local HIGHEST_LIKELY_RATING = 1e7
 
 local NAME, PLACE = { check.string }, { check.integer_from(1, 2147483647) }
 
+local MARK = { check.one_of(".", ",") }
+
 local IS_FALSE = check.rule("false", function(value)
   return value == false
 end)
@@ -74,7 +76,9 @@ local function read(path, options, like)
       like.rating_name,
       like.user_place,
       like.item_place,
-      like.rating_place
+      like.rating_place,
+      options.decimal,
+      options.thousands
     )
   files.tell(path, note)
   if count == 0 then
@@ -100,6 +104,8 @@ return {
     item = files.column_option,
     rating = { check.either(files.column_option[1], IS_FALSE) },
     duplicates = { duplicates.rule },
+    decimal = MARK,
+    thousands = MARK,
   },
   found_rules = {
     user_name = NAME,

@@ -49,6 +49,13 @@ describe("a file of ratings", function()
     assert.same({ user = { "u" }, item = { "i" }, rating = { 5 } }, ratings:totable())
   end)
 
+  it("takes TRUE and FALSE for 1 and 0, and a mark as it is told", function()
+    local votes = scratch.load("votes.csv", "user,item,rating\n1,2,TRUE\n2,2,FALSE\n", RATINGS)
+    assert.same({ 1, 0 }, votes.values:totable())
+    local told = { format = "ratings", thousands = "." }
+    assert.same({ 1200, 900 }, scratch.load("a.csv", "1;2;1.200\n2;2;900\n", told).values:totable())
+  end)
+
   it("holds likes if it has no ratings", function()
     for _, text in ipairs({
       "1,a\n1,b\n2,a\n",
@@ -94,6 +101,7 @@ describe("a file of ratings", function()
       ["cannot tell which column is the user"] = "rating,who,item\n1,2,3\n",
       ['"9.78031E+12" has lost digits'] = "user,isbn,rating\n1,9.78031E+12,3\n",
       ["line 4: the item is empty"] = "1,2,3\n1,3,3\n1,4,3\nAll,,4\n",
+      ["could part thousands or decimals"] = "1;2;1.200\n2;2;900\n",
       ["a header but no rows"] = "user,item,rating\n",
       ["it is empty"] = "\n",
     }) do
