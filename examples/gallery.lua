@@ -1,4 +1,6 @@
 -- One plot of each kind, in a single figure: sgbl examples/gallery.lua [FILE]
+local file = arg[1] or "gallery.png"
+assert(not io.open(file), file .. " exists; give another name")
 local rng = sgbl.rng(1)
 
 local steps = sgbl.range(1, 40)
@@ -32,7 +34,6 @@ for picture = 1, stripes.rows do
   end
 end
 
-local file = arg[1] or "gallery.png"
 sgbl.plot.panels({
   { "lines", curves, title = "lines", logy = true, yrange = { 0.003, 1.5 } },
   { "histogram", rng:normal(1000), title = "histogram", density = true, overlay = bell },

@@ -1,7 +1,8 @@
 -- Learns a protein family with a Potts RBM, scores mutations, and writes new sequences.
 -- Usage: sgbl examples/protein_family.lua [ALIGNMENT [OUTPUT]]
 -- Without an alignment (FASTA or A2M) it makes up a family in which sites 3 and 10 vary together.
-local sequences = sgbl.sequences
+local sequences, output = sgbl.sequences, arg[2] or "samples.fasta"
+assert(not io.open(output), output .. " exists; give another name")
 
 ---@param count integer
 ---@return sgbl.Array
@@ -53,6 +54,5 @@ for rank = 1, math.min(3, #order) do
   print(("  %s%d  %.1f"):format(letters:sub(site, site), site, tolerance[site]))
 end
 
-local output = arg[2] or "samples.fasta"
 sgbl.save(output, rbm:sample({ count = 100, gibbs_steps = 200, seed = 4 }), { alphabet = alphabet })
 print("wrote 100 new sequences to " .. output)

@@ -1,6 +1,8 @@
 -- Fills in the hidden part of pictures, by sampling with the known pixels clamped.
 -- Usage: sgbl examples/rbm_inpainting.lua [OUTPUT]
 -- Each picture is made of whole rows and columns, so a part of it tells much about the rest.
+local output = arg[1] or "inpainting.png"
+assert(not io.open(output), output .. " exists; give another name")
 local SIDE, SHOWN = 8, 12
 local rng = sgbl.rng(1)
 
@@ -28,7 +30,6 @@ local truth = pictures:columns(missing)
 local format = "%.1f%% of the missing pixels are right; leaving them blank gets %.1f%%"
 print(format:format(100 * filled:columns(missing):eq(truth):mean(), 100 * truth:eq(0):mean()))
 
-local output = arg[1] or "inpainting.png"
 local originals = pictures:slice(1, SHOWN)
 sgbl.plot.images(
   sgbl.concat({ originals, sgbl.where(known, originals, 0.5), filled:slice(1, SHOWN) }),

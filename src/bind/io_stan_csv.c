@@ -86,9 +86,26 @@ static int read_rows(lua_State *L) {
     return 1;
 }
 
+static void release_input(void *input) {
+    sgbl_input_close(input);
+}
+
+static int decode_json(lua_State *L) {
+    const char *text = bind_check_string(L, 1);
+    void **slot = bind_io_guard(L, release_input);
+    sgbl_input *input;
+    bind_check_status(
+        L, sgbl_input_of_bytes(text, strlen(text), "sgbl_fitted_on", bind_stop_flag(), &input));
+    *slot = input;
+    bind_io_push_json(L, input, false);
+    return 1;
+}
+
 int luaopen_sgbl_native_stan_csv(lua_State *L);
 int luaopen_sgbl_native_stan_csv(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"read", read_rows}, {"decode_json", decode_json}, {NULL, NULL}};
     lua_newtable(L);
-    bind_io_set_functions(L, "sgbl.load", (luaL_Reg[]){{"read", read_rows}, {NULL, NULL}});
+    bind_io_set_functions(L, "sgbl.load", functions);
     return 1;
 }

@@ -69,9 +69,11 @@ local function add_gzip_bombs(add, mebibytes)
     return gzip(start) .. gzip(unit:rep(MEBIBYTE // #unit)):rep(mebibytes)
   end
   local zeros, lines = bomb("", "\0"), bomb("", "0\n")
-  for _, format in ipairs({ "csv", "libsvm", "ldac", "stan.csv" }) do
+  for _, format in ipairs({ "csv", "libsvm", "ldac" }) do
     add("lines." .. format .. ".gz", lines, UNPACKS)
   end
+  add("lines.stan.csv.gz", bomb("a\n", "0\n"), UNPACKS)
+  add("comments.stan.csv.gz", bomb("", "#\n"), UNPACKS)
   add("streamed.ldac.gz", lines, UNPACKS, { reader = "corpus" })
   add("one_line.csv.gz", bomb("", "0"), UNPACKS)
   add("words.gz", bomb("", "an "), UNPACKS, { format = "documents" })

@@ -4,8 +4,9 @@ local check = require("sgbl.check")
 ---@type sgbl.Format
 return {
   patterns = { "%.stan%.csv$", "%.stan_%d+%.csv$" },
-  load = function(path)
-    return require("sgbl.draws.stan_csv.load")(path)
+  load_options = { encoding = require("sgbl.files.values").encoding_option },
+  load = function(path, options)
+    return require("sgbl.draws.stan_csv.load")(path, options.encoding)
   end,
   save = function(path, draws)
     check.argument("sgbl.save", "value", draws, require("sgbl.draws.class").rule)

@@ -114,6 +114,18 @@ describe("saving Stan CSV", function()
     assert.equal(2, sgbl.load(path, STAN).chains)
   end)
 
+  it("keeps the levels of the fit, by which predictions match new rows", function()
+    local scratch <close> = files.scratch()
+    local rows = scratch.load("rows.csv", 'g,x,y\n"a,=1",1,1\nb,2,5\nc,4,2\nb,3,4\n')
+    local options = { X = rows:columns({ "g", "x" }), y = rows:column("y"), intercept = true }
+    local settings = { chains = 1, warmup = 20, draws = 5, seed = 1 }
+    local draws =
+      require("support.posteriors").sample(sgbl.models.linear_regression(options), settings)
+    local loaded = scratch.round_trip("a.stan.csv", draws)
+    assert.same({ "a,=1", "b", "c" }, loaded.fitted_on.levels.g)
+    assert.same(draws.fitted_on, loaded.fitted_on)
+  end)
+
   it("lets no load mix the chains of two saves", function()
     local scratch <close> = files.scratch()
     save(scratch.folder .. "/a.csv", 2, 1)

@@ -1,5 +1,6 @@
 ---Reads one of Stan's output files, and keeps the rows that are draws.
 local check = require("sgbl.check")
+local fitted_on = require("sgbl.draws.stan_csv.fitted_on")
 local fs = require("sgbl.native.fs")
 local log = require("sgbl.log")
 local names = require("sgbl.draws.stan_csv.names")
@@ -9,6 +10,8 @@ local native = require("sgbl.native.stan_csv")
 ---@field header string[]
 ---@field values sgbl.Array
 ---@field settings table<string, string> from the comments above the header
+---@field fitted_on string[] the parts that its comments hold
+---@field encoding? string
 ---@field method string as CmdStan calls it
 ---@field adaptation_end? integer the rows above the comment that ends warm-up
 
@@ -108,28 +111,34 @@ local function method_of(path, settings)
 end
 
 ---@param path string
+---@param encoding? string
 ---@return sgbl.StanChain with all its rows
-local function scan(path)
-  local chain = { settings = {} }
-  chain.values = native.read(path, function(line, number, rows, numbers)
-    local place = ("%s:%d"):format(path, number)
-    -- A spreadsheet's "#N/A" at the start of a row is no comment.
-    local is_comment = line:find("^#") and not (chain.header and line:find("^#[^%s,]+,"))
-    local key, value = line:match("^#%s*([%w_]+)%s*=%s*([^,(]*)")
-    if key and not chain.header then
-      chain.settings[key] = chain.settings[key] or value:match("^.*%S")
-    elseif line:find("^#%s*Adaptation terminated") then
-      chain.adaptation_end = chain.adaptation_end or rows
-    elseif is_comment or not line:find("[^%s,]") then
-      return
-    elseif chain.header then
-      refuse_row(place, split(line), chain.header, numbers + 1)
-    else
-      chain.method, chain.header = method_of(path, chain.settings), split(line)
-      check_header(place, chain.header)
-      return #chain.header
+local function scan(path, encoding)
+  local chain = { settings = {}, fitted_on = {}, encoding = encoding }
+  chain.values = native.read(
+    { path = path, encoding = encoding },
+    function(line, number, rows, numbers)
+      local place = ("%s:%d"):format(path, number)
+      -- A spreadsheet's "#N/A" at the start of a row is no comment.
+      local is_comment = line:find("^#") and not (chain.header and line:find("^#[^%s,]+,"))
+      local key, value = line:match("^#%s*([%w_]+)%s*=%s*([^,(]*)")
+      if key and not chain.header then
+        chain.settings[key] = chain.settings[key] or value:match("^.*%S")
+      elseif line:find("^#%s*Adaptation terminated") then
+        chain.adaptation_end = chain.adaptation_end or rows
+      elseif line:find(fitted_on.PATTERN) then
+        table.insert(chain.fitted_on, line:match(fitted_on.PATTERN))
+      elseif is_comment or not line:find("[^%s,]") then
+        return
+      elseif chain.header then
+        refuse_row(place, split(line), chain.header, numbers + 1)
+      else
+        chain.method, chain.header = method_of(path, chain.settings), split(line)
+        check_header(place, chain.header)
+        return #chain.header
+      end
     end
-  end)
+  )
   chain.method, chain.header = chain.method or method_of(path, chain.settings), chain.header or {}
   return chain
 end
@@ -143,7 +152,7 @@ local function fitted_warmup_rows(path, chain)
   local named = chain.settings.fitted_params or ""
   local moved = (path:match("^.*/") or "") .. (named:match("^.*/(.*)$") or named)
   for _, file in ipairs({ moved, names.chain_path(moved, 1), named, names.chain_path(named, 1) }) do
-    local fitted = file:find("%.csv$") and fs.exists(file) and scan(file)
+    local fitted = file:find("%.csv$") and fs.exists(file) and scan(file, chain.encoding)
     if fitted and fitted.method == "sample" and fitted.values.rows == chain.values.rows then
       return warmup_rows(file, fitted)
     end
@@ -169,9 +178,10 @@ local function leading_rows(path, chain)
 end
 
 ---@param path string
+---@param encoding? string
 ---@return sgbl.StanChain
-return function(path)
-  local chain = scan(path)
+return function(path, encoding)
+  local chain = scan(path, encoding)
   local leading = leading_rows(path, chain)
   if chain.values.rows <= leading then
     local after = chain.method == "sample" and " after warm-up" or ""

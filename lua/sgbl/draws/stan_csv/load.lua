@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local blame = require("sgbl.files.blame")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
+local fitted_on = require("sgbl.draws.stan_csv.fitted_on")
 local fs = require("sgbl.native.fs")
 local names = require("sgbl.draws.stan_csv.names")
 local new_draws = require("sgbl.draws.class").new
@@ -27,28 +28,30 @@ end
 ---The file itself, or else its numbered chains. Their count comes from the first, if it tells,
 ---since files of an earlier run with more chains may lie beside them.
 ---@param path string
+---@param encoding? string
 ---@return sgbl.StanChain[]
-local function read_chains(path)
+local function read_chains(path, encoding)
   local first_path = names.chain_path(path, 1)
   if not fs.exists(first_path) then
-    return { read_chain(path) }
+    return { read_chain(path, encoding) }
   elseif fs.exists(path) then
     local problem = 'both "%s" and "%s" exist; remove the one from another run'
     check.fail("sgbl.load", problem, path, first_path)
   end
-  local chains = { read_chain(first_path) }
+  local chains = { read_chain(first_path, encoding) }
   local stated = tonumber(chains[1].settings.num_chains) or 1
   while #chains < stated or stated == 1 and fs.exists(names.chain_path(path, #chains + 1)) do
     local next_path = names.chain_path(path, #chains + 1)
-    chains[#chains + 1] = read_chain(next_path)
+    chains[#chains + 1] = read_chain(next_path, encoding)
     check_same_run(next_path, chains[#chains], chains[1])
   end
   return chains
 end
 
+---@param path string
 ---@param chains sgbl.StanChain[]
 ---@return sgbl.Draws
-local function draws_of(chains)
+local function draws_of(path, chains)
   local method = chains[1].method
   local matrices, parts =
     {}, { lengths = {}, names = {}, method = method ~= "sample" and method or nil }
@@ -82,11 +85,13 @@ local function draws_of(chains)
   if #statistics > 0 then
     parts.statistics = all:columns(statistic_columns):set_labels({ names = statistics })
   end
+  parts.fitted_on = chains[1].fitted_on[1] and fitted_on.decode(path, chains[1].fitted_on)
   return new_draws("sgbl.load", parts)
 end
 
 ---@param path string
+---@param encoding? string
 ---@return sgbl.Draws
-return function(path)
-  return blame("sgbl.load", path, "draws", draws_of, read_chains(path))
+return function(path, encoding)
+  return blame("sgbl.load", path, "draws", draws_of, path, read_chains(path, encoding))
 end

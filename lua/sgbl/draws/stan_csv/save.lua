@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
+local fitted_on = require("sgbl.draws.stan_csv.fitted_on")
 local fs = require("sgbl.native.fs")
 local log = require("sgbl.log")
 local names = require("sgbl.draws.stan_csv.names")
@@ -79,7 +80,8 @@ local function is_earlier_save(path, chain)
     return false
   end
   local opening = ""
-  native.read(path, function(line, number)
+  -- Any bytes are Latin-1, so another's file in another encoding is no error.
+  native.read({ path = path, encoding = "latin1" }, function(line, number)
     opening = opening .. line .. "\n"
     return number < OPENING_LINES and line:find("^#") ~= nil
   end)
@@ -132,6 +134,7 @@ return function(path, draws)
   end
   local is_nuts = header:find("^lp__,accept_stat__,stepsize__,treedepth__,")
   local settings = SETTINGS:format(checksum(rows), is_nuts and "hmc" or "fixed_param")
+  local closing = CLOSING .. (draws.fitted_on and fitted_on.encode(draws.fitted_on) or "")
   local done = 0
   for chain, length in ipairs(draws.lengths) do
     local lines = { OPENING:format(length, 1, draws.chains, chain), settings, header, "\n" }
@@ -142,7 +145,7 @@ return function(path, draws)
       lines[#lines + 1] = line_of(rows[row])
     end
     local file = draws.chains == 1 and path or names.chain_path(path, chain)
-    fs.write_atomically(file, table.concat(lines) .. CLOSING)
+    fs.write_atomically(file, table.concat(lines) .. closing)
     done = done + length
   end
   for _, file in ipairs(stale) do
