@@ -1,25 +1,41 @@
--- Every program in examples/ runs in an empty folder, with small stand-ins for the data sets.
+-- Every program in examples/ runs in an empty folder, and support/example_results.lua checks it.
 local lfs = require("lfs")
 local program = require("support.program")
-local write_data = require("support.example_data")
 
 local names = {}
 for name in lfs.dir("examples") do
-  names[#names + 1] = name:match(".*%.lua$")
+  names[#names + 1] = name:match("(.*)%.lua$")
 end
 table.sort(names)
 
 describe("the example", function()
   for _, name in ipairs(names) do
-    it(name .. " runs", function()
-      local data <close> = program.scratch_folder()
+    it(name .. " gives the right result", function()
       local scratch <close> = program.scratch_folder()
-      write_data(data.path)
-      local child = program.run({ program.absolute("examples/" .. name) }, {
+      local child = program.run({ program.absolute("tests/support/example_results.lua") }, {
         folder = scratch.path,
-        env = { SGBL_DATA = data.path, DISPLAY = "", WAYLAND_DISPLAY = "" },
+        env = {
+          EXAMPLE = program.absolute("examples/" .. name .. ".lua"),
+          DISPLAY = "",
+          WAYLAND_DISPLAY = "",
+        },
       })
       assert.equal(0, child.status, child.stderr)
+      assert.matches("checked\n$", child.stdout)
     end)
   end
+
+  it("leaves a file alone that has the name of its output", function()
+    local scratch <close> = program.scratch_folder()
+    for name, output in pairs({
+      gallery = "gallery.png",
+      protein_family = "samples.fasta",
+      rbm_inpainting = "inpainting.png",
+    }) do
+      program.write_file(scratch.path .. "/" .. output, "mine")
+      local path = program.absolute("examples/" .. name .. ".lua")
+      assert.matches(output .. " exists", program.run({ path }, { folder = scratch.path }).stderr)
+      assert.equal("mine", program.read_file(scratch.path .. "/" .. output))
+    end
+  end)
 end)
