@@ -32,10 +32,15 @@ local function summary_agrees(summary, names, mode, sd)
   end
 end
 
-local function q_agrees(own, tolerance)
+local function q_agrees(own, mean_error, sd_error)
   local mode, sd = laplace(own.X, own.y, bernoulli)
-  near("q's worst mean, in sds", (own.q:mean() - mode):ediv(sd):norm("max"), 0, 0.2 + tolerance)
-  near("q's worst sd", (own.q:variance():sqrt():ediv(sd) - 1):norm("max"), 0, 0.02 + tolerance)
+  near(
+    "q's worst mean, in sds",
+    (own.q:mean() - mode):ediv(sd):norm("max"),
+    0,
+    0.2 + Z * mean_error
+  )
+  near("q's worst sd", (own.q:variance():sqrt():ediv(sd) - 1):norm("max"), 0, 0.02 + Z * sd_error)
 end
 
 local function png_size(path)
@@ -54,12 +59,13 @@ function checks.consensus_by_hand(own, printed)
 end
 
 function checks.ep_by_hand(own)
-  q_agrees(own, Z / math.sqrt(own.SHARDS * own.DRAWS))
+  local stderr = 1 / math.sqrt(own.SHARDS * own.DRAWS)
+  q_agrees(own, stderr, stderr)
 end
 
--- The last steps, which q rests on, have about 200 draws for each of the shards.
+-- Over 16 seeds, a mean varies by 0.11 sd, and an sd by 1.5%.
 function checks.posterior_server(own)
-  q_agrees(own, Z / math.sqrt(200))
+  q_agrees(own, 0.11, 0.015)
 end
 
 function checks.logistic_regression(own, printed)
@@ -148,7 +154,7 @@ function checks.variational_mixture(_, printed)
 end
 
 -- A server of one's own gets its workers back in turn, whichever is the quickest.
-local parallel = sgbl.parallel
+local parallel = require("sgbl").parallel
 local wait_any, turn = parallel.wait_any, 0
 function parallel.wait_any(workers)
   turn = turn % #workers + 1

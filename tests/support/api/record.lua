@@ -2,6 +2,7 @@
 local commands = require("support.api.commands")
 local new_findings = require("support.api.findings")
 local program = require("support.program")
+local uncovered = require("support.api.uncovered")
 local write_data = require("support.example_data")
 
 local api = { RECORD = "tests/api/lua.txt" }
@@ -52,5 +53,12 @@ function api.missing(lines, from)
   end
   return missing
 end
+
+-- The recorded lines that the product has lost, and the changelog has no upgrade step for.
+function api.lost(lines)
+  return uncovered(api.missing(api.recorded(), lines), program.read_file("CHANGELOG.md"))
+end
+
+api.ADVICE = 'Bring these back, or give them a row in a table "Removed" of CHANGELOG.md:'
 
 return api
