@@ -89,7 +89,9 @@ local function draw(bar)
     line = label .. count_of(outer) .. " | " .. line
     outer = nearest_open(outer.parent)
   end
-  io.stderr:write("\r" .. WRAP_OFF .. line:gsub("%c", " ") .. CLEAR .. WRAP_ON .. "\r")
+  io.stderr:write(
+    "\r" .. WRAP_OFF .. runtime.printable((line:gsub("%c", " "))) .. CLEAR .. WRAP_ON .. "\r"
+  )
   -- This waits in the buffer of stdout, so that the user's next print wipes the bar first.
   if SHARES_TERMINAL then
     io.stdout:write(CLEAR)

@@ -101,8 +101,13 @@ const char *bind_describe(lua_State *L, int index) {
         return lua_pushstring(L, "nil");
     if (type == LUA_TBOOLEAN || type == LUA_TNUMBER)
         return luaL_tolstring(L, index, NULL);
-    if (type == LUA_TSTRING && lua_rawlen(L, index) <= LONGEST_QUOTE)
-        return lua_pushfstring(L, "\"%s\"", lua_tostring(L, index));
+    if (type == LUA_TSTRING && lua_rawlen(L, index) <= LONGEST_QUOTE) {
+        char text[LONGEST_QUOTE + 1];
+        size_t size = lua_rawlen(L, index);
+        memcpy(text, lua_tostring(L, index), size);
+        text[sgbl_make_printable(text, size, false)] = '\0';
+        return lua_pushfstring(L, "\"%s\"", text);
+    }
 
     const sgbl_array *array = bind_test_array(L, index);
     if (array)

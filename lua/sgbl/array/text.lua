@@ -1,6 +1,7 @@
 ---Arrays as text: the shape, then the corners of the values under their labels.
 local bare = require("sgbl.array.levels").bare
 local labels = require("sgbl.array.labels")
+local runtime = require("sgbl.native.runtime")
 
 local text = {}
 
@@ -17,10 +18,7 @@ end
 ---@param word any
 ---@return string
 local function shown(word)
-  word = tostring(word):gsub("%c", "?"):gsub("\xC2[\x80-\x9F]", "?")
-  if not utf8.len(word) then
-    word = word:gsub("[\x80-\xFF]", "?")
-  end
+  word = runtime.printable(tostring(word))
   if width_of(word) > WIDEST_WORD then
     return word:sub(1, utf8.offset(word, WIDEST_WORD - #GAP + 1) - 1) .. GAP
   end

@@ -9,6 +9,7 @@ local labels = require("sgbl.array.labels")
 local model_class = require("sgbl.model.class")
 local pick = require("sgbl.draws.pick")
 local provenance = require("sgbl.model.provenance")
+local runtime = require("sgbl.native.runtime")
 local summary = require("sgbl.draws.summary")
 
 ---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
@@ -54,7 +55,7 @@ function Draws:__tostring()
     kept,
     self.count,
     chains,
-    shown,
+    runtime.printable(shown),
     rest,
     warnings
   )

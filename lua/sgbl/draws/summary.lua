@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.diagnostics")
+local runtime = require("sgbl.native.runtime")
 
 local summary = {}
 
@@ -103,7 +104,7 @@ end
 local function text_of(names, rows)
   local cells, reasons, first_with = { { "", table.unpack(COLUMNS) } }, {}, {}
   for index = 1, math.min(#names, MOST_ROWS) do
-    local row, line = rows[names[index]], { names[index] }
+    local row, line = rows[names[index]], { runtime.printable(names[index]) }
     local precise = location_format(row)
     for column, name in ipairs(COLUMNS) do
       local value = row[name]
@@ -112,7 +113,7 @@ local function text_of(names, rows)
     cells[index + 1] = line
     if row.undefined and not first_with[row.undefined] then
       first_with[row.undefined] = names[index]
-      reasons[#reasons + 1] = ("undefined, as for %s: %s"):format(names[index], row.undefined)
+      reasons[#reasons + 1] = ("undefined, as for %s: %s"):format(line[1], row.undefined)
     end
   end
   local lines = align(cells)

@@ -16,7 +16,11 @@ function format.load(path, options, like)
   local ok, result, found = pcall(load_table, path, options, like)
   if ok then
     return result, found
-  elseif type(result) == "string" and result:find(", line %d+: ") then
+  elseif
+    type(result) == "string"
+    and result:find(", line %d+: ")
+    and not result:find("encoding")
+  then
     error(result .. '; if the file is prose, give format = "documents"', 0)
   end
   error(result, 0)

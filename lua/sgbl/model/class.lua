@@ -6,6 +6,7 @@ local gradient_check = require("sgbl.model.gradient_check")
 local join = require("sgbl.base.join")
 local native = require("sgbl.native.model")
 local provenance = require("sgbl.model.provenance")
+local runtime = require("sgbl.native.runtime")
 local seeds = require("sgbl.seeds")
 local split = require("sgbl.model.split")
 local unconstrain = require("sgbl.model.unconstrain")
@@ -78,7 +79,7 @@ local function describe_blocks(model)
   local parts = {}
   for i, block in ipairs(model.output_blocks) do
     local sizes = { "", ("[%d]"):format(block.rows), ("[%d,%d]"):format(block.rows, block.cols) }
-    parts[i] = block.name .. sizes[block.rank + 1]
+    parts[i] = runtime.printable(block.name) .. sizes[block.rank + 1]
   end
   return ("%s; dimension %d"):format(table.concat(parts, ", "), model.dimension)
 end

@@ -1,5 +1,6 @@
 ---Values as the prompt shows them. Tables read as Lua, cut short where they are long or deep.
 local check = require("sgbl.check")
+local runtime = require("sgbl.native.runtime")
 
 local display = {}
 
@@ -21,10 +22,20 @@ local function shorten(text, longest)
   return text:sub(1, longest - 3):gsub("[\xC0-\xFF][\x80-\xBF]*$", "") .. "..."
 end
 
+---@param letter string
+---@return string
+local function escaped_if_unprintable(letter)
+  if runtime.printable(letter) == letter then
+    return letter
+  end
+  return ("\\%d"):rep(#letter):format(letter:byte(1, -1))
+end
+
 ---@param text string
 ---@return string
 local function quote(text)
-  return (("%q"):format(shorten(text, LONGEST_STRING)):gsub("\\\n", "\\n"))
+  local quoted = ("%q"):format(shorten(text, LONGEST_STRING)):gsub("\\\n", "\\n")
+  return (quoted:gsub("[\x80-\xFF][\x80-\xBF]*", escaped_if_unprintable))
 end
 
 ---@param value any
@@ -88,7 +99,7 @@ function display.brief(value)
     local length, keys = split_keys(value)
     return (#keys == 0 and "list of %d" or "table of %d"):format(length + #keys)
   end
-  return shorten(tostring(value):match("[^\n]*"), WIDTH)
+  return shorten(runtime.printable(tostring(value):match("[^\n]*")), WIDTH)
 end
 
 ---On one line if it fits; else a line for each entry, or for as many as fit if `filled`.
@@ -173,9 +184,9 @@ function display.full(value)
     local heading = topic and require("sgbl.help.outline").heading(topic)
     return heading and "function " .. heading or describe_function(value)
   elseif is_plain_table(value) then
-    return show_inside(value, 1, { open = {}, values = 0 })
+    value = show_inside(value, 1, { open = {}, values = 0 })
   end
-  return tostring(value)
+  return runtime.printable(tostring(value), true)
 end
 
 return display

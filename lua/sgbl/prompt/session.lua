@@ -2,6 +2,7 @@
 local compile = require("sgbl.prompt.compile")
 local display = require("sgbl.prompt.display")
 local interrupt = require("sgbl.native.interrupt")
+local runtime = require("sgbl.native.runtime")
 local sgbl = require("sgbl")
 local workspace = require("sgbl.prompt.workspace")
 
@@ -47,7 +48,7 @@ end
 function Session:complain(message)
   local label = self.in_color and "\27[1;31merror:\27[0m " or "error: "
   io.stdout:flush()
-  io.stderr:write(label, message, "\n")
+  io.stderr:write(label, runtime.printable(message, true), "\n")
 end
 
 ---Runs an action of the user's, which an error or Ctrl-C may end.

@@ -104,7 +104,7 @@ static bool is_in_doubt(const column_marks *column, char decimal, char delimiter
     if (!decimal && (delimiter == ';' || column->open[COMMA] > 0))
         return true;
     if (decimal == ',' && delimiter != ';' && column->open[POINT] > 0)
-        return true;
+        return !column->has_whole; /* or the commas could be those of lists, as in "1,2" */
     /* What drops the zeros of 631.000 would drop that of 1.250. */
     return column->open[decimal == ','] > 0 && column->has_whole && column->has_last_zero;
 }

@@ -10,7 +10,8 @@
 enum { MOST_COLUMNS = 32, LAST_ROWS = 6, ROWS_TO_COMPARE = 1000 };
 
 static const double LIKELY = 4, SURE = 7;
-static const double FOR_A_NAME = 3, FOR_A_GAP = 1.5, FOR_A_MISMATCH = -0.7, FOR_AN_ODD_PLACE = -1;
+static const double FOR_A_NAME = 3, FOR_STANDING_APART = 1.5, FOR_A_MISMATCH = -0.7,
+                    FOR_AN_ODD_PLACE = -1;
 
 typedef struct {
     double sum, size, least, most;
@@ -76,9 +77,10 @@ static void add_row(summary *self, const table *rows, size_t row) {
 
 /* A name only adds to what the values say, so this list need not be whole. */
 static bool is_name_of_totals(const char *text) {
-    static const char *const names[] = {"total", "totals",  "grand total", "subtotal", "sum",
-                                        "mean",  "average", "avg",         "median",   "min",
-                                        "max",   "sd",      "std",         "count"};
+    static const char *const names[] = {
+        "total",  "totals", "grand total", "subtotal", "sum",    "mean",   "average", "avg",
+        "median", "min",    "max",         "summe",    "gesamt", "totale", "totaal",  "totalt",
+        "suma",   "soma",   "somme",       "sd",       "std",    "count"};
     size_t length = strcspn(text, ":");
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length &&
@@ -87,15 +89,18 @@ static bool is_name_of_totals(const char *text) {
     return false;
 }
 
+/* NULL if the cell is missing. */
+static const char *label_at(const table *self, size_t row, size_t col) {
+    sgbl_texts levels = self->labels->levels ? self->labels->levels[col] : (sgbl_texts){0};
+    double code = levels.count > 0 ? sgbl_array_get(self->array, row, col) : 0;
+    return code >= 1 && code <= (double)levels.count ? levels.items[(size_t)code - 1] : NULL;
+}
+
 static bool is_named(const table *self, size_t row) {
     const sgbl_csv_labels *labels = self->labels;
-    for (size_t col = 0; labels->levels && col < self->array->cols; col++) {
-        sgbl_texts levels = labels->levels[col];
-        double code = levels.count > 0 ? sgbl_array_get(self->array, row, col) : 0;
-        if (code >= 1 && code <= (double)levels.count &&
-            is_name_of_totals(levels.items[(size_t)code - 1]))
+    for (size_t col = 0; col < self->array->cols; col++)
+        if (label_at(self, row, col) && is_name_of_totals(label_at(self, row, col)))
             return true;
-    }
     return row < labels->row_names.count && is_name_of_totals(labels->row_names.items[row]);
 }
 
@@ -103,14 +108,30 @@ static size_t stride_of(const summary *others) {
     return (others->end - others->first) / ROWS_TO_COMPARE + 1;
 }
 
-/* Whether the row leaves a cell empty that the others fill. */
-static bool has_own_gap(const table *self, size_t row, const summary *others) {
+/* As "Summe" does below "shop1" and "shop2", or below many of "north" and "south". */
+static bool has_odd_label(const table *self, size_t row, size_t col, const summary *others) {
+    static const char digits[] = "0123456789";
+    const char *label = label_at(self, row, col);
+    if (!label || strpbrk(label, digits))
+        return false;
+    bool are_numbered = true;
+    for (size_t other = others->first; other < others->end; other += stride_of(others)) {
+        const char *text = label_at(self, other, col);
+        if (text == label)
+            return false;
+        are_numbered = are_numbered && text && strpbrk(text, digits);
+    }
+    return are_numbered || self->labels->levels[col].count * 4 <= others->end - others->first;
+}
+
+/* Whether the row has such a label, or leaves a cell empty that the others fill. */
+static bool stands_apart(const table *self, size_t row, const summary *others) {
     for (size_t col = 0; col < self->array->cols && col < MOST_COLUMNS; col++) {
         bool is_own = isnan(sgbl_array_get(self->array, row, col));
         for (size_t other = others->first; is_own && other < others->end;
              other += stride_of(others))
             is_own = !isnan(sgbl_array_get(self->array, other, col));
-        if (is_own)
+        if (is_own || has_odd_label(self, row, col, others))
             return true;
     }
     return row < self->labels->row_names.count && *self->labels->row_names.items[row] == '\0';
@@ -201,18 +222,19 @@ static sgbl_totals_kind judge(const table *self, size_t row, const summary *othe
     bool has_name = is_named(self, row), is_last = row + 1 == self->array->rows;
     findings found = weigh_row(self, row, others, has_name);
     double within = found.within[0] + found.within[1] + found.within[2];
-    bool has_gap = found.beyond + within > 0 && has_own_gap(self, row, others);
-    double evidence = evidence_of_sums(&found, has_name) + within + FOR_A_GAP * has_gap +
+    bool is_apart = !has_name && found.beyond + within > 0 && stands_apart(self, row, others);
+    double evidence = evidence_of_sums(&found, has_name) + within + FOR_STANDING_APART * is_apart +
                       FOR_AN_ODD_PLACE * !is_last;
     if (has_name && found.sums * 2 > found.filled && row > 0)
         return SGBL_SURE_TOTALS;
     /* A row of means alone could be one whose gaps were filled with them. */
-    if (evidence >= SURE && (has_name || has_gap || found.sums >= 2))
+    if (evidence >= SURE && (has_name || is_apart || found.sums >= 2))
         return SGBL_SURE_TOTALS;
     /* Totals may include rows that are not shown. */
     bool is_extreme = found.filled > 0 && found.extremes == found.filled;
     bool is_suspect = has_name && is_extreme && row >= 3;
-    return evidence >= LIKELY || is_suspect ? SGBL_LIKELY_TOTALS : SGBL_NO_TOTALS;
+    bool is_usual = is_last && self->has_text && found.sums == found.filled;
+    return evidence >= LIKELY - is_usual || is_suspect ? SGBL_LIKELY_TOTALS : SGBL_NO_TOTALS;
 }
 
 static bool sums_last_group(const table *self, size_t row) {

@@ -1,21 +1,31 @@
 local scratch = require("fuzz.scratch")
 local words = require("fuzz.words")
 
+local function earlier(found)
+  found.delimiter, found.decimal, found.skip, found.has_row_names = ";", ",", 2, not found.names
+  return { reading = { format = "csv", told = {}, found = found } }
+end
+
 return require("fuzz.reader")({
   format = "csv",
   options = {
-    comment = { "#", "%" },
+    comment = { "#", "%", false },
     decimal = { ".", "," },
     delimiter = { ",", ";", "\t", " ", "|" },
+    encoding = { "latin1", "UTF-16", "Shift_JIS" },
     format = { "tsv", "txt" },
     header = { true, false },
     levels = { { a = { "x", "y" } }, { b = { "1", "" } } },
+    like = { earlier({ names = { "a", "b" }, kinds = "cn" }), earlier({ kinds = "t%" }) },
     missing = { { "?", "-999" }, { "x" } },
+    numbers = { { "a" } },
+    percent = { "fraction", "number" },
     row_names = { true, false },
     skip = { 1, 2, 1000 },
     storage = { "float" },
     text = { {}, { "a" }, { "a", "b" } },
     thousands = { ",", ".", " ", "'" },
+    totals = { true, false },
   },
   samples = function()
     return {
@@ -27,6 +37,9 @@ return require("fuzz.reader")({
       "sep=;\na;b\n$5;10%\n",
       "\n\xef\xbb\xbf\nx\n",
       "a;b\n1.234;2\n",
+      "a,b,c\nx,120,7\ny,310,9\nz,95,4\n,525,20\nMean,175,6.67\n",
+      "# v2, x\n#a|b\nNA|007\nDE|None\n#ZA|1\nUS|08\n",
+      "2021,2022,2023\n1 234,12%,1\n",
       "0,1,2\n3,4,5\n",
       ",a\n0,1\n1,2\n",
       "a\n" .. ("x\ny\n"):rep(520),
@@ -37,6 +50,7 @@ return require("fuzz.reader")({
   words = words({
     '""', "NA", "N/A", "#N/A", "NULL", "TRUE", "FALSE", "1,234", "1.234,5", "\xff\xfe", "\xc2\xa0",
     "\xe2\x88\x92", "\xe2\x82\xac", "sep=", "column1", "a.1", "2024-01-02", "'=", "\nTotal,",
+    "None", "%", "$", "\n#", "|", "2021", "e0", "1.250",
   }),
   again = function(X, options)
     -- Row names need a header, which would make up names for the columns.
@@ -49,6 +63,7 @@ return require("fuzz.reader")({
       row_names = X.row_names ~= nil,
       levels = X:labels().levels,
       storage = options.storage,
+      text = {},
     })
   end,
 })

@@ -4,6 +4,7 @@ local scratch = require("fuzz.scratch")
 return require("fuzz.reader")({
   format = "documents",
   options = {
+    encoding = { "latin1", "UTF-16" },
     max_share = { 0.5 },
     max_words = { 1, 3 },
     min_documents = { 2 },
@@ -18,6 +19,17 @@ return require("fuzz.reader")({
       ("\n"):rep(256) .. "ant\n",
     }
   end,
-  words = { "\r\n", "\xef\xbb\xbf", "\u{23a}", "\u{301}", "\u{10400}", "\xed\xa0\x80", "\xf8\x88" },
+  words = {
+    "\r\n",
+    "\xef\xbb\xbf",
+    "\u{23a}",
+    "\u{301}",
+    "\u{ad}",
+    "\u{200d}",
+    "ไทย",
+    "\u{10400}",
+    "\xed\xa0\x80",
+    "\xf8\x88",
+  },
   also = require("fuzz.streamed"),
 })

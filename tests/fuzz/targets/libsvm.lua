@@ -2,7 +2,7 @@ local scratch = require("fuzz.scratch")
 
 return require("fuzz.reader")({
   format = "libsvm",
-  options = { cols = { 1, 4, 2147483647 }, zero_based = { true, false } },
+  options = { encoding = { "UTF-16" }, cols = { 1, 4, 2147483647 }, zero_based = { true, false } },
   samples = function()
     return { "+1 1:0.5 3:2\n-1\n", "# note\n2.5 4:1e-3 0:1 # more\n1 qid:3 2:1\n" }
   end,

@@ -27,6 +27,7 @@ describe("an ordinary table", function()
     for _, text in ipairs({
       'a,b\n"1,234",0.5\n"-2,500,000",631\n',
       "a;b\n1.234;0,5\n-2.500.000;631\n",
+      "a\tb\n1.234\t0,5\n-2.500.000\t631\n",
       "a;b\n1,234;0.5\n-25,00,000;631\n",
       "a;b\n1\u{A0}234;0,5\n\u{2212}2 500 000;631\n",
       "a\tb\n1'234\t0.5\n-2\u{2019}500\u{2019}000\t631\n",
@@ -160,6 +161,7 @@ describe("an ordinary table", function()
         all .. line("", sums),
         all .. line("合計", sums),
         all .. line("", means),
+        all .. line("Moyenne", means),
         all .. line("Summe", sums) .. "\n" .. line("Mittel", means),
         all .. line("Total", { sums[1], means[2], sums[3] }),
         all .. ("Yhteensä,%d,,"):format(sums[1]),
@@ -174,9 +176,10 @@ describe("an ordinary table", function()
     end)
 
     it("is refused where they could be data, or are of groups", function()
-      local text = head .. all .. line("Moyenne", means)
+      local text = (head .. all .. line("", means)):gsub("[^,\n]*,([^\n]*)", "%1")
       refuses("line 42: this row looks like the totals or averages", text)
       assert.equal(40, csv(text, { totals = true }).rows)
+      refuses("line 5: this row looks like", "a,b\nx,120\ny,310\nz,95\nRazem,525\n")
       refuses("give totals = true", head .. all .. line("Total", sums + 500))
       local function group(first, last)
         return body(first, last)
