@@ -77,7 +77,7 @@ configure_file(cmake/sgbl.pc.in sgbl.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/sgbl.pc" DESTINATION "${pkgconfig_folder}")
 
 # share/sgbl is laid out as the checkout is, so that the manual's paths and links hold there too.
-install(FILES README.md LICENSE NOTICE DESTINATION "${share_folder}")
+install(FILES README.md CHANGELOG.md LICENSE NOTICE DESTINATION "${share_folder}")
 install(DIRECTORY docs examples lua DESTINATION "${share_folder}"
         REGEX "/examples/(build|results)$" EXCLUDE)
 file(GLOB scripts CONFIGURE_DEPENDS scripts/*.lua)

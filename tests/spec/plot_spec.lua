@@ -161,6 +161,31 @@ describe("sgbl.plot.scatter", function()
     assert.is_true(texts.Lund.x < texts.town.x and texts.town.x < texts.Oslo.x)
   end)
 
+  it("places text by what it says, and never draws its codes as numbers", function()
+    local function towns(levels, ...)
+      local X = sgbl.vector({ ... }):as_column()
+      return X:set_labels({ names = { "town" }, levels = { town = levels } }):column("town")
+    end
+    local all = { "Bergen", "Lund", "Oslo" }
+    local own = { towns({ "Lund", "Oslo" }, 2, 1), towns({ "Bergen", "Oslo" }, 2, 1) }
+    local shared = { towns(all, 3, 2), towns(all, 3, 1) }
+    for kind, key in pairs({ scatter = "x", lines = "y", histogram = "values" }) do
+      local function draw(columns)
+        local list = {}
+        for index, column in ipairs(columns) do
+          list[index] = { y = kind == "scatter" and { 5, 6 } or nil }
+          list[index][key] = column
+        end
+        return svg_of(kind, list)
+      end
+      assert.equal(draw(shared), draw(own))
+      assert.truthy(pictures.texts(draw(own)).Bergen)
+    end
+    assert.error_matches(function()
+      svg_of("heatmap", own[1]:as_column())
+    end, 'column "town" holds text')
+  end)
+
   it("says how to pass x and y", function()
     assert.error_matches(function()
       plot.scatter({ 1, 2 }, sgbl.range(2))

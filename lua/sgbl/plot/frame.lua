@@ -97,8 +97,10 @@ function Frame.new(caller, chart, options)
   self.color = Axis.new(join({ range = options.color_range, tight = true }, chart.color or {}))
   self.is_bare, self.has_color_bar = chart.is_bare or false, false
 
+  local names = { x = self.x.names, y = self.y.names }
   local overlay =
-    series.read(caller .. ": overlay", options.overlay or {}, "line", #self.layers + 1)
+    series.read(caller .. ": overlay", options.overlay or {}, "line", #self.layers + 1, names)
+  self.x.names, self.y.names = names.x, names.y
   table.move(overlay, 1, #overlay, #self.layers + 1, self.layers)
   for _, layer in ipairs(self.layers) do
     layer:measure(self)

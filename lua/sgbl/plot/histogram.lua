@@ -104,13 +104,15 @@ function histogram.chart(caller, data, options)
   local layers, samples = input.series_list(caller, data, "values"), {}
   series.check_count(caller, #layers)
   for index, given in ipairs(layers) do
-    local place = ("%s: series %d"):format(caller, index)
-    layers[index] = check.options(place, given, SAMPLE_RULES)
-    samples[index] = input.vector(place, "values", layers[index].values)
+    layers[index] = check.options(("%s: series %d"):format(caller, index), given, SAMPLE_RULES)
+  end
+  local name = input.column_labels(#layers == 1 and layers[1].values)
+  local levels = not (options.bins or options.logx) and input.place_texts(caller, layers, "values")
+    or nil
+  for index, layer in ipairs(layers) do
+    samples[index] = input.vector(("%s: series %d"):format(caller, index), "values", layer.values)
   end
 
-  local name, levels = input.column_labels(#layers == 1 and layers[1].values)
-  levels = not options.bins and not options.logx and levels or nil
   local edges
   if levels then
     edges = {}

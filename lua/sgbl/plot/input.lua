@@ -1,6 +1,7 @@
 ---Reads what users pass to a plot: arrays and lists into plain lists, and the rules for options.
 local Axis = require("sgbl.plot.axis")
 local check = require("sgbl.check")
+local levels = require("sgbl.array.levels")
 
 local input = {}
 
@@ -41,6 +42,17 @@ function input.check_count(caller, name, count)
   end
 end
 
+---@param caller string
+---@param name string
+---@param array sgbl.Array
+---@return table
+local function numbers_of(caller, name, array)
+  if levels.first_text(array) then
+    check.fail(caller, "%s: %s", name, levels.not_numbers(array))
+  end
+  return array:totable()
+end
+
 ---@param value any
 ---@return boolean
 function input.is_matrix(value)
@@ -66,7 +78,7 @@ function input.vector(caller, name, value)
 
   input.check_count(caller, name, #value)
   if check.is_array(value) then
-    return value:totable()
+    return numbers_of(caller, name, value)
   end
   -- Counting the keys finds a hole, where the length operator may stop early.
   local list = {}
@@ -90,7 +102,7 @@ function input.matrix(caller, name, value)
     check.fail(caller, "expected a matrix as %s, got %s", name, check.describe(value))
   elseif check.is_array(value) then
     input.check_count(caller, name, math.max(value.rows, value.rows * value.cols))
-    return value:totable()
+    return numbers_of(caller, name, value)
   end
 
   local rows = {}
@@ -167,6 +179,28 @@ function input.column_labels(value)
   end
   local name = (value.names or {})[1]
   return input.text.accepts(name) and name or nil, value:levels()
+end
+
+---Gives each text that a series has as `key` one place on their axis, and puts the places there.
+---@param caller string
+---@param list table[] the fields of each series
+---@param key string
+---@param known? string[] texts that have their places already
+---@return string[]? names of the places 1, 2, ...
+function input.place_texts(caller, list, key, known)
+  local names, with_text = known, {}
+  for _, fields in ipairs(list) do
+    local _, own = input.column_labels(fields[key])
+    if own then
+      names = names and (known and levels.extended or levels.merged)(names, own) or own
+      with_text[#with_text + 1] = fields
+    end
+  end
+  for _, fields in ipairs(with_text) do
+    local column = fields[key].is_vector and fields[key] or fields[key]:column(1)
+    fields[key] = levels.recode(caller, column, names --[[@as string[] ]])
+  end
+  return names
 end
 
 ---@param count integer

@@ -13,10 +13,12 @@ kinds.MAX_PANELS = 400
 ---@return table
 local function curves(default_style)
   local function chart(caller, data)
-    local layers = series.read(caller, data, default_style, 1)
+    local names = {}
+    local layers = series.read(caller, data, default_style, 1, names)
     return {
       layers = layers,
-      x = { whole = series.has_whole_x(layers) },
+      x = { whole = series.has_whole_x(layers), names = names.x },
+      y = { names = names.y },
       defaults = series.axis_labels(data),
     }
   end

@@ -73,8 +73,8 @@ end
 ---@param fields table
 ---@return table[]
 local function split_groups(caller, fields)
+  local levels = input.place_texts(caller, { fields }, "group") or {}
   local groups = fields.group
-  local levels = select(2, input.column_labels(groups)) or {}
   local is_text = type(groups) == "table" and type(groups[1]) == "string"
   groups = is_text and groups or input.vector(caller, "group", groups)
   if #groups ~= #fields.y then
@@ -125,13 +125,19 @@ end
 ---@param data any
 ---@param default_style string
 ---@param first_index integer the first series' place in the palette
+---@param names { x?: string[], y?: string[] } the texts on the axes, which this adds to
 ---@return sgbl.plot.Curve[]
-function series.read(caller, data, default_style, first_index)
+function series.read(caller, data, default_style, first_index, names)
   local list, curves = input.series_list(caller, data, "y"), {}
   series.check_count(caller, #list)
   for position, given in ipairs(list) do
+    list[position] = check.options(("%s: series %d"):format(caller, position), given, RULES)
+  end
+  for _, axis in ipairs({ "x", "y" }) do
+    names[axis] = input.place_texts(caller, list, axis, names[axis])
+  end
+  for position, fields in ipairs(list) do
     local place = ("%s: series %d"):format(caller, position)
-    local fields = check.options(place, given, RULES)
     fields.style = fields.style or default_style
     read_columns(place, fields)
     read_band(place, fields)
