@@ -115,7 +115,7 @@ end
 local function open_texts(texts, options, given, words)
   local path, lines = outputs.temporary("texts.txt"), {}
   for row, text in ipairs(texts) do
-    lines[row] = inputs.printable(text) .. "\n"
+    lines[row] = text:gsub("%c", " ") .. "\n"
   end
   fs.write_atomically(path, table.concat(lines))
   -- That file is in UTF-8, whatever the user's are in.

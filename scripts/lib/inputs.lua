@@ -2,6 +2,7 @@
 local flags = require("lib.flags")
 local join = require("sgbl.base.join")
 local outputs = require("lib.outputs")
+local runtime = require("sgbl.native.runtime")
 local spelling = require("sgbl.base.spelling")
 
 local inputs = {}
@@ -12,7 +13,7 @@ local MOST_NAMES_LISTED = 30
 ---@param text string
 ---@return string
 function inputs.printable(text)
-  return (text:gsub("%c", " "))
+  return runtime.printable((text:gsub("%s", " ")))
 end
 
 ---Ends the script for a fault in the user's input, which a traceback would only bury.

@@ -119,9 +119,14 @@ end
 ---@param endings string[] the model's first, if there is one
 ---@return string? obstacle
 function outputs.open(options, columns, endings)
-  local is_demo = endings[1] == ".npz" and not options.file
-  run = { options = options, columns = columns, endings = endings, is_demo = is_demo }
-  run.staged, run.checkpoints = {}, {}
+  run = {
+    options = options,
+    columns = columns,
+    endings = endings,
+    is_demo = endings[1] == ".npz" and not options.file,
+    staged = {},
+    checkpoints = {},
+  }
   return take_folder()
 end
 

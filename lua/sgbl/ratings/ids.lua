@@ -2,6 +2,7 @@
 ---another.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local compose = require("sgbl.native.compose")
 local positions = require("sgbl.base.positions")
 
 local ids = {}
@@ -19,6 +20,7 @@ local function text_of(id)
     local digit, zeros = id:match("^(%d)e%+([01]%d)$") -- as R writes a round number
     return digit and digit .. ("0"):rep(tonumber(zeros) --[[@as integer]])
       or id:match("^(%d+)%.0$")
+      or id:find("[\128-\255]") and compose(id)
       or id
   end
   return math.type(id) == "integer" and tostring(id) or nil
@@ -94,7 +96,7 @@ end
 function ids.recode(list, codes, index)
   local translated = array.zeros(#list)
   for code, id in ipairs(list) do
-    translated[code] = index[id] or 0
+    translated[code] = index[id] or index[text_of(id)] or 0
   end
   return translated:take(codes)
 end

@@ -164,6 +164,17 @@ describe("matrix factorization", function()
     assert.same(list, model:recommend(3))
   end)
 
+  it("finds an id however its accents are stored, there or in the model", function()
+    local columns = { user = { "Jose\u{301}", "b\xE9" }, item = { 1, 2 }, rating = { 1, 5 } }
+    local ratings = sgbl.ratings(columns)
+    assert.same({ "Jos\u{E9}", "b\xE9" }, ratings.users)
+    for _, stored in ipairs({ ratings.users[1], columns.user[1] }) do
+      ratings.users[1] = stored
+      local wanted = { user = { "Jos\u{E9}", "Jose\u{301}" }, item = 1 }
+      assert.is_true(fit({ method = "map" }, ratings):predict(wanted).is_seen:all())
+    end
+  end)
+
   it("refuses a state whose draws do not fit", function()
     local state = fit({ method = "map" }):state()
     state.fit.draws[1].items = state.fit.draws[1].items:slice(2)
