@@ -30,6 +30,8 @@ local SETTINGS = {
 ---@field users string[] a copy of the ids, in the order of the rows of a `draw`
 ---@field items string[] likewise
 ---@field reading? table how the training ratings' file was read, for the option `like` of sgbl.load
+---@field ratings? sgbl.Ratings those of training, if its file is of the first release.
+---Saving leaves them out
 local Factorization = { __name = "sgbl.Factorization", __kind = "factorization" }
 
 local is_factorization = check.instance_of(Factorization)
@@ -68,6 +70,8 @@ function Factorization:__index(key)
     return deep_copy(fit and fit[key] or {})
   elseif key == "reading" then
     return fit and deep_copy(fit.reading)
+  elseif key == "ratings" then
+    return fit and fit.ratings and ratings_class.new(deep_copy(fit.ratings))
   elseif key == "draws" then
     return fit and #fit.draws or 0
   elseif key == "method" then

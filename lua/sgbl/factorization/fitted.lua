@@ -1,4 +1,4 @@
----What a fit leaves behind. It is never changed once it is made, and holds no rating's value.
+---What a fit leaves behind. It is never changed once it is made, and stores no rating's value.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 local entries = require("sgbl.native.lda").entries
@@ -28,6 +28,7 @@ local fitted = {}
 ---@field lowest number
 ---@field highest number
 ---@field reading? table of the ratings' file
+---@field ratings? sgbl.RatingParts only from a file of format 1, and never stored again
 ---@field user_index table<string, integer>
 ---@field item_index table<string, integer>
 ---@field rater_index table<string, integer>
@@ -157,11 +158,11 @@ end
 ---@return sgbl.FittedFactors
 function fitted.from_state(caller, stored, rank)
   check.argument(caller, "the fit", stored, check.table)
-  if stored.ratings then
-    local ratings = ratings_class.check_parts(caller, stored.ratings)
+  local ratings = stored.ratings and ratings_class.check_parts(caller, stored.ratings)
+  if ratings then
     stored = fitted.new(stored.method, ratings, stored.draws)
   end
-  local fit = { reading = stored.reading }
+  local fit = { reading = stored.reading, ratings = ratings }
   for name, rule in pairs(STORED) do
     fit[name] = check.argument(caller, ("the fit's `%s`"):format(name), stored[name], rule)
   end

@@ -19,6 +19,16 @@ describe("format 2", function()
     end
   end)
 
+  it("of a factorization leaves out the ratings that format 1 gives", function()
+    local scratch <close> = files.scratch()
+    local old = sgbl.load("tests/fixtures/format1/kinds/factorization.npz")
+    local ratings = sgbl.load("tests/fixtures/format1/kinds/ratings.npz")
+    assert.same(ratings:totable(), old.ratings:totable())
+    local new = scratch.round_trip("model.npz", old)
+    assert.is_nil(new.ratings)
+    files.assert_values(old:predict(ratings).mean, new:predict(ratings).mean)
+  end)
+
   it("has a topic model that knows how its file was read", function()
     local scratch <close> = files.scratch()
     local counts = scratch.load("new.txt", "b\xE9e\n", { like = sgbl.load(FOLDER .. "/lda.npz") })
