@@ -16,7 +16,9 @@ local HIGHEST_LIKELY_RATING = 1e7
 
 local NAME, PLACE = { check.string }, { check.integer_from(1, 2147483647) }
 
-local MARK = { check.one_of(".", ",") }
+local MARK = check.rule("a point, a comma, an apostrophe or a space", function(value)
+  return type(value) == "string" and value:find("^[.,' ]$") ~= nil
+end)
 
 local IS_FALSE = check.rule("false", function(value)
   return value == false
@@ -104,8 +106,8 @@ return {
     item = files.column_option,
     rating = { check.either(files.column_option[1], IS_FALSE) },
     duplicates = { duplicates.rule },
-    decimal = MARK,
-    thousands = MARK,
+    decimal = { check.one_of(".", ",") },
+    thousands = { MARK },
   },
   found_rules = {
     user_name = NAME,
