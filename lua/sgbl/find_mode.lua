@@ -2,11 +2,13 @@
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local clock = require("sgbl.native.runtime").clock
+local fingerprint = require("sgbl.model.fingerprint")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local mode = require("sgbl.mcmc.mode")
 local note_run = require("sgbl.loop.note_run")
 local point = require("sgbl.model.point")
+local provenance = require("sgbl.model.provenance")
 local rules = require("sgbl.mcmc.rules")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local with_rate = require("sgbl.optim.with_rate")
@@ -109,10 +111,15 @@ end
 ---@return sgbl.Array, table
 local function by_batches(model, options)
   options.seed = require("sgbl.loop.checkpoint").seed(CALLER, options.checkpoint, options.seed)
+  -- A rate that the user chose is in the parameters' own units. The default one is in a frame's.
+  local frame = not (options.optimizer or options.learning_rate) and class.kind_of(model).frame
   options.optimizer = options.optimizer or "adam"
   with_rate(CALLER, options)
   local start = start_of(model, options)
-  local x = start:to(model.storage):copy()
+  local x = frame and frame:coordinates(start) or start:to(model.storage):copy()
+  local function position()
+    return frame and frame:point(x) or x
+  end
   local optimizer = require("sgbl.optim.choose")(CALLER, options.optimizer, model:unpack(x))
   local batches = batches_of(model, options)
 
@@ -121,7 +128,7 @@ local function by_batches(model, options)
     iterations = options.epochs and options.epochs * (batches and batches.per_epoch or 1)
       or options.iterations,
     step = function(iteration)
-      local value, gradient = model:log_density(x, batches and batches:next())
+      local value, gradient = model:log_density(position(), batches and batches:next())
       if not (math.abs(value) < math.huge) then
         check.fail(
           CALLER,
@@ -129,25 +136,27 @@ local function by_batches(model, options)
           iteration
         )
       end
+      gradient = frame and frame:slope(gradient) or gradient
       optimizer:step(model:unpack(gradient:scale(-1 / math.max(model.rows, 1))))
     end,
     on_step = options.on_step and function(iteration)
-      return options.on_step(iteration, x)
+      return options.on_step(iteration, position())
     end,
     objects = options.checkpoint and { x = stateful(x), optimizer = optimizer, batches = batches },
     identity = options.checkpoint and {
-      model = require("sgbl.model.fingerprint").of(model),
+      model = fingerprint.of(model),
       init = options.init,
       seed = options.seed,
       optimizer = options.optimizer,
       batch_size = options.batch_size,
+      in_frame = frame and true or nil,
     },
     checkpoint = options.checkpoint,
     checkpoint_every = options.checkpoint_every,
   })
   local info = { method = optimizer.method or "custom", warnings = {} }
-  info.log_density = model:log_density(x)
-  return x, note_run(info, result)
+  info.log_density = model:log_density(position())
+  return position(), note_run(info, result)
 end
 
 ---@class sgbl
@@ -174,10 +183,10 @@ function sgbl.find_mode(model, options)
   local is_lbfgs = given.optimizer == "lbfgs"
     or (given.optimizer == nil and given.batch_size == nil)
   local checked = check.options(CALLER, given, is_lbfgs and LBFGS or BY_BATCHES)
-  model = require("sgbl.model.fingerprint").resumed(CALLER, model, checked.checkpoint)
+  model = fingerprint.resumed(CALLER, model, checked.checkpoint)
   local x, info = (is_lbfgs and by_lbfgs or by_batches)(model, checked)
   info.parameters, info.seed, info.fault = model:constrain(x), checked.seed, nil
-  return x, info
+  return provenance.mark(x, class.fitted_on(model)), info
 end
 
 return sgbl

@@ -1,6 +1,7 @@
 ---The X and y of a regression or a net: what their columns mean, and their values as numbers.
 local check = require("sgbl.check")
 local codings = require("sgbl.coding.class")
+local labels = require("sgbl.array.labels")
 local match = require("sgbl.coding.match")
 
 local supervised = {}
@@ -48,6 +49,14 @@ end
 function supervised.fitted_on(coding)
   local state = coding:state()
   return { coding = state, levels = state.levels, reading = state.reading }
+end
+
+---What draws, or a vector that a fit gave, say of their columns.
+---@param at any
+---@return table
+function supervised.known_to(at)
+  local holder = check.is_array(at) and labels.of(at) or at
+  return type(holder) == "table" and type(holder.fitted_on) == "table" and holder.fitted_on or {}
 end
 
 ---The texts of the classes, if the target was text.

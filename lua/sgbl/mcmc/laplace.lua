@@ -1,5 +1,6 @@
 ---The Gaussian that fits a posterior at its mode, and a check of that fit.
 local array = require("sgbl.array")
+local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.model")
 local standardized = require("sgbl.mcmc.standardized")
 
@@ -20,9 +21,10 @@ end
 ---@param model sgbl.Model
 ---@param mode sgbl.Array
 ---@param index integer
+---@param unit number the size of that parameter
 ---@return sgbl.Array
-local function curvature_row(model, mode, index)
-  local nudge, row = 1e-3, nil
+local function curvature_row(model, mode, index, unit)
+  local nudge, row = 1e-3 * unit, nil
   for _ = 1, 5 do
     local below, above = mode:copy(), mode:copy()
     below[index], above[index] = mode[index] - nudge, mode[index] + nudge
@@ -42,9 +44,11 @@ end
 function laplace.curvature(model, x)
   local curvature = native.curvature(model, x)
   if not curvature then
+    local frame = kind_of(model).frame
+    local units = frame and frame:variances():sqrt() or array.ones(#x)
     curvature = array.zeros(#x, #x)
     for index = 1, #x do
-      curvature[index] = curvature_row(model, x, index)
+      curvature[index] = curvature_row(model, x, index, units[index])
     end
   end
   return curvature

@@ -59,7 +59,7 @@ end)
 ---@return sgbl.Coding
 local function prepare(caller, model, at, X)
   local own = class.kind_of(check.argument(caller, "self", model, IS_REGRESSION)).regression
-  local stored = type(at) == "table" and type(at.fitted_on) == "table" and at.fitted_on.coding
+  local stored = supervised.known_to(at).coding
   local coding = stored and codings.from_state(caller, stored) or own.coding
   local rows = match.rows(caller, coding, match.to_array(caller, "X", X))
   supervised.refuse_gaps(caller, rows)

@@ -31,8 +31,8 @@ end)
 ---@return sgbl.Net
 local function net_for(caller, net, at)
   check.argument(caller, "self", net, SELF)
-  local stored = type(at) == "table" and type(at.fitted_on) == "table" and at.fitted_on
-  return stored and stored.architecture and class.from_state(caller, stored) or net
+  local stored = supervised.known_to(at)
+  return stored.architecture and class.from_state(caller, stored) or net
 end
 
 ---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are

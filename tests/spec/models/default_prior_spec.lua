@@ -53,6 +53,13 @@ describe("a regression's default prior", function()
     end)
   end
 
+  it("lets batches climb to the mode, far from 0", function()
+    local model = models.linear_regression({ X = FAR_X, y = FAR_Y, intercept = true })
+    local _, exact = sgbl.find_mode(model)
+    local _, by_batches = sgbl.find_mode(model, { batch_size = 20, seed = 1 })
+    assert.near(exact.log_density, by_batches.log_density, 0.5)
+  end)
+
   it("lets Gibbs draws find the exact posterior, far from 0", function()
     local model =
       models.linear_regression({ X = FAR_X, y = FAR_Y, intercept = true, noise_sd = 2e9 })
