@@ -25,8 +25,8 @@ local function digest()
   end
   sgbl.parallel.run(chains, 10000)
 
-  local sums = {}
-  for index, array in ipairs({ mode:predict(X), product, chains[1].position, chains[2].position }) do
+  local results, sums = { mode:predict(X), product, chains[1].position, chains[2].position }, {}
+  for index, array in ipairs(results) do
     sums[index] = ("%08x"):format(checksum(array))
   end
   return table.concat(sums, " ")

@@ -23,7 +23,7 @@ function Inbox.turns_of(caller, schedule, shards, workers)
     return nil
   end
   local turns, has_turn = {}, {}
-  for index, j in ipairs(schedule ~= "cyclic" and schedule or {}) do
+  for index, j in ipairs(type(schedule) == "table" and schedule or {}) do
     if j > shards then
       check.fail(caller, 'option "schedule" names shard %d, but there are %d', j, shards)
     end
