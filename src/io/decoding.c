@@ -8,7 +8,7 @@
 
 #include "core/c_locale.h"
 
-enum { CHUNK = 1 << 16 };
+enum { CHUNK = 1 << 17, BLOCK = 128 };
 
 void sgbl_decoder_release(sgbl_decoder *decoder) {
     if (decoder->bytes)
@@ -63,21 +63,25 @@ static sgbl_status fetch(sgbl_input *input) {
     return status;
 }
 
+static bool is_ascii_block(const char *bytes) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        all |= (unsigned char)bytes[i];
+    return all < 0x80;
+}
+
 /* How many of the first bytes are whole letters in UTF-8. */
 static size_t count_sound(const char *bytes, size_t size) {
     size_t sound = 0;
-    for (UChar32 letter = 0; sound < size;) {
-        uint64_t eight = 0x80;
-        if (size - sound >= sizeof eight)
-            memcpy(&eight, bytes + sound, sizeof eight);
-        size_t next = sound + sizeof eight;
-        if (eight & 0x8080808080808080) {
-            next = sound;
+    while (sound < size) {
+        while (sound + BLOCK <= size && is_ascii_block(bytes + sound))
+            sound += BLOCK;
+        for (size_t end = sound + BLOCK, next = sound; sound < end && sound < size; sound = next) {
+            UChar32 letter;
             U8_NEXT((const uint8_t *)bytes, next, size, letter);
+            if (letter < 0)
+                return sound;
         }
-        if (letter < 0)
-            break;
-        sound = next;
     }
     return sound;
 }
@@ -105,7 +109,7 @@ sgbl_status sgbl_decode(sgbl_input *input, char *out, size_t room, size_t *count
     sgbl_decoder *self = &input->decoder;
     sgbl_status status = self->bytes ? SGBL_OK : start(input);
     char *end = out;
-    for (int error = 0; status == SGBL_OK && error != E2BIG;) {
+    for (int error = 0; status == SGBL_OK && error != E2BIG && room >= SGBL_LONGEST_LETTER;) {
         if (self->end - self->start < SGBL_LONGEST_LETTER && !self->has_read_all)
             status = fetch(input);
         if (status != SGBL_OK)

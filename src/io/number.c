@@ -153,16 +153,19 @@ bool sgbl_parse_number(const char *text, char decimal, double *out) {
 
 __attribute__((flatten)) bool sgbl_parse_numbers(const char *text, char delimiter, char decimal,
                                                  double *out, size_t count) {
+    size_t padded = 0;
     for (size_t index = 0; index < count; index++) {
         while (*text == ' ')
             text++;
         const char *start = text;
         text = read_number(text, decimal, &out[index]);
-        if (!text || ((start[0] == '0') & is_digit(start[1])) ||
-            *text++ != (index + 1 < count ? delimiter : '\0'))
+        if (!text || *text++ != (index + 1 < count ? delimiter : '\0'))
             return false;
+        /* A branch here would be mispredicted as often as numbers start with 0. */
+        padded += (unsigned)((unsigned char)start[0] * 256 + (unsigned char)start[1] -
+                             ('0' * 256 + '0')) < 10;
     }
-    return true;
+    return padded == 0;
 }
 
 bool sgbl_parse_count(const char *text, size_t *out) {

@@ -61,7 +61,7 @@ function oracle.is_small(value)
 end
 
 local function contents(array)
-  return { array.rows, array.cols, array:to("double"):flatten():totable(), array:labels() }
+  return { array.rows, array.cols, array:codes():to("double"):flatten():totable(), array:labels() }
 end
 
 local function is_object(value)
@@ -75,7 +75,9 @@ function oracle.expect_same(expected, actual)
     oracle.expect_same(expected:state(), actual:state())
   elseif type(expected) == "table" and type(actual) == "table" then
     for key, item in next, expected do
-      oracle.expect_same(item, rawget(actual, key))
+      if key ~= "reading" then -- which tells of the file, not of the data
+        oracle.expect_same(item, rawget(actual, key))
+      end
     end
     for key, item in next, actual do
       if rawget(expected, key) == nil then

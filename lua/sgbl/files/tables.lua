@@ -125,7 +125,7 @@ local function declared_columns(options, like)
   end
   for _, name in ipairs(options.numbers or {}) do
     if (options.levels or {})[name] or positions(options.text)[name] then
-      check.fail("sgbl.load", 'the column "%s" cannot be both numbers and text', name)
+      check.fail("sgbl.load", 'option "numbers" lists "%s", which is also to be text', name)
     end
     table.insert(columns, { name = name, is_numbers = true })
     levels[name] = nil

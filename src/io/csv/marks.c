@@ -73,7 +73,7 @@ static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options
         if (status != SGBL_OK || records->count == 0)
             break;
         const char *line = records->uncut;
-        if (weighed >= sample && line && !strchr(line, '.') && !strchr(line, ','))
+        if (weighed >= sample && line && !strpbrk(line, ".,"))
             continue;
         status = sgbl_records_cut(records);
         for (size_t i = dialect->has_row_names;

@@ -40,7 +40,7 @@ static bool holds_text(const table *self, size_t col) {
 
 static table table_of(const sgbl_array *array, const sgbl_csv_labels *labels) {
     table self = {array, labels, .precision = array->storage == SGBL_FLOAT ? 2e-7 : 1e-13};
-    size_t numeric = 0, seen = 0, wanted = array->rows > 10 * ROWS_TO_COMPARE ? 6 : MOST_COLUMNS;
+    size_t numeric = 0, seen = 0, wanted = array->rows > 10 * ROWS_TO_COMPARE ? 4 : MOST_COLUMNS;
     for (size_t col = 0; col < array->cols; col++)
         numeric += !holds_text(&self, col);
     for (size_t col = 0; col < array->cols; col++)
@@ -51,7 +51,10 @@ static table table_of(const sgbl_array *array, const sgbl_csv_labels *labels) {
 }
 
 static double value_at(const table *self, size_t row, size_t index) {
-    return sgbl_array_get(self->array, row, self->columns[index]);
+    const sgbl_array *array = self->array;
+    if (array->storage == SGBL_DOUBLE)
+        return ((const double *)array->data)[row * array->stride + self->columns[index]];
+    return sgbl_array_get(array, row, self->columns[index]);
 }
 
 static summary empty_summary(size_t first, size_t end) {

@@ -190,6 +190,17 @@ describe("an ordinary table", function()
       refuses("sums of a group", head .. group(1, 20) .. group(21, 40) .. line("Alle", sums))
     end)
 
+    it("is not seen in random tables of small whole numbers", function()
+      local rng = sgbl.rng(5)
+      for round = 1, 150 do
+        local counts = rng:poisson(({ 0.5, 3, 40 })[round % 3 + 1], round % 7 + 3, 3)
+        local text = lines(counts.rows, function(i)
+          return line(("s"):rep(i), counts[i])
+        end)
+        assert.equal(counts.rows, csv(head .. text).rows)
+      end
+    end)
+
     it("is not seen in series, small tables or a name alone", function()
       assert.equal(3, csv("a,b\n100,2500\n200,5000\n300,7500\n").rows)
       assert.equal(3, csv("1,2\n3,4\n4,6\n").rows)
