@@ -8,6 +8,7 @@ local rbm_data = require("lib.rbm_data")
 
 local VALIDATION_SHARE, SCORES = 0.1, 20
 local INCHES_A_NAME, LEAST_HEIGHT, MOST_HEIGHT = 0.2, 4, 9
+local MOST_ROWS_DRAWN = 1000
 
 local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or real numbers.", {
   columns.FLAGS.file,
@@ -127,7 +128,7 @@ local turned = is_real
 if turned then
   local other = fit_coded(turned, "axes")
   best = other.score > best.score and other or best
-elseif is_real and not options.visible_sd and V.cols > 1 then
+elseif is_real and not options.visible_sd and V.cols > 1 and V.cols < #fitted then
   print("Some columns follow exactly from others, so principal axes were not tried; --drop them.")
 end
 local rbm, fit = best.rbm, best.fit
@@ -171,7 +172,13 @@ local curves = {
   { x = { 0, x[#x] }, y = { level, level }, label = "independent", dash = "dashed" },
 }
 local named = rbm_data.named_weights(rbm.weights, X, best.coding)
-local weights = { "heatmap", named, title = "Weights", colormap = "diverging" }
+local title = "Weights"
+if named.rows > MOST_ROWS_DRAWN then
+  local order = (named ^ 2):sum({ over = "columns" }):argsort({ descending = true })
+  named = named:take(order:slice(1, MOST_ROWS_DRAWN):sort())
+  title = ("The %d rows with the largest weights"):format(MOST_ROWS_DRAWN)
+end
+local weights = { "heatmap", named, title = title, colormap = "diverging" }
 weights.xlabel = "hidden unit"
 local learning = { "lines", curves, xlabel = "updates", ylabel = "mean log-likelihood (nats)" }
 local height = math.min(math.max(1 + INCHES_A_NAME * named.rows, LEAST_HEIGHT), MOST_HEIGHT)
