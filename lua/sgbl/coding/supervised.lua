@@ -51,12 +51,22 @@ function supervised.fitted_on(coding)
   return { coding = state, levels = state.levels, reading = state.reading }
 end
 
----What draws, or a vector that a fit gave, say of their columns.
+---What draws, or a vector that a fit gave, say of their columns. Draws that say nothing may be the
+---first release's, which took every value of X as it stood.
+---@param caller string
 ---@param at any
+---@param remedy? string how to make such a model, if this one is not
 ---@return table
-function supervised.known_to(at)
+function supervised.known_to(caller, at, remedy)
   local holder = check.is_array(at) and labels.of(at) or at
-  return type(holder) == "table" and type(holder.fitted_on) == "table" and holder.fitted_on or {}
+  if type(holder) == "table" and type(holder.fitted_on) == "table" then
+    return holder.fitted_on
+  elseif remedy and type(at) == "table" and type(at.matrix) == "function" then
+    local problem = "the draws do not say how their model took X. If the first release stored them, %s; "
+      .. "if you made them, give sgbl.draws the option `model`"
+    check.fail(caller, problem, remedy)
+  end
+  return {}
 end
 
 ---The texts of the classes, if the target was text.

@@ -59,7 +59,8 @@ end)
 ---@return sgbl.Coding
 local function prepare(caller, model, at, X)
   local own = class.kind_of(check.argument(caller, "self", model, IS_REGRESSION)).regression
-  local stored = supervised.known_to(at).coding
+  local remedy = next(own.coding.levels) and "make the model of X:codes()"
+  local stored = supervised.known_to(caller, at, remedy).coding
   local coding = stored and codings.from_state(caller, stored) or own.coding
   local rows = match.rows(caller, coding, match.to_array(caller, "X", X))
   supervised.refuse_gaps(caller, rows)

@@ -30,8 +30,10 @@ end)
 ---@param at any
 ---@return sgbl.Net
 local function net_for(caller, net, at)
-  check.argument(caller, "self", net, SELF)
-  local stored = supervised.known_to(at)
+  local coded = kind_of(check.argument(caller, "self", net, SELF)).encoding
+  local is_recoded = coded.inputs or next(coded.coding.levels)
+  local remedy = is_recoded and "make the net of X:codes(), with standardize = false" or nil
+  local stored = supervised.known_to(caller, at, remedy)
   return stored.architecture and class.from_state(caller, stored) or net
 end
 

@@ -145,6 +145,17 @@ describe("a text column", function()
     assert.equal(1, fitted:score({ 4, 0 }, { "medium", "low" }).accuracy)
   end)
 
+  it("is not paired with draws that may have taken it for its codes", function()
+    local model = models.linear_regression({ X = X, y = y, noise_sd = 1 })
+    local net = models.mlp({ X = y, y = X, hidden = {} })
+    for rows, made in pairs({ [X] = model, [y] = net }) do
+      local points = sgbl.rng(1):normal(8, made.dimension)
+      files.assert_fails("X:codes()", made.predict, made, log.quietly(sgbl.draws, points), rows)
+      local known = log.quietly(sgbl.draws, points, { model = made })
+      files.assert_values(made:predict(points, rows), made:predict(known, rows))
+    end
+  end)
+
   it("is refused by a mixture, and where it is missing", function()
     local mixture = models.gaussian_mixture({ components = 1 })
     files.assert_fails('column "dose" holds text', mixture.fit, mixture, T)
