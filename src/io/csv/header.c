@@ -91,6 +91,15 @@ static bool counts_from_zero(const column_summary *columns, size_t count) {
     return count > 0;
 }
 
+static bool is_alphabet(const first_row *self) {
+    for (size_t index = 0; index < self->count; index++) {
+        const char *text = self->columns[index].text;
+        if (strlen(text) != 1 || (size_t)(*text | 0x20) != 'a' + index)
+            return false;
+    }
+    return true;
+}
+
 typedef struct {
     sgbl_choice header; /* DETECT if the signs conflict */
     bool is_evident;    /* not just for lack of signs */
@@ -116,7 +125,7 @@ static verdict judge(first_row *self) {
     if (numbers == 0 && names > 0)
         return (verdict){SGBL_YES, true, NULL};
     if (numbers == 0 && texts > 0) {
-        bool is_data = recurring_alone * 2 > texts && texts > 1;
+        bool is_data = recurring_alone * 2 > texts && texts > 1 && !is_alphabet(self);
         return (verdict){is_data         ? SGBL_NO
                          : recurring > 0 ? SGBL_DETECT
                                          : SGBL_YES,

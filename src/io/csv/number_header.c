@@ -42,8 +42,9 @@ static bool stands_out(const sgbl_number_column *column) {
         !(column->rises && column->falls) &&
         fabs(column->second - column->first) <= 3 * fabs(column->third - column->second);
     bool is_only_whole = column->is_first_bare && column->wholes * 5 <= column->count;
-    return column->count >= 3 && !column->recurs && !carries_on &&
-           (is_only_whole || is_far_out(column));
+    bool is_unlike =
+        (is_only_whole && column->count >= 2) || (is_far_out(column) && column->count >= 3);
+    return is_unlike && !column->recurs && !carries_on;
 }
 
 typedef struct {
@@ -80,7 +81,9 @@ static sgbl_choice judge_numbers(const sgbl_number_column *columns, size_t count
     if (rows == 0 || !first.is_ordered)
         return SGBL_NO;
     if (count == 1)
-        return (columns->first == 0 || years) && rows >= 5 && standing_out ? SGBL_DETECT : SGBL_NO;
+        return (columns->first == 0 || years) && rows >= (columns->wholes ? 5 : 3) && standing_out
+                   ? SGBL_DETECT
+                   : SGBL_NO;
     if (years == count && first.widest_step <= 10)
         return (count >= 3 && first.is_even) || far_out == count ? SGBL_YES : SGBL_DETECT;
 
@@ -91,7 +94,8 @@ static sgbl_choice judge_numbers(const sgbl_number_column *columns, size_t count
         return SGBL_DETECT;
     if ((is_regular || (count >= 6 && !second.is_ordered)) && standing_out * 2 > count)
         return SGBL_DETECT;
-    return standing_out == count && (rows >= 5 || count >= 3) ? SGBL_DETECT : SGBL_NO;
+    return standing_out == count && rows >= (count >= 3 || is_counting ? 3 : 5) ? SGBL_DETECT
+                                                                                : SGBL_NO;
 }
 
 sgbl_choice sgbl_judge_number_header(sgbl_number_column *columns, size_t count) {

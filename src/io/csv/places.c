@@ -41,19 +41,24 @@ static bool is_place(const char *text) {
            strchr(countries[*text - 'A'], text[1]) && strcmp(text, "NA") != 0;
 }
 
-/* Genotypes such as CC, CG and GG are codes of countries too. */
+/* Such codes more often stand for genotypes, for answers and for times of day. */
+static bool has_other_meaning(const char *code) {
+    return strspn(code, "ACGT") == 2 || strcmp(code, "NO") == 0 || strcmp(code, "AM") == 0 ||
+           strcmp(code, "PM") == 0;
+}
+
 size_t sgbl_count_places(sgbl_texts texts) {
-    size_t places = 0, genotypes = 0;
+    size_t places = 0, doubtful = 0;
     for (size_t i = 0; i < texts.count; i++) {
         bool is_one = is_place(texts.items[i]);
         places += is_one;
-        genotypes += is_one && strspn(texts.items[i], "ACGT") == 2;
+        doubtful += is_one && has_other_meaning(texts.items[i]);
     }
-    return places > genotypes ? places : 0;
+    return places > doubtful ? places : 0;
 }
 
 /* Lists of countries have a few codes of their own, while half of America's states have one. */
 bool sgbl_are_places(sgbl_texts texts) {
     size_t places = sgbl_count_places(texts);
-    return places >= 2 && places * 10 >= texts.count * 9;
+    return places > 0 && places * 10 >= texts.count * 9;
 }

@@ -2,7 +2,8 @@
 #pragma once
 #include "io/csv/csv.h"
 
-/* How many of the texts are such codes, other than NA. */
+/* How many of the texts are such codes, other than NA; 0 if all of them more likely mean something
+ * else. */
 size_t sgbl_count_places(sgbl_texts texts);
 
 bool sgbl_are_places(sgbl_texts texts);

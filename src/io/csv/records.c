@@ -126,9 +126,10 @@ static bool is_shaped_as_row(const sgbl_records *records, const char *line) {
     if (!strchr(" #", line[1]))
         return second || records->row_width == 1;
     size_t cells = 1;
-    for (const char *at = second; at; at = strchr(at + 1, records->delimiter))
-        cells++;
-    return second && cells == records->row_width && strpbrk(second, "0123456789");
+    bool has_number = false;
+    for (const char *at = second; at; at = strchr(at + 1, records->delimiter), cells++)
+        has_number = has_number || strspn(at + 1 + strspn(at + 1, " -"), "0123456789") > 0;
+    return has_number && cells == records->row_width;
 }
 
 static bool is_comment(sgbl_records *records, const char *line) {

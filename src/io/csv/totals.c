@@ -9,7 +9,7 @@
 
 enum { MOST_COLUMNS = 32, LAST_ROWS = 6, ROWS_TO_COMPARE = 1000 };
 
-static const double LIKELY = 4, SURE = 7;
+static const double LIKELY = 4, SURE = 7, FOR_THE_USUAL_FORM = 1.5;
 static const double FOR_A_NAME = 3, FOR_STANDING_APART = 1.5, FOR_A_MISMATCH = -0.7,
                     FOR_AN_ODD_PLACE = -1;
 
@@ -81,9 +81,9 @@ static void add_row(summary *self, const table *rows, size_t row) {
 /* A name only adds to what the values say, so this list need not be whole. */
 static bool is_name_of_totals(const char *text) {
     static const char *const names[] = {
-        "total",  "totals", "grand total", "subtotal", "sum",    "mean",   "average", "avg",
-        "median", "min",    "max",         "summe",    "gesamt", "totale", "totaal",  "totalt",
-        "suma",   "soma",   "somme",       "sd",       "std",    "count"};
+        "total",  "totals", "grand total", "subtotal", "sum",   "all",    "mean",   "average",
+        "avg",    "median", "min",         "max",      "summe", "gesamt", "totale", "totaal",
+        "totalt", "suma",   "soma",        "somme",    "sd",    "std",    "count"};
     size_t length = strcspn(text, ":");
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length &&
@@ -191,6 +191,9 @@ static void weigh_cell(findings *found, const table *self, size_t row, size_t in
     /* Each value may have been rounded after the sum was taken. */
     bool is_sum = fabs(value - column->sum) <= digit * (0.5 + 0.5 * sqrt(count)) + noise;
     bool is_mean = fabs(value - mean) <= 0.6 * digit + noise / count;
+    /* A total may be round by chance, as 100% is. */
+    digit = fmin(digit, fmin(last_digit(column->least, self->precision),
+                             last_digit(column->most, self->precision)));
     found->filled++;
     found->extremes += value >= column->most || value <= column->least;
     found->matched += is_sum || is_mean;
@@ -237,7 +240,8 @@ static sgbl_totals_kind judge(const table *self, size_t row, const summary *othe
     bool is_extreme = found.filled > 0 && found.extremes == found.filled;
     bool is_suspect = has_name && is_extreme && row >= 3;
     bool is_usual = is_last && self->has_text && found.sums == found.filled;
-    return evidence >= LIKELY - is_usual || is_suspect ? SGBL_LIKELY_TOTALS : SGBL_NO_TOTALS;
+    return evidence >= LIKELY - FOR_THE_USUAL_FORM * is_usual || is_suspect ? SGBL_LIKELY_TOTALS
+                                                                            : SGBL_NO_TOTALS;
 }
 
 static bool sums_last_group(const table *self, size_t row) {

@@ -142,7 +142,7 @@ static sgbl_status write_table(writer *self) {
     const sgbl_csv_labels *labels = self->labels;
     for (size_t col = 0; col < self->array->cols; col++) {
         sgbl_texts levels = levels_of(self, col);
-        self->may_hold_na[col] = sgbl_count_places(levels) >= 2;
+        self->may_hold_na[col] = sgbl_count_places(levels) > 0;
         for (size_t i = 0; i < levels.count; i++)
             self->may_hold_na[col] |= strcmp(levels.items[i], "NA") == 0;
     }

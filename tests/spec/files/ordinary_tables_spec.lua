@@ -86,6 +86,8 @@ describe("an ordinary table", function()
     assert.equal("DE ZA", levels('NA "ZA" "DE"'))
     assert.equal("CA DE NY", levels("CA NY NA DE"))
     assert.equal("CC CG GG", levels("CC NA CG GG"))
+    assert.equal("NA US", levels("NA US"))
+    assert.equal("AM PM", levels("PM NA AM"))
     assert.equal("F M", levels("M NA F"))
   end)
 
@@ -126,6 +128,7 @@ describe("an ordinary table", function()
     for _, header in ipairs({ "0,1,2", "400,410,420", "0.1,1,10" }) do
       refuses("line 1: this row has numbers unlike those below it", header .. "\n" .. body)
     end
+    refuses("give header = true", "0,1\n0.5,0.3\n0.1,0.9\n0.7,0.4\n")
     refuses("give header = true", "0\n" .. body:gsub(",", "\n"))
     assert.equal(30, csv(body).rows)
     assert.equal(3, csv("2001,2002\n1990,1995\n2003,2001\n").rows)
