@@ -16,7 +16,7 @@ local FORMAT = check.one_of("ldac", "uci", "documents")
 ---@class sgbl.CorpusOptions: sgbl.TextOptions
 ---@field format? "ldac"|"uci"|"documents" the last is text (default: from the file's name)
 ---@field cols? integer the number of words, for LDA-C (default: the vocabulary's, or those used)
----@field like? any counts, a corpus or a model, whose format, words and encoding it has (default: none)
+---@field like? any counts, a corpus or a model, for its format, words and encoding (default: none)
 
 local RULES = join(
   { format = { FORMAT }, cols = values.cols_option, like = { check.any } },
@@ -54,8 +54,8 @@ function sgbl.corpus(path, options)
   elseif chosen.cols > 0 and format ~= "ldac" then
     check.fail(CALLER, 'option "cols" is only for LDA-C')
   end
-  local _, reader = registry.choose(CALLER, path, format, "load")
-  local told, like = reading.recall(CALLER, format, reader, earlier)
+  local name, reader = registry.choose(CALLER, path, format, "load")
+  local told, like = reading.recall(CALLER, name, reader, earlier)
   chosen.encoding = chosen.encoding or told.encoding
   chosen.vocabulary = chosen.vocabulary or like.vocabulary
   local words
@@ -69,7 +69,7 @@ function sgbl.corpus(path, options)
   local file, parts = call_as(CALLER, native.open, values.source(path, chosen), format, cols, words)
   vocabulary.check_size(CALLER, path, words, parts.cols)
   parts.file, parts.path, parts.names, parts.blocks = file, path, words, arrays.range(parts.blocks)
-  parts.reading = reading.new(format, reader, chosen, { cols = parts.cols, vocabulary = words })
+  parts.reading = reading.new(name, reader, chosen, { cols = parts.cols, vocabulary = words })
   return class.new(parts)
 end
 

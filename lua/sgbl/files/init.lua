@@ -49,7 +49,7 @@ local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 ---@field zero_based? boolean LIBSVM's indices count from 0 (default: only if index 0 occurs)
 ---@field user? string|integer ratings: the column's name or number (default: by name, else 1)
 ---@field item? string|integer ratings and titles: likewise (default: by name, else by place)
----@field rating? string|integer|false ratings: likewise, or false for likes (default: by name, else 3)
+---@field rating? string|integer|false ratings: likewise; false for likes (default: by name, or 3)
 ---@field title? string|integer titles: likewise (default: by name, else 2)
 ---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
 ---@field alphabet? string for alignments, as in `sgbl.sequences.encode` (default: as there)

@@ -162,8 +162,8 @@ end
 ---@return sgbl.Array
 ---@return table found
 local function load(dialect, path, options, like)
-  local chosen, fixed_levels = native_options(dialect, options, like), nil
-  chosen.columns, fixed_levels = declared_columns(options, like)
+  local columns, fixed_levels = declared_columns(options, like)
+  local chosen = join(native_options(dialect, options, like), { columns = columns })
   like.skip = not options.skip and like.skip or nil
   local array, names, levels, row_names, notes, found =
     native.read(values.source(path, options), chosen, options.storage, like.kinds and like)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define IS_LISTED(text, list) is_listed(text, list, sizeof list / sizeof *list)
+#define IS_LISTED(text, list) is_listed(text, list, sizeof(list) / sizeof *(list))
 
 static bool is_listed(const char *text, const char *const *list, size_t count) {
     for (size_t i = 0; i < count; i++)

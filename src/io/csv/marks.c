@@ -66,7 +66,7 @@ static bool is_enough(const column_marks *columns, size_t count, char delimiter)
 
 static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options,
                           const sgbl_dialect *dialect, column_marks *columns) {
-    size_t sample = sgbl_sample_rows(dialect->cells), weighed = 0;
+    size_t sample = sgbl_sample_rows(dialect->cells), weighed = 0, next_look = sample;
     sgbl_status status = sgbl_dialect_restart(records, dialect);
     while (status == SGBL_OK) {
         status = sgbl_records_pass(records);
@@ -79,8 +79,11 @@ static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options
         for (size_t i = dialect->has_row_names;
              status == SGBL_OK && i < records->count && i < dialect->cells; i++)
             weigh(&columns[i], records, sgbl_records_cell(records, i), options);
-        if (++weighed % sample == 0 && is_enough(columns, dialect->cells, records->delimiter))
+        if (++weighed < next_look)
+            continue;
+        if (is_enough(columns, dialect->cells, records->delimiter))
             break;
+        next_look += sample;
     }
     /* Reading will come to the fault, and to any before it. */
     return status == SGBL_EFORMAT ? SGBL_OK : status;

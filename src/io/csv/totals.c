@@ -160,10 +160,10 @@ static bool continues_series(const table *self, size_t row, size_t index, double
 
 static double share_near(const table *self, size_t index, const summary *others, double center,
                          double distance) {
-    double near = 0, all = 0;
+    size_t near = 0, all = 0;
     for (size_t row = others->first; row < others->end; row += stride_of(others), all++)
         near += fabs(value_at(self, row, index) - center) <= distance;
-    return near / all;
+    return (double)near / (double)all;
 }
 
 typedef struct {

@@ -33,7 +33,7 @@ describe("loading a table", function()
     ["semicolons"] = "age;town;pay\n31;Oslo;1,5\n58;Bergen;\n",
     ["quoted decimal commas"] = 'age,town,pay\n31,Oslo,"1,5"\n58,Bergen,\n',
     ["bars"] = "age|town|pay\n31|Oslo|1.5\n58|Bergen|None\n",
-    ["comments"] = "# v2, by hand, in May\n#x\nage,town,pay\n31,Oslo,1.5\n#4,Lund,2\n58,Bergen,.\n# end",
+    ["comments"] = "# v2, by, me\n#x\nage,town,pay\n31,Oslo,1.5\n#4,Lund,2\n58,Bergen,.\n# end",
     ["a header as a comment"] = "## v2\n# age,town,pay\n31,Oslo,1.5\n58,Bergen,\n",
     ["tabs"] = "age\ttown\tpay\n31\tOslo\t1.5\n58\tBergen\t\n",
     ["quotes everywhere"] = '"age","town","pay"\n"31","Oslo","1.5"\n"58","Bergen","NA"\n',

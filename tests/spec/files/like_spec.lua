@@ -33,7 +33,12 @@ describe("a file that is like another", function()
 
   it("has its title passed over only if it has one", function()
     local like = earlier("Run,7\nLab,2\nx,y\n1,2\n", { skip = 2 })
-    for _, text in ipairs({ "Run,8\nLab,3\nx,y\n5,6\n", "x,y\n5,6\n", "5,6\n", "Run;8\nx;y\n5;6\n" }) do
+    for _, text in ipairs({
+      "Run,8\nLab,3\nx,y\n5,6\n",
+      "x,y\n5,6\n",
+      "5,6\n",
+      "Run;8\nx;y\n5;6\n",
+    }) do
       files.assert_values({ { 5, 6 } }, load("new.csv", text, like))
     end
     like = earlier("Run,7\n1,2\n", { skip = 1 })
