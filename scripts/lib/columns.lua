@@ -271,8 +271,10 @@ function columns.match(path, options, layout)
     refuse('%s has no header, so column "%s" cannot be found', path, coding.names[1])
   end
   local X, target = matched(path, coding, data), coding.target
-  local has_target = target and positions(data.names)[target.names[1]]
-  return X, has_target and match.bare(matched(path, target, data, "missing")):flatten() or nil
+  if not (target and positions(data.names)[target.names[1]]) then
+    return X
+  end
+  return X, match.bare(matched(path, target, data, "missing")):flatten()
 end
 
 return columns

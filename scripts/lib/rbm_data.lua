@@ -53,8 +53,7 @@ local function edges_of(values, train, bins)
   local distinct, counts = values:unique()
   local trained, is_cut, made = values:take(train), {}, 0
   for bin = 1, math.min(bins, #distinct) - 1 do
-    local cut =
-      math.tointeger(math.min(distinct:le(trained:quantile(bin / bins)):sum(), #distinct - 1))
+    local cut = math.min(#distinct:le(trained:quantile(bin / bins)):find(), #distinct - 1)
     made, is_cut[cut] = made + (is_cut[cut] and 0 or 1), true
   end
   local totals, edges = counts:cumsum(), {}

@@ -110,7 +110,7 @@ end
 ---@return table<number, number|false>
 local function translation(column)
   local new_of, code_of = {}, positions(column.wanted)
-  for code, text in ipairs(column.given or column.wanted) do
+  for code, text in ipairs(column.given or column.wanted or {}) do
     local key = not column.given and (column.holds_codes and code or value_of(text))
     if column.given then
       new_of[code] = code_of[text] or not column.wanted and value_of(text) or nil

@@ -62,8 +62,8 @@ function supervised.known_to(caller, at, remedy)
   if type(holder) == "table" and type(holder.fitted_on) == "table" then
     return holder.fitted_on
   elseif remedy and type(at) == "table" and type(at.matrix) == "function" then
-    local problem = "the draws do not say how their model took X. If the first release stored them, %s; "
-      .. "if you made them, give sgbl.draws the option `model`"
+    local problem = "the draws do not say how their model took X. If the first release stored "
+      .. "them, %s; if you made them, give sgbl.draws the option `model`"
     check.fail(caller, problem, remedy)
   end
   return {}
