@@ -1,6 +1,6 @@
 /* Regression models with fused gradients. The parameters are `beta` (one for each column of X, or
  * columns x classes for softmax), then `intercept` if there is one, then `sigma` if the noise of a
- * linear model is unknown. Coefficients have normal priors. */
+ * linear model is unknown. Coefficients have independent normal priors with mean 0. */
 #pragma once
 #include "sgbl/array.h"
 #include "sgbl/model.h"
@@ -29,10 +29,6 @@ typedef struct {
      * shapes of a beta prior on that probability. The prior's value at 0 is then a probability. */
     double inclusion[2];
     bool learns_inclusion;
-    /* These two have a value for each column of X, are copied, and may be NULL. */
-    const double *prior_sds; /* in place of `prior_sd` */
-    const double *centers;   /* the intercept's prior is on intercept + centers . beta */
-    double intercept_mean;   /* of that prior */
 } sgbl_glm_options;
 
 /* Copies X, of any storage, and the vector y. EINVAL names the first bad row. The caller releases

@@ -3,6 +3,7 @@ local columns = require("lib.columns")
 local fs = require("sgbl.native.fs")
 local inputs = require("lib.inputs")
 local is_array = require("sgbl.check").is_array
+local is_mask_at = require("sgbl.array.labels").is_mask_at
 local registry = require("sgbl.files.registry")
 
 local fail = inputs.refuse
@@ -77,6 +78,9 @@ local function split_table(path, loaded, options)
   for _, part in ipairs({ X, y }) do
     columns.refuse_gaps(path, part)
     columns.refuse_many_levels(part, MOST_CLASSES)
+  end
+  if not options.regression and is_mask_at(y, 1) then
+    y = (y + 1):set_labels({ names = y.names, levels = { [y.names[1]] = { "FALSE", "TRUE" } } })
   end
   local layout = columns.layout(data, X, y)
   return { X = sgbl.coding(X):indicators(X), y = y:column(1):codes() + 0, layout = layout }

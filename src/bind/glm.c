@@ -6,6 +6,7 @@
 #include "bind/fields.h"
 #include "bind/model_object.h"
 #include "linalg/array_internal.h"
+#include "models/glm_internal.h"
 
 /* A probability, or the two shapes of a beta prior on it. */
 static void read_inclusion(lua_State *L, sgbl_glm_options *options) {
@@ -32,17 +33,17 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
                                 .intercept_sd = bind_number_field(L, 3, "intercept_sd"),
                                 .noise_sd = bind_number_field(L, 3, "noise_sd"),
                                 .sigma_scale = bind_number_field(L, 3, "sigma_scale")};
-    options.intercept_mean = bind_number_field(L, 3, "intercept_mean");
+    sgbl_glm_prior prior = {.intercept_mean = bind_number_field(L, 3, "intercept_mean")};
     if (bind_push_field(L, 3, "prior_sds"))
-        options.prior_sds = bind_values_field(L, 3, "prior_sds", X->cols);
+        prior.sds = bind_values_field(L, 3, "prior_sds", X->cols);
     if (bind_push_field(L, 3, "centers"))
-        options.centers = bind_values_field(L, 3, "centers", X->cols);
+        prior.centers = bind_values_field(L, 3, "centers", X->cols);
     read_inclusion(L, &options);
     lua_getfield(L, 3, "intercept");
     options.intercept = lua_toboolean(L, -1);
     options.classes = bind_size_field(L, 3, "classes");
 
-    bind_check_status(L, sgbl_glm_new(X, y, &options, bind_new_model(L)));
+    bind_check_status(L, sgbl_glm_new_with_prior(X, y, &options, prior, bind_new_model(L)));
     size_t entries = X->storage == SGBL_SPARSE ? X->row_start[X->rows] : sgbl_array_count(X);
     bind_charge_gc(L, entries * sizeof(double));
     return 1;

@@ -240,15 +240,6 @@ static void lay_out(sgbl_glm *glm, const sgbl_array *X) {
     glm->base.rows = X->rows;
 }
 
-static sgbl_status copy_prior(sgbl_glm *glm, size_t count) {
-    glm->precisions = sgbl_allocate(3 * count + 1, sizeof(double));
-    if (!glm->precisions)
-        return SGBL_ENOMEM;
-    glm->log_heights = glm->precisions + count;
-    glm->centers = glm->log_heights + count;
-    return sgbl_glm_set_prior(glm);
-}
-
 static sgbl_glm_options with_defaults(const sgbl_glm_options *given) {
     sgbl_glm_options options = given ? *given : (sgbl_glm_options){0};
     options.prior_sd = sgbl_or_default(options.prior_sd, 1);
@@ -259,6 +250,12 @@ static sgbl_glm_options with_defaults(const sgbl_glm_options *given) {
 
 sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, const sgbl_glm_options *options,
                          sgbl_model **out) {
+    return sgbl_glm_new_with_prior(X, y, options, (sgbl_glm_prior){0}, out);
+}
+
+sgbl_status sgbl_glm_new_with_prior(const sgbl_array *X, const sgbl_array *y,
+                                    const sgbl_glm_options *options, sgbl_glm_prior prior,
+                                    sgbl_model **out) {
     *out = NULL;
     sgbl_glm_options chosen = with_defaults(options);
     sgbl_status status = sgbl_array_check(X, "X");
@@ -282,7 +279,7 @@ sgbl_status sgbl_glm_new(const sgbl_array *X, const sgbl_array *y, const sgbl_gl
     }
     if (status == SGBL_OK) {
         lay_out(glm, X);
-        status = copy_prior(glm, X->cols);
+        status = sgbl_glm_set_prior(glm, prior);
     }
     if (status != SGBL_OK) {
         free_glm(&glm->base);

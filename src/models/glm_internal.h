@@ -2,6 +2,19 @@
 #include "prob/design.h"
 #include "sgbl/glm.h"
 
+/* What the options cannot say of a prior. The vectors have a value for each column of X, or are
+ * NULL. */
+typedef struct {
+    const double *sds;     /* in place of `prior_sd` */
+    const double *centers; /* the intercept's prior is on intercept + centers . beta */
+    double intercept_mean; /* of that prior */
+} sgbl_glm_prior;
+
+/* sgbl_glm_new with such a prior, which is copied. */
+sgbl_status sgbl_glm_new_with_prior(const sgbl_array *X, const sgbl_array *y,
+                                    const sgbl_glm_options *options, sgbl_glm_prior prior,
+                                    sgbl_model **out);
+
 typedef struct {
     sgbl_model base;
     sgbl_glm_options options;
@@ -17,6 +30,7 @@ typedef struct {
      * intercept has the center 1. These are one allocation. */
     double *precisions, *log_heights, *centers;
     double log_height; /* of all of `beta` */
+    double intercept_mean;
 } sgbl_glm;
 
 /* One chunk of rows on its way through a link function. */
@@ -37,8 +51,8 @@ void sgbl_glm_mean(sgbl_glm_family family, size_t count, size_t width, double *e
 
 double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x);
 
-/* glm_prior.c. The first fills in the prior's vectors from the options. */
-sgbl_status sgbl_glm_set_prior(sgbl_glm *glm);
+/* glm_prior.c. The first allocates and fills in the prior's vectors. */
+sgbl_status sgbl_glm_set_prior(sgbl_glm *glm, sgbl_glm_prior prior);
 sgbl_status sgbl_glm_log_prior(const sgbl_model *model, void *scratch, const void *point,
                                const sgbl_gradient *gradient, double *value);
 

@@ -1,29 +1,31 @@
 /* The prior of a regression. */
 #include <math.h>
 
+#include "core/memory.h"
 #include "models/glm_internal.h"
 #include "models/spike_slab/prior.h"
 #include "prob/kernels/vectorize.h"
 #include "sgbl/special.h"
 
-static bool is_positive(double value) {
-    return value > 0 && isfinite(value);
-}
-
-sgbl_status sgbl_glm_set_prior(sgbl_glm *glm) {
-    const sgbl_glm_options *options = &glm->options;
+sgbl_status sgbl_glm_set_prior(sgbl_glm *glm, sgbl_glm_prior prior) {
     size_t count = glm->blocks[0].rows;
+    glm->precisions = sgbl_allocate(3 * count + 1, sizeof(double));
+    if (!glm->precisions)
+        return SGBL_ENOMEM;
+    glm->log_heights = glm->precisions + count;
+    glm->centers = glm->log_heights + count;
     for (size_t j = 0; j < count; j++) {
-        double sd = options->prior_sds ? options->prior_sds[j] : options->prior_sd;
+        double sd = prior.sds ? prior.sds[j] : glm->options.prior_sd;
         glm->precisions[j] = 1 / (sd * sd);
-        glm->centers[j] = options->centers ? options->centers[j] : 0;
-        if (!is_positive(sd) || !isfinite(glm->centers[j]) || !isfinite(options->intercept_mean))
+        glm->centers[j] = prior.centers ? prior.centers[j] : 0;
+        if (!(sd > 0 && isfinite(sd)) || !isfinite(glm->centers[j]) ||
+            !isfinite(prior.intercept_mean))
             return sgbl_fail(SGBL_EINVAL, "the prior of predictor %zu is not finite", j + 1);
         glm->log_heights[j] = -log(sd) - SGBL_LOG_SQRT_TWO_PI;
         glm->log_height += (double)glm->width * glm->log_heights[j];
     }
     glm->centers[count] = 1;
-    glm->options.prior_sds = glm->options.centers = NULL;
+    glm->intercept_mean = prior.intercept_mean;
     return SGBL_OK;
 }
 
@@ -35,7 +37,7 @@ double sgbl_glm_prior_precision(const sgbl_glm *glm, size_t row, size_t col) {
 
 double sgbl_glm_prior_shift(const sgbl_glm *glm, size_t row) {
     double sd = glm->options.intercept_sd;
-    return glm->options.intercept ? glm->centers[row] * glm->options.intercept_mean / (sd * sd) : 0;
+    return glm->options.intercept ? glm->centers[row] * glm->intercept_mean / (sd * sd) : 0;
 }
 
 /* Each of these takes the coefficients of one class, which are `stride` apart. */
@@ -63,7 +65,7 @@ SGBL_VECTORIZED static double intercept_square(const sgbl_glm *glm, const double
 #pragma omp simd reduction(+ : at_center)
     for (size_t j = 0; j < count; j++)
         at_center += centers[j] * x[j * stride];
-    double z = (at_center - glm->options.intercept_mean) / sd, pull = scale * z / sd;
+    double z = (at_center - glm->intercept_mean) / sd, pull = scale * z / sd;
     if (!gradient)
         return z * z;
 #pragma omp simd

@@ -83,6 +83,13 @@ describe("scripts/bnn.lua", function()
     assert.near(0.9, scores:column("coverage")[2], 0.1)
   end)
 
+  it("names the classes of a column of TRUE and FALSE", function()
+    folder.write("flags.csv", "size,sold\n" .. ("1,TRUE\n5,FALSE\n"):rep(4))
+    results("flags.csv --test flags.csv --iterations 200")
+    local rows = sgbl.load(folder.path("results/bnn_rows.csv"))
+    assert.is_true(rows:column("probability_TRUE")[1] > rows:column("probability_TRUE")[2])
+  end)
+
   it("takes images through convolutions", function()
     local y = sgbl.range(20) % 2
     sgbl.save(folder.path("images.bin"), { X = (200 * y):outer(sgbl.ones(3072)), y = y })
