@@ -39,6 +39,15 @@ local function homes()
 end
 
 format2.writers = {
+  mixture_script = function(path)
+    local program, scripts = require("support.program"), require("support.stored.scripts")
+    local scratch <close> = program.scratch_folder()
+    local flags = [[--columns area,price --components 2 --read 'missing = { "-9" }']]
+    program.write_file(
+      path,
+      program.read_file(scripts.run(scratch.path, "mixture", flags) .. ".npz")
+    )
+  end,
   net = function(path)
     local X, y = homes():columns({ "town", "area" }), homes():column("price")
     sgbl.save(
