@@ -5,13 +5,13 @@ local program = require("support.program")
 -- A sanitized program cannot start under ulimit -v, so there these checks have no such limit.
 local can_limit = program.shell('ulimit -v 1000000 && "$SGBL" -e ""').status == 0
 
--- The OpenMP build of OpenBLAS maps a buffer for itself while it is loaded.
+-- The OpenMP build of OpenBLAS maps a buffer for each of its own threads while it is loaded.
 local TAKEN_KILOBYTES = program.run({ "--version" }).stdout:find("USE_OPENMP") and 132000 or 0
 
 -- The limit of processor time ends OpenBLAS's endless wait, should that come back.
 local function run_within(kilobytes, threads, code)
   local limit = can_limit and ("ulimit -v %d; "):format(kilobytes + TAKEN_KILOBYTES) or ""
-  local command = '%sulimit -t 60; "$SGBL" --threads %d -e %s'
+  local command = '%sulimit -t 60; OMP_NUM_THREADS=1 "$SGBL" --threads %d -e %s'
   local scratch <close> = program.scratch_folder()
   return program.shell(
     command:format(limit, threads, program.quote(code)),
