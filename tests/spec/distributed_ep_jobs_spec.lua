@@ -53,7 +53,7 @@ describe("EP under mpirun", function()
       for run = 1, 2 do
         results[run] = ep(gaussian, { iterations = 2 + run, asynchronous = true })
       end
-      local two_rows = { X = { { 1 }, { 1 } }, y = { 1, 5 }, noise_sd = 1 }
+      local two_rows = { X = { { 1 }, { 1 } }, y = { 1, 5 }, noise_sd = 1, prior_sd = 1 }
       local small = sgbl.models.linear_regression(two_rows)
       results[3] = sgbl.distributed.ep(small, { shards = 2, iterations = 2 })
       sgbl.save("more" .. rank .. ".npz", results)
@@ -141,7 +141,7 @@ describe("EP under mpirun", function()
       local job = [[
         local model = sgbl.models.linear_regression({
           data = function(j) return { X = { { j == 2 and 1000 or 1 } }, y = { 0 } } end,
-          noise_sd = 1,
+          noise_sd = 1, prior_sd = 1,
         })
         local sampler = { method = "sgld", step_size = 0.1, draws = 50 }
         sgbl.distributed.ep(model, { shards = 2, sampler = sampler, asynchronous = %s })
