@@ -42,6 +42,15 @@ describe("a user's text", function()
     assert.equal(table.concat(expected, "\n") .. "\n", text.restore(printed))
   end)
 
+  it("reaches it whole in a command of any length", function()
+    local script, expected = require("sgbl.plot.script").new(), {}
+    for length = 1, 4200, 7 do
+      expected[#expected + 1] = ("a"):rep(length % 5) .. ('\\"é'):rep(length // 6)
+      script:add("print %s", text.quote(expected[#expected]))
+    end
+    assert(table.concat(expected, "\n") .. "\n" == gnuplot.run("test", script:text()))
+  end)
+
   it("is drawn as it is, wherever it stands", function()
     math.randomseed(5)
     for _ = 1, 12 do
