@@ -13,6 +13,8 @@ typedef struct {
     sgbl_input *input;
     sgbl_alignment *alignment;
     bool drop_insertions, has_lower_case;
+    bool is_in_annotation;
+    bool follows_entry, opens_entry; /* one of several that MMseqs2 has ended with a zero byte */
     size_t letters_used, letters_capacity, names_used, names_capacity;
     size_t name_start, header_line; /* of the open record */
 } reader;
@@ -21,13 +23,44 @@ static bool is_blank(char character) {
     return character == ' ' || character == '\t';
 }
 
+/* HH-suite writes predicted and known structure, and a consensus, as if they were sequences. */
+static bool is_annotation(const reader *self, const char *header) {
+    static const char *const names[] = {"ss_dssp", "sa_dssp", "aa_dssp",
+                                        "ss_pred", "ss_conf", "aa_pred"};
+    static const char suffix[] = "_consensus";
+    size_t size = strcspn(header, " \t"), suffix_size = sizeof suffix - 1;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (size == strlen(names[i]) && strncmp(header, names[i], size) == 0)
+            return true;
+    return self->drop_insertions && self->alignment->count == 0 && size >= suffix_size &&
+           strncmp(header + size - suffix_size, suffix, suffix_size) == 0;
+}
+
+/* Each entry begins with its query, so entries for one query make one alignment. */
+static sgbl_status close_query(reader *self, size_t length) {
+    sgbl_alignment *alignment = self->alignment;
+    const char *query = alignment->letters + self->letters_used - length;
+    if (length != alignment->length || memcmp(query, alignment->letters, length) != 0) {
+        sgbl_input_set_error(self->input, self->header_line,
+                             "the alignment of another query begins after a zero byte; give each "
+                             "a file of its own");
+        return SGBL_EFORMAT;
+    }
+    alignment->count--;
+    self->letters_used -= length;
+    self->names_used = self->name_start;
+    return SGBL_OK;
+}
+
 static sgbl_status close_record(reader *self) {
     sgbl_alignment *alignment = self->alignment;
-    if (alignment->count == 0)
+    if (alignment->count == 0 || self->is_in_annotation)
         return SGBL_OK;
     size_t length = self->letters_used - (alignment->count - 1) * alignment->length;
     if (alignment->count == 1)
         alignment->length = length;
+    else if (self->opens_entry)
+        return close_query(self, length);
     if (length == alignment->length && length > 0)
         return SGBL_OK;
 
@@ -51,6 +84,11 @@ static sgbl_status close_record(reader *self) {
 static sgbl_status open_record(reader *self, const char *name) {
     while (is_blank(*name))
         name++;
+    self->is_in_annotation = is_annotation(self, name);
+    if (self->is_in_annotation)
+        return SGBL_OK;
+    self->opens_entry = self->follows_entry;
+    self->follows_entry = false;
     size_t size = strlen(name);
     while (size > 0 && is_blank(name[size - 1]))
         size--;
@@ -103,7 +141,7 @@ static sgbl_status read_line(reader *self, const char *line) {
     if (*line == '\0' || *line == ';' || *line == '#')
         return SGBL_OK;
     if (*line != '>')
-        return add_letters(self, line);
+        return self->is_in_annotation ? SGBL_OK : add_letters(self, line);
     sgbl_status status = close_record(self);
     return status == SGBL_OK ? open_record(self, line + 1) : status;
 }
@@ -118,6 +156,7 @@ static sgbl_status read_records(reader *self) {
             status = read_line(self, line);
         if (status != SGBL_OK)
             return status;
+        self->follows_entry |= self->input->was_ended_by_zero;
     }
     if (self->alignment->count == 0)
         return sgbl_bad_file(self->input, "there are no sequences");
@@ -127,6 +166,7 @@ static sgbl_status read_records(reader *self) {
 sgbl_status sgbl_fasta_read(sgbl_input *input, bool drop_insertions, sgbl_alignment **out) {
     *out = NULL;
     reader self = {.input = input, .drop_insertions = drop_insertions};
+    input->zero_ends_line = drop_insertions;
     self.alignment = calloc(1, sizeof *self.alignment);
     if (!self.alignment)
         return sgbl_out_of_memory();

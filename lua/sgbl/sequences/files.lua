@@ -1,9 +1,11 @@
----What the formats FASTA and A2M share.
+---What the formats of alignments share.
 local alphabets = require("sgbl.sequences.alphabets")
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
 local fs = require("sgbl.native.fs")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.sequences")
+local values = require("sgbl.files.values")
 
 local CALLER = "sgbl.save"
 
@@ -28,18 +30,30 @@ local function save(path, value, options)
 end
 
 ---@param patterns string[]
----@param drop_insertions boolean whether lower case and dots are left out
+---@param read fun(path: string, source: table): string, integer, string[] gives the letters, length and names
 ---@return sgbl.Format
-return function(patterns, drop_insertions)
+local function readable(patterns, read)
   return {
     patterns = patterns,
-    load_options = coding.encode_rules,
-    save_options = { alphabet = { alphabets.rule }, names = { check.table } },
-    save = save,
+    load_options = join(coding.encode_rules, { encoding = values.encoding_option }),
     load = function(path, options)
-      local letters, length, names = native.read(path, drop_insertions)
+      local letters, length, names = read(path, values.source(path, options))
       local text = { letters = letters, length = length, names = names, origin = path .. ": " }
       return coding.encode("sgbl.load", text, options)
     end,
   }
 end
+
+---@param patterns string[]
+---@param drop_insertions boolean whether lower case and dots are left out
+---@return sgbl.Format
+local function like_fasta(patterns, drop_insertions)
+  local format = readable(patterns, function(_, source)
+    return native.read(source, drop_insertions)
+  end)
+  format.save_options = { alphabet = { alphabets.rule }, names = { check.table } }
+  format.save = save
+  return format
+end
+
+return { readable = readable, like_fasta = like_fasta }
