@@ -92,12 +92,12 @@ static int rbm_gibbs(lua_State *L) {
     return 1;
 }
 
-/* (model, samples, { seed, step }) */
+/* (model, samples, { seed }) */
 static int rbm_draw_exactly(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 3);
     const sgbl_array *out = bind_check_array(L, 2);
     sgbl_rbm_gibbs_options options = bind_check_gibbs_options(L, 3, &rbm);
-    sgbl_key key = sgbl_key_child(sgbl_key_named(options.key, "exact"), options.step);
+    sgbl_key key = sgbl_key_named(options.key, "exact");
     bind_finish_rbm_call(
         L, sgbl_rbm_draw_exactly(bind_rbm_workspace(L), &rbm, key, bind_stop_flag(), out));
     return 0;

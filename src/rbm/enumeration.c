@@ -143,12 +143,10 @@ static sgbl_status find_log_z(const rbm_form *form, bool keeps_pages, enumeratio
     return status;
 }
 
-sgbl_status sgbl_rbm_enumerate(const rbm_form *form, bool keeps_pages, rbm_enumeration *enumeration,
-                               double *log_z) {
+sgbl_status sgbl_rbm_enumerate(const rbm_form *form, rbm_enumeration *enumeration) {
     enumeration_job job = {0};
-    sgbl_status status = find_log_z(form, keeps_pages, &job);
+    sgbl_status status = find_log_z(form, true, &job);
     *enumeration = job.enumeration;
-    *log_z = job.log_z;
     return status;
 }
 

@@ -25,9 +25,8 @@ void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
  * does nothing, if the model is too small for it or its weights too large. */
 sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *applies, double *out);
 
-/* Plans the sum and does it, in this form's terms. */
-sgbl_status sgbl_rbm_enumerate(const rbm_form *form, bool keeps_pages, rbm_enumeration *enumeration,
-                               double *log_z);
+/* Plans the sum and does it, keeping the total of each page of states. */
+sgbl_status sgbl_rbm_enumerate(const rbm_form *form, rbm_enumeration *enumeration);
 
 typedef struct {
     uint32_t on[SGBL_RBM_MAX_EXACT_BITS];

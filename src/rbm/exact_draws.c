@@ -97,12 +97,11 @@ sgbl_status sgbl_rbm_draw_exactly(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                   const sgbl_stop *stop, const sgbl_array *out) {
     rbm_form form;
     drawing_job job = {.key = key, .out = out};
-    double log_z = 0;
     sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = sgbl_rbm_check_output(&form, out);
     if (status == SGBL_OK)
-        status = sgbl_rbm_enumerate(&form, true, &job.enumeration, &log_z);
+        status = sgbl_rbm_enumerate(&form, &job.enumeration);
     if (status != SGBL_OK)
         return status;
     job.pages = sgbl_divide_up(job.enumeration.states, RBM_FACTOR_STATES);

@@ -1,7 +1,7 @@
 /* Arithmetic on parameters: centered units, the zero-sum gauge, and blends of two models. */
-#include <cblas.h>
 #include <math.h>
 
+#include "core/blas.h"
 #include "core/kernels/clones.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/rbm.h"

@@ -3,10 +3,10 @@
  * By list, a chain adds or subtracts a weight row for each unit that flipped. By table, the sums of
  * all subsets of four rows are worked out once for the tile, and a chain adds one for every four
  * units, whatever their states. Lists win when under about an eighth of the units flip. */
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/blas.h"
 #include "core/sizes.h"
 #include "rbm/tile.h"
 

@@ -314,7 +314,7 @@ describe("a table of texts", function()
       names = { "a", "b", "c" },
       levels = { a = { "no" }, b = { "yes" }, c = { "yes" } },
     })
-    fails('column "a" of data holds the codes of texts', rbm.transform, rbm, answers)
+    fails('column "a" of data holds texts, which binary units cannot', rbm.transform, rbm, answers)
     fails("X:eq(", rbm.fit, rbm, answers)
     assert.same(rbm:transform(row):totable(), rbm:transform(answers:eq("yes")):totable())
   end)

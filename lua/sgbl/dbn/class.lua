@@ -1,5 +1,7 @@
 ---The deep belief network as users see it.
 local check = require("sgbl.check")
+local columns = require("sgbl.rbm.columns")
+local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local rbm_from_state = require("sgbl.rbm.from_state")
 local seeds = require("sgbl.seeds")
@@ -136,7 +138,8 @@ function Dbn:sample(options)
   elseif init and #layers > 1 then
     chosen.init = stack.draw_up(layers, #layers - 1, init, 1, rng)
   end
-  return (stack.draw_down(layers, layers[#layers]:sample(chosen), rng))
+  local samples = stack.draw_down(layers, layers[#layers]:sample(chosen), rng)
+  return (columns.label(model.of(caller, layers[1]), samples))
 end
 
 ---The state of each layer, as a plain table.

@@ -2,8 +2,9 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
-local choose_optimizer = require("sgbl.optim.choose")
+local columns = require("sgbl.rbm.columns")
 local fit_rbm = require("sgbl.rbm.fit")
+local in_turn = require("sgbl.array.in_turn")
 local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
@@ -100,11 +101,6 @@ local function plan_layer(caller, layers, level, whole, shared, rows)
   end
   local chosen = recipe.choose(caller, model.of(caller, rbm), rows, plan)
   plan.iterations, plan.epochs = chosen.iterations, nil
-  if type(chosen.optimizer) ~= "function" then
-    choose_optimizer(caller, chosen.optimizer, rbm.parameters, function(name)
-      return recipe.optimizer_defaults(chosen, rbm.hidden, name)
-    end)
-  end
   plan.validation = plan.validation
     and stack.rows(caller, 'option "validation"', layers, plan.validation)
   plan.checkpoint = whole.checkpoint
@@ -159,8 +155,7 @@ local function lift(layers, level, data, copies, plan)
     plan.validation = stack.draw_up(layers, level - 1, plan.validation, 1, rng:stream("validation"))
   end
   if plan.row_weights then
-    local rows = arrays.range(0, copies * data.rows - 1) % data.rows + 1
-    plan.row_weights = arrays.vector(plan.row_weights):take(rows)
+    plan.row_weights = in_turn(arrays.vector(plan.row_weights), copies * data.rows)
   end
   return stack.draw_up(layers, level - 1, data, copies, rng)
 end
@@ -173,7 +168,9 @@ end
 return function(caller, layers, given_data, options)
   local whole, shared = split_options(caller, #layers, options)
   local bottom = model.of(caller, layers[1])
-  local data = model.rows(caller, "data", bottom, given_data)
+  local data = model.rows(caller, "data", columns.as_if_adopted(bottom, given_data), given_data)
+  model.independent_bias(caller, bottom, data)
+  columns.adopt(bottom, given_data)
   local names, plans = {}, {}
   for level = whole.first_layer, #layers do
     names[level] = ("%s: layer %d"):format(caller, level)

@@ -2,6 +2,8 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local columns = require("sgbl.rbm.columns")
+local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
@@ -110,7 +112,8 @@ end
 ---@return sgbl.RbmParameters
 local function find_gradient(caller, self, batch, chosen)
   local own = model.of(caller, self.rbm, "chains.rbm")
-  local rows = model.rows(caller, "batch", own, batch)
+  local rows = model.rows(caller, "batch", columns.as_if_adopted(own, batch), batch)
+  columns.adopt(own, batch)
   local run = next_run(self, self.gibbs_steps)
   if self.method == "cd" then
     if not self.visible or self.visible.rows ~= rows.rows then
@@ -273,7 +276,7 @@ local function start_chains(caller, self, own)
   local rows = count * (self.betas and #self.betas or 1)
   self.replicas = model.new_states(own, rows)
   self.visible = self.replicas:slice(1, count)
-  init = init and init:take(arrays.range(0, rows - 1) % init.rows + 1)
+  init = init and in_turn(init, rows)
   call(caller, "gibbs", own, self.replicas, { sweeps = 0, seed = self.seed, init = init })
 end
 
@@ -320,7 +323,7 @@ end
 ---@param self sgbl.RbmChains
 ---@param count integer
 local function resize(self, count)
-  self.replicas = self.replicas:take(arrays.range(0, count - 1) % self.replicas.rows + 1)
+  self.replicas = in_turn(self.replicas, count)
   self.visible = self.replicas
 end
 

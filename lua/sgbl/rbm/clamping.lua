@@ -6,7 +6,6 @@
 local Route = require("sgbl.rbm.route")
 local Survey = require("sgbl.rbm.survey")
 local arrays = require("sgbl.array")
-local call = require("sgbl.rbm.call")
 local join = require("sgbl.base.join")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
@@ -114,9 +113,8 @@ end
 ---@param unsure integer[] gets the rows that fail the checks
 local function fill_together(job, pool, rows, round, unsure)
   local caller, own, particles = job.caller, pool.own, round.particles
-  local witnesses, held = model.new_states(own, #rows), job.held:take(rows)
-  local relaxing = { init = job.samples:take(rows), clamp = held, sweeps = RELAXING_SWEEPS }
-  call(caller, "gibbs", own, witnesses, join(relaxing, { seed = pool:next_seed() }))
+  local starts, held = job.samples:take(rows), job.held:take(rows)
+  local witnesses = Route.relax(caller, own, starts, RELAXING_SWEEPS, pool:next_seed(), held)
   local witness_weights = weigh(pool, round, witnesses, held, {})
 
   local copies = rows:take(arrays.range(0, particles * #rows - 1) // particles + 1)

@@ -1,6 +1,7 @@
 ---The RBM as users see it.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local columns = require("sgbl.rbm.columns")
 local deep_copy = require("sgbl.base.deep_copy")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
@@ -16,7 +17,9 @@ local spelling = require("sgbl.base.spelling")
 ---@field visible_sd? sgbl.Array of each Gaussian unit
 ---@field learn_sd? boolean whether `fit` changes `visible_sd`
 ---@field ladder? sgbl.RbmLadder earlier models, from trajectory tempering; a change drops it
----@field names? string[] of the visible units; data whose columns are named otherwise are refused
+---@field names? string[] of the visible units, by which the columns of data are found
+---@field levels? table<string, string[]> by name, the texts that the categories stand for
+---@field reading? table how its training file was read, for the option `like` of `sgbl.load`
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array
 ---@field hidden_bias sgbl.Array
@@ -177,7 +180,8 @@ end
 ---@param options? sgbl.RbmSampleOptions
 ---@return sgbl.Array
 function Rbm:sample(options)
-  return (require("sgbl.rbm.sample")("Rbm:sample", model.of("Rbm:sample", self), options))
+  local own = model.of("Rbm:sample", self)
+  return (columns.label(own, require("sgbl.rbm.sample")("Rbm:sample", own, options)))
 end
 
 ---Trains the RBM in place, by default with centered SSD and a bounded step that falls to zero. It
@@ -271,9 +275,10 @@ function Rbm:state()
   for name, value in
     pairs(self --[[@as table<string, any>]])
   do
-    state[name] = name ~= "parameters" and deep_copy(value) or nil
+    if name ~= "parameters" then
+      state[name] = deep_copy(value)
+    end
   end
-  state.learn_sd = self.learn_sd
   return state
 end
 
@@ -300,7 +305,8 @@ function Rbm:restore(state)
   if own.visible_sd then
     own.visible_sd:assign(stored.visible_sd)
   end
-  own.names, own.seed = stored.names, stored.seed
+  own.names, own.levels, own.reading = stored.names, stored.levels, stored.reading
+  own.seed = stored.seed
   own.learn_sd, own.ladder = stored.learn_sd, stored.ladder
   return self
 end

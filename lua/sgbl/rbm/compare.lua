@@ -54,21 +54,6 @@ local function pick(rng, places, most)
   return places:take(rng:permutation(#places, math.min(#places, most)))
 end
 
----Categorical units get a column for each category, as in the weights.
----@param own sgbl.RbmModel
----@param rows sgbl.Array
----@return sgbl.Array
-local function as_inputs(own, rows)
-  if not own.categories then
-    return rows.storage == "float" and rows:to("double") or rows
-  end
-  local entries = rows.rows * rows.cols
-  local columns = rows:to("double") + own.categories * arrays.range(0, own.visible - 1)
-  local row_numbers = arrays.range(0, entries - 1) // own.visible + 1
-  local inputs = model.inputs(own)
-  return arrays.sparse(rows.rows, inputs, row_numbers, columns:flatten(), arrays.ones(entries))
-end
-
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param given any
@@ -89,7 +74,7 @@ local function data_set(caller, own, given, chosen, rng)
     )
   end
   local order = pick(rng, counted, chosen.max_rows)
-  return RowSet.new(as_inputs(own, data:take(order)), weights:take(order))
+  return RowSet.new(model.as_inputs(own, data:take(order)), weights:take(order))
 end
 
 ---@param caller string
@@ -158,12 +143,13 @@ return function(caller, rbm, given_data, options)
   local rows = data.rows.rows
   local sets = {
     data = data,
-    samples = RowSet.new(as_inputs(own, samples:take(used)), arrays.ones(#used)),
+    samples = RowSet.new(model.as_inputs(own, samples:take(used)), arrays.ones(#used)),
     halves = { data:slice(1, rows // 2), data:slice(rows // 2 + 1, rows) },
   }
 
   local rows_for_axes = math.max(MOST_PCA_VALUES // data.rows.cols, FEWEST_PCA_ROWS)
   local axes = data:slice(1, math.min(rows, rows_for_axes)):principal_axes(rng)
+  axes = axes.cols > 1 and axes:columns({ 1, 2 }) or arrays.matrix({ { 1, 0 } })
   local result = comparison.new({
     means = comparison.agreement(sets, function(set)
       return set.means

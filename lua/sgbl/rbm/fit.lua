@@ -3,7 +3,6 @@ local arrays = require("sgbl.array")
 local batches_of = require("sgbl.batches").batches
 local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
-local choose_optimizer = require("sgbl.optim.choose")
 local clock = require("sgbl.native.runtime").clock
 local join = require("sgbl.base.join")
 local learned_sd = require("sgbl.rbm.learned_sd")
@@ -16,6 +15,7 @@ local new_stepper = require("sgbl.rbm.stepper")
 local penalty = require("sgbl.rbm.penalty")
 local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
+local unit_columns = require("sgbl.rbm.columns")
 
 ---No model needs a weight near this: a few tens already decide a unit.
 local LARGEST_WEIGHT = 1e4
@@ -88,7 +88,6 @@ end
 ---@param chosen table
 ---@param columns? sgbl.RbmColumns
 local function start(caller, own, data, chosen, columns)
-  own.names = own.names or data.names
   if chosen.preset ~= "paper" and own.parameters.visible_bias:norm("max") == 0 then
     if columns then
       learned_sd.start(own, columns)
@@ -152,6 +151,9 @@ local function train(caller, rbm, data, chosen, resumes, origin)
       end
       stepper:step(iteration, batch, gradient)
       check_not_diverged(caller, rbm, iteration)
+      if iteration == chosen.iterations then
+        phase:finish()
+      end
     end,
     on_step = function(iteration)
       local reason = monitor:observe(iteration)
@@ -199,11 +201,9 @@ end
 
 ---@param caller string
 ---@param own sgbl.RbmModel
----@param data sgbl.Array whose names a fresh model is about to take
 ---@param chosen table whose `validation` becomes a matrix
-local function check_validation(caller, own, data, chosen)
-  local named = join(own, { names = own.names or data.names })
-  chosen.validation = model.rows(caller, 'option "validation"', named, chosen.validation)
+local function check_validation(caller, own, chosen)
+  chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
   model.independent_bias(caller .. ": validation", own, chosen.validation)
   local weights, rows = chosen.validation_weights, chosen.validation.rows
   weights = weights and arrays.vector(weights)
@@ -237,35 +237,35 @@ end
 ---@return sgbl.RbmFit
 return function(caller, rbm, given_data, options, origin)
   local own = model.of(caller, rbm)
-  local data = model.rows(caller, "data", own, given_data)
+  local named = unit_columns.as_if_adopted(own, given_data)
+  local data = model.rows(caller, "data", named, given_data)
   local chosen = recipe.choose(caller, own, data.rows, options)
   model.independent_bias(caller, own, data, chosen.row_weights)
   if chosen.validation then
-    check_validation(caller, own, data, chosen)
+    check_validation(caller, named, chosen)
   end
   local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
   chosen.seed = seeds.resolve(caller, chosen.seed or record and record.seed)
-  if type(chosen.optimizer) ~= "function" then
-    -- A slip in its options is to be found before the model is touched.
-    choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
-      return recipe.optimizer_defaults(chosen, own.hidden, name)
-    end)
+
+  if not record then
+    unit_columns.adopt(own, given_data)
   end
 
   -- An upper layer's rows are many draws for each row of data, so none can be held out.
+  local has_trials = chosen.chooses_penalty
+    and not origin
+    and penalty.is_worth_choosing(own, data.rows, chosen)
+  chosen.spares_main_axes = has_trials
   local began = clock()
   if chosen.chooses_penalty and record then
     chosen.penalty = stored_penalty(caller, record) or chosen.penalty
-  elseif
-    chosen.chooses_penalty
-    and not origin
-    and penalty.is_worth_choosing(own, data.rows, chosen)
-  then
+  elseif has_trials then
     local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
     chosen.penalty = penalty.choose(caller, rbm, data, chosen, train)
   end
   local choosing_seconds = clock() - began
   local fit = train(caller, rbm, data, chosen, record ~= nil, origin)
+  unit_columns.adopt(own, given_data) -- if the checkpoint had none
   fit.seconds = fit.seconds + choosing_seconds
   return fit
 end

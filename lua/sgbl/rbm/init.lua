@@ -17,6 +17,8 @@ local rbm = {}
 ---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)
 ---@field ladder? sgbl.RbmLadder from a state; dropped if the weights differ (default: none)
 ---@field names? string[] of the visible units (default: those of the columns that `fit` first sees)
+---@field levels? table<string, string[]> by name, the texts of categories (default: likewise)
+---@field reading? table from a state (default: that of the first data)
 ---@field weights? sgbl.Array|number[][] copied (default: normal draws)
 ---@field visible_bias? sgbl.Array|number[] copied (default 0)
 ---@field hidden_bias? sgbl.Array|number[] copied (default 0)

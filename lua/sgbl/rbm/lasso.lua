@@ -40,6 +40,14 @@ function Lasso:step(gradient)
   call(self.caller, "lasso_after", self.own, self)
 end
 
+---The penalty's gradient. A weight that rests at 0 takes as much as balances the data's pull.
+---@return sgbl.Array
+function Lasso:pull()
+  local weights, penalty = self.own.parameters.weights, self.penalty
+  local resting = self.trend:clamp(-penalty, penalty):emul(weights:eq(0))
+  return weights:sign():scale(penalty):add_scaled(-1, resting)
+end
+
 ---@return table
 function Lasso:state()
   return self.optimizer:state()

@@ -2,8 +2,8 @@
 ---
 ---On data with separate clusters, Gibbs chains stop crossing between them. The gradient then keeps
 ---pushing the clusters' weights one way, and the model collapses onto a few.
-local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
+local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
 
@@ -12,16 +12,28 @@ local mixing = {}
 local PROBED_CHAINS, FEWEST_FOR_CORRELATION = 96, 8
 mixing.PROBE_SWEEPS = 100
 local STUCK_FLIPS = 0.02
----Chains with this correlation are stuck. Slow ones still correct the weights of the modes, and on
----images do better for it than a tighter step would. But if they are so slow in the first updates,
----they will freeze.
-local FROZEN, NEARLY_FROZEN, FIRST_UPDATES = 0.993, 0.97, 300
----A model with so few weights pays little for a better sampler, so it changes even slow chains.
-local FEW_WEIGHTS, SLOW = 12000, 0.6
+---Correlations over a probe. Slow chains still correct the weights of the modes. Nearly frozen ones
+---do so only roughly, and if they are so slow in the first updates they will freeze.
+mixing.SLOW, mixing.NEARLY_FROZEN, mixing.FROZEN = 0.6, 0.97, 0.993
+local FIRST_UPDATES = 300
+---A model with so few weights pays little for a better sampler.
+local FEW_WEIGHTS = 12000
 local PROBED_DIRECTIONS = 3
 
 ---Chains stick early if at all, so the time between probes grows with the updates done.
 local FIRST_PERIOD, LAST_PERIOD, PROBES_PER_PERIOD = 25, 400, 4
+
+---@param updates integer done so far
+---@return boolean
+function mixing.is_young(updates)
+  return updates <= FIRST_UPDATES
+end
+
+---@param own sgbl.RbmModel
+---@return boolean
+function mixing.has_few_weights(own)
+  return model.inputs(own) * own.hidden <= FEW_WEIGHTS
+end
 
 ---@param iteration integer
 ---@return boolean
@@ -56,22 +68,18 @@ end
 ---Runs copies of some chains, to see whether they forget where they were.
 ---@param caller string
 ---@param chains sgbl.RbmChains
----@param updates integer done so far
----@param is_strict? boolean whether something better is at hand
----@return boolean is_stuck
+---@return number memory their correlation with where they were, or 1 if they hardly move
 ---@return number flips of hidden units in a sweep
-function mixing.probe(caller, chains, updates, is_strict)
+function mixing.probe(caller, chains)
   local rbm, visible = chains.rbm, assert(chains.visible)
   local own = model.of(caller, rbm)
-  local before = visible:take(arrays.range(0, PROBED_CHAINS - 1) % visible.rows + 1)
+  local before = in_turn(visible, PROBED_CHAINS)
   local after = model.new_states(own, before.rows)
   local seed = seeds.child(assert(chains.seed), "probe")
   local flips =
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
   local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
-  local is_cheap = is_strict and model.inputs(own) * own.hidden <= FEW_WEIGHTS
-  local limit = is_cheap and SLOW or updates <= FIRST_UPDATES and NEARLY_FROZEN or FROZEN
-  return flips < STUCK_FLIPS or memory > limit, flips
+  return flips < STUCK_FLIPS and 1 or memory, flips
 end
 
 return mixing

@@ -2,10 +2,10 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local check_names = require("sgbl.array.check_names")
 local coerce = require("sgbl.array.coerce")
+local columns = require("sgbl.rbm.columns")
 local deep_copy = require("sgbl.base.deep_copy")
-local labels = require("sgbl.array.labels")
+local positions = require("sgbl.base.positions")
 local seeds = require("sgbl.seeds")
 
 local model = {}
@@ -25,6 +25,8 @@ local model = {}
 ---@field learn_sd? boolean
 ---@field ladder? sgbl.RbmLadder read it through sgbl.rbm.ladder
 ---@field names? string[]
+---@field levels? table<string, string[]> nil until it is known which columns are text
+---@field reading? table
 ---@field parameters sgbl.RbmParameters
 ---@field seed? sgbl.Seed
 
@@ -50,6 +52,8 @@ local RULES = {
   learn_sd = { check.boolean },
   ladder = { check.table },
   names = { check.strings },
+  levels = { check.table },
+  reading = { check.table },
   weights = { check.array },
   visible_bias = { check.array },
   hidden_bias = { check.array },
@@ -65,42 +69,7 @@ function model.of(caller, rbm, name)
   return model.behind[rbm] or check.argument(caller, name or "self", rbm, IS_RBM)
 end
 
----A text's code is no bit: in a file where all answer alike, both "no" and "yes" have the code 1.
----@param caller string
----@param name string
----@param rows sgbl.Array
-local function refuse_texts(caller, name, rows)
-  local own = labels.of(rows)
-  for _, column in ipairs(own.levels and next(own.levels) and own.names or {}) do
-    local levels = own.levels[column]
-    if levels then
-      local problem = "column %s of %s holds the codes of texts, not bits: compare it with a text, "
-        .. 'as in X:eq(%s), or use visible_units = "categorical"'
-      check.fail(caller, problem, check.describe(column), name, check.describe(levels[#levels]))
-    end
-  end
-end
-
----Data as a matrix. A vector with a value for each visible unit is one row.
----@param caller string
----@param name string
----@param own sgbl.RbmModel
----@param data any
----@return sgbl.Array
-function model.rows(caller, name, own, data)
-  local rows = coerce(check.argument(caller, name, data, check.array))
-  if own.visible_units == "binary" or own.visible_units == "spin" then
-    refuse_texts(caller, name, rows)
-  end
-  if rows.is_vector and (rows.rows == own.visible or own.visible == 1) then
-    return rows:copy():reshape(rows.rows // own.visible, own.visible)
-  elseif rows.is_vector or rows.cols ~= own.visible then
-    local format = "expected a column for each of the %d visible units in %s, got %s"
-    check.fail(caller, format, own.visible, name, check.describe(rows))
-  end
-  check_names(caller, own.names, rows)
-  return rows
-end
+model.rows = columns.rows
 
 ---@param caller string
 ---@param name string
@@ -140,6 +109,21 @@ end
 ---@return integer
 function model.inputs(own)
   return own.visible * (own.categories or 1)
+end
+
+---Categorical units get a column for each category, as in the weights.
+---@param own sgbl.RbmModel
+---@param rows sgbl.Array
+---@return sgbl.Array
+function model.as_inputs(own, rows)
+  if not own.categories then
+    return rows.storage == "float" and rows:to("double") or rows
+  end
+  local entries = rows.rows * rows.cols
+  local places = rows:to("double") + own.categories * arrays.range(0, own.visible - 1)
+  local row_numbers = arrays.range(0, entries - 1) // own.visible + 1
+  local inputs = model.inputs(own)
+  return arrays.sparse(rows.rows, inputs, row_numbers, places:flatten(), arrays.ones(entries))
 end
 
 ---@param own sgbl.RbmModel
@@ -199,6 +183,17 @@ local function check_units(caller, chosen)
   if chosen.names and #chosen.names ~= chosen.visible then
     check.fail(caller, "there are %d names for %d visible units", #chosen.names, chosen.visible)
   end
+  local is_named = positions(chosen.names)
+  for name, levels in pairs(chosen.levels or {}) do
+    check.argument(caller, "the levels of " .. check.describe(name), levels, check.strings)
+    if not (chosen.categories and is_named[name]) then
+      check.fail(
+        caller,
+        "levels are given for %s, which is no categorical unit",
+        check.describe(name)
+      )
+    end
+  end
   -- Before memory is spent on sizes that a damaged file claims.
   local weights, inputs = chosen.weights, model.inputs(chosen)
   if weights and (weights.rows ~= inputs or weights.cols ~= chosen.hidden) then
@@ -220,6 +215,8 @@ function model.new(caller, options)
     visible_units = chosen.visible_units,
     hidden_units = chosen.hidden_units,
     names = deep_copy(chosen.names),
+    levels = deep_copy(chosen.levels),
+    reading = deep_copy(chosen.reading),
     seed = seeds.copy(chosen.seed),
   }
   own.parameters = model.zero_parameters(own)

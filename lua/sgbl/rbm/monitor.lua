@@ -62,8 +62,9 @@ end
 ---@param iteration integer
 ---@return number flips
 function Monitor:probe_chains(iteration)
-  local is_stuck, flips = mixing.probe(self.caller, self.phase.chains, iteration)
-  if is_stuck and not self.chosen.adapts then
+  local memory, flips = mixing.probe(self.caller, self.phase.chains)
+  local limit = mixing.is_young(iteration) and mixing.NEARLY_FROZEN or mixing.FROZEN
+  if memory > limit and not self.chosen.adapts then
     local format = "at update %d the chains are stuck: %d sweeps leave them near where they were, "
       .. 'so the weights of the modes may be wrong. Try method = "trajectory"'
     self:warn("stuck", format, iteration, mixing.PROBE_SWEEPS)

@@ -3,18 +3,17 @@
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
-local log_z = require("sgbl.rbm.log_z")
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local new_trajectory = require("sgbl.rbm.trajectory")
 local recipe = require("sgbl.rbm.recipe")
+local reservoir = require("sgbl.rbm.reservoir")
+local set_shares = require("sgbl.rbm.shares")
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
 local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
----The parts of the run at which a survey checks the reservoir. The last one sets the final shares.
-local SURVEYS = { { 0.45, log_z.ROUGH }, { 0.7, log_z.ROUGH }, { 0.9, log_z.QUICK } }
 
 ---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
 ---@field caller string
@@ -52,6 +51,14 @@ function Phase:dropout(iteration)
   return (self.chosen.dropout or 0) * math.min(math.max(left, 0), 1)
 end
 
+---Whether trajectory tempering would fit the model as well as plain chains that mix. A large model
+---does better with their longer steps, for as long as they move at all.
+---@return boolean
+function Phase:is_quick_to_follow()
+  local samples = reservoir.SAMPLES_PER_CHAIN * self.chosen.trajectory.chains
+  return mixing.has_few_weights(self.own) or reservoir.is_drawn_exactly(self.own, samples)
+end
+
 ---@param iteration integer
 ---@return boolean
 function Phase:needs_trajectory(iteration)
@@ -59,9 +66,13 @@ function Phase:needs_trajectory(iteration)
     return true
   end
   local is_due = mixing.is_due(iteration) or self:dropout(iteration - 1) > 0
-  return is_due
-    and self:dropout(iteration) == 0
-    and mixing.probe(self.caller, self.chains, iteration - 1, true)
+  if not is_due or self:dropout(iteration) > 0 then
+    return false
+  end
+  local limit = mixing.has_few_weights(self.own) and mixing.SLOW
+    or mixing.is_young(iteration - 1) and self:is_quick_to_follow() and mixing.NEARLY_FROZEN
+    or mixing.FROZEN
+  return mixing.probe(self.caller, self.chains) > limit
 end
 
 ---Goes back to the model that the fit began with.
@@ -84,20 +95,10 @@ function Phase:prepare(iteration)
     ladder.extend(self.rungs, self.own)
     self.start = #self.rungs
   end
-  if self.trajectory then
-    if iteration < math.floor(SURVEYS[#SURVEYS][1] * chosen.iterations) then
-      self.trajectory.anchor = nil -- the run has been extended
-    end
-    for _, survey in ipairs(chosen.is_trial and {} or SURVEYS) do
-      if iteration == math.floor(survey[1] * chosen.iterations) then
-        self.trajectory:freeze(iteration, survey[2])
-        if survey == SURVEYS[#SURVEYS] then
-          self.trajectory:drop_anchor()
-        end
-      end
-    end
-  elseif self:needs_trajectory(iteration) then
-    if iteration <= EARLY_PART * chosen.iterations and self.start then
+  if not self.trajectory and self:needs_trajectory(iteration) then
+    local is_early = iteration <= EARLY_PART * chosen.iterations
+      and (mixing.is_young(iteration - 1) or self:is_quick_to_follow())
+    if is_early and self.start then
       self:start_over(iteration)
     end
     self:make_trajectory():begin(iteration)
@@ -122,6 +123,19 @@ function Phase:gradient(iteration, batch, out)
     self.next_rung = iteration + math.max(math.ceil((iteration - self.origin) * RUNG_SPACING), 3)
   end
   return rejected
+end
+
+---Sets the shares of the modes, unless the chains or an exact reservoir have kept them right.
+function Phase:finish()
+  if self.chosen.is_trial then
+    return
+  elseif self.trajectory then
+    if not self.trajectory.is_exact then
+      set_shares(self)
+    end
+  elseif self.chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN then
+    set_shares(self)
+  end
 end
 
 ---Gives the model its ladder, if it needs one.

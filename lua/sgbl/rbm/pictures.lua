@@ -87,7 +87,7 @@ function pictures.samples(caller, rbm, options)
   for name in pairs(FOR_SAMPLING) do
     sampling[name] = chosen[name]
   end
-  local samples = rbm:sample(sampling)
+  local samples = rbm:sample(sampling):set_labels({})
   local shown = samples
   if own.categories then
     chosen.colormap = chosen.colormap or "viridis"

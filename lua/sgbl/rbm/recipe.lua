@@ -1,6 +1,8 @@
 ---The options of `Rbm:fit`, and what its presets choose for those that are left out.
 local check = require("sgbl.check")
+local choose_optimizer = require("sgbl.optim.choose")
 local identity = require("sgbl.loop.identity")
+local model = require("sgbl.rbm.model")
 local with_rate = require("sgbl.optim.with_rate")
 
 local recipe = {}
@@ -160,7 +162,6 @@ function recipe.choose(caller, own, rows, options)
   if chosen.epochs then
     chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
   end
-  chosen.inputs = own.visible * (own.categories or 1)
   chosen.curvatures = {
     own.categories and math.max(MANY_CATEGORIES / own.categories, 1)
       or CURVATURES[own.visible_units],
@@ -183,6 +184,10 @@ function recipe.choose(caller, own, rows, options)
     or is_large and chosen.method == "pcd" and LARGE_LAYER_SWEEPS
     or known.gibbs_steps and known.gibbs_steps.default
   check_combination(caller, chosen)
+  if type(chosen.optimizer) ~= "function" then
+    -- A slip in its options is to be found before the model is touched.
+    recipe.optimizer(caller, own, chosen)
+  end
   return chosen
 end
 
@@ -216,11 +221,11 @@ local function centered_weight_rate(hidden, iterations)
 end
 
 ---@param chosen table
----@param hidden_units integer
+---@param own sgbl.RbmModel
 ---@param name string of the optimizer
 ---@param is_bold? boolean
 ---@return table
-function recipe.optimizer_defaults(chosen, hidden_units, name, is_bold)
+local function optimizer_defaults(chosen, own, name, is_bold)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
     weight_decay = { weights = chosen.penalty.weight_decay },
@@ -234,19 +239,30 @@ function recipe.optimizer_defaults(chosen, hidden_units, name, is_bold)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
     local rate = check.fraction.accepts(momentum) and 1 - momentum or 1
-    local weight_rate = chosen.centered and centered_weight_rate(hidden_units, chosen.iterations)
+    local weight_rate = chosen.centered and centered_weight_rate(own.hidden, chosen.iterations)
     defaults.learning_rate = {
       weights = rate * (weight_rate or 1) / (visible * hidden),
       visible_bias = rate / visible,
       hidden_bias = rate / hidden,
     }
     for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
-      local slack = block == "weights" and math.sqrt(MANY_INPUTS / chosen.inputs) or 1
+      local slack = block == "weights" and math.sqrt(MANY_INPUTS / model.inputs(own)) or 1
       local rates = defaults.learning_rate
       rates[block] = gain * math.min(math.max(slack, 1), 2) * rates[block]
     end
   end
   return defaults
+end
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param chosen table
+---@param is_bold? boolean whether the default rates are those for an exact reservoir
+---@return sgbl.Optimizer
+function recipe.optimizer(caller, own, chosen, is_bold)
+  return choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
+    return optimizer_defaults(chosen, own, name, is_bold)
+  end)
 end
 
 ---What a resumed run must share with the first: everything that changes the weights.

@@ -9,7 +9,7 @@ local sampling = require("sgbl.rbm.sampling")
 local seeds = require("sgbl.seeds")
 local weighted = require("sgbl.rbm.weighted")
 
-local reservoir = {}
+local reservoir = { SAMPLES_PER_CHAIN = 10 }
 
 ---Samples cross to a newly frozen model in this many sweeps, unless an exact sum is quicker.
 local CROSSING_SWEEPS, FEWEST_EFFECTIVE_SHARE = 96, 0.1

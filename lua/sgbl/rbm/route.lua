@@ -161,10 +161,11 @@ end
 ---@param rows sgbl.Array
 ---@param sweeps integer
 ---@param seed sgbl.Seed
+---@param clamp? sgbl.Array
 ---@return sgbl.Array
-function Route.relax(caller, own, rows, sweeps, seed)
+function Route.relax(caller, own, rows, sweeps, seed, clamp)
   local states = model.new_states(own, rows.rows)
-  call(caller, "gibbs", own, states, { init = rows, sweeps = sweeps, seed = seed })
+  call(caller, "gibbs", own, states, { init = rows, sweeps = sweeps, seed = seed, clamp = clamp })
   return states
 end
 

@@ -48,14 +48,12 @@ function RowSet:project(rows, axes)
   return rows * axes - arrays.product(axes, self.means, TRANSPOSED)
 end
 
----The two directions of greatest variance, as columns. With a single column, the second is zero.
+---The directions of greatest variance.
 ---@param rng sgbl.Rng
----@return sgbl.Array
+---@return sgbl.Array axes as columns, from the first on
+---@return sgbl.Array variances along them
 function RowSet:principal_axes(rng)
   local columns = self.rows.cols
-  if columns == 1 then
-    return arrays.matrix({ { 1, 0 } })
-  end
   local width = math.min(columns, SUBSPACE_WIDTH)
   local image, basis = rng:normal(columns, width), nil --[[@as sgbl.Array]]
   for _ = 1, ROUNDS do
@@ -65,8 +63,9 @@ function RowSet:principal_axes(rng)
       - self.means:outer(scores:sum({ over = "rows" }))
   end
   local within = arrays.product(basis, image, TRANSPOSED)
-  local _, rotation = ((within + within:t()) / 2):eigh()
-  return basis * rotation:columns({ width, width - 1 })
+  local variances, rotation = ((within + within:t()) / 2):eigh()
+  local order = variances:argsort({ descending = true })
+  return basis * rotation:columns(order), variances:take(order)
 end
 
 return RowSet

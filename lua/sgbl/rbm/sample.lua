@@ -3,6 +3,8 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local fill_in = require("sgbl.rbm.clamping")
+local in_turn = require("sgbl.array.in_turn")
+local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local sampling = require("sgbl.rbm.sampling")
 local seeds = require("sgbl.seeds")
@@ -31,7 +33,8 @@ local RULES = {
 return function(caller, own, options)
   local chosen = check.options(caller, options, RULES)
   chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
-  chosen.clamp = chosen.clamp and model.rows(caller, "clamp", own, chosen.clamp)
+  chosen.clamp = chosen.clamp
+    and model.rows(caller, "clamp", join(own, { levels = {} }), chosen.clamp)
   chosen.sweeps = chosen.gibbs_steps
   chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")
   local count = chosen.count or chosen.init and chosen.init.rows or 100
@@ -46,8 +49,7 @@ return function(caller, own, options)
   if not chosen.clamp then
     return samples:assign(sampling.draw(caller, models, count, { seed = seed, data = chosen.init }))
   end
-  local rows = arrays.range(0, count - 1) % chosen.clamp.rows + 1
-  local held = chosen.clamp:ne(0):take(rows):to("double")
+  local held = in_turn(chosen.clamp:ne(0), count):to("double")
   fill_in({ caller = caller, models = models, samples = samples, held = held, seed = seed })
   return samples
 end

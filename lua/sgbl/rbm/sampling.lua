@@ -4,6 +4,7 @@ local Route = require("sgbl.rbm.route")
 local Survey = require("sgbl.rbm.survey")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
@@ -28,7 +29,7 @@ function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
   local fallback = log_z.sweeps_before_summing(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
-    local survey = Survey.new(caller, models, options)
+    local survey = Survey.new(caller, models, join(options, { is_for_samples = true }))
     local allowance = effort.sampling_cost / log_z.sweep_cost(own) + SWEEPS_PER_SAMPLE * count
     local is_trusted = survey:refine("squares", function(pool)
       local affordable = pool.effective_particles * allowance / pool.spent

@@ -3,9 +3,9 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local choose_optimizer = require("sgbl.optim.choose")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
+local main_axes = require("sgbl.rbm.main_axes")
 local model = require("sgbl.rbm.model")
 local new_centered = require("sgbl.rbm.centered")
 local new_lasso = require("sgbl.rbm.lasso")
@@ -17,6 +17,8 @@ local step_sds = require("sgbl.rbm.learned_sd").step
 local BOUNDS = { trajectory = 0.35, exact = 1 }
 ---An exact reservoir soon shows any mode that grows up unseen.
 local BOUND_WITH_EXACT_RESERVOIR = 0.45
+---Where the bound sets every step, the rates' decay is lost. So it falls over this end of the run.
+local CLOSING_PART = 0.1
 ---So many rows of the batch, and as many chains, measure it.
 local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
@@ -33,6 +35,7 @@ local HARD_CUT, MOST_CUTS = 0.1, 8
 ---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
 ---@field is_bold boolean
 ---@field before sgbl.RbmRung
+---@field main_axes? sgbl.Array which the penalty spares
 ---@field columns? sgbl.RbmColumns if sds are learned
 local Stepper = {}
 Stepper.__index = Stepper
@@ -40,9 +43,7 @@ Stepper.__index = Stepper
 ---@param is_bold boolean whether the default rates are those for an exact reservoir
 function Stepper:assemble(is_bold)
   local caller, own, chosen = self.caller, self.own, self.chosen
-  self.optimizer = choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
-    return recipe.optimizer_defaults(chosen, own.hidden, name, is_bold)
-  end)
+  self.optimizer = recipe.optimizer(caller, own, chosen, is_bold)
   local l1 = chosen.penalty.l1
   self.lasso = l1 > 0 and new_lasso(caller, own, self.optimizer, l1) or nil
   local inner = self.lasso or self.optimizer
@@ -60,13 +61,17 @@ local function some_of(rows, iteration)
 end
 
 ---Takes back as much of the latest step as the bound asks.
+---@param iteration integer
 ---@param states sgbl.Array
 ---@param energies sgbl.Array theirs before the step
-function Stepper:bound(states, energies)
+function Stepper:bound(iteration, states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
   local bound = trajectory and trajectory.is_exact and BOUND_WITH_EXACT_RESERVOIR
     or BOUNDS[self.phase:method()]
     or math.sqrt(own.hidden)
+  if trajectory and self.chosen.preset ~= "paper" then
+    bound = bound * math.min((1 - (iteration - 1) / self.chosen.iterations) / CLOSING_PART, 1)
+  end
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
@@ -79,6 +84,17 @@ function Stepper:bound(states, energies)
     end
     pace = 1
   end
+end
+
+---Takes out of the gradient what the penalties are about to add to it along the main axes.
+---@param gradient sgbl.Array of the weights
+function Stepper:spare_main_axes(gradient)
+  local axes, pull =
+    assert(self.main_axes), self.own.parameters.weights * self.chosen.penalty.weight_decay
+  if self.lasso then
+    pull:add_scaled(1, self.lasso:pull())
+  end
+  gradient:add_scaled(-1, axes * arrays.product(axes, pull, { transpose_a = true }))
 end
 
 ---Centering measures its offsets in sds, so between steps they are kept in the data's own units.
@@ -114,6 +130,9 @@ function Stepper:step(iteration, batch, gradient)
   if self.lasso then
     self.lasso:schedule(iteration, chosen.iterations)
   end
+  if self.main_axes then
+    self:spare_main_axes(gradient.weights)
+  end
   if chosen.preset == "paper" and not self.phase.trajectory then
     self.outermost:step(gradient)
     call(caller, "fix_gauge", own)
@@ -133,7 +152,7 @@ function Stepper:step(iteration, batch, gradient)
   if not self.lasso then
     call(caller, "fix_gauge", own)
   end
-  self:bound(states, energies)
+  self:bound(iteration, states, energies)
 end
 
 ---Clears the momentum, or whatever else the optimizer has gathered, and leaves its schedule be.
@@ -177,6 +196,9 @@ return function(caller, phase, chosen, columns)
   local own = phase.own
   local self = { caller = caller, own = own, chosen = chosen, phase = phase, columns = columns }
   self.before = ladder.rung(own)
+  if chosen.spares_main_axes then
+    self.main_axes = main_axes(own, phase.data, chosen, columns and columns.sd or own.visible_sd)
+  end
   setmetatable(self, Stepper):assemble(false)
   return self
 end

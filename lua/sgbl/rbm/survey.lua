@@ -17,10 +17,14 @@ local MAIN_PARTICLES, LOCAL_PARTICLES, REVERSE_PARTICLES = 96, 32, 24
 ---A route is lengthened until its log weights have about this variance, by so much at a time.
 local WANTED_VARIANCE, MOST_GROWTH = 0.6, 5
 ---Shares of effective particles: above the first, more particles are better than longer trips, and
----below the second they never are. Between them, the two are kept in this proportion.
+---below the second they never are. Between them, the two are kept in this proportion for log Z,
+---while samples gain most from particles.
 local FAIR_SHARE, POOR_SHARE, MOST_SWEEPS_PER_PARTICLE = 0.5, 0.1, 30
 ---Below this share a route may be failing one mode.
 local UNEVEN_SHARE = 0.25
+---Samples need every small mode, which a direct route misses without a trace in its variance. So
+---they take the ladder unless its variance is this many times as large.
+local LADDER_HANDICAP = 6
 local SETTLING_SWEEPS = 40
 ---Witnesses are ranked by a trip this much shorter. The top ones then make a few whole trips each.
 local RANKING_SPEEDUP, CONTROLS, SUSPECTS, TRIPS_EACH = 16, 16, 6, 2
@@ -40,6 +44,7 @@ local TOLERATED_ERRORS = 3.5
 ---@field sweeps? integer the fewest for a particle
 ---@field particles? integer the fewest, each way
 ---@field betas? sgbl.Array
+---@field is_for_samples? boolean
 
 ---@class (private) sgbl.RbmSurvey
 ---@field caller string
@@ -211,9 +216,8 @@ function Survey:improve(shortfall, measure)
   end
   local count, heaviest = lane.states.rows, lane.log_weights:argmax()
   local share = weighted.effective_count(lane.log_weights) / count
-  if
-    share >= FAIR_SHARE or share >= POOR_SHARE and lane.sweeps > MOST_SWEEPS_PER_PARTICLE * count
-  then
+  local is_long_enough = measure == "squares" or lane.sweeps > MOST_SWEEPS_PER_PARTICLE * count
+  if share >= FAIR_SHARE or share >= POOR_SHARE and is_long_enough then
     pool:add_particles(lane, math.ceil(count * math.min(math.max(1.1 * shortfall - 1, 0.25), 2)))
   elseif lane.may_split and share < UNEVEN_SHARE then
     local variance = lane.variance
@@ -283,7 +287,8 @@ function Survey.new(caller, models, options)
     local on_ladder = self:try_route(Route.new(caller, models, typical))
     -- Even where its weights are the noisier, the ladder leads to every mode that training made.
     self.witnesses = arrays.concat({ self.witnesses, on_ladder.states })
-    lane = own_variance(on_ladder) < own_variance(lane) and on_ladder or lane
+    local handicap = options.is_for_samples and LADDER_HANDICAP or 1
+    lane = own_variance(on_ladder) < handicap * own_variance(lane) and on_ladder or lane
   end
   self.is_cleared = {}
   self:lengthen(lane, 1)

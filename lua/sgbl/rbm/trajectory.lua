@@ -2,9 +2,9 @@
 ---When too few swaps succeed, the live model is frozen in its turn. When it has left the chains
 ---behind altogether, training goes back to the frozen one with a shorter step.
 local Route = require("sgbl.rbm.route")
-local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local in_turn = require("sgbl.array.in_turn")
 local ladder = require("sgbl.rbm.ladder")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
@@ -13,7 +13,6 @@ local reservoir = require("sgbl.rbm.reservoir")
 local seeds = require("sgbl.seeds")
 local weighted = require("sgbl.rbm.weighted")
 
-local SAMPLES_PER_CHAIN = 10
 local FREEZING_RATE, REJECTING_RATE, FEWEST_EFFECTIVE_SHARE = 0.3, 0.1, 0.1
 local MOST_REJECTIONS = 30
 ---A shortened step also grows back by this factor at each update, since freezes are then rare.
@@ -37,7 +36,6 @@ local UNSEEN_GAIN, SETTLING_SWEEPS = 2.5, 50
 ---@field age integer updates since the latest freeze or rejection
 ---@field rejections integer since the latest freeze
 ---@field is_doubted boolean whether the latest survey contradicted the reservoir
----@field anchor? { frozen: sgbl.RbmRung, clean: sgbl.Array }
 ---@field swap_rate number
 local Trajectory = {}
 Trajectory.__index = Trajectory
@@ -65,21 +63,13 @@ function Trajectory:freeze(step, effort)
     effort = effort or self.is_doubted and log_z.ROUGH or nil,
     seed = seeds.child(self.seed, "freeze", step),
   })
-  if self.is_doubted and self.anchor then
-    ladder.copy(self.anchor.frozen, ladder.view(self.own))
-    self.clean, self.is_doubted, self.pace = self.anchor.clean, false, self.pace / 4
-  end
   self.frozen, self.rejections = ladder.rung(self.own), 0
   -- A reservoir that was wrong is soon wrong again at the same pace, since each mode that it
   -- lacks overshoots in turn.
-  self.pace = self.is_doubted and math.max(self.pace / 2, SLOWEST_PACE) or self.pace
+  if self.is_doubted and self.pace > SLOWEST_PACE then
+    self.pace = math.max(self.pace / 2, SLOWEST_PACE)
+  end
   self:refill(step)
-end
-
----Marks the frozen model, unless it is in doubt, as the one to go back to after any later doubt.
----Near the end of a run there is no time left to mend a model.
-function Trajectory:drop_anchor()
-  self.anchor = not self.is_doubted and { frozen = self.frozen, clean = self.clean } or nil
 end
 
 ---@param step integer
@@ -169,7 +159,7 @@ local STORED_ARRAYS = { "reservoir", "reservoir_energies", "chain_energies" }
 
 ---@return table
 function Trajectory:state()
-  local state = { frozen = self.frozen, clean = self.clean, anchor = self.anchor }
+  local state = { frozen = self.frozen, clean = self.clean }
   for name in pairs(SCALARS) do
     state[name] = self[name]
   end
@@ -186,14 +176,6 @@ function Trajectory:restore(state)
   for name, rule in pairs(SCALARS) do
     self[name] = check.argument(caller, name, state[name], rule)
   end
-  local anchor = state.anchor and check.argument(caller, "anchor", state.anchor, check.table)
-  self.anchor = anchor
-    and {
-      frozen = ladder.read_rung(caller, "anchor.frozen", self.own, anchor.frozen),
-      clean = self.clean
-        :copy()
-        :assign(model.check_like(caller, "anchor.clean", self.clean, anchor.clean)),
-    }
   self.clean:assign(model.check_like(caller, "clean", self.clean, state.clean))
   self.clean_energies = call(caller, "free_energy", ladder.model(self.own, self.frozen), self.clean)
   for _, name in ipairs(STORED_ARRAYS) do
@@ -223,9 +205,9 @@ return function(caller, own, chains, seed, source)
     seed = seed,
     source = source,
     frozen = ladder.rung(own),
-    clean = chains:take(arrays.range(0, SAMPLES_PER_CHAIN * chains.rows - 1) % chains.rows + 1),
+    clean = in_turn(chains, reservoir.SAMPLES_PER_CHAIN * chains.rows),
     arrays = { chains = chains, partners = chains:copy() },
-    is_exact = reservoir.is_drawn_exactly(own, SAMPLES_PER_CHAIN * chains.rows),
+    is_exact = reservoir.is_drawn_exactly(own, reservoir.SAMPLES_PER_CHAIN * chains.rows),
     pace = 1,
     rejections = 0,
     is_doubted = false,

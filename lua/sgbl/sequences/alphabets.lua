@@ -99,6 +99,16 @@ function alphabets.attached(codes)
   if not (labels.names and labels.levels) then
     return alphabets.attached(native.parent(codes))
   end
+  return alphabets.of_columns(labels)
+end
+
+---The alphabet that named columns share.
+---@param labels { names: string[]?, levels: table<string, string[]>? } or an RBM
+---@return string?
+function alphabets.of_columns(labels)
+  if not (labels.names and labels.levels) then
+    return nil
+  end
   local first = labels.levels[labels.names[1]] or {}
   local alphabet = table.concat(first)
   for _, name in ipairs(labels.names) do

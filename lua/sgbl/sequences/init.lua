@@ -2,6 +2,7 @@
 local alphabets = require("sgbl.sequences.alphabets")
 local arrays = require("sgbl.array")
 local attempt = require("sgbl.base.attempt")
+local bare = require("sgbl.array.levels").bare
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
 local native = require("sgbl.native.sequences")
@@ -97,8 +98,11 @@ end
 ---@return string? alphabet
 local function codes_for(caller, rbm, value, alphabet)
   check.argument(caller, "rbm", rbm, is_potts)
-  local named = alphabets.named
-  alphabet = alphabet or alphabets.attached(value)
+  local named, own, attached = alphabets.named, alphabets.of_columns(rbm), alphabets.attached(value)
+  if own and alphabet and own ~= alphabet then
+    check.fail(caller, 'the model was fitted with the alphabet "%s", not "%s"', own, alphabet)
+  end
+  alphabet = own or alphabet or attached
   if not alphabet and rbm.categories == #named.protein then
     alphabet = named.protein
   elseif not alphabet and coding.is_text(value) then
@@ -112,10 +116,15 @@ local function codes_for(caller, rbm, value, alphabet)
     check.fail(caller, format, alphabet, #alphabet, rbm.categories)
   end
   local codes, is_single = coding.as_matrix(caller, value, alphabet)
+  if attached and attached ~= alphabet then
+    local text = coding.join(caller, coding.decode(caller, codes, attached))
+    codes = coding.encode(caller, text, { alphabet = alphabet, unknown = "error" })
+  end
   if codes.cols ~= rbm.visible then
     check.fail(caller, "got %d columns, but the model has %d sites", codes.cols, rbm.visible)
   end
-  return codes, is_single, alphabet
+  -- Sites go by place. Only a table's own levels are left for the model to match.
+  return (attached or coding.is_text(value)) and bare(codes) or codes, is_single, alphabet
 end
 
 ---@class sgbl.ScoreOptions: sgbl.AlphabetOptions

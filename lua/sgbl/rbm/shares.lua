@@ -1,0 +1,77 @@
+---The last step of a fit whose chains mix badly: the hidden biases move until true samples give
+---each mode the share that it has among the data.
+---
+---Training leaves the shares a little off, since a likelihood hardly feels them. The data first
+---settle into the model's modes, so that the shares alone make them differ from the samples.
+local Route = require("sgbl.rbm.route")
+local arrays = require("sgbl.array")
+local batches_of = require("sgbl.batches").batches
+local call = require("sgbl.rbm.call")
+local log_z = require("sgbl.rbm.log_z")
+local reservoir = require("sgbl.rbm.reservoir")
+local seeds = require("sgbl.seeds")
+local weighted = require("sgbl.rbm.weighted")
+
+local ROWS, SETTLING_SWEEPS, MOST_ROUNDS, NEWTON_STEPS = 4000, 20, 12, 12
+---The precision of a normal prior on each bias's shift, which keeps it from fitting noise.
+local PRECISION = 40
+---Samples tell nothing of a model far from theirs. Past this sd of the change in free energy, or
+---this share of effective ones, new samples are needed.
+local LARGEST_CHANGE, FEWEST_EFFECTIVE_SHARE = 2, 0.3
+
+local BY_ROW, TRANSPOSED = { over = "rows" }, { transpose_a = true }
+
+---The shift of the biases that reweighs the samples to the means of the data, to first order.
+---@param drawn sgbl.Array the samples' features
+---@param settled sgbl.Array the data's
+---@param effective number of the samples
+---@return sgbl.Array shift
+---@return boolean is_whole
+local function find_shift(drawn, settled, effective)
+  local target, ridge = settled:mean(BY_ROW), PRECISION / effective
+  local both, shift = arrays.concat({ drawn, settled }), arrays.zeros(drawn.cols)
+  for _ = 1, NEWTON_STEPS do
+    local weights = (drawn * shift):softmax()
+    local means = arrays.product(drawn, weights, TRANSPOSED)
+    local spread = (drawn - means):emul(weights:sqrt():as_column())
+    local curvature = arrays.product(spread, spread, TRANSPOSED) + ridge * arrays.eye(#shift)
+    local step = curvature:solve(target - means - ridge * shift)
+    shift:add_scaled(math.min(LARGEST_CHANGE / 4 / (both * step):sd(), 1), step)
+    local effective_share = weighted.effective_count(drawn * shift) / drawn.rows
+    if (both * shift):sd() > LARGEST_CHANGE or effective_share < FEWEST_EFFECTIVE_SHARE then
+      return shift, false
+    end
+  end
+  return shift, true
+end
+
+---@param phase sgbl.RbmNegativePhase
+return function(phase)
+  local caller, own, chosen = phase.caller, phase.own, phase.chosen
+  local rows = batches_of(phase.data, {
+    batch_size = ROWS,
+    drop_last = ROWS <= phase.data.rows,
+    row_weights = chosen.row_weights,
+    seed = seeds.child(chosen.seed, "shares"),
+  }):next()
+  local is_far = false
+  for round = 1, MOST_ROUNDS do
+    local seed = seeds.child(chosen.seed, "shares", round)
+    local effort = is_far and log_z.ROUGH or log_z.QUICK
+    local samples, effective = reservoir.draw(caller, phase, own, ROWS, seed, effort)
+    if not (samples and effective) then
+      return
+    end
+    local settled = Route.relax(caller, own, rows, SETTLING_SWEEPS, seeds.child(seed, "data"))
+    local shift, is_whole = find_shift(
+      call(caller, "transform", own, samples):to("double"),
+      call(caller, "transform", own, settled):to("double"),
+      math.min(effective, ROWS)
+    )
+    own.parameters.hidden_bias:add_scaled(1, shift)
+    if is_whole and not is_far then
+      return
+    end
+    is_far = not is_whole
+  end
+end
