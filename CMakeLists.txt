@@ -70,7 +70,7 @@ foreach(library IN ITEMS sgbl_static sgbl_shared)
   target_link_libraries(${library} PRIVATE ${library_dependencies})
 endforeach()
 # A new field in a public struct raises SOVERSION, though not the major version: see docs/c_api.md.
-set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+set_target_properties(sgbl_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 2)
 # Shared objects that hold the thread pool are never unloaded, since its threads never end.
 target_link_options(sgbl_shared PRIVATE LINKER:-z,nodelete)
 sgbl_export_public_functions(sgbl_shared)

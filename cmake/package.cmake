@@ -23,8 +23,9 @@ if(TARGET sgbl_mpi)
 endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4, pkgconf")
 
+get_target_property(soversion sgbl_shared SOVERSION)
 file(CONFIGURE OUTPUT debian/shlibs CONTENT
-     "libsgbl ${PROJECT_VERSION_MAJOR} sgbl (>= ${PROJECT_VERSION})\n")
+     "libsgbl ${soversion} sgbl (>= ${PROJECT_VERSION})\n")
 file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/debian/shlibs"
                                        "${PROJECT_BINARY_DIR}/debian/triggers")
