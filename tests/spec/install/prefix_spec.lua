@@ -84,8 +84,7 @@ describe("an installation that was moved to a path with spaces", function()
   end)
 
   it("has a shared library with a SONAME, and without Lua, readline or MPI", function()
-    local soname = ("[libsgbl.so.%s]"):format(sgbl.version:match("^%d+"))
-    assert.matches(soname, output(libraries, "readelf -d libsgbl.so"), 1, true)
+    assert.matches("[libsgbl.so.2]", output(libraries, "readelf -d libsgbl.so"), 1, true)
     local loaded = installation.libraries(libraries .. "/libsgbl.so")
     for _, name in ipairs({ "liblua", "libreadline", "libmpi" }) do
       assert.not_matches(name, loaded)
