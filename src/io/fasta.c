@@ -32,8 +32,10 @@ static bool is_annotation(const reader *self, const char *header) {
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (size == strlen(names[i]) && strncmp(header, names[i], size) == 0)
             return true;
-    return self->drop_insertions && self->alignment->count == 0 && size >= suffix_size &&
-           strncmp(header + size - suffix_size, suffix, suffix_size) == 0;
+    if (!self->drop_insertions || self->alignment->count > 0)
+        return false;
+    return (size == strlen("Consensus") && strncmp(header, "Consensus", size) == 0) ||
+           (size >= suffix_size && strncmp(header + size - suffix_size, suffix, suffix_size) == 0);
 }
 
 /* Each entry begins with its query, so entries for one query make one alignment. */

@@ -20,6 +20,7 @@ describe("alignments from other tools", function()
     for _, text in ipairs({
       ">ss_dssp\nCCHHE\n>sa_dssp\nABCDE\n" .. FAMILY,
       "#name\n>ss_pred PSIPRED\nCCH\nHE\n>ss_conf\n98765\n>query_consensus\nMxDLV\n" .. FAMILY,
+      ">Consensus\nmKxLv\n" .. FAMILY,
       FAMILY .. ">ss_pred\nCCHHE\n#\n",
     }) do
       assert.same({ "MKDLV MRD-I", "query hit" }, { load("a.a3m", text) })
@@ -66,6 +67,15 @@ describe("alignments from other tools", function()
   it("keep every column of a seed alignment, whose dots are gaps", function()
     assert.equal("MK-V MRDI", (load("a.sto", "# STOCKHOLM 1.0\na MK.V\nb MRDI\n//\n")))
     assert.equal("MK-V MRDI", (load("a.sto", "# STOCKHOLM 1.0\na mk-v\nb mrdi\n//\n")))
+  end)
+
+  it("take the alphabet of an earlier one in any format, and guess no other", function()
+    local folder <close> = program.scratch_folder()
+    program.write_file(folder.path .. "/a.a3m", FAMILY)
+    program.write_file(folder.path .. "/b.fasta", ">b\nGACTN\n")
+    local like = sgbl.load(folder.path .. "/a.a3m")
+    local peptide = sgbl.load(folder.path .. "/b.fasta", { like = like })
+    assert.same({ "GACTN" }, sgbl.sequences.decode(peptide))
   end)
 
   it("refuse a Stockholm file that is not one whole alignment", function()

@@ -10,6 +10,7 @@ local registry = {}
 ---@class sgbl.Format
 ---@field patterns string[] Lua patterns for a file's name, in lower case and without ".gz"
 ---@field is_table? boolean its file names are also used for ratings, prose and the like
+---@field is_alignment? boolean
 ---@field load? fun(path: string, options: table, like: table): any, table? the second result, if
 ---any, is what it found out; `like` is that of an earlier file, or empty
 ---@field found_rules? table<string, sgbl.OptionRule> for what it finds out
@@ -80,7 +81,10 @@ end
 ---@return boolean?
 function registry.are_alike(name, other)
   local formats = all_formats()
-  return name == other or formats[other] and formats[name].is_table and formats[other].is_table
+  local own, earlier = formats[name], formats[other] or {}
+  return name == other
+    or own.is_table and earlier.is_table
+    or own.is_alignment and earlier.is_alignment
 end
 
 ---@param caller string

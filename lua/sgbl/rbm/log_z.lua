@@ -37,6 +37,7 @@ local log_z = {}
 ---@field sweeps number of one particle
 ---@field most_sweeps number
 ---@field sampling_cost number in the units of `exact_cost`, to give each sample its own particle
+---@field sweeps_per_sample number that each sample adds to that
 ---@field effective_particles number that samples get in any case
 
 local RULES = {
@@ -61,6 +62,7 @@ log_z.THOROUGH = {
   sweeps = 2e5,
   most_sweeps = 1e8,
   sampling_cost = 4e11,
+  sweeps_per_sample = 6000,
   effective_particles = 200,
 }
 
@@ -75,6 +77,7 @@ log_z.ROUGH = join(log_z.QUICK, {
   stderr = 0.12,
   most_sweeps = 1e7,
   sampling_cost = 2e10,
+  sweeps_per_sample = 500,
   effective_particles = 50,
 })
 

@@ -12,7 +12,8 @@ local set_shares = require("sgbl.rbm.shares")
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
 local RUNG_SPACING = 0.4
----Chains that stick within this part of the run have misled all of it, so it starts over.
+---Chains that stick within this part of the run have misled all of it, so it starts over. A large
+---model keeps what they gained, unless they stuck at once.
 local EARLY_PART = 0.3
 
 ---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
@@ -51,12 +52,18 @@ function Phase:dropout(iteration)
   return (self.chosen.dropout or 0) * math.min(math.max(left, 0), 1)
 end
 
----Whether trajectory tempering would fit the model as well as plain chains that mix. A large model
----does better with their longer steps, for as long as they move at all.
----@return boolean
-function Phase:is_quick_to_follow()
+---The correlation above which the chains are replaced. A large model gains from their longer steps
+---for as long as they move at all, or, if its reservoir would be exact, through the early part.
+---@param iteration integer
+---@return number
+function Phase:most_memory(iteration)
+  if mixing.has_few_weights(self.own) then
+    return mixing.SLOW
+  end
   local samples = reservoir.SAMPLES_PER_CHAIN * self.chosen.trajectory.chains
-  return mixing.has_few_weights(self.own) or reservoir.is_drawn_exactly(self.own, samples)
+  local is_late = iteration > EARLY_PART * self.chosen.iterations
+  return is_late and reservoir.is_drawn_exactly(self.own, samples) and mixing.NEARLY_FROZEN
+    or mixing.FROZEN
 end
 
 ---@param iteration integer
@@ -69,10 +76,7 @@ function Phase:needs_trajectory(iteration)
   if not is_due or self:dropout(iteration) > 0 then
     return false
   end
-  local limit = mixing.has_few_weights(self.own) and mixing.SLOW
-    or mixing.is_young(iteration - 1) and self:is_quick_to_follow() and mixing.NEARLY_FROZEN
-    or mixing.FROZEN
-  return mixing.probe(self.caller, self.chains) > limit
+  return mixing.probe(self.caller, self.chains) > self:most_memory(iteration)
 end
 
 ---Goes back to the model that the fit began with.
@@ -97,7 +101,7 @@ function Phase:prepare(iteration)
   end
   if not self.trajectory and self:needs_trajectory(iteration) then
     local is_early = iteration <= EARLY_PART * chosen.iterations
-      and (mixing.is_young(iteration - 1) or self:is_quick_to_follow())
+      and (mixing.is_young(iteration - 1) or mixing.has_few_weights(self.own))
     if is_early and self.start then
       self:start_over(iteration)
     end
@@ -126,14 +130,14 @@ function Phase:gradient(iteration, batch, out)
 end
 
 ---Sets the shares of the modes, unless the chains or an exact reservoir have kept them right.
+---On the trajectory they are near enough for a trial's score.
 function Phase:finish()
-  if self.chosen.is_trial then
-    return
-  elseif self.trajectory then
-    if not self.trajectory.is_exact then
+  local chosen, trajectory = self.chosen, self.trajectory
+  if trajectory then
+    if not (trajectory.is_exact or chosen.is_trial) then
       set_shares(self)
     end
-  elseif self.chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN then
+  elseif chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN then
     set_shares(self)
   end
 end

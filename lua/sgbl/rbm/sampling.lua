@@ -13,8 +13,7 @@ local sampling = {}
 
 ---Samples that come from one particle are parted by this many sweeps.
 local PARTING_SWEEPS = 100
----Each sample adds this many sweeps to what the effort allows.
-local SWEEPS_PER_SAMPLE, FEWEST_EFFECTIVE = 500, 50
+local FEWEST_EFFECTIVE = 50
 
 ---There are as many effective particles as samples, if the effort allows. Returns nil if the survey
 ---cannot be trusted.
@@ -29,8 +28,9 @@ function sampling.try(caller, models, count, options, effort)
   local own = models[#models]
   local fallback = log_z.sweeps_before_summing(own)
   if count > 0 and log_z.exact_cost(own) > effort.exact_cost then
-    local survey = Survey.new(caller, models, join(options, { is_for_samples = true }))
-    local allowance = effort.sampling_cost / log_z.sweep_cost(own) + SWEEPS_PER_SAMPLE * count
+    local survey = Survey.new(caller, models, join(options, { samples = count }))
+    local allowance = effort.sampling_cost / log_z.sweep_cost(own)
+      + effort.sweeps_per_sample * count
     local is_trusted = survey:refine("squares", function(pool)
       local affordable = pool.effective_particles * allowance / pool.spent
       local wanted = math.min(count, math.max(affordable, effort.effective_particles))

@@ -54,10 +54,11 @@ return function(phase)
     row_weights = chosen.row_weights,
     seed = seeds.child(chosen.seed, "shares"),
   }):next()
-  local is_far = false
+  -- Rough samples serve until the shares are near, and for a trial's score after that too.
+  local is_near = phase.trajectory ~= nil
   for round = 1, MOST_ROUNDS do
     local seed = seeds.child(chosen.seed, "shares", round)
-    local effort = is_far and log_z.ROUGH or log_z.QUICK
+    local effort = is_near and log_z.QUICK or log_z.ROUGH
     local samples, effective = reservoir.draw(caller, phase, own, ROWS, seed, effort)
     if not (samples and effective) then
       return
@@ -69,9 +70,9 @@ return function(phase)
       math.min(effective, ROWS)
     )
     own.parameters.hidden_bias:add_scaled(1, shift)
-    if is_whole and not is_far then
+    if is_whole and (is_near or chosen.is_trial) then
       return
     end
-    is_far = not is_whole
+    is_near = is_whole
   end
 end

@@ -36,7 +36,7 @@ local SMALL_SHARE, SHARE_PER_VARIANCE, LARGE_SHARE = 0.004, 0.04, 0.15
 ---So many false leads in a row show a long tail of small modes, which long trips mostly reach.
 local MOST_FALSE_LEADS, LONG_SWEEPS = 2, 3000
 local BOUNDING_PARTICLES, BOUNDING_SWEEPS = 8, { 64, 512 }
-local TOLERATED_ERRORS = 3.5
+local TOLERATED_ERRORS, SAMPLES_AT_FIRST = 3.5, 250
 
 ---@class (private) sgbl.RbmSurveyOptions
 ---@field seed sgbl.Seed
@@ -44,7 +44,7 @@ local TOLERATED_ERRORS = 3.5
 ---@field sweeps? integer the fewest for a particle
 ---@field particles? integer the fewest, each way
 ---@field betas? sgbl.Array
----@field is_for_samples? boolean
+---@field samples? integer that will be drawn from it
 
 ---@class (private) sgbl.RbmSurvey
 ---@field caller string
@@ -62,6 +62,14 @@ Survey.__index = Survey
 ---@return number
 local function own_variance(lane)
   return lane.estimates[lane]:variance()
+end
+
+---Samples mostly ask for more particles, and each lowers a lane's squares by its part of them.
+---@param lane sgbl.RbmLane
+---@param measure "variance"|"squares"
+---@return number
+local function need_of(lane, measure)
+  return measure == "squares" and lane.squares / lane.states.rows or lane.variance
 end
 
 ---@param route sgbl.RbmRoute
@@ -176,7 +184,9 @@ function Survey:find_missed_mode()
   local trips = suspects:take(arrays.range(0, TRIPS_EACH * #suspects - 1) // TRIPS_EACH + 1)
   local shares = self.pool:weigh_states(self.witnesses:take(trips)) - self.pool.log_z
   shares = shares:reshape(#suspects, TRIPS_EACH):mean({ over = "columns" })
-  if shares:max() <= math.log(LEAD_SHARE) then
+  -- Every weight falls as particles are added for many samples.
+  local growth = math.max((self.options.samples or 0) / SAMPLES_AT_FIRST, 1)
+  if shares:max() <= math.log(math.min(LEAD_SHARE * growth, HEAVY_SHARE)) then
     return nil
   end
   local worst = suspects[shares:argmax()]
@@ -212,7 +222,7 @@ end
 function Survey:improve(shortfall, measure)
   local pool, lane = self.pool, self.pool.lanes[1]
   for _, other in ipairs(pool.lanes) do
-    lane = other[measure] > lane[measure] and other or lane
+    lane = need_of(other, measure) > need_of(lane, measure) and other or lane
   end
   local count, heaviest = lane.states.rows, lane.log_weights:argmax()
   local share = weighted.effective_count(lane.log_weights) / count
@@ -287,7 +297,7 @@ function Survey.new(caller, models, options)
     local on_ladder = self:try_route(Route.new(caller, models, typical))
     -- Even where its weights are the noisier, the ladder leads to every mode that training made.
     self.witnesses = arrays.concat({ self.witnesses, on_ladder.states })
-    local handicap = options.is_for_samples and LADDER_HANDICAP or 1
+    local handicap = options.samples and LADDER_HANDICAP or 1
     lane = own_variance(on_ladder) < handicap * own_variance(lane) and on_ladder or lane
   end
   self.is_cleared = {}

@@ -36,10 +36,14 @@ local function readable(patterns, read)
   return {
     patterns = patterns,
     load_options = join(coding.encode_rules, { encoding = values.encoding_option }),
-    load = function(path, options)
+    is_alignment = true,
+    found_rules = { alphabet = { alphabets.rule } },
+    load = function(path, options, like)
+      options.alphabet = options.alphabet or like.alphabet
       local letters, length, names = read(path, values.source(path, options))
       local text = { letters = letters, length = length, names = names, origin = path .. ": " }
-      return coding.encode("sgbl.load", text, options)
+      local codes = coding.encode("sgbl.load", text, options)
+      return codes, { alphabet = alphabets.attached(codes) }
     end,
   }
 end
