@@ -183,8 +183,11 @@ local function predict_file(stored, report)
   end
   local ratings = rating_file.read(options, stored)
   local model, is_ranking = stored.model, stored.model.method == "als"
-  if is_ranking and are_equal(ratings) or not is_ranking and not ratings.are_likes then
-    print_score(inputs.printable(options.file), model, ratings)
+  local rated = inputs.rows_to_score(ratings.values)
+  ratings.values = sgbl.where(ratings.values:isfinite(), ratings.values, 0)
+  local scored = rated and ratings:take(rated)
+  if scored and (is_ranking and are_equal(scored) or not is_ranking and not ratings.are_likes) then
+    print_score(inputs.printable(options.file), model, scored)
   end
   local guess = model:predict(ratings)
   report:save_rows({

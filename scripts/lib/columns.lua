@@ -187,7 +187,8 @@ function columns.refuse_gaps(path, X)
   for col, name in ipairs(X.names) do
     local gaps = (~X:column(col):isfinite()):find()
     if #gaps > 0 then
-      refuse('%s: column "%s" has no finite value in row %d', path, name, gaps[1])
+      local row = inputs.file_rows(path, gaps)[1]
+      refuse('%s: column "%s" has no finite value in row %d', path, name, row)
     end
   end
 end

@@ -65,7 +65,8 @@ local function check_counts(counts, options)
   end
   local gaps = counts:sum({ over = "columns" }):isfinite():eq(0):find()
   if #gaps > 0 then
-    inputs.refuse("%s: row %d has a count that is missing or infinite", options.file, gaps[1])
+    local row = inputs.file_rows(options.file, gaps)[1]
+    inputs.refuse("%s: row %d has a count that is missing or infinite", options.file, row)
   end
 end
 

@@ -1,13 +1,18 @@
 ---What the scripts that fit a user's own file share: their flags, reading, and refusing.
+local compose = require("sgbl.native.compose")
 local flags = require("lib.flags")
 local join = require("sgbl.base.join")
 local outputs = require("lib.outputs")
+local row_numbers = require("sgbl.files.row_numbers")
 local runtime = require("sgbl.native.runtime")
 local spelling = require("sgbl.base.spelling")
 
 local inputs = {}
 
 local MOST_NAMES_LISTED = 30
+
+---@type table<string, sgbl.Array> by path, for the files that had rows which were not loaded
+local rows_in_file = {}
 
 ---Keeps a file's text from steering the terminal.
 ---@param text string
@@ -126,6 +131,7 @@ function inputs.load(path, settings, given, reader)
   local chosen = join(settings or {}, given or {})
   local ok, result = pcall(reader or sgbl.load, path, chosen)
   if ok then
+    rows_in_file[path] = row_numbers.of(result) or rows_in_file[path]
     return result
   elseif tostring(result):find("interrupted$") then
     error(result, 0)
@@ -133,6 +139,14 @@ function inputs.load(path, settings, given, reader)
   local cause = tostring(result):gsub("^.-sgbl[.%a]*: ", "")
   local names_option = given and (cause:find("%a = ") or cause:find("the option "))
   inputs.refuse("%s%s", cause, names_option and " (options go in --read 'NAME = VALUE')" or "")
+end
+
+---The numbers that loaded rows have in their file, where empty rows count too.
+---@param path? string
+---@param rows sgbl.Array
+---@return sgbl.Array
+function inputs.file_rows(path, rows)
+  return rows_in_file[path] and rows_in_file[path]:take(rows) or rows
 end
 
 ---Digits are a column's number, and anything else is its name.
@@ -155,9 +169,9 @@ end
 function inputs.find_column(data, text)
   local numbers = {}
   for col = 1, data.cols do
-    numbers[inputs.name_of(data, col)] = col
+    numbers[compose(inputs.name_of(data, col))] = col
   end
-  local col = numbers[text] or inputs.column(text)
+  local col = numbers[compose(text)] or inputs.column(text)
   if type(col) == "string" or col < 1 or col > data.cols then
     local hint = spelling.hint(text, numbers)
     local is_long = data.cols > MOST_NAMES_LISTED and not hint:find("?$")

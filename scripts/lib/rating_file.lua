@@ -31,7 +31,7 @@ function rating_file.read(options, stored)
   ---@type table<string, any>
   local settings = { format = "ratings", duplicates = options.duplicates }
   if stored then
-    settings.like, settings.duplicates = stored.model, "keep"
+    settings.like, settings.duplicates, settings.unrated = stored.model, "keep", "keep"
   end
   for place, role in ipairs(ROLES) do
     if options.columns then

@@ -12,6 +12,7 @@ local outputs = require("lib.outputs")
 ---@field columns string[]
 ---@field parts { rows: table[] }[]
 ---@field runs integer
+---@field file? string that the script fits, or applies a model to
 ---@field runs_begun integer
 ---@field can_resume boolean
 local Report = {}
@@ -44,6 +45,7 @@ end
 ---@return Report
 function Report.new(options, columns, runs, unused)
   local report = {
+    file = options.file,
     is_applying = options.load ~= nil,
     is_for_figure = not options.fits_file,
     is_writer = options.fits_file or sgbl.cluster.is_root,
@@ -68,13 +70,16 @@ function Report:add(part)
   self.parts[#self.parts + 1] = part
 end
 
----Writes what a model says of each row of a file.
+---Writes what a model says of each row of a file. The first part numbers the rows, as loaded.
 ---@param parts { [1]: string|string[], [2]: sgbl.Array, levels?: string[] }[] vectors with their
 ---names, and matrices with a list of names or with a word that their columns' numbers follow
 function Report:save_rows(parts)
   local arrays, names, levels = {}, {}, {}
   for index, part in ipairs(parts) do
     local name, values = part[1], part[2]:to("double"):copy():set_labels({})
+    if index == 1 then
+      values = inputs.file_rows(self.file, values)
+    end
     arrays[index], levels[name] = values.is_vector and values:as_column() or values, part.levels
     for col = 1, arrays[index].cols do
       names[#names + 1] = type(name) == "table" and name[col]

@@ -95,7 +95,7 @@ static void read_reading(lua_State *L, int table, sgbl_csv_reading *out) {
     bind_check_table(L, table);
     out->delimiter = *text_field(L, table, "delimiter");
     out->decimal = *text_field(L, table, "decimal");
-    out->was_told_thousands = flag_field(L, table, "was_told_thousands");
+    out->has_thousands = flag_field(L, table, "has_thousands");
     out->has_row_names = flag_field(L, table, "has_row_names");
     out->has_hash_rows = flag_field(L, table, "has_hash_rows");
     out->skip = size_field(L, table, "skip");
@@ -136,7 +136,7 @@ static void push_reading(lua_State *L, const sgbl_csv_reading *reading) {
     lua_newtable(L);
     set_mark(L, "delimiter", reading->delimiter);
     set_mark(L, "decimal", reading->decimal);
-    set_flag(L, "was_told_thousands", reading->was_told_thousands);
+    set_flag(L, "has_thousands", reading->has_thousands);
     set_flag(L, "has_row_names", reading->has_row_names);
     set_flag(L, "has_hash_rows", reading->has_hash_rows);
     bind_set_integer(L, "skip", (lua_Integer)reading->skip);
@@ -155,6 +155,7 @@ static void read_options(lua_State *L, int table, sgbl_csv_options *options) {
     options->thousands = *text_field(L, table, "thousands");
     options->comment = *text_field(L, table, "comment");
     options->has_no_comments = flag_field(L, table, "has_no_comments");
+    options->is_accounting = flag_field(L, table, "accounting");
     options->header = choice_field(L, table, "header");
     options->row_names = choice_field(L, table, "row_names");
     options->totals = choice_field(L, table, "totals");
@@ -166,7 +167,7 @@ static void read_options(lua_State *L, int table, sgbl_csv_options *options) {
 }
 
 /* (path, options, storage, an earlier reading or nil) returns the array, names, levels by column
- * number, row names, notes and its own reading. */
+ * number, row names, notes, its own reading, and by row from 1 the shifts that start there. */
 static int csv_read(lua_State *L) {
     start_keeping(L);
     sgbl_csv_options options = {.storage = bind_io_dense_storage(L, 3)};
@@ -194,7 +195,14 @@ static int csv_read(lua_State *L) {
     push_texts(L, labels->row_names);
     push_texts(L, sgbl_csv_notes(csv));
     push_reading(L, sgbl_csv_get_reading(csv));
-    return 6;
+    size_t count;
+    const sgbl_row_shift *shifts = sgbl_csv_shifts(csv, &count);
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushinteger(L, (lua_Integer)shifts[i].by);
+        lua_rawseti(L, -2, (lua_Integer)shifts[i].row + 1);
+    }
+    return 7;
 }
 
 /* (path, array, { names =, levels = and masks = by column number, row_names =, delimiter = }) */

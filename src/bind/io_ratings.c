@@ -13,14 +13,15 @@ static sgbl_list_column column_at(lua_State *L, int index) {
 }
 
 /* (path, header, a name or number or nil for each field, the names that they had in an earlier
- * file, their numbers there, the decimal mark, that of thousands). False for the rating leaves it
- * out. */
+ * file, their numbers there, the decimal mark, that of thousands, whether to keep blank ratings).
+ * False for the rating leaves it out. */
 static sgbl_list *open_list(lua_State *L, sgbl_list_kind kind) {
     enum { WANTED = 3, NAMES = WANTED + SGBL_LIST_FIELDS, NUMBERS = NAMES + SGBL_LIST_FIELDS };
-    enum { DECIMAL = NUMBERS + SGBL_LIST_FIELDS, THOUSANDS };
-    lua_settop(L, THOUSANDS);
+    enum { DECIMAL = NUMBERS + SGBL_LIST_FIELDS, THOUSANDS, KEEPS_UNRATED };
+    lua_settop(L, KEEPS_UNRATED);
     sgbl_list_options options = {.kind = kind, .header = bind_io_choice(L, 2)};
     options.ignores_ratings = lua_isboolean(L, NAMES - 1);
+    options.keeps_unrated = lua_toboolean(L, KEEPS_UNRATED);
     options.decimal = lua_isnil(L, DECIMAL) ? 0 : *bind_check_string(L, DECIMAL);
     options.thousands = lua_isnil(L, THOUSANDS) ? 0 : *bind_check_string(L, THOUSANDS);
     for (int field = 0; field < SGBL_LIST_FIELDS; field++) {
@@ -76,8 +77,9 @@ static void push_found(lua_State *L, const sgbl_list *list) {
     }
 }
 
-/* -> user ids, item ids, user codes, item codes, ratings, where the columns were found, how many
- * rows were read, a note, whether the first of them might be a header */
+/* -> user ids, item ids, user codes, item codes, ratings, where the columns were found, by row the
+ * empty ones above it, how many rows were read, a note, whether the first of them might be a header
+ */
 static int read_ratings(lua_State *L) {
     sgbl_list *list = open_list(L, SGBL_RATING_LIST);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -87,16 +89,22 @@ static int read_ratings(lua_State *L) {
     double *items = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
     double *ratings = bind_new_vector(L, SGBL_DOUBLE, sgbl_list_rows(list))->data;
     push_found(L, list);
-    size_t count = 0;
+    int shifts = push_table(L);
+    size_t count = 0, void_rows = 0;
     for (sgbl_list_row row; next_row(L, list, &row); count++) {
         users[count] = code_of(L, row.fields[0], user_ids, user_codes);
         items[count] = code_of(L, row.fields[1], item_ids, item_codes);
         ratings[count] = row.rating;
+        if (row.void_rows > void_rows) {
+            void_rows = row.void_rows;
+            lua_pushinteger(L, (lua_Integer)void_rows);
+            lua_rawseti(L, shifts, (lua_Integer)count + 1);
+        }
     }
     lua_pushinteger(L, (lua_Integer)count);
     lua_pushstring(L, sgbl_list_note(list));
     lua_pushboolean(L, sgbl_list_doubts_header(list));
-    return 9;
+    return 10;
 }
 
 /* -> titles by id, a note */

@@ -43,7 +43,8 @@ static size_t parse_row(const char *line, double *out, size_t count) {
     return 0;
 }
 
-/* read(path, on_text) returns the rows. It calls on_text(line, line number, rows above, leading
+/* read(path, on_text) returns the rows, and the number of the last line if that is a row without a
+ * line end. It calls on_text(line, line number, rows above, leading
  * cells that are numbers) for each line that is no row. That returns the number of columns when it
  * has found them, or false to stop. */
 static int read_rows(lua_State *L) {
@@ -54,6 +55,7 @@ static int read_rows(lua_State *L) {
     *table = (number_rows){0};
     *bind_io_guard(L, release_rows) = table;
 
+    size_t open_line = 0;
     for (bool goes_on = true; goes_on;) {
         char *line;
         bind_check_status(L, sgbl_input_line(input, &line));
@@ -67,6 +69,7 @@ static int read_rows(lua_State *L) {
         }
         if (numbers > 0 && numbers == table->cols) {
             table->rows++;
+            open_line = input->lacks_line_end ? input->line : 0;
             continue;
         }
         lua_pushvalue(L, 2);
@@ -83,7 +86,10 @@ static int read_rows(lua_State *L) {
     sgbl_array *matrix = bind_new_matrix(L, SGBL_DOUBLE, table->rows, table->cols);
     if (table->rows > 0)
         memcpy(matrix->data, table->values, table->rows * table->cols * sizeof(double));
-    return 1;
+    if (open_line == 0)
+        return 1;
+    lua_pushinteger(L, (lua_Integer)open_line);
+    return 2;
 }
 
 static void release_input(void *input) {

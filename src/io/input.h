@@ -49,6 +49,7 @@ struct sgbl_input {
 
     bool zero_ends_line; /* a reader may set it; the line's number then stays as it is */
     bool was_ended_by_zero;
+    bool lacks_line_end; /* the latest line, which is then the last */
 };
 
 const char *sgbl_input_encoding(const sgbl_input *input);

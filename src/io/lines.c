@@ -60,6 +60,7 @@ sgbl_status sgbl_input_line(sgbl_input *input, char **line) {
     char *text = input->buffer + input->start, *end = input->buffer + offset;
     if (offset == input->end && input->is_undecodable)
         return refuse_bytes(input, "these bytes are not", "\"windows-1252\" or \"UTF-16\"");
+    input->lacks_line_end = offset == input->end;
     input->was_ended_by_zero = offset < input->end && *end == '\0';
     if (input->was_ended_by_zero && !input->zero_ends_line)
         return refuse_bytes(input, "a zero byte: this is binary, or not", "\"UTF-16LE\"");

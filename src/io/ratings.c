@@ -19,7 +19,9 @@ typedef struct {
 static const field_type USER = {"user", " user userid uid customer customerid reviewerid "};
 static const field_type ITEM = {
     "item", " item itemid iid movie movieid film filmid product productid bookid isbn asin "};
-static const field_type RATING = {"rating", " rating ratings score stars overall bookrating "};
+static const field_type RATING = {
+    "rating", " rating ratings score stars overall bookrating userrating starrating ratingvalue "
+              "reviewscore reviewrating rate vote grade "};
 static const field_type TITLE = {"title", " title name movietitle booktitle "};
 
 /* What a list of likes has beside its users and items, if it has a name. */
@@ -35,6 +37,7 @@ struct sgbl_list {
     size_t field_count;
     size_t places[SGBL_LIST_FIELDS];
     bool has_header, doubts_header;
+    bool guesses_rating; /* its column has a name that tells nothing */
 
     sgbl_records records;
     sgbl_csv_options csv;
@@ -215,6 +218,12 @@ static bool lacks_ratings(const sgbl_list *list) {
     return true;
 }
 
+static sgbl_status refuse_guess(const sgbl_list *list) {
+    return sgbl_bad_record(&list->records,
+                           "column 3 has no name of ratings, and may hold prices or counts; give "
+                           "rating = 3 to take it for them, or rating = false for likes");
+}
+
 /* A column of an unknown name is taken by its place only if all the others are in theirs. */
 static sgbl_status find_columns(sgbl_list *list, bool is_header) {
     const char *unnamed = NULL;
@@ -236,6 +245,7 @@ static sgbl_status find_columns(sgbl_list *list, bool is_header) {
             return sgbl_bad_record(&list->records, "without a header, there is no column \"%s\"",
                                    wanted.name);
         number = number > 0 ? number : earlier.number;
+        list->guesses_rating = number == 0 && is_header && field == RATING_FIELD;
         if (number == 0 && !unnamed)
             unnamed = list->types[field]->role;
         list->places[field] = number > 0 ? number - 1 : field;
@@ -256,6 +266,9 @@ static sgbl_status find_columns(sgbl_list *list, bool is_header) {
         if (list->places[field] == list->places[(field + 1) % list->field_count])
             return sgbl_bad_record(&list->records, "column %zu is asked for twice",
                                    list->places[field] + 1);
+    if (list->guesses_rating && unnamed == RATING.role && named_column(list, 0) > 0 &&
+        named_column(list, ITEM_FIELD) > 0)
+        return refuse_guess(list);
     if (unnamed && is_header)
         (void)snprintf(list->note, sizeof list->note,
                        "line %zu was taken for a header, and its first columns for %s",
@@ -284,7 +297,10 @@ static sgbl_status count_rows(sgbl_list *list, bool is_header) {
         return sgbl_too_big(list->records.input, "it has over 2^31 - 1 rows");
     if (status == SGBL_OK)
         status = sgbl_records_restart(&list->records);
-    return status == SGBL_OK && is_header ? next_cells(list) : status;
+    if (status == SGBL_OK && is_header)
+        status = next_cells(list);
+    list->records.void_rows = 0;
+    return status;
 }
 
 /* Only the ratings say what a point or a comma means, since ids are text. */
@@ -405,6 +421,11 @@ static bool is_row_of_totals(const sgbl_list *list) {
            ((lacks_item || has_item_mean) && shows(rating, list->rating_sum / above));
 }
 
+/* As stars and marks are, but not prices. */
+static bool is_on_a_scale(double rating) {
+    return fabs(rating) <= 10 && 2 * rating == floor(2 * rating);
+}
+
 static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
     size_t width = list->dialect.cells, filled = list->cell_count;
     while (filled > width && *list->cells[filled - 1] == '\0')
@@ -413,20 +434,26 @@ static sgbl_status read_fields(const sgbl_list *list, sgbl_list_row *row) {
         return sgbl_bad_record(&list->records, "expected %zu cells, got %zu", width, filled);
     for (size_t field = 0; field < list->field_count; field++) {
         row->fields[field] = list->cells[list->places[field]];
-        if (*row->fields[field] == '\0' && list->types[field] != &TITLE)
+        bool may_be_empty =
+            list->types[field] == &TITLE || (field == RATING_FIELD && list->options.keeps_unrated);
+        if (*row->fields[field] == '\0' && !may_be_empty)
             return sgbl_bad_record(&list->records, "the %s is empty", list->types[field]->role);
         if (list->types[field] == &USER || list->types[field] == &ITEM)
             drop_point((char *)row->fields[field]); /* the cells are this reader's own memory */
     }
     const char *rating = row->fields[RATING_FIELD];
-    if (rating && sgbl_cell_is_boolean(rating))
+    double value;
+    if (rating && list->options.keeps_unrated &&
+        sgbl_cell_read(rating, &list->csv, &value) == SGBL_CELL_MISSING)
+        row->rating = NAN;
+    else if (rating && sgbl_cell_is_boolean(rating))
         row->rating = sgbl_cell_is_true(rating);
     else if (rating && (sgbl_cell_read(rating, &list->csv, &row->rating) != SGBL_CELL_NUMBER ||
                         !isfinite(row->rating)))
         return sgbl_bad_record(&list->records, "the rating \"%.60s\" is not a finite number%s",
                                rating,
                                list->summed_rows > 0 ? "" : "; for likes, give rating = false");
-    return SGBL_OK;
+    return list->guesses_rating && !is_on_a_scale(row->rating) ? refuse_guess(list) : SGBL_OK;
 }
 
 static sgbl_status next_row(sgbl_list *list) {
@@ -443,12 +470,13 @@ sgbl_status sgbl_list_next(sgbl_list *list, sgbl_list_row *row) {
                        "line %zu holds totals or averages, and was left out", list->records.line);
         status = next_row(list);
     }
-    *row = (sgbl_list_row){.rating = 1, .line = list->records.line};
+    *row = (sgbl_list_row){
+        .rating = 1, .line = list->records.line, .void_rows = list->records.void_rows};
     if (status != SGBL_OK || list->cell_count == 0)
         return status;
     status = read_fields(list, row);
     list->summed_rows++;
-    list->rating_sum += row->rating;
+    list->rating_sum += isnan(row->rating) ? 0 : row->rating;
     if (!isnan(list->item_sum))
         list->item_sum += number_in(list, ITEM_FIELD);
     return status;

@@ -20,15 +20,16 @@ typedef struct {
 typedef struct {
     sgbl_list_kind kind;
     sgbl_list_column columns[SGBL_LIST_FIELDS], earlier[SGBL_LIST_FIELDS];
-    bool ignores_ratings;
+    bool ignores_ratings, keeps_unrated;
     char decimal, thousands; /* of the ratings; 0 to detect them */
     sgbl_choice header;
 } sgbl_list_options;
 
 typedef struct {
     const char *fields[SGBL_LIST_FIELDS]; /* until the next row; the first is NULL at the end */
-    double rating;                        /* 1 in a list without ratings */
+    double rating;                        /* 1 in a list without ratings; NaN if unrated */
     size_t line;
+    size_t void_rows; /* above it and below the header */
 } sgbl_list_row;
 
 typedef struct sgbl_list sgbl_list;

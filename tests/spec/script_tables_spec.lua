@@ -38,6 +38,30 @@ describe("reordering, subsetting or respelling a new file's rows changes no pred
   end
 end)
 
+describe("empty rows count in a script's row numbers, and change nothing else", function()
+  for script, flags in pairs(FITS) do
+    it("in " .. script, function()
+      local scratch <close> = files.scratch()
+      local clean = tables.plain(tables.homes(2))
+      flags = [[--read 'text = { "rooms" }' ]] .. flags
+      scratch.write("fit.csv", clean)
+      scripts.output(scratch, script, "fit.csv " .. flags)
+      local expected = results(scratch, script .. "_rows")
+      expected:set_column("row", expected:column("row") + expected:column("row"):gt(1))
+      scratch.write("fit.csv", (clean:gsub("^(.-\n.-\n)", "%1,,,\n\n")))
+      scripts.output(scratch, script, "fit.csv " .. flags)
+      files.assert_values(expected, results(scratch, script .. "_rows"))
+    end)
+  end
+
+  it("where they are blank lines in one column", function()
+    local scratch <close> = files.scratch()
+    scratch.write("fit.csv", "text\nant bee\n\nbee cow\ncow ant\n\n\nant bee cow\n")
+    scripts.output(scratch, "lda", "fit.csv --topics 2 --epochs 1 --test 0.25")
+    assert.same({ 1, 3, 4, 7 }, results(scratch, "lda_rows"):column("row"):totable())
+  end)
+end)
+
 describe("a script's model remembers", function()
   it("the options of --read", function()
     local scratch <close> = files.scratch()

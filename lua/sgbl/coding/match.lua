@@ -1,6 +1,7 @@
 ---Brings new rows into the order and the codes of a coding.
 local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
+local compose = require("sgbl.native.compose")
 local labels = require("sgbl.array.labels")
 local positions = require("sgbl.base.positions")
 
@@ -40,6 +41,18 @@ local function are_same(a, b)
     or false
 end
 
+---The place of each text, also by its composed spelling: an accent may be stored in two ways.
+---@param texts? string[]
+---@return table<string, integer>
+local function positions_of_spellings(texts)
+  local place_of = positions(texts)
+  for place, text in ipairs(texts or {}) do
+    local composed = compose(text)
+    place_of[composed] = place_of[composed] or place
+  end
+  return place_of
+end
+
 ---The same values without labels, so that a column of text is its codes. Nothing is copied.
 match.bare = require("sgbl.array.levels").bare
 
@@ -48,12 +61,12 @@ match.bare = require("sgbl.array.levels").bare
 ---@param given string[] the names of the new columns
 ---@return integer[]
 local function places_by_name(caller, coding, given)
-  local place_of, places = positions(given), {}
+  local place_of, places = positions_of_spellings(given), {}
   for place, name in ipairs(given) do
     place_of[name] = place_of[name] == place and place or 0
   end
   for col, name in ipairs(coding.names) do
-    places[col] = place_of[name]
+    places[col] = place_of[name] or place_of[compose(name)]
     if not places[col] then
       check.fail(caller, "there is no column %s, which the model needs", check.describe(name))
     elseif places[col] == 0 then
@@ -109,11 +122,14 @@ end
 ---@param column sgbl.ColumnToMatch
 ---@return table<number, number|false>
 local function translation(column)
-  local new_of, code_of = {}, positions(column.wanted)
+  local new_of, code_of = {}, positions_of_spellings(column.wanted)
   for code, text in ipairs(column.given or column.wanted or {}) do
     local key = not column.given and (column.holds_codes and code or value_of(text))
     if column.given then
-      new_of[code] = code_of[text] or not column.wanted and value_of(text) or nil
+      new_of[code] = code_of[text]
+        or code_of[compose(text)]
+        or not column.wanted and value_of(text)
+        or nil
     elseif key then
       new_of[key] = new_of[key] == nil and code
     end

@@ -38,6 +38,7 @@ local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 ---out (default: detected)
 ---@field percent? "fraction"|"number" whether 12% is 0.12 or 12 (default: 0.12, but refused beside
 ---numbers without the sign)
+---@field accounting? boolean (5) and 5- are negative numbers (default: they are refused)
 ---@field delimiter? string what parts a table's cells; " " is any white space (default: detected)
 ---@field decimal? "."|"," (default: detected)
 ---@field thousands? string the mark between a number's thousands (default: detected)
@@ -52,6 +53,7 @@ local SHARED_LOAD_RULES = { format = { check.string }, like = { check.any } }
 ---@field rating? string|integer|false ratings: likewise; false for likes (default: by name, or 3)
 ---@field title? string|integer titles: likewise (default: by name, else 2)
 ---@field duplicates? "last"|"mean"|"keep"|"error" ratings: of one item by one user (default "last")
+---@field unrated? "error"|"keep" ratings: of blank ones, which are kept as NaN (default "error")
 ---@field alphabet? string for alignments, as in `sgbl.sequences.encode` (default: as there)
 ---@field unknown? "gap"|"drop"|"error" likewise (default "gap")
 

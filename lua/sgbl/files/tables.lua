@@ -7,6 +7,7 @@ local log = require("sgbl.log")
 local native = require("sgbl.native.csv")
 local positions = require("sgbl.base.positions")
 local records = require("sgbl.files.records")
+local row_numbers = require("sgbl.files.row_numbers")
 local values = require("sgbl.files.values")
 
 local tables = {}
@@ -38,6 +39,7 @@ local MISSING_CODE = check.rule("a string or a number", function(value)
 end)
 
 local LOAD_OPTIONS = {
+  accounting = { check.boolean },
   comment = { check.either(MARK, FALSE) },
   decimal = { check.one_of(".", ",") },
   delimiter = { MARK },
@@ -74,13 +76,13 @@ local FOUND_RULES = {
   delimiter = LOAD_OPTIONS.delimiter,
   has_hash_rows = { check.boolean },
   has_row_names = { check.boolean },
+  has_thousands = { check.boolean },
   kinds = { check.string },
   levels = LOAD_OPTIONS.levels,
   names = { check.strings },
   skip = LOAD_OPTIONS.skip,
   skips_rows = { check.boolean },
   thousands = LOAD_OPTIONS.thousands,
-  was_told_thousands = { check.boolean },
 }
 
 local SAVE_OPTIONS = { columns = { check.strings }, delimiter = { MARK } }
@@ -165,7 +167,7 @@ local function load(dialect, path, options, like)
   local columns, fixed_levels = declared_columns(options, like)
   local chosen = join(native_options(dialect, options, like), { columns = columns })
   like.skip = not options.skip and like.skip or nil
-  local array, names, levels, row_names, notes, found =
+  local array, names, levels, row_names, notes, found, shifts =
     native.read(values.source(path, options), chosen, options.storage, like.kinds and like)
   for _, note in ipairs(notes or {}) do
     log.info("%s: %s", path, note)
@@ -182,6 +184,7 @@ local function load(dialect, path, options, like)
   end
   found.levels = next(fixed_levels) and deep_copy(fixed_levels)
   found.thousands = chosen.thousands and chosen.thousands:match("[^.,]")
+  row_numbers.note(array, shifts)
   return array, found
 end
 

@@ -7,6 +7,7 @@ local files = require("sgbl.ratings.files")
 local ids = require("sgbl.ratings.ids")
 local log = require("sgbl.log")
 local native = require("sgbl.native.rating_files")
+local row_numbers = require("sgbl.files.row_numbers")
 
 local CALLER = "sgbl.load"
 local FEWEST_TO_JUDGE = 10
@@ -66,7 +67,7 @@ local function read(path, options, like)
   if rating == nil and like.user_place and not like.rating_place then
     rating = false
   end
-  local users, items, user_codes, item_codes, values, found, count, note, is_in_doubt =
+  local users, items, user_codes, item_codes, values, found, shifts, count, note, is_in_doubt =
     native.read_ratings(
       file_values.source(path, options),
       options.header,
@@ -80,7 +81,8 @@ local function read(path, options, like)
       like.item_place,
       like.rating_place,
       options.decimal,
-      options.thousands
+      options.thousands,
+      options.unrated == "keep"
     )
   files.tell(path, note)
   if count == 0 then
@@ -92,6 +94,9 @@ local function read(path, options, like)
   parts.are_likes = not found.rating_place or nil
   local ratings = class.new(parts)
   local follows_headless = like.user_place and not like.user_name
+  if options.duplicates == "keep" then -- or rows may yet be merged
+    row_numbers.note(ratings, shifts)
+  end
   return is_in_doubt and not follows_headless and settle_header(path, ratings, found) or ratings,
     found
 end
@@ -108,6 +113,7 @@ return {
     duplicates = { duplicates.rule },
     decimal = { check.one_of(".", ",") },
     thousands = { MARK },
+    unrated = { check.one_of("error", "keep") },
   },
   found_rules = {
     user_name = NAME,
@@ -117,7 +123,7 @@ return {
     item_place = PLACE,
     rating_place = PLACE,
   },
-  options_of_one_file = { header = true, user = true, item = true, rating = true },
+  options_of_one_file = { header = true, user = true, item = true, rating = true, unrated = true },
   load = function(path, options, like)
     local ratings, found = read(path, options, like)
     local is_chosen = options.rating or like.rating_place

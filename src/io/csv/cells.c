@@ -48,6 +48,8 @@ sgbl_cell_meaning sgbl_cell_mean(const char *text, const sgbl_csv_options *optio
     static const char *const words[] = {"None", "none", "NONE", ".", "na", "n.a.", "Null"};
     if (*text == '\0' || is_listed(text, options->missing.items, options->missing.count))
         return gap(SGBL_TEXT_NEVER);
+    char buffer[SGBL_LONGEST_NUMERAL];
+    text = options->is_accounting ? sgbl_numeral_with_minus(text, buffer) : text;
     sgbl_numeral number;
     bool is_number = read_number(text, options, &number);
     if ((is_number || (options->missing.count > 0 && read_either_way(text, &number))) &&
@@ -70,6 +72,12 @@ sgbl_cell_kind sgbl_cell_read(const char *text, const sgbl_csv_options *options,
     sgbl_cell_meaning meaning = sgbl_cell_mean(text, options);
     *value = meaning.value;
     return meaning.kind;
+}
+
+int sgbl_currency_of_kind(char kind) {
+    static const char kinds[] = SGBL_CURRENCY_KINDS;
+    const char *found = kind ? strchr(kinds, kind) : NULL;
+    return found ? SGBL_PERCENT + 1 + (int)(found - kinds) : 0;
 }
 
 bool sgbl_cell_is_true(const char *text) {

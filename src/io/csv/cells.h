@@ -23,6 +23,9 @@ sgbl_cell_kind sgbl_cell_read(const char *text, const sgbl_csv_options *options,
 void sgbl_cell_prepare_missing(sgbl_csv_options *options);
 bool sgbl_cell_is_missing_value(double value, const sgbl_csv_options *options);
 
+/* The unit of a column of this SGBL_KIND, or 0 if it holds no money. */
+int sgbl_currency_of_kind(char kind);
+
 bool sgbl_cell_is_true(const char *text);
 bool sgbl_cell_is_boolean(const char *text);
 

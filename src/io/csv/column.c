@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/accents.h"
 #include "core/grow.h"
 
 enum { RECENT_LEVELS = 1024 };
@@ -83,6 +84,14 @@ static sgbl_status read_text(sgbl_column *column, const sgbl_records *records, c
     if (column->texts++ == 0)
         column->first_text_line = records->line;
     size_t code = sgbl_column_code(column, text);
+    for (sgbl_accents form = 0; code == 0 && column->is_fixed && form < SGBL_ACCENT_FORMS; form++) {
+        char *respelled;
+        sgbl_status status = sgbl_respell_accents(text, strlen(text), form, &respelled, NULL);
+        if (status != SGBL_OK)
+            return status;
+        code = respelled ? sgbl_column_code(column, respelled) : 0;
+        free(respelled);
+    }
     *value = (double)(code > 0 ? code : column->levels.count + 1);
     if (code == 0 && column->is_fixed)
         return sgbl_bad_record(records, "\"%.40s\" is not among the levels given for \"%s\"", text,
@@ -131,6 +140,7 @@ sgbl_status sgbl_column_read(sgbl_column *column, const sgbl_records *records, c
     *value = cell.value;
     if (cell.kind == SGBL_CELL_NUMBER && !column->is_text) {
         count_number(column, records, text, is_quoted, cell.unit);
+        column->has_thousands |= options->thousands && strchr(text, options->thousands);
         return SGBL_OK;
     }
     if (cell.kind == SGBL_CELL_MISSING && !is_gap_a_text(column, text, is_quoted, cell.word))

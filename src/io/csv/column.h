@@ -11,8 +11,12 @@ typedef struct {
     bool is_numbers;   /* even where a cell looks like a code */
     bool is_fixed;     /* no levels may be added */
     bool is_mask, na_is_text;
+    bool doubts_na, doubts_zeros;
     bool has_bare_text, is_text_by_quotes, is_text_by_zeros;
     bool has_comma; /* in a quoted number, which is a reason for its quotes */
+    bool has_thousands;
+    bool has_last_zero;      /* among decimals. This and the next are only for padded numbers */
+    uint32_t decimal_counts; /* bit k is set if a number has k decimals */
     size_t numbers, texts, quoted_numbers, percents;
     size_t padded;                      /* numbers with a leading zero */
     size_t quoted_gaps, gap_words, nas; /* missing cells, which may yet be texts */
@@ -41,6 +45,12 @@ sgbl_status sgbl_column_finish(sgbl_column *column, const sgbl_array *array, siz
 void sgbl_column_release(sgbl_column *column);
 
 /* The rest is for after a pass over the file, and stands in column_kind.c. */
+
+/* Whether it has 038.9, say, which is a code or a measurement. If so, each number is to be
+ * measured before the column is classified. */
+bool sgbl_column_has_padded_fractions(const sgbl_column *column, const sgbl_array *array,
+                                      size_t col);
+void sgbl_column_measure(sgbl_column *column, const char *text, char decimal);
 
 /* Settles whether it is text. Returns whether cells were taken for numbers, or for missing, that
  * are texts after all. `quotes_tell` in a file that quotes only what it must. */

@@ -27,11 +27,15 @@ enum {
     SGBL_KIND_TEXT_WITH_NA = 'c' /* such as codes of countries */
 };
 
+/* The kinds of dollars, euros, pounds and yen, in the order of their units. */
+#define SGBL_CURRENCY_KINDS "$ELY"
+
 /* How a table was spelled. For another, it settles what that one leaves open. */
 typedef struct {
     char delimiter;
-    char decimal; /* 0 if nothing showed it */
-    bool was_told_thousands, has_row_names;
+    char decimal;       /* 0 if nothing showed it */
+    bool has_thousands; /* their mark was told or seen */
+    bool has_row_names;
     bool has_hash_rows; /* that start as comments do */
     size_t skip;        /* the lines above the table */
     bool skips_rows;    /* some of those could have been rows of it */
@@ -45,7 +49,8 @@ typedef struct {
     char decimal, thousands; /* 0 to detect them */
     char comment;            /* 0 for "#" on lines that are not rows of the table */
     bool has_no_comments;
-    size_t skip; /* lines to pass over */
+    bool is_accounting; /* (5) and 5- are -5 */
+    size_t skip;        /* lines to pass over */
     sgbl_choice header, row_names, totals;
     sgbl_choice percent_as_fraction; /* DETECT is as YES, if no plain numbers stand beside them */
     sgbl_texts missing;              /* besides the empty cell, NA and their like */
@@ -64,6 +69,12 @@ typedef struct {
     bool *masks;        /* NULL or, per column, whether 1 and 0 stand for TRUE and FALSE */
 } sgbl_csv_labels;
 
+/* From this row of the array on, counted from 0, the file has `by` more rows above each: empty
+ * ones, and totals. */
+typedef struct {
+    size_t row, by;
+} sgbl_row_shift;
+
 typedef struct sgbl_csv sgbl_csv;
 
 /* Makes a matrix, or a vector for one column of numbers with no header. The file is read twice, so
@@ -73,10 +84,12 @@ sgbl_status sgbl_csv_read(sgbl_input *input, const sgbl_csv_options *options, sg
                           sgbl_csv **out);
 void sgbl_csv_free(sgbl_csv *csv); /* accepts NULL */
 
-/* These last as long as `csv`. Notes tell of choices that the user should know about. */
+/* These last as long as `csv` and its options. Notes tell of choices that the user should know
+ * about. */
 const sgbl_csv_labels *sgbl_csv_get_labels(const sgbl_csv *csv);
 const sgbl_csv_reading *sgbl_csv_get_reading(const sgbl_csv *csv);
 sgbl_texts sgbl_csv_notes(const sgbl_csv *csv);
+const sgbl_row_shift *sgbl_csv_shifts(const sgbl_csv *csv, size_t *count);
 
 /* Text that a spreadsheet would run as a formula gets an apostrophe, which reading removes. A
  * row that would pass for a header or for totals gets a number with an exponent. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/accents.h"
 #include "core/memory.h"
 #include "io/csv/cells.h"
 
@@ -20,13 +21,25 @@ sgbl_status sgbl_name_index_new(sgbl_texts names, sgbl_name_index *out) {
     return SGBL_OK;
 }
 
-size_t sgbl_name_index_find(const sgbl_name_index *index, const char *name, size_t likely) {
-    if (likely < index->names.count && strcmp(index->names.items[likely], name) == 0)
-        return likely;
+static size_t search(const sgbl_name_index *index, const char *name) {
     const char **key = &name;
     const char ***found =
         bsearch(&key, index->sorted, index->names.count, sizeof key, compare_names);
     return found ? (size_t)(*found - index->names.items) : SIZE_MAX;
+}
+
+size_t sgbl_name_index_find(const sgbl_name_index *index, const char *name, size_t likely) {
+    if (likely < index->names.count && strcmp(index->names.items[likely], name) == 0)
+        return likely;
+    size_t col = search(index, name);
+    for (sgbl_accents form = 0; col == SIZE_MAX && form < SGBL_ACCENT_FORMS; form++) {
+        char *respelled;
+        if (sgbl_respell_accents(name, strlen(name), form, &respelled, NULL) == SGBL_OK &&
+            respelled)
+            col = search(index, respelled);
+        free(respelled);
+    }
+    return col;
 }
 
 /* Moves to the next record up to line `last`. A title need not be sound, as in its quotes. */
@@ -106,7 +119,8 @@ bool sgbl_like_could_be_row(const sgbl_records *records, const sgbl_csv_options 
                             const sgbl_csv_reading *like) {
     size_t cells = strlen(like->kinds) + like->has_row_names, allowed = like->has_row_names;
     for (const char *kind = like->kinds; *kind; kind++)
-        allowed += *kind != SGBL_KIND_NUMBERS && *kind != SGBL_KIND_PERCENTS;
+        allowed += *kind != SGBL_KIND_NUMBERS && *kind != SGBL_KIND_PERCENTS &&
+                   !sgbl_currency_of_kind(*kind);
     size_t texts = 0;
     for (size_t i = 0; i < records->count; i++)
         texts += sgbl_cell_mean(sgbl_records_cell(records, i), options).kind == SGBL_CELL_TEXT;

@@ -13,12 +13,16 @@ typedef struct {
     size_t sure[2]; /* numbers that can only have this decimal mark */
     size_t open[2]; /* numbers in which this mark could be either */
     size_t texts, unmarked, line;
+    bool has_quotes;               /* around a number that is open */
     bool has_whole, has_last_zero; /* "631" beside "1.250" */
     char example[24];
 } column_marks;
 
-static void weigh(column_marks *column, const sgbl_records *records, const char *text,
+static void weigh(column_marks *column, const sgbl_records *records, size_t cell,
                   const sgbl_csv_options *options) {
+    char buffer[SGBL_LONGEST_NUMERAL];
+    const char *text = sgbl_records_cell(records, cell);
+    text = options->is_accounting ? sgbl_numeral_with_minus(text, buffer) : text;
     double value;
     sgbl_cell_kind kind = sgbl_cell_read(text, options, &value);
     column->texts += kind == SGBL_CELL_TEXT;
@@ -37,6 +41,7 @@ static void weigh(column_marks *column, const sgbl_records *records, const char 
         return;
     }
     column->open[*mark == ',']++;
+    column->has_quotes = column->has_quotes || records->cells[cell].is_quoted;
     column->has_last_zero = column->has_last_zero || mark[3] == '0';
     if (column->line == 0) {
         column->line = records->line;
@@ -58,10 +63,16 @@ static column_marks add_up(const column_marks *columns, size_t count) {
     return all;
 }
 
+static bool groups_by_points(const sgbl_csv_reading *like) {
+    return like && like->decimal == ',' && like->has_thousands;
+}
+
 /* Between commas, the sample is enough: a later "1,234" is refused in its column. */
-static bool is_enough(const column_marks *columns, size_t count, char delimiter) {
+static bool is_enough(const column_marks *columns, size_t count, char delimiter,
+                      const sgbl_csv_reading *like) {
     column_marks all = add_up(columns, count);
-    return all.sure[POINT] + all.sure[COMMA] > 0 || (delimiter == ',' && all.open[COMMA] == 0);
+    return all.sure[POINT] + all.sure[COMMA] > 0 ||
+           (delimiter == ',' && all.open[COMMA] == 0 && !groups_by_points(like));
 }
 
 static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options,
@@ -78,10 +89,10 @@ static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options
         status = sgbl_records_cut(records);
         for (size_t i = dialect->has_row_names;
              status == SGBL_OK && i < records->count && i < dialect->cells; i++)
-            weigh(&columns[i], records, sgbl_records_cell(records, i), options);
+            weigh(&columns[i], records, i, options);
         if (++weighed < next_look)
             continue;
-        if (is_enough(columns, dialect->cells, records->delimiter))
+        if (is_enough(columns, dialect->cells, records->delimiter, options->like))
             break;
         next_look += sample;
     }
@@ -90,21 +101,22 @@ static sgbl_status survey(sgbl_records *records, const sgbl_csv_options *options
 }
 
 /* What the earlier file's mark says of this one, or 0. With another delimiter, this one is spelled
- * in another way, and the mark only confirms what stands here. */
+ * in another way, and the mark only confirms the one that is usual with that delimiter. */
 static char known_decimal(const sgbl_csv_reading *like, char delimiter, const column_marks *all) {
     if (!like || !like->decimal)
         return 0;
-    bool is_confirmed = all->open[like->decimal == '.' ? COMMA : POINT] == 0;
-    bool is_told = like->was_told_thousands;
-    return like->delimiter == delimiter || is_told || is_confirmed ? like->decimal : 0;
+    bool is_usual = like->decimal == (delimiter == ';' ? ',' : '.');
+    bool is_confirmed = like->has_thousands || all->open[like->decimal == '.' ? COMMA : POINT] == 0;
+    return like->delimiter == delimiter || (is_usual && is_confirmed) ? like->decimal : 0;
 }
 
 /* Whether the column's own numbers leave it in doubt, though the others have `decimal`. */
-static bool is_in_doubt(const column_marks *column, char decimal, char delimiter) {
+static bool is_in_doubt(const column_marks *column, char decimal, char delimiter,
+                        const sgbl_csv_reading *like) {
     if (column->line == 0 || column->sure[POINT] + column->sure[COMMA] > 0 ||
         column->texts >= column->open[POINT] + column->open[COMMA] + column->unmarked)
         return false;
-    if (!decimal && (delimiter == ';' || column->open[COMMA] > 0))
+    if (!decimal && (delimiter == ';' || column->open[COMMA] > 0 || groups_by_points(like)))
         return true;
     if (decimal == ',' && delimiter != ';' && column->open[POINT] > 0)
         return !column->has_whole; /* or the commas could be those of lists, as in "1,2" */
@@ -128,12 +140,16 @@ static sgbl_status detect(sgbl_records *records, sgbl_csv_options *options,
         if (is_text[i])
             columns[i] = (column_marks){0};
     column_marks all = add_up(columns, dialect->cells);
-    char known = known_decimal(options->like, records->delimiter, &all), decimal = known;
+    /* One column shows no delimiter, but it is commas that call for the quotes of "1,250". */
+    bool implies_commas = dialect->cells == 1 && columns->has_quotes && all.open[COMMA] > 0;
+    char delimiter = implies_commas && !dialect->quotes_all ? ',' : records->delimiter;
+    char known = known_decimal(options->like, delimiter, &all), decimal = known;
     bool has_points = all.sure[POINT] > (records->delimiter == ';' ? all.sure[COMMA] : 0);
     if (all.sure[POINT] + all.sure[COMMA] > 0)
         decimal = has_points ? '.' : ',';
     for (size_t i = 0; i < dialect->cells && status == SGBL_OK; i++)
-        if ((!known || decimal != known) && is_in_doubt(&columns[i], decimal, records->delimiter))
+        if ((!known || decimal != known) &&
+            is_in_doubt(&columns[i], decimal, delimiter, options->like))
             status = refuse(records, &columns[i]);
     options->decimal = decimal;
     return status;

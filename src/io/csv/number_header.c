@@ -67,11 +67,12 @@ static row_shape shape_of(const sgbl_number_column *columns, size_t count, bool 
 }
 
 static sgbl_choice judge_numbers(const sgbl_number_column *columns, size_t count) {
-    size_t years = 0, far_out = 0, standing_out = 0, recurring = 0, rows = 0;
+    size_t years = 0, unlike_years = 0, far_out = 0, standing_out = 0, recurring = 0, rows = 0;
     for (const sgbl_number_column *column = columns; column < columns + count; column++) {
         bool holds_years =
-            column->wholes == column->count && is_year(column->least) && is_year(column->most);
-        years += is_year(column->first) && !holds_years;
+            column->wholes == column->count && is_year(column->least) && column->most <= 2100;
+        years += is_year(column->first);
+        unlike_years += is_year(column->first) && !holds_years;
         far_out += is_far_out(column);
         standing_out += stands_out(column);
         recurring += column->recurs;
@@ -81,11 +82,17 @@ static sgbl_choice judge_numbers(const sgbl_number_column *columns, size_t count
     if (rows == 0 || !first.is_ordered)
         return SGBL_NO;
     if (count == 1)
-        return (columns->first == 0 || years) && rows >= (columns->wholes ? 5 : 3) && standing_out
+        return (columns->first == 0 || unlike_years) && rows >= (columns->wholes ? 5 : 3) &&
+                       standing_out
                    ? SGBL_DETECT
                    : SGBL_NO;
-    if (years == count && first.widest_step <= 10)
+    if (unlike_years == count && first.widest_step <= 10)
         return (count >= 3 && first.is_even) || far_out == count ? SGBL_YES : SGBL_DETECT;
+    /* The values below may be of the size of years. */
+    bool is_run_of_years = years == count && first.is_even && first.widest_step <= 10;
+    bool is_only_run = count >= 3 ? !second.is_even : first.widest_step == 1 && unlike_years > 0;
+    if (is_run_of_years && is_only_run)
+        return count >= 3 && unlike_years * 2 > count ? SGBL_YES : SGBL_DETECT;
 
     /* The less likely the row's pattern, the fewer columns need show it. */
     bool is_regular = count >= 3 && first.is_even && !second.is_even;

@@ -4,7 +4,7 @@
 
 #include "io/number.h"
 
-enum { LONGEST = 64 };
+enum { LONGEST = SGBL_LONGEST_NUMERAL };
 
 static const char digits[] = "0123456789";
 static const char *const spaces[] = {" ", "\u00A0", "\u202F", "\u2009", NULL};
@@ -81,6 +81,23 @@ bool sgbl_numeral_read(const char *text, char decimal, char thousands, sgbl_nume
     return !starts_as_word && read_dressed(text, decimal, thousands, out);
 }
 
+const char *sgbl_numeral_with_minus(const char *text, char buffer[SGBL_LONGEST_NUMERAL]) {
+    const char *first = strpbrk(text, digits), *open = strchr(text, '(');
+    const char *close = strchr(text, open ? ')' : '-');
+    if (!first || !close || (open && open > first) || strpbrk(close, digits) ||
+        strnlen(text, LONGEST) == LONGEST)
+        return text;
+    if (!open && strchr(".,", close[-1])) /* "12,-" is a price without cents */
+        return text;
+    char *end = buffer;
+    *end++ = '-';
+    for (const char *at = text; *at; at++)
+        if (at != open && at != close && (*at != ' ' || end > buffer + 1))
+            *end++ = *at;
+    *end = '\0';
+    return buffer;
+}
+
 bool sgbl_cell_resembles_number(const char *text) {
     /* The bytes of the euro, pound and yen signs, of the minus sign and of narrow spaces. */
     static const char dress[] = "$%,'() \u20AC\u00A3\u00A5\u2212\u00A0\u202F\u2019";
@@ -94,6 +111,7 @@ bool sgbl_cell_resembles_number(const char *text) {
         if (!strchr(dress, *at) && !parts_thousands)
             plain[length++] = *at;
     }
+    length -= length > 0 && plain[length - 1] == '-';
     plain[length] = '\0';
     double value;
     return strpbrk(plain, digits) && sgbl_parse_number(plain, '.', &value);

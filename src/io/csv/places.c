@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/c_locale.h"
+
 /* The two-letter codes of ISO 3166-1: for each first letter, the second ones. */
 static const char *const countries[] = {"DEFGILMOQRSTUWXZ",
                                         "ABDEFGHIJLMNOQRSTVWYZ",
@@ -57,8 +59,38 @@ size_t sgbl_count_places(sgbl_texts texts) {
     return places > doubtful ? places : 0;
 }
 
+static bool are_states(sgbl_texts texts) {
+    /* Only those whose codes are also a country's. */
+    static const char states[] =
+        "AL AR AS AZ CA CO DE GA GU ID IL IN KY LA MA MD ME MN MO MP MS MT "
+        "NC NE PA PR SC SD TN VA VI";
+    for (size_t i = 0; i < texts.count; i++)
+        if (is_place(texts.items[i]) && !strstr(states, texts.items[i]))
+            return false;
+    return true;
+}
+
+static bool mentions(const char *name, const char *const *words) {
+    for (; *name; name++)
+        for (const char *const *word = words; *word; word++)
+            if (strncasecmp_l(name, *word, strlen(*word), sgbl_c_locale()) == 0)
+                return true;
+    return false;
+}
+
 /* Lists of countries have a few codes of their own, while half of America's states have one. */
-bool sgbl_are_places(sgbl_texts texts) {
+sgbl_choice sgbl_judge_places(const char *name, sgbl_texts texts) {
+    enum { FEWEST_STATES = 3 };
+    static const char *const parts[] = {"state", "province", "canton", NULL};
+    static const char *const wholes[] = {"country", "nation", "land", "iso", "continent", NULL};
     size_t places = sgbl_count_places(texts);
-    return places > 0 && places * 10 >= texts.count * 9;
+    if (places == 0 || places * 10 < texts.count * 9)
+        return SGBL_NO;
+    if (mentions(name, wholes))
+        return SGBL_YES;
+    if (mentions(name, parts))
+        return SGBL_NO;
+    if (!are_states(texts))
+        return SGBL_YES;
+    return places >= FEWEST_STATES ? SGBL_NO : SGBL_DETECT;
 }

@@ -6,4 +6,6 @@
  * else. */
 size_t sgbl_count_places(sgbl_texts texts);
 
-bool sgbl_are_places(sgbl_texts texts);
+/* Whether a column with this name and these texts is one of such codes. DETECT where it may as
+ * well be one of American states. */
+sgbl_choice sgbl_judge_places(const char *name, sgbl_texts texts);

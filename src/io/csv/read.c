@@ -40,6 +40,8 @@ static sgbl_status recall_kinds(sgbl_csv *csv, const sgbl_csv_reading *like) {
     for (size_t col = 0; col < csv->cols && status == SGBL_OK; col++) {
         sgbl_column *column = &csv->columns[col];
         size_t earlier = are_named ? sgbl_name_index_find(&index, column->name, col) : col;
+        if (are_named && earlier < like->names.count) /* its accents may be stored otherwise */
+            column->name = csv->labels.names.items[col] = like->names.items[earlier];
         if (earlier >= cols || (!are_named && cols != csv->cols) ||
             like->kinds[earlier] == SGBL_KIND_UNKNOWN)
             continue;
@@ -57,6 +59,8 @@ static sgbl_status declare_column(sgbl_csv *csv, const sgbl_csv_column *wanted) 
             continue;
         column->is_numbers = wanted->is_numbers;
         column->is_text = false;
+        if (wanted->is_numbers && sgbl_currency_of_kind(column->earlier_kind))
+            column->earlier_kind = SGBL_KIND_NUMBERS;
         return wanted->is_numbers ? SGBL_OK : sgbl_column_declare(column, wanted->levels);
     }
     if (wanted->may_be_absent)
@@ -200,17 +204,20 @@ static sgbl_status finish_columns(sgbl_csv *csv, const sgbl_array *array) {
 
 static sgbl_status record_reading(sgbl_csv *csv, bool was_told_thousands) {
     const sgbl_csv_reading *like = csv->options.like;
+    bool has_thousands = was_told_thousands ||
+                         (like && like->has_thousands && like->decimal == csv->options.decimal);
+    for (size_t col = 0; col < csv->cols; col++)
+        has_thousands |= csv->columns[col].has_thousands && !csv->columns[col].is_text;
     sgbl_csv_reading *reading = &csv->reading;
-    *reading = (sgbl_csv_reading){
-        .delimiter = csv->records.delimiter,
-        .decimal = csv->dialect.is_decimal_known ? csv->options.decimal : 0,
-        .was_told_thousands = was_told_thousands || (like && like->was_told_thousands &&
-                                                     like->decimal == csv->options.decimal),
-        .has_row_names = csv->dialect.has_row_names,
-        .has_hash_rows = csv->hash_rows > 0,
-        .skip = csv->records.skip,
-        .names = csv->dialect.has_header ? csv->labels.names : (sgbl_texts){0},
-        .kinds = csv->kinds};
+    *reading =
+        (sgbl_csv_reading){.delimiter = csv->records.delimiter,
+                           .decimal = csv->dialect.is_decimal_known ? csv->options.decimal : 0,
+                           .has_thousands = has_thousands,
+                           .has_row_names = csv->dialect.has_row_names,
+                           .has_hash_rows = csv->hash_rows > 0,
+                           .skip = csv->records.skip,
+                           .names = csv->dialect.has_header ? csv->labels.names : (sgbl_texts){0},
+                           .kinds = csv->kinds};
     if (reading->skip == 0 || csv->dialect.has_header)
         return SGBL_OK;
     size_t titles;
@@ -224,7 +231,11 @@ static sgbl_status record_reading(sgbl_csv *csv, bool was_told_thousands) {
 static sgbl_status read_table(sgbl_csv *csv, sgbl_maker *maker) {
     bool was_told_thousands = csv->options.thousands != 0;
     sgbl_cell_prepare_missing(&csv->options);
-    sgbl_status status = sgbl_dialect_detect(&csv->records, &csv->options, &csv->dialect);
+    sgbl_status status = SGBL_OK;
+    if (csv->options.header == SGBL_DETECT && csv->options.skip == 0)
+        status = sgbl_table_check_format(csv->records.input);
+    if (status == SGBL_OK)
+        status = sgbl_dialect_detect(&csv->records, &csv->options, &csv->dialect);
     if (status != SGBL_OK)
         return status;
     csv->cols = csv->dialect.cells - csv->dialect.has_row_names;
@@ -292,6 +303,11 @@ sgbl_texts sgbl_csv_notes(const sgbl_csv *csv) {
     return csv->notes;
 }
 
+const sgbl_row_shift *sgbl_csv_shifts(const sgbl_csv *csv, size_t *count) {
+    *count = csv->shift_count;
+    return csv->shifts;
+}
+
 void sgbl_csv_free(sgbl_csv *csv) {
     if (!csv)
         return;
@@ -308,6 +324,7 @@ void sgbl_csv_free(sgbl_csv *csv) {
     free(csv->labels.levels);
     free(csv->labels.masks);
     free(csv->kinds);
+    free(csv->shifts);
     free(csv->options.missing_values);
     free(csv->notes.items);
     free(csv);

@@ -167,7 +167,15 @@ static sgbl_status advance(sgbl_records *records, bool needs_cells) {
         if (status != SGBL_OK || !line)
             return status;
         records->line = records->input->line;
-        if (records->line <= records->skip || is_void(records, line) || is_comment(records, line))
+        if (records->line <= records->skip)
+            continue;
+        if (is_void(records, line)) {
+            bool has_cells = records->delimiter != ' ' && strchr(line, records->delimiter);
+            records->void_rows += has_cells;
+            records->blank_lines += !has_cells;
+            continue;
+        }
+        if (is_comment(records, line))
             continue;
         if (!needs_cells && !strchr(line, '"')) {
             records->count = 1;
@@ -178,6 +186,7 @@ static sgbl_status advance(sgbl_records *records, bool needs_cells) {
         /* A lone "" is how pandas writes a missing value in a table of one column. */
         if (status != SGBL_OK || records->count == 1 || sgbl_records_filled(records) > 0)
             return status;
+        records->void_rows++;
     }
 }
 
@@ -196,7 +205,7 @@ sgbl_status sgbl_records_cut(sgbl_records *records) {
 }
 
 sgbl_status sgbl_records_restart(sgbl_records *records) {
-    records->count = records->comment_line = 0;
+    records->count = records->comment_line = records->void_rows = records->blank_lines = 0;
     return sgbl_input_rewind(records->input);
 }
 

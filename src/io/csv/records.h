@@ -20,6 +20,10 @@ typedef struct {
     size_t comment_line;              /* of the latest comment */
     bool starts_as_comment;           /* the current record */
 
+    /* Passed over since the start. A void row has delimiters or quotes, and a blank line has none.
+     */
+    size_t void_rows, blank_lines;
+
     size_t line;  /* where the current record starts */
     size_t count; /* of its cells; 0 at the end of the file */
     char *uncut;  /* its text, while it has not been cut into cells */

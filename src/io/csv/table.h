@@ -18,12 +18,17 @@ struct sgbl_csv {
     size_t plain_rows;                 /* that were read without their columns */
     size_t hash_rows, first_hash_line; /* those that start as comments do */
     size_t totals_line, totals_rows;   /* that were left out */
+    sgbl_row_shift *shifts;
+    size_t shift_count, shift_capacity;
     sgbl_text_list names, row_names, note_list;
     sgbl_csv_labels labels;
     sgbl_texts notes;
     sgbl_csv_reading reading;
     char *kinds;
 };
+
+/* Refuses a file whose first lines are those of another format. */
+sgbl_status sgbl_table_check_format(sgbl_input *input);
 
 sgbl_status sgbl_table_check_width(const sgbl_csv *csv, size_t expected);
 sgbl_status sgbl_table_count_rows(sgbl_csv *csv);

@@ -1,17 +1,20 @@
 /* The evidence for a row is counted in digits: -log10 of the chance that a row of data would come
- * as close to the other rows' sums or means. */
+ * as close to the other rows' sums, means or other statistics. */
 #include "io/csv/totals.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/c_locale.h"
+#include "io/csv/span.h"
+#include "io/csv/statistics.h"
 
-enum { MOST_COLUMNS = 32, LAST_ROWS = 6, ROWS_TO_COMPARE = 1000 };
+enum { MOST_COLUMNS = 32, LAST_ROWS = 6, LAST_NAMED_ROWS = 12, ROWS_TO_COMPARE = 1000 };
 
 static const double LIKELY = 4, SURE = 7, FOR_THE_USUAL_FORM = 1.5;
 static const double FOR_A_NAME = 3, FOR_STANDING_APART = 1.5, FOR_A_MISMATCH = -0.7,
-                    FOR_AN_ODD_PLACE = -1;
+                    FOR_AN_ODD_PLACE = -1, FOR_ANY_STATISTIC = -1;
 
 typedef struct {
     double sum, size, least, most;
@@ -107,6 +110,23 @@ static bool is_named(const table *self, size_t row) {
     return row < labels->row_names.count && is_name_of_totals(labels->row_names.items[row]);
 }
 
+static bool recurs(const table *self, const char *label, size_t col, const summary *others) {
+    for (size_t other = others->first; other < others->end; other++)
+        if (label_at(self, other, col) == label)
+            return true;
+    return false;
+}
+
+/* Unlike one of several people called Max. */
+static bool is_alone_in_name(const table *self, size_t row, const summary *others) {
+    for (size_t col = 0; col < self->array->cols; col++) {
+        const char *label = label_at(self, row, col);
+        if (label && is_name_of_totals(label) && recurs(self, label, col, others))
+            return false;
+    }
+    return is_named(self, row);
+}
+
 static size_t stride_of(const summary *others) {
     return (others->end - others->first) / ROWS_TO_COMPARE + 1;
 }
@@ -158,6 +178,23 @@ static bool continues_series(const table *self, size_t row, size_t index, double
            (fabs(value - 2 * near) <= digit && fabs(near - 2 * far) <= digit);
 }
 
+/* Levels that rise by design, as 150, 300 and 450 do, leave a sum few other values to take. */
+static double step_of_levels(const table *self, size_t index, const summary *others, double digit) {
+    double step = 0, before = -INFINITY;
+    for (size_t row = others->first; row < others->end; row++) {
+        double value = value_at(self, row, index), rest = round(fabs(value) / digit);
+        if (!isfinite(rest) || value < before)
+            return digit;
+        before = value;
+        while (rest > 0) {
+            double next = fmod(step, rest);
+            step = rest;
+            rest = next;
+        }
+    }
+    return fmax(step, 1) * digit;
+}
+
 static double share_near(const table *self, size_t index, const summary *others, double center,
                          double distance) {
     size_t near = 0, all = 0;
@@ -169,8 +206,22 @@ static double share_near(const table *self, size_t index, const summary *others,
 typedef struct {
     double beyond;    /* the evidence of sums that lie beyond all values */
     double within[3]; /* the best of the rest: columns move together, so a typical row fits many */
-    size_t filled, matched, sums, extremes;
+    size_t filled, matched, sums, separate_sums, extremes;
+    sgbl_span summed; /* the columns of the sums that count as evidence */
 } findings;
+
+/* A combination of columns that end in their sums must end in its own. */
+static bool is_new_evidence(findings *found, const table *self, size_t index,
+                            const summary *others) {
+    double values[SGBL_SPAN_ROWS];
+    size_t all = others->end - others->first, rows = all < SGBL_SPAN_ROWS ? all : SGBL_SPAN_ROWS;
+    for (size_t i = 0; i < rows; i++) {
+        double value = value_at(self, others->first + i * all / rows, index);
+        values[i] = isfinite(value) ? value : 0;
+    }
+    /* Among many rows, these few may all be zeros. */
+    return sgbl_span_add(&found->summed, values, rows) || all > rows;
+}
 
 static void add_within(findings *found, double evidence) {
     for (size_t i = 0; i < sizeof found->within / sizeof *found->within; i++) {
@@ -200,12 +251,13 @@ static void weigh_cell(findings *found, const table *self, size_t row, size_t in
     if ((!is_sum && !is_mean) || (!has_name && continues_series(self, row, index, digit)))
         return;
     double target = is_sum ? column->sum : mean, window = digit + 2 * fabs(value - target);
-    if (is_sum && fmin(value, target) > column->most) {
+    if (is_sum && (fmin(value, target) > column->most || fmax(value, target) < column->least)) {
         found->sums++;
-        found->beyond += fmax(0, log10((range + digit + 2 * (target - mean)) * count / window));
-    } else if (is_sum && fmax(value, target) < column->least) {
-        found->sums++;
-        found->beyond += fmax(0, log10((range + digit + 2 * (mean - target)) * count / window));
+        if (!is_new_evidence(found, self, index, others))
+            return;
+        found->separate_sums++;
+        window += step_of_levels(self, index, others, digit) - digit;
+        found->beyond += fmax(0, log10((range + digit + 2 * fabs(target - mean)) * count / window));
     } else {
         double share = share_near(self, index, others, target, window / 2);
         add_within(found, -log10(fmax(window / (range / 2 + digit), share)));
@@ -224,7 +276,7 @@ static double evidence_of_sums(const findings *found, bool has_name) {
            FOR_A_NAME * has_name;
 }
 
-static sgbl_totals_kind judge(const table *self, size_t row, const summary *others) {
+static sgbl_totals_kind judge_sums(const table *self, size_t row, const summary *others) {
     bool has_name = is_named(self, row), is_last = row + 1 == self->array->rows;
     findings found = weigh_row(self, row, others, has_name);
     double within = found.within[0] + found.within[1] + found.within[2];
@@ -234,14 +286,93 @@ static sgbl_totals_kind judge(const table *self, size_t row, const summary *othe
     if (has_name && found.sums * 2 > found.filled && row > 0)
         return SGBL_SURE_TOTALS;
     /* A row of means alone could be one whose gaps were filled with them. */
-    if (evidence >= SURE && (has_name || is_apart || found.sums >= 2))
+    if (evidence >= SURE && (has_name || is_apart || found.separate_sums >= 2))
         return SGBL_SURE_TOTALS;
     /* Totals may include rows that are not shown. */
     bool is_extreme = found.filled > 0 && found.extremes == found.filled;
-    bool is_suspect = has_name && is_extreme && row >= 3;
+    bool is_suspect = is_extreme && row >= 3 && is_alone_in_name(self, row, others);
     bool is_usual = is_last && self->has_text && found.sums == found.filled;
     return evidence >= LIKELY - FOR_THE_USUAL_FORM * is_usual || is_suspect ? SGBL_LIKELY_TOTALS
                                                                             : SGBL_NO_TOTALS;
+}
+
+/* The statistics that a label of the row names, unless other rows have it too. *is_short for "Max"
+ * and "SD", which have other meanings. */
+static unsigned statistics_named(const table *self, size_t row, const summary *others,
+                                 bool *is_short) {
+    const sgbl_texts *row_names = &self->labels->row_names;
+    const char *label = row < row_names->count ? row_names->items[row] : NULL;
+    unsigned named = label ? sgbl_statistics_called(label) : 0;
+    for (size_t col = 0; !named && col < self->array->cols; col++) {
+        label = label_at(self, row, col);
+        named = label ? sgbl_statistics_called(label) : 0;
+        named = named && recurs(self, label, col, others) ? 0 : named;
+    }
+    *is_short = named && strlen(label) <= 3;
+    return named;
+}
+
+/* Leaves in *fitting those of its statistics that the cell shows. */
+static void weigh_statistics(findings *found, unsigned *fitting, const table *self, size_t row,
+                             size_t index, const summary *others, double *scratch) {
+    const column_summary *column = &others->columns[index];
+    double value = value_at(self, row, index), statistics[SGBL_STATISTICS];
+    if (!isfinite(value) || column->count < 3)
+        return;
+    size_t count = 0;
+    for (size_t other = others->first; other < others->end; other++)
+        if (isfinite(value_at(self, other, index)))
+            scratch[count++] = value_at(self, other, index);
+    sgbl_statistics_of(scratch, count, statistics);
+    double digit = last_digit(value, self->precision), range = column->most - column->least;
+    for (unsigned statistic = 0; statistic < SGBL_STATISTICS; statistic++) {
+        bool is_copied = statistic == SGBL_STAT_LEAST || statistic == SGBL_STAT_MOST;
+        double allowed = (is_copied ? 0 : 0.51 * digit) + 100 * self->precision * fabs(value);
+        if (!(fabs(value - statistics[statistic]) <= allowed))
+            *fitting &= ~(1U << statistic);
+    }
+    found->filled++;
+    if (*fitting && !continues_series(self, row, index, digit)) {
+        double share = share_near(self, index, others, value, digit / 2);
+        add_within(found, -log10(fmax(digit / (range / 2 + digit), share)));
+    }
+}
+
+/* A row that has the same statistic, such as the median, of every column. */
+static sgbl_totals_kind judge_statistics(const table *self, size_t row, const summary *others) {
+    static const unsigned extremes = 1U << SGBL_STAT_LEAST | 1U << SGBL_STAT_MOST;
+    bool is_short, is_apart = stands_apart(self, row, others);
+    unsigned named = statistics_named(self, row, others, &is_short);
+    size_t rows = others->end - others->first;
+    if (!self->has_text || (!named && !is_apart && rows > ROWS_TO_COMPARE))
+        return SGBL_NO_TOTALS;
+    /* Sorted data may end in their extremes. */
+    unsigned fitting = named ? named : ((1U << SGBL_STATISTICS) - 1) & ~(is_apart ? 0 : extremes);
+    double *scratch = malloc(rows * sizeof *scratch);
+    if (!scratch)
+        return named ? SGBL_LIKELY_TOTALS : SGBL_NO_TOTALS;
+    findings found = {0};
+    for (size_t index = 0; fitting && index < self->count; index++)
+        weigh_statistics(&found, &fitting, self, row, index, others, scratch);
+    free(scratch);
+    if (!fitting || found.filled == 0)
+        return SGBL_NO_TOTALS;
+    double evidence = found.within[0] + found.within[1] + found.within[2];
+    if (named && !is_short)
+        return SGBL_SURE_TOTALS;
+    bool heads_more = row + 1 < self->array->rows && is_named(self, row + 1);
+    evidence += named ? FOR_A_NAME * (1 + heads_more)
+                      : FOR_ANY_STATISTIC + FOR_STANDING_APART * is_apart +
+                            FOR_AN_ODD_PLACE * (row + 1 < self->array->rows);
+    if (evidence >= SURE && (named || is_apart))
+        return SGBL_SURE_TOTALS;
+    return evidence >= LIKELY ? SGBL_LIKELY_TOTALS : SGBL_NO_TOTALS;
+}
+
+static sgbl_totals_kind judge(const table *self, size_t row, const summary *others) {
+    sgbl_totals_kind sums = judge_sums(self, row, others);
+    sgbl_totals_kind other = sums == SGBL_SURE_TOTALS ? sums : judge_statistics(self, row, others);
+    return other > sums ? other : sums;
 }
 
 static bool sums_last_group(const table *self, size_t row) {
@@ -265,7 +396,8 @@ static bool sums_last_group(const table *self, size_t row) {
 /* Rows below one of totals go with it, but surely so only if they are like it. */
 static sgbl_totals from_row(const table *self, const summary *data, sgbl_totals_kind kind) {
     for (size_t row = data->end + 1; row < self->array->rows; row++)
-        if (!is_named(self, row) && judge(self, row, data) == SGBL_NO_TOTALS)
+        if (!is_named(self, row) && !statistics_named(self, row, data, &(bool){false}) &&
+            judge(self, row, data) == SGBL_NO_TOTALS)
             kind = SGBL_LIKELY_TOTALS;
     return (sgbl_totals){kind, data->end, 0, data->end};
 }
@@ -275,7 +407,7 @@ sgbl_totals sgbl_totals_find(const sgbl_array *array, const sgbl_csv_labels *lab
     table self = table_of(array, labels);
     if (rows < 3 || self.count == 0)
         return (sgbl_totals){SGBL_NO_TOTALS, 0, 0, rows};
-    size_t cut = rows > LAST_ROWS + 2 ? rows - LAST_ROWS : 2;
+    size_t cut = rows > LAST_NAMED_ROWS + 2 ? rows - LAST_NAMED_ROWS : 2;
     summary below = empty_summary(1, rows);
     for (size_t row = 1; row < cut; row++)
         add_row(&below, &self, row);
@@ -288,7 +420,9 @@ sgbl_totals sgbl_totals_find(const sgbl_array *array, const sgbl_csv_labels *lab
         if (sums_last_group(&self, row))
             return (sgbl_totals){SGBL_SUBTOTALS, row, 0, rows};
     for (above.end = cut; above.end < rows; above.end++) {
-        sgbl_totals_kind kind = judge(&self, above.end, &above);
+        bool may_be_totals =
+            above.end + LAST_ROWS >= rows || is_alone_in_name(&self, above.end, &above);
+        sgbl_totals_kind kind = may_be_totals ? judge(&self, above.end, &above) : SGBL_NO_TOTALS;
         if (kind != SGBL_NO_TOTALS)
             return from_row(&self, &above, kind);
         add_row(&above, &self, above.end);

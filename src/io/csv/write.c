@@ -19,7 +19,7 @@ static sgbl_cell_kind kind_of(const char *text) {
 static bool needs_quotes(const char *text, char delimiter) {
     const char special[] = {'"', ',', ';', '|', '#', '\t', '\r', '\n', delimiter, '\0'};
     size_t length = strlen(text);
-    if (length == 0 || kind_of(text) != SGBL_CELL_TEXT)
+    if (length == 0 || kind_of(text) != SGBL_CELL_TEXT || sgbl_cell_is_boolean(text))
         return true;
     /* Readers drop a byte order mark at a file's start, and DOS's ^Z on a line of its own. */
     if (strncmp(text, "\uFEFF", strlen("\uFEFF")) == 0 || *text == '\x1A')
@@ -59,7 +59,7 @@ static bool is_like_a_level(const char *name, sgbl_texts levels) {
     for (size_t i = 0; i < levels.count; i++)
         if (sgbl_texts_are_alike(name, levels.items[i]))
             return true;
-    return sgbl_cell_is_boolean(name);
+    return false;
 }
 
 static void write_header(const writer *self) {

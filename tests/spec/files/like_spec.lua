@@ -31,6 +31,59 @@ describe("a file that is like another", function()
     files.assert_values({ { 1.125, 3 } }, load("new.csv", "area,age\n1.125,3\n", like))
   end)
 
+  it("is refused where its own delimiter and the other's marks tell different values", function()
+    local german = earlier("area;price\n1.250;10,5\n980;7,25\n")
+    for _, text in ipairs({
+      'area,price\n"1,250",10\n980,7\n',
+      'area\n"1,250"\n',
+      "area\tprice\n1,250\t10\n",
+      "area,price\n1.250,10\n",
+      "area\tprice\n1.250\t10\n",
+      "area|price\n1.250|10\n",
+      "area,price\n" .. ("980,7\n"):rep(300) .. "1.125,10\n",
+    }) do
+      files.assert_fails("could part thousands or decimals", load, "new.csv", text, german)
+    end
+    files.assert_values({ { 1250 } }, load("new.csv", "area\n1.250\n", german))
+    files.assert_values({ { 1250, 7.5 } }, load("new.csv", 'area,price\n"1,250",7.5\n', german))
+    local american = earlier('area,price\n"1,250",10.5\n')
+    files.assert_values({ { 2100, 7 } }, load("new.tsv", "area\tprice\n2,100\t7\n", american))
+    for _, text in ipairs({ "area;price\n1.250;7\n", "area;price\n1,250;7\n" }) do
+      files.assert_fails("could part thousands or decimals", load, "new.csv", text, american)
+    end
+  end)
+
+  it("has the other's units", function()
+    local like = earlier("cost,share,n\n€5,1%,3\n")
+    files.assert_values({ { 6, 0.02 } }, load("new.csv", "cost,share\n6 €,2%\n", like))
+    files.assert_values({ { 6 } }, load("new.csv", "cost\n6\n", like))
+    for _, text in ipairs({ "cost\n6%\n", "share\n2\n", "share\n€2\n", "n\n3%\n" }) do
+      files.assert_fails("give percent =", load, "new.csv", text, like)
+    end
+    files.assert_fails("has another currency", load, "new.csv", "cost\n$6\n", like)
+    like.numbers = { "cost" }
+    files.assert_values({ { 6 } }, load("new.csv", "cost\n$6\n", like))
+  end)
+
+  it("has the other's names and levels, however their accents are stored", function()
+    local spellings = { "\u{E4}", "a\u{308}" }
+    for index, old in ipairs(spellings) do
+      local new = spellings[3 - index]
+      local function spelled(text, letter)
+        return (text:gsub("@", letter))
+      end
+      local fit = load("old.csv", spelled("Fl@che,St@dte\nA1,B@rn\n7,Z@h\nB2,Z@h\n", old))
+      local coding = sgbl.coding(fit)
+      local text = spelled("St@dte,Fl@che\nZ@h,7\nB@rn,7\n", new)
+      for _, options in ipairs({ {}, { like = fit } }) do
+        files.assert_values({ { 1, 2 }, { 1, 1 } }, coding:match(load("new.csv", text, options)))
+      end
+      assert.same({ "7" }, load("new.csv", text, { like = fit }):levels(2))
+      local levels = { town = { "Z" .. old, "B" .. old } }
+      files.assert_values({ { 2 } }, load("new.csv", "town\nB" .. new, { levels = levels }))
+    end
+  end)
+
   it("has its title passed over only if it has one", function()
     local like = earlier("Run,7\nLab,2\nx,y\n1,2\n", { skip = 2 })
     for _, text in ipairs({
@@ -105,7 +158,8 @@ describe("a file that is like another", function()
     local whole = load("old.csv", spelled(rows, ",", true), { text = { "b", "e" }, decimal = "." })
     for row = 1, #rows do
       local text = spelled({ rows[row] }, ({ ",", ";", "\t", "|" })[row % 4 + 1], row % 3 > 0)
-      assert.same(meaning(whole, row), meaning(load("new.txt", text, { like = whole }), 1), text)
+      local like = { like = whole, decimal = text:find(";") and "." or nil }
+      assert.same(meaning(whole, row), meaning(load("new.txt", text, like), 1), text)
     end
   end)
 

@@ -89,13 +89,43 @@ describe("an ordinary table", function()
     assert.equal("NA US", levels("NA US"))
     assert.equal("AM PM", levels("PM NA AM"))
     assert.equal("F M", levels("M NA F"))
+    assert.equal("CA DE GA PA", levels("CA NA DE GA NA PA"))
+    assert.same({ "BE", "LU" }, csv("canton\nBE\nNA\nLU\n"):levels(1))
+    assert.same({ "CA", "DE", "NA" }, csv("country\nCA\nNA\nDE\n"):levels(1))
+    refuses("could be Namibia, or a gap among states", "a\nCA\nNA\nDE\n")
   end)
 
   it("keeps codes with leading zeros, wherever the first one stands", function()
     local text = "zip,x\n" .. ("10115,1\n"):rep(300) .. "08123,2\n"
     assert.same({ "08123", "10115" }, csv(text):levels("zip"))
     assert.equal(8123, csv(text, { numbers = { "zip" } }):get(301, 1))
-    files.assert_values({ { 7, 0 }, { 12.5, 0.5 } }, csv("a,b\n007,0\n012.5,0.5\n"))
+    local codes = csv("icd,v\n250.0,1\n250.00,2\n038.9,7\n401.1,3\n")
+    assert.same({ "038.9", "250.0", "250.00", "401.1" }, codes:levels("icd"))
+    files.assert_values({ { 7, 0 }, { 112.5, 0.5 } }, csv("a,b\n007.0,0\n112.5,0.5\n"))
+    refuses("has both leading zeros and decimals", "a,b\n038.9,0\n250.01,1\n486,1\n")
+    assert.equal(7, csv("a,b\n007,0\n012.5,0.5\n", { numbers = { "a" } }):get(1, 1))
+  end)
+
+  it("has an accountant's negative numbers read only when told", function()
+    for _, text in ipairs({
+      'a,b\n"(1,200.50)",1\n300,2\n(45),7\n',
+      'a,b\n"$ (1,200.50)",1\n$300,2\n($45),7\n',
+      "a;b\n1.200,50-;1\n300,00;2\n45-;7\n",
+    }) do
+      refuses("could be a negative number; give accounting = true", text)
+      files.assert_values({ -1200.5, 300, -45 }, csv(text, { accounting = true }):column("a"))
+    end
+    refuses('"12,-" in column "a" is not a plain', "a;b\n12,-;1\n3,5;2\n", { accounting = true })
+  end)
+
+  it("is told what to give if it is one column of decimal commas, or no table", function()
+    for _, text in ipairs({ "weight\n1,5\n2,25\n", "weight\n1,5\n2\n3\n" }) do
+      refuses('give delimiter = ";" if this is one column', text)
+      assert.equal(1.5, csv(text, { delimiter = ";" }):get(1, 1))
+    end
+    scratch.refuses('format = "stockholm"', "a.txt", "# STOCKHOLM 1.0\na ACD\nb AC-\n//\n")
+    scratch.refuses('format = "fasta"', "a.txt", ">a\nACD\n>b\nAC-\n")
+    assert.equal(1, csv(">a\nACD\n", { header = true }).rows)
   end)
 
   it("has rows that start with # told from comments", function()
@@ -130,6 +160,10 @@ describe("an ordinary table", function()
     end
     refuses("give header = true", "0,1\n0.5,0.3\n0.1,0.9\n0.7,0.4\n")
     refuses("give header = true", "0\n" .. body:gsub(",", "\n"))
+    local near = "1950,2100,1875\n2230,1990,2045\n1800,2150,2300\n"
+    assert.same({ "2019", "2020", "2021" }, csv("2019,2020,2021\n" .. near).names)
+    refuses("give header = true", "2019,2020,2021\n1950,2010,1875\n2030,1990,2045\n")
+    refuses("give header = true", "2019,2020\n1950,2100\n2230,1990\n")
     assert.equal(30, csv(body).rows)
     assert.equal(3, csv("2001,2002\n1990,1995\n2003,2001\n").rows)
     local path = lines(30, function(i)
@@ -176,6 +210,36 @@ describe("an ordinary table", function()
       end
       files.assert_values({ { 1, 1 }, { 2, 2 } }, csv("id,pay\n1,1\n2,2\nTOTAL,3\n"))
       assert.equal(41, csv(head .. all .. line("Total", sums), { totals = false }).rows)
+    end)
+
+    it("loses other summaries too, and several of them", function()
+      local over = { over = "rows" }
+      local medians = {}
+      for col = 1, 3 do
+        local sorted = X:column(col):sort()
+        medians[col] = (sorted[20] + sorted[21]) / 2
+      end
+      local median, sd = line("Median", medians), line("SD", X:sd(over))
+      local least, most = line("Min", X:min(over)), line("Max", X:max(over))
+      local count = line("count", { 40, 40, 40 })
+      for _, rows in ipairs({
+        { median },
+        { sd },
+        { count },
+        { least, most },
+        { line("Écart", X:sd(over)) },
+        { count, line("mean", means), sd, least, median, most, line("sum", sums) },
+      }) do
+        local loaded = csv(head .. all .. table.concat(rows, "\n"))
+        files.assert_values(X, loaded:columns({ "a", "b", "c" }))
+      end
+      assert.equal(41, csv(head .. all .. line("Max", X[7])).rows)
+    end)
+
+    it("is not seen in columns that are multiples of each other", function()
+      assert.equal(5, csv("qty,price\n100,250\n200,500\n300,750\n400,1000\n1000,2500\n").rows)
+      assert.equal(4, csv("name,min,cost\nA,150,37.5\nB,300,75\nC,450,112.5\nD,900,225\n").rows)
+      refuses("give totals = true", "net,gross\n1317,1580.4\n412,494.4\n958,1149.6\n2687,3224.4\n")
     end)
 
     it("is refused where they could be data, or are of groups", function()
@@ -230,7 +294,14 @@ describe("an ordinary table", function()
       levels = { care = { "None" } },
     })
     local alike = texts:columns({ "land", "a" })
-    for _, X in ipairs({ years, totaled, texts, alike, words, sgbl.matrix({ { 1.125, 631 } }) }) do
+    local truths = sgbl.matrix({ { 2, 1, 5 }, { 1, 0, 7 } }):set_labels({
+      names = { "said", "ok", "x" },
+      levels = { said = { "FALSE", "TRUE" } },
+      masks = { ok = true },
+    })
+    local only_truths = truths:columns({ "said", "ok" })
+    local open = sgbl.matrix({ { 1.125, 631 } })
+    for _, X in ipairs({ years, totaled, texts, alike, words, truths, only_truths, open }) do
       for _, delimiter in ipairs({ ",", ";", "\t", "|" }) do
         local back = log.quietly(scratch.round_trip, "r.csv", X, { delimiter = delimiter })
         files.assert_values(X, back)

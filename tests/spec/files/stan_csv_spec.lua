@@ -136,3 +136,14 @@ describe("saving Stan CSV", function()
     end, "a_2.csv: it is from another run")
   end)
 end)
+
+describe("Stan CSV that was cut short is refused", function()
+  it("in its warm-up, or inside its last number", function()
+    local scratch <close> = files.scratch()
+    local no_steps = "lp__,accept_stat__,mu\n-9,1,100\n"
+    scratch.refuses("no draws after warm-up", "a.csv", SAVED .. no_steps, STAN)
+    local cut = SAVED .. HMC .. WARMUP .. MARK .. "-1,1,1,1\n-1,1,1,2"
+    scratch.refuses("a.csv:11: the file ends inside this row", "a.csv", cut, STAN)
+    assert.equal(2, scratch.load("a.csv", cut .. "\n# Elapsed", STAN).count)
+  end)
+end)

@@ -102,6 +102,8 @@ describe("a file of ratings", function()
       ['"9.78031E+12" has lost digits'] = "user,isbn,rating\n1,9.78031E+12,3\n",
       ["line 4: the item is empty"] = "1,2,3\n1,3,3\n1,4,3\nAll,,4\n",
       ["could part thousands or decimals"] = "1;2;1.200\n2;2;900\n",
+      ["line 1: column 3 has no name of ratings"] = "user_id,item_id,quantity\n1,2,3\n",
+      ["line 3: column 3 has no name of ratings"] = "kunde,ware,preis\n1,2,3\n1,3,7.99\n",
       ["a header but no rows"] = "user,item,rating\n",
       ["it is empty"] = "\n",
     }) do

@@ -56,15 +56,24 @@ local function check_header(place, header)
   end
 end
 
+---CmdStan then runs fixed_param, whatever its settings say, which has no steps and accepts none.
+---@param chain sgbl.StanChain
+---@return boolean
+local function has_no_parameters(chain)
+  local columns = table.concat(chain.header, ",")
+  return columns:find("^lp__,accept_stat__,") ~= nil
+    and not columns:find(",stepsize__,")
+    and chain.values:column(2):count_nonzero() == 0
+end
+
 ---@param path string
 ---@param chain sgbl.StanChain
 ---@return integer
 local function warmup_rows(path, chain)
-  local settings, columns = chain.settings, table.concat(chain.header, ",")
-  -- CmdStan runs fixed_param for a model with no parameters, whatever its settings say.
+  local settings = chain.settings
   local is_fixed = settings.algorithm == "fixed_param"
     or settings.sampler_t == "Fixed_param"
-    or columns:find("^lp__,accept_stat__,") and not columns:find(",stepsize__,")
+    or has_no_parameters(chain)
   if chain.adaptation_end then
     return chain.adaptation_end
   elseif is_fixed or settings.save_warmup ~= "1" and settings.save_warmup ~= "true" then
@@ -115,7 +124,8 @@ end
 ---@return sgbl.StanChain with all its rows
 local function scan(path, encoding)
   local chain = { settings = {}, fitted_on = {}, encoding = encoding }
-  chain.values = native.read(
+  local open_line
+  chain.values, open_line = native.read(
     { path = path, encoding = encoding },
     function(line, number, rows, numbers)
       local place = ("%s:%d"):format(path, number)
@@ -139,6 +149,12 @@ local function scan(path, encoding)
       end
     end
   )
+  -- Stan ends every line. A table without its settings was written by something else.
+  if open_line and next(chain.settings) then
+    local problem = "%s:%d: the file ends inside this row, whose last number may be cut short; "
+      .. "delete the row, or end the line if it is whole"
+    check.fail("sgbl.load", problem, path, open_line)
+  end
   chain.method, chain.header = chain.method or method_of(path, chain.settings), chain.header or {}
   return chain
 end
