@@ -101,9 +101,14 @@ SGBL_VECTORIZED static void clamp_span(const double *const *in, size_t count, do
         out[i] = minimum(maximum(in[0][i], in[1][i]), in[2][i]);
 }
 
+/* pow gives 1 for NaN ^ 0 and 1 ^ NaN, which would hide a missing value. */
+static double power(double base, double exponent) {
+    return isunordered(base, exponent) ? NAN : pow(base, exponent);
+}
+
 static void power_span(const double *const *in, size_t count, double *out) {
     for (size_t i = 0; i < count; i++)
-        out[i] = in[1][i] == 2 ? in[0][i] * in[0][i] : pow(in[0][i], in[1][i]);
+        out[i] = in[1][i] == 2 ? in[0][i] * in[0][i] : power(in[0][i], in[1][i]);
 }
 
 /* As Lua's %: the result has the sign of the divisor. */

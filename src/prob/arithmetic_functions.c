@@ -25,20 +25,21 @@ SGBL_INLINED sgbl_dual divide(SGBL_TWO_ARGUMENTS(a, b)) {
     return (sgbl_dual){.value = quotient, .da = 1 / b, .db = -quotient / b};
 }
 
+/* Nothing is known of how a missing value compares, nor of its powers. */
+SGBL_INLINED double unless_missing(double a, double b, double answer) {
+    return isunordered(a, b) ? NAN : answer;
+}
+
 SGBL_INLINED sgbl_dual fixed_power(SGBL_TWO_ARGUMENTS(x, power)) {
-    double lower = pow(x, power - 1);
-    return (sgbl_dual){.value = pow(x, power), .da = power == 0 ? 0 : power * lower};
+    double lower = pow(x, power - 1), value = pow(x, power);
+    return (sgbl_dual){.value = unless_missing(x, power, value),
+                       .da = power == 0 ? 0 : power * lower};
 }
 
 static sgbl_dual power_of(SGBL_TWO_ARGUMENTS(x, power)) {
     sgbl_dual fixed = fixed_power(x, power, 0);
     return (sgbl_dual){
         .value = fixed.value, .da = fixed.da, .db = fixed.value == 0 ? 0 : fixed.value * log(x)};
-}
-
-/* Nothing is known of how a missing value compares. */
-SGBL_INLINED double unless_missing(double a, double b, double answer) {
-    return isunordered(a, b) ? NAN : answer;
 }
 
 SGBL_INLINED sgbl_dual where(double condition, double a, double b) {
