@@ -78,6 +78,15 @@ int array_apply_to_text(lua_State *L, const char *name, lua_CFunction run) {
     return lua_gettop(L);
 }
 
+void array_refuse_text(lua_State *L, int index) {
+    if (!array_has_text(L, index))
+        return;
+    push_module_function(L, "sgbl.array.levels", "not_numbers");
+    lua_pushvalue(L, index);
+    lua_call(L, 1, 1);
+    bind_error(L, "%s", lua_tostring(L, -1));
+}
+
 void array_check_own_code(lua_State *L) {
     push_module_function(L, "sgbl.array.fitted", "check_own_codes");
     lua_pushvalue(L, 1);

@@ -94,6 +94,9 @@ bool array_has_label(lua_State *L, int index, const char *key);
 /* Whether the value is an array with levels. */
 bool array_has_text(lua_State *L, int index);
 
+/* For functions outside the arrays' own, which compute on the value at `index`. */
+void array_refuse_text(lua_State *L, int index);
+
 /* Hands the running call to the rule of that name in sgbl.array.text_rules, and returns the count
  * of its results. The rule may call `run`, which takes codes for numbers. Registered functions do
  * this by themselves if an argument has text. */

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "bind/array_call.h"
 #include "bind/array_object.h"
 #include "bind/rng_choice.h"
 #include "bind/rng_laws.h"
@@ -24,6 +25,7 @@ static void read_parameter(lua_State *L, int index, const bind_range *range, par
     if (lua_type(L, index) == LUA_TNUMBER) {
         *out = (parameter){.values = &out->number, .count = 1, .number = lua_tonumber(L, index)};
     } else if (lua_istable(L, index) || bind_test_array(L, index)) {
+        array_refuse_text(L, index);
         const sgbl_array *array = bind_check_doubles(L, index);
         *out = (parameter){.values = array->data, .count = sgbl_array_count(array), .array = array};
     } else {

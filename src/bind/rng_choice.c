@@ -1,5 +1,6 @@
 #include "bind/rng_choice.h"
 
+#include "bind/array_call.h"
 #include <math.h>
 
 #include "bind/rng_object.h"
@@ -37,6 +38,7 @@ static int categorical_by_row(lua_State *L, sgbl_rng *rng, const sgbl_array *wei
 
 static int rng_categorical(lua_State *L) {
     sgbl_rng *rng = bind_check_rng(L, 1);
+    array_refuse_text(L, 2);
     const sgbl_array *weights = bind_check_doubles(L, 2);
     if (!weights->is_vector)
         return categorical_by_row(L, rng, weights);
@@ -64,6 +66,7 @@ static int rng_categorical(lua_State *L) {
 
 static int rng_dirichlet(lua_State *L) {
     sgbl_rng *rng = bind_check_rng(L, 1);
+    array_refuse_text(L, 2);
     const sgbl_array *vector = bind_check_doubles(L, 2);
     if (!vector->is_vector || vector->rows == 0)
         bind_argument_error(L, 2, "a vector of at least one positive number");

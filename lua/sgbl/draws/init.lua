@@ -3,6 +3,7 @@ local array = require("sgbl.array")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.draws.class")
+local levels = require("sgbl.array.levels")
 local model_class = require("sgbl.model.class")
 local provenance = require("sgbl.model.provenance")
 local sharded = require("sgbl.model.sharded")
@@ -25,7 +26,11 @@ local RULES = {
 ---@param index integer
 ---@return sgbl.Array
 local function as_matrix(chain, index)
-  chain = doubles_of(check.argument(CALLER, "chain " .. index, chain, check.array))
+  check.argument(CALLER, "chain " .. index, chain, check.array)
+  if check.is_array(chain) and levels.first_text(chain) then
+    check.fail(CALLER, "%s", levels.not_numbers(chain))
+  end
+  chain = doubles_of(chain)
   if chain.rows == 0 or chain.cols == 0 then
     check.fail(CALLER, "chain %d is empty", index)
   end

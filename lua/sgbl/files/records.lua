@@ -1,6 +1,8 @@
 ---Turns plain Lua tables, with text in them, into labeled arrays.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local labels = require("sgbl.array.labels")
+local texts = require("sgbl.array.levels")
 
 local records = {}
 
@@ -32,6 +34,16 @@ local function sorted_keys(tables)
   return names
 end
 
+---An entry of a list, of a column or of a row of a table. Text is given as text.
+---@param list table|sgbl.Array
+---@param index any
+---@return any
+local function entry_of(list, index)
+  local own = check.is_array(list) and labels.of(list) or {}
+  local name = own.levels and (own.names and own.names[1] or own.row_names[index])
+  return name and (own.levels[name] or {})[list[index]] or list[index]
+end
+
 ---@class sgbl.Cells
 ---@field rows integer
 ---@field cols integer
@@ -43,8 +55,8 @@ end
 ---@return sgbl.Cells
 local function cells_of_columns(columns, names)
   names = names or sorted_keys({ columns })
-  local rows, levels = nil, {}
-  for col, name in ipairs(names) do
+  local rows
+  for _, name in ipairs(names) do
     local column =
       check.argument("sgbl.save", ('column "%s"'):format(name), columns[name], check.array)
     if check.is_array(column) and not column.is_vector then
@@ -62,11 +74,9 @@ local function cells_of_columns(columns, names)
         rows
       )
     end
-    levels[col] = check.is_array(column) and select(2, next(column:labels().levels or {}))
   end
   local function get(row, col)
-    local cell = columns[names[col]][row]
-    return levels[col] and levels[col][cell] or cell
+    return entry_of(columns[names[col]], row)
   end
   return { rows = rows or 0, cols = #names, names = names, get = get }
 end
@@ -76,6 +86,9 @@ end
 ---@return sgbl.Cells
 local function cells_of_rows(rows, names)
   local are_lists = is_list(rows[1])
+  if check.is_array(rows[1]) and texts.first_text(rows[1]) and not rows[1].names then
+    names = names or rows[1].row_names
+  end
   local cols = names and #names or are_lists and #rows[1]
   for index = 1, #rows do
     local row = rows[index]
@@ -94,7 +107,7 @@ local function cells_of_rows(rows, names)
     names = names or sorted_keys(rows)
   end
   local function get(row, col)
-    return rows[row][are_lists and col or (names or {})[col]]
+    return entry_of(rows[row], are_lists and col or (names or {})[col])
   end
   return { rows = #rows, cols = cols or #(names or {}), names = names, get = get }
 end
@@ -171,15 +184,44 @@ function records.to_array(value, names)
   end
 
   local matrix = arrays.zeros(cells.rows, cells.cols)
-  local labels = { names = {}, levels = {} }
+  local found = { names = {}, levels = {} }
   for col = 1, cells.cols do
-    labels.names[col] = cells.names and cells.names[col] or "column" .. col
-    labels.levels[labels.names[col]] = fill_column(matrix, cells, col)
+    found.names[col] = cells.names and cells.names[col] or "column" .. col
+    found.levels[found.names[col]] = fill_column(matrix, cells, col)
   end
-  if cells.names or next(labels.levels) then
-    matrix:set_labels(labels)
+  if cells.names or next(found.levels) then
+    matrix:set_labels(found)
   end
   return matrix
+end
+
+---An array with text as plain Lua: a column as a list, a row as a record, and a table as a list of
+---records.
+---@param array sgbl.Array
+---@return table
+function records.from_array(array)
+  local plain, names = {}, array.is_vector and not array.names and array.row_names
+  for index = 1, array.rows do
+    local key = names and names[index] or index
+    plain[key] = array.is_vector and entry_of(array, index) or records.from_array(array[index])
+  end
+  return plain
+end
+
+local HOLDS_NO_TEXT = "column %s holds text, which %s cannot: save it as CSV, JSON or NPZ, or save "
+  .. "its codes()"
+
+---@param format string such as "NPY", which holds only numbers
+---@param value any an array, or a list of rows
+---@return any value
+function records.without_text(format, value)
+  for _, part in ipairs(type(value) == "table" and value or { value }) do
+    local name = check.is_array(part) and texts.first_text(part)
+    if name then
+      check.fail("sgbl.save", HOLDS_NO_TEXT, check.describe(name), format)
+    end
+  end
+  return value
 end
 
 return records

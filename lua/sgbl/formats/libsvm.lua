@@ -1,6 +1,7 @@
 ---Sparse features with a label for each row, as LIBSVM has them.
 local check = require("sgbl.check")
 local native = require("sgbl.native.array_files")
+local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
@@ -24,6 +25,9 @@ return {
   options_of_one_file = { zero_based = true },
   save = function(path, value)
     check.argument("sgbl.save", "value", value, values.labeled_rule)
+    for _, part in ipairs({ value.X, value.y, value.qid }) do
+      records.without_text("LIBSVM", part)
+    end
     local qid = value.qid and values.array(value.qid, "qid")
     native.write_libsvm(path, values.sparse(value.X, "X"), values.array(value.y, "y"), qid)
   end,

@@ -1,5 +1,6 @@
 ---Matrix Market.
 local native = require("sgbl.native.array_files")
+local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
@@ -10,6 +11,6 @@ return {
     return native.read_mtx(values.source(path, options))
   end,
   save = function(path, value)
-    native.write_mtx(path, values.array(value))
+    native.write_mtx(path, values.array(records.without_text("Matrix Market", value)))
   end,
 }
