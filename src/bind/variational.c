@@ -47,6 +47,8 @@ static int variational_run(lua_State *L) {
     if (!fit.is_full && bind_push_field(L, 3, "steering")) {
         fit.steering = bind_values_field(L, 3, "steering", d * d);
         fit.coupling = bind_values_field(L, 3, "coupling", d * d);
+        if (bind_push_field(L, 3, "steering_scale"))
+            fit.steering_scale = bind_values_field(L, 3, "steering_scale", d);
     }
     double *elbo = bind_new_vector(L, SGBL_DOUBLE, count)->data;
     bind_check_status(L, sgbl_gaussian_fit_run(&fit, first, count, elbo, bind_stop_flag()));

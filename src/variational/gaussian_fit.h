@@ -22,6 +22,8 @@ typedef struct {
      * diagonal, and the lower Cholesky factor of its inverse. They speed the fit up where
      * parameters are correlated, and do not move its optimum. */
     const double *coupling, *steering;
+    /* NULL, or the scales that `steering` was made for, by which the mean then moves. */
+    const double *steering_scale;
     sgbl_key key;
     /* Step t, from 0, has the rate learning_rate / sqrt(1 + t / decay_offset). */
     double learning_rate, decay_offset;

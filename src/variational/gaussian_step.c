@@ -57,7 +57,7 @@ static void whiten(const sgbl_gaussian_fit *fit, const double *z, double *restri
     size_t d = fit->model->dimension;
     for (size_t i = 0; i < d; i++) {
         double half = fit->is_full ? 0.5 : fit->scale[i] / 2, ahead = even[i];
-        even[i] = half * (ahead + odd[i]);
+        even[i] = (fit->steering_scale ? fit->steering_scale[i] / 2 : half) * (ahead + odd[i]);
         odd[i] = half * (ahead - odd[i]);
     }
     if (fit->is_full) {
@@ -75,10 +75,11 @@ static void whiten(const sgbl_gaussian_fit *fit, const double *z, double *restri
 static void move_mean(const sgbl_gaussian_fit *fit, double *move) {
     size_t d = fit->model->dimension;
     const double *lower = fit->is_full ? fit->scale : fit->steering;
+    const double *scale = fit->steering_scale ? fit->steering_scale : fit->scale;
     for (size_t i = d; lower && i-- > 0;)
         move[i] = sgbl_inner_product(lower + i * d, move, i + 1);
     for (size_t i = 0; i < d; i++)
-        fit->mean[i] += fit->is_full ? move[i] : fit->scale[i] * move[i];
+        fit->mean[i] += fit->is_full ? move[i] : scale[i] * move[i];
 }
 
 static inline double clamp(double value, double limit) {

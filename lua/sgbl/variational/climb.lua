@@ -86,6 +86,10 @@ local function change_between(a, b, widening)
   return { size = size, index = gaps:argmax() }
 end
 
+---Where the posterior's sds are this many times the fit's, moves must cancel so exactly that they
+---cannot follow the fit's own noisy sds.
+local CLOSELY_TIED = 100
+
 ---A diagonal fit crawls along the directions in which parameters are correlated, unless it is
 ---steered by the curvature.
 ---@param covariance? sgbl.Array the inverse of the curvature, if that is positive definite
@@ -99,6 +103,8 @@ function Climb:steer_by(covariance)
     local scales = precision:diag():sqrt()
     self.own.coupling = precision:ediv(scales:outer(scales))
     self.own.steering = root:emul(scales:as_column())
+    local is_tied = sds_of(self.own.steering):max() > CLOSELY_TIED
+    self.own.steering_scale = is_tied and scales ^ -1 or nil
   end
 end
 
