@@ -140,7 +140,7 @@ local function by_batches(model, options)
       optimizer:step(model:unpack(gradient:scale(-1 / math.max(model.rows, 1))))
     end,
     on_step = options.on_step and function(iteration)
-      return options.on_step(iteration, position())
+      return options.on_step(iteration, provenance.mark(position(), class.fitted_on(model)))
     end,
     objects = options.checkpoint and { x = stateful(x), optimizer = optimizer, batches = batches },
     identity = options.checkpoint and {

@@ -13,6 +13,8 @@ local fitted = {}
 ---@field indexed? table<string, string> by parameter, the column whose levels its rows stand for
 ---@field reading? table how the file of its data was read
 ---@field numbered? table<string, boolean> the columns of numbers that its functions index by
+---@field coding? table the state of a built-in model's coding
+---@field inputs? table how a net scales its inputs
 
 ---@type { levels: table<string, string[]>, numbered: table<string, boolean>, learns: boolean? }?
 local current
@@ -182,8 +184,9 @@ function fitted.rows_for(caller, column, rows, row_names)
   ---@cast own -?
   local missing = levels.bare(column):isnan():find()[1]
   if missing then
-    local problem = "column %s is missing (NaN) in row %d, so it selects nothing there"
-    check.fail(caller, problem, check.describe(name), missing)
+    local problem = "column %s is missing (NaN) in row %d, so it selects nothing there: drop such "
+      .. "rows, or give them a level, as in sgbl.where(x:isnan(), %s, x)"
+    check.fail(caller, problem, check.describe(name), missing, check.describe(own[1] or "a"))
   elseif row_names and row_names.fitted then
     return levels.recode(caller, column, row_names.fitted)
   elseif row_names and (shares_a_text(row_names, own) or rows ~= #fitted.levels(name, own)) then
@@ -192,5 +195,24 @@ function fitted.rows_for(caller, column, rows, row_names)
   check_rows_are_known(caller, name, own, rows)
   return levels.recode(caller, column, fitted.levels(name, own))
 end
+
+local STORED = check.list_of("a list of strings", check.string)
+
+---For a stored `fitted_on`.
+fitted.rule = check.rule("a table of what the model was fitted on", function(value)
+  if
+    type(value) ~= "table"
+    or type(value.levels or {}) ~= "table"
+    or type(value.numbered or {}) ~= "table"
+  then
+    return false
+  end
+  for _, list in pairs(value.levels or {}) do
+    if not STORED.accepts(list) then
+      return false
+    end
+  end
+  return value.indexed == nil or type(value.indexed) == "table" and value.levels ~= nil
+end)
 
 return fitted

@@ -2,8 +2,10 @@
 local check = require("sgbl.check")
 local downpour_worker = require("sgbl.distributed.downpour_worker")
 local factors = require("sgbl.distributed.factors")
+local fitted_on = require("sgbl.model.class").fitted_on
 local is_large = require("sgbl.distributed.snep_sampler").is_large
 local join = require("sgbl.base.join")
+local provenance = require("sgbl.model.provenance")
 local seeds = require("sgbl.seeds")
 local server = require("sgbl.distributed.server")
 local shards = require("sgbl.distributed.shards")
@@ -58,5 +60,5 @@ return function(model, given)
   if rise > #x then
     warn(outcome.warnings, SHORT_OF_MODE, CALLER, rise)
   end
-  return x, outcome
+  return provenance.mark(x, fitted_on(parts.model)), outcome
 end

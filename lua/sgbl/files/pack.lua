@@ -68,6 +68,10 @@ local function pack_array(packing, array, place)
   packed.is_mask = native_array.is_mask(array) or nil
   packed.masks = labels.masks and pack_value(packing, labels.masks, place)
   packed.reading = array.reading and pack_value(packing, array.reading, place)
+  local own = native_array.labels(array) or {}
+  local fitted_rows = own.row_names and own.row_names.fitted
+  packed.fitted_on = own.fitted_on and pack_value(packing, own.fitted_on, place)
+  packed.fitted_rows = fitted_rows and pack_value(packing, fitted_rows, place)
   labels.masks = nil
   if next(labels) ~= nil then
     packed.labels = pack_value(packing, labels, place)

@@ -1,6 +1,8 @@
 ---Puts a value together again from meta.json and its arrays. Nothing in the file is trusted.
 local blame = require("sgbl.files.blame")
 local check = require("sgbl.check")
+local fitted = require("sgbl.array.fitted")
+local join = require("sgbl.base.join")
 local kinds = require("sgbl.files.kinds")
 local labels = require("sgbl.array.labels")
 local native = require("sgbl.native.numpy")
@@ -61,6 +63,17 @@ local function with_labels(file, array, packed)
     local reading = unpack_value(file, packed.reading)
     expect(file, type(reading) == "table", "the reading of an array in meta.json is damaged")
     labels.change(array, "reading", reading)
+  end
+  if packed.fitted_on ~= nil then
+    local fitted_on = unpack_value(file, packed.fitted_on)
+    expect(file, fitted.rule.accepts(fitted_on), "what an array was fitted on is damaged")
+    labels.change(array, "fitted_on", fitted_on)
+  end
+  if packed.fitted_rows ~= nil then
+    local list, row_names = unpack_value(file, packed.fitted_rows), array.row_names
+    local is_sound = row_names and fitted.rule.accepts({ levels = { list } })
+    expect(file, is_sound, "the levels of a parameter's rows are damaged")
+    labels.change(array, "row_names", join(row_names, { fitted = list }))
   end
   return native_array.set_mask(array, packed.is_mask == true)
 end

@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local native = require("sgbl.native.sampler")
 local parallel = require("sgbl.native.parallel")
+local provenance = require("sgbl.model.provenance")
 local spikes = require("sgbl.model.spikes")
 
 ---One Markov chain. `sgbl.parallel.run` runs several on threads.
@@ -32,7 +33,7 @@ local is_sampler = check.instance_of(Sampler)
 local FIELDS = {}
 
 function FIELDS.position(chain)
-  return native.position(chain.handle)
+  return provenance.mark(native.position(chain.handle), class.fitted_on(chain.model))
 end
 
 function FIELDS.steps(chain)

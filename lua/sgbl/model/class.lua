@@ -46,6 +46,7 @@ local Model = { __name = "sgbl.Model" }
 ---Such a model's density is finite at any moderate x, so starts are not checked on all rows
 ---@field architecture? sgbl.NetArchitecture of a neural net
 ---@field data_checksum? string of a neural net's X and y
+---@field has_default_prior? boolean of a neural net on standardized data
 ---@field encoding? sgbl.NetEncoding of a neural net's rows
 ---@field regression? table a built-in regression's `name`, `options`, `coding` and `least_y`
 ---@field frame? sgbl.Frame coordinates in which the parameters do not depend on the data's units
@@ -118,7 +119,7 @@ end
 ---@return number value
 ---@return sgbl.Array gradient
 function Model:log_prior(x)
-  return native.log_prior(self, x)
+  return native.log_prior(self, checked_point("Model:log_prior", self, x))
 end
 
 ---The plain sum of the log likelihood over some rows, and its gradient.
@@ -168,7 +169,7 @@ end
 function Model:unconstrain(values)
   check.argument("Model:unconstrain", "self", self, is_model)
   check.argument("Model:unconstrain", "the parameters", values, check.table)
-  return unconstrain(self, values)
+  return provenance.mark(unconstrain(self, values), self.kind.fitted_on)
 end
 
 ---Views of the parts of x by name, still unconstrained. A scalar is a vector of one value.
@@ -203,7 +204,10 @@ function Model:init(options)
   local checked = check.options("Model:init", options, INIT_OPTIONS)
   local seed = seeds.resolve("Model:init", checked.seed)
   if self.kind.start and not checked.radius then
-    return self.kind.start(self, seed)
+    -- A start fits no scale yet, so it may go on to a net that has other rows.
+    local unscaled = join(self.kind.fitted_on or {})
+    unscaled.architecture = nil
+    return provenance.mark(self.kind.start(self, seed), unscaled)
   end
   local radius, attempt, first_fault = checked.radius or 2, 0, nil
   while true do
@@ -213,7 +217,7 @@ function Model:init(options)
     local fault = native.find_fault(self, x)
     first_fault = first_fault or fault
     if not fault then
-      return x
+      return provenance.mark(x, self.kind.fitted_on)
     elseif attempt == INIT_ATTEMPTS then
       local cause = class.with_nan_advice(first_fault, self.kind.nan_advice)
       check.fail("Model:init", "no usable start in %d tries: %s", attempt, cause)

@@ -16,14 +16,17 @@ function provenance.levels_of(fitted_on, parameter)
 end
 
 ---Names the rows of a parameter's value after its levels, if it has any. The list of names holds
----them again as `fitted`, which tells an index that every text must be among them.
+---them again as `fitted`, which tells an index that every text must be among them. The
+---slopes of a built-in regression are marked as a flat vector is, which they may be used as.
 ---@param fitted_on? sgbl.FittedOn
 ---@param parameter string
 ---@param value number|sgbl.Array
 ---@return any value
 function provenance.name_rows(fitted_on, parameter, value)
   local list = provenance.levels_of(fitted_on, parameter)
-  if not list or type(value) == "number" or value.rows < #list then
+  if parameter == "beta" and fitted_on and fitted_on.coding then
+    return provenance.mark(value, fitted_on)
+  elseif not list or type(value) == "number" or value.rows < #list then
     return value
   end
   local row_names = { fitted = list }
@@ -38,8 +41,12 @@ end
 ---@param fitted_on? sgbl.FittedOn
 ---@return any points
 function provenance.mark(points, fitted_on)
-  local has_levels = check.is_array(points) and fitted_on and next(fitted_on.levels or {})
-  return has_levels and labels.change(points, "fitted_on", fitted_on) or points
+  local coding = fitted_on and fitted_on.coding or {}
+  local has_meaning = fitted_on and (next(fitted_on.levels or {}) or fitted_on.inputs)
+    or coding.names
+    or coding.target
+  return has_meaning and check.is_array(points) and labels.change(points, "fitted_on", fitted_on)
+    or points
 end
 
 local OTHER_LEVELS = "%s has other levels of %s than %s. Give sgbl.load the same option "
@@ -60,13 +67,35 @@ function provenance.check_alike(caller, a, b, whose_a, whose_b)
   end
 end
 
+---What the values of a built-in model stand for besides levels: its columns, then its classes.
+---@param fitted_on? sgbl.FittedOn
+---@return string[] columns
+---@return string[]? classes
+local function layout_of(fitted_on)
+  local coding = fitted_on and fitted_on.coding or {}
+  return coding.names or {}, coding.target and select(2, next(coding.target.levels or {}))
+end
+
 ---Refuses a marked x for a model in which its values would stand for other texts.
 ---@param caller string
 ---@param fitted_on? sgbl.FittedOn the model's
 ---@param x any
 function provenance.check_point(caller, fitted_on, x)
-  if fitted_on and check.is_array(x) then
-    provenance.check_alike(caller, labels.of(x).fitted_on, fitted_on, "x", "the model")
+  local own = fitted_on and check.is_array(x) and labels.of(x).fitted_on
+  if not own or own == fitted_on then
+    return
+  end
+  provenance.check_alike(caller, own, fitted_on, "x", "the model")
+  local own_columns, own_classes = layout_of(own)
+  local columns, classes = layout_of(fitted_on)
+  if own_classes and classes and not levels.same(own_classes, classes) then
+    check.fail(caller, OTHER_LEVELS, "x", "y", "the model")
+  end
+  for position, name in ipairs(own_columns) do
+    if name ~= columns[position] and levels.codes_in(columns)[name] then
+      local problem = "x was fitted with column %s in another place than the model has it"
+      check.fail(caller, problem, check.describe(name))
+    end
   end
 end
 
@@ -76,6 +105,7 @@ end
 ---@param parameter string
 ---@param value any
 function provenance.check_rows(caller, fitted_on, parameter, value)
+  provenance.check_point(caller, fitted_on, value)
   local row_names = check.is_array(value) and labels.of(value).row_names or {}
   local list = provenance.levels_of(fitted_on, parameter)
   if fitted_on and list and row_names.fitted and not levels.same(list, row_names.fitted) then
@@ -84,23 +114,6 @@ function provenance.check_rows(caller, fitted_on, parameter, value)
   end
 end
 
-local STORED = check.list_of("a list of strings", check.string)
-
----For a stored `fitted_on`.
-provenance.rule = check.rule("a table of what the model was fitted on", function(value)
-  if
-    type(value) ~= "table"
-    or type(value.levels or {}) ~= "table"
-    or type(value.numbered or {}) ~= "table"
-  then
-    return false
-  end
-  for _, list in pairs(value.levels or {}) do
-    if not STORED.accepts(list) then
-      return false
-    end
-  end
-  return value.indexed == nil or type(value.indexed) == "table" and value.levels ~= nil
-end)
+provenance.rule = require("sgbl.array.fitted").rule
 
 return provenance
