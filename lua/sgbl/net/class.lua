@@ -34,7 +34,8 @@ local function net_for(caller, net, at)
   local is_recoded = coded.inputs or next(coded.coding.levels)
   local remedy = is_recoded and "make the net of X:codes(), with standardize = false" or nil
   local stored = supervised.known_to(caller, at, remedy)
-  return stored.architecture and class.from_state(caller, stored) or net
+  local is_other = stored.architecture and stored ~= kind_of(net).fitted_on
+  return is_other and class.from_state(caller, stored) or net
 end
 
 ---Class probabilities, one row for each row of X, or the means of Gaussian outputs. They are
@@ -171,7 +172,9 @@ local function build(caller, options, rows, scales)
   end
   local plan = architecture.new(caller, join(options, { classes = classes }), rows.X, rows.y)
   plan.names = rows.coding.names
-  return new(caller, plan, encoding.new(rows, plan, scales), rows)
+  local net = new(caller, plan, encoding.new(rows, plan, scales), rows)
+  kind_of(net).has_default_prior = scales ~= nil and not options.prior_sd
+  return net
 end
 
 ---@param caller string

@@ -4,6 +4,8 @@ local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local kind_of = require("sgbl.model.class").kind_of
 local native = require("sgbl.native.net")
+local points_of_draws = require("sgbl.draws.points")
+local provenance = require("sgbl.model.provenance")
 
 local evaluate = {}
 
@@ -13,8 +15,9 @@ local evaluate = {}
 ---@return sgbl.Array points one in each row
 function evaluate.points(caller, net, at)
   local is_draws = type(at) == "table" and type(at.matrix) == "function"
-  local given = is_draws and at:matrix({ unconstrained = true })
+  local given = is_draws and points_of_draws(caller, net, at)
     or array_argument(caller, "the parameters", at)
+  provenance.check_point(caller, kind_of(net).fitted_on, at)
   local points = given.is_vector and given:reshape(1, given.rows) or given
   if points.cols ~= net.dimension or points.rows == 0 then
     local problem = "expected draws or a vector of the net's %d parameters, got %s"

@@ -9,8 +9,10 @@ local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local native = require("sgbl.native.net")
+local provenance = require("sgbl.model.provenance")
 local run = require("sgbl.net.run")
 local seeds = require("sgbl.seeds")
+local stopping = require("sgbl.net.stopping")
 local with_rate = require("sgbl.optim.with_rate")
 
 local CALLER = "Net:fit"
@@ -69,14 +71,10 @@ local function mean_losses(totals, iterations, per_epoch)
 end
 
 ---@param net sgbl.Net
----@param given any
+---@param options table settled
 ---@return sgbl.FittedNet
-return function(net, given)
-  local options = check.options(CALLER, given, RULES)
-  with_rate(CALLER, options)
-  net = fingerprint.resumed(CALLER, net, options.checkpoint) --[[@as sgbl.Net]]
-  run.settle(CALLER, net, options)
-  local x = options.init:to("float"):copy()
+local function train(net, options)
+  local x = provenance.mark(options.init:to("float"):copy():set_labels({}), kind_of(net).fitted_on)
   local gradient = x:copy()
   local slopes, progress = net:unpack(gradient), new_progress(x)
   local optimizer = choose_optimizer(CALLER, options.optimizer, net:unpack(x), function(name)
@@ -119,4 +117,23 @@ return function(net, given)
     log.warn(result.warnings, problem, CALLER, first, last)
   end
   return fitted.new(CALLER, kind_of(net).fitted_on, result)
+end
+
+---@param net sgbl.Net
+---@param given any
+---@return sgbl.FittedNet
+return function(net, given)
+  local options = check.options(CALLER, given, RULES)
+  net = fingerprint.resumed(CALLER, net, options.checkpoint) --[[@as sgbl.Net]]
+  local may_stop_early = stopping.is_open(net, options)
+  with_rate(CALLER, options)
+  run.settle(CALLER, net, options)
+  if may_stop_early then
+    options.iterations = stopping.choose(net, options, function(part, iterations)
+      local trial = join(options, { iterations = iterations })
+      trial.on_step, trial.checkpoint, trial.checkpoint_every = nil, nil, nil
+      return log.quietly(train, part, trial)
+    end)
+  end
+  return train(net, options)
 end

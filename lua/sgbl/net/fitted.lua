@@ -9,6 +9,7 @@ local evaluate = require("sgbl.net.evaluate")
 local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
+local provenance = require("sgbl.model.provenance")
 
 ---A net's layers with one or more vectors of parameters. `sgbl.save` stores those and, as it does
 ---for draws, the run's `method`, `seed` and `warnings`.
@@ -115,7 +116,7 @@ function FittedNet:state()
   local positions, weights = check_positions(caller, self.net, self.positions, self.weights)
   return join(encoding.state(kind_of(self.net).encoding), {
     architecture = architecture.restore(caller, kind_of(self.net).architecture),
-    positions = positions:copy(),
+    positions = positions:copy():set_labels({}),
     weights = weights:copy(),
     method = self.method,
     seed = deep_copy(self.seed),
@@ -140,6 +141,7 @@ function fitted.new(caller, stored, fields)
   fields.coding, fields.reading = fields.net.coding, fields.net.reading
   fields.positions, fields.weights =
     check_positions(caller, fields.net, fields.positions, fields.weights)
+  provenance.mark(fields.positions, kind_of(fields.net).fitted_on)
   return setmetatable(fields, FittedNet)
 end
 

@@ -16,7 +16,8 @@ local run = {}
 
 ---@class sgbl.NetRunOptions
 ---@field iterations? integer steps in all, counting those that a checkpoint holds (default 20
----epochs, and at least 2000; up to 6000 in sampling a small net on standardized data)
+---epochs, and at least 2000; up to 6000 in sampling a small net on standardized data. On a small
+---table, `fit` takes as many of those as do best on held-out rows)
 ---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field batch_size? integer (default 100)
 ---@field init? sgbl.Array|sgbl.FittedNet|table a vector of parameters, all of them by name, or a
