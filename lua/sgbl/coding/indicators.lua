@@ -31,6 +31,22 @@ function indicators.layout(coding, baseline)
   return layout
 end
 
+---The positions of the result's columns that are no indicators.
+---@param coding sgbl.Coding
+---@param baseline sgbl.Baseline
+---@param cols integer of the table
+---@return sgbl.Array
+function indicators.numeric(coding, baseline, cols)
+  if not next(coding.levels) then
+    return arrays.range(cols)
+  end
+  local offsets, positions = indicators.layout(coding, baseline).offsets, {}
+  for col, name in ipairs(coding.names) do
+    positions[#positions + 1] = not coding.levels[name] and offsets[col] + 1 or nil
+  end
+  return arrays.vector(positions)
+end
+
 ---@param caller string
 ---@param coding sgbl.Coding
 ---@param X sgbl.Array in the coding's order and codes

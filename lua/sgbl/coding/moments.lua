@@ -10,6 +10,7 @@ local moments = {}
 ---@field min sgbl.Array
 ---@field max sgbl.Array
 ---@field at_min? sgbl.Array how many values equal the least
+---@field covariance? sgbl.Array with the divisor `rows`
 
 local OVER_ROWS = { over = "rows" }
 
@@ -38,6 +39,8 @@ function moments.pooled(a, b)
     variance = (1 - share) * a.variance + share * b.variance + share * (1 - share) * gap ^ 2,
     min = min,
     max = arrays.maximum(a.max, b.max),
+    covariance = a.covariance
+      and (1 - share) * a.covariance + share * b.covariance + share * (1 - share) * gap:outer(gap),
     at_min = a.at_min and a.at_min:emul(a.min:eq(min)) + assert(b.at_min):emul(b.min:eq(min)),
   }
 end

@@ -10,6 +10,7 @@ local supervised = {}
 ---@field coding sgbl.Coding of X, with a `target` if y is text
 ---@field X sgbl.Array a matrix, whose text is still text
 ---@field y sgbl.Array without labels; for text, its codes
+---@field numeric? sgbl.Array once X is all numbers, the positions of those that are no indicators
 
 ---Once text has become indicators, a column's number would no longer tell the user which it is.
 ---@param caller string

@@ -5,6 +5,10 @@ local standardized = require("sgbl.mcmc.standardized")
 
 local mode = {}
 
+---Large slopes that cancel, as those of a year and its square do, leave more rounding in the
+---gradient than L-BFGS allows. In a frame's coordinates, this much leaves nothing to climb.
+local LEVEL_IN_FRAME = 1e-3
+
 local NO_MODE = "no mode was found: after %d iterations the log density still rises along %s. "
   .. "It may rise without end, as that of a centered hierarchical model does when a scale goes to 0"
 
@@ -30,6 +34,9 @@ function mode.climb(model, start, iterations, tolerance)
     iterations,
     tolerance or 0
   )
+  if frame and not (converged or tolerance) then
+    converged = select(2, standard:log_density(x)):norm("max") < LEVEL_IN_FRAME
+  end
   x = frame and frame:point(x) or x
   local fault = not converged and NO_MODE:format(taken, steepest) or nil
   return x, { log_density = log_density, converged = converged, iterations = taken, fault = fault }

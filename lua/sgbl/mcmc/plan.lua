@@ -5,7 +5,9 @@ local attempt = require("sgbl.base.attempt")
 local check = require("sgbl.check")
 local doubles_of = require("sgbl.array.doubles_of")
 local class = require("sgbl.model.class")
+local laplace = require("sgbl.mcmc.laplace")
 local log = require("sgbl.log")
+local mode = require("sgbl.mcmc.mode")
 local native = require("sgbl.native.sampler")
 local new_sampler = require("sgbl.mcmc.sampler").new
 local point = require("sgbl.model.point")
@@ -20,6 +22,7 @@ local WARMUP, DRAWS = 1000, 1000
 
 ---The largest dimensions for which the default mass is full, and for which a survey is made.
 local DENSE_ADAPTED, DENSE_SURVEYED, SURVEYED = 200, 1000, 50000
+local STEPS_TOWARD_MODE = 100
 
 ---Counts each value twice, since a checkpoint or the result copies it.
 ---@param caller string
@@ -160,7 +163,9 @@ local function plan_mass(caller, model, plan)
       "adaptive_sgld", mass == "adagrad" and 1 or plan.mass_memory, nil
   end
   if mass == nil and plan.is_automatic then
-    local most = plan.is_stochastic and DENSE_SURVEYED or DENSE_ADAPTED
+    local frame = class.kind_of(model).frame
+    local is_correlated = frame and #frame.mixings > 0
+    local most = (plan.is_stochastic or is_correlated) and DENSE_SURVEYED or DENSE_ADAPTED
     mass = model.dimension <= most and "full" or "diagonal"
   elseif mass and check.array.accepts(mass) then
     plan.inverse_mass = inverse_of(caller, model, mass)
@@ -168,6 +173,20 @@ local function plan_mass(caller, model, plan)
   plan.fits_mass = mass == "full" or mass == "diagonal"
   plan.adapt_mass = plan.fits_mass
   plan.dense_mass = mass == "full" or plan.inverse_mass ~= nil and not plan.inverse_mass.is_vector
+end
+
+---A regression with more rows than parameters is close to normal, so the curvature near its mode
+---spares the warm-up its longest trajectories. A stochastic sampler surveys the mode itself.
+---@param model sgbl.Model
+---@param frame sgbl.Frame
+---@param plan table
+---@return sgbl.Array
+local function first_dense_mass(model, frame, plan)
+  local near_mode = not plan.is_stochastic
+    and model.rows > model.dimension
+    and mode.climb(model, frame.origin, STEPS_TOWARD_MODE)
+  return near_mode and laplace.covariance(model, near_mode)
+    or frame:covariance(array.eye(model.dimension))
 end
 
 ---Of `iterations`, `draws` and `thin`, any two give the third.
@@ -219,7 +238,7 @@ function plans.make(caller, model, plan)
   check_memory(caller, model, plan)
   local frame = plan.fits_mass and class.kind_of(model).frame
   if frame then
-    plan.inverse_mass = plan.dense_mass and frame:covariance(array.eye(model.dimension))
+    plan.inverse_mass = plan.dense_mass and first_dense_mass(model, frame, plan)
       or frame:variances()
   end
   if plan.is_stochastic then

@@ -1,6 +1,8 @@
 ---The priors of a regression that the user left open. They are fixed for standardized data, so the
 ---units of a predictor or of the response, and with an intercept their zeros, change no answer.
 local arrays = require("sgbl.array")
+local collinearity = require("sgbl.models.collinearity")
+local column_groups = require("sgbl.models.column_groups")
 local moments = require("sgbl.coding.moments")
 
 local default_prior = {}
@@ -11,6 +13,14 @@ local SLOPE_SD, SLAB_SD, INTERCEPT_SD, SIGMA_SCALE = 2.5, 1, 10, 2.5
 
 local IS_LINEAR = { linear_regression = true, spike_and_slab = true }
 
+---Rows for each column with which a fit needs no prior. Under a link, they count rare outcomes. A
+---slab is widened only for effects that show, since its width is the bar.
+local ENOUGH_ROWS = { linear_regression = 3, spike_and_slab = math.huge }
+local ENOUGH_OUTCOMES = 10
+
+---A column's sd starts to give way to its bulk once it is this many median distances.
+local SKEWED_FROM = 3
+
 ---@param name string of the model
 ---@param options table
 ---@return boolean
@@ -19,14 +29,29 @@ function default_prior.is_needed(name, options)
   return needs_noise or not options.prior_sd or options.intercept and not options.intercept_sd
 end
 
+---@param name string
+---@param options table
 ---@param rows sgbl.Supervised
----@return table<string, sgbl.ColumnMoments> moments none of data that the model is about to refuse
-function default_prior.measure(rows)
+---@return table<any, sgbl.ColumnMoments> moments also by the number of each group of columns; none
+---of data that the model is about to refuse
+function default_prior.measure(name, options, rows)
   local X, y = rows.X, rows.y
   if X.rows * X.cols == 0 or y.rows ~= X.rows or y.cols ~= 1 then
     return {}
   end
-  return { X = moments.of(X), y = moments.of(y:to("double"):reshape(y.rows, 1)) }
+  y = y:to("double"):reshape(y.rows, 1)
+  local scales = { X = moments.of(X), y = moments.of(y) }
+  if options.prior_sd and (options.intercept_sd or not options.intercept or IS_LINEAR[name]) then
+    return scales
+  end
+  local groups = column_groups.of(X, rows.numeric)
+  for number, group in ipairs(options.prior_sd and {} or groups) do
+    scales[number] = column_groups.measure(name, X, y, group)
+  end
+  if not IS_LINEAR[name] and #groups > 0 then
+    scales.medians, scales.distances, scales.varies = column_groups.measure_bulk(X, groups)
+  end
+  return scales
 end
 
 ---The center and the size of X * beta.
@@ -59,6 +84,67 @@ local function spreads_of(name, X)
   return arrays.where(spreads:gt(0), spreads, arrays.where(X.mean:eq(0), 1, X.mean:abs()))
 end
 
+---Under a link, a few far values set a column's mean and sd, while the bulk of the rows determines
+---its slope. So a skewed column counts by its median and the median distance from that.
+---@param scales table<any, sgbl.ColumnMoments>
+---@param groups sgbl.Array[]
+---@param spreads sgbl.Array
+---@return sgbl.Array centers
+---@return sgbl.Array spreads
+local function for_bulk(scales, groups, spreads)
+  local centers, columns = scales.X.mean:copy(), scales.medians and arrays.concat(groups)
+  if not columns or #columns ~= #scales.medians.mean then
+    return centers, spreads
+  end
+  local typical = scales.distances.mean:ediv(scales.varies.mean):exp()
+  typical = (typical ^ 2 + scales.medians.variance):sqrt()
+  local ratios = typical:ediv(spreads:take(columns))
+  ratios = arrays.where(ratios:isfinite(), ratios, 1)
+  local shares = arrays.minimum(arrays.maximum(ratios, (SKEWED_FROM * ratios) ^ 2), 1)
+  spreads = spreads:copy()
+  spreads[columns] = spreads:take(columns):emul(shares)
+  centers[columns] = centers:take(columns):emul(shares) + scales.medians.mean:emul(1 - shares)
+  return centers, spreads
+end
+
+---@param name string
+---@param of sgbl.ColumnMoments of a group's columns and then the responses
+---@param count integer of those columns
+---@return sgbl.ResponseUnits
+local function units_of_response(name, of, count)
+  local sd, mean = moments.sd(of):slice(count + 1), of.mean:slice(count + 1)
+  local per_sd = name == "poisson_regression" and sd:ediv(mean) or sd ^ -1
+  return {
+    per_sd = IS_LINEAR[name] and arrays.ones(1) or per_sd,
+    rows_per_column = ENOUGH_ROWS[name] or ENOUGH_OUTCOMES,
+  }
+end
+
+---@param name string
+---@param scales table<any, sgbl.ColumnMoments>
+---@param groups sgbl.Array[]
+---@return sgbl.Array factors by which correlations widen each slope's prior
+---@return sgbl.Mixing[]
+local function widen(name, scales, groups)
+  local factors, mixings = arrays.ones(#scales.X.mean), {}
+  local all_columns = #groups > 0 and #arrays.concat(groups) or 0
+  for number, group in ipairs(groups) do
+    local of = scales[number]
+    if of and #of.mean > #group then
+      local units = units_of_response(name, of, #group)
+      -- Columns that nearly fill the rows' space explain each other by chance, and hide real ties.
+      local width = #group <= of.rows / 2 and #group or math.max(of.rows // 4, math.min(#group, 8))
+      for first = 1, #group, width do
+        local part = arrays.range(first, math.min(first + width - 1, #group))
+        local own, correlation = collinearity.widening(of, part, units, all_columns)
+        factors[group:take(part)] = own
+        mixings[#mixings + 1] = collinearity.mixing(group:take(part), own, correlation)
+      end
+    end
+  end
+  return factors, mixings
+end
+
 ---The columns that do an intercept's work where there is none: constants, and the first text's.
 ---@param coding sgbl.Coding
 ---@param X sgbl.ColumnMoments
@@ -77,7 +163,7 @@ end
 ---@param name string
 ---@param options table
 ---@param rows sgbl.Supervised
----@param scales? table<string, sgbl.ColumnMoments> without them, C takes its fixed defaults
+---@param scales? table<any, sgbl.ColumnMoments> without them, C takes its fixed defaults
 ---@return table prior options for C
 ---@return sgbl.RegressionUnits?
 function default_prior.choose(name, options, rows, scales)
@@ -86,12 +172,22 @@ function default_prior.choose(name, options, rows, scales)
     return {}
   end
   local center, size = response_of(name, options, y)
-  local slopes, prior = size * spreads_of(name, X) ^ -1, {}
-  local units = { slopes = slopes, intercept = size, intercept_mean = 0, noise = size }
+  ---@cast scales -?
+  local groups, whole_spreads = column_groups.of(rows.X, rows.numeric), spreads_of(name, X)
+  local centers, spreads = for_bulk(scales, groups, whole_spreads)
+  -- A start of the bulk's size would overflow a Poisson mean at the far values.
+  local slopes = size * (name == "poisson_regression" and whole_spreads or spreads) ^ -1
+  local units, prior = { slopes = slopes, intercept = size, intercept_mean = 0, noise = size }, {}
   if options.prior_sd then
     units.slopes = arrays.minimum(slopes, options.prior_sd)
   else
-    prior.prior_sds = (name == "spike_and_slab" and SLAB_SD or SLOPE_SD) * slopes
+    local factors, mixings = widen(name, scales, groups)
+    local sds = size * arrays.maximum(factors:ediv(whole_spreads), spreads ^ -1)
+    prior.prior_sds = (name == "spike_and_slab" and SLAB_SD or SLOPE_SD) * sds
+    for _, mixing in ipairs(mixings) do
+      slopes[mixing.columns] = size * whole_spreads:take(mixing.columns) ^ -1
+    end
+    units.mixings = mixings
   end
   if prior.prior_sds and not options.intercept then
     local values, reach = stand_ins(rows.coding, X), prior.prior_sds:emul(X.mean):norm()
@@ -101,8 +197,8 @@ function default_prior.choose(name, options, rows, scales)
   if options.intercept_sd then
     units.intercept = math.min(size, options.intercept_sd)
   elseif options.intercept then
-    prior.intercept_sd, prior.intercept_mean, prior.centers = INTERCEPT_SD * size, center, X.mean
-    units.intercept_mean, units.centers = center, X.mean
+    prior.intercept_sd, prior.intercept_mean, prior.centers = INTERCEPT_SD * size, center, centers
+    units.intercept_mean, units.centers = center, centers
   end
   prior.sigma_scale = options.sigma_scale or SIGMA_SCALE * size
   return prior, units

@@ -1,11 +1,14 @@
----The map from a regression's standardized coefficients z to its parameters x. It scales each,
----moves the intercept from the predictors' centers to their zeros, and adds an origin.
+---The map from a regression's standardized coefficients z to its parameters x. It mixes those of
+---correlated predictors, scales each, moves the intercept from the predictors' centers to their
+---zeros, and adds an origin.
 local arrays = require("sgbl.array")
 
 ---@class (private) sgbl.Frame
 ---@field origin sgbl.Array
 ---@field scale sgbl.Array
 ---@field centers? sgbl.Array of the predictors
+---@field mixings sgbl.Mixing[]
+---@field count integer of the predictors
 ---@field width integer the classes of a softmax, or 1
 local Frame = {}
 Frame.__index = Frame
@@ -30,16 +33,27 @@ function Frame:shear(x, sign)
   return x
 end
 
+---@param z sgbl.Array changed in place
+---@param by "matrix"|"inverse"
+---@return sgbl.Array z
+function Frame:mix(z, by)
+  for _, mixing in ipairs(self.mixings) do
+    local beta = z:slice(1, self.count * self.width):reshape(self.count, self.width)
+    beta[mixing.columns] = mixing[by] * beta:take(mixing.columns)
+  end
+  return z
+end
+
 ---@param z sgbl.Array
 ---@return sgbl.Array x
 function Frame:point(z)
-  return self:shear(z:emul(self.scale), -1) + self.origin
+  return self:shear(self:mix(z:copy(), "matrix"):emul(self.scale), -1) + self.origin
 end
 
 ---@param x sgbl.Array
 ---@return sgbl.Array z
 function Frame:coordinates(x)
-  return self:shear(x - self.origin, 1):ediv(self.scale)
+  return self:mix(self:shear(x - self.origin, 1):ediv(self.scale), "inverse")
 end
 
 ---@param gradient sgbl.Array by x
@@ -50,16 +64,16 @@ function Frame:slope(gradient)
     local beta, intercept = self:parts(gradient)
     beta:add_scaled(-1, self.centers:outer(intercept))
   end
-  return gradient:emul(self.scale)
+  return self:mix(gradient:emul(self.scale), "matrix")
 end
 
 ---@param covariance sgbl.Array of z
 ---@return sgbl.Array covariance of x
 function Frame:covariance(covariance)
+  covariance = covariance:copy()
   for _ = 1, 2 do
-    covariance = covariance:emul(self.scale)
     for row = 1, covariance.rows do
-      self:shear(covariance[row], -1)
+      covariance[row] = self:shear(self:mix(covariance[row], "matrix"):emul(self.scale), -1)
     end
     covariance = covariance:t():copy()
   end
@@ -82,6 +96,7 @@ end
 ---@field intercept number its size
 ---@field intercept_mean number
 ---@field centers? sgbl.Array
+---@field mixings? sgbl.Mixing[]
 ---@field noise number the size of `sigma`
 
 ---@param model sgbl.Model a regression
@@ -102,5 +117,6 @@ return function(model, units)
     origins.sigma:fill(math.log(units.noise))
   end
   local frame = { origin = origin, scale = scale, centers = units.centers, width = width }
+  frame.mixings, frame.count = units.mixings or {}, #units.slopes
   return setmetatable(frame, Frame)
 end

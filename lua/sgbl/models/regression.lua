@@ -8,6 +8,7 @@ local indicators = require("sgbl.coding.indicators")
 local join = require("sgbl.base.join")
 local match = require("sgbl.coding.match")
 local native = require("sgbl.native.glm")
+local points_of_draws = require("sgbl.draws.points")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
 local supervised = require("sgbl.coding.supervised")
@@ -20,13 +21,21 @@ local supervised = require("sgbl.coding.supervised")
 local Regression = {}
 
 ---@param caller string
+---@param model sgbl.Model
 ---@param at any
 ---@return sgbl.Array
-local function points_of(caller, at)
+local function points_of(caller, model, at)
   if type(at) == "table" and type(at.matrix) == "function" then
-    return at:matrix({ unconstrained = true })
+    return points_of_draws(caller, model, at)
   end
   return check.argument(caller, "the draws or parameter vector", at, check.array)
+end
+
+---@param values table
+---@return table
+local function unconstrain(values)
+  local log_sigma = values.sigma and math.log(values.sigma)
+  return { beta = values.beta, intercept = values.intercept, sigma = log_sigma }
 end
 
 ---The intercept stands for each first level. Without one, the first column of text has all of its.
@@ -69,7 +78,7 @@ local function prepare(caller, model, at, X)
     local classes = supervised.classes(coding)
     local options = join(own.options, { classes = classes and #classes or model.blocks[1].cols })
     local handle = native[own.name](arrays.zeros(1, design.cols), { own.least_y }, options)
-    model = class.wrap(handle, { label = own.name })
+    model = class.wrap(handle, { label = own.name, unconstrain = unconstrain })
   end
   return model, design, coding
 end
@@ -87,7 +96,7 @@ end
 ---@return sgbl.Array sd zeros for a single parameter vector
 function Regression:predict(at, X)
   local model, design, coding = prepare("Regression:predict", self, at, X)
-  local mean, sd = native.predict(model, points_of("Regression:predict", at), design)
+  local mean, sd = native.predict(model, points_of("Regression:predict", model, at), design)
   local classes = supervised.classes(coding)
   local labels = { names = classes and (mean.is_vector and { classes[2] } or classes) }
   return mean:set_labels(labels), sd:set_labels(labels)
@@ -107,7 +116,7 @@ function Regression:simulate(at, X, options)
   local caller = "Regression:simulate"
   local seed = check.options(caller, options, { seed = { check.seed } }).seed
   local model, design = prepare(caller, self, at, X)
-  return native.simulate(model, points_of(caller, at), design, seeds.resolve(caller, seed))
+  return native.simulate(model, points_of(caller, model, at), design, seeds.resolve(caller, seed))
 end
 
 ---For spike and slab: the posterior probability that each value of `beta` is not 0, which is the
@@ -122,13 +131,6 @@ end
 ---@return sgbl.Array stderr
 function Regression:inclusion(draws)
   return require("sgbl.models.inclusion")("Regression:inclusion", self, draws)
-end
-
----@param values table
----@return table
-local function unconstrain(values)
-  local log_sigma = values.sigma and math.log(values.sigma)
-  return { beta = values.beta, intercept = values.intercept, sigma = log_sigma }
 end
 
 ---The first of two texts becomes 0, and the second 1.
@@ -156,6 +158,7 @@ local function read(caller, name, options, data)
   if is_logistic and rows.coding.target then
     make_binary(caller, rows)
   end
+  rows.numeric = indicators.numeric(rows.coding, baseline_of(options), rows.X.cols)
   rows.X = design_of(caller, rows.coding, rows.X, options)
   return rows
 end
@@ -206,7 +209,9 @@ return function(name, options, own_rules)
     read = function(data)
       return read(caller, name, settings, data)
     end,
-    measure = default_prior.is_needed(name, settings) and default_prior.measure or nil,
+    measure = default_prior.is_needed(name, settings) and function(rows)
+      return default_prior.measure(name, settings, rows)
+    end or nil,
     build = function(rows, scales)
       return build(caller, name, settings, rows, scales)
     end,
