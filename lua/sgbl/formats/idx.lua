@@ -1,5 +1,6 @@
 ---IDX, the format of MNIST.
 local native = require("sgbl.native.array_files")
+local records = require("sgbl.files.records")
 local values = require("sgbl.files.values")
 
 ---@type sgbl.Format
@@ -10,6 +11,6 @@ return {
     return native.read_idx(path, options.storage)
   end,
   save = function(path, value)
-    native.write_idx(path, values.array(value))
+    native.write_idx(path, values.array(records.without_text("IDX", value)))
   end,
 }

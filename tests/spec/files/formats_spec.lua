@@ -291,3 +291,11 @@ describe("sparse formats", function()
     end
   end)
 end)
+
+describe("saving IDX", function()
+  it("refuses text, which would be left as bare codes", function()
+    local scratch <close> = files.scratch()
+    local X = scratch.load("t.csv", "town,x\nOslo,1\nLund,5\n")
+    files.assert_fails("IDX", sgbl.save, scratch.path("t.idx"), X)
+  end)
+end)
