@@ -12,8 +12,9 @@ local LEAST_VARIANCE = 1e-12
 ---The prior's sd is at least this many times what a linear fit of y suggests.
 local MARGIN = 2
 
----With enough rows, the prior also leaves room for this many standard errors.
-local STANDARD_ERRORS = 2
+---With enough rows, the prior also leaves room for this many standard errors of that fit. Under a
+---link the true ones are larger, where the rows with far values tell little.
+local STANDARD_ERRORS = 4
 
 ---@class (private) sgbl.ResponseUnits
 ---@field per_sd sgbl.Array what one sd of each response is in the model's unit of X * beta
