@@ -129,15 +129,14 @@ function Phase:gradient(iteration, batch, out)
   return rejected
 end
 
----Sets the shares of the modes, unless the chains or an exact reservoir have kept them right.
----On the trajectory they are near enough for a trial's score.
+---Sets the shares of the modes, unless chains that mix have kept them right. On the trajectory
+---they are near enough for a trial's score.
 function Phase:finish()
-  local chosen, trajectory = self.chosen, self.trajectory
-  if trajectory then
-    if not (trajectory.is_exact or chosen.is_trial) then
-      set_shares(self)
-    end
-  elseif chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN then
+  local is_needed = not self.chosen.is_trial
+  if not self.trajectory then
+    is_needed = self.chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN
+  end
+  if is_needed then
     set_shares(self)
   end
 end
