@@ -14,7 +14,7 @@ mixing.PROBE_SWEEPS = 100
 local STUCK_FLIPS = 0.02
 ---Correlations over a probe. Slow chains still correct the weights of the modes. Nearly frozen ones
 ---do so only roughly, and if they are so slow in the first updates they will freeze.
-mixing.SLOW, mixing.NEARLY_FROZEN, mixing.FROZEN = 0.6, 0.97, 0.993
+mixing.SLOW, mixing.NEARLY_FROZEN, mixing.FROZEN, mixing.MOTIONLESS = 0.6, 0.97, 0.993, 0.999
 local FIRST_UPDATES = 300
 ---A model with so few weights pays little for a better sampler.
 local FEW_WEIGHTS = 12000

@@ -12,8 +12,7 @@ local set_shares = require("sgbl.rbm.shares")
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
 local RUNG_SPACING = 0.4
----Chains that stick within this part of the run have misled all of it, so it starts over. A large
----model keeps what they gained, unless they stuck at once.
+---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
 
 ---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
@@ -54,6 +53,7 @@ end
 
 ---The correlation above which the chains are replaced. A large model gains from their longer steps
 ---for as long as they move at all, or, if its reservoir would be exact, through the early part.
+---The trajectory's short steps could not undo the noise that the long ones have left in mid-run.
 ---@param iteration integer
 ---@return number
 function Phase:most_memory(iteration)
@@ -62,8 +62,10 @@ function Phase:most_memory(iteration)
   end
   local samples = reservoir.SAMPLES_PER_CHAIN * self.chosen.trajectory.chains
   local is_late = iteration > EARLY_PART * self.chosen.iterations
-  return is_late and reservoir.is_drawn_exactly(self.own, samples) and mixing.NEARLY_FROZEN
-    or mixing.FROZEN
+  if is_late and reservoir.is_drawn_exactly(self.own, samples) then
+    return mixing.NEARLY_FROZEN
+  end
+  return mixing.is_young(iteration - 1) and mixing.FROZEN or mixing.MOTIONLESS
 end
 
 ---@param iteration integer
@@ -100,9 +102,7 @@ function Phase:prepare(iteration)
     self.start = #self.rungs
   end
   if not self.trajectory and self:needs_trajectory(iteration) then
-    local is_early = iteration <= EARLY_PART * chosen.iterations
-      and (mixing.is_young(iteration - 1) or mixing.has_few_weights(self.own))
-    if is_early and self.start then
+    if iteration <= EARLY_PART * chosen.iterations and self.start then
       self:start_over(iteration)
     end
     self:make_trajectory():begin(iteration)
