@@ -10,7 +10,7 @@
 ---@field storage sgbl.Storage
 ---@field names? string[] a copy of the names of the columns
 ---@field row_names? string[] a copy of the names of the rows
----@field reading? table a copy of the options with which `sgbl.load` read its file, given or guessed
+---@field reading? table a copy of how `sgbl.load` read its file, as told or guessed
 ---@field [integer] any
 ---@field [sgbl.Array|table] any
 ---@operator add(sgbl.Operand): sgbl.Array

@@ -1,5 +1,4 @@
 -- What keeps the shares of a model's modes right: the last step of a fit, and the main axes.
-local checks = require("support.rbm_checks")
 local main_axes = require("sgbl.rbm.main_axes")
 local modes = require("support.rbm_modes")
 local rbm_model = require("sgbl.rbm.model")

@@ -154,6 +154,7 @@ end
 ---What tells these shards and their data from others, for a checkpoint.
 ---@return table
 function Shards:identity()
+  ---@type table<string, any>
   local identity = { follows_data = fingerprint.follows_data(self.model) }
   local prints = self:map(function(_, model)
     return fingerprint.of(model)

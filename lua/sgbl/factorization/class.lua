@@ -71,7 +71,8 @@ function Factorization:__index(key)
   elseif key == "reading" then
     return fit and deep_copy(fit.reading)
   elseif key == "ratings" then
-    return fit and fit.ratings and ratings_class.new(deep_copy(fit.ratings))
+    local ratings = fit and deep_copy(fit.ratings)
+    return ratings and ratings_class.new(ratings)
   elseif key == "draws" then
     return fit and #fit.draws or 0
   elseif key == "method" then

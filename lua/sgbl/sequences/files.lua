@@ -30,7 +30,7 @@ local function save(path, value, options)
 end
 
 ---@param patterns string[]
----@param read fun(path: string, source: table): string, integer, string[] gives the letters, length and names
+---@param read fun(path: string, source: table): string, integer, string[] letters, length, names
 ---@return sgbl.Format
 local function readable(patterns, read)
   return {

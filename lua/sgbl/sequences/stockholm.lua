@@ -32,7 +32,10 @@ local function parse(path, text)
     elseif has_ended then
       refuse('more follows the "//" that ends the alignment; give each family a file of its own')
     elseif not has_begun then
-      has_begun = line:upper():find("^%s*#%s*STOCKHOLM") or refuse('expected "# STOCKHOLM 1.0"')
+      if not line:upper():find("^%s*#%s*STOCKHOLM") then
+        refuse('expected "# STOCKHOLM 1.0"')
+      end
+      has_begun = true
     elseif first == "//" then
       has_ended = true
     elseif first:sub(1, 1) == "#" then
