@@ -21,7 +21,7 @@ end
 
 local SETTING = [[
   model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
-  wide = sgbl.models.logistic_regression({ X = sgbl.ones(2, 4e5), y = { 1, 0 } })
+  wide = sgbl.models.logistic_regression({ X = sgbl.ones(2, 4e5), y = { 1, 0 }, prior_sd = 1 })
   rbm = sgbl.rbm.new({ visible = 2000, hidden = 2, seed = 1 })
   cycle, deep = {}, { 1 }
   cycle[1] = cycle

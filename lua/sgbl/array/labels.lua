@@ -182,9 +182,12 @@ function labels.positions(caller, array, columns)
     local all = native.functions.range(array.cols)
     columns = labels.set(all, { row_names = labels.of(array).names }):take(columns)
   end
-  local chosen = {}
+  local chosen, cols = {}, array.cols
   for i = 1, #columns do
-    chosen[i] = labels.position(caller, array, columns[i])
+    -- The full check takes most of the time on a wide table.
+    local position = type(columns[i]) == "number" and math.tointeger(columns[i]) or 0
+    local is_plain = position >= 1 and position <= cols
+    chosen[i] = is_plain and position or labels.position(caller, array, columns[i])
   end
   return chosen
 end

@@ -53,7 +53,7 @@ function column_groups.measure(name, X, y, group)
   local step, whole = VALUES_AT_ONCE // #group, nil
   for first = 1, X.rows, step do
     local last = math.min(first + step - 1, X.rows)
-    local rows = X:slice(first, last):columns(group):to("double")
+    local rows = X:slice(first, last):columns(group:totable()):to("double")
     rows = arrays.concat({ rows, responses_of(name, y:slice(first, last)) }, { over = "columns" })
     local part = moments.of(rows)
     local centered = rows - part.mean
