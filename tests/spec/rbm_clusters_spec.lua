@@ -29,6 +29,15 @@ describe("the default fit on separate clusters", function()
     checks.near(shares_in(data), shares_in(rbm:sample({ count = 10000, seed = 1 })), 0.05)
   end)
 
+  it("sets the shares of the model that patience keeps", function()
+    local _ <close> = checks.silence()
+    -- These rows favor a model that overrates the smallest cluster.
+    local skewed = modes.clusters(1, 200, { 0.01, 0.01, 0.98 })
+    local kept, report = fit({ validation = skewed, evaluate_every = 20, patience = 30 })
+    assert.is_true(report.best_iteration < 800)
+    checks.near(shares_in(data), shares_in(kept:sample({ count = 10000, seed = 1 })), 0.05)
+  end)
+
   it("keeps to a method that was asked for", function()
     local plain, plain_outcome = fit({ method = "pcd", iterations = 200 })
     assert.equal("pcd", plain_outcome.method)

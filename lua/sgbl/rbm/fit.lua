@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local checkpoint = require("sgbl.loop.checkpoint")
 local clock = require("sgbl.native.runtime").clock
 local join = require("sgbl.base.join")
+local ladder = require("sgbl.rbm.ladder")
 local learned_sd = require("sgbl.rbm.learned_sd")
 local log = require("sgbl.log")
 local loop = require("sgbl.loop").loop
@@ -21,6 +22,8 @@ local unit_columns = require("sgbl.rbm.columns")
 local LARGEST_WEIGHT = 1e4
 ---Gaussian units cannot fit data whose spread is this far from `visible_sd`, either way.
 local LARGEST_SD_RATIO = 20
+---The model that `patience` keeps stays as it was scored, unless its shares are further off.
+local TOLERATED_GAP = 0.04
 
 ---How a fit went.
 ---@class sgbl.RbmFit
@@ -179,6 +182,11 @@ local function train(caller, rbm, data, chosen, resumes, origin)
   local best = chosen.patience and record.best
   if best then
     rbm:restore(best.rbm)
+    if record.history[best.place].iteration < chosen.iterations then
+      local earlier = ladder.of(own)
+      phase:finish(TOLERATED_GAP)
+      ladder.attach(own, earlier and earlier.rungs)
+    end
   end
   if stepper.lasso and not chosen.keeps_zeros then
     rbm:fix_gauge()

@@ -60,8 +60,12 @@ function Monitor:withdraw(kind)
 end
 
 ---@param iteration integer
----@return number flips
+---@return number? memory of plain persistent chains
+---@return number? flips
 function Monitor:probe_chains(iteration)
+  if self.phase:method() ~= "pcd" then
+    return nil
+  end
   local memory, flips = mixing.probe(self.caller, self.phase.chains)
   local limit = mixing.is_young(iteration) and mixing.NEARLY_FROZEN or mixing.FROZEN
   if memory > limit and not self.chosen.adapts then
@@ -69,7 +73,7 @@ function Monitor:probe_chains(iteration)
       .. 'so the weights of the modes may be wrong. Try method = "trajectory"'
     self:warn("stuck", format, iteration, mixing.PROBE_SWEEPS)
   end
-  return flips
+  return memory, flips
 end
 
 ---@param latest sgbl.RbmEvaluation
@@ -109,18 +113,23 @@ function Monitor:evaluate(iteration)
     self:warn("unscored", format, iteration)
     return
   end
+  local memory, flips = self:probe_chains(iteration)
   local entry = {
     iteration = iteration,
     train_ll = -self.rbm:free_energy(self.rows):mean() - normalizer,
     validation_ll = chosen.validation and -self:validation_energy() - normalizer,
     stderr = info.stderr,
-    flips = self.phase:method() == "pcd" and self:probe_chains(iteration) or nil,
+    flips = flips,
   }
   -- A model that is young, or trained with dropout, may rightly be below independent units.
   local previous = self.record.history[#self.record.history]
   local is_young = iteration - self.phase.origin < 1000
     and not (previous and previous.iteration > self.phase.origin)
-  if not (chosen.dropout or is_young) then
+  -- Slow chains let the shares of the modes swing, until the default fit sets them.
+  local is_swinging = chosen.adapts
+    and iteration < chosen.iterations
+    and (memory or 0) > mixing.NEARLY_FROZEN
+  if not (chosen.dropout or is_young or is_swinging) then
     self:check_for_collapse(entry)
   end
 

@@ -131,13 +131,14 @@ end
 
 ---Sets the shares of the modes, unless chains that mix have kept them right. On the trajectory
 ---they are near enough for a trial's score.
-function Phase:finish()
+---@param tolerance? number a gap in the features' means that is left alone (default: none)
+function Phase:finish(tolerance)
   local is_needed = not self.chosen.is_trial
   if not self.trajectory then
     is_needed = self.chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN
   end
   if is_needed then
-    set_shares(self)
+    set_shares(self, tolerance)
   end
 end
 

@@ -46,7 +46,8 @@ local function find_shift(drawn, settled, effective)
 end
 
 ---@param phase sgbl.RbmNegativePhase
-return function(phase)
+---@param tolerance? number
+return function(phase, tolerance)
   local caller, own, chosen = phase.caller, phase.own, phase.chosen
   local rows = batches_of(phase.data, {
     batch_size = ROWS,
@@ -64,11 +65,12 @@ return function(phase)
       return
     end
     local settled = Route.relax(caller, own, rows, SETTLING_SWEEPS, seeds.child(seed, "data"))
-    local shift, is_whole = find_shift(
-      call(caller, "transform", own, samples):to("double"),
-      call(caller, "transform", own, settled):to("double"),
-      math.min(effective, ROWS)
-    )
+    local drawn = call(caller, "transform", own, samples):to("double")
+    local wanted = call(caller, "transform", own, settled):to("double")
+    if (drawn:mean(BY_ROW) - wanted:mean(BY_ROW)):norm("max") < (tolerance or 0) then
+      return
+    end
+    local shift, is_whole = find_shift(drawn, wanted, math.min(effective, ROWS))
     own.parameters.hidden_bias:add_scaled(1, shift)
     if is_whole and (is_near or chosen.is_trial) then
       return
