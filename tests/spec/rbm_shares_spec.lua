@@ -25,7 +25,7 @@ describe("the main axes", function()
   end
 
   it("are one fewer than the clusters", function()
-    assert.is_nil(axes_of(sgbl.rng(1):bernoulli(0.3, 100, 60)))
+    assert.is_nil((axes_of(sgbl.rng(1):bernoulli(0.3, 100, 60))))
     assert.equal(1, axes_of((modes.clusters(1, 500, { 0.6, 0.4 }))).cols)
     assert.equal(3, axes_of((modes.clusters(1, 500, { 0.3, 0.3, 0.2, 0.2 }))).cols)
   end)

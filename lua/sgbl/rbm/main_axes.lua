@@ -17,6 +17,7 @@ local LEAST_EXCESS, RANDOM_DIRECTIONS = 3, 32
 ---@param chosen table the checked options of the fit
 ---@param sd? sgbl.Array of Gaussian units
 ---@return sgbl.Array? axes orthonormal columns, with a row for each row of the weights
+---@return number variance along the widest direction
 return function(own, data, chosen, sd)
   local rng, inputs = new_rng(seeds.child(chosen.seed, "axes")), model.inputs(own)
   local weights = chosen.row_weights and arrays.vector(chosen.row_weights) or arrays.ones(data.rows)
@@ -28,5 +29,5 @@ return function(own, data, chosen, sd)
   -- The edge of the Marchenko-Pastur law.
   local by_chance = usual * (1 + math.sqrt(inputs / set.size)) ^ 2
   local main = variances:gt(LEAST_EXCESS * by_chance):find()
-  return #main > 0 and axes:columns(main) or nil
+  return #main > 0 and axes:columns(main) or nil, variances[1]
 end

@@ -3,6 +3,7 @@
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
+local main_axes = require("sgbl.rbm.main_axes")
 local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local new_trajectory = require("sgbl.rbm.trajectory")
@@ -14,6 +15,8 @@ local set_shares = require("sgbl.rbm.shares")
 local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
+---Data are stiff from this variance along their first axis on, which the bound on a step feels.
+local STIFF_VARIANCE = 8
 
 ---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
 ---@field caller string
@@ -51,21 +54,27 @@ function Phase:dropout(iteration)
   return (self.chosen.dropout or 0) * math.min(math.max(left, 0), 1)
 end
 
----The correlation above which the chains are replaced. A large model gains from their longer steps
----for as long as they move at all, or, if its reservoir would be exact, through the early part.
----The trajectory's short steps could not undo the noise that the long ones have left in mid-run.
+---Whether the chains are to be replaced. On stiff data the trajectory's steps are so short that a
+---large model does better on chains that move at all, and could not undo their noise in mid-run.
 ---@param iteration integer
----@return number
-function Phase:most_memory(iteration)
-  if mixing.has_few_weights(self.own) then
-    return mixing.SLOW
+---@param memory number of the chains
+---@return boolean
+function Phase:is_stuck(iteration, memory)
+  local own, chosen = self.own, self.chosen
+  if mixing.has_few_weights(own) then
+    return memory > mixing.SLOW
+  elseif memory <= mixing.NEARLY_FROZEN then
+    return false
   end
-  local samples = reservoir.SAMPLES_PER_CHAIN * self.chosen.trajectory.chains
-  local is_late = iteration > EARLY_PART * self.chosen.iterations
-  if is_late and reservoir.is_drawn_exactly(self.own, samples) then
-    return mixing.NEARLY_FROZEN
+  local is_young = mixing.is_young(iteration - 1)
+  local _, variance = main_axes(own, self.data, chosen, own.visible_sd)
+  if variance < STIFF_VARIANCE then
+    return is_young or memory > mixing.FROZEN
   end
-  return mixing.is_young(iteration - 1) and mixing.FROZEN or mixing.MOTIONLESS
+  local samples = reservoir.SAMPLES_PER_CHAIN * chosen.trajectory.chains
+  local is_late = iteration > EARLY_PART * chosen.iterations
+  return is_late and reservoir.is_drawn_exactly(own, samples)
+    or memory > (is_young and mixing.FROZEN or mixing.MOTIONLESS)
 end
 
 ---@param iteration integer
@@ -78,7 +87,7 @@ function Phase:needs_trajectory(iteration)
   if not is_due or self:dropout(iteration) > 0 then
     return false
   end
-  return mixing.probe(self.caller, self.chains) > self:most_memory(iteration)
+  return self:is_stuck(iteration, (mixing.probe(self.caller, self.chains)))
 end
 
 ---Goes back to the model that the fit began with.
