@@ -2,6 +2,7 @@
 -- cluster shares of its samples, and, where the exact log Z is at hand, the estimates of it.
 -- Finished fits are kept in --out, so a run that is stopped goes on where it was.
 local fs = require("sgbl.native.fs")
+local join = require("sgbl.base.join")
 
 local parser = require("argparse")("sgbl scripts/validate/rbm_clustered.lua")
 parser:argument("data", "The folder that holds genomes/, density/ and tables/.")
@@ -21,6 +22,7 @@ local BY_ROW, BY_COLUMN = { over = "rows" }, { over = "columns" }
 ---@field beats? string the case whose likelihood it must pass
 ---@field checks_means? boolean
 ---@field clusters? integer whose shares are checked
+---@field tuned? table options that were chosen on the validation file
 
 ---@type ClusteredCase[]
 local CASES = {
@@ -32,6 +34,7 @@ local CASES = {
   { data = "nips", hidden = 100, target = -273 },
   { data = "genomes", hidden = 20, target = -402, checks_means = true },
   { data = "genomes", hidden = 100, beats = "genomes-20", clusters = 3 },
+  { data = "dna", hidden = 200, target = -82.31, tuned = { l1 = 0.004, gibbs_steps = 5 } },
   { data = "plants", hidden = 20 },
   { data = "dna", hidden = 20 },
   { data = "nips", hidden = 20 },
@@ -126,7 +129,7 @@ local function fitted(name, case, train, seed)
   local path = ("%s/%s-seed%d.npz"):format(options.out, name, seed)
   if not fs.exists(path) then
     local rbm = sgbl.rbm.new({ visible = train.cols, hidden = case.hidden, seed = seed })
-    sgbl.save(path, { rbm = rbm, fit = rbm:fit(train, { seed = seed }) })
+    sgbl.save(path, { rbm = rbm, fit = rbm:fit(train, join(case.tuned or {}, { seed = seed })) })
   end
   return sgbl.load(path)
 end

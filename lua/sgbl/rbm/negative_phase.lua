@@ -1,5 +1,6 @@
 ---The negative phase of a fit: its chains, their move to trajectory tempering once they stick, and
 ---the ladder that they leave.
+local arrays = require("sgbl.array")
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
 local ladder = require("sgbl.rbm.ladder")
@@ -16,7 +17,7 @@ local RUNG_SPACING = 0.4
 ---Chains that stick within this part of the run have misled all of it, so it starts over.
 local EARLY_PART = 0.3
 ---Data are stiff from this variance along their first axis on, which the bound on a step feels.
-local STIFF_VARIANCE = 8
+local STIFF_VARIANCE, MEASURED_ROWS = 8, 1000
 
 ---@class (private) sgbl.RbmNegativePhase: sgbl.RbmReservoirSource
 ---@field caller string
@@ -67,7 +68,8 @@ function Phase:is_stuck(iteration, memory)
     return false
   end
   local is_young = mixing.is_young(iteration - 1)
-  local _, variance = main_axes(own, self.data, chosen, own.visible_sd)
+  local places = arrays.linspace(1, self.data.rows, math.min(self.data.rows, MEASURED_ROWS)):round()
+  local _, variance = main_axes(own, self.data:take(places), { seed = chosen.seed }, own.visible_sd)
   if variance < STIFF_VARIANCE then
     return is_young or memory > mixing.FROZEN
   end
