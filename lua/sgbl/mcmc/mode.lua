@@ -6,8 +6,9 @@ local standardized = require("sgbl.mcmc.standardized")
 local mode = {}
 
 ---Large slopes that cancel, as those of a year and its square do, leave more rounding in the
----gradient than L-BFGS allows. In a frame's coordinates, this much leaves nothing to climb.
-local LEVEL_IN_FRAME = 1e-3
+---gradient than L-BFGS allows. In a frame's coordinates, this much leaves nothing to climb, and is
+---ten times the most that rounding left on such a design.
+local LEVEL_IN_FRAME = 0.03
 
 local NO_MODE = "no mode was found: after %d iterations the log density still rises along %s. "
   .. "It may rise without end, as that of a centered hierarchical model does when a scale goes to 0"

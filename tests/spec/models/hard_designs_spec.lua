@@ -43,6 +43,14 @@ describe("the default prior, on a hard design,", function()
     assert.near(0.04, fit:mean()[2], 5 * stderr)
   end)
 
+  it("knows the mode of those slopes when it has reached it, from any start", function()
+    local model =
+      models.linear_regression({ X = beside(year, year ^ 2), y = z ^ 2 + noise, intercept = true })
+    for seed = 1, 60 do
+      assert.same({}, select(2, sgbl.find_mode(model, { seed = seed })).warnings)
+    end
+  end)
+
   it("finds the effect of a difference in every model, beside duplicates", function()
     local other = rng:normal(ROWS)
     local X = beside(1e4 * z, 1e4 * z + 100 * w, other, other)
