@@ -6,6 +6,7 @@ local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.batches")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 local CALLER = "sgbl.batches"
 local row_count = check.integer_from(1, 2147483647)
@@ -43,6 +44,7 @@ local RULES = {
 ---@field package has_ended? boolean
 local Batches = { __name = "sgbl.Batches" }
 Batches.__index = Batches
+strict.guard(Batches)
 
 local is_batches = check.instance_of(Batches)
 

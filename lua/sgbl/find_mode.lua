@@ -13,6 +13,7 @@ local point = require("sgbl.model.point")
 local provenance = require("sgbl.model.provenance")
 local rules = require("sgbl.mcmc.rules")
 local sorted_keys = require("sgbl.base.sorted_keys")
+local strict = require("sgbl.base.strict")
 local with_rate = require("sgbl.optim.with_rate")
 
 local CALLER = "sgbl.find_mode"
@@ -206,7 +207,7 @@ function sgbl.find_mode(model, options)
   model = is_lbfgs and model or driver.begin(CALLER, checked, model)
   local x, info = (is_lbfgs and by_lbfgs or by_batches)(model, checked)
   info.parameters, info.seed, info.fault = model:constrain(x), checked.seed, nil
-  return provenance.mark(x, class.fitted_on(model)), info
+  return provenance.mark(x, class.fitted_on(model)), strict.record("sgbl.ModeInfo", info)
 end
 
 return sgbl

@@ -1,6 +1,7 @@
 ---Progress bars on stderr. All open bars share one line, so nothing has to be scrolled or undone.
 local check = require("sgbl.check")
 local runtime = require("sgbl.native.runtime")
+local strict = require("sgbl.base.strict")
 
 local clock = runtime.clock
 
@@ -27,6 +28,7 @@ local RULES = { label = { check.string, default = "" }, done = { check.size, def
 ---@field package is_closed? boolean
 local Progress = { __name = "sgbl.Progress" }
 Progress.__index = Progress
+strict.guard(Progress)
 
 local is_progress = check.instance_of(Progress)
 

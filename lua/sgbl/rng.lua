@@ -6,6 +6,7 @@ local errors = require("sgbl.errors")
 local laws = require("sgbl.native.laws")
 local native = require("sgbl.native.rng")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 ---A stream of random numbers. Draws take the law's parameters and then the sizes: none for a
 ---number, one for a vector, two for a matrix. A parameter may be an array, for one draw an element.
@@ -31,6 +32,7 @@ function Rng:__index(name)
   end
   return Rng[name]
 end
+strict.guard(Rng)
 
 ---@return string
 function Rng:__tostring()

@@ -17,6 +17,7 @@ local LAYERS = [[
 
 -- A function that takes a later module's objects loads that module when it is called.
 local UPWARD = {
+  ["sgbl/base/strict.lua"] = { ["sgbl.help.fields"] = true },
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
   ["sgbl/draws/init.lua"] = { ["sgbl.mcmc.sampler"] = true },
   ["sgbl/plot/init.lua"] = { ["sgbl.draws"] = true, ["sgbl.draws.class"] = true },

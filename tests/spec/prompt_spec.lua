@@ -62,8 +62,14 @@ describe("the prompt on a pipe", function()
       { "zeros(3)", "try sgbl.zeros" },
       { "sgbl.linspce(0, 1, 3)", "try sgbl.linspace" },
       { "sgbl.median(X)", "try Array:median or sgbl.combine.median" },
-      { "X:describe()", "try A:summary()" },
-      { "X.age:mean()", 'try X:column("age")' },
+      { "describe(X)", "try A:summary()" },
+      { "age:mean()", 'try X:column("age")' },
+      { "len(X)", "try #x" },
+      { "sgbl.zeros(2, k=1)", "options go in a table, as in f(x, { k = ... })" },
+      { "total += 1", "Lua has no +=; write total = total + ..." },
+      { "X:mean?", "help is ?X:mean" },
+      { "X.shape[0]", "indices start at 1" },
+      { "X.names.shape", "only arrays have .shape; a list has #x, and sgbl.matrix(x) is an array" },
       { "sgbl.plot(X)", "sgbl.plot is a module; ?plot lists its functions" },
       { "X[1, 1]", "an element is A[i][j], and a column A:column(j)" },
       { "X[1:2]", "rows are A:slice(first, last), and a column A:column(j)" },
@@ -72,6 +78,7 @@ describe("the prompt on a pipe", function()
       { "y = [1, 2]", "lists have braces, as in sgbl.vector{ 1, 2 }" },
       { "qqqqqq()" },
       { "error('x')" },
+      { "print('a ** b' 3)" },
     }
     local lines, expected, given =
       { 'X = sgbl.ones(2, 1):set_labels({ names = { "age" } })' }, {}, {}
@@ -169,6 +176,22 @@ describe("showing a table", function()
 end)
 
 describe("completion", function()
+  it("offers the options of the call that the braces stand in", function()
+    _G.machine = sgbl.rbm.new({ visible = 2, hidden = 1, seed = 1 })
+    finally(function()
+      _G.machine = nil
+    end)
+    assert.same(
+      { "visible", "visible_bias" },
+      { table.unpack(complete("sgbl.rbm.new{ vis"), 1, 2) }
+    )
+    assert.same({ "patience" }, complete("x = machine:fit(f(1, 2), { l1 = g({ 1 }), pat"))
+    assert.same({ "momentum" }, complete("machine:fit(X, { optimizer = { 'sgd', mom"))
+    assert.same({}, complete("machine:fit(X, { patience = 2, pat"))
+    assert.same({ "tostring" }, complete("machine:fit(X, { seed = tost"))
+    assert.same({ "tostring" }, complete("machine:fit({ tost"))
+  end)
+
   setup(function()
     _G.runs = { { model = { weights = sgbl.zeros(2, 2), width = 1, wipe = error } } }
   end)

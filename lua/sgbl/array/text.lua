@@ -240,12 +240,56 @@ local function add_matrices(array, lines)
   end
 end
 
+---Each row as one word; of a long one, its ends.
+---@param array sgbl.Array a matrix, or one of its rows
+---@param letters string[]
+---@param lines string[]
+local function add_sequences(array, letters, lines)
+  local codes = array.is_vector and labels.row_as_table(bare(array)) or bare(array)
+  local rows = shown_rows(codes.rows)
+  local names = not array.is_vector and row_name_cells(array, rows)
+  for i, row in ipairs(rows) do
+    local start = names and ("  %s  "):format(names[i + 1]) or "  "
+    local room, word = LINE_WIDTH - width_of(start), {}
+    local before_gap = codes.cols > room and (room - #GAP) // 2
+    for place = 1, row == 0 and 0 or before_gap and 2 * before_gap or codes.cols do
+      local site = before_gap and place > before_gap and codes.cols - 2 * before_gap + place
+        or place
+      word[place] = shown(letters[codes:get(row, site)] or "?")
+        .. (place == before_gap and GAP or "")
+    end
+    lines[#lines + 1] = start .. (row == 0 and ":" or table.concat(word))
+  end
+end
+
+---The letters of an alignment, or of one of its rows: the levels that its numbered sites share.
+---@param array sgbl.Array
+---@return string[]?
+local function letters_of(array)
+  local own = labels.of(array)
+  local sites = array.is_vector and own.row_names or not array.is_vector and own.names or {}
+  local letters = own.levels and (sites[1] or ""):find("^site%d+$") and own.levels[sites[1]]
+  local alphabet = letters and table.concat(letters)
+  if not (letters and #alphabet == #letters) then
+    return nil
+  end
+  for _, site in ipairs(sites) do
+    if own.levels[site] ~= letters and table.concat(own.levels[site] or {}) ~= alphabet then
+      return nil
+    end
+  end
+  return letters
+end
+
 ---@param array sgbl.Array
 ---@return string
 function text.of(array)
-  local lines = { heading(array) }
+  local lines, letters = { heading(array) }, letters_of(array)
   if holds_symbol(array) then
     return lines[1] .. " (symbolic)"
+  elseif letters then
+    lines[1] = ("%s, coding %s"):format(lines[1], runtime.printable(table.concat(letters)))
+    add_sequences(array, letters, lines)
   elseif #array.shape > 2 then
     add_matrices(array, lines)
   else

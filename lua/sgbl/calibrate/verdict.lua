@@ -6,6 +6,7 @@ local log = require("sgbl.log")
 local new_test = require("sgbl.calibrate.uniformity")
 local plot = require("sgbl.plot")
 local spelling = require("sgbl.base.spelling")
+local strict = require("sgbl.base.strict")
 
 ---The result of `sgbl.calibrate`. `sgbl.save` stores it as a plain table.
 ---@class sgbl.Calibration
@@ -21,6 +22,7 @@ local spelling = require("sgbl.base.spelling")
 ---@field warnings string[]
 local Calibration = { __name = "sgbl.Calibration", __kind = "table" }
 Calibration.__index = Calibration
+strict.guard(Calibration)
 
 ---The chance that a right fit fails, shared among the names.
 local LEVEL = 0.01

@@ -4,6 +4,7 @@ local deep_copy = require("sgbl.base.deep_copy")
 local indicators = require("sgbl.coding.indicators")
 local labels = require("sgbl.array.labels")
 local match = require("sgbl.coding.match")
+local strict = require("sgbl.base.strict")
 
 ---The columns that a model was fitted to. `sgbl.save` stores it.
 ---@class sgbl.Coding
@@ -15,6 +16,7 @@ local match = require("sgbl.coding.match")
 ---@field reading? table how its file was read, for the option `like` of `sgbl.load`
 local Coding = { __name = "sgbl.Coding", __kind = "coding" }
 Coding.__index = Coding
+strict.guard(Coding)
 
 local class = { rule = check.instance_of(Coding) }
 

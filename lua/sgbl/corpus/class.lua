@@ -6,6 +6,7 @@ local deep_copy = require("sgbl.base.deep_copy")
 local join = require("sgbl.base.join")
 local labels = require("sgbl.array.labels")
 local native = require("sgbl.native.corpus")
+local strict = require("sgbl.base.strict")
 
 ---Documents in a file, read a few blocks at a time. `Lda` takes one wherever it takes a matrix.
 ---@class sgbl.Corpus
@@ -18,6 +19,7 @@ local native = require("sgbl.native.corpus")
 ---@field reading table how the file was read, for the option `like`
 local Corpus = { __name = "sgbl.Corpus" }
 Corpus.__index = Corpus
+strict.guard(Corpus)
 
 ---What the fitting relies on, out of the user's reach.
 ---@class (private) sgbl.CorpusParts

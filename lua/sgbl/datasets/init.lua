@@ -7,6 +7,7 @@ local fs = require("sgbl.native.fs")
 local native = require("sgbl.native.array_files")
 local registry = require("sgbl.files.registry")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 local datasets = {}
 
@@ -21,6 +22,7 @@ local datasets = {}
 ---@field test_labels sgbl.Array
 ---@field seed? sgbl.Seed of the stochastic binarization
 local Dataset = { __name = "sgbl.Dataset" }
+strict.guard(Dataset)
 
 ---@return string
 function Dataset:__tostring()

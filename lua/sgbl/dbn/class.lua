@@ -6,6 +6,7 @@ local new_rng = require("sgbl.rng").rng
 local rbm_from_state = require("sgbl.rbm.from_state")
 local seeds = require("sgbl.seeds")
 local stack = require("sgbl.dbn.stack")
+local strict = require("sgbl.base.strict")
 
 ---A deep belief network.
 ---@class sgbl.Dbn
@@ -13,6 +14,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field seed? sgbl.Seed of the first weights
 local Dbn = { __name = "sgbl.Dbn", __kind = "dbn" }
 Dbn.__index = Dbn
+strict.guard(Dbn)
 
 local IS_DBN = check.instance_of(Dbn)
 

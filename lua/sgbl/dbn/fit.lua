@@ -11,6 +11,7 @@ local new_rng = require("sgbl.rng").rng
 local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
 local stack = require("sgbl.dbn.stack")
+local strict = require("sgbl.base.strict")
 
 ---@class sgbl.DbnFitOptions: sgbl.RbmFitOptions
 ---@field layers? table<integer, sgbl.RbmFitOptions> options for single layers (default: none)
@@ -29,6 +30,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field seed sgbl.Seed
 ---@field warnings string[] of all layers
 local DbnFit = { __name = "sgbl.DbnFit", __kind = "table" }
+strict.guard(DbnFit)
 
 ---@return string
 function DbnFit:__tostring()

@@ -4,6 +4,7 @@ local check = require("sgbl.check")
 local laws = require("sgbl.native.laws")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 local trace = require("sgbl.trace")
 
 ---Those of src/prob/laws, which lua/meta/dist.lua describes.
@@ -13,6 +14,7 @@ local dist = laws.constructors
 ---A probability law with its parameters, made by a function of `sgbl.dist`.
 ---@class sgbl.Distribution
 local Distribution = laws.metatable
+strict.guard(Distribution)
 
 local is_distribution = check.instance_of(Distribution)
 

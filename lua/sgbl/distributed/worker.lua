@@ -8,6 +8,7 @@ local is_member = require("sgbl.family.store").is_member
 local native = require("sgbl.native.server_workers")
 local parallel = require("sgbl.native.parallel")
 local sorted_keys = require("sgbl.base.sorted_keys")
+local strict = require("sgbl.base.strict")
 
 ---Named arrays: `precision` and `shift` for SNEP, `position` for Downpour.
 ---@alias sgbl.Shared table<string, sgbl.Array>
@@ -49,6 +50,7 @@ function ServerWorker:__index(key)
   end
   return ServerWorker[key]
 end
+strict.guard(ServerWorker)
 
 ---@return userdata
 function ServerWorker:__worker()

@@ -11,6 +11,7 @@ local pick = require("sgbl.draws.pick")
 local provenance = require("sgbl.model.provenance")
 local runtime = require("sgbl.native.runtime")
 local standing = require("sgbl.draws.standing")
+local strict = require("sgbl.base.strict")
 local summary = require("sgbl.draws.summary")
 
 ---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
@@ -47,6 +48,7 @@ local summary = require("sgbl.draws.summary")
 ---@field package rows? sgbl.SummaryRow[]
 local Draws = { __name = "sgbl.Draws", __kind = "draws" }
 Draws.__index = Draws
+strict.guard(Draws)
 
 local is_draws = check.instance_of(Draws)
 

@@ -11,6 +11,7 @@ local log = require("sgbl.log")
 local predict = require("sgbl.factorization.predict")
 local ratings_class = require("sgbl.ratings.class")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 local SETTINGS = {
   rank = { check.integer_from(0, 1000), default = 20 },
@@ -80,6 +81,7 @@ function Factorization:__index(key)
   end
   return key == "rank" and parts and parts.settings.rank or Factorization[key]
 end
+strict.guard(Factorization)
 
 ---@return string
 function Factorization:__tostring()
@@ -256,7 +258,7 @@ function Factorization:score(ratings, options)
   local score = fit.method == "als" and lists.score(fit, ratings, chosen.count)
     or predict.score(prediction, values)
   score.rows, score.unseen = #values, #values - prediction.is_seen:count_nonzero()
-  return score
+  return strict.record("sgbl.RatingScore", score)
 end
 
 ---Keeps these pairs out of later lists, as those of training are. Nothing is learned from them.

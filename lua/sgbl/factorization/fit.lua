@@ -11,6 +11,7 @@ local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.factorization")
 local plans = require("sgbl.factorization.plan")
+local strict = require("sgbl.base.strict")
 
 local CALLER = "Factorization:fit"
 
@@ -30,6 +31,7 @@ local PROBES, LOWEST_ESS, HIGHEST_RHAT = 200, 20, 1.1
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 local FactorizationFit = { __name = "sgbl.FactorizationFit", __kind = "table" }
+strict.guard(FactorizationFit)
 
 ---@return string
 function FactorizationFit:__tostring()

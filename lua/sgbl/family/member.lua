@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
 local store = require("sgbl.family.store")
+local strict = require("sgbl.base.strict")
 local values = require("sgbl.family.values")
 
 ---A member of an exponential family, with density exp(natural . statistics(x) - A). It never
@@ -41,6 +42,7 @@ function Member:__index(name)
   end
   return Member[name]
 end
+strict.guard(Member)
 
 ---@param name any
 function Member.__newindex(_, name)

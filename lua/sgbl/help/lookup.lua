@@ -39,13 +39,24 @@ end
 
 ---@param value any
 ---@return sgbl.help.Topic?
-local function topic_of_value(value)
+function lookup.topic_of_value(value)
   if catalog.by_value[value] then
     return catalog.by_value[value]
   elseif type(value) == "function" then
     return method_topic(value)
   end
   return catalog.by_name[(class_of(value) or ""):gsub("^sgbl%.", "")]
+end
+
+---@param object any
+---@param name string
+---@return sgbl.help.Topic?
+function lookup.method_of(object, name)
+  local found, method = pcall(function()
+    return object[name]
+  end)
+  local topic = found and type(method) == "function" and lookup.topic_of_value(method)
+  return topic or catalog.methods_of(class_of(object) or "")[name]
 end
 
 ---The value of a global or of a field of one, such as "data.train".
@@ -82,7 +93,7 @@ local function topic_of_name(name)
   local class = owner and (class_of(value_at(owner)) or ("sgbl." .. owner:gsub("^sgbl%.", "")))
   local value = value_at(name)
   return (class and catalog.methods_of(class)[method])
-    or (value ~= nil and topic_of_value(value))
+    or (value ~= nil and lookup.topic_of_value(value))
     or catalog.by_name[name]
     or catalog.by_name["sgbl." .. name]
     or catalog.by_name[name:gsub("^sgbl%.", "")]
@@ -127,7 +138,7 @@ end
 ---@return string
 function lookup.describe(subject)
   if type(subject) ~= "string" then
-    local topic = topic_of_value(subject)
+    local topic = lookup.topic_of_value(subject)
     return topic and text.page(topic) or describe_unknown(subject)
   end
   local topic, value = topic_of_name(subject), value_at(subject)

@@ -8,6 +8,7 @@ local model = require("sgbl.lda.model")
 local perplexity = require("sgbl.lda.perplexity")
 local seeds = require("sgbl.seeds")
 local source = require("sgbl.lda.source")
+local strict = require("sgbl.base.strict")
 
 ---Word counts with a row for each document, a streamed corpus, a list or column of texts, or a list
 ---of lists of words.
@@ -26,6 +27,7 @@ local source = require("sgbl.lda.source")
 ---@field is_new boolean (internal) the weights are still noise, to which `fit` will add its start
 local Lda = { __name = "sgbl.Lda", __kind = "lda" }
 Lda.__index = Lda
+strict.guard(Lda)
 
 local IS_LDA = check.instance_of(Lda)
 local LOCAL_RULES = model.with_local_rules({})
@@ -263,7 +265,7 @@ function Lda:perplexity(documents, options)
   local caller = "Lda:perplexity"
   local given = source.of(caller, "documents", own(caller, self), documents)
   local value, info = perplexity.of(self, given, check.options(caller, options, perplexity.rules))
-  return value, info
+  return value, strict.record("sgbl.PerplexityInfo", info)
 end
 
 ---The variational lower bound on the log evidence of the documents' token sequences, in nats, with

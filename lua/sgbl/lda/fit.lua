@@ -10,6 +10,7 @@ local methods = require("sgbl.lda.methods").by_name
 local perplexity = require("sgbl.lda.perplexity")
 local source = require("sgbl.lda.source")
 local start_from_documents = require("sgbl.lda.start")
+local strict = require("sgbl.base.strict")
 
 local CALLER = "Lda:fit"
 
@@ -60,6 +61,7 @@ local SHARED_RULES = join(driver.rules, {
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 local LdaFit = { __name = "sgbl.LdaFit", __kind = "table" }
+strict.guard(LdaFit)
 
 ---@return string
 function LdaFit:__tostring()

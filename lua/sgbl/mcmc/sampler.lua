@@ -9,6 +9,7 @@ local parallel = require("sgbl.native.parallel")
 local provenance = require("sgbl.model.provenance")
 local recentered = require("sgbl.mcmc.grouped.recentered")
 local spikes = require("sgbl.model.spikes")
+local strict = require("sgbl.base.strict")
 local tunings = require("sgbl.draws.tuning")
 
 ---One Markov chain. `sgbl.parallel.run` runs several on threads.
@@ -99,6 +100,7 @@ function Sampler:__index(key)
   end
   return Sampler[key]
 end
+strict.guard(Sampler)
 
 ---@param key any
 ---@param value any

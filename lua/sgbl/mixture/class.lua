@@ -13,6 +13,7 @@ local native = require("sgbl.native.mixture")
 local new_rng = require("sgbl.rng").rng
 local posterior = require("sgbl.mixture.posterior")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 local values = require("sgbl.family.values")
 
 ---Sums of the squares of values up to this stay finite.
@@ -95,6 +96,7 @@ function GaussianMixture:__index(name)
   end
   return GaussianMixture[name]
 end
+strict.guard(GaussianMixture)
 
 ---@return string
 function GaussianMixture:__tostring()

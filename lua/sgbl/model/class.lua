@@ -11,6 +11,7 @@ local provenance = require("sgbl.model.provenance")
 local runtime = require("sgbl.native.runtime")
 local seeds = require("sgbl.seeds")
 local split = require("sgbl.model.split")
+local strict = require("sgbl.base.strict")
 local unconstrain = require("sgbl.model.unconstrain")
 
 ---A named part of a flat vector: a scalar (rank 0), a vector (1) or a matrix stored by row (2).
@@ -82,6 +83,7 @@ function Model:__index(key)
   local methods = rawget(self, "kind").methods
   return methods and methods[key]
 end
+strict.guard(Model)
 
 ---@param model sgbl.Model
 ---@return string

@@ -1,6 +1,7 @@
 ---Finite differences of a model's log density.
 local arrays = require("sgbl.array")
 local rng = require("sgbl.rng").rng
+local strict = require("sgbl.base.strict")
 
 ---Where a gradient and finite differences disagree most.
 ---@class sgbl.GradientReport
@@ -9,6 +10,7 @@ local rng = require("sgbl.rng").rng
 ---@field estimate number what finite differences give
 ---@field error number their difference, beyond rounding, relative to 1 plus their size
 local GradientReport = { __name = "sgbl.GradientReport", __kind = "table" }
+strict.guard(GradientReport)
 
 ---@return string
 function GradientReport:__tostring()

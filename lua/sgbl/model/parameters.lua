@@ -4,6 +4,7 @@ local constraint_of = require("sgbl.model.constraint_of")
 local graph = require("sgbl.native.graph")
 local join = require("sgbl.base.join")
 local spelling = require("sgbl.base.spelling")
+local strict = require("sgbl.base.strict")
 local trace = require("sgbl.trace")
 
 ---What `sgbl.real`, `sgbl.positive` and the like return.
@@ -17,6 +18,7 @@ local trace = require("sgbl.trace")
 ---@field high? any (internal)
 ---@field item? sgbl.Parameter (internal) what stands at each place of its first axes
 local Parameter = { __name = "sgbl.Parameter" }
+strict.guard(Parameter)
 
 local MOST_AXES = 8
 

@@ -7,6 +7,7 @@ local moments = require("sgbl.coding.moments")
 local replaced = require("sgbl.model.replaced")
 local shard_rows = require("sgbl.model.shard_rows")
 local split = require("sgbl.model.split")
+local strict = require("sgbl.base.strict")
 
 ---A model whose `data` is a `function(j, m)`. The drivers of `sgbl.distributed` take it in place of
 ---a model. Once a shard has been made, it also has that shard's fields and methods that need no
@@ -81,6 +82,7 @@ function ShardedModel:__index(key)
     return shard[key](shard, ...)
   end
 end
+strict.guard(ShardedModel)
 
 ---@return string
 function ShardedModel:__tostring()

@@ -10,6 +10,7 @@ local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local predictions = require("sgbl.net.predictions")
 local provenance = require("sgbl.model.provenance")
+local strict = require("sgbl.base.strict")
 
 ---A net's layers with one or more vectors of parameters. `sgbl.save` stores those and, as it does
 ---for draws, the run's `method`, `seed` and `warnings`.
@@ -29,6 +30,7 @@ local provenance = require("sgbl.model.provenance")
 ---@field warnings string[]
 local FittedNet = { __name = "sgbl.FittedNet", __kind = "net" }
 FittedNet.__index = FittedNet
+strict.guard(FittedNet)
 
 local SELF = check.instance_of(FittedNet)
 

@@ -8,6 +8,7 @@ local kind_of = require("sgbl.model.class").kind_of
 local moments = require("sgbl.draws.moments")
 local score = require("sgbl.net.score")
 local standard_normal = require("sgbl.dist").normal(0, 1)
+local strict = require("sgbl.base.strict")
 local supervised = require("sgbl.coding.supervised")
 
 ---The running average of a net's predictions for some rows.
@@ -19,6 +20,7 @@ local supervised = require("sgbl.coding.supervised")
 ---@field package sums table replaced by each draw, and never written to
 local Predictions = { __name = "sgbl.Predictions" }
 Predictions.__index = Predictions
+strict.guard(Predictions)
 
 local SELF = check.instance_of(Predictions)
 

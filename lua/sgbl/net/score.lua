@@ -1,5 +1,6 @@
 ---Accuracy, log loss and calibration of predictions.
 local arrays = require("sgbl.array")
+local strict = require("sgbl.base.strict")
 
 ---How well a net predicts some rows. Each `_stderr` is the standard error over those rows.
 ---@class sgbl.NetScore
@@ -15,6 +16,7 @@ local arrays = require("sgbl.array")
 ---@field rmse? number of Gaussian outputs
 ---@field coverage? number the share of y inside its central 90% predictive interval
 local NetScore = { __name = "sgbl.NetScore", __kind = "table" }
+strict.guard(NetScore)
 
 local BINS, LEVELS = 15, 9
 

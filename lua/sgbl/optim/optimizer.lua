@@ -4,6 +4,7 @@ local blocks = require("sgbl.optim.blocks")
 local check = require("sgbl.check")
 local make_schedule = require("sgbl.optim.schedule")
 local native = require("sgbl.native.optim")
+local strict = require("sgbl.base.strict")
 
 ---Updates a table of named arrays in place, one gradient at a time.
 ---@class sgbl.Optimizer
@@ -17,6 +18,7 @@ local native = require("sgbl.native.optim")
 ---@field package workspace? userdata
 local Optimizer = { __name = "sgbl.Optimizer" }
 Optimizer.__index = Optimizer
+strict.guard(Optimizer)
 
 local SELF = check.instance_of(Optimizer)
 local PER_PARAMETER = check.either(check.nonnegative, check.table)

@@ -7,6 +7,7 @@ local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
 local log = require("sgbl.log")
 local runtime = require("sgbl.native.runtime")
+local strict = require("sgbl.base.strict")
 
 ---Curves that grow and are redrawn now and then. `sgbl.plot.live` makes one.
 ---@class sgbl.LivePlot
@@ -20,6 +21,7 @@ local runtime = require("sgbl.native.runtime")
 ---@field private is_closed boolean
 local LivePlot = { __name = "sgbl.LivePlot" }
 LivePlot.__index = LivePlot
+strict.guard(LivePlot)
 
 local SELF = check.instance_of(LivePlot)
 local RULES = join(kinds.rules("lines"), { interval = { check.nonnegative, default = 1 } })

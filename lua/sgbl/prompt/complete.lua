@@ -1,5 +1,6 @@
 ---What Tab offers. It indexes the user's values, but calls none of their functions.
 local members = require("sgbl.prompt.members")
+local options_at = require("sgbl.prompt.options")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local workspace = require("sgbl.prompt.workspace")
 
@@ -44,12 +45,23 @@ local function add_members(names, value, methods_only)
     end
     return
   end
-  for _, name in ipairs(members.of_class(class)) do
+  for _, name in ipairs(members.of_object(value)) do
     names[name] = true
   end
   for name in pairs(is_ours and require("sgbl.help.catalog").methods_of(type_name) or {}) do
     names[name] = true
   end
+end
+
+---The help of the function or method that the code ends with.
+---@param code string
+---@return sgbl.help.Topic?
+local function topic_of_callee(code)
+  local callee = code:gsub("%s+$", "")
+  local owner, method = callee:match("^(.*):([%w_]+)$")
+  local object = value_at(trailing_path(owner or callee))
+  local lookup = require("sgbl.help.lookup")
+  return object and (method and lookup.method_of(object, method) or lookup.topic_of_value(object))
 end
 
 ---After `?`, the names that have help, with or without their "sgbl.".
@@ -70,10 +82,10 @@ end
 return function(text)
   local before, word = text:match("^(.-)([%w_]*)$")
   local owner, separator = before:match("^(.*[^.])([.:])$")
-  local names = {}
+  local names = options_at(before, topic_of_callee)
   if owner then
     add_members(names, value_at(trailing_path(owner)), separator == ":")
-  else
+  elseif not next(names) then
     add_members(names, _G, false)
     for keyword in KEYWORDS:gmatch("%S+") do
       names[keyword] = true

@@ -1,41 +1,14 @@
----Advice for Lua's own errors, which know nothing of sgbl or of the habits of NumPy and Julia.
+---Advice for Lua's own errors, which know nothing of sgbl or of the habits of Python, R and Julia.
 local check = require("sgbl.check")
+local counterparts = require("sgbl.prompt.counterparts")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local spelling = require("sgbl.base.spelling")
+local tokenize = require("sgbl.prompt.tokens")
 local workspace = require("sgbl.prompt.workspace")
 
 local hints = {}
 
 local MOST_SUGGESTIONS = 3
-
----What other libraries call things.
-local COUNTERPARTS = {
-  T = "A:t()",
-  arange = "sgbl.range(n)",
-  array = "sgbl.vector{ 1, 2 } or sgbl.matrix{ { 1, 2 }, { 3, 4 } }",
-  astype = 'A:to("float")',
-  clip = "A:clamp(low, high)",
-  corr = "A:correlation()",
-  cov = "A:covariance()",
-  describe = "A:summary()",
-  det = "A:log_det()",
-  head = "A:slice(1, 5)",
-  hist = "sgbl.plot.histogram(x)",
-  hstack = 'sgbl.concat({ A, B }, { over = "columns" })',
-  imshow = "sgbl.plot.heatmap(A) or sgbl.plot.images(A)",
-  inv = "A:inverse()",
-  lstsq = "A:least_squares(b)",
-  rand = "sgbl.rng(seed):uniform(rows, cols)",
-  randn = "sgbl.rng(seed):normal(rows, cols)",
-  random = "sgbl.rng(seed)",
-  read_csv = "sgbl.load(path)",
-  size = "A.shape",
-  std = "A:sd()",
-  tail = "A:slice(-5)",
-  tolist = "A:totable()",
-  transpose = "A:t()",
-  vstack = "sgbl.concat{ A, B }",
-}
 
 ---@param name string
 ---@return string?
@@ -82,9 +55,42 @@ function hints.for_error(message)
     return ""
   end
   local advice = column_named(name)
-    or COUNTERPARTS[name]
+    or counterparts.names[name]
     or action == "call" and functions_named(name)
   return advice and "\nhint: try " .. advice or ""
+end
+
+---Patterns for the tokens of a statement, joined by spaces and with "S" for each string, and what
+---Lua has instead. The first that matches counts.
+local HABITS = {
+  { "^ ([%w_ .:]+) %? [? ]*$", "help is ?%1" },
+  { "^ import ", "there is nothing to import: sgbl is loaded, and help() lists it" },
+  { "^ def ", "a function is function f(x) return x + 1 end" },
+  { " lambda [%w_ ,]*: ", "a function is function(x) return x + 1 end" },
+  { " for .* in range %( ", "a loop is for i = 1, n do ... end" },
+  { " elif ", "Lua writes elif as elseif" },
+  { " ([%w_]+) ([-+*/]) = ", "Lua has no %2=; write %1 = %1 %2 ..." },
+  { " %] ([-+*/]) = ", "Lua has no %1=; write x[i] = x[i] %1 ..." },
+  { " ! = ", "Lua writes != as ~=, and arrays have a:ne(b)" },
+  { " %* %* ", "Lua writes ** as ^" },
+  { " @ ", "the matrix product is A * B" },
+  { " %% %* %% ", "the matrix product is A * B" },
+  { " %[ [-%d ]*: [^%a_]", "rows are A:slice(first, last), and a column A:column(j)" },
+  { " [=(,] %[ ", "lists have braces, as in sgbl.vector{ 1, 2 }" },
+  { " [{,] S : ", "a field of a table is { name = 1 }" },
+  { "^ # ", "a comment starts with --" },
+  { " : $", "a block ends with end, as in: if x > 0 then ... end" },
+}
+
+---@param code string
+---@return string
+local function outline_of(code)
+  local words = {}
+  for position, token in ipairs(tokenize(code)) do
+    words[position] = (token.text:find("^[\"']") or token.text:find("^%[=*%[")) and "S"
+      or token.text
+  end
+  return " " .. table.concat(words, " ") .. " "
 end
 
 ---A line to add to a syntax error in this code, or "".
@@ -94,16 +100,35 @@ end
 function hints.for_syntax(problem, code)
   if problem:find("']' expected near ','", 1, true) then
     return "\nhint: an element is A[i][j], and a column A:column(j)"
-  elseif code:find("%[%s*%-?%d*%s*:[^%a_]") then
-    return "\nhint: rows are A:slice(first, last), and a column A:column(j)"
-  elseif problem:find("near '!'") and code:find("!=") then
-    return "\nhint: Lua writes != as ~=, and arrays have a:ne(b)"
-  elseif problem:find("near '@'") then
-    return "\nhint: the matrix product is A * B"
-  elseif problem:find("near '%['") and code:find("[=(]%s*%[") then
-    return "\nhint: lists have braces, as in sgbl.vector{ 1, 2 }"
   end
-  return ""
+  local outline = outline_of(code)
+  for _, habit in ipairs(HABITS) do
+    local found = { outline:match(habit[1]) }
+    if found[1] then
+      return "\nhint: "
+        .. habit[2]:gsub("%%(%d)", function(digit)
+          return (found[tonumber(digit)]:gsub(" ", ""))
+        end)
+    end
+  end
+  local key = problem:find("'%)' expected.* near '='")
+    and outline:gsub("%b{}", ""):match("[(,] ([%w_]+) = [^=]")
+  return key and ("\nhint: options go in a table, as in f(x, { %s = ... })"):format(key) or ""
+end
+
+---Advice on code that gave nil without an error, or nil.
+---@param code string
+---@return string?
+function hints.for_nil(code)
+  local outline = outline_of(code)
+  if outline:find(" %[ 0 %] $") then
+    return "hint: indices start at 1"
+  elseif outline:find(" %[ %- 1 %] $") then
+    return "hint: the last item of a list is x[#x]"
+  elseif outline:find(" %. shape $") then
+    return "hint: only arrays have .shape; a list has #x, and sgbl.matrix(x) is an array"
+  end
+  return nil
 end
 
 return hints

@@ -32,4 +32,14 @@ function members.of_class(class)
   return sorted_keys(names)
 end
 
+---Those of an object's class, and those that its kind of model adds.
+---@param object any
+---@return string[] names
+function members.of_object(object)
+  local names = members.of_class(debug.getmetatable(object) or {})
+  local kind = type(object) == "table" and debug.getmetatable(object) and rawget(object, "kind")
+  local added = type(kind) == "table" and members.of_class(rawget(kind, "methods") or {}) or {}
+  return table.move(added, 1, #added, #names + 1, names)
+end
+
 return members

@@ -65,7 +65,8 @@ function Session:attempt(action, ...)
 end
 
 ---@param compiled sgbl.prompt.Compiled
-local function evaluate(compiled)
+---@param code string
+local function evaluate(compiled, code)
   local values = table.pack(compiled.run_typed())
   if values.n == 0 then
     return
@@ -78,6 +79,11 @@ local function evaluate(compiled)
     end
     local is_tall = table.concat(texts):find("\n")
     print(table.concat(texts, is_tall and "\n" or "\t"))
+  end
+  local hint = values[1] == nil and require("sgbl.prompt.hints").for_nil(code)
+  if hint then
+    io.stdout:flush()
+    io.stderr:write(hint, "\n")
   end
 end
 
@@ -161,7 +167,7 @@ function Session:add_line(line, next_line)
     self:complain(compiled.problem .. hint)
     return false
   end
-  return self:attempt(evaluate, compiled)
+  return self:attempt(evaluate, compiled, code)
 end
 
 ---Takes lines up to the first that fails.

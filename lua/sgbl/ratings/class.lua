@@ -5,6 +5,7 @@ local deep_copy = require("sgbl.base.deep_copy")
 local ids = require("sgbl.ratings.ids")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 ---@class sgbl.RatingParts
 ---@field users string[] the ids of the users who have a rating here
@@ -20,6 +21,7 @@ local seeds = require("sgbl.seeds")
 ---@operator len: integer
 local Ratings = { __name = "sgbl.Ratings", __kind = "ratings" }
 Ratings.__index = Ratings
+strict.guard(Ratings)
 
 local class = {}
 

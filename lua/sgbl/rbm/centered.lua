@@ -7,6 +7,7 @@ local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local has_step = require("sgbl.optim.has_step")
 local model = require("sgbl.rbm.model")
+local strict = require("sgbl.base.strict")
 
 ---An optimizer that steps in centered coordinates.
 ---@class sgbl.CenteredOptimizer
@@ -19,6 +20,7 @@ local model = require("sgbl.rbm.model")
 ---@field package shift { visible: sgbl.Array, hidden: sgbl.Array }
 local CenteredOptimizer = { __name = "sgbl.CenteredOptimizer" }
 CenteredOptimizer.__index = CenteredOptimizer
+strict.guard(CenteredOptimizer)
 
 local IS_CENTERED = check.instance_of(CenteredOptimizer)
 local SIDES = { "visible", "hidden" }

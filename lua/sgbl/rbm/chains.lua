@@ -6,6 +6,7 @@ local columns = require("sgbl.rbm.columns")
 local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 
 ---A source of gradients for one RBM.
 ---@class sgbl.RbmChains
@@ -26,6 +27,7 @@ local seeds = require("sgbl.seeds")
 ---@field package worker? userdata
 local RbmChains = { __name = "sgbl.RbmChains" }
 RbmChains.__index = RbmChains
+strict.guard(RbmChains)
 
 local IS_CHAINS = check.instance_of(RbmChains)
 

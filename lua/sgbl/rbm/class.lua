@@ -6,6 +6,7 @@ local deep_copy = require("sgbl.base.deep_copy")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local spelling = require("sgbl.base.spelling")
+local strict = require("sgbl.base.strict")
 
 ---A restricted Boltzmann machine. Its arrays are live, and assigning to one copies into it.
 ---@class sgbl.Rbm
@@ -44,6 +45,7 @@ function Rbm:__index(name)
   end
   return Rbm[name] or own and (own.parameters[name] or own[name])
 end
+strict.guard(Rbm)
 
 ---@param name string
 ---@param value any
@@ -146,7 +148,7 @@ end
 function Rbm:log_z(options)
   local own = model.of("Rbm:log_z", self)
   local log_z, info = require("sgbl.rbm.log_z").find("Rbm:log_z", own, options)
-  return log_z, info
+  return log_z, strict.record("sgbl.LogZInfo", info)
 end
 
 ---@class sgbl.LogLikelihoodOptions: sgbl.LogZOptions

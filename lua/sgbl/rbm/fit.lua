@@ -17,6 +17,7 @@ local new_stepper = require("sgbl.rbm.stepper")
 local penalty = require("sgbl.rbm.penalty")
 local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
+local strict = require("sgbl.base.strict")
 local unit_columns = require("sgbl.rbm.columns")
 
 ---No model needs a weight near this: a few tens already decide a unit.
@@ -40,6 +41,7 @@ local TOLERATED_GAP = 0.04
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 local RbmFit = { __name = "sgbl.RbmFit", __kind = "table" }
+strict.guard(RbmFit)
 
 ---@return string
 function RbmFit:__tostring()

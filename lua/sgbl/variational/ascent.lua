@@ -9,6 +9,7 @@ local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local native = require("sgbl.native.variational")
 local schedule = require("sgbl.variational.schedule")
+local strict = require("sgbl.base.strict")
 local values = require("sgbl.family.values")
 
 local ascent = {}
@@ -53,6 +54,7 @@ local ROUNDING = 1e-9
 ---@field seed? sgbl.Seed
 ---@field warnings string[]
 local VariationalFit = { __name = "sgbl.VariationalFit", __kind = "table" }
+strict.guard(VariationalFit)
 
 ---@return string
 function VariationalFit:__tostring()

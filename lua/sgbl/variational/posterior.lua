@@ -14,6 +14,7 @@ local provenance = require("sgbl.model.provenance")
 local seeds = require("sgbl.seeds")
 local sharded = require("sgbl.model.sharded")
 local standing = require("sgbl.draws.standing")
+local strict = require("sgbl.base.strict")
 
 ---A posterior that was approximated within one exponential family, and by default then corrected.
 ---A normal one is over the model's flat unconstrained vector. `sgbl.save` stores all but the model.
@@ -54,6 +55,7 @@ local standing = require("sgbl.draws.standing")
 ---@field final_elbo_stderr? number
 local Posterior = { __name = "sgbl.Posterior", __kind = "posterior" }
 Posterior.__index = Posterior
+strict.guard(Posterior)
 
 local is_posterior = check.instance_of(Posterior)
 

@@ -65,7 +65,7 @@ static void carry_joined_labels(lua_State *L, const sgbl_call *call) {
     if (any_labels) {
         lua_pushvalue(L, 1);
         lua_pushboolean(L, (call->labels & SGBL_JOINS_COLUMNS) != 0);
-        array_call_labels(L, "joined", 3);
+        array_call_module(L, "sgbl.array.labels", "joined", 3);
     }
 }
 

@@ -44,8 +44,8 @@ void array_check_own_code(lua_State *L) {
     lua_call(L, 2, 0);
 }
 
-void array_call_labels(lua_State *L, const char *function, int arguments) {
-    push_module_function(L, "sgbl.array.labels", function);
+void array_call_module(lua_State *L, const char *module, const char *function, int arguments) {
+    push_module_function(L, module, function);
     lua_insert(L, -arguments - 1);
     lua_call(L, arguments, 1);
 }

@@ -68,8 +68,8 @@ sgbl_array *array_convert(lua_State *L, int index, sgbl_storage storage);
 void array_share_labels(lua_State *L, int from);
 void array_carry_labels(lua_State *L, int from, const sgbl_call *call);
 
-/* Calls a function of the Lua module sgbl.array.labels with the values on top; gives one result. */
-void array_call_labels(lua_State *L, const char *function, int arguments);
+/* Calls a function of a Lua module with the values on top; gives one result. */
+void array_call_module(lua_State *L, const char *module, const char *function, int arguments);
 bool array_has_labels(lua_State *L, int index);
 bool array_has_label(lua_State *L, int index, const char *key);
 

@@ -173,9 +173,9 @@ static void push_field(lua_State *L, const sgbl_array *array, const char *name) 
         lua_pushstring(L, array_storage_names[array->storage]);
     } else if (strcmp(name, "names") == 0 || strcmp(name, "row_names") == 0 ||
                strcmp(name, "reading") == 0) {
-        array_call_labels(L, "field", 2);
+        array_call_module(L, "sgbl.array.labels", "field", 2);
     } else {
-        lua_pushnil(L);
+        array_call_module(L, "sgbl.base.strict", "missed", 2);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "bind/array/object.h"
 #include "bind/parallel/job.h"
+#include "bind/runtime/chunk_prefix.h"
 #include "core/blas_buffers.h"
 #include "core/clock.h"
 #include "core/jobs.h"
@@ -53,6 +54,17 @@ static int runtime_user_line(lua_State *L) {
     return 1;
 }
 
+/* (level): whether the function at that level of the stack is Lua code that is not ours. */
+static int runtime_is_user_at(lua_State *L) {
+    lua_Debug frame;
+    bool exists =
+        lua_getstack(L, (int)bind_check_size(L, 1), &frame) && lua_getinfo(L, "S", &frame);
+    lua_pushboolean(L,
+                    exists && *frame.what != 'C' &&
+                        strncmp(frame.source, BIND_CHUNK_PREFIX, strlen(BIND_CHUNK_PREFIX)) != 0);
+    return 1;
+}
+
 static int runtime_describe(lua_State *L) {
     bind_describe(L, 1);
     return 1;
@@ -78,7 +90,7 @@ BIND_MODULE(runtime) {
                    {"fresh_seed", runtime_fresh_seed}, {"is_terminal", runtime_is_terminal},
                    {"user_line", runtime_user_line}, {"describe", runtime_describe},
                    {"is_array", runtime_is_array}, {"printable", runtime_printable},
-                   {"trim_heap", runtime_trim_heap});
+                   {"trim_heap", runtime_trim_heap}, {"is_user_at", runtime_is_user_at});
     lua_pushstring(L, sgbl_version());
     lua_setfield(L, -2, "version");
 }
