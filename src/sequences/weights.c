@@ -1,4 +1,4 @@
-/* Counts each sequence's close relatives. A task lays out one block of sequences for the kernel and
+/* Finds each sequence's close relatives. A task lays out one block of sequences for the kernel and
  * runs the block itself and all earlier sequences past it, so each pair is met once. */
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@ typedef struct {
     size_t rows, length, sites, categories, most_differences, blocks;
     uint8_t *codes; /* rows x sites, padded with zeros */
     atomic_uint *relatives;
+    atomic_size_t *links; /* if clusters are wanted: an earlier row of each row's, or itself */
     const sgbl_stop *stop;
 } census;
 
@@ -57,6 +58,30 @@ static void count_lanes(const sgbl_lanes *near, unsigned *counts) {
             counts[word * 64 + (size_t)__builtin_ctzll(bits)]++;
 }
 
+static size_t first_of_cluster(atomic_size_t *links, size_t row) {
+    for (size_t next = links[row]; next != row; next = links[row]) {
+        size_t after = links[next];
+        if (after != next)
+            links[row] = after;
+        row = after;
+    }
+    return row;
+}
+
+/* A cluster ends up under its first row, in whichever order the threads come. */
+static void join_clusters(atomic_size_t *links, size_t one, size_t other) {
+    while ((one = first_of_cluster(links, one)) != (other = first_of_cluster(links, other))) {
+        size_t later = one > other ? one : other, earlier = one > other ? other : one;
+        atomic_compare_exchange_strong(&links[later], &later, earlier);
+    }
+}
+
+static void join_lanes(atomic_size_t *links, size_t row, const sgbl_lanes *near, size_t first) {
+    for (size_t word = 0; word < SGBL_LANE_WORDS; word++)
+        for (uint64_t bits = near->words[word]; bits; bits &= bits - 1)
+            join_clusters(links, row, first + word * 64 + (size_t)__builtin_ctzll(bits));
+}
+
 static sgbl_status count_block(void *context, size_t index, size_t slot) {
     (void)slot;
     const census *self = context;
@@ -77,6 +102,8 @@ static sgbl_status count_block(void *context, size_t index, size_t slot) {
             self->relatives[row] += (unsigned)count;
         if (count > 0 && row < first)
             count_lanes(&near, earlier);
+        if (count > 0 && self->links)
+            join_lanes(self->links, row, &near, first);
         status = sgbl_poll(self->stop);
     }
     for (size_t row = first; row < end; row++)
@@ -86,7 +113,7 @@ static sgbl_status count_block(void *context, size_t index, size_t slot) {
 }
 
 sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, const sgbl_stop *stop,
-                                  double *weights) {
+                                  double *weights, double *clusters) {
     if (!(identity >= 0 && identity <= 1))
         return sgbl_fail(SGBL_EINVAL, "identity must be from 0 to 1, got %g", identity);
     /* The margin keeps 0.7 * 10 from asking for 8 matches. */
@@ -100,12 +127,20 @@ sgbl_status sgbl_sequence_weights(const sgbl_array *codes, double identity, cons
                    .stop = stop};
     self.codes = sgbl_allocate(self.rows, self.sites);
     self.relatives = calloc(self.rows + 1, sizeof *self.relatives);
-    sgbl_status status =
-        self.codes && self.relatives ? pack_codes(&self, codes) : sgbl_out_of_memory();
+    self.links = clusters ? calloc(self.rows + 1, sizeof *self.links) : NULL;
+    bool has_memory = self.codes && self.relatives && (self.links || !clusters);
+    sgbl_status status = has_memory ? pack_codes(&self, codes) : sgbl_out_of_memory();
+    for (size_t row = 0; self.links && row < self.rows; row++)
+        self.links[row] = row;
     if (status == SGBL_OK)
         status = sgbl_parallel_for(self.blocks, count_block, &self);
     for (size_t row = 0; status == SGBL_OK && row < self.rows; row++)
         weights[row] = 1.0 / self.relatives[row];
+    for (size_t row = 0, count = 0; status == SGBL_OK && clusters && row < self.rows; row++) {
+        size_t first = first_of_cluster(self.links, row);
+        clusters[row] = first == row ? (double)++count : clusters[first];
+    }
+    free(self.links);
     free(self.codes);
     free(self.relatives);
     return status;

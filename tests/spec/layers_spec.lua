@@ -20,6 +20,8 @@ local UPWARD = {
   ["sgbl/base/strict.lua"] = { ["sgbl.help.fields"] = true },
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
   ["sgbl/draws/init.lua"] = { ["sgbl.mcmc.sampler"] = true },
+  ["sgbl/sequences/couplings.lua"] = { ["sgbl.rbm"] = true },
+  ["sgbl/sequences/potts.lua"] = { ["sgbl.rbm.model"] = true },
   ["sgbl/plot/init.lua"] = { ["sgbl.draws"] = true, ["sgbl.draws.class"] = true },
 }
 

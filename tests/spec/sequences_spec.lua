@@ -65,6 +65,45 @@ describe("sgbl.sequences.weights", function()
     end
   end)
 
+  it("has clusters that a search along relatives also finds", function()
+    local threads, rows = sgbl.threads(), sgbl.matrix(family(sgbl.rng(2), 600, 12, 21))
+    finally(function()
+      sgbl.threads(threads)
+    end)
+    local expected, count = {}, 0
+    for first = 1, rows.rows do
+      local open = expected[first] and {} or { first }
+      count = count + #open
+      expected[first] = expected[first] or count
+      for _, row in ipairs(open) do
+        for _, other in ipairs(rows:eq(rows[row]):sum({ over = "columns" }):ge(10):find()) do
+          open[#open + 1], expected[other] = not expected[other] and other or nil, count
+        end
+      end
+    end
+    for count_of_threads = 1, 3 do
+      sgbl.threads(count_of_threads)
+      assert.same(expected, sequences.clusters(rows):totable())
+    end
+  end)
+
+  it("has a split that parts no relatives, and holds out its share", function()
+    local rows = sgbl.matrix(family(sgbl.rng(3), 150, 12, 21))
+    local weights = sequences.weights(rows)
+    for seed = 1, 3 do
+      local is_held_out = sequences.split(rows, { test = 0.3, seed = seed })
+      local held, kept = rows[is_held_out], rows[~is_held_out]
+      for row = 1, held.rows do
+        assert.is_true(kept:eq(held[row]):sum({ over = "columns" }):max() < 10)
+      end
+      assert.near(0.3 * weights:sum(), weights[is_held_out]:sum(), 1)
+    end
+    assert.equal(1, sequences.split({ "AAAAA", "CCCCC" }, { seed = 1 }):sum())
+    assert.error_matches(function()
+      sequences.split({ "AAAAA", "AAAAC" }, { seed = 1 })
+    end, "do not form two clusters")
+  end)
+
   it("counts exactly 80% as related", function()
     assert.same({ 0.5, 0.5, 1 }, sequences.weights({ "MKLEF", "MKLEW", "MKLYY" }):totable())
     assert.equal(0, #sequences.weights(sgbl.zeros(0, 5)))

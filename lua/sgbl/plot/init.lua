@@ -143,6 +143,20 @@ function plot.images(matrix, options)
   draw("images", matrix, options)
 end
 
+---@class sgbl.LogoOptions: sgbl.PlotOptions
+---@field letters? string one for each column (default the columns' names)
+
+---Draws a sequence logo: a stack of letters at each site, each as tall as its value. Negative
+---values hang below zero, and the largest are outermost.
+---```lua
+---sgbl.plot.logo({ { 1, 0, 0.5, 0 }, { 0, 2, 0, -1 } }, { letters = "ACGT", file = "logo.svg" })
+---```
+---@param heights sgbl.Array|number[][] sites x letters
+---@param options? sgbl.LogoOptions
+function plot.logo(heights, options)
+  draw("logo", heights, options)
+end
+
 ---@class sgbl.PanelsOptions: sgbl.PlotOptions
 ---@field cols? integer panels across (default up to 3 in a row, then a square)
 

@@ -33,8 +33,10 @@ local KINDS = {
   heatmap = require("sgbl.plot.heatmap"),
   contour = require("sgbl.plot.contour"),
   images = require("sgbl.plot.images"),
+  logo = require("sgbl.plot.logo"),
 }
-local KIND_RULE = check.one_of("lines", "scatter", "histogram", "heatmap", "contour", "images")
+local KIND_RULE =
+  check.one_of("lines", "scatter", "histogram", "heatmap", "contour", "images", "logo")
 
 kinds.PANELS_RULES = join(Frame.RULES, device.RULES, { cols = { check.count } })
 

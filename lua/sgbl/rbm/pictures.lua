@@ -27,6 +27,7 @@ local FOR_SAMPLING = {
   gibbs_steps = { check.any },
   init = { check.any },
   clamp = { check.any },
+  hold = { check.any },
   temperature = { check.any },
   seed = { check.any },
 }

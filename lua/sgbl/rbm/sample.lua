@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local fill_in = require("sgbl.rbm.clamping")
+local holding = require("sgbl.rbm.holding")
 local in_turn = require("sgbl.array.in_turn")
 local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
@@ -14,6 +15,7 @@ local seeds = require("sgbl.seeds")
 ---@field gibbs_steps? integer sweeps of plain chains, which may not mix (default: true samples)
 ---@field init? sgbl.Array|number[][] 1 row or `count`: held values, or starts (default: none)
 ---@field clamp? sgbl.Array|number[][] 1 row or `count`; 1 holds a unit at `init` (default: none)
+---@field hold? table<integer, number> values of hidden units, as in `{ [7] = 1 }` (default: none)
 ---@field temperature? number divides the energy (default 1)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -22,6 +24,7 @@ local RULES = {
   gibbs_steps = { check.size },
   init = { check.array },
   clamp = { check.array },
+  hold = { check.table },
   temperature = { check.positive, default = 1 },
   seed = { check.seed },
 }
@@ -35,6 +38,7 @@ return function(caller, own, options)
   chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
   chosen.clamp = chosen.clamp
     and model.rows(caller, "clamp", join(own, { levels = {} }), chosen.clamp)
+  own = chosen.hold and holding(caller, own, chosen.hold) or own
   chosen.sweeps = chosen.gibbs_steps
   chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")
   local count = chosen.count or chosen.init and chosen.init.rows or 100

@@ -1,11 +1,12 @@
 ---Alignments of proteins, DNA or RNA as matrices of codes, and their scores under a Potts RBM.
 local alphabets = require("sgbl.sequences.alphabets")
 local arrays = require("sgbl.array")
-local attempt = require("sgbl.base.attempt")
-local bare = require("sgbl.array.levels").bare
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
-local native = require("sgbl.native.sequences")
+local couplings = require("sgbl.sequences.couplings")
+local motifs = require("sgbl.sequences.motifs")
+local potts = require("sgbl.sequences.potts")
+local relatives = require("sgbl.sequences.relatives")
 
 local sequences = {}
 
@@ -18,13 +19,6 @@ local sequences = {}
 local ALPHABET_RULES = { alphabet = { alphabets.rule } }
 
 local is_text = check.rule("a string or a list of strings", coding.is_text)
-
-local is_potts = check.rule("an RBM with categorical visible units", function(value)
-  local ok, categories = attempt(function()
-    return value.free_energy and value.categories
-  end)
-  return ok and check.integer_from(2).accepts(categories)
-end)
 
 ---Turns aligned strings into a matrix of codes, or one string into a vector. The gap is 1 and the
 ---letters follow in alphabetical order. Lower case counts as upper case.
@@ -84,47 +78,50 @@ end
 ---@return sgbl.Array
 function sequences.weights(alignment, options)
   local caller = "sgbl.sequences.weights"
-  local chosen = check.options(caller, options, { identity = { check.probability, default = 0.8 } })
-  return native.weights(coding.as_matrix(caller, alignment), chosen.identity)
+  local chosen = check.options(caller, options, relatives.RULES)
+  return relatives.weights(coding.as_matrix(caller, alignment), chosen.identity)
 end
 
----Checks sequences against a model, and encodes them if they are text.
----@param caller string
----@param rbm any
----@param value any
----@param alphabet? string
----@return sgbl.Array codes
----@return boolean is_single
----@return string? alphabet
-local function codes_for(caller, rbm, value, alphabet)
-  check.argument(caller, "rbm", rbm, is_potts)
-  local named, own, attached = alphabets.named, alphabets.of_columns(rbm), alphabets.attached(value)
-  if own and alphabet and own ~= alphabet then
-    check.fail(caller, 'the model was fitted with the alphabet "%s", not "%s"', own, alphabet)
+---Numbers the clusters of sequences from 1, in the order of their first members. Close relatives
+---are always in one cluster, so a chain of them can join sequences that are far apart.
+---```lua
+---print(sgbl.sequences.clusters({ "ACDEF", "WWWWW", "ACDEG", "ACDHG" })) -- 1, 2, 1, 1
+---```
+---@param alignment sgbl.Sequences
+---@param options? sgbl.SequenceWeightOptions
+---@return sgbl.Array
+function sequences.clusters(alignment, options)
+  local caller = "sgbl.sequences.clusters"
+  local chosen = check.options(caller, options, relatives.RULES)
+  return (relatives.clusters(coding.as_matrix(caller, alignment), chosen.identity))
+end
+
+---@class sgbl.SequenceSplitOptions: sgbl.SequenceWeightOptions
+---@field test? number the share of the effective number of sequences to hold out (default 0.2)
+---@field seed? sgbl.Seed (default: drawn and logged)
+
+---Marks whole clusters at random as held out, so that none of them has a close relative among the
+---rest. A cluster that would overshoot the share is passed over.
+---```lua
+---local family = sgbl.sequences.encode({ "ACDEF", "WWWWW", "ACDEG", "KLMNP" })
+---local is_held_out = sgbl.sequences.split(family, { test = 0.34, seed = 1 })
+---print(family[is_held_out], family[~is_held_out])
+---```
+---@param alignment sgbl.Sequences
+---@param options? sgbl.SequenceSplitOptions
+---@return sgbl.Array is_held_out for each sequence
+function sequences.split(alignment, options)
+  local caller = "sgbl.sequences.split"
+  local chosen = check.options(caller, options, relatives.SPLIT_RULES)
+  local clusters, weights = relatives.clusters(coding.as_matrix(caller, alignment), chosen.identity)
+  local seed = require("sgbl.seeds").resolve(caller, chosen.seed)
+  local is_held_out = relatives.hold_out(clusters, weights, chosen.test, seed)
+  if not is_held_out then
+    local format =
+      "the sequences do not form two clusters at an identity of %g, so none can be held out"
+    check.fail(caller, format, chosen.identity)
   end
-  alphabet = own or alphabet or attached
-  if not alphabet and rbm.categories == #named.protein then
-    alphabet = named.protein
-  elseif not alphabet and coding.is_text(value) then
-    if rbm.categories ~= #named.dna then
-      check.fail(caller, 'give the model\'s %d letters as option "alphabet"', rbm.categories)
-    end
-    alphabet = coding.join(caller, value).letters:find("[Uu]") and named.rna or named.dna
-  end
-  if alphabet and #alphabet ~= rbm.categories then
-    local format = 'the alphabet "%s" has %d letters, but the model has %d categories'
-    check.fail(caller, format, alphabet, #alphabet, rbm.categories)
-  end
-  local codes, is_single = coding.as_matrix(caller, value, alphabet)
-  if attached and attached ~= alphabet then
-    local text = coding.join(caller, coding.decode(caller, codes, attached))
-    codes = coding.encode(caller, text, { alphabet = alphabet, unknown = "error" })
-  end
-  if codes.cols ~= rbm.visible then
-    check.fail(caller, "got %d columns, but the model has %d sites", codes.cols, rbm.visible)
-  end
-  -- Sites go by place. Only a table's own levels are left for the model to match.
-  return (attached or coding.is_text(value)) and bare(codes) or codes, is_single, alphabet
+  return assert(is_held_out)
 end
 
 ---@class sgbl.ScoreOptions: sgbl.AlphabetOptions
@@ -146,7 +143,7 @@ function sequences.score(rbm, alignment, options)
   local caller = "sgbl.sequences.score"
   local rules = { alphabet = { alphabets.rule }, log_z = { check.number, default = 0 } }
   local chosen = check.options(caller, options, rules)
-  local codes, is_single = codes_for(caller, rbm, alignment, chosen.alphabet)
+  local codes, is_single = potts.codes(caller, rbm, alignment, chosen.alphabet)
   local scores = -rbm:free_energy(codes) - chosen.log_z
   return is_single and scores[1] or scores
 end
@@ -166,7 +163,7 @@ end
 function sequences.mutations(rbm, sequence, options)
   local caller = "sgbl.sequences.mutations"
   local chosen = check.options(caller, options, ALPHABET_RULES)
-  local codes, _, alphabet = codes_for(caller, rbm, sequence, chosen.alphabet)
+  local codes, _, alphabet = potts.codes(caller, rbm, sequence, chosen.alphabet)
   if codes.rows ~= 1 then
     check.fail(caller, "expected one sequence, got %d", codes.rows)
   end
@@ -195,6 +192,134 @@ function sequences.mutations(rbm, sequence, options)
     changes:set_labels({ names = alphabets.letters(alphabet), row_names = row_names })
   end
   return changes
+end
+
+---@class sgbl.CouplingOptions: sgbl.AlphabetOptions
+---@field row_weights? sgbl.Array|number[] of the sequences (default: `sgbl.sequences.weights`)
+---@field count? integer the most sequences to average over, picked by weight (default 1000)
+
+---The couplings of the pairwise model that is like the RBM near the alignment: the epistasis of
+---each two letters at two sites, averaged over the sequences. A block's rows and columns sum to 0.
+---```lua
+---local rbm = sgbl.rbm.new({
+---  visible = 4, visible_units = "categorical", categories = 5, hidden = 2, weight_sd = 1,
+---  seed = 1,
+---})
+---print(sgbl.sequences.couplings(rbm, { "ACGT", "AC-T" })[1][3]) -- of the sites 1 and 3
+---```
+---@param rbm sgbl.Rbm with categorical visible units
+---@param alignment sgbl.Sequences
+---@param options? sgbl.CouplingOptions
+---@return sgbl.Array couplings sites x sites x letters x letters, in nats
+function sequences.couplings(rbm, alignment, options)
+  return (couplings.all("sgbl.sequences.couplings", rbm, alignment, options))
+end
+
+---How strongly each two sites are coupled: the norm of their `couplings` without the gap, less the
+---average product. The highest scores tend to be those of sites that touch in the folded molecule.
+---```lua
+---local rbm = sgbl.rbm.new({
+---  visible = 4, visible_units = "categorical", categories = 5, hidden = 2, weight_sd = 1,
+---  seed = 1,
+---})
+---print(sgbl.sequences.contacts(rbm, { "ACGT", "AC-T" }))
+---```
+---@param rbm sgbl.Rbm with categorical visible units
+---@param alignment sgbl.Sequences
+---@param options? sgbl.CouplingOptions
+---@return sgbl.Array scores sites x sites, symmetric, with a diagonal of 0
+function sequences.contacts(rbm, alignment, options)
+  return (couplings.contacts("sgbl.sequences.contacts", rbm, alignment, options))
+end
+
+---@class sgbl.TopPairsOptions
+---@field count? integer the most pairs to list (default: all)
+---@field separation? integer pairs are at least so many sites apart (default 5)
+
+---The pairs of sites from the highest score down, as the columns `site_1`, `site_2` and `score`.
+---```lua
+---print(sgbl.sequences.top_pairs({ { 0, 1, 3 }, { 1, 0, 2 }, { 3, 2, 0 } }, { separation = 1 }))
+---```
+---@param scores sgbl.Array|number[][] sites x sites, of which the upper triangle is read
+---@param options? sgbl.TopPairsOptions
+---@return sgbl.Array
+function sequences.top_pairs(scores, options)
+  local caller = "sgbl.sequences.top_pairs"
+  return (couplings.top_pairs(caller, scores, check.options(caller, options, couplings.PAIR_RULES)))
+end
+
+---@class sgbl.ContactMapOptions: sgbl.PlotOptions
+---@field count? integer pairs to draw (default: as many as there are sites)
+---@field separation? integer pairs are at least so many sites apart (default 5)
+---@field known? sgbl.Array|number[][] true contacts to compare with, a row each (default: none)
+
+---Draws the pairs of sites with the highest scores as a contact map.
+---```lua
+---local scores = sgbl.rng(1):uniform(20, 20)
+---sgbl.sequences.plot_contacts(scores, { known = { { 1, 9 }, { 2, 8 } }, file = "contacts.svg" })
+---```
+---@param scores sgbl.Array|number[][] from `sgbl.sequences.contacts`
+---@param options? sgbl.ContactMapOptions
+---@return sgbl.Array pairs those drawn, as from `sgbl.sequences.top_pairs`
+function sequences.plot_contacts(scores, options)
+  local pictures = require("sgbl.sequences.pictures")
+  return (pictures.contacts("sgbl.sequences.plot_contacts", scores, options))
+end
+
+---@class sgbl.WeightedAlignmentOptions: sgbl.AlphabetOptions
+---@field row_weights? sgbl.Array|number[] of the sequences (default: `sgbl.sequences.weights`)
+
+---The weighted share of each letter at each site, which `sgbl.plot.logo` can draw.
+---```lua
+---print(sgbl.sequences.frequencies({ "ACGT", "AC-T", "TCCA" }))
+---```
+---@param alignment sgbl.Sequences
+---@param options? sgbl.WeightedAlignmentOptions
+---@return sgbl.Array frequencies sites x letters
+function sequences.frequencies(alignment, options)
+  local caller = "sgbl.sequences.frequencies"
+  return (motifs.frequencies(caller, alignment, check.options(caller, options, motifs.RULES)))
+end
+
+---The weights of a hidden unit, which sum to zero at each site. `sgbl.plot.logo` can draw them.
+---```lua
+---local rbm = sgbl.rbm.new({
+---  visible = 4, visible_units = "categorical", categories = 5, hidden = 2, weight_sd = 1,
+---  seed = 1,
+---})
+---print(sgbl.sequences.motif(rbm, 2, { alphabet = "dna" }))
+---```
+---@param rbm sgbl.Rbm with categorical visible units
+---@param unit integer
+---@param options? sgbl.AlphabetOptions
+---@return sgbl.Array weights sites x letters
+function sequences.motif(rbm, unit, options)
+  local caller = "sgbl.sequences.motif"
+  return (
+    motifs.of_unit(caller, rbm, unit, check.options(caller, options, ALPHABET_RULES).alphabet)
+  )
+end
+
+---@class sgbl.LogosOptions: sgbl.PlotOptions, sgbl.WeightedAlignmentOptions
+---@field count? integer units to draw: those that letters, and not gaps, move most (default 6)
+---@field units? sgbl.Array|integer[] those to draw, in place of `count` (default: none)
+---@field cols? integer logos across (default 1)
+
+---Draws the `motif` of some hidden units as logos. Letters above zero raise the unit's input.
+---```lua
+---local rbm = sgbl.rbm.new({
+---  visible = 4, visible_units = "categorical", categories = 5, hidden = 2, weight_sd = 1,
+---  seed = 1,
+---})
+---sgbl.sequences.plot_logos(rbm, { "ACGT", "AC-T", "TCCA" }, { file = "logos.svg" })
+---```
+---@param rbm sgbl.Rbm with categorical visible units
+---@param alignment sgbl.Sequences
+---@param options? sgbl.LogosOptions
+---@return sgbl.Array units those drawn, in order
+function sequences.plot_logos(rbm, alignment, options)
+  local pictures = require("sgbl.sequences.pictures")
+  return (pictures.logos("sgbl.sequences.plot_logos", rbm, alignment, options))
 end
 
 return sequences

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bind/io/io.h"
+#include "sequences/epistasis.h"
 #include "sequences/weights.h"
 
 enum { BYTE_VALUES = UCHAR_MAX + 1 };
@@ -100,11 +101,44 @@ static int sequences_decode(lua_State *L) {
     return 1;
 }
 
+/* (codes, identity, wants_clusters) gives the weights, and perhaps the clusters. */
 static int sequences_weights(lua_State *L) {
     const sgbl_array *codes = bind_check_array(L, 1);
     double identity = bind_check_number(L, 2);
+    bool wants_clusters = lua_toboolean(L, 3);
     double *weights = bind_new_vector(L, SGBL_DOUBLE, codes->rows)->data;
-    bind_check_status(L, sgbl_sequence_weights(codes, identity, bind_stop_flag(), weights));
+    double *clusters = wants_clusters ? bind_new_vector(L, SGBL_DOUBLE, codes->rows)->data : NULL;
+    bind_check_status(L,
+                      sgbl_sequence_weights(codes, identity, bind_stop_flag(), weights, clusters));
+    return wants_clusters ? 2 : 1;
+}
+
+/* (responses, places, moves, codes, shares, site) gives a row for each later site. */
+static int sequences_landscapes(lua_State *L) {
+    const sgbl_array *responses = bind_check_doubles(L, 1), *places = bind_check_doubles(L, 2);
+    const sgbl_array *moves = bind_check_doubles(L, 3), *codes = bind_check_doubles(L, 4);
+    const sgbl_array *shares = bind_check_doubles(L, 5);
+    size_t site = bind_check_size(L, 6);
+    sgbl_epistasis job = {.units = responses->rows,
+                          .points = responses->cols,
+                          .sites = codes->rows,
+                          .sequences = codes->cols,
+                          .categories = codes->rows ? moves->cols / codes->rows : 0,
+                          .responses = responses->data,
+                          .places = places->data,
+                          .moves = moves->data,
+                          .codes = codes->data,
+                          .shares = shares->data};
+    bool is_sound = places->rows == job.units && places->cols == job.sequences &&
+                    moves->rows == job.units && moves->cols == job.sites * job.categories &&
+                    sgbl_array_count(shares) == job.sequences && job.categories > 0 &&
+                    job.categories <= UINT32_MAX && job.points >= SGBL_FEWEST_RESPONSE_POINTS &&
+                    site >= 1 && site <= job.sites;
+    if (!is_sound)
+        bind_check_status(L, sgbl_fail(SGBL_EINVAL, "the sizes of the arguments do not match"));
+    size_t block = job.categories * job.categories;
+    double *out = bind_new_matrix(L, SGBL_DOUBLE, job.sites - site, block)->data;
+    bind_check_status(L, sgbl_pair_landscapes(&job, site - 1, bind_stop_flag(), out));
     return 1;
 }
 
@@ -120,6 +154,6 @@ static int sequences_parent(lua_State *L) {
 BIND_MODULE(sequences) {
     BIND_FUNCTIONS(L, "sgbl.sequences.", {"count", sequences_count}, {"encode", sequences_encode},
                    {"decode", sequences_decode}, {"weights", sequences_weights},
-                   {"parent", sequences_parent});
+                   {"landscapes", sequences_landscapes}, {"parent", sequences_parent});
     BIND_FUNCTIONS_AS(L, "sgbl.load", {"read", sequences_read});
 }
