@@ -17,9 +17,17 @@ SGBL_BEGIN_DECLS
 typedef enum {
     SGBL_RBM_BINARY,
     SGBL_RBM_SPIN,
-    SGBL_RBM_GAUSSIAN,   /* visible only */
-    SGBL_RBM_CATEGORICAL /* visible only */
+    SGBL_RBM_GAUSSIAN,    /* visible only */
+    SGBL_RBM_CATEGORICAL, /* visible only */
+    SGBL_RBM_MIXED        /* visible only: see `runs` */
 } sgbl_rbm_units;
+
+/* Adjacent columns of a mixed layer that are alike: binary, Gaussian or categorical. */
+typedef struct {
+    sgbl_rbm_units units;
+    size_t columns;
+    size_t categories; /* at least 1 for categorical units, otherwise 1 or 0 */
+} sgbl_rbm_run;
 
 /* The parameters, or a gradient. weights is inputs x hidden, by row. */
 typedef struct {
@@ -32,12 +40,18 @@ typedef struct {
     size_t categories; /* at least 2 for categorical units, otherwise 1 or 0 */
     sgbl_rbm_units visible_units, hidden_units;
     sgbl_rbm_parameters parameters;
-    const double *visible_sd; /* for Gaussian units; NULL means 1 */
+    const double *visible_sd; /* for each input, though only Gaussian ones use it; NULL means 1 */
+    const sgbl_rbm_run *runs; /* of mixed units, in order; otherwise NULL */
+    size_t run_count;
 } sgbl_rbm;
 
 /* The rows of weights: a categorical unit has one for each category. */
 static inline size_t sgbl_rbm_inputs(const sgbl_rbm *rbm) {
-    return rbm->categories > 1 ? rbm->visible * rbm->categories : rbm->visible;
+    size_t inputs = rbm->categories > 1 ? rbm->visible * rbm->categories : rbm->visible;
+    for (size_t k = 0; rbm->runs && k < rbm->run_count; k++)
+        if (rbm->runs[k].categories > 1)
+            inputs += rbm->runs[k].columns * (rbm->runs[k].categories - 1);
+    return inputs;
 }
 
 /* Scratch memory that is kept from call to call, for any RBM and one call at a time. */

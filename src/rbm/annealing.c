@@ -29,18 +29,21 @@ static double log_normalizer(const rbm_tile *tile, rbm_layer layer, const double
 static double log_chance_of_held(const rbm_tile *tile, const rbm_chain *chain, const double *bias) {
     const rbm_form *form = tile->packed->form;
     const rbm_chain_layer *visible = &chain->sides[RBM_VISIBLE];
-    rbm_layer unit = form->visible;
-    unit.units = unit.categories;
+    const float *real = chain->values;
     double total = 0;
-    for (size_t first = 0; first < form->visible.units; first += unit.units) {
-        if (!rbm_is_set(visible->held, first))
-            continue;
-        total -= log_normalizer(tile, unit, bias + first);
-        for (size_t i = first; i < first + unit.units; i++)
-            total += rbm_is_set(visible->bits, i) ? bias[i] : 0;
-        if (chain->values) {
-            double value = chain->values[first];
-            total += value * (bias[first] - value / 2) - log(rbm_sd(form, first));
+    RBM_FOR_RUNS(run, &form->visible) {
+        rbm_layer column = *run;
+        column.units = run->categories;
+        size_t end = run->first_input + run->units;
+        for (size_t first = run->first_input; first < end; first += column.units) {
+            double value = run->reals > 0 ? *real++ : 0;
+            if (!rbm_is_set(visible->held, first))
+                continue;
+            total -= log_normalizer(tile, column, bias + first);
+            for (size_t i = first; i < first + column.units; i++)
+                total += rbm_is_set(visible->bits, i) ? bias[i] : 0;
+            if (run->reals > 0)
+                total += value * (bias[first] - value / 2) - log(rbm_sd(form, first));
         }
     }
     return total;

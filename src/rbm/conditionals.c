@@ -18,12 +18,12 @@ static sgbl_status write_free_energies(const rbm_form *form, const rbm_lists *li
         return SGBL_ENOMEM;
     sgbl_rbm_hidden_fields(form, lists, fields);
 
-    double curvature = form->visible.unit->curvature;
     for (size_t row = 0; row < lists->count; row++) {
         rbm_combination list = rbm_list(lists, row);
         double total = form->constant + sgbl_rbm_softplus_sum(fields + row * hidden, hidden);
         for (size_t k = 0; k < list.count; k++) {
             double value = list.factors[k];
+            double curvature = rbm_is_real(&form->visible, list.rows[k]) ? 0.5 : 0;
             total += value * (form->visible_bias[list.rows[k]] - curvature * value);
         }
         ((double *)out)[first_row + row] = -total;
@@ -64,8 +64,8 @@ static sgbl_status write_visible_means(const rbm_form *form, const rbm_lists *li
     for (size_t row = 0; row < lists->count; row++, means += inputs) {
         form->visible.unit->means(&form->visible, means);
         sgbl_rbm_to_user_means(&form->visible, means, inputs);
-        for (size_t i = 0; form->visible.kind == RBM_REAL && i < inputs; i++)
-            means[i] *= rbm_sd(form, i);
+        for (size_t i = 0; form->visible.reals > 0 && i < inputs; i++)
+            means[i] *= rbm_is_real(&form->visible, i) ? rbm_sd(form, i) : 1;
     }
     return SGBL_OK;
 }
@@ -117,7 +117,8 @@ sgbl_status sgbl_rbm_independent_bias(sgbl_rbm_workspace *work, const sgbl_rbm *
     totals_job job = {row_weights, out};
     memset(out, 0, sgbl_rbm_inputs(rbm) * sizeof *out);
     status = sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, add_to_totals, &job);
-    for (size_t i = 0; status == SGBL_OK && i < sgbl_rbm_inputs(rbm); i++)
-        out[i] = form.visible.unit->bias_for_mean(&form.visible, out[i] / total, smoothing);
+    RBM_FOR_RUNS(run, &form.visible)
+        for (size_t i = run->first_input; i < run->first_input + run->units; i++)
+            out[i] = run->unit->bias_for_mean(run, out[i] / total, smoothing);
     return status;
 }

@@ -11,9 +11,18 @@
 enum { LOG_Z_PARTS = 64, MOMENT_PARTS = 8 };
 
 static double visible_bits(const rbm_form *form) {
-    if (form->visible.kind == RBM_REAL)
-        return INFINITY;
-    return (double)form->rbm->visible * log2(fmax((double)form->visible.categories, 2));
+    double bits = form->visible.reals > 0 ? INFINITY : 0;
+    RBM_FOR_RUNS(run, &form->visible)
+        bits += (double)rbm_columns(run) * log2(fmax((double)run->categories, 2));
+    return bits;
+}
+
+static size_t visible_states(const rbm_form *form) {
+    size_t states = 1;
+    RBM_FOR_RUNS(run, &form->visible)
+        for (size_t column = 0; column < rbm_columns(run); column++)
+            states *= rbm_choices(run);
+    return states;
 }
 
 static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
@@ -24,7 +33,7 @@ static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
                          "a %zu x %zu model is too large to sum exactly: its smaller layer has "
                          "2^%.3g states, and the limit is 2^%d",
                          rbm->visible, rbm->hidden, bits, SGBL_RBM_MAX_EXACT_BITS);
-    size_t states = (size_t)llround(exp2(bits));
+    size_t states = bits < (double)rbm->hidden ? visible_states(form) : (size_t)1 << rbm->hidden;
     if (bits < (double)rbm->hidden)
         *out = (rbm_enumeration){form,
                                  RBM_VISIBLE,

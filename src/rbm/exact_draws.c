@@ -1,7 +1,6 @@
 /* Exact samples. The sum for log Z leaves the weight of each page of states, so a draw picks a
  * page, then a state in it, and then the other layer given that state. */
 #include <math.h>
-#include <string.h>
 
 #include "core/sizes.h"
 #include "rbm/enumeration.h"
@@ -30,13 +29,6 @@ static size_t draw_state(const drawing_job *job, sgbl_rng *rng, double *fields) 
     return first + rbm_pick(weights, count, rng);
 }
 
-static void write_visible(const rbm_form *form, const rbm_state *state, double *values) {
-    size_t categories = form->visible.categories;
-    memset(values, 0, form->rbm->visible * sizeof *values);
-    for (size_t k = 0; k < state->count; k++)
-        values[state->on[k] / categories] = (double)(state->on[k] % categories + 1);
-}
-
 static sgbl_status draw_row(void *context, size_t row, size_t slot) {
     const drawing_job *job = context;
     const rbm_form *form = job->enumeration.form;
@@ -48,7 +40,7 @@ static sgbl_status draw_row(void *context, size_t row, size_t slot) {
     if (job->enumeration.side == RBM_HIDDEN)
         form->visible.unit->draw(&form->visible, &rng, values);
     else
-        write_visible(form, &state, values);
+        sgbl_rbm_write_codes(form, state.on, state.count, values);
     sgbl_rbm_to_user_means(&form->visible, values, job->out->cols);
     sgbl_array_write_row(job->out, row, values);
     return sgbl_poll(form->stop);

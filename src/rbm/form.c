@@ -4,11 +4,17 @@
 
 #include "core/sizes.h"
 #include "linalg/finite.h"
+#include "rbm/rbm_internal.h"
 
 static const rbm_unit *const units[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
                                         [SGBL_RBM_SPIN] = &sgbl_rbm_spin,
                                         [SGBL_RBM_GAUSSIAN] = &sgbl_rbm_gaussian,
-                                        [SGBL_RBM_CATEGORICAL] = &sgbl_rbm_categorical};
+                                        [SGBL_RBM_CATEGORICAL] = &sgbl_rbm_categorical,
+                                        [SGBL_RBM_MIXED] = &sgbl_rbm_mixed};
+
+const rbm_unit *sgbl_rbm_unit_of(sgbl_rbm_units kind) {
+    return units[kind];
+}
 
 static bool is_known(sgbl_rbm_units kind) {
     return (unsigned)kind < sizeof units / sizeof(const rbm_unit *);
@@ -20,7 +26,8 @@ static sgbl_status check_shape(const sgbl_rbm *rbm) {
     if (!rbm->parameters.weights || !rbm->parameters.visible_bias || !rbm->parameters.hidden_bias)
         return sgbl_fail(SGBL_EINVAL, "an RBM needs weights, visible_bias and hidden_bias");
     if (!is_known(rbm->visible_units))
-        return sgbl_fail(SGBL_EINVAL, "visible units are binary, spin, Gaussian or categorical");
+        return sgbl_fail(SGBL_EINVAL,
+                         "visible units are binary, spin, Gaussian, categorical or mixed");
     if (units[rbm->visible_units]->kind == RBM_ONE_HOT ? rbm->categories < 2 : rbm->categories > 1)
         return sgbl_fail(SGBL_EINVAL, "categorical units need 2 or more categories, others 1");
     if (!is_known(rbm->hidden_units) || !units[rbm->hidden_units]->may_be_hidden)
@@ -28,7 +35,10 @@ static sgbl_status check_shape(const sgbl_rbm *rbm) {
     if (rbm->hidden > SGBL_MAX_DIMENSION ||
         rbm->visible > SGBL_MAX_DIMENSION / sgbl_larger(rbm->categories, 1))
         return sgbl_fail(SGBL_ETOOBIG, "a layer has at most %zu units", SGBL_MAX_DIMENSION);
-    for (size_t i = 0; rbm->visible_sd && i < rbm->visible; i++)
+    sgbl_status status = sgbl_rbm_check_runs(rbm);
+    if (status != SGBL_OK)
+        return status;
+    for (size_t i = 0, sds = rbm->visible_sd ? sgbl_rbm_inputs(rbm) : 0; i < sds; i++)
         if (!(rbm->visible_sd[i] > 0 && isfinite(rbm->visible_sd[i])))
             return sgbl_fail(SGBL_EINVAL, "visible_sd[%zu] is %g, not a positive number", i + 1,
                              rbm->visible_sd[i]);
@@ -80,8 +90,6 @@ static sgbl_status substitute(rbm_form *form, double temperature) {
 
     substitution v = substitution_for(&form->visible);
     substitution h = substitution_for(&form->hidden);
-    if (form->visible.kind == RBM_REAL)
-        v.slope = form->visible.sd_scale = sqrt(temperature);
 
     double constant = 0;
     for (size_t j = 0; j < hidden; j++) {
@@ -91,6 +99,8 @@ static sgbl_status substitute(rbm_form *form, double temperature) {
     for (size_t i = 0; i < inputs; i++) {
         const double *row = user->weights + i * hidden;
         double field = user->visible_bias[i];
+        v.slope =
+            rbm_is_real(&form->visible, i) ? form->visible.sd_scale : form->visible.unit->slope;
         for (size_t j = 0; j < hidden; j++) {
             weights[i * hidden + j] = row[j] * (v.slope * h.slope / temperature);
             hidden_bias[j] += row[j] * (v.intercept * h.slope / temperature);
@@ -129,12 +139,13 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
                                 .is_visible = true,
                                 .units = sgbl_rbm_inputs(rbm),
                                 .categories = sgbl_larger(rbm->categories, 1),
-                                .sd = rbm->visible_sd,
-                                .sd_scale = 1};
+                                .sd = rbm->visible_sd};
     form->hidden =
         (rbm_layer){.unit = hidden, .kind = hidden->kind, .units = rbm->hidden, .categories = 1};
 
-    status = check_finite(rbm);
+    status = sgbl_rbm_lay_out_runs(form, sqrt(temperature));
+    if (status == SGBL_OK)
+        status = check_finite(rbm);
     if (status == SGBL_OK && (visible->slope != 1 || hidden->slope != 1 || temperature != 1))
         status = substitute(form, temperature);
     return status;
@@ -142,8 +153,8 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
 
 double sgbl_rbm_log_z_offset(const rbm_form *form) {
     double offset = form->constant;
-    for (size_t i = 0; form->visible.kind == RBM_REAL && i < form->visible.units; i++)
-        offset += log(rbm_sd(form, i));
+    for (size_t i = 0; form->visible.reals > 0 && i < form->visible.units; i++)
+        offset += rbm_is_real(&form->visible, i) ? log(rbm_sd(form, i)) : 0;
     return offset;
 }
 

@@ -22,10 +22,13 @@ typedef struct {
 static void restore_clamped_reals(const gibbs_job *job, const rbm_chain *chain, size_t index) {
     const sgbl_array *start = job->options->init;
     const uint64_t *held = chain->sides[RBM_VISIBLE].held;
-    for (size_t i = 0; start != job->out && i < start->cols; i++)
-        if (rbm_is_set(held, i))
-            sgbl_array_set(job->out, index, i,
-                           sgbl_array_get(start, start->rows > 1 ? index : 0, i));
+    RBM_FOR_RUNS(run, &job->tiles.packed->form->visible)
+        for (size_t i = 0; start != job->out && i < run->reals; i++) {
+            size_t column = run->first_column + i;
+            if (rbm_is_set(held, run->first_input + i))
+                sgbl_array_set(job->out, index, column,
+                               sgbl_array_get(start, start->rows > 1 ? index : 0, column));
+        }
 }
 
 static void add_energies(const rbm_tile *tile, double sign, double *heat) {

@@ -27,7 +27,10 @@ static sgbl_status refuse(const rbm_layer *layer, size_t row, size_t col, double
         (void)snprintf(place, sizeof place, "row %zu, column %zu is %.9g", row + 1, col + 1, value);
     if (!isfinite(value))
         return sgbl_fail(SGBL_EINVAL, "%s: drop or fill in missing and infinite values", place);
-    return layer->unit->refuse(layer, place, value);
+    const rbm_layer *run = rbm_first_run(layer);
+    while (col >= run->first_column + rbm_columns(run))
+        run++;
+    return run->unit->refuse(run, place, value);
 }
 
 static const uint64_t *row_words(const sgbl_array *data, size_t row) {

@@ -60,9 +60,10 @@ static double step_to_fit(double half_range, size_t sources, double largest_sum)
 
 /* Gaussian inputs lie about their biases, which are large if the data are far from zero. */
 static double reach_of_inputs(const rbm_form *form) {
-    double reach = 1;
-    for (size_t i = 0; form->visible.kind == RBM_REAL && i < form->visible.units; i++)
-        reach = fmax(reach, 4 * fabs(form->visible_bias[i]));
+    double reach = form->visible.reals > 0 ? 2 : 1; /* their sums are not centered */
+    for (size_t i = 0; form->visible.reals > 0 && i < form->visible.units; i++)
+        if (rbm_is_real(&form->visible, i))
+            reach = fmax(reach, 4 * fabs(form->visible_bias[i]));
     return reach;
 }
 
@@ -77,7 +78,7 @@ static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
         }
         half_range *= side == RBM_HIDDEN ? reach_of_inputs(packed->form) : 1;
         double step = step_to_fit(half_range, layer->sources, INT16_MAX);
-        layer->wide = step > coarsest_step || packed->form->visible.kind == RBM_REAL;
+        layer->wide = step > coarsest_step || packed->form->visible.reals > 0;
         if (layer->wide)
             step = step_to_fit(half_range, layer->sources, INT32_MAX);
         if (step > coarsest_step)
@@ -114,7 +115,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
         return SGBL_ENOMEM;
 
     const double *bias = side == RBM_VISIBLE ? form->visible_bias : form->hidden_bias;
-    bool has_real_sources = side == RBM_HIDDEN && form->visible.kind == RBM_REAL;
+    bool has_real_sources = side == RBM_HIDDEN && form->visible.reals > 0;
     double centering = has_real_sources ? 0 : 0.5 / packed->step;
     for (size_t unit = 0; unit < layer->padded; unit++) {
         bool is_padding = unit >= layer->layer.units;
@@ -169,8 +170,24 @@ static sgbl_status round_group(void *context, size_t group, size_t slot) {
         store_square(&packed->sides[RBM_HIDDEN], column, first, rows, square, 1);
         store_square(&packed->sides[RBM_VISIBLE], first, column, columns, square, RBM_GROUP);
     }
-    for (size_t k = first * hidden; packed->real_weights && k < (first + rows) * hidden; k++)
-        packed->real_weights[k] = (float)(form->weights[k] / packed->step);
+    return SGBL_OK;
+}
+
+static sgbl_status pack_reals(rbm_packed *packed) {
+    const rbm_form *form = packed->form;
+    size_t reals = form->visible.reals, hidden = form->hidden.units;
+    packed->real_inputs = sgbl_rbm_take(form->work, reals, sizeof *packed->real_inputs);
+    packed->real_weights = sgbl_rbm_take(form->work, reals * hidden, sizeof(float));
+    if (!packed->real_inputs || !packed->real_weights)
+        return SGBL_ENOMEM;
+    for (size_t i = 0, real = 0; real < reals; i++) {
+        if (!rbm_is_real(&form->visible, i))
+            continue;
+        for (size_t j = 0; j < hidden; j++)
+            packed->real_weights[real * hidden + j] =
+                (float)(form->weights[i * hidden + j] / packed->step);
+        packed->real_inputs[real++] = (uint32_t)i;
+    }
     return SGBL_OK;
 }
 
@@ -191,14 +208,10 @@ sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed) {
         status = choose_step(packed, &measured);
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN && status == SGBL_OK; side++)
         status = lay_out(packed, side, measured.sums[side]);
+    if (status == SGBL_OK && form->visible.reals > 0)
+        status = pack_reals(packed);
     if (status != SGBL_OK)
         return status;
-    if (form->visible.kind == RBM_REAL) {
-        packed->real_weights =
-            sgbl_rbm_take(form->work, form->visible.units * form->hidden.units, sizeof(float));
-        if (!packed->real_weights)
-            return SGBL_ENOMEM;
-    }
     return sgbl_parallel_for(packed->sides[RBM_VISIBLE].padded / RBM_GROUP, round_group, packed);
 }
 

@@ -23,7 +23,8 @@ typedef struct {
     const rbm_form *form;
     double step;
     rbm_packed_layer sides[2];
-    float *real_weights; /* divided by the step, for Gaussian inputs */
+    uint32_t *real_inputs; /* which inputs are real */
+    float *real_weights;   /* their rows, divided by the step */
 } rbm_packed;
 
 /* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
@@ -39,7 +40,7 @@ typedef struct {
     int16_t gain;
     double *offsets[2];
     int16_t *coarse_offsets[2];
-    bool suits_dice; /* the inputs are one-hot, and no coarse field of theirs can be clipped */
+    bool suits_dice; /* no coarse field of an input can be clipped */
 } rbm_temperature;
 
 /* `count` of them from the workspace, not yet set; NULL if there is no memory. */

@@ -4,6 +4,9 @@
 
 size_t sgbl_rbm_workspace_bytes(const sgbl_rbm_workspace *work);
 
+/* EINVAL unless the runs suit the visible units, so that sgbl_rbm_inputs can be trusted. */
+sgbl_status sgbl_rbm_check_runs(const sgbl_rbm *rbm);
+
 /* Makes the weights and biases of each categorical unit sum to zero; no probability changes. */
 void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm);
 

@@ -22,7 +22,7 @@ SIMD_KERNEL(void, rbm_mix,
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,
                               sgbl_rbm_parameters gradient, double *centered_weights) {
     size_t hidden = rbm->hidden;
-    for (size_t i = 0; i < sgbl_rbm_inputs(rbm); i++) {
+    for (size_t i = 0, inputs = sgbl_rbm_inputs(rbm); i < inputs; i++) {
         double offset = offsets.visible[i], bias_gradient = gradient.visible_bias[i];
         for (size_t j = 0; j < hidden; j++)
             centered_weights[i * hidden + j] = gradient.weights[i * hidden + j] -
@@ -51,16 +51,26 @@ static double remove_mean(double *values, size_t count, size_t stride) {
     return mean;
 }
 
-void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm) {
-    if (rbm->visible_units != SGBL_RBM_CATEGORICAL)
-        return;
+static void fix_column_gauge(const sgbl_rbm *rbm, size_t first, size_t categories) {
     const sgbl_rbm_parameters *p = &rbm->parameters;
-    for (size_t first = 0; first < sgbl_rbm_inputs(rbm); first += rbm->categories) {
-        remove_mean(p->visible_bias + first, rbm->categories, 1);
-        /* Exactly one category is on, so what all of them share acts as a hidden bias. */
-        for (size_t j = 0; j < rbm->hidden; j++)
-            p->hidden_bias[j] +=
-                remove_mean(p->weights + first * rbm->hidden + j, rbm->categories, rbm->hidden);
+    remove_mean(p->visible_bias + first, categories, 1);
+    /* Exactly one category is on, so what all of them share acts as a hidden bias. */
+    for (size_t j = 0; j < rbm->hidden; j++)
+        p->hidden_bias[j] +=
+            remove_mean(p->weights + first * rbm->hidden + j, categories, rbm->hidden);
+}
+
+void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm) {
+    const sgbl_rbm_run whole = {rbm->visible_units, rbm->visible, rbm->categories};
+    const sgbl_rbm_run *run = rbm->runs ? rbm->runs : &whole;
+    const sgbl_rbm_run *end = run + (rbm->runs ? rbm->run_count : 1);
+    for (size_t first = 0; run < end; run++) {
+        if (run->units != SGBL_RBM_CATEGORICAL) {
+            first += run->columns;
+            continue;
+        }
+        for (size_t column = 0; column < run->columns; column++, first += run->categories)
+            fix_column_gauge(rbm, first, run->categories);
     }
 }
 
@@ -70,7 +80,7 @@ void sgbl_rbm_blend(const sgbl_rbm *from, const sgbl_rbm *to, double share, bool
     const double plain[2] = {1 - share, share};
     size_t hidden = to->hidden;
     rbm_mix(a->hidden_bias, b->hidden_bias, plain, false, hidden, out.hidden_bias);
-    for (size_t i = 0; i < sgbl_rbm_inputs(to); i++) {
+    for (size_t i = 0, inputs = sgbl_rbm_inputs(to); i < inputs; i++) {
         double shares[2] = {plain[0], plain[1]};
         if (out_sd && from->visible_sd[i] != to->visible_sd[i]) {
             /* The energy is linear in 1 / sd^2, and in each other parameter over the sd. */

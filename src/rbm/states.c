@@ -2,20 +2,20 @@
 
 #include <math.h>
 
-#include "core/sizes.h"
-
 rbm_state sgbl_rbm_enter_state(const rbm_enumeration *enumeration, size_t index, double *fields) {
     rbm_state entered = {0};
     double ones[SGBL_RBM_MAX_EXACT_BITS];
-    size_t categories = enumeration->own.categories, radix = sgbl_larger(categories, 2);
-    for (size_t first = 0; first < enumeration->own.units; first += categories, index /= radix) {
-        size_t digit = index % radix;
-        if (categories == 1 && digit == 0)
-            continue;
-        size_t unit = categories == 1 ? first : first + digit;
-        entered.bias += enumeration->own_bias[unit];
-        ones[entered.count] = 1;
-        entered.on[entered.count++] = (uint32_t)unit;
+    RBM_FOR_RUNS(run, &enumeration->own) {
+        size_t radix = rbm_choices(run);
+        for (size_t first = 0; first < run->units; first += run->categories, index /= radix) {
+            size_t digit = index % radix;
+            if (run->kind == RBM_BITS && digit == 0)
+                continue;
+            size_t unit = run->first_input + first + (run->kind == RBM_BITS ? 0 : digit);
+            entered.bias += enumeration->own_bias[unit];
+            ones[entered.count] = 1;
+            entered.on[entered.count++] = (uint32_t)unit;
+        }
     }
     sgbl_rbm_combine((rbm_combination){entered.on, ones, entered.count}, enumeration->weights,
                      enumeration->other_bias, enumeration->other.units, fields);

@@ -21,6 +21,11 @@ typedef struct {
 #define RBM_EMPTY_LOG_SUM ((rbm_log_sum){-INFINITY, 0})
 void sgbl_rbm_add_to_log_sum(rbm_log_sum *sum, rbm_log_sum term);
 
+/* The states of one column of a run that is not real. */
+static inline size_t rbm_choices(const rbm_layer *run) {
+    return run->kind == RBM_BITS ? 2 : run->categories;
+}
+
 typedef struct {
     uint32_t on[SGBL_RBM_MAX_EXACT_BITS];
     size_t count;

@@ -21,15 +21,25 @@ static bool is_uncached(const rbm_packed_layer *layer) {
     return layer->sources * layer->block_bytes > CACHED_BYTES;
 }
 
-static void update_real_sums(const rbm_tile *tile) {
+/* Sums wrap, so what was added can be taken out again exactly. */
+static void add_real_parts(const rbm_tile *tile, int32_t sign) {
+    for (size_t c = 0; c < tile->count; c++) {
+        uint32_t *restrict sums = (uint32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
+        const int32_t *restrict part = tile->chains[c].real_part;
+        for (size_t j = 0, hidden = tile->packed->form->hidden.units; j < hidden; j++)
+            sums[j] += (uint32_t)(sign * part[j]);
+    }
+}
+
+static void update_real_parts(const rbm_tile *tile) {
     const rbm_form *form = tile->packed->form;
-    int inputs = (int)form->visible.units, hidden = (int)form->hidden.units;
+    int inputs = (int)form->visible.reals, hidden = (int)form->hidden.units;
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->count, hidden, inputs, 1,
                 tile->chains[0].values, inputs, tile->packed->real_weights, hidden, 0,
                 tile->real_sums, hidden);
     const float largest = 0x1.fp30F;
     for (size_t c = 0; c < tile->count; c++) {
-        int32_t *sums = (int32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
+        int32_t *sums = tile->chains[c].real_part;
         for (size_t j = 0; j < form->hidden.units; j++) {
             float sum = tile->real_sums[c * form->hidden.units + j];
             sum = sum < largest ? sum : largest;
@@ -92,11 +102,7 @@ static void update_by_table(const rbm_tile *tile, rbm_side side) {
         sum_strip(tile, side, byte);
 }
 
-size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
-    if (side == RBM_HIDDEN && tile->packed->real_weights) {
-        update_real_sums(tile);
-        return 0;
-    }
+static size_t update_from_bits(rbm_tile *tile, rbm_side side) {
     size_t flips = 0, listed = 0, words = tile->packed->sides[!side].words;
     for (size_t c = 0; c < tile->count; c++) {
         const rbm_chain_layer *source = &tile->chains[c].sides[!side];
@@ -115,5 +121,15 @@ size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
         const rbm_chain_layer *source = &tile->chains[c].sides[!side];
         memcpy(source->summed, source->bits, words * sizeof *source->bits);
     }
+    return flips;
+}
+
+size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
+    if (side == RBM_VISIBLE || !tile->packed->real_weights)
+        return update_from_bits(tile, side);
+    add_real_parts(tile, -1);
+    size_t flips = tile->packed->form->visible.runs ? update_from_bits(tile, side) : 0;
+    update_real_parts(tile);
+    add_real_parts(tile, 1);
     return flips;
 }

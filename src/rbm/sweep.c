@@ -63,14 +63,14 @@ static void settle_roll(rbm_chain *chain, const rbm_die *die, size_t first, rbm_
     } while (sgbl_rbm_roll_dice(die, 1, &chain->rng, roll));
 }
 
-static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bits) {
-    size_t faces = form->visible.categories;
-    for (size_t first = 0; first < form->visible.units; first += DICE_AT_ONCE * faces) {
+static void roll_categories(const rbm_layer *run, rbm_chain *chain, uint64_t *bits) {
+    size_t faces = run->categories, end = run->first_input + run->units;
+    for (size_t first = run->first_input; first < end; first += DICE_AT_ONCE * faces) {
         rbm_die dice[DICE_AT_ONCE];
         rbm_dice request = {(const int16_t *)chain->sides[RBM_VISIBLE].sums + first,
                             chain->temperature->coarse_offsets[RBM_VISIBLE] + first,
                             chain->temperature->gain, faces,
-                            sgbl_smaller(DICE_AT_ONCE, (form->visible.units - first) / faces)};
+                            sgbl_smaller(DICE_AT_ONCE, (end - first) / faces)};
         sgbl_rbm_make_dice(&request, dice);
         rbm_roll rolls[DICE_AT_ONCE];
         uint32_t unsure = sgbl_rbm_roll_dice(dice, request.count, &chain->rng, rolls);
@@ -85,18 +85,12 @@ static void roll_categories(const rbm_form *form, rbm_chain *chain, uint64_t *bi
     }
 }
 
-static void draw_categories(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
-    const rbm_form *form = tile->packed->form;
-    size_t categories = form->visible.categories;
-    for (size_t word = 0; word < tile->packed->sides[RBM_VISIBLE].words; word++)
-        bits[word] = 0;
-    if (chain->temperature->suits_dice) {
-        roll_categories(form, chain, bits);
-        return;
-    }
-    compute_fields(tile, chain, RBM_VISIBLE);
-    sgbl_rbm_relative_odds(&form->visible, tile->fields);
-    for (size_t first = 0; first < form->visible.units; first += categories) {
+/* The fields must be in the tile. */
+static void draw_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chain *chain,
+                            uint64_t *bits) {
+    size_t categories = run->categories, end = run->first_input + run->units;
+    sgbl_rbm_relative_odds(run, tile->fields + run->first_input);
+    for (size_t first = run->first_input; first < end; first += categories) {
         double *odds = tile->fields + first, total = 0;
         for (size_t a = 0; a < categories; a++)
             odds[a] = total += odds[a];
@@ -108,12 +102,31 @@ static void draw_categories(const rbm_tile *tile, rbm_chain *chain, uint64_t *bi
     }
 }
 
-static void draw_reals(const rbm_tile *tile, rbm_chain *chain) {
-    const uint64_t *held = chain->sides[RBM_VISIBLE].held;
-    compute_fields(tile, chain, RBM_VISIBLE);
-    for (size_t i = 0; i < tile->packed->form->visible.units; i++)
-        if (!(held[i / 64] >> i % 64 & 1))
-            chain->values[i] = (float)(tile->fields[i] + sgbl_random_normal(&chain->rng));
+/* Draws a visible layer that is not all bits. Reals go straight to the chain, unless held. */
+static void draw_runs(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
+    const rbm_layer *layer = &tile->packed->form->visible;
+    if (layer->runs)
+        draw_bits(tile, chain, RBM_VISIBLE, bits);
+    for (size_t word = 0; word < tile->packed->sides[RBM_VISIBLE].words; word++)
+        bits[word] = layer->runs ? bits[word] & layer->bit_marks[word] : 0;
+    bool has_fields = layer->runs && tile->packed->sides[RBM_VISIBLE].wide;
+    float *real = chain->values;
+    RBM_FOR_RUNS(run, layer) {
+        if (run->kind == RBM_BITS)
+            continue;
+        if (chain->temperature->suits_dice && run->categories <= DIE_FACES) {
+            roll_categories(run, chain, bits);
+            continue;
+        }
+        if (!has_fields)
+            compute_fields(tile, chain, RBM_VISIBLE);
+        has_fields = true;
+        if (run->kind == RBM_ONE_HOT)
+            draw_categories(tile, run, chain, bits);
+        for (size_t i = run->first_input; i < run->first_input + run->reals; i++, real++)
+            if (!rbm_is_set(chain->sides[RBM_VISIBLE].held, i))
+                *real = (float)(tile->fields[i] + sgbl_random_normal(&chain->rng));
+    }
 }
 
 void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
@@ -121,15 +134,11 @@ void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
     for (size_t c = 0; c < tile->count; c++) {
         rbm_chain *chain = &tile->chains[c];
         const rbm_chain_layer *own = &chain->sides[side];
-        if (layer->layer.kind == RBM_REAL) {
-            draw_reals(tile, chain);
-            continue;
-        }
         uint64_t *drawn = tile->holds[side] ? tile->drawn : own->bits;
         if (layer->layer.kind == RBM_BITS)
             draw_bits(tile, chain, side, drawn);
         else
-            draw_categories(tile, chain, drawn);
+            draw_runs(tile, chain, drawn);
         for (size_t word = 0; tile->holds[side] && word < layer->words; word++)
             own->bits[word] ^= (own->bits[word] ^ drawn[word]) & ~own->held[word];
     }
@@ -152,8 +161,8 @@ static void compute_full_fields(const rbm_tile *tile, const rbm_chain *chain) {
 static double dot_inputs(const rbm_tile *tile, const rbm_chain *chain, const double *vector) {
     const rbm_packed_layer *layer = &tile->packed->sides[RBM_VISIBLE];
     double total = 0;
-    for (size_t i = 0; chain->values && i < layer->layer.units; i++)
-        total += vector[i] * chain->values[i];
+    for (size_t i = 0; i < layer->layer.reals; i++)
+        total += vector[tile->packed->real_inputs[i]] * chain->values[i];
     const uint32_t *on = chain->changes.units;
     size_t count =
         sgbl_rbm_list_bits(chain->sides[RBM_VISIBLE].bits, layer->words, chain->changes.units);
@@ -183,7 +192,7 @@ double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rb
 double sgbl_rbm_chain_energy(const rbm_tile *tile, const rbm_chain *chain) {
     const rbm_form *form = tile->packed->form;
     double squares = 0;
-    for (size_t i = 0; chain->values && i < form->visible.units; i++)
+    for (size_t i = 0; i < form->visible.reals; i++)
         squares += (double)chain->values[i] * chain->values[i];
     compute_full_fields(tile, chain);
     return squares / 2 - dot_inputs(tile, chain, form->visible_bias) -
@@ -199,8 +208,9 @@ double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain)
     const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
     for (size_t j = 0; j < hidden; j++)
         tile->fields[j] = form->hidden_bias[j];
-    for (size_t i = 0; i < form->visible.units; i++) {
-        double value = chain->values ? chain->values[i] : (double)(bits[i / 64] >> i % 64 & 1);
+    for (size_t i = 0, real = 0; i < form->visible.units; i++) {
+        double value =
+            rbm_is_real(&form->visible, i) ? chain->values[real++] : (double)rbm_is_set(bits, i);
         for (size_t j = 0; value != 0 && j < hidden; j++)
             tile->fields[j] += value * form->weights[i * hidden + j];
     }

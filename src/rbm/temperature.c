@@ -21,7 +21,7 @@ rbm_temperature *sgbl_rbm_take_temperatures(const rbm_packed *packed, size_t cou
 }
 
 static bool suits_dice(const rbm_packed_layer *layer, const rbm_temperature *temperature) {
-    if (layer->layer.kind != RBM_ONE_HOT || layer->wide || layer->layer.categories > DIE_FACES)
+    if (layer->layer.kind == RBM_BITS || layer->wide)
         return false;
     for (size_t unit = 0; unit < layer->layer.units; unit++)
         if (abs(temperature->coarse_offsets[RBM_VISIBLE][unit]) + temperature->gain >= INT16_MAX)

@@ -46,6 +46,12 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
             chain.sides[side] = (rbm_chain_layer){bits, bits + words, bits + 2 * words, sums};
         }
     }
+    if (packed->real_weights) {
+        size_t bytes = packed->form->hidden.units * sizeof *chain.real_part;
+        chain.real_part = carve(from, bytes);
+        if (chain.real_part)
+            memset(chain.real_part, 0, bytes);
+    }
     chain.changes.units = carve(from, (widest + RBM_LIST_SLACK) * sizeof(uint32_t));
     return chain;
 }
@@ -69,14 +75,14 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
 
     float *values = NULL;
     if (packed->real_weights) {
-        values = carve(from, count * inputs * sizeof *values);
+        values = carve(from, count * packed->form->visible.reals * sizeof *values);
         tile.real_sums = carve(from, count * hidden * sizeof *tile.real_sums);
     }
     for (size_t c = 0; c < count; c++) {
         size_t start = from->used;
         rbm_chain chain = carve_chain(packed, widest, from);
         tile.chain_bytes = from->used - start;
-        chain.values = values ? values + c * inputs : NULL;
+        chain.values = values ? values + c * packed->form->visible.reals : NULL;
         if (tile.chains)
             tile.chains[c] = chain;
     }
@@ -111,16 +117,19 @@ void sgbl_rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
 }
 
 void sgbl_rbm_load_chain(const rbm_tile *tile, rbm_chain *chain, rbm_combination list) {
-    if (chain->values) {
-        memset(chain->values, 0, tile->packed->form->visible.units * sizeof *chain->values);
-        for (size_t k = 0; k < list.count; k++)
-            chain->values[list.rows[k]] = (float)list.factors[k];
-        return;
-    }
+    const rbm_layer *layer = &tile->packed->form->visible;
+    if (chain->values)
+        memset(chain->values, 0, layer->reals * sizeof *chain->values);
     uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
-    for (size_t k = 0; k < list.count; k++)
-        if (list.factors[k] == 1 || sgbl_rng_uniform(&chain->rng) < list.factors[k])
+    for (size_t k = 0, real = 0; k < list.count; k++) {
+        if (chain->values && rbm_is_real(layer, list.rows[k])) {
+            while (tile->packed->real_inputs[real] < list.rows[k])
+                real++;
+            chain->values[real] = (float)list.factors[k];
+        } else if (list.factors[k] == 1 || sgbl_rng_uniform(&chain->rng) < list.factors[k]) {
             bits[list.rows[k] / 64] |= (uint64_t)1 << list.rows[k] % 64;
+        }
+    }
 }
 
 static sgbl_status check_rows(const rbm_form *form, const char *name, const sgbl_array *array,
@@ -160,10 +169,11 @@ void sgbl_rbm_start_chain(rbm_tile *tile, rbm_chain *chain, const sgbl_rbm_gibbs
         sgbl_rbm_load_chain(tile, chain, rbm_list(starts, starts->count == 1 ? 0 : index));
     if (options->clamp) {
         sgbl_array_read_row(options->clamp, options->clamp->rows == 1 ? 0 : index, tile->fields);
-        for (size_t i = 0; i < form->rbm->visible; i++)
-            if (tile->fields[i] != 0)
-                hold(chain->sides[RBM_VISIBLE].held, i * form->visible.categories,
-                     form->visible.categories);
+        RBM_FOR_RUNS(run, &form->visible)
+            for (size_t i = 0; i < rbm_columns(run); i++)
+                if (tile->fields[run->first_column + i] != 0)
+                    hold(chain->sides[RBM_VISIBLE].held, run->first_input + i * run->categories,
+                         run->categories);
     }
     if (options->dropout > 0) {
         sgbl_rng stream = rbm_dropout_stream(options->key, index, options->step);
@@ -180,6 +190,21 @@ sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out) {
     return sgbl_rbm_check_columns(form, RBM_VISIBLE, out);
 }
 
+void sgbl_rbm_write_codes(const rbm_form *form, const uint32_t *on, size_t count, double *values) {
+    memset(values, 0, form->rbm->visible * sizeof *values);
+    size_t k = 0;
+    RBM_FOR_RUNS(run, &form->visible) {
+        double *codes = values + run->first_column;
+        if (run->kind == RBM_ONE_HOT)
+            for (size_t first = run->first_input; first < run->first_input + run->units;
+                 first += run->categories)
+                *codes++ = (double)(on[k++] - first + 1);
+        else
+            for (; k < count && on[k] < run->first_input + run->units; k++)
+                codes[on[k] - run->first_input] = 1;
+    }
+}
+
 void sgbl_rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sgbl_array *out,
                           size_t row) {
     const rbm_form *form = tile->packed->form;
@@ -191,16 +216,12 @@ void sgbl_rbm_store_chain(const rbm_tile *tile, const rbm_chain *chain, const sg
     }
 
     double *values = tile->fields;
-    size_t categories = form->visible.categories;
-    if (form->visible.kind == RBM_ONE_HOT) {
-        sgbl_rbm_list_bits(bits, words, chain->changes.units);
-        for (size_t site = 0; site < out->cols; site++)
-            values[site] = (double)(chain->changes.units[site] - site * categories + 1);
-    } else {
-        for (size_t i = 0; i < form->visible.units; i++)
-            values[i] = chain->values ? chain->values[i] * rbm_sd(form, i)
-                                      : (double)(bits[i / 64] >> i % 64 & 1);
-    }
+    size_t count = sgbl_rbm_list_bits(bits, words, chain->changes.units);
+    sgbl_rbm_write_codes(form, chain->changes.units, count, values);
+    const float *real = chain->values;
+    RBM_FOR_RUNS(run, &form->visible)
+        for (size_t i = 0; i < run->reals; i++)
+            values[run->first_column + i] = *real++ * rbm_layer_sd(run, i);
     sgbl_rbm_to_user_means(&form->visible, values, out->cols);
     sgbl_array_write_row(out, row, values);
 }

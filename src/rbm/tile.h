@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     rbm_chain_layer sides[2];
-    float *values; /* Gaussian inputs */
+    float *values;      /* the real inputs */
+    int32_t *real_part; /* what they add to the hidden sums */
     const rbm_temperature *temperature;
     rbm_changes changes;
     rbm_noise noise;
@@ -63,9 +64,8 @@ sgbl_status sgbl_rbm_read_starts(const rbm_form *form, const sgbl_rbm_gibbs_opti
 void sgbl_rbm_start_chain(rbm_tile *tile, rbm_chain *chain, const sgbl_rbm_gibbs_options *options,
                           const rbm_lists *starts, size_t index);
 
-static inline bool rbm_is_set(const uint64_t *bits, size_t unit) {
-    return bits[unit / 64] >> unit % 64 & 1;
-}
+/* The code or bit of each column, from the rising list of inputs that are on. Reals get 0. */
+void sgbl_rbm_write_codes(const rbm_form *form, const uint32_t *on, size_t count, double *values);
 
 /* EINVAL unless sgbl_rbm_store_chain can write the model's visible states to this array. */
 sgbl_status sgbl_rbm_check_output(const rbm_form *form, const sgbl_array *out);

@@ -63,7 +63,7 @@ sgbl_rbm_means bind_check_rbm_means(lua_State *L, int table, const sgbl_rbm *rbm
 }
 
 static sgbl_rbm_units units_field(lua_State *L, int table, const char *key) {
-    static const char *const names[] = {"binary", "spin", "gaussian", "categorical", NULL};
+    static const char *const names[] = {"binary", "spin", "gaussian", "categorical", "mixed", NULL};
     bind_push_field(L, table, key);
     return (sgbl_rbm_units)bind_check_choice(L, -1, names);
 }
@@ -75,14 +75,35 @@ static size_t units_count_field(lua_State *L, int table, const char *key) {
     return count;
 }
 
+/* `runs` has a row for each: its kind, numbered as in sgbl_rbm_units, its columns and categories.
+ */
+static void read_runs(lua_State *L, int table, sgbl_rbm *rbm) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (bind_push_field(L, table, "runs")) {
+        const sgbl_array *given = bind_check_doubles(L, -1);
+        const double *numbers = given->data;
+        for (size_t k = 0; k < sgbl_array_count(given); k++)
+            if (given->cols != 3 || !(numbers[k] >= 0 && numbers[k] <= SGBL_MAX_DIMENSION))
+                bind_error(L, "expected three counts for each run");
+        sgbl_rbm_run *runs = lua_newuserdatauv(L, given->rows * sizeof *runs, 0);
+        rbm->run_count = sgbl_array_count(given) / 3;
+        for (size_t k = 0; k < rbm->run_count; k++, numbers += 3)
+            runs[k] =
+                (sgbl_rbm_run){(sgbl_rbm_units)numbers[0], (size_t)numbers[1], (size_t)numbers[2]};
+        rbm->runs = runs;
+    }
+    bind_check_status(L, sgbl_rbm_check_runs(rbm));
+}
+
 sgbl_rbm bind_check_rbm(lua_State *L, int table) {
-    sgbl_rbm rbm;
+    sgbl_rbm rbm = {0};
     rbm.visible = units_count_field(L, table, "visible");
     rbm.hidden = units_count_field(L, table, "hidden");
     rbm.categories = units_count_field(L, table, "categories");
     rbm.visible_units = units_field(L, table, "visible_units");
     rbm.hidden_units = units_field(L, table, "hidden_units");
-    rbm.visible_sd = bind_vector_field(L, table, "visible_sd", rbm.visible);
+    read_runs(L, table, &rbm);
+    rbm.visible_sd = bind_vector_field(L, table, "visible_sd", sgbl_rbm_inputs(&rbm));
     bind_push_field(L, table, "parameters");
     rbm.parameters = bind_check_rbm_parameters(L, lua_gettop(L), &rbm);
     return rbm;

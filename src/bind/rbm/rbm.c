@@ -108,8 +108,8 @@ static sgbl_rbm check_like(lua_State *L, int table, const sgbl_rbm *rbm) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     sgbl_rbm other = bind_check_rbm(L, table);
     if (other.visible != rbm->visible || other.hidden != rbm->hidden ||
-        other.categories != rbm->categories || other.visible_units != rbm->visible_units ||
-        !other.visible_sd != !rbm->visible_sd)
+        sgbl_rbm_inputs(&other) != sgbl_rbm_inputs(rbm) ||
+        other.visible_units != rbm->visible_units || !other.visible_sd != !rbm->visible_sd)
         bind_error(L, "expected models of the same sizes and units");
     return other;
 }

@@ -41,7 +41,7 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     job->rbm.parameters.weights = push_copy(L, rbm.parameters.weights, inputs * rbm.hidden);
     job->rbm.parameters.visible_bias = push_copy(L, rbm.parameters.visible_bias, inputs);
     job->rbm.parameters.hidden_bias = push_copy(L, rbm.parameters.hidden_bias, rbm.hidden);
-    job->rbm.visible_sd = push_copy(L, rbm.visible_sd, rbm.visible);
+    job->rbm.visible_sd = push_copy(L, rbm.visible_sd, inputs);
     return job;
 }
 

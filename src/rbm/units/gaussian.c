@@ -43,7 +43,6 @@ const rbm_unit sgbl_rbm_gaussian = {
     .kind = RBM_REAL,
     .skips_zeros = true,
     .slope = 1,
-    .curvature = 0.5,
     .list = list,
     .refuse = refuse,
     .log_normalizer = log_normalizer,

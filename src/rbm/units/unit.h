@@ -7,10 +7,10 @@
 typedef struct rbm_unit rbm_unit;
 
 /* How the states of a layer are held. The chains have a fused kernel for each of these. */
-typedef enum { RBM_BITS, RBM_ONE_HOT, RBM_REAL } rbm_state_kind;
+typedef enum { RBM_BITS, RBM_ONE_HOT, RBM_REAL, RBM_MIXED } rbm_state_kind;
 
 /* A layer of independent units, given its fields. */
-typedef struct {
+typedef struct rbm_layer {
     const rbm_unit *unit;
     rbm_state_kind kind;
     bool is_visible;
@@ -18,7 +18,37 @@ typedef struct {
     size_t categories; /* inputs to a one-hot group; otherwise 1 */
     const double *sd;  /* of real units; NULL means 1 */
     double sd_scale;   /* multiplies it */
+    size_t reals;      /* how many of its inputs are real, if it is visible */
+    /* A mixed layer is made of runs, and marks the inputs of its binary and its real ones. */
+    const struct rbm_layer *runs;
+    size_t run_count;
+    const uint64_t *bit_marks, *real_marks;
+    size_t first_column, first_input; /* of a run, in its layer */
 } rbm_layer;
+
+/* A layer of one kind is its own only run. */
+static inline const rbm_layer *rbm_first_run(const rbm_layer *layer) {
+    return layer->runs ? layer->runs : layer;
+}
+
+static inline const rbm_layer *rbm_runs_end(const rbm_layer *layer) {
+    return layer->runs ? layer->runs + layer->run_count : layer + 1;
+}
+
+#define RBM_FOR_RUNS(run, layer)                                                                   \
+    for (const rbm_layer *(run) = rbm_first_run(layer); (run) < rbm_runs_end(layer); (run)++)
+
+static inline size_t rbm_columns(const rbm_layer *run) {
+    return run->units / run->categories;
+}
+
+static inline bool rbm_is_set(const uint64_t *bits, size_t unit) {
+    return bits[unit / 64] >> unit % 64 & 1;
+}
+
+static inline bool rbm_is_real(const rbm_layer *layer, size_t input) {
+    return layer->runs ? rbm_is_set(layer->real_marks, input) : layer->kind == RBM_REAL;
+}
 
 static inline double rbm_layer_sd(const rbm_layer *layer, size_t unit) {
     return layer->sd_scale * (layer->sd ? layer->sd[unit] : 1);
@@ -39,7 +69,6 @@ struct rbm_unit {
     bool may_be_hidden;
     bool skips_zeros;        /* a 0 in the data is valid, and lists nothing */
     double slope, intercept; /* the user's value is slope * state + intercept */
-    double curvature;        /* the energy has a term curvature * state^2 */
 
     /* Returns the index of the first value that such a unit cannot take, or the row's count. */
     size_t (*list)(const rbm_layer *layer, rbm_row *row);
@@ -57,6 +86,7 @@ struct rbm_unit {
 };
 
 extern const rbm_unit sgbl_rbm_binary, sgbl_rbm_spin, sgbl_rbm_gaussian, sgbl_rbm_categorical;
+extern const rbm_unit sgbl_rbm_mixed;
 
 /* The loop of every `list`. `convert` turns a column and its value into an input and its factor. */
 static inline size_t rbm_list_row(const rbm_layer *layer, rbm_row *row,
