@@ -23,6 +23,8 @@ function stack.check(caller, layers)
     model.of(caller, rbm, ("layers[%d]"):format(level))
     if level_of[rbm] then
       check.fail(caller, "layers %d and %d are the same RBM; use a copy", level_of[rbm], level)
+    elseif rbm.column_units then
+      check.fail(caller, 'layer %d has "column_units", which a deep belief net cannot take', level)
     elseif below and (below.hidden ~= rbm.visible or below.hidden_units ~= rbm.visible_units) then
       local format = "layer %d has %d %s hidden units, but the layer above is an %s"
       check.fail(caller, format, level - 1, below.hidden, below.hidden_units, tostring(rbm))

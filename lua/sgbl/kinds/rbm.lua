@@ -1,6 +1,7 @@
 ---Builds an RBM from its stored state.
 ---Format 1 had no `ladder` and no `learn_sd`, and without them an RBM keeps its sds, as it did.
-local kind = { format = 2 }
+---Format 2 had no `column_units`.
+local kind = { format = 3 }
 
 ---@param state table
 ---@return sgbl.Rbm

@@ -109,13 +109,11 @@ end
 
 ---@param caller string
 ---@param self sgbl.RbmChains
----@param batch any
+---@param rows sgbl.Array in the model's codes
 ---@param chosen table checked options; a fit may add its own way to `advance` the chains
 ---@return sgbl.RbmParameters
-local function find_gradient(caller, self, batch, chosen)
+local function find_gradient(caller, self, rows, chosen)
   local own = model.of(caller, self.rbm, "chains.rbm")
-  local rows = model.rows(caller, "batch", columns.as_if_adopted(own, batch), batch)
-  columns.adopt(own, batch)
   local run = next_run(self, self.gibbs_steps)
   if self.method == "cd" then
     if not self.visible or self.visible.rows ~= rows.rows then
@@ -153,7 +151,11 @@ end
 function RbmChains:gradient(batch, options)
   local caller = "RbmChains:gradient"
   check_idle(caller, self)
-  return (find_gradient(caller, self, batch, check.options(caller, options, GRADIENT_RULES)))
+  local own = model.of(caller, self.rbm, "chains.rbm")
+  local chosen = check.options(caller, options, GRADIENT_RULES)
+  local rows = model.rows(caller, "batch", columns.as_if_adopted(own, batch), batch)
+  columns.adopt(own, batch)
+  return (find_gradient(caller, self, rows, chosen))
 end
 
 ---Moves persistent chains on, with no gradient. `sgbl.parallel` does the same for "pcd".
@@ -259,7 +261,7 @@ local function set_up_ladder(caller, self, own)
   if not falls then
     check.fail(caller, 'option "betas" must fall from 1 to no less than 0, in 2 or more values')
   end
-  local data = settings.data and model.rows(caller, 'option "data"', own, settings.data)
+  local data = settings.data
   self.base_bias = data and model.independent_bias(caller, own, data)
     or arrays.zeros(model.inputs(own))
   self.swap_rates, self.swap_tries = arrays.zeros(#self.betas - 1), arrays.zeros(#self.betas - 1)
@@ -286,8 +288,9 @@ end
 ---@param method "cd"|"pcd"|"tempering"|"exact"
 ---@param rbm any
 ---@param options any
+---@param coded_data? sgbl.Array stands for option "data"
 ---@return sgbl.RbmChains
-local function new(caller, method, rbm, options)
+local function new(caller, method, rbm, options, coded_data)
   local own = model.of(caller, rbm, "rbm")
   local settings = check.options(caller, options, RULES[method])
   if settings.sparsity_cost and not settings.sparsity_target then
@@ -306,6 +309,8 @@ local function new(caller, method, rbm, options)
     settings = settings,
   }, RbmChains)
   if method == "tempering" then
+    settings.data = coded_data
+      or settings.data and model.rows(caller, 'option "data"', own, settings.data)
     set_up_ladder(caller, self, own)
   end
   if method == "tempering" or method == "pcd" then

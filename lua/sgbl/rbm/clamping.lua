@@ -8,10 +8,10 @@ local Survey = require("sgbl.rbm.survey")
 local arrays = require("sgbl.array")
 local join = require("sgbl.base.join")
 local log_z = require("sgbl.rbm.log_z")
-local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local sampling = require("sgbl.rbm.sampling")
 local seeds = require("sgbl.seeds")
+local visible = require("sgbl.rbm.visible")
 local weighted = require("sgbl.rbm.weighted")
 
 ---The exact sum is made for each distinct row if it costs this much at most, or all cost little.
@@ -30,14 +30,20 @@ local HEAVIEST_SHARE = 0.3
 ---@field held sgbl.Array of 0 and 1, like the samples
 ---@field seed sgbl.Seed
 
----The rows of the weights that belong to some units.
 ---@param own sgbl.RbmModel
----@param units sgbl.Array
----@return sgbl.Array
-local function inputs_of(own, units)
-  local categories = own.categories or 1
-  local places = arrays.range(0, #units * categories - 1)
-  return (units:take(places // categories + 1) - 1) * categories + places % categories + 1
+---@param free sgbl.Array
+---@return sgbl.RbmModel whose visible layer has those columns alone
+local function layer_of(own, free)
+  local smaller = join(own, { visible = #free })
+  smaller.names, smaller.levels, smaller.column_units = nil, nil, nil
+  if not own.runs then
+    return smaller
+  end
+  local all, kinds = visible.kinds(own), {}
+  for place, column in ipairs(free) do
+    kinds[place] = all[column]
+  end
+  return visible.describe(smaller, kinds)
 end
 
 ---The RBM over the free units.
@@ -47,17 +53,11 @@ end
 ---@return sgbl.RbmModel
 local function given(own, values, held)
   local free, parameters = held:eq(0):find(), own.parameters
-  local inputs = own.visible_sd and values:ediv(own.visible_sd):emul(held) or values:emul(held)
-  if own.categories then
-    inputs = arrays.zeros(model.inputs(own))
-    for _, unit in ipairs(held:find()) do
-      inputs[(unit - 1) * own.categories + values[unit]] = 1
-    end
-  end
-  local kept = inputs_of(own, free)
-  return join(own, {
-    visible = #free,
-    visible_sd = own.visible_sd and own.visible_sd:take(free),
+  local is_held = visible.by_input(own, held)
+  local row = visible.as_inputs(own, values:copy():reshape(1, #values), own.visible_sd)
+  local inputs, kept = row:to("double")[1]:emul(is_held), is_held:eq(0):find()
+  return join(layer_of(own, free), {
+    visible_sd = own.visible_sd and own.visible_sd:take(kept),
     parameters = {
       weights = parameters.weights:take(kept),
       visible_bias = parameters.visible_bias:take(kept),
@@ -192,8 +192,8 @@ return function(job)
   local affordable = math.max(log_z.THOROUGH.exact_cost / math.max(#groups, 1), EXACT_COST_PER_ROW)
   local effort = join(log_z.THOROUGH, { exact_cost = affordable })
   for _, rows in ipairs(groups) do
-    local free = own.visible - math.floor(job.held[rows[1]]:sum())
-    local is_small = log_z.exact_cost(join(own, { visible = free })) <= affordable
+    local free = job.held[rows[1]]:eq(0):find()
+    local is_small = log_z.exact_cost(layer_of(own, free)) <= affordable
     if is_small or #groups <= FEW or #rows >= FEW then
       fill_alike(job, rows, effort)
     else

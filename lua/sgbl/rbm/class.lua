@@ -6,16 +6,18 @@ local deep_copy = require("sgbl.base.deep_copy")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local spelling = require("sgbl.base.spelling")
+local visible = require("sgbl.rbm.visible")
 local strict = require("sgbl.base.strict")
 
 ---A restricted Boltzmann machine. Its arrays are live, and assigning to one copies into it.
 ---@class sgbl.Rbm
 ---@field visible integer
 ---@field hidden integer
----@field visible_units "binary"|"spin"|"gaussian"|"categorical"
+---@field visible_units "binary"|"spin"|"gaussian"|"categorical"|"mixed"
+---@field column_units? sgbl.RbmColumnUnit[] the kind of each column, if they were chosen one by one
 ---@field hidden_units "binary"|"spin"
 ---@field categories? integer of each categorical unit
----@field visible_sd? sgbl.Array of each Gaussian unit
+---@field visible_sd? sgbl.Array for each row of the weights; 1 unless its unit is Gaussian
 ---@field learn_sd? boolean whether `fit` changes `visible_sd`
 ---@field ladder? sgbl.RbmLadder earlier models, from trajectory tempering; a change drops it
 ---@field names? string[] of the visible units, by which the columns of data are found
@@ -68,14 +70,14 @@ function Rbm:__pairs()
   for _, name in ipairs(model.PARAMETERS) do
     fields[name] = self[name]
   end
-  fields.ladder = self.ladder
+  fields.ladder, fields.runs = self.ladder, nil
   return next, fields
 end
 
 ---@return string
 function Rbm:__tostring()
   local own = model.of("tostring", self)
-  local units = own.visible_units
+  local units = (own.runs and ("mixed (%s)"):format(visible.summary(own)) or own.visible_units)
     .. (own.categories and (" (1 to %d)"):format(own.categories) or "")
   local format = "RBM with %d %s visible units and %d %s hidden units"
   return format:format(own.visible, units, own.hidden, own.hidden_units)
@@ -168,7 +170,7 @@ function Rbm:log_likelihood(data, options)
   local chosen = check.options(caller, options, log_z.LIKELIHOOD_RULES)
   local rows = model.rows(caller, "data", own, data)
   local free_energy = call(caller, "free_energy", own, rows) --[[@as sgbl.Array]]
-  chosen.data = chosen.data or rows.rows > 0 and rows or nil
+  chosen.data = chosen.data or rows.rows > 0 and data or nil
   return -free_energy - (chosen.log_z or log_z.find(caller, own, chosen))
 end
 
@@ -302,7 +304,12 @@ function Rbm:restore(state)
   local described = tostring(wrap(stored))
   if described ~= tostring(self) then
     check.fail(caller, "the state is of an %s, but this is an %s", described, tostring(self))
+  elseif
+    own.runs and table.concat(visible.kinds(own), " ") ~= table.concat(visible.kinds(stored), " ")
+  then
+    check.fail(caller, "the state is of an RBM with other kinds of column")
   end
+  own.column_units = stored.column_units
   model.assign(caller, own, stored.parameters)
   if own.visible_sd then
     own.visible_sd:assign(stored.visible_sd)

@@ -6,10 +6,12 @@ local comparison = require("sgbl.rbm.comparison")
 local device = require("sgbl.plot.device")
 local input = require("sgbl.plot.input")
 local join = require("sgbl.base.join")
+local label = require("sgbl.rbm.columns").label
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local sample = require("sgbl.rbm.sample")
 local seeds = require("sgbl.seeds")
+local visible = require("sgbl.rbm.visible")
 
 ---@class sgbl.RbmCompareOptions
 ---@field samples? sgbl.Array|number[][] to compare (default: drawn as by `Rbm:sample`)
@@ -114,7 +116,7 @@ end
 ---@param columns sgbl.Array
 ---@return sgbl.PairAgreement
 local function compare_pairs(own, sets, columns)
-  local units = (columns - 1) // (own.categories or 1)
+  local units = visible.layout(own).column_of:take(columns)
   local cells = units:as_column():lt(units:reshape(1, #units)):flatten():find()
   local agreement = comparison.agreement(sets, function(set)
     return set:covariance(columns):flatten():take(cells)
@@ -161,7 +163,7 @@ return function(caller, rbm, given_data, options)
       samples = data:project(sets.samples.rows, axes),
       row_weights = data.weights,
     },
-    samples = samples,
+    samples = own.column_units and label(own, samples:copy()) or samples,
     seed = chosen.seed,
   })
   if chosen.plot then

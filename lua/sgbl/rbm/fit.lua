@@ -19,6 +19,7 @@ local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
 local strict = require("sgbl.base.strict")
 local unit_columns = require("sgbl.rbm.columns")
+local visible = require("sgbl.rbm.visible")
 
 ---No model needs a weight near this: a few tens already decide a unit.
 local LARGEST_WEIGHT = 1e4
@@ -80,7 +81,9 @@ local function warn_of_scale(caller, rbm, rows, warnings)
   if not rbm.visible_sd or rbm.learn_sd or rows.rows < 2 then
     return
   end
-  local ratio = rows:sd({ over = "rows" }):ediv(rbm.visible_sd):max()
+  local layout = visible.layout(model.of(caller, rbm))
+  local spreads = rows:sd({ over = "rows" }):emul(layout.is_real)
+  local ratio = spreads:ediv(rbm.visible_sd:take(layout.first_input)):max()
   if ratio > LARGEST_SD_RATIO or ratio < 1 / LARGEST_SD_RATIO then
     local format = "%s: the widest column of the data has %.3g times the sd of its Gaussian unit, "
       .. 'which is fixed. Standardize the data, or give "learn_sd" to sgbl.rbm.new'
@@ -127,7 +130,7 @@ end
 local function train(caller, rbm, data, chosen, resumes, origin)
   local own = model.of(caller, rbm)
   local learns_sd = own.learn_sd and chosen.preset ~= "paper"
-  local columns = learns_sd and learned_sd.columns(caller, data, chosen.row_weights) or nil
+  local columns = learns_sd and learned_sd.columns(caller, own, data, chosen.row_weights) or nil
   -- A checkpoint either replaces the model or is refused, which should leave it alone.
   if not resumes then
     start(caller, own, data, chosen, columns)

@@ -8,9 +8,11 @@ local model = require("sgbl.rbm.model")
 local rbm = {}
 
 ---@class sgbl.RbmOptions
----@field visible? integer units that hold the data (default: from `weights`)
+---@field data? sgbl.Array|table a table whose columns decide the visible units (default: none)
+---@field column_units? table<integer|string, sgbl.RbmColumnUnit> by column (default: from `data`)
+---@field visible? integer units that hold the data (default: from `data` or `weights`)
 ---@field hidden? integer (default: from `weights`)
----@field visible_units? "binary"|"spin"|"gaussian"|"categorical" (default "binary")
+---@field visible_units? "binary"|"spin"|"gaussian"|"categorical"|"mixed" (default "binary")
 ---@field hidden_units? "binary"|"spin" (default "binary")
 ---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
 ---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1, or learned)

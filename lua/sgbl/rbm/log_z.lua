@@ -7,6 +7,7 @@ local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local visible = require("sgbl.rbm.visible")
 
 local log_z = {}
 
@@ -99,9 +100,7 @@ end
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.exact_cost(own)
-  local visible_bits = own.visible_sd and math.huge
-    or own.visible * math.log(own.categories or 2, 2)
-  local bits = math.min(visible_bits, own.hidden)
+  local bits = math.min(visible.bits(own), own.hidden)
   local terms = 2 ^ bits * (bits < own.hidden and own.hidden or model.inputs(own))
   return bits > 30 and math.huge or terms * (has_fast_terms(own) and 1 or SLOW_TERM_COST)
 end

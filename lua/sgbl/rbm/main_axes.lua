@@ -21,7 +21,7 @@ local LEAST_EXCESS, RANDOM_DIRECTIONS = 3, 32
 return function(own, data, chosen, sd)
   local rng, inputs = new_rng(seeds.child(chosen.seed, "axes")), model.inputs(own)
   local weights = chosen.row_weights and arrays.vector(chosen.row_weights) or arrays.ones(data.rows)
-  local set = RowSet.new(sd and data:to("double"):ediv(sd) or model.as_inputs(own, data), weights)
+  local set = RowSet.new(model.as_inputs(own, data, sd), weights)
   local axes, variances = set:principal_axes(rng)
 
   local scores = set:project(set.rows, rng:normal(inputs, RANDOM_DIRECTIONS))

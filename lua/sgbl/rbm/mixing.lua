@@ -78,7 +78,9 @@ function mixing.probe(caller, chains)
   local seed = seeds.child(assert(chains.seed), "probe")
   local flips =
     call(caller, "gibbs", own, after, { init = before, sweeps = mixing.PROBE_SWEEPS, seed = seed })
-  local memory = slowest_correlation(rbm:transform(before), rbm:transform(after), visible.rows)
+  local first, second =
+    call(caller, "transform", own, before), call(caller, "transform", own, after)
+  local memory = slowest_correlation(first, second, visible.rows)
   return flips < STUCK_FLIPS and 1 or memory, flips
 end
 

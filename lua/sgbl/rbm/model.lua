@@ -3,10 +3,13 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local coerce = require("sgbl.array.coerce")
+local column_units = require("sgbl.rbm.column_units")
 local columns = require("sgbl.rbm.columns")
 local deep_copy = require("sgbl.base.deep_copy")
+local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
 local seeds = require("sgbl.seeds")
+local visible = require("sgbl.rbm.visible")
 
 local model = {}
 
@@ -20,6 +23,8 @@ local model = {}
 ---@field hidden integer
 ---@field categories? integer
 ---@field visible_units string
+---@field column_units? sgbl.RbmColumnUnit[]
+---@field runs? sgbl.Array of a mixed layer, for C
 ---@field hidden_units string
 ---@field visible_sd? sgbl.Array
 ---@field learn_sd? boolean
@@ -45,7 +50,9 @@ local unit_count = check.integer_from(1, 2147483647)
 local RULES = {
   visible = { unit_count },
   hidden = { unit_count },
-  visible_units = { check.one_of("binary", "spin", "gaussian", "categorical"), default = "binary" },
+  visible_units = { check.one_of("binary", "spin", "gaussian", "categorical", "mixed") },
+  column_units = { check.table },
+  data = { check.any },
   hidden_units = { check.one_of("binary", "spin"), default = "binary" },
   categories = { check.integer_from(2, 65536) },
   visible_sd = { check.either(check.positive, check.array) },
@@ -105,26 +112,7 @@ function model.assign(caller, own, values)
   end
 end
 
----@param own sgbl.RbmModel
----@return integer
-function model.inputs(own)
-  return own.visible * (own.categories or 1)
-end
-
----Categorical units get a column for each category, as in the weights.
----@param own sgbl.RbmModel
----@param rows sgbl.Array
----@return sgbl.Array
-function model.as_inputs(own, rows)
-  if not own.categories then
-    return rows.storage == "float" and rows:to("double") or rows
-  end
-  local entries = rows.rows * rows.cols
-  local places = rows:to("double") + own.categories * arrays.range(0, own.visible - 1)
-  local row_numbers = arrays.range(0, entries - 1) // own.visible + 1
-  local inputs = model.inputs(own)
-  return arrays.sparse(rows.rows, inputs, row_numbers, places:flatten(), arrays.ones(entries))
-end
+model.inputs, model.as_inputs = visible.inputs, visible.as_inputs
 
 ---@param own sgbl.RbmModel
 ---@return sgbl.RbmParameters
@@ -164,14 +152,48 @@ function model.independent_bias(caller, own, data, row_weights)
   return call(caller, "independent_bias", own, data, options)
 end
 
+---Settles the visible layer from the options that may state or imply it.
+---@param caller string
+---@param chosen table changed in place
+local function choose_visible(caller, chosen)
+  local data = chosen.data and match.to_array(caller, 'option "data"', chosen.data)
+  local stated, count = chosen.visible_units, chosen.visible
+  local is_by_column = chosen.column_units or data and stated ~= "spin" and not chosen.categories
+  if is_by_column then
+    local otherwise = data and stated ~= "mixed" and stated ~= "spin" and stated or nil
+    local categories = chosen.categories
+    chosen.column_units = column_units.choose(caller, chosen.column_units or {}, data, otherwise)
+    visible.describe(chosen, column_units.kinds(chosen.column_units))
+    local is_default = otherwise or not stated or stated == "mixed"
+    if not (is_default or stated == chosen.visible_units) then
+      check.fail(caller, 'visible_units = "%s" contradicts option "column_units"', stated)
+    elseif categories and categories ~= chosen.categories then
+      check.fail(caller, 'option "categories" contradicts option "column_units"')
+    end
+  elseif stated == "mixed" then
+    check.fail(caller, 'visible_units = "mixed" needs option "data" or "column_units"')
+  else
+    chosen.visible_units, chosen.visible = stated or "binary", data and data.cols or count
+  end
+  if count and count ~= chosen.visible then
+    check.fail(caller, 'option "visible" is %d, but there are %d columns', count, chosen.visible)
+  end
+  chosen.data = data
+  if data then
+    columns.adopt(chosen, data)
+  end
+end
+
 ---@param caller string
 ---@param chosen table
 local function check_units(caller, chosen)
+  chosen.has_reals = chosen.visible_units == "gaussian"
+    or chosen.runs and visible.bits(chosen) == math.huge
   if (chosen.visible_units == "categorical") ~= (chosen.categories ~= nil) then
     check.fail(caller, 'visible_units = "categorical" and option "categories" go together')
-  elseif chosen.visible_sd and chosen.visible_units ~= "gaussian" then
+  elseif chosen.visible_sd and not chosen.has_reals then
     check.fail(caller, 'option "visible_sd" needs visible_units = "gaussian"')
-  elseif chosen.learn_sd and chosen.visible_units ~= "gaussian" then
+  elseif chosen.learn_sd and not chosen.has_reals then
     check.fail(caller, 'option "learn_sd" needs visible_units = "gaussian"')
   elseif chosen.weights then
     chosen.weights = coerce(chosen.weights)
@@ -186,7 +208,11 @@ local function check_units(caller, chosen)
   local is_named = positions(chosen.names)
   for name, levels in pairs(chosen.levels or {}) do
     check.argument(caller, "the levels of " .. check.describe(name), levels, check.strings)
-    if not (chosen.categories and is_named[name]) then
+    local most = is_named[name] and columns.most_texts(chosen, is_named[name])
+    if most and chosen.column_units and #levels > most then
+      local problem = "column %s has %d texts, but its unit has %d states"
+      check.fail(caller, problem, check.describe(name), #levels, most)
+    elseif not most then
       check.fail(
         caller,
         "levels are given for %s, which is no categorical unit",
@@ -207,12 +233,15 @@ end
 ---@return sgbl.RbmModel
 function model.new(caller, options)
   local chosen = check.options(caller, options, RULES)
+  choose_visible(caller, chosen)
   check_units(caller, chosen)
   local own = {
     visible = chosen.visible,
     hidden = chosen.hidden,
     categories = chosen.categories,
     visible_units = chosen.visible_units,
+    column_units = chosen.column_units,
+    runs = chosen.runs,
     hidden_units = chosen.hidden_units,
     names = deep_copy(chosen.names),
     levels = deep_copy(chosen.levels),
@@ -220,11 +249,11 @@ function model.new(caller, options)
     seed = seeds.copy(chosen.seed),
   }
   own.parameters = model.zero_parameters(own)
-  if own.visible_units == "gaussian" then
+  if chosen.has_reals then
     own.learn_sd = chosen.learn_sd or chosen.learn_sd == nil and not chosen.visible_sd
-    local sd, ones = chosen.visible_sd or 1, arrays.ones(own.visible)
-    own.visible_sd = type(sd) == "number" and ones * sd
-      or ones:assign(model.check_like(caller, "visible_sd", ones, sd))
+    local sd, ones = chosen.visible_sd or 1, arrays.ones(model.inputs(own))
+    sd = type(sd) == "number" and sd or model.check_like(caller, "visible_sd", ones, sd)
+    own.visible_sd = ones:assign(arrays.where(visible.real_inputs(own):eq(1), sd, 1))
     for unit, value in ipairs(own.visible_sd) do
       if not check.positive.accepts(value) then
         check.fail(caller, "visible_sd[%d] is %g, not a positive number", unit, value)

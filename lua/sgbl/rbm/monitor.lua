@@ -1,6 +1,7 @@
 ---Watches a fit: scores, snapshots, early stopping, and the signs of a run gone wrong. It reads the
 ---RBM and the chains, and draws from streams of its own, so it never changes the training.
 local arrays = require("sgbl.array")
+local call = require("sgbl.rbm.call")
 local log = require("sgbl.log")
 local log_z = require("sgbl.rbm.log_z")
 local mixing = require("sgbl.rbm.mixing")
@@ -95,10 +96,15 @@ function Monitor:check_for_collapse(latest)
   end
 end
 
+---@param rows sgbl.Array
+---@return sgbl.Array
+function Monitor:energies(rows)
+  return call(self.caller, "free_energy", self.own, rows)
+end
+
 ---@return number
 function Monitor:validation_energy()
-  local energies, weights =
-    self.rbm:free_energy(self.chosen.validation), self.chosen.validation_weights
+  local energies, weights = self:energies(self.chosen.validation), self.chosen.validation_weights
   return weights and energies:dot(weights) / arrays.vector(weights):sum() or energies:mean()
 end
 
@@ -116,7 +122,7 @@ function Monitor:evaluate(iteration)
   local memory, flips = self:probe_chains(iteration)
   local entry = {
     iteration = iteration,
-    train_ll = -self.rbm:free_energy(self.rows):mean() - normalizer,
+    train_ll = -self:energies(self.rows):mean() - normalizer,
     validation_ll = chosen.validation and -self:validation_energy() - normalizer,
     stderr = info.stderr,
     flips = flips,
@@ -204,20 +210,23 @@ return function(caller, phase, chosen, columns)
       seed = seeds.child(chosen.seed, "monitor"),
     })
     :next()
-  local independent = require("sgbl.rbm").new({
+  local independent = model.new(caller, {
     weights = arrays.zeros(model.inputs(own), 1),
     visible_units = own.visible_units,
     categories = own.categories,
+    column_units = own.column_units,
     visible_sd = columns and columns.sd or own.visible_sd,
   })
-  independent.visible_bias =
-    model.independent_bias(caller, model.of(caller, independent), data, chosen.row_weights)
+  independent.parameters.visible_bias:assign(
+    model.independent_bias(caller, independent, data, chosen.row_weights)
+  )
   local snapshot_at = {}
   for _, iteration in ipairs(type(chosen.snapshots) == "table" and chosen.snapshots or {}) do
     snapshot_at[iteration] = true
   end
 
-  local independent_ll = independent:log_likelihood(rows):mean()
+  local independent_ll = -call(caller, "free_energy", independent, rows):mean()
+    - call(caller, "log_z", independent)
   return setmetatable({
     caller = caller,
     rbm = phase.chains.rbm,

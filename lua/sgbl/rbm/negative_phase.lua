@@ -202,7 +202,7 @@ return function(caller, rbm, data, chosen)
     own = own,
     data = data,
     chosen = chosen,
-    chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen, data)),
+    chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen), data),
     rungs = earlier and { table.unpack(earlier.rungs) } or {},
     next_rung = 3,
     origin = 0,

@@ -5,6 +5,7 @@ local driver = require("sgbl.driver")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
+local visible_curvature = require("sgbl.rbm.visible").curvature
 local with_rate = require("sgbl.optim.with_rate")
 
 local recipe = {}
@@ -76,9 +77,7 @@ local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
 ---unit. Small layers bear long steps worse than large ones.
 local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
 ---SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
-local CURVATURES = { binary = 1, spin = 4, gaussian = 8 }
----Each of K categories has a variance near 1 / K, so with fewer than these the step must shrink.
-local MANY_CATEGORIES = 8
+local CURVATURES = { binary = 1, spin = 4 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 ---The shares of the modes are read off the chains and the batch, so both must be large enough.
 local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
@@ -157,8 +156,7 @@ function recipe.choose(caller, own, rows, options)
     chosen.iterations, chosen.epochs = chosen.epochs * math.max(rows // chosen.batch_size, 1), nil
   end
   chosen.curvatures = {
-    own.categories and math.max(MANY_CATEGORIES / own.categories, 1)
-      or CURVATURES[own.visible_units],
+    visible_curvature(own),
     CURVATURES[own.hidden_units],
   }
   chosen.method = chosen.method or "pcd"
@@ -193,12 +191,10 @@ function recipe.chain_method(chosen)
 end
 
 ---@param chosen table
----@param data sgbl.Array
 ---@return table
-function recipe.chain_options(chosen, data)
+function recipe.chain_options(chosen)
   local options = {
     seed = chosen.method ~= "exact" and chosen.seed or nil,
-    data = chosen.method == "tempering" and data or nil,
   }
   for _, name in ipairs(FOR_CHAINS) do
     options[name] = chosen[name]

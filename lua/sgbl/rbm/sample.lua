@@ -5,7 +5,6 @@ local check = require("sgbl.check")
 local fill_in = require("sgbl.rbm.clamping")
 local holding = require("sgbl.rbm.holding")
 local in_turn = require("sgbl.array.in_turn")
-local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
 local sampling = require("sgbl.rbm.sampling")
 local seeds = require("sgbl.seeds")
@@ -36,8 +35,8 @@ local RULES = {
 return function(caller, own, options)
   local chosen = check.options(caller, options, RULES)
   chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
-  chosen.clamp = chosen.clamp
-    and model.rows(caller, "clamp", join(own, { levels = {} }), chosen.clamp)
+  local flags = { visible = own.visible, names = own.names, levels = {}, visible_units = "binary" }
+  chosen.clamp = chosen.clamp and model.rows(caller, "clamp", flags, chosen.clamp)
   own = chosen.hold and holding(caller, own, chosen.hold) or own
   chosen.sweeps = chosen.gibbs_steps
   chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")

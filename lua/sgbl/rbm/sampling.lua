@@ -8,6 +8,7 @@ local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
+local visible = require("sgbl.rbm.visible")
 
 local sampling = {}
 
@@ -75,11 +76,12 @@ function sampling.models_at(own, temperature)
   end
   local rung = ladder.rung(own)
   -- A Gaussian unit's sd takes up the root of the temperature.
-  local divisor = own.visible_sd and math.sqrt(temperature) or temperature
-  rung.weights:scale(1 / divisor)
-  rung.visible_bias:scale(1 / divisor)
+  local is_real = visible.real_inputs(own)
+  local divisors = temperature ^ (1 - is_real / 2)
+  rung.weights:assign(rung.weights:ediv(divisors:as_column()))
+  rung.visible_bias:assign(rung.visible_bias:ediv(divisors))
   rung.hidden_bias:scale(1 / temperature)
-  rung.visible_sd = rung.visible_sd and rung.visible_sd * divisor
+  rung.visible_sd = rung.visible_sd and rung.visible_sd:emul(temperature ^ (is_real / 2))
   models[#models == 1 and 1 or #models + 1] = ladder.model(own, rung)
   return models
 end

@@ -5,6 +5,7 @@ local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local visible = require("sgbl.rbm.visible")
 
 local witnesses = {}
 
@@ -50,13 +51,7 @@ local function pushed(own, rng)
   local pushes = rng:normal(PROBES, own.hidden):emul(is_pushed):emul(strengths)
   local hidden = pushes + (own.hidden_units == "spin" and 0 or rng:uniform(PROBES):as_column())
   local fields = hidden * own.parameters.weights:t() + own.parameters.visible_bias
-  if own.categories then
-    local sites = fields:reshape(PROBES * own.visible, own.categories)
-    return sites:argmax({ over = "columns" }):reshape(PROBES, own.visible)
-  elseif own.visible_sd then
-    return fields:emul(own.visible_sd)
-  end
-  return own.visible_units == "spin" and 2 * fields:gt(0):to("double") - 1 or fields:gt(0)
+  return visible.likeliest(own, fields)
 end
 
 ---Distinct modes that probes fall into. Those with the highest free energy are left out.
