@@ -5,6 +5,7 @@ project(sgbl VERSION 1.0.0 LANGUAGES C
 option(SGBL_PROGRAM "Build the sgbl program, which links readline" ON)
 option(SGBL_WERROR "Treat compiler warnings as errors" OFF)
 option(SGBL_MPI "Build the MPI plug-in if Open MPI is found" ON)
+option(SGBL_GUEST "Build the library that the Python package loads" OFF)
 set(SGBL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SGBL_SANITIZE_WIDE "Let AddressSanitizer check the kernels' AVX2 versions too" OFF)
 
@@ -41,7 +42,7 @@ pkg_check_modules(SGBL_DEPENDENCIES REQUIRED IMPORTED_TARGET ${dependency_module
 find_path(LAPACKE_HEADER_DIR lapacke.h HINTS ${SGBL_DEPENDENCIES_INCLUDE_DIRS} REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # The module needs only Lua's headers, and LuaRocks says where they are.
-if(SGBL_PROGRAM OR NOT LUA_INCLUDE_DIRS)
+if(SGBL_PROGRAM OR SGBL_GUEST OR NOT LUA_INCLUDE_DIRS)
   pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua)
   if(NOT LUA_VERSION MATCHES "^5\\.4")
     message(FATAL_ERROR "sgbl needs Lua 5.4, but pkg-config found ${LUA_VERSION}")
@@ -56,7 +57,7 @@ include(cmake/simd.cmake)
 # libraries, and exports only what the headers of include/sgbl/ declare.
 set(library_dependencies PkgConfig::SGBL_DEPENDENCIES Threads::Threads m ${CMAKE_DL_LIBS})
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli|mpi)/")
+list(FILTER library_sources EXCLUDE REGEX "/src/(bind|cli|guest|mpi)/")
 add_library(sgbl_objects OBJECT ${library_sources})
 set_target_properties(sgbl_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(sgbl_objects PRIVATE include src)
@@ -108,6 +109,10 @@ if(SGBL_PROGRAM)
   file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
   add_executable(sgbl ${program_sources})
   target_link_libraries(sgbl PRIVATE sgbl_bindings PkgConfig::LUA PkgConfig::READLINE)
+endif()
+
+if(SGBL_GUEST)
+  include(cmake/guest.cmake)
 endif()
 
 # Only the plug-in links to MPI. It is loaded under a launcher, so other runs do not pay for it.

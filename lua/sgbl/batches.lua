@@ -79,7 +79,7 @@ end
 ---@return any, integer?
 function Batches:__call(...)
   if self.has_ended and select("#", ...) == 2 then
-    log.info("warning: this loop is empty, as its sgbl.batches is used up; for more, set epochs")
+    log.warn({}, "this loop is empty, as its sgbl.batches is used up; for more, set epochs")
   end
   return self:next()
 end

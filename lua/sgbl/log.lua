@@ -48,10 +48,16 @@ function log.without_warnings(action, ...)
   return action(...)
 end
 
+---A host with a way of its own to warn replaces this.
+---@param message string
+function log.emit_warning(message)
+  log.info("warning: %s", message)
+end
+
 ---@param warnings string[] that have been listed, and not shown
 function log.show(warnings)
-  for _, message in ipairs(muted.warnings and {} or warnings) do
-    log.info("warning: %s", message)
+  for _, message in ipairs((muted.warnings or muted.messages) and {} or warnings) do
+    log.emit_warning(message)
   end
 end
 

@@ -53,7 +53,18 @@ static struct {
           .helpers_left = PTHREAD_COND_INITIALIZER,
           .busy = ATOMIC_FLAG_INIT};
 
+/* The child of a fork has none of the helpers, and one of them may have held the lock. */
+static void forget_helpers(void) {
+    pthread_mutex_init(&pool.lock, NULL);
+    pthread_cond_init(&pool.loop_opened, NULL);
+    pthread_cond_init(&pool.helpers_left, NULL);
+    pool.open_loop = NULL;
+    pool.helpers_inside = pool.slots_taken = pool.helpers_started = 0;
+    atomic_flag_clear(&pool.busy);
+}
+
 __attribute__((constructor)) static void choose_defaults(void) {
+    pthread_atfork(NULL, NULL, forget_helpers);
     cpu_set_t cores;
     bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
     pool.threads = known ? (size_t)CPU_COUNT(&cores) : 1;

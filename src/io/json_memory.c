@@ -21,6 +21,8 @@ typedef struct {
 } parsing;
 
 static _Thread_local parsing *current;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t parsers;
 static json_malloc_t usual_malloc;
 static json_free_t usual_free;
 
@@ -46,26 +48,38 @@ static void release(void *memory) {
         usual_free(memory);
 }
 
-/* Jansson has one allocator for the whole process, so other users are passed through. */
-static void take_over_allocation(void) {
-    json_get_alloc_funcs(&usual_malloc, &usual_free);
-    json_set_alloc_funcs(allocate, release);
+/* Jansson has one allocator for the whole process, so other users are passed through, and theirs is
+ * put back afterwards. */
+static void begin_parsing(parsing *self) {
+    pthread_mutex_lock(&lock);
+    if (parsers++ == 0) {
+        json_get_alloc_funcs(&usual_malloc, &usual_free);
+        json_set_alloc_funcs(allocate, release);
+    }
+    pthread_mutex_unlock(&lock);
+    current = self;
+}
+
+static void end_parsing(void) {
+    current = NULL;
+    pthread_mutex_lock(&lock);
+    if (--parsers == 0)
+        json_set_alloc_funcs(usual_malloc, usual_free);
+    pthread_mutex_unlock(&lock);
 }
 
 sgbl_status sgbl_json_parse(json_load_callback_t feed, void *context, size_t flags,
                             json_error_t *error, sgbl_json_arena **arena, json_t **root) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, take_over_allocation);
     *arena = NULL;
     *root = NULL;
     parsing self = {.arena = arena};
     if (setjmp(self.way_out) != 0) {
-        current = NULL;
+        end_parsing();
         return SGBL_ENOMEM;
     }
-    current = &self;
+    begin_parsing(&self);
     *root = json_load_callback(feed, context, flags, error);
-    current = NULL;
+    end_parsing();
     return SGBL_OK;
 }
 

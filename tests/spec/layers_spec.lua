@@ -12,7 +12,7 @@ local LAYERS = [[
   model shards driver draws mcmc find_mode correction sample calibrate
   stan rbm dbn variational lda mixture factorization net models combine distributed
   formats kinds
-  init help+prompt
+  init help+prompt guest
 ]]
 
 -- A function that takes a later module's objects loads that module when it is called.

@@ -35,6 +35,11 @@ function fitted.use(known, learns)
   })
 end
 
+---@return boolean
+function fitted.is_in_force()
+  return current ~= nil
+end
+
 ---The levels by which a column of text is coded now.
 ---@param name string
 ---@param own string[]

@@ -27,7 +27,7 @@ function npz.load(path, options)
     if next(arrays) == nil then
       errors.raise("format", "sgbl.load", "%s", message)
     end
-    log.info("warning: left out %s", message)
+    log.warn({}, "left out %s", message)
   end
   return arrays
 end

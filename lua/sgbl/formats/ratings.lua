@@ -116,9 +116,9 @@ return {
     end
     local is_expected = options.user or like.user_place
     if #ratings.users == #ratings and #ratings >= FEWEST_TO_JUDGE and not is_expected then
-      local text = "warning: %s: each user has one line. A table of users x items must first be "
+      local text = "%s: each user has one line. A table of users x items must first be "
         .. "reshaped, to a user, an item and a rating on each line"
-      log.info(text, path)
+      log.warn({}, text, path)
     end
     duplicates.settle(CALLER .. ": " .. path, ratings, options.duplicates)
     return ratings, found

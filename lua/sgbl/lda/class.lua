@@ -45,7 +45,7 @@ end
 ---@return sgbl.Lda
 local function fitted(caller, self)
   if own(caller, self).is_new then
-    log.info("warning: %s: the model has not been fitted, so its topics are random", caller)
+    log.warn({}, "%s: the model has not been fitted, so its topics are random", caller)
   end
   return self
 end

@@ -60,7 +60,7 @@ function Curve:measure(frame)
     frame.y:include(0)
   end
   if drawn == 0 and finite > 0 then
-    log.info("warning: series %d is not drawn: a log axis needs positive values", self.index)
+    log.warn({}, "series %d is not drawn: a log axis needs positive values", self.index)
   end
 end
 

@@ -81,7 +81,7 @@ local function redraw_or_warn(caller, live)
   elseif errors.kind(problem) == "interrupted" then
     error(problem, 0)
   elseif not live.has_warned then
-    log.info("warning: %s", problem)
+    log.warn({}, "%s", problem)
   end
   live.has_warned = true
   rest(live, start)

@@ -151,6 +151,7 @@ void array_check_writable(lua_State *L, sgbl_array *array) {
     if (bind_traits(array)->is_detached)
         bind_error(L, "a row of a bit-packed or sparse matrix is a copy, so the change would be "
                       "lost; use A:set(i, j, value) on bits, or A[i]:copy()");
+    bind_refuse_lent(L, array);
     bind_history *history = bind_history_of(array);
     if (history->birth < bind_open_serial(L))
         bind_error(L, ARRAY_IS_NOT_OWN);

@@ -134,6 +134,12 @@ sgbl_array *bind_new_view(lua_State *L, int owner, sgbl_array view) {
     return array;
 }
 
+void bind_refuse_lent(lua_State *L, sgbl_array *array) {
+    if (bind_traits(array)->is_lent_to_read)
+        bind_error(L, "cannot change this NumPy array in place: it must be writable, C-contiguous, "
+                      "and of float64 or float32");
+}
+
 static void add_axis(lua_State *L, sgbl_shape *shape, size_t size) {
     if (shape->rank == SGBL_MOST_AXES)
         bind_fail(L, SGBL_ETOOBIG, "an array has at most %d axes", SGBL_MOST_AXES);

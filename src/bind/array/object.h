@@ -36,6 +36,7 @@ sgbl_array *bind_new_view(lua_State *L, int owner, sgbl_array view);
 typedef struct {
     bool is_mask;     /* the result of a comparison: it selects rows, where numbers are indices */
     bool is_detached; /* looks like a view but is a copy, so a write to it would be lost */
+    bool is_lent_to_read; /* the host's read-only memory, or a copy that was made of its array */
 } bind_array_traits;
 
 /* What a model's recording knows of the memory of an array, which its views share. */
@@ -76,6 +77,9 @@ static inline sgbl_array *bind_give_shape(sgbl_array *array, const sgbl_shape *s
         ((bind_array_object *)array)->axes = *shape;
     return array;
 }
+
+/* Raises if the host has lent the array only to be read. */
+void bind_refuse_lent(lua_State *L, sgbl_array *array);
 
 /* Recordings are numbered in the order in which they open. */
 uint64_t bind_new_serial(void);

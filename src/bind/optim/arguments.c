@@ -24,7 +24,9 @@ static sgbl_optim_block read_block(lua_State *L, size_t accumulators) {
     lua_getfield(L, table, "name");
     block.name = bind_check_string(L, -1);
     lua_getfield(L, table, "parameter");
-    block.parameter = *bind_check_array(L, -1);
+    sgbl_array *parameter = bind_check_array(L, -1);
+    bind_refuse_lent(L, parameter);
+    block.parameter = *parameter;
 
     lua_getfield(L, table, "accumulators");
     int list = lua_gettop(L);

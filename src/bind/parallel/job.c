@@ -16,7 +16,7 @@ enum { LINGER_SECONDS = 5, HEADLINE_WORDS = 64 };
 
 static const double echo_seconds = 0.3;
 
-static bool is_launched, has_joined, has_reported;
+static bool stays_alone, is_launched, has_joined, has_reported;
 static char duty[128];
 
 static bool is_signaled(void) {
@@ -128,7 +128,13 @@ static void go_on_alone(sgbl_launch launch) {
                   sgbl_last_error(), launch.size);
 }
 
+void bind_stay_alone(void) {
+    stays_alone = true;
+}
+
 void bind_join_job(void) {
+    if (stays_alone)
+        return;
     sgbl_launch launch = sgbl_launcher_read();
     if (launch.size > 1 || getenv("OMPI_COMM_WORLD_SIZE"))
         sigaction(SIGUSR1, &(struct sigaction){.sa_handler = terminate_self}, NULL);

@@ -6,6 +6,9 @@
  * waits for the other ranks, and any other status ends them all. */
 void bind_join_job(void);
 
+/* Makes bind_join_job do nothing, for a host that may have its own use for the launcher. */
+void bind_stay_alone(void);
+
 /* Prints an error that is about to end the process, with the rank if there are several. */
 void bind_report_error(const char *message);
 

@@ -6,17 +6,16 @@
  */
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <time.h>
 
 #include "bind/bind.h"
 #include "bind/runtime/interrupt.h"
+#include "bind/runtime/nudge.h"
 #include "core/quiet_thread.h"
 
 #define WATCH_TYPE "sgbl.GraceWatch"
 
-/* The default action of SIGURG is to do nothing, so a late nudge is harmless. */
-enum { TICK_MILLISECONDS = 50, GRACE_TICKS = 6, NUDGE = SIGURG };
+enum { TICK_MILLISECONDS = 50, GRACE_TICKS = 6 };
 
 typedef struct {
     pthread_t main_thread, thread;
@@ -32,8 +31,7 @@ static unsigned long callbacks_begun;
 /* One thread serves the watches within its own too, which may come and go at every step. */
 static bool is_watched;
 
-static void let_signal_through(int number) {
-    (void)number;
+static void let_signal_through(void) {
     if (callback != 0)
         bind_defer_signals(false);
 }
@@ -48,11 +46,8 @@ static void *keep_watch(void *context) {
         unsigned long current = bind_pending_signal() ? callback : 0;
         ticks = current != 0 && current == seen ? ticks + 1 : 0;
         seen = current;
-        if (ticks == GRACE_TICKS) {
-            struct sigaction action = {.sa_handler = let_signal_through};
-            sigaction(NUDGE, &action, NULL);
-            pthread_kill(self->main_thread, NUDGE);
-        }
+        if (ticks == GRACE_TICKS)
+            bind_nudge(self->main_thread, let_signal_through);
     }
 }
 

@@ -138,11 +138,15 @@ static lua_CFunction library_function(lua_State *L, const char *library, const c
     return function;
 }
 
-void bind_catch_signals(lua_State *L) {
+void bind_aim_signals(lua_State *L) {
     catchers[0] = library_function(L, "_G", "pcall");
     catchers[1] = library_function(L, "_G", "xpcall");
     catchers[2] = library_function(L, "coroutine", "resume");
     running = L;
+}
+
+void bind_catch_signals(lua_State *L) {
+    bind_aim_signals(L);
     struct sigaction previous[2];
     install_handlers(previous);
 }

@@ -5,6 +5,9 @@
 #include <lua.h>
 #include <stdbool.h>
 
+/* Makes bind_take_signal stop the main thread L, and installs no handler. */
+void bind_aim_signals(lua_State *L);
+
 /* Takes over both signals for the main thread L. Only a program that owns the process calls it. */
 void bind_catch_signals(lua_State *L);
 

@@ -1,0 +1,279 @@
+"""The proxy for arrays that NumPy cannot stand for: tables, sparse and bit matrices, and symbols."""
+
+import html
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _tables
+from ._objects import Function, Value, operator
+from ._runtime import ask, request
+from ._values import builders
+
+# Their positions count from 1, and beside brackets that would invite mistakes.
+_HIDDEN = frozenset(["find", "find_column", "get", "select", "set", "slice"])
+
+_OPERATORS = {
+    "add": "add",
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "div",
+    "floor_divide": "idiv",
+    "remainder": "mod",
+    "power": "pow",
+    "negative": "unm",
+    "matmul": "matmul",
+    "bitwise_and": "band",
+    "logical_and": "band",
+    "bitwise_or": "bor",
+    "logical_or": "bor",
+    "invert": "bnot",
+    "logical_not": "bnot",
+}
+_MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_COMPARISONS = {
+    "equal": "eq",
+    "not_equal": "ne",
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+}
+_SPELLINGS = {"absolute": "abs", "expit": "sigmoid", "gammaln": "lgamma"}
+
+
+class _Method(Function):
+    """A method of an array. It takes `axis`, counted from 0, beside `over`."""
+
+    __slots__ = ()
+
+    def __call__(self, /, *arguments: Any, axis: int | None = None, **keywords: Any) -> Any:
+        if axis is not None:
+            keywords["over"] = axis + 1 if axis >= 0 else axis
+        return super().__call__(*arguments, **keywords)
+
+
+class Array(Value):
+    """An array with names or text, a sparse or bit matrix, or a value inside a model's function.
+
+    It follows NumPy: brackets count from 0, `*` goes element by element, and `@` is the product.
+    `sgbl.Array(x)` makes one of any array or table, and `numpy.asarray` gives its numbers.
+    """
+
+    __slots__ = ("_is_symbol",)
+    _is_symbol: bool
+
+    def __new__(cls, value: Any) -> "Array":
+        array: Array = ask("proxy", value)
+        return array
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        numbers = np.asarray(ask("numbers", self), dtype)
+        return numbers.copy() if copy else numbers
+
+    def __array_ufunc__(self, ufunc: np.ufunc, way: str, *inputs: Any, **keywords: Any) -> Any:
+        name = ufunc.__name__
+        if way == "__call__" and not keywords:
+            if name in _OPERATORS:
+                return ask("operate", _OPERATORS[name], *inputs)
+            if name in _COMPARISONS and inputs[0] is self:
+                return ask("operate", _COMPARISONS[name], *inputs)
+            if name in _COMPARISONS:
+                return ask("operate", _MIRRORS[_COMPARISONS[name]], self, inputs[0])
+            if name == "square":
+                return self**2
+            if function := ask("elementwise", _SPELLINGS.get(name, name)):
+                return function(*inputs)
+        if any(isinstance(target, Array) for target in keywords.get("out", ())):
+            return NotImplemented
+        plain = [np.asarray(value) if isinstance(value, Array) else value for value in inputs]
+        return getattr(ufunc, way)(*plain, **keywords)
+
+    __add__, __radd__ = operator("add"), operator("add", is_reflected=True)
+    __sub__, __rsub__ = operator("sub"), operator("sub", is_reflected=True)
+    __mul__, __rmul__ = operator("mul"), operator("mul", is_reflected=True)
+    __truediv__, __rtruediv__ = operator("div"), operator("div", is_reflected=True)
+    __floordiv__, __rfloordiv__ = operator("idiv"), operator("idiv", is_reflected=True)
+    __mod__, __rmod__ = operator("mod"), operator("mod", is_reflected=True)
+    __pow__, __rpow__ = operator("pow"), operator("pow", is_reflected=True)
+    __matmul__, __rmatmul__ = operator("matmul"), operator("matmul", is_reflected=True)
+    __and__, __rand__ = operator("band"), operator("band", is_reflected=True)
+    __or__, __ror__ = operator("bor"), operator("bor", is_reflected=True)
+    __neg__, __invert__, __abs__ = operator("unm"), operator("bnot"), operator("abs")
+    __eq__, __ne__ = operator("eq"), operator("ne")
+    __lt__, __le__ = operator("lt"), operator("le")
+    __gt__, __ge__ = operator("gt"), operator("ge")
+
+    def __pos__(self) -> "Array":
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(np.asarray(self))
+
+    def __float__(self) -> float:
+        return float(np.asarray(self).item())
+
+    def __len__(self) -> int:
+        return int(ask("size", self, 1))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def _keys(self, index: Any, may_slice: bool) -> list[Any]:
+        """The index as lua/sgbl/guest/indexing.lua takes it."""
+        given = list(index) if isinstance(index, tuple) else [index]
+        if given and given[0] is Ellipsis:
+            given[:1] = [slice(None)] * (self.ndim - len(given) + 1)
+        if sum(not isinstance(key, slice) and _rank(key) > 0 for key in given) > 1:
+            raise IndexError("give an array of positions for one axis at a time, as A[i][:, j]")
+        return [self._key(axis, key, may_slice) for axis, key in enumerate(given, 1)]
+
+    def _key(self, axis: int, key: Any, may_slice: bool) -> Any:
+        if isinstance(key, slice):
+            if key == slice(None):
+                return True
+            chosen = range(ask("size", self, axis))[key]
+            if may_slice and axis == 1 and chosen and chosen.step == 1:
+                return {"first": chosen[0], "last": chosen[-1]}
+            return list(chosen)
+        if isinstance(key, (Array, Number, str)) or _tables.is_text_column(key):
+            return key
+        if isinstance(key, list) and all(isinstance(item, str) for item in key):
+            return key
+        positions = np.asarray(key)
+        if positions.dtype.kind == "b" and positions.ndim > 0:
+            return positions
+        if positions.dtype.kind in "OUT" and positions.ndim == 1:
+            return positions.tolist()
+        if positions.dtype.kind not in "iu":
+            raise IndexError("an index is an integer, a name, a slice, or an array of such or a mask")
+        if positions.ndim == 0:
+            return int(positions)
+        return np.where(positions < 0, positions + ask("size", self, axis), positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if index is None or (isinstance(index, tuple) and any(key is None for key in index)):
+            return self._with_new_axis(index)
+        return ask("select", self, self._keys(index, may_slice=True))
+
+    def _with_new_axis(self, index: Any) -> Any:
+        pattern = [key is None for key in index] if isinstance(index, tuple) else [True]
+        if self.ndim == 1 and pattern == [False, True]:
+            return Array(self[index[0]]).as_column()
+        if self.ndim == 1 and pattern in ([True], [True, False]):
+            return Array(self if index is None else self[index[-1] or slice(None)]).t()
+        return np.asarray(self)[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        request("assign", self, self._keys(index, may_slice=False), value)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _HIDDEN:
+            raise AttributeError(f"in Python, use brackets in place of the method {name}")
+        try:
+            value = super().__getattr__(name)
+        except AttributeError:
+            if name.startswith("_") or self._is_symbol or not hasattr(np.ndarray, name):
+                raise
+            return getattr(np.asarray(self), name)
+        if isinstance(value, Function):
+            object.__setattr__(value, "__class__", _Method)
+        return value
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _HIDDEN]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._field("shape"))
+
+    @property
+    def ndim(self) -> int:
+        return int(ask("rank", self))
+
+    @property
+    def T(self) -> Any:
+        return self.t() if self.ndim > 1 else self
+
+    def take(self, positions: Any, axis: int = 0, **_: Any) -> Any:
+        return self[(slice(None),) * (axis % self.ndim) + (positions,)]
+
+    def column(self, key: Any) -> Any:
+        return self[:, key]
+
+    columns = column
+
+    def set_column(self, key: Any, values: Any) -> "Array":
+        self[:, key] = values
+        return self
+
+    def _positions(self, name: str, axis: int | None) -> Any:
+        source = Array(self.flatten()) if axis is None else self
+        found = source.__getattr__(name)(axis=axis)
+        positions = (found[0] if isinstance(found, tuple) else found) - 1
+        return positions.astype(np.intp) if isinstance(positions, np.ndarray) else positions
+
+    def argmax(self, axis: int | None = None, **_: Any) -> Any:
+        return self._positions("argmax", axis)
+
+    def argmin(self, axis: int | None = None, **_: Any) -> Any:
+        return self._positions("argmin", axis)
+
+    def argsort(self, axis: int = -1, **_: Any) -> Any:
+        return self._positions("argsort", None if self.ndim == 1 else axis)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame, or a Series for a vector, with the names, levels and missing values."""
+        return _tables.to_pandas(np.asarray(self), self.labels() or {})
+
+    def to_polars(self) -> Any:
+        """The same for Polars. Names of rows become a first column, `name`."""
+        return _tables.to_polars(np.asarray(self), self.labels() or {})
+
+    def to_scipy(self) -> Any:
+        """A copy as a sparse matrix of SciPy."""
+        from scipy.sparse import csr_array
+
+        data, indices, starts = request("split_sparse", self)
+        return csr_array((data, indices.astype(np.int64), starts.astype(np.int64)), self.shape)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def _rank(key: Any) -> int:
+    return key.ndim if isinstance(key, Array) else np.ndim(key)
+
+
+class Number(np.float64):
+    """A plain number inside a model's function, which has the methods of a symbolic one."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        method = getattr(Array([self]), name)
+
+        def on_number(*arguments: Any, **keywords: Any) -> Any:
+            result = method(*arguments, **keywords)
+            is_one = isinstance(result, Array) and result.shape == (1,)
+            return result[0] if is_one else result
+
+        return on_number
+
+
+def _keeping_number(name: str) -> Callable[..., Any]:
+    def operate(*operands: Any) -> Any:
+        with np.errstate(all="ignore"):
+            result = getattr(np.float64, name)(*operands)
+        return Number(result) if isinstance(result, np.float64) else result
+
+    return operate
+
+
+for _name in "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs".split():  # noqa: SIM905
+    setattr(Number, f"__{_name}__", _keeping_number(f"__{_name}__"))
+
+builders["array"] = lambda id, is_symbol: Array._of(id, _is_symbol=is_symbol)
+builders["number"] = Number

@@ -1,0 +1,194 @@
+"""Proxies for Lua's functions and objects."""
+
+import keyword
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from . import _arviz, _pickling
+from ._runtime import ask, request
+from ._values import Handle, Proxy, builders
+
+
+class _Help:
+    """A `__doc__` that is sgbl's help for an instance, and the given text for its class."""
+
+    def __init__(self, text: str | None) -> None:
+        self.text = text
+
+    def __get__(self, instance: Any, owner: type) -> str | None:
+        return self.text if instance is None else str(ask("help", Unbound(instance)))
+
+
+class Unbound(Proxy):
+    """The Lua value behind a proxy, which for a method is its function."""
+
+    def __init__(self, proxy: Proxy) -> None:
+        self._handle = proxy._handle
+
+
+def operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
+    def operate(self: Any, other: Any = None) -> Any:
+        return ask("operate", name, other, self) if is_reflected else ask("operate", name, self, other)
+
+    return operate
+
+
+class Value(Proxy):
+    """What all proxies share: fields, help, and text."""
+
+    __slots__ = ("__weakref__", "_origin")
+    _origin: _pickling.Origin | None
+
+    def __init_subclass__(cls) -> None:
+        type.__setattr__(cls, "__doc__", _Help(cls.__doc__))
+
+    @classmethod
+    def _of(cls, id: int, **slots: Any) -> Self:
+        self = object.__new__(cls)
+        for name, value in {"_handle": Handle(id), "_origin": None, **slots}.items():
+            object.__setattr__(self, name, value)
+        return self
+
+    def _field(self, name: str) -> Any:
+        value, is_method = request("field", self, name)
+        if is_method and isinstance(value, Function):
+            value._owner = self
+        if isinstance(value, Function):
+            value._name = name
+        if isinstance(value, Value):
+            value._origin = _pickling.Origin(getattr, (self, name))
+        return value
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._field(_lua_name(name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            object.__setattr__(self, name, value)
+        else:
+            request("set_field", self, _lua_name(name), value)
+
+    def __dir__(self) -> list[str]:
+        names = [name + "_" * keyword.iskeyword(name) for name in ask("names", self)]
+        return names + [name for name in dir(type(self)) if not name.startswith("_")]
+
+    def __repr__(self) -> str:
+        return str(ask("text", self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.reduce(self, self._origin)
+
+
+def _lua_name(name: str) -> str:
+    """Python's own words are written with an underscore, as `lambda_`."""
+    return name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name
+
+
+def call(callee: Value, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    options = {_lua_name(name): value for name, value in keywords.items() if value is not None}
+    owner = [callee._owner] if isinstance(callee, Function) and callee._owner is not None else []
+    results = request("call", Unbound(callee), options or None, *owner, *arguments)
+    for position, result in enumerate(results):
+        if owner and isinstance(result, Object) and result == owner[0]:
+            results[position] = owner[0]
+        elif isinstance(result, Object):
+            result._origin = _pickling.origin_of_call(result, callee, arguments, keywords, position)
+    return tuple(results) if len(results) > 1 else results[0] if results else None
+
+
+def _until_none(step: Value) -> Iterator[Any]:
+    # Lua's `for` passes two values.
+    while (results := request("call", step, None, None, None)) and results[0] is not None:
+        yield tuple(results) if len(results) > 1 else results[0]
+
+
+class Function(Value):
+    """A function of sgbl. Keyword arguments are its options, and several results are a tuple."""
+
+    __slots__ = ("_address", "_name", "_owner")
+    _address: str
+    _name: str
+    _owner: Value | None
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return call(self, arguments, keywords)
+
+    def __iter__(self) -> Iterator[Any]:
+        return _until_none(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("__name__", "__qualname__"):
+            return self._name
+        raise AttributeError(f"a function has no attribute {name!r}")
+
+    # With this, `help` and `inspect` take it for a routine.
+    def __get__(self, instance: Any, owner: type | None = None) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<sgbl {'function' if self._owner is None else 'method'} {self._name}>"
+
+
+class Object(Value):
+    """An object or a module of sgbl. Its methods are called with a dot."""
+
+    __slots__ = ("_address", "_class")
+    _address: str
+    _class: str | None
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return call(self, arguments, keywords)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Object) and self._address == other._address
+
+    def __hash__(self) -> int:
+        return hash(self._address)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        return int(ask("length", self))
+
+    def __getitem__(self, key: Any) -> Any:
+        return ask("item", self, key)
+
+    def __iter__(self) -> Iterator[Any]:
+        if ask("has_metafield", self, "__call"):
+            return _until_none(self)
+        keys = ask("keys", self)
+        return map(self.__getitem__, range(len(self))) if keys is None else iter(keys)
+
+    def __enter__(self) -> Self:
+        if not ask("has_metafield", self, "__close"):
+            raise TypeError(f"{self._class or 'a table'} has nothing to close")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        request("close", self)
+
+    __mul__, __rmul__ = operator("mul"), operator("mul", is_reflected=True)
+    __truediv__, __pow__ = operator("div"), operator("pow")
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("to_pandas", "to_polars", "_repr_html_"):
+            if (table := ask("as_table", self)) is not None:
+                return getattr(table, name)
+        elif name == "to_arviz" and self._class == "sgbl.Draws":
+            return _arviz.converter(self)
+        return super().__getattr__(name)
+
+    def __dir__(self) -> list[str]:
+        names: list[str] = super().__dir__()
+        if ask("has_metafield", self, "__as_table"):
+            names += "to_pandas", "to_polars"
+        return names + ["to_arviz"] * (self._class == "sgbl.Draws")
+
+
+builders["object"] = lambda id, address, name: Object._of(id, _address=address, _class=name)
+builders["function"] = lambda id, address, _: Function._of(
+    id, _address=address, _name="(anonymous)", _owner=None
+)
