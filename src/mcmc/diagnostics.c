@@ -268,6 +268,30 @@ sgbl_status sgbl_summarize_columns(const sgbl_array *draws, const double *weight
     return status;
 }
 
+sgbl_status sgbl_weighted_quantiles(const sgbl_array *draws, const double *weights,
+                                    const sgbl_array *levels, double *out) {
+    size_t count = draws->rows, level_count = sgbl_array_count(levels);
+    double *room = sgbl_allocate(count, ROOM_A_DRAW * sizeof *room);
+    if (!room)
+        return SGBL_ENOMEM;
+    quantity of = {NULL, room, room + count, (ranked *)(room + 2 * count),
+                   (ranked *)(room + 4 * count)};
+    for (size_t col = 0; col < draws->cols; col++) {
+        bool is_finite = count > 0;
+        for (size_t row = 0; row < count; row++) {
+            of.values[row] = sgbl_array_get(draws, row, col);
+            is_finite &= isfinite(of.values[row]) != 0;
+        }
+        sort(&of, of.values, count);
+        for (size_t k = 0; k < level_count; k++) {
+            double level = ((const double *)levels->data)[k];
+            *out++ = is_finite ? quantile(of.order, weights, count, level) : NAN;
+        }
+    }
+    free(room);
+    return SGBL_OK;
+}
+
 sgbl_status sgbl_summarize(const double *values, const double *weights, size_t chains, size_t draws,
                            sgbl_summary *out) {
     size_t *lengths = sgbl_allocate(chains, sizeof *lengths);

@@ -62,6 +62,9 @@ void sgbl_glm_mean(sgbl_glm_family family, size_t count, size_t width, double *e
 
 double sgbl_glm_noise_sd(const sgbl_glm *glm, const double *x);
 
+/* glm_predict.c. One response, given what sgbl_glm_mean made for its row. */
+double sgbl_glm_draw(const sgbl_glm *glm, const double *means, double noise_sd, sgbl_rng *rng);
+
 /* glm_condensed.c. Fills in `condensed` from a model's checked X. */
 sgbl_status sgbl_glm_condense(sgbl_glm *glm, const sgbl_array *X);
 

@@ -66,8 +66,7 @@ sgbl_status sgbl_glm_predict(const sgbl_model *model, const sgbl_array *X, const
     return status;
 }
 
-static double draw_response(const sgbl_glm *glm, const double *means, double noise_sd,
-                            sgbl_rng *rng) {
+double sgbl_glm_draw(const sgbl_glm *glm, const double *means, double noise_sd, sgbl_rng *rng) {
     if (isnan(means[0]))
         return NAN;
     switch (glm->options.family) {
@@ -93,7 +92,7 @@ sgbl_status sgbl_glm_simulate(const sgbl_model *model, const sgbl_array *X, cons
         double noise_sd = sgbl_glm_noise_sd(self.glm, x);
         for (size_t row = 0; row < X->rows; row++)
             out[draw * X->rows + row] =
-                draw_response(self.glm, self.means + row * self.glm->width, noise_sd, &rng);
+                sgbl_glm_draw(self.glm, self.means + row * self.glm->width, noise_sd, &rng);
         status = sgbl_poll(stop);
     }
     close_predictor(&self);

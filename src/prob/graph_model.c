@@ -180,6 +180,10 @@ static const sgbl_model_methods METHODS = {.free = free_model,
                                            .explain = explain,
                                            .groups = &GROUP_METHODS};
 
+const sgbl_source *sgbl_source_of(const sgbl_model *model) {
+    return model->methods == &METHODS && views_of(model) ? &views_of(model)->source : NULL;
+}
+
 static bool is_root(const sgbl_graph *graph, sgbl_id id, size_t size, bool may_read_rows) {
     const sgbl_node *node = sgbl_node_at(graph, id);
     return id != 0 && !node->shape.by_row && sgbl_size_of(&node->shape) == size &&

@@ -9,7 +9,7 @@ local LAYERS = [[
   array first_centers rng progress parallel
   files fs coding cluster loop scripting batches optim plot trace flow groups dist family
   corpus ratings sequences datasets
-  model shards driver draws mcmc find_mode correction sample calibrate
+  model shards driver draws mcmc find_mode correction sample checking calibrate
   stan rbm dbn variational lda mixture factorization net models combine distributed
   formats kinds
   init help+prompt guest
@@ -19,6 +19,7 @@ local LAYERS = [[
 local UPWARD = {
   ["sgbl/base/strict.lua"] = { ["sgbl.help.fields"] = true },
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
+  ["sgbl/draws/class.lua"] = { ["sgbl.checking"] = true },
   ["sgbl/draws/init.lua"] = { ["sgbl.mcmc.sampler"] = true },
   ["sgbl/sequences/couplings.lua"] = { ["sgbl.rbm"] = true },
   ["sgbl/sequences/potts.lua"] = { ["sgbl.rbm.model"] = true },

@@ -262,6 +262,54 @@ function Draws:predict(simulate, options)
   )
 end
 
+---@param caller string
+---@param self any
+---@return sgbl.Draws
+local function with_values(caller, self)
+  stored_values(caller, self)
+  check_not_empty(caller, self)
+  return self
+end
+
+---The log likelihood of each row of the data at each draw, with all its constants: a row for each
+---draw, and a column for each row of the data. With a `model` of other rows, it scores those.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.sample(model, { seed = 1 }):log_likelihood({ draws = 3 }))
+---```
+---@param options? sgbl.PointwiseOptions
+---@return sgbl.Array
+function Draws:log_likelihood(options)
+  local caller = "Draws:log_likelihood"
+  return require("sgbl.checking").log_likelihood(caller, with_values(caller, self), options)
+end
+
+---The response of the model's rows: what its likelihood takes the density of.
+---```lua
+---local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
+---print(sgbl.sample(model, { seed = 1 }):observed())
+---```
+---@param options? sgbl.ObservedOptions
+---@return sgbl.Array values a matrix if a row has several
+---@return string name
+function Draws:observed(options)
+  local caller = "Draws:observed"
+  return require("sgbl.checking").observed(caller, with_values(caller, self), options)
+end
+
+---New responses for the model's own rows, from the law that the likelihood gives each: a row for
+---each draw, and a column for each row of the data, or for each of its values in turn.
+---```lua
+---local model = sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } })
+---print(sgbl.sample(model, { seed = 1 }):replicates({ draws = 3, seed = 1 }))
+---```
+---@param options? sgbl.ReplicateOptions
+---@return sgbl.Array
+function Draws:replicates(options)
+  local caller = "Draws:replicates"
+  return require("sgbl.checking").replicates(caller, with_values(caller, self), options)
+end
+
 ---@class sgbl.SteinOptions
 ---@field draws? integer how many to use, evenly spaced; each costs a pass over the data
 ---(default 1000)
@@ -280,8 +328,7 @@ end
 ---@return { baseline: number, draws: integer } info
 function Draws:stein_discrepancy(model, options)
   local caller = "Draws:stein_discrepancy"
-  stored_values(caller, self)
-  check_not_empty(caller, self)
+  with_values(caller, self)
   if self.is_from_shards and not model then
     check.fail(caller, "these draws were made from shards: give the model of all the rows")
   end
@@ -349,8 +396,9 @@ local class = { rule = is_draws }
 ---@param draws sgbl.Draws
 ---@return sgbl.DrawsParts
 ---@return sgbl.Model?
+---@return boolean? is_from_shards
 function class.contents(draws)
-  return draws.parts, draws.model
+  return draws.parts, draws.model, draws.is_from_shards
 end
 
 ---Notes that the draws' model names and constrains them, but may not be the one that they follow.

@@ -56,6 +56,14 @@ local Model = { __name = "sgbl.Model" }
 ---@field frame? sgbl.Frame coordinates in which the parameters do not depend on the data's units
 ---@field with_fixed_defaults? fun(): sgbl.Model if a default prior follows the data's scale
 ---@field with_data? fun(changed: table): sgbl.Model the same, with some data replaced
+---@field uses_at? fun(model: sgbl.Model, x: sgbl.Array, rows?: sgbl.Array): sgbl.LawUse[] the laws
+---that its likelihood applies to those rows
+---@field ignores_rows? boolean `uses_at` always takes all the rows
+---@field column? fun(name: string): any a column of its data
+---@field response? { name: string?, levels: string[]? } words for what its likelihood explains
+---@field row_numbers? sgbl.Array of its rows in the user's table, if it may have left some out
+---@field in_row_order? fun(): sgbl.Model the same density, with rows in the order of the data
+---@field without_log_lik? fun(rows: sgbl.Array): sgbl.Model its density less those of its `log_lik`
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns

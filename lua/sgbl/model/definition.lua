@@ -174,6 +174,12 @@ local function build(definition, is_traced)
     unconstrain = function(values)
       return plain.call(parameters.unconstrain, blocks, values)
     end,
+    uses_at = definition.log_likelihood and function(own, x, rows)
+      return require("sgbl.model.uses")(definition, own, x, rows)
+    end,
+    column = function(name)
+      return (definition.data or {})[name]
+    end,
   })
   model.reading = definition.fitted_on.reading
   return model, has_floats

@@ -259,6 +259,38 @@ function sharded.from_columns(caller, options, recipe)
   return sharded.new(caller, options.data, recipe)
 end
 
+---@param model sgbl.ShardedModel
+---@return integer? count of the shards, when one was last built
+function sharded.latest_count(model)
+  return rawget(model, "latest_count")
+end
+
+---The model of all the rows of m shards, or nil if its kind cannot join them.
+---@param model sgbl.ShardedModel
+---@param m integer
+---@return sgbl.Model?
+function sharded.joined(model, m)
+  local parts, stack = {}, model.recipe.stack
+  for j = 1, stack and m or 0 do
+    parts[j] = model.data(j, m)
+  end
+  return stack and build(model.recipe, stack(parts), model.scales[m])
+end
+
+---A model with other shards, under the prior that m shards of this one have.
+---@param model sgbl.ShardedModel
+---@param m integer
+---@param count integer of the new shards
+---@param data_of fun(data: function, j: integer): any gets the model's own `data`
+---@return any model
+function sharded.rearranged(model, m, count, data_of)
+  local other = sharded.new(model.caller, function(j)
+    return data_of(model.data, j)
+  end, model.recipe)
+  other.scales[count] = model.scales[m]
+  return other
+end
+
 ---The same model with fixed defaults in place of those that follow the data, or nil if it has none.
 ---@param model any
 ---@return any model

@@ -231,13 +231,20 @@ local function record_outputs(path, lists, failure)
   return arrays.concat(parts), layout
 end
 
+---@class (private) sgbl.stan.Variant
+---@field keeps_turns? boolean see sgbl.stan.Run
+---@field left_out? sgbl.Array the elements of `log_lik` to take from the density
+
 ---@param program sgbl.stan.Program
 ---@param prepared sgbl.stan.Run
+---@param variant sgbl.stan.Variant
 ---@return userdata handle
 ---@return sgbl.stan.Leaf[] parameters
-function blocks.record(program, prepared)
+---@return boolean? skips_turns
+function blocks.record(program, prepared, variant)
   local _ <close> = trace.open("sgbl.stan", 0)
   local run = Run.new(prepared)
+  run.keeps_turns = variant.keeps_turns
   return run:report(function()
     local leaves = list_parameters(program, run)
     local x, layout, parameters = record_parameters(run, leaves)
@@ -245,17 +252,47 @@ function blocks.record(program, prepared)
     for _, statement in ipairs(program.blocks.model) do
       run:execute(statement)
     end
-    local target, jacobian = run.target, run.jacobian
+    local target, jacobian, skips_turns = run.target, run.jacobian, run.skips_turns
     run.target = 0
     local generated = run_block(run, program.blocks["generated quantities"])
     run.node = nil
     local outputs, output_layout =
       record_outputs(program.path, { parameters, transformed, generated }, run.target)
     local prior, likelihood = native.split(target)
+    for _, list in ipairs(variant.left_out and { transformed, generated } or {}) do
+      for _, output in ipairs(list) do
+        if output.name == "log_lik" then
+          prior = prior - values.flat(output.value):take(variant.left_out):sum()
+        end
+      end
+    end
     local handle =
       graph.finish(x, jacobian + prior, jacobian, likelihood, outputs, layout, output_layout)
-    return handle, leaves
+    return handle, leaves, skips_turns
   end)
+end
+
+---Runs the model block on plain numbers.
+---@param program sgbl.stan.Program
+---@param prepared sgbl.stan.Run
+---@param leaves sgbl.stan.Leaf[]
+---@param given table<string, number|sgbl.Array> the constrained parameters
+---@return sgbl.LawUse[]
+function blocks.uses(program, prepared, leaves, given)
+  local run = Run.new(prepared)
+  run.rng, run.is_normalized, run.uses = prepared.rng, true, {}
+  run:report(function()
+    for _, leaf in ipairs(leaves) do
+      variable_of(run, leaf).value = values.product(leaf.shape) > 0
+          and values.of_plain(given[leaf.name])
+        or values.new(0, leaf.shape)
+    end
+    run_block(run, program.blocks["transformed parameters"])
+    for _, statement in ipairs(program.blocks.model) do
+      run:execute(statement)
+    end
+  end)
+  return run.uses
 end
 
 ---@param prepared sgbl.stan.Run

@@ -68,16 +68,32 @@ end
 ---@return sgbl.Model
 local function build(program, data, seed)
   local prepared = blocks.prepare(program, data, new_rng(seed))
-  local handle, parameters = blocks.record(program, prepared)
-  return class.wrap(handle, {
-    label = "Stan program",
-    unconstrain = function(values)
-      return blocks.unconstrain(prepared, parameters, values)
-    end,
-    with_data = function(changed)
-      return build(program, replaced(CALLER, data, changed), seed)
-    end,
-  })
+  local function model_of(variant)
+    local handle, parameters, skips_turns = blocks.record(program, prepared, variant)
+    return class.wrap(handle, {
+      label = "Stan program",
+      unconstrain = function(values)
+        return blocks.unconstrain(prepared, parameters, values)
+      end,
+      with_data = function(changed)
+        return build(program, replaced(CALLER, data, changed), seed)
+      end,
+      uses_at = function(model, x)
+        return blocks.uses(program, prepared, parameters, model:constrain(x))
+      end,
+      ignores_rows = true,
+      column = function(name)
+        return data[name]
+      end,
+      in_row_order = skips_turns and not variant.keeps_turns and function()
+        return model_of({ keeps_turns = true })
+      end or nil,
+      without_log_lik = function(rows)
+        return model_of({ left_out = rows })
+      end,
+    })
+  end
+  return model_of({})
 end
 
 ---Reads a Stan program and its data, and gives an ordinary model. Nothing is compiled. Draws have

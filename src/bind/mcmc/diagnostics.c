@@ -2,6 +2,7 @@
 #include "mcmc/diagnostics.h"
 
 #include "bind/array/object.h"
+#include "mcmc/leave_one_out.h"
 
 typedef struct {
     const sgbl_array *draws;
@@ -59,17 +60,19 @@ static void push_summary(lua_State *L, const sgbl_summary *summary) {
     lua_setfield(L, -2, "undefined");
 }
 
+static const double *read_weights(lua_State *L, int index, const sgbl_array *draws) {
+    const sgbl_array *weights = lua_isnoneornil(L, index) ? NULL : bind_check_doubles(L, index);
+    if (weights && sgbl_array_count(weights) != draws->rows)
+        bind_argument_error(L, index, "one weight for each draw");
+    return weights ? weights->data : NULL;
+}
+
 /* (draws, chains, weights) -> one table for each column */
 static int diagnostics_summary(lua_State *L) {
     summary_job job = {.draws = bind_check_array(L, 1)};
     lua_settop(L, 3);
     read_lengths(L, 2, &job);
-    if (!lua_isnoneornil(L, 3)) {
-        const sgbl_array *weights = bind_check_doubles(L, 3);
-        if (sgbl_array_count(weights) != job.draws->rows)
-            bind_argument_error(L, 3, "one weight for each draw");
-        job.weights = weights->data;
-    }
+    job.weights = read_weights(L, 3, job.draws);
     job.summaries = bind_new_memory(L, job.draws->cols, sizeof *job.summaries, 0);
     bind_check_status(L, sgbl_summarize_columns(job.draws, job.weights, job.chains, job.lengths,
                                                 bind_stop_flag(), job.summaries));
@@ -78,6 +81,31 @@ static int diagnostics_summary(lua_State *L) {
         push_summary(L, &job.summaries[col]);
         lua_rawseti(L, -2, (lua_Integer)col + 1);
     }
+    return 1;
+}
+
+/* (draws, levels, weights) -> a row of quantiles for each column */
+static int diagnostics_quantiles(lua_State *L) {
+    const sgbl_array *draws = bind_check_array(L, 1), *levels = bind_check_doubles(L, 2);
+    const double *weights = read_weights(L, 3, draws), *level = levels->data;
+    for (size_t k = 0; k < sgbl_array_count(levels); k++)
+        if (!(level[k] >= 0 && level[k] <= 1))
+            bind_argument_error(L, 2, "probabilities");
+    double *out = bind_new_matrix(L, SGBL_DOUBLE, draws->cols, sgbl_array_count(levels))->data;
+    bind_check_status(L, sgbl_weighted_quantiles(draws, weights, levels, out));
+    return 1;
+}
+
+/* (log likelihoods, chains, log weights) -> for each column, a row of sgbl_left_out's fields */
+static int diagnostics_leave_one_out(lua_State *L) {
+    summary_job job = {.draws = bind_check_doubles(L, 1)};
+    lua_settop(L, 3);
+    read_lengths(L, 2, &job);
+    sgbl_loo_draws draws = {job.draws, read_weights(L, 3, job.draws),
+                            sgbl_halves_of(job.chains, job.lengths), bind_stop_flag()};
+    size_t fields = sizeof(sgbl_left_out) / sizeof(double);
+    sgbl_left_out *out = bind_new_matrix(L, SGBL_DOUBLE, job.draws->cols, fields)->data;
+    bind_check_status(L, sgbl_leave_one_out(&draws, out));
     return 1;
 }
 
@@ -104,7 +132,8 @@ static int diagnostics_stein(lua_State *L) {
 }
 
 BIND_MODULE(diagnostics) {
-    BIND_FUNCTIONS(L, "Draws:", {"summary", diagnostics_summary},
-                   {"autocovariance", diagnostics_autocovariance},
-                   {"stein_discrepancy", diagnostics_stein});
+    BIND_FUNCTIONS(
+        L, "Draws:", {"summary", diagnostics_summary}, {"quantiles", diagnostics_quantiles},
+        {"leave_one_out", diagnostics_leave_one_out},
+        {"autocovariance", diagnostics_autocovariance}, {"stein_discrepancy", diagnostics_stein});
 }

@@ -43,6 +43,30 @@ local function draw_elements(run, record, arguments)
   return values.new(draw_from(run, record.law(table.unpack(arguments)), count), shape, frame)
 end
 
+---Applies a law's method, and notes that for a run that lists them.
+---@param run sgbl.stan.Run
+---@param call sgbl.stan.Node
+---@param law any
+---@param method string
+---@param outcome sgbl.Value
+---@return sgbl.Value
+local function use_law(run, call, law, method, outcome)
+  local value = law[method](law, outcome)
+  if run.uses then
+    local named = call.arguments[1].base or call.arguments[1]
+    run.uses[#run.uses + 1] = {
+      law = law,
+      method = method,
+      outcome = outcome,
+      value = value,
+      name = named.declaration and named.declaration.name,
+      rows = frames.turns_of(run.frame),
+      statement = call,
+    }
+  end
+  return value
+end
+
 ---How many outcomes a call has in each lane, if its arguments are arrays of what one needs.
 ---@param arguments sgbl.stan.Value[]
 ---@param ranks integer[]
@@ -77,19 +101,19 @@ end
 
 ---A law whose outcome or parameters are vectors or matrices.
 ---@param run sgbl.stan.Run
----@param record sgbl.stan.Builtin
----@param variant string
+---@param call sgbl.stan.Node
 ---@param arguments sgbl.stan.Value[]
 ---@param frame? sgbl.stan.Frame
 ---@return sgbl.stan.Value
-local function apply_jointly(run, record, variant, arguments, frame)
+local function apply_jointly(run, call, arguments, frame)
+  local record, variant = call.builtin, call.variant
   local skipped = variant == "rng" and 1 or 0
   local ranks = { table.unpack(record.ranks, 1 + skipped) }
   for i, value in ipairs(frame and arguments or {}) do
     local is_shared = ranks[i] == 2 or i + skipped == record.shared
     if record.ranks[1] == 2 or is_shared and values.frame(value) then
       return run:for_each_lane(function(...)
-        return apply_jointly(run, record, variant, { ... })
+        return apply_jointly(run, call, { ... })
       end, arguments)
     end
   end
@@ -114,7 +138,9 @@ local function apply_jointly(run, record, variant, arguments, frame)
     local outcome = table.remove(plain, 1)
     plain[#plain + 1] = outcome
     local law = record.law(table.unpack(plain))
-    return values.sum(values.new(law[METHODS[variant]](law, outcome), { count }, frame))
+    return values.sum(
+      values.new(use_law(run, call, law, METHODS[variant], outcome), { count }, frame)
+    )
   end
   local draws =
     draw_from(run, record.law(table.unpack(plain)), frame and not has_rows and frame.count or nil)
@@ -154,11 +180,13 @@ function densities.apply(run, call, arguments)
     for _, value in ipairs(arguments) do
       frame = frame or values.frame(value)
     end
-    result = apply_jointly(run, record, variant, arguments, frame)
+    result = apply_jointly(run, call, arguments, frame)
   elseif variant == "rng" then
     return draw_elements(run, record, arguments)
   else
-    result = values.sum(values.each(pointwise(record, METHODS[variant]), table.unpack(arguments)))
+    result = values.sum(values.each(function(outcome, ...)
+      return use_law(run, call, record.law(...), METHODS[variant], outcome)
+    end, table.unpack(arguments)))
   end
   result = dropped and values.each(operations.sub, result, dropped) or result
   return variant == "cdf" and values.each(operations.exp, result) or result
@@ -186,6 +214,14 @@ function densities.truncation(run, statement, arguments, low, high)
       return values.each(pointwise(record, METHODS[variant]), bound, table.unpack(arguments, 2))
     end
     return run:call(statement.truncation[variant], { bound, table.unpack(arguments, 2) })
+  end
+  if run.uses and record then
+    statement.bounded = statement.bounded or { arguments = call.arguments } -- a use of its own
+    values.each(function(least, most, x, ...)
+      local law = record.law(...)
+      law = type(law) == "userdata" and require("sgbl.dist").truncated(law, least, most)
+      return law and use_law(run, statement.bounded, law, "log_pdf", x) or x
+    end, low or -math.huge, high or math.huge, table.unpack(arguments))
   end
   local is_discrete = record and library.is_discrete(record)
     or not record and call.definition.suffix == "lpmf"

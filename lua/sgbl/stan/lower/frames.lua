@@ -42,6 +42,17 @@ function frames.map(frame, outer)
   return frame.maps[outer]
 end
 
+---The turn of the nearest loop for each lane, if a condition has left some turns out.
+---@param frame sgbl.stan.Frame
+---@return sgbl.Array?
+function frames.turns_of(frame)
+  local loop = frame
+  while loop.count ~= frame.turns do
+    loop = assert(loop.parent)
+  end
+  return loop ~= frame and frames.map(frame, loop) or nil
+end
+
 ---A frame for each different key.
 ---@param frame sgbl.stan.Frame
 ---@param keys sgbl.Array one for each lane

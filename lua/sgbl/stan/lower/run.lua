@@ -1,6 +1,7 @@
 ---The state of a program that is being lowered: what is known is worked out at once, and the rest
 ---is recorded. A condition on data narrows the lanes. Under one that depends on parameters or draws
 ---both sides are recorded, and each write chooses between its value and the old one.
+local arrays = require("sgbl.array")
 local cells = require("sgbl.native.cells")
 local errors = require("sgbl.errors")
 local frames = require("sgbl.stan.lower.frames")
@@ -44,6 +45,9 @@ local variables = require("sgbl.stan.lower.variables")
 ---@field is_normalized? boolean within a user's _lpdf that was called as such
 ---@field use? "assigned"|"operand"|"argument" of the expression, unless it is only added up
 ---@field rng? sgbl.Rng for draws that are made at once
+---@field skips_turns? boolean the target has had a term in only some turns of a loop
+---@field keeps_turns? boolean such terms have a 0 for each other turn, so that rows are turns
+---@field uses? sgbl.LawUse[] if there is such a list, it gets each law that is applied
 ---@field call function these four are set by sgbl.stan.lower.statements
 ---@field enter function
 ---@field evaluate fun(run: sgbl.stan.Run, node: sgbl.stan.Node): any
@@ -83,6 +87,7 @@ function Run:save()
   for _, key in ipairs(SAVED) do
     saved[key] = self[key]
   end
+  saved.use_count = self.uses and #self.uses
   return saved
 end
 
@@ -90,6 +95,9 @@ end
 function Run:restore(saved)
   for _, key in ipairs(SAVED) do
     self[key] = saved[key]
+  end
+  while self.uses and #self.uses > saved.use_count do
+    table.remove(self.uses)
   end
 end
 
@@ -161,7 +169,17 @@ end
 ---@param value sgbl.stan.Value
 ---@param sum "target"|"jacobian"
 function Run:increment(value, sum)
-  self[sum] = self[sum] + values.total(self:choose(values.sum(value), 0, 0), self.frame)
+  local each = self:choose(values.sum(value), 0, 0)
+  local turns = sum == "target" and frames.turns_of(self.frame)
+  self.skips_turns = self.skips_turns or turns and true
+  if turns and self.keeps_turns then
+    local lanes = arrays.zeros(self.frame.turns)
+    lanes[turns] = arrays.range(#turns)
+    local terms = values.flat(values.stretch(each, self.frame, 1, 1)):take(arrays.maximum(lanes, 1))
+    self.target = self.target + operations.where(lanes:gt(0), terms, 0):sum()
+  else
+    self[sum] = self[sum] + values.total(each, self.frame)
+  end
 end
 
 ---@param gates sgbl.stan.Value 0, or -inf for the parameters that are rejected
