@@ -3,8 +3,9 @@
  * Data has one row per observation and one column per visible unit, in any storage. Binary units
  * take values from 0 to 1, which are used as probabilities; spins take -1 or 1; categorical units
  * take codes from 1; Gaussian units take any finite value and enter as x = v / sd, with -|x|^2 / 2
- * added to -E. Anything else is EINVAL, with its row and column. Results are in nats, and are the
- * same on any number of threads. After a failure, outputs hold nothing of use.
+ * added to -E. Anything else is EINVAL, with its row and column. A real hidden unit adds
+ * -threshold |h| - precision h^2 / 2 to -E. Results are in nats, and are the same on any number of
+ * threads. After a failure, outputs hold nothing of use.
  * examples/train_rbm.c shows a whole training loop. */
 #pragma once
 #include "sgbl/array.h"
@@ -17,9 +18,11 @@ SGBL_BEGIN_DECLS
 typedef enum {
     SGBL_RBM_BINARY,
     SGBL_RBM_SPIN,
-    SGBL_RBM_GAUSSIAN,    /* visible only */
+    SGBL_RBM_GAUSSIAN,
     SGBL_RBM_CATEGORICAL, /* visible only */
-    SGBL_RBM_MIXED        /* visible only: see `runs` */
+    SGBL_RBM_MIXED,       /* visible only: see `runs` */
+    SGBL_RBM_RELU,        /* hidden only: real, and at least 0 */
+    SGBL_RBM_DRELU        /* hidden only: real, with a precision for each sign */
 } sgbl_rbm_units;
 
 /* Adjacent columns of a mixed layer that are alike: binary, Gaussian or categorical. */
@@ -29,9 +32,14 @@ typedef struct {
     size_t categories; /* at least 1 for categorical units, otherwise 1 or 0 */
 } sgbl_rbm_run;
 
+enum { SGBL_RBM_MAX_SHAPES = 3 };
+
 /* The parameters, or a gradient. weights is inputs x hidden, by row. */
 typedef struct {
     double *weights, *visible_bias, *hidden_bias;
+    /* A value for each real hidden unit: first its precision, and for dReLU units then the
+     * precision below 0 and the threshold. The rest are not read. */
+    double *hidden_shape[SGBL_RBM_MAX_SHAPES];
 } sgbl_rbm_parameters;
 
 /* Owns nothing: each call borrows the parameters and reads them afresh. */
@@ -105,7 +113,7 @@ typedef struct {
 
 /* Writes a chain's last visible state to each row of `chains`, which is dense, or bits for binary
  * units, and may be `init` itself. *flips (may be NULL) is the mean number of hidden units that
- * changed in a sweep, or NaN with fewer than two sweeps. */
+ * changed in a sweep, or NaN if they are real or there are fewer than two sweeps. */
 sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                            const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
                            const sgbl_array *chains, double *flips);
@@ -115,7 +123,7 @@ typedef struct {
     const double *base_bias; /* one for each input, such as sgbl_rbm_independent_bias gives */
     const double *betas;
     size_t count;                   /* of betas; at least 2 */
-    const double *base_hidden_odds; /* log odds that each hidden unit is on there; NULL means 0 */
+    const double *base_hidden_odds; /* each hidden unit's field there, as log odds; NULL means 0 */
 } sgbl_rbm_path;
 
 /* Parallel tempering, in place. Row k * n + i of `replicas` is chain i of n at betas[k]. After each

@@ -1,7 +1,7 @@
 /* What follows in closed form from one layer: free energy and the other layer's means. */
 #include <string.h>
 
-#include "rbm/lists.h"
+#include "rbm/hidden.h"
 
 static sgbl_status visit_rows(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const sgbl_array *data,
                               const sgbl_stop *stop, rbm_chunk_visitor visit, void *context) {
@@ -20,7 +20,7 @@ static sgbl_status write_free_energies(const rbm_form *form, const rbm_lists *li
 
     for (size_t row = 0; row < lists->count; row++) {
         rbm_combination list = rbm_list(lists, row);
-        double total = form->constant + sgbl_rbm_softplus_sum(fields + row * hidden, hidden);
+        double total = form->constant + sgbl_rbm_sum_out_hidden(form, fields + row * hidden);
         for (size_t k = 0; k < list.count; k++) {
             double value = list.factors[k];
             double curvature = rbm_is_real(&form->visible, list.rows[k]) ? 0.5 : 0;
@@ -39,9 +39,9 @@ sgbl_status sgbl_rbm_free_energy(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
 static sgbl_status write_hidden_means(const rbm_form *form, const rbm_lists *lists,
                                       size_t first_row, void *out) {
     double *means = (double *)out + first_row * form->hidden.units;
-    sgbl_rbm_hidden_chances(form, lists, NULL, means);
+    sgbl_status status = sgbl_rbm_hidden_means(form, lists, NULL, NULL, means);
     sgbl_rbm_to_user_means(&form->hidden, means, lists->count * form->hidden.units);
-    return SGBL_OK;
+    return status;
 }
 
 sgbl_status sgbl_rbm_transform(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/sizes.h"
+#include "rbm/hidden.h"
 #include "rbm/log_z_products.h"
 #include "sgbl/threads.h"
 
@@ -27,14 +28,19 @@ static size_t visible_states(const rbm_form *form) {
 
 static sgbl_status plan(const rbm_form *form, rbm_enumeration *out) {
     const sgbl_rbm *rbm = form->rbm;
-    double bits = fmin(visible_bits(form), (double)rbm->hidden);
+    double hidden_bits = form->hidden.kind == RBM_REAL ? INFINITY : (double)rbm->hidden;
+    double bits = fmin(visible_bits(form), hidden_bits);
+    if (isinf(bits))
+        return sgbl_fail(SGBL_ETOOBIG, "an exact sum needs a layer of discrete units, but both "
+                                       "layers of this model have real ones");
     if (bits > SGBL_RBM_MAX_EXACT_BITS)
-        return sgbl_fail(SGBL_ETOOBIG,
-                         "a %zu x %zu model is too large to sum exactly: its smaller layer has "
-                         "2^%.3g states, and the limit is 2^%d",
-                         rbm->visible, rbm->hidden, bits, SGBL_RBM_MAX_EXACT_BITS);
-    size_t states = bits < (double)rbm->hidden ? visible_states(form) : (size_t)1 << rbm->hidden;
-    if (bits < (double)rbm->hidden)
+        return sgbl_fail(
+            SGBL_ETOOBIG,
+            "a %zu x %zu model is too large to sum exactly: its smaller discrete layer has "
+            "2^%.3g states, and the limit is 2^%d",
+            rbm->visible, rbm->hidden, bits, SGBL_RBM_MAX_EXACT_BITS);
+    size_t states = bits < hidden_bits ? visible_states(form) : (size_t)1 << rbm->hidden;
+    if (bits < hidden_bits)
         *out = (rbm_enumeration){form,
                                  RBM_VISIBLE,
                                  form->visible,
@@ -64,7 +70,7 @@ typedef struct {
     double *scratch; /* two rows of the other layer for each slot */
     rbm_log_sum parts[LOG_Z_PARTS];
     double log_z;
-    double *moments; /* for each part: own x other, then own, then other */
+    double *moments; /* for each part: own x other, then own, then other, then its slopes */
 } enumeration_job;
 
 static double *slot_scratch(const enumeration_job *job, size_t slot) {
@@ -139,7 +145,8 @@ sgbl_status sgbl_rbm_log_z(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, const 
 }
 
 static size_t moment_count(const rbm_enumeration *enumeration) {
-    return (enumeration->own.units + 1) * (enumeration->other.units + 1) - 1;
+    size_t own = enumeration->own.units, shapes = rbm_count_shapes(enumeration->other.unit);
+    return own + (own + 1 + shapes) * enumeration->other.units;
 }
 
 static sgbl_status add_moments(void *context, size_t part, size_t slot) {
@@ -160,7 +167,10 @@ static sgbl_status add_moments(void *context, size_t part, size_t slot) {
         double log_weight =
             entered.bias + enumeration->other.unit->log_normalizer(&enumeration->other, spoiled);
         double probability = exp(log_weight - job->log_z);
-        enumeration->other.unit->means(&enumeration->other, means);
+        if (rbm_count_shapes(enumeration->other.unit) > 0)
+            sgbl_rbm_add_slopes(&enumeration->other, means, probability, other + others);
+        else
+            enumeration->other.unit->means(&enumeration->other, means);
         for (size_t u = 0; u < others; u++)
             other[u] += means[u] *= probability;
         for (size_t k = 0; k < entered.count; k++) {
@@ -196,5 +206,7 @@ sgbl_status sgbl_rbm_exact_moments(const rbm_form *form, sgbl_rbm_parameters mom
                 job.moments[by_visible ? i * hidden + j : j * inputs + i];
     memcpy(moments.visible_bias, by_visible ? own : other, inputs * sizeof *own);
     memcpy(moments.hidden_bias, by_visible ? other : own, hidden * sizeof *own);
+    for (size_t k = 0; k < rbm_count_shapes(form->hidden.unit); k++)
+        memcpy(moments.hidden_shape[k], other + (k + 1) * hidden, hidden * sizeof *other);
     return SGBL_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "core/sizes.h"
 #include "linalg/finite.h"
+#include "rbm/hidden.h"
 #include "rbm/rbm_internal.h"
 
 static const rbm_unit *const units[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
@@ -20,6 +21,15 @@ static bool is_known(sgbl_rbm_units kind) {
     return (unsigned)kind < sizeof units / sizeof(const rbm_unit *);
 }
 
+const rbm_unit *sgbl_rbm_hidden_unit(sgbl_rbm_units kind) {
+    static const rbm_unit *const hidden[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
+                                             [SGBL_RBM_SPIN] = &sgbl_rbm_spin,
+                                             [SGBL_RBM_GAUSSIAN] = &sgbl_rbm_hidden_gaussian,
+                                             [SGBL_RBM_RELU] = &sgbl_rbm_relu,
+                                             [SGBL_RBM_DRELU] = &sgbl_rbm_drelu};
+    return (unsigned)kind < sizeof hidden / sizeof(const rbm_unit *) ? hidden[kind] : NULL;
+}
+
 static sgbl_status check_shape(const sgbl_rbm *rbm) {
     if (rbm->visible == 0 || rbm->hidden == 0)
         return sgbl_fail(SGBL_EINVAL, "an RBM needs at least one unit in each layer");
@@ -30,8 +40,8 @@ static sgbl_status check_shape(const sgbl_rbm *rbm) {
                          "visible units are binary, spin, Gaussian, categorical or mixed");
     if (units[rbm->visible_units]->kind == RBM_ONE_HOT ? rbm->categories < 2 : rbm->categories > 1)
         return sgbl_fail(SGBL_EINVAL, "categorical units need 2 or more categories, others 1");
-    if (!is_known(rbm->hidden_units) || !units[rbm->hidden_units]->may_be_hidden)
-        return sgbl_fail(SGBL_EINVAL, "hidden units are binary or spin");
+    if (!sgbl_rbm_hidden_unit(rbm->hidden_units))
+        return sgbl_fail(SGBL_EINVAL, "hidden units are binary, spin, Gaussian, ReLU or dReLU");
     if (rbm->hidden > SGBL_MAX_DIMENSION ||
         rbm->visible > SGBL_MAX_DIMENSION / sgbl_larger(rbm->categories, 1))
         return sgbl_fail(SGBL_ETOOBIG, "a layer has at most %zu units", SGBL_MAX_DIMENSION);
@@ -133,7 +143,8 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
     sgbl_status status = check_shape(rbm);
     if (status != SGBL_OK)
         return status;
-    const rbm_unit *visible = units[rbm->visible_units], *hidden = units[rbm->hidden_units];
+    const rbm_unit *visible = units[rbm->visible_units];
+    const rbm_unit *hidden = sgbl_rbm_hidden_unit(rbm->hidden_units);
     form->visible = (rbm_layer){.unit = visible,
                                 .kind = visible->kind,
                                 .is_visible = true,
@@ -146,6 +157,8 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
     status = sgbl_rbm_lay_out_runs(form, sqrt(temperature));
     if (status == SGBL_OK)
         status = check_finite(rbm);
+    if (status == SGBL_OK)
+        status = sgbl_rbm_read_shape(form, temperature);
     if (status == SGBL_OK && (visible->slope != 1 || hidden->slope != 1 || temperature != 1))
         status = substitute(form, temperature);
     return status;

@@ -1,5 +1,5 @@
-/* Every RBM in one form: hidden units are 0 or 1, and inputs are 0 or 1 or have unit variance.
- * Spins and temperatures are folded into the parameters, so the algorithms never see them. */
+/* Every RBM in one form: hidden units are 0 or 1 or real, and inputs are 0 or 1 or have unit
+ * variance. Spins and temperatures are folded into the parameters, so no algorithm sees them. */
 #pragma once
 #include "rbm/kernels/kernel.h"
 #include "rbm/units/unit.h"

@@ -78,6 +78,8 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
     const sgbl_rbm_gibbs_options *options = job->options;
     if (rbm_check_dropout(options->dropout) != SGBL_OK)
         return SGBL_EINVAL;
+    if (options->dropout > 0 && form->hidden.kind != RBM_BITS)
+        return sgbl_fail(SGBL_EINVAL, "dropout needs binary hidden units");
     sgbl_status status = sgbl_rbm_check_output(form, job->out);
     if (status == SGBL_OK)
         status = sgbl_rbm_read_starts(form, options, job->out->rows, &job->starts);
@@ -124,6 +126,8 @@ sgbl_status sgbl_rbm_gibbs_with_heat(sgbl_rbm_workspace *work, const sgbl_rbm *r
             sgbl_parallel_for(sgbl_divide_up(chains->rows, job.tiles.capacity), run_tile, &job);
     double counted_sweeps = (double)chains->rows * ((double)options->gibbs_steps - 1);
     if (flips)
-        *flips = counted_sweeps > 0 ? (double)job.flips / counted_sweeps : NAN;
+        *flips = counted_sweeps > 0 && form.hidden.kind == RBM_BITS
+                     ? (double)job.flips / counted_sweeps
+                     : NAN;
     return status;
 }

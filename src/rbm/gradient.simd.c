@@ -4,6 +4,7 @@
 
 #include "rbm/dropout.h"
 #include "rbm/enumeration.h"
+#include "rbm/hidden.h"
 #include "simd/kernel.h"
 
 /* The model's samples or the data's rows, and how far they have been read. */
@@ -73,9 +74,10 @@ static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, siz
             chances[j] = 0;
 }
 
-/* Adds sign * v h' over the next rows to `pairs`, which holds nothing yet unless `start` is it. */
+/* Adds sign * v h' over the next rows to the weights of `out`, which are unset unless they are
+ * `start`. */
 static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_options *options,
-                             phase phases[2], const double *start, double *pairs) {
+                             phase phases[2], const double *start, const sgbl_rbm_parameters *out) {
     chunk rows;
     rbm_lists by_input;
     sgbl_status status = read_chunk(form, phases, &rows);
@@ -92,7 +94,9 @@ static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_optio
     for (size_t p = 0, row = 0; p < 2; p++)
         for (size_t k = 0; k < rows.counts[p]; k++, row++)
             factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
-    sgbl_rbm_hidden_chances(form, &rows.lists, factors, chances);
+    status = sgbl_rbm_hidden_means(form, &rows.lists, factors, out->hidden_shape, chances);
+    if (status != SGBL_OK)
+        return status;
     for (size_t p = 0, row = 0; p < 2; p++)
         for (size_t k = 0; k < rows.counts[p]; k++, row++, phases[p].done++) {
             double *own = chances + row * hidden;
@@ -100,7 +104,8 @@ static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_optio
                 drop_units(options, phases[p].done, hidden, own);
             rbm_add_to_means(&phases[p], phases[p].done, rbm_list(&rows.lists, row), own, hidden);
         }
-    sgbl_rbm_multiply(form, (rbm_product){&by_input, chances, start, count, hidden, .out = pairs});
+    sgbl_rbm_multiply(form,
+                      (rbm_product){&by_input, chances, start, count, hidden, .out = out->weights});
     return sgbl_poll(form->stop);
 }
 
@@ -126,18 +131,34 @@ static void add_sparsity(const rbm_form *form, const sgbl_rbm_gradient_options *
                 cost * (means.hidden[j] - target) * means.visible[i];
 }
 
-static bool are_apart(const sgbl_rbm *rbm, const sgbl_rbm_parameters *gradient) {
-    enum { BLOCKS = 3 };
-    const sgbl_rbm_parameters *own = &rbm->parameters;
-    size_t inputs = sgbl_rbm_inputs(rbm);
-    const size_t counts[BLOCKS] = {inputs * rbm->hidden, inputs, rbm->hidden};
-    const double *starts[2 * BLOCKS] = {gradient->weights,     gradient->visible_bias,
-                                        gradient->hidden_bias, own->weights,
-                                        own->visible_bias,     own->hidden_bias};
-    for (size_t a = 0; a < BLOCKS; a++)
-        for (size_t b = a + 1; b < 2 * BLOCKS; b++)
-            if ((uintptr_t)starts[a] < (uintptr_t)(starts[b] + counts[b % BLOCKS]) &&
-                (uintptr_t)starts[b] < (uintptr_t)(starts[a] + counts[a]))
+enum { MOST_BLOCKS = 3 + SGBL_RBM_MAX_SHAPES };
+
+typedef struct {
+    uintptr_t start, end;
+} span;
+
+static size_t list_blocks(const rbm_form *form, const sgbl_rbm_parameters *blocks, span *out) {
+    size_t inputs = form->visible.units, hidden = form->hidden.units, count = 0;
+    out[count++] =
+        (span){(uintptr_t)blocks->weights, (uintptr_t)(blocks->weights + inputs * hidden)};
+    out[count++] =
+        (span){(uintptr_t)blocks->visible_bias, (uintptr_t)(blocks->visible_bias + inputs)};
+    out[count++] =
+        (span){(uintptr_t)blocks->hidden_bias, (uintptr_t)(blocks->hidden_bias + hidden)};
+    for (size_t k = 0; k < rbm_count_shapes(form->hidden.unit); k++) {
+        const double *shape = blocks->hidden_shape[k];
+        out[count++] = (span){(uintptr_t)shape, (uintptr_t)(shape + hidden)};
+    }
+    return count;
+}
+
+static bool are_apart(const rbm_form *form, const sgbl_rbm_parameters *gradient) {
+    span spans[2 * MOST_BLOCKS];
+    size_t written = list_blocks(form, gradient, spans);
+    size_t all = written + list_blocks(form, &form->rbm->parameters, spans + written);
+    for (size_t a = 0; a < written; a++)
+        for (size_t b = a + 1; b < all; b++)
+            if (spans[a].start < spans[b].end && spans[b].start < spans[a].end)
                 return false;
     return true;
 }
@@ -146,7 +167,12 @@ static sgbl_status check_request(const rbm_form *form, const sgbl_rbm_gradient_o
                                  const sgbl_rbm_parameters *gradient) {
     if (!gradient->weights || !gradient->visible_bias || !gradient->hidden_bias)
         return sgbl_fail(SGBL_EINVAL, "a gradient needs weights, visible_bias and hidden_bias");
-    if (!are_apart(form->rbm, gradient))
+    for (size_t k = 0; k < rbm_count_shapes(form->hidden.unit); k++)
+        if (!gradient->hidden_shape[k])
+            return sgbl_fail(SGBL_EINVAL, "the gradient needs hidden_shape[%zu]", k);
+    if (options->sparsity_cost > 0 && form->hidden.kind != RBM_BITS)
+        return sgbl_fail(SGBL_EINVAL, "a sparsity target needs binary or spin hidden units");
+    if (!are_apart(form, gradient))
         return sgbl_fail(SGBL_EINVAL,
                          "the arrays of out share memory with each other or with the RBM");
     if (!(options->sparsity_cost >= 0 && options->sparsity_target >= 0 &&
@@ -185,6 +211,8 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
     if (status != SGBL_OK)
         return status;
 
+    for (size_t k = 0; k < rbm_count_shapes(form.hidden.unit); k++)
+        memset(gradient->hidden_shape[k], 0, form.hidden.units * sizeof(double));
     phase phases[2] = {{options->samples, options->sample_weights, 1,
                         .means = {gradient->visible_bias, gradient->hidden_bias}},
                        {batch, options->row_weights, -1, .means = means}};
@@ -194,7 +222,7 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
         status = begin_phase(&form, &phases[1]);
     const double *start = options->samples ? NULL : gradient->weights;
     for (size_t taken = work->taken; status == SGBL_OK && rows_left(&phases[1]) > 0;) {
-        status = add_chunk(&form, options, phases, start, gradient->weights);
+        status = add_chunk(&form, options, phases, start, gradient);
         start = gradient->weights;
         work->taken = taken;
     }

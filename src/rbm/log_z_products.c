@@ -157,6 +157,7 @@ sgbl_status sgbl_rbm_log_z_by_products(rbm_enumeration *enumeration, bool *appli
     sgbl_rbm_workspace *work = enumeration->form->work;
     size_t units = enumeration->own.units, others = enumeration->other.units;
     *applies = enumeration->form->visible.kind == RBM_BITS &&
+               enumeration->form->hidden.kind == RBM_BITS &&
                units >= FEWEST_LOW_UNITS + FEWEST_HIGH_UNITS;
     if (!*applies)
         return SGBL_OK;

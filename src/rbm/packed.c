@@ -5,6 +5,7 @@
 
 #include "core/sizes.h"
 #include "linalg/array_internal.h"
+#include "rbm/hidden.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 
@@ -67,8 +68,14 @@ static double reach_of_inputs(const rbm_form *form) {
     return reach;
 }
 
+/* A large state multiplies the rounding of its weights. Gaussian inputs need the range instead. */
+static double reach_of_hidden(const rbm_form *form) {
+    return form->hidden.kind == RBM_REAL && form->visible.reals == 0 ? 0x1p20 : 1;
+}
+
 static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
-    packed->step = finest_step;
+    bool has_reals = packed->form->visible.reals > 0 || packed->form->hidden.kind == RBM_REAL;
+    packed->step = finest_step / reach_of_hidden(packed->form);
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN; side++) {
         rbm_packed_layer *layer = &packed->sides[side];
         double half_range = 0;
@@ -78,9 +85,11 @@ static sgbl_status choose_step(rbm_packed *packed, const measures *measured) {
         }
         half_range *= side == RBM_HIDDEN ? reach_of_inputs(packed->form) : 1;
         double step = step_to_fit(half_range, layer->sources, INT16_MAX);
-        layer->wide = step > coarsest_step || packed->form->visible.reals > 0;
+        layer->wide = step > coarsest_step || has_reals;
+        /* A float holds a whole weight, where an integer may wrap. */
         if (layer->wide)
-            step = step_to_fit(half_range, layer->sources, INT32_MAX);
+            step = step_to_fit(layer->are_floats ? 2 * half_range : half_range, layer->sources,
+                               INT32_MAX);
         if (step > coarsest_step)
             return sgbl_fail(SGBL_ENUMERIC,
                              "the weights have diverged: those of one unit add up to %.3g in "
@@ -106,7 +115,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     /* Neither a strip nor a group of units straddles two blocks. */
     layer->block_bytes = sgbl_round_up(sgbl_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
     /* Visible lists are long, so narrow blocks cost little, and stay longer in the first cache. */
-    if (side == RBM_HIDDEN)
+    if (side == RBM_HIDDEN || layer->are_floats)
         layer->block_bytes = RBM_STRIP_BYTES;
     layer->blocks = sgbl_rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
     layer->start = sgbl_rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
@@ -115,7 +124,7 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
         return SGBL_ENOMEM;
 
     const double *bias = side == RBM_VISIBLE ? form->visible_bias : form->hidden_bias;
-    bool has_real_sources = side == RBM_HIDDEN && form->visible.reals > 0;
+    bool has_real_sources = layer->are_floats || (side == RBM_HIDDEN && form->visible.reals > 0);
     double centering = has_real_sources ? 0 : 0.5 / packed->step;
     for (size_t unit = 0; unit < layer->padded; unit++) {
         bool is_padding = unit >= layer->layer.units;
@@ -142,7 +151,10 @@ static inline void store_square(const rbm_packed_layer *layer, size_t first_unit
     place += first_source * source_bytes;
     for (size_t source = 0; source < count; source++, place += source_bytes) {
         const int32_t *values = square + source * (RBM_GROUP / stride);
-        if (layer->wide) {
+        if (layer->are_floats) {
+            for (size_t unit = 0; unit < RBM_GROUP; unit++)
+                ((float *)place)[unit] = (float)values[unit * stride];
+        } else if (layer->wide) {
             for (size_t unit = 0; unit < RBM_GROUP; unit++)
                 ((int32_t *)place)[unit] = values[unit * stride];
         } else {
@@ -195,7 +207,8 @@ static rbm_packed_layer describe(rbm_layer layer, rbm_layer other) {
     return (rbm_packed_layer){.layer = layer,
                               .padded = sgbl_round_up(layer.units, RBM_GROUP),
                               .words = sgbl_words_for_bits(layer.units),
-                              .sources = other.units};
+                              .sources = other.units,
+                              .are_floats = layer.is_visible && other.kind == RBM_REAL};
 }
 
 sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed) {
@@ -203,7 +216,9 @@ sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed) {
         .form = form,
         .sides = {describe(form->visible, form->hidden), describe(form->hidden, form->visible)}};
     measures measured;
-    sgbl_status status = measure(form, &measured);
+    sgbl_status status = sgbl_rbm_check_proper(form);
+    if (status == SGBL_OK)
+        status = measure(form, &measured);
     if (status == SGBL_OK)
         status = choose_step(packed, &measured);
     for (rbm_side side = RBM_VISIBLE; side <= RBM_HIDDEN && status == SGBL_OK; side++)

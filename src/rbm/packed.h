@@ -3,7 +3,8 @@
  * They are rounded once and the same integers serve both directions, so a chain is exact for a
  * model very near the user's. Integer sums are exact in any order, which lets a chain update its
  * sums by the few units that flipped. A layer's sums have 16 bits if no state of the other layer
- * can overflow them at a step of 1/256, and 32 bits otherwise. */
+ * can overflow them at a step of 1/256, and 32 bits otherwise. Sums over real hidden units are
+ * floats, on the same scale, and are worked out afresh at each sweep. */
 #pragma once
 #include "rbm/lists.h"
 
@@ -11,7 +12,8 @@
 typedef struct {
     rbm_layer layer;
     size_t padded, words, sources;
-    bool wide;
+    bool wide;          /* a sum has 32 bits */
+    bool are_floats;    /* and is a float, as are the weights */
     size_t sum_bytes;   /* of a chain's sums */
     size_t block_bytes; /* the sums are cut into blocks, each with its own sources x block matrix */
     char *blocks;
@@ -29,6 +31,17 @@ typedef struct {
 
 /* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
 sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed);
+
+/* out = scale * sums + offsets, for `count` units from `first` on. All three start at unit 0. */
+static inline void rbm_layer_fields(const rbm_packed_layer *layer, const char *sums, double scale,
+                                    const double *offsets, size_t first, size_t count,
+                                    double *out) {
+    sums += first * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
+    if (layer->are_floats)
+        sgbl_rbm_float_fields((const float *)sums, scale, offsets + first, count, out + first);
+    else
+        sgbl_rbm_fields(sums, layer->wide, scale, offsets + first, count, out + first);
+}
 
 /* Where source 0 keeps its weights for this byte of the sums, and how far on the next source does.
  */

@@ -1,7 +1,7 @@
 /* The sum over visible units of log p(v_i | the others), which needs no log Z. */
 
 #include "core/log_add.h"
-#include "rbm/lists.h"
+#include "rbm/hidden.h"
 #include "sgbl/threads.h"
 
 typedef struct {
@@ -24,7 +24,7 @@ static double score(const rbm_form *form, const double *fields, size_t current, 
     for (size_t j = 0; j < hidden; j++)
         changed[j] = fields[j] - remove * removed[j] + add * added[j];
     double bias = choice == NO_INPUT ? 0 : form->visible_bias[choice];
-    return bias + sgbl_rbm_softplus_sum(changed, hidden);
+    return bias + sgbl_rbm_sum_out_hidden(form, changed);
 }
 
 static sgbl_status score_row(void *context, size_t row, size_t slot) {
@@ -33,7 +33,7 @@ static sgbl_status score_row(void *context, size_t row, size_t slot) {
     size_t hidden = form->hidden.units;
     const double *fields = job->fields + row * hidden;
     double *changed = job->scratch + slot * rbm_slot_stride(hidden);
-    double softplus = sgbl_rbm_softplus_sum(fields, hidden), total = 0;
+    double summed = sgbl_rbm_sum_out_hidden(form, fields), total = 0;
 
     rbm_combination list = rbm_list(job->lists, row);
     size_t k = 0;
@@ -43,7 +43,7 @@ static sgbl_status score_row(void *context, size_t row, size_t slot) {
         size_t categories = run->categories;
         bool is_on = k < list.count && list.rows[k] < first + categories;
         size_t current = is_on ? list.rows[k++] : NO_INPUT;
-        double own = softplus + (is_on ? form->visible_bias[current] : 0), all = own;
+        double own = summed + (is_on ? form->visible_bias[current] : 0), all = own;
         if (is_on && run->kind == RBM_BITS)
             all = sgbl_log_add(all, score(form, fields, current, NO_INPUT, changed));
         for (size_t choice = first; choice < first + categories; choice++)

@@ -14,6 +14,14 @@ void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm);
 sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                    const sgbl_stop *stop, double *out);
 
+/* Var[h | v], rows x hidden. */
+sgbl_status sgbl_rbm_hidden_variances(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                      const sgbl_array *data, const sgbl_stop *stop, double *out);
+
+/* The field under which each real hidden unit has the wanted mean. */
+sgbl_status sgbl_rbm_fields_for_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                      const double *wanted, double *out);
+
 /* Centering writes -E as (v - m)'W(h - n) plus biases, for offsets m and n. The first call gives
  * the gradient of W in that form. The second gives Wn and W'm, by which the biases differ. */
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,
@@ -71,13 +79,20 @@ sgbl_status sgbl_rbm_follow_trajectory(sgbl_rbm_workspace *work, const sgbl_rbm 
                                        sgbl_rbm_overlap *overlap);
 
 /* An L1 penalty with exact zeros, around any optimizer's step. `trend` is a running mean of the
- * gradient, and `signs` says which side of 0 each weight must keep to, or holds it there. */
+ * gradient, and `signs` says which side of 0 each weight must keep to, or holds it there. Each
+ * column of the weights has its own penalty. */
 typedef struct {
     double *weights, *trend, *signs;
-    size_t count;
-    double penalty;
+    const double *penalties;
+    size_t rows, columns;
 } sgbl_rbm_lasso;
 
 /* Moves the trend, chooses the signs and adds the penalty to the gradient. */
 void sgbl_rbm_lasso_before(const sgbl_rbm_lasso *lasso, double trend_rate, double *gradient);
 void sgbl_rbm_lasso_after(const sgbl_rbm_lasso *lasso);
+
+/* For each hidden unit, the sums of the magnitudes and of the squares of its weights. */
+void sgbl_rbm_unit_norms(const sgbl_rbm *rbm, double *magnitudes, double *squares);
+
+/* Multiplies each hidden unit's weights by its factor. */
+void sgbl_rbm_scale_units(const sgbl_rbm *rbm, const double *factors);

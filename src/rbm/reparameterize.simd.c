@@ -3,7 +3,7 @@
 
 #include "core/blas.h"
 #include "rbm/rbm_internal.h"
-#include "sgbl/rbm.h"
+#include "rbm/units/unit.h"
 #include "simd/kernel.h"
 
 SIMD_KERNEL(void, rbm_mix,
@@ -80,6 +80,8 @@ void sgbl_rbm_blend(const sgbl_rbm *from, const sgbl_rbm *to, double share, bool
     const double plain[2] = {1 - share, share};
     size_t hidden = to->hidden;
     rbm_mix(a->hidden_bias, b->hidden_bias, plain, false, hidden, out.hidden_bias);
+    for (size_t k = 0; k < rbm_count_shapes(sgbl_rbm_hidden_unit(to->hidden_units)); k++)
+        rbm_mix(a->hidden_shape[k], b->hidden_shape[k], plain, false, hidden, out.hidden_shape[k]);
     for (size_t i = 0, inputs = sgbl_rbm_inputs(to); i < inputs; i++) {
         double shares[2] = {plain[0], plain[1]};
         if (out_sd && from->visible_sd[i] != to->visible_sd[i]) {

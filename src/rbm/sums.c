@@ -49,6 +49,19 @@ static void update_real_parts(const rbm_tile *tile) {
     }
 }
 
+static void update_from_real_hidden(const rbm_tile *tile) {
+    const rbm_packed_layer *layer = &tile->packed->sides[RBM_VISIBLE];
+    size_t stride = tile->chain_bytes / sizeof(float);
+    sgbl_rbm_multiply_dense(&(rbm_dense){.panels = (const float *)layer->blocks,
+                                         .states = tile->chains[0].hidden_values,
+                                         .sums = (float *)tile->chains[0].sides[RBM_VISIBLE].sums,
+                                         .padded_units = layer->padded,
+                                         .sources = layer->sources,
+                                         .chains = tile->count,
+                                         .state_stride = stride,
+                                         .sum_stride = stride});
+}
+
 static void update_by_list(const rbm_tile *tile, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     for (size_t c = 0; c < tile->count; c++) {
@@ -125,6 +138,10 @@ static size_t update_from_bits(rbm_tile *tile, rbm_side side) {
 }
 
 size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
+    if (tile->packed->sides[side].are_floats) {
+        update_from_real_hidden(tile);
+        return 0;
+    }
     if (side == RBM_VISIBLE || !tile->packed->real_weights)
         return update_from_bits(tile, side);
     add_real_parts(tile, -1);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/sizes.h"
+#include "rbm/hidden.h"
 #include "rbm/kernels/coin.h"
 #include "rbm/tile.h"
 #include "sgbl/random.h"
@@ -9,8 +10,8 @@
 
 static void compute_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    sgbl_rbm_fields(chain->sides[side].sums, layer->wide, chain->temperature->scale,
-                    chain->temperature->offsets[side], layer->padded, tile->fields);
+    rbm_layer_fields(layer, chain->sides[side].sums, chain->temperature->scale,
+                     chain->temperature->offsets[side], 0, layer->padded, tile->fields);
 }
 
 /* Finishes the draws that 16 bits could not decide, with the rest of their uniform number. */
@@ -53,30 +54,37 @@ static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uin
 }
 
 /* Judges a roll exactly, and rolls again until one stands. The die's inputs start at `first`. */
-static void settle_roll(rbm_chain *chain, const rbm_die *die, size_t first, rbm_roll *roll) {
+static void settle_roll(const rbm_tile *tile, rbm_chain *chain, const rbm_die *die, size_t first,
+                        rbm_roll *roll) {
+    bool is_wide = tile->packed->sides[RBM_VISIBLE].wide;
     const int16_t *sums = (const int16_t *)chain->sides[RBM_VISIBLE].sums + first;
     const double *offsets = chain->temperature->offsets[RBM_VISIBLE] + first;
     do {
-        double field = chain->temperature->scale * sums[roll->face] + offsets[roll->face];
+        double field = is_wide ? tile->fields[first + roll->face]
+                               : chain->temperature->scale * sums[roll->face] + offsets[roll->face];
         if (roll->height < DIE_SCALE * exp(field - die->largest_field / COIN_UNITS_PER_NAT))
             return;
     } while (sgbl_rbm_roll_dice(die, 1, &chain->rng, roll));
 }
 
-static void roll_categories(const rbm_layer *run, rbm_chain *chain, uint64_t *bits) {
+/* A wide layer's fields must be in the tile, both exact and coarse. */
+static void roll_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chain *chain,
+                            uint64_t *bits) {
+    bool is_wide = tile->packed->sides[RBM_VISIBLE].wide;
+    const int16_t *sums = is_wide ? tile->zeros : (const int16_t *)chain->sides[RBM_VISIBLE].sums;
+    const int16_t *offsets =
+        is_wide ? tile->coarse : chain->temperature->coarse_offsets[RBM_VISIBLE];
     size_t faces = run->categories, end = run->first_input + run->units;
     for (size_t first = run->first_input; first < end; first += DICE_AT_ONCE * faces) {
         rbm_die dice[DICE_AT_ONCE];
-        rbm_dice request = {(const int16_t *)chain->sides[RBM_VISIBLE].sums + first,
-                            chain->temperature->coarse_offsets[RBM_VISIBLE] + first,
-                            chain->temperature->gain, faces,
+        rbm_dice request = {sums + first, offsets + first, chain->temperature->gain, faces,
                             sgbl_smaller(DICE_AT_ONCE, (end - first) / faces)};
         sgbl_rbm_make_dice(&request, dice);
         rbm_roll rolls[DICE_AT_ONCE];
         uint32_t unsure = sgbl_rbm_roll_dice(dice, request.count, &chain->rng, rolls);
         for (; unsure; unsure &= unsure - 1) {
             size_t k = (size_t)__builtin_ctz(unsure);
-            settle_roll(chain, &dice[k], first + k * faces, &rolls[k]);
+            settle_roll(tile, chain, &dice[k], first + k * faces, &rolls[k]);
         }
         for (size_t k = 0; k < request.count; k++) {
             size_t unit = first + k * faces + rolls[k].face;
@@ -104,18 +112,23 @@ static void draw_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chai
 
 /* Draws a visible layer that is not all bits. Reals go straight to the chain, unless held. */
 static void draw_runs(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
+    const rbm_packed_layer *packed = &tile->packed->sides[RBM_VISIBLE];
     const rbm_layer *layer = &tile->packed->form->visible;
     if (layer->runs)
         draw_bits(tile, chain, RBM_VISIBLE, bits);
-    for (size_t word = 0; word < tile->packed->sides[RBM_VISIBLE].words; word++)
+    for (size_t word = 0; word < packed->words; word++)
         bits[word] = layer->runs ? bits[word] & layer->bit_marks[word] : 0;
-    bool has_fields = layer->runs && tile->packed->sides[RBM_VISIBLE].wide;
+    bool has_fields = packed->wide, suits_dice = chain->temperature->suits_dice;
+    if (packed->wide && !layer->runs)
+        compute_fields(tile, chain, RBM_VISIBLE);
+    if (packed->wide && layer->kind != RBM_REAL)
+        suits_dice = !sgbl_rbm_coarsen(tile->fields, packed->padded, tile->coarse);
     float *real = chain->values;
     RBM_FOR_RUNS(run, layer) {
         if (run->kind == RBM_BITS)
             continue;
-        if (chain->temperature->suits_dice && run->categories <= DIE_FACES) {
-            roll_categories(run, chain, bits);
+        if (suits_dice && run->kind == RBM_ONE_HOT && run->categories <= DIE_FACES) {
+            roll_categories(tile, run, chain, bits);
             continue;
         }
         if (!has_fields)
@@ -129,11 +142,23 @@ static void draw_runs(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
     }
 }
 
+static void draw_real_hidden(const rbm_tile *tile, rbm_chain *chain) {
+    const rbm_layer *layer = &tile->packed->form->hidden;
+    compute_fields(tile, chain, RBM_HIDDEN);
+    layer->unit->draw(layer, &chain->rng, tile->fields);
+    for (size_t j = 0; j < layer->units; j++)
+        chain->hidden_values[j] = (float)tile->fields[j];
+}
+
 void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     for (size_t c = 0; c < tile->count; c++) {
         rbm_chain *chain = &tile->chains[c];
         const rbm_chain_layer *own = &chain->sides[side];
+        if (side == RBM_HIDDEN && layer->layer.kind == RBM_REAL) {
+            draw_real_hidden(tile, chain);
+            continue;
+        }
         uint64_t *drawn = tile->holds[side] ? tile->drawn : own->bits;
         if (layer->layer.kind == RBM_BITS)
             draw_bits(tile, chain, side, drawn);
@@ -179,7 +204,7 @@ static double sum_out_hidden(const rbm_tile *tile, const rbm_base *base, double 
     size_t hidden = form->hidden.units;
     for (size_t j = 0; j < hidden; j++)
         mixed[j] = odds[j] + beta * (full[j] - odds[j]);
-    return sgbl_rbm_softplus_sum(mixed, hidden);
+    return sgbl_rbm_sum_out_hidden(form, mixed);
 }
 
 double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
@@ -196,14 +221,14 @@ double sgbl_rbm_chain_energy(const rbm_tile *tile, const rbm_chain *chain) {
         squares += (double)chain->values[i] * chain->values[i];
     compute_full_fields(tile, chain);
     return squares / 2 - dot_inputs(tile, chain, form->visible_bias) -
-           sgbl_rbm_softplus_sum(tile->fields, form->hidden.units);
+           sgbl_rbm_sum_out_hidden(form, tile->fields);
 }
 
 double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {
     const rbm_form *form = tile->packed->form;
     size_t hidden = form->hidden.units;
     compute_full_fields(tile, chain);
-    double rounded = sgbl_rbm_softplus_sum(tile->fields, hidden);
+    double rounded = sgbl_rbm_sum_out_hidden(form, tile->fields);
 
     const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
     for (size_t j = 0; j < hidden; j++)
@@ -214,5 +239,5 @@ double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain)
         for (size_t j = 0; value != 0 && j < hidden; j++)
             tile->fields[j] += value * form->weights[i * hidden + j];
     }
-    return sgbl_rbm_softplus_sum(tile->fields, hidden) - rounded;
+    return sgbl_rbm_sum_out_hidden(form, tile->fields) - rounded;
 }

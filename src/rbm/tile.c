@@ -8,7 +8,7 @@
 #include "rbm/dropout.h"
 #include "sgbl/threads.h"
 
-enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16 };
+enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16, MOST_FLOAT_CHAINS = 36 };
 
 size_t sgbl_rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
@@ -17,6 +17,9 @@ size_t sgbl_rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
     size_t threads = sgbl_threads();
     size_t units = packed->form->visible.units + packed->form->hidden.units;
     size_t most = sgbl_smaller(MOST_CHAINS, sgbl_divide_up(MOST_UNITS, units));
+    /* Floats need no tables, and their sums should stay in the second cache beside the weights. */
+    if (packed->sides[RBM_VISIBLE].are_floats)
+        most = sgbl_smaller(most, MOST_FLOAT_CHAINS);
     /* As few tiles as keep every thread busy, since each tile builds its own tables. */
     size_t tiles = sgbl_round_up(sgbl_larger(sgbl_divide_up(chains, most), 1), threads);
     return sgbl_larger(sgbl_divide_up(chains, tiles), 1);
@@ -52,6 +55,8 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
         if (chain.real_part)
             memset(chain.real_part, 0, bytes);
     }
+    if (packed->sides[RBM_VISIBLE].are_floats)
+        chain.hidden_values = carve(from, packed->form->hidden.units * sizeof(float));
     chain.changes.units = carve(from, (widest + RBM_LIST_SLACK) * sizeof(uint32_t));
     return chain;
 }

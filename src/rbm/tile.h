@@ -12,8 +12,9 @@ typedef struct {
 
 typedef struct {
     rbm_chain_layer sides[2];
-    float *values;      /* the real inputs */
-    int32_t *real_part; /* what they add to the hidden sums */
+    float *values;        /* the real inputs */
+    int32_t *real_part;   /* what they add to the hidden sums */
+    float *hidden_values; /* real hidden units */
     const rbm_temperature *temperature;
     rbm_changes changes;
     rbm_noise noise;

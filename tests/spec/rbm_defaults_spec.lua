@@ -64,7 +64,7 @@ describe("the penalty", function()
 
   it("costs nothing where rows are plentiful", function()
     local rbm, outcome = fit(test, 8, with({}))
-    assert.same({ weight_decay = 1e-4, l1 = 0 }, outcome.penalty)
+    assert.same({ weight_decay = 1e-4, l1 = 0, l1_squared = 0 }, outcome.penalty)
     checks.identical(rbm, (fit(test, 8, with({ weight_decay = 1e-4 }))))
   end)
 

@@ -2,6 +2,7 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local model = require("sgbl.rbm.model")
+local kinds = require("sgbl.rbm.units")
 
 local stack = {}
 
@@ -25,6 +26,9 @@ function stack.check(caller, layers)
       check.fail(caller, "layers %d and %d are the same RBM; use a copy", level_of[rbm], level)
     elseif rbm.column_units then
       check.fail(caller, 'layer %d has "column_units", which a deep belief net cannot take', level)
+    elseif kinds.hidden(rbm).is_real then
+      local format = "layer %d has %s hidden units, but those of a DBN are binary or spin"
+      check.fail(caller, format, level, rbm.hidden_units)
     elseif below and (below.hidden ~= rbm.visible or below.hidden_units ~= rbm.visible_units) then
       local format = "layer %d has %d %s hidden units, but the layer above is an %s"
       check.fail(caller, format, level - 1, below.hidden, below.hidden_units, tostring(rbm))

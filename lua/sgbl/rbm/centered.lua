@@ -50,8 +50,11 @@ function CenteredOptimizer:step(gradient)
 
   local centered = self.gradient
   call(caller, "center_gradient", own, self.offsets, gradient, centered)
-  centered.visible_bias:assign(gradient.visible_bias)
-  centered.hidden_bias:assign(gradient.hidden_bias)
+  for name, block in pairs(centered) do
+    if name ~= "weights" then
+      block:assign(gradient[name])
+    end
+  end
   call(caller, "centering_shift", own, self.offsets, self.shift)
   local before = { visible = self.shift.visible:copy(), hidden = self.shift.hidden:copy() }
   self.optimizer:step(centered)

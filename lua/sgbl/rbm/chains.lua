@@ -6,6 +6,7 @@ local columns = require("sgbl.rbm.columns")
 local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 local strict = require("sgbl.base.strict")
 
 ---A source of gradients for one RBM.
@@ -295,8 +296,10 @@ local function new(caller, method, rbm, options, coded_data)
   local settings = check.options(caller, options, RULES[method])
   if settings.sparsity_cost and not settings.sparsity_target then
     check.fail(caller, 'option "sparsity_cost" needs option "sparsity_target"')
-  elseif (settings.dropout or 0) > 0 and own.hidden_units ~= "binary" then
+  elseif (settings.dropout or 0) > 0 and not units.hidden(own).takes_dropout then
     check.fail(caller, 'option "dropout" needs binary hidden units')
+  elseif settings.sparsity_target and units.hidden(own).is_real then
+    check.fail(caller, 'option "sparsity_target" needs binary or spin hidden units')
   end
   settings.sparsity_cost = settings.sparsity_cost or settings.sparsity_target and 1
   local self = setmetatable({

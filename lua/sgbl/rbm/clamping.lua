@@ -58,11 +58,11 @@ local function given(own, values, held)
   local inputs, kept = row:to("double")[1]:emul(is_held), is_held:eq(0):find()
   return join(layer_of(own, free), {
     visible_sd = own.visible_sd and own.visible_sd:take(kept),
-    parameters = {
+    parameters = join(parameters, {
       weights = parameters.weights:take(kept),
       visible_bias = parameters.visible_bias:take(kept),
       hidden_bias = parameters.hidden_bias + (inputs:reshape(1, #inputs) * parameters.weights)[1],
-    },
+    }),
   })
 end
 

@@ -15,7 +15,7 @@ local strict = require("sgbl.base.strict")
 ---@field hidden integer
 ---@field visible_units "binary"|"spin"|"gaussian"|"categorical"|"mixed"
 ---@field column_units? sgbl.RbmColumnUnit[] the kind of each column, if they were chosen one by one
----@field hidden_units "binary"|"spin"
+---@field hidden_units "binary"|"spin"|"gaussian"|"relu"|"drelu"
 ---@field categories? integer of each categorical unit
 ---@field visible_sd? sgbl.Array for each row of the weights; 1 unless its unit is Gaussian
 ---@field learn_sd? boolean whether `fit` changes `visible_sd`
@@ -26,7 +26,10 @@ local strict = require("sgbl.base.strict")
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array
 ---@field hidden_bias sgbl.Array
----@field parameters sgbl.RbmParameters the three arrays by name, for an optimizer
+---@field hidden_precision? sgbl.Array of real hidden units; for dReLU units, above 0
+---@field hidden_negative_precision? sgbl.Array of dReLU units, below 0
+---@field hidden_threshold? sgbl.Array of dReLU units
+---@field parameters sgbl.RbmParameters those arrays by name, for an optimizer
 ---@field seed? sgbl.Seed of the first weights
 local Rbm = { __name = "sgbl.Rbm", __kind = "rbm" }
 
@@ -67,7 +70,7 @@ function Rbm:__pairs()
   for name, value in pairs(model.of("pairs", self)) do
     fields[name] = value
   end
-  for _, name in ipairs(model.PARAMETERS) do
+  for _, name in ipairs(model.parameter_names(model.behind[self])) do
     fields[name] = self[name]
   end
   fields.ladder, fields.runs = self.ladder, nil

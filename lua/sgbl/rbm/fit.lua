@@ -235,7 +235,11 @@ local function stored_penalty(caller, record)
   local own_state = type(stepper) == "table" and stepper.rbm_fit
   local rules = { check.nonnegative, required = true }
   return type(own_state) == "table"
-      and check.options(caller, own_state.penalty, { weight_decay = rules, l1 = rules })
+      and check.options(
+        caller,
+        own_state.penalty,
+        { weight_decay = rules, l1 = rules, l1_squared = { check.nonnegative, default = 0 } }
+      )
     or nil
 end
 

@@ -7,8 +7,10 @@ local model = require("sgbl.rbm.model")
 ---@param state table
 ---@return sgbl.Rbm
 return function(caller, state)
-  for _, name in ipairs(model.PARAMETERS) do
+  check.argument(caller, "the RBM's weights", state.weights, check.array)
+  local own = model.new(caller, state)
+  for _, name in ipairs(model.parameter_names(own)) do
     check.argument(caller, "the RBM's " .. name, state[name], check.array)
   end
-  return (class.wrap(model.new(caller, state)))
+  return (class.wrap(own))
 end

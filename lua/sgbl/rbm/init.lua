@@ -13,7 +13,7 @@ local rbm = {}
 ---@field visible? integer units that hold the data (default: from `data` or `weights`)
 ---@field hidden? integer (default: from `weights`)
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical"|"mixed" (default "binary")
----@field hidden_units? "binary"|"spin" (default "binary")
+---@field hidden_units? "binary"|"spin"|"gaussian"|"relu"|"drelu" (default "binary")
 ---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
 ---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1, or learned)
 ---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)
@@ -24,10 +24,14 @@ local rbm = {}
 ---@field weights? sgbl.Array|number[][] copied (default: normal draws)
 ---@field visible_bias? sgbl.Array|number[] copied (default 0)
 ---@field hidden_bias? sgbl.Array|number[] copied (default 0)
+---@field hidden_precision? sgbl.Array|number[] of real hidden units; copied (default 1)
+---@field hidden_negative_precision? sgbl.Array|number[] of dReLU units below 0; copied (default 1)
+---@field hidden_threshold? sgbl.Array|number[] of dReLU units; copied (default 0)
 ---@field weight_sd? number of the drawn weights; the SSD paper's is 0.1 (default 0.01)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
----A new RBM, with energy -(visible_bias . v + hidden_bias . h + v' weights h).
+---A new RBM, with energy -(visible_bias . v + hidden_bias . h + v' weights h). A real hidden
+---unit adds precision h^2 / 2 + threshold |h| to it.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 784, hidden = 100, seed = 1 })
 ---print(rbm, rbm.weights.rows, rbm.weights.cols)

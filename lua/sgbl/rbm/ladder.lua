@@ -21,7 +21,7 @@ local MOST_RUNGS = 40
 ---@return string
 local function checksum_of(own)
   local parts = {}
-  for index, name in ipairs(model.PARAMETERS) do
+  for index, name in ipairs(model.parameter_names(own)) do
     parts[index] = ("%08x"):format(checksum(own.parameters[name]))
   end
   return table.concat(parts) .. (own.visible_sd and ("%08x"):format(checksum(own.visible_sd)) or "")

@@ -1,4 +1,6 @@
----Wraps an optimizer in an L1 penalty on the weights that leaves exact zeros.
+---Wraps an optimizer in an L1 penalty on the weights that leaves exact zeros. The squared one,
+---l1_squared / 2 times each hidden unit's (sum of |w|)^2 over the inputs, pulls hardest on the
+---units with most weight.
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
@@ -13,8 +15,9 @@ local FREE_PART, FEWEST_FREE_UPDATES = 0.1, 100
 ---@field caller string
 ---@field own sgbl.RbmModel
 ---@field optimizer sgbl.Optimizer
----@field full_penalty number
----@field penalty number
+---@field penalty sgbl.RbmPenalty in full
+---@field share number of it that is in force
+---@field penalties sgbl.Array the pull on each hidden unit's weights
 ---@field trend sgbl.Array
 ---@field signs sgbl.Array
 ---@field trend_rate number
@@ -26,12 +29,18 @@ Lasso.__index = Lasso
 function Lasso:schedule(iteration, iterations)
   local free = math.max(FREE_PART * iterations, math.min(iterations / 3, FEWEST_FREE_UPDATES))
   local risen = iteration / free - 1
-  self.penalty = self.full_penalty * math.min(math.max(risen, 0), 1)
+  self.share = math.min(math.max(risen, 0), 1)
+  self.penalties:fill(self.share * self.penalty.l1)
+  if self.penalty.l1_squared > 0 then
+    local magnitudes = call(self.caller, "unit_norms", self.own).magnitudes
+    local factor = self.share * self.penalty.l1_squared / model.inputs(self.own)
+    self.penalties:add_scaled(factor, magnitudes)
+  end
 end
 
 ---@param gradient sgbl.RbmParameters which gets the penalty added
 function Lasso:step(gradient)
-  if self.penalty == 0 then
+  if self.share == 0 then
     self.optimizer:step(gradient)
     return
   end
@@ -43,9 +52,9 @@ end
 ---The penalty's gradient. A weight that rests at 0 takes as much as balances the data's pull.
 ---@return sgbl.Array
 function Lasso:pull()
-  local weights, penalty = self.own.parameters.weights, self.penalty
-  local resting = self.trend:clamp(-penalty, penalty):emul(weights:eq(0))
-  return weights:sign():scale(penalty):add_scaled(-1, resting)
+  local weights, penalties = self.own.parameters.weights, self.penalties
+  local held = arrays.maximum(arrays.minimum(self.trend, penalties), -penalties)
+  return weights:sign():emul(penalties):add_scaled(-1, held:emul(weights:eq(0)))
 end
 
 ---@return table
@@ -61,15 +70,16 @@ end
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param optimizer sgbl.Optimizer
----@param penalty number
+---@param penalty sgbl.RbmPenalty
 ---@return sgbl.RbmLasso
 return function(caller, own, optimizer, penalty)
   return setmetatable({
     caller = caller,
     own = own,
     optimizer = optimizer,
-    full_penalty = penalty,
-    penalty = 0,
+    penalty = penalty,
+    share = 0,
+    penalties = arrays.zeros(own.hidden),
     trend = arrays.zeros(model.inputs(own), own.hidden),
     signs = arrays.zeros(model.inputs(own), own.hidden),
     trend_rate = TREND_RATE,

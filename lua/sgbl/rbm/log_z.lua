@@ -7,6 +7,7 @@ local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
 local log_z = {}
@@ -83,7 +84,7 @@ log_z.ROUGH = join(log_z.QUICK, {
 })
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
-local SLOW_TERM_COST = 30
+local SLOW_TERM_COST, REAL_TERM_COST = 30, 100
 ---Their sum is then quicker than a survey up to this cost, however rough an estimate would do.
 local QUICK_SUM_COST = 3e10
 local REVERSE_PARTICLES, LARGEST_STDERR = 400, 0.25
@@ -94,13 +95,18 @@ local SMALL_MODES, UNSEEN_PARTICLES = 0.01, 2.5
 ---@param own sgbl.RbmModel
 ---@return boolean
 local function has_fast_terms(own)
-  return own.visible_units == "binary" or own.visible_units == "spin"
+  local has_visible_bits = own.visible_units == "binary" or own.visible_units == "spin"
+  return has_visible_bits and not units.hidden(own).is_real
 end
 
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.exact_cost(own)
-  local bits = math.min(visible.bits(own), own.hidden)
+  local visible_bits = visible.bits(own)
+  if units.hidden(own).is_real then
+    return visible_bits > 30 and math.huge or 2 ^ visible_bits * own.hidden * REAL_TERM_COST
+  end
+  local bits = math.min(visible_bits, own.hidden)
   local terms = 2 ^ bits * (bits < own.hidden and own.hidden or model.inputs(own))
   return bits > 30 and math.huge or terms * (has_fast_terms(own) and 1 or SLOW_TERM_COST)
 end

@@ -69,7 +69,7 @@ end
 ---@param caller string
 ---@param chains sgbl.RbmChains
 ---@return number memory their correlation with where they were, or 1 if they hardly move
----@return number flips of hidden units in a sweep
+---@return number? flips of hidden units in a sweep, unless they are real
 function mixing.probe(caller, chains)
   local rbm, visible = chains.rbm, assert(chains.visible)
   local own = model.of(caller, rbm)
@@ -81,7 +81,7 @@ function mixing.probe(caller, chains)
   local first, second =
     call(caller, "transform", own, before), call(caller, "transform", own, after)
   local memory = slowest_correlation(first, second, visible.rows)
-  return flips < STUCK_FLIPS and 1 or memory, flips
+  return flips < STUCK_FLIPS and 1 or memory, flips == flips and flips or nil
 end
 
 return mixing

@@ -9,6 +9,8 @@ local deep_copy = require("sgbl.base.deep_copy")
 local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
 local seeds = require("sgbl.seeds")
+local sorted_keys = require("sgbl.base.sorted_keys")
+local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
 local model = {}
@@ -17,6 +19,9 @@ local model = {}
 ---@field weights sgbl.Array visible x hidden; categorical units have a row for each category
 ---@field visible_bias sgbl.Array
 ---@field hidden_bias sgbl.Array
+---@field hidden_precision? sgbl.Array of real hidden units; for dReLU units, above 0
+---@field hidden_negative_precision? sgbl.Array of dReLU units, below 0
+---@field hidden_threshold? sgbl.Array of dReLU units
 
 ---@class (private) sgbl.RbmModel
 ---@field visible integer
@@ -35,7 +40,15 @@ local model = {}
 ---@field parameters sgbl.RbmParameters
 ---@field seed? sgbl.Seed
 
-model.PARAMETERS = { "weights", "visible_bias", "hidden_bias" }
+---@param own { hidden_units: string }
+---@return string[]
+function model.parameter_names(own)
+  local names = { "weights", "visible_bias", "hidden_bias" }
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    table.insert(names, shape.name)
+  end
+  return names
+end
 
 ---The model behind each sgbl.Rbm.
 ---@type table<table, sgbl.RbmModel>
@@ -53,7 +66,7 @@ local RULES = {
   visible_units = { check.one_of("binary", "spin", "gaussian", "categorical", "mixed") },
   column_units = { check.table },
   data = { check.any },
-  hidden_units = { check.one_of("binary", "spin"), default = "binary" },
+  hidden_units = { check.one_of(table.unpack(sorted_keys(units.HIDDEN))), default = "binary" },
   categories = { check.integer_from(2, 65536) },
   visible_sd = { check.either(check.positive, check.array) },
   learn_sd = { check.boolean },
@@ -67,6 +80,14 @@ local RULES = {
   weight_sd = { check.nonnegative, default = 0.01 },
   seed = { check.seed },
 }
+
+---The own parameters of every kind of hidden unit are options too.
+local IS_SHAPE = {}
+for _, kind in pairs(units.HIDDEN) do
+  for _, shape in ipairs(kind.shapes) do
+    RULES[shape.name], IS_SHAPE[shape.name] = { check.array }, true
+  end
+end
 
 ---@param caller string
 ---@param rbm any
@@ -102,7 +123,7 @@ end
 ---@param values table<string, any>
 function model.assign(caller, own, values)
   local checked = {}
-  for _, name in ipairs(model.PARAMETERS) do
+  for _, name in ipairs(model.parameter_names(own)) do
     if values[name] ~= nil then
       checked[name] = model.check_like(caller, name, own.parameters[name], values[name])
     end
@@ -118,11 +139,15 @@ model.inputs, model.as_inputs = visible.inputs, visible.as_inputs
 ---@return sgbl.RbmParameters
 function model.zero_parameters(own)
   local inputs = model.inputs(own)
-  return {
+  local parameters = {
     weights = arrays.zeros(inputs, own.hidden),
     visible_bias = arrays.zeros(inputs),
     hidden_bias = arrays.zeros(own.hidden),
   }
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    parameters[shape.name] = arrays.zeros(own.hidden)
+  end
+  return parameters
 end
 
 ---@param own sgbl.RbmModel
@@ -229,6 +254,26 @@ local function check_units(caller, chosen)
 end
 
 ---@param caller string
+---@param own sgbl.RbmModel
+---@param chosen table
+local function start_shapes(caller, own, chosen)
+  for _, name in ipairs(sorted_keys(IS_SHAPE)) do
+    if chosen[name] and not own.parameters[name] then
+      check.fail(caller, 'option "%s" does not go with hidden_units = "%s"', name, own.hidden_units)
+    end
+  end
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    local values, given = own.parameters[shape.name]:fill(shape.start), chosen[shape.name]
+    given = given and model.check_like(caller, shape.name, values, given)
+    for unit, value in ipairs(shape.is_precision and given or {}) do
+      if not check.positive.accepts(value) then
+        check.fail(caller, "%s[%d] is %g, not a positive number", shape.name, unit, value)
+      end
+    end
+  end
+end
+
+---@param caller string
 ---@param options any
 ---@return sgbl.RbmModel
 function model.new(caller, options)
@@ -249,6 +294,7 @@ function model.new(caller, options)
     seed = seeds.copy(chosen.seed),
   }
   own.parameters = model.zero_parameters(own)
+  start_shapes(caller, own, chosen)
   if chosen.has_reals then
     own.learn_sd = chosen.learn_sd or chosen.learn_sd == nil and not chosen.visible_sd
     local sd, ones = chosen.visible_sd or 1, arrays.ones(model.inputs(own))

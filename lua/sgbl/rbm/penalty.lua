@@ -13,6 +13,7 @@ local penalty = {}
 ---@class sgbl.RbmPenalty
 ---@field weight_decay number
 ---@field l1 number
+---@field l1_squared number
 
 ---Rows are plentiful if there are two for each weight, or so many that a run makes few passes over
 ---them and each hidden unit has a hundred.

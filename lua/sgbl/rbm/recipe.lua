@@ -5,6 +5,7 @@ local driver = require("sgbl.driver")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
 local model = require("sgbl.rbm.model")
+local units = require("sgbl.rbm.units")
 local visible_curvature = require("sgbl.rbm.visible").curvature
 local with_rate = require("sgbl.optim.with_rate")
 
@@ -24,6 +25,7 @@ local recipe = {}
 ---@field centered? boolean follow the centered gradient (default true)
 ---@field weight_decay? number L2 penalty on the weights (default: chosen, if `l1` is not given)
 ---@field l1? number L1 penalty, with exact zeros (default: chosen, if `weight_decay` is not given)
+---@field l1_squared? number likewise, times each hidden unit's mean |weight| (default: chosen)
 ---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
 ---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
 ---@field dropout? number the chance that a row leaves out a hidden unit, until late (default 0)
@@ -54,6 +56,7 @@ local RULES = join(driver.rules, {
   centered = { check.boolean },
   weight_decay = { check.nonnegative },
   l1 = { check.nonnegative },
+  l1_squared = { check.nonnegative },
   sparsity_target = { check.probability },
   sparsity_cost = { check.nonnegative },
   dropout = { check.fraction },
@@ -76,8 +79,6 @@ local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
 ---A short run takes longer steps, so as to go as far as one of this many updates for each hidden
 ---unit. Small layers bear long steps worse than large ones.
 local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
----SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
-local CURVATURES = { binary = 1, spin = 4 }
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 ---The shares of the modes are read off the chains and the batch, so both must be large enough.
 local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
@@ -107,13 +108,18 @@ local function choose_penalty(chosen, is_large)
   local spec = chosen.optimizer
   local is_open = chosen.preset ~= "paper" and type(spec) ~= "function"
   local has_own = type(spec) == "table" and (spec.weight_decay or spec.l1)
-  chosen.chooses_penalty = is_open and not (has_own or chosen.weight_decay or chosen.l1)
-  chosen.keeps_zeros = (chosen.l1 or 0) > 0
+  chosen.chooses_penalty = is_open
+    and not (has_own or chosen.weight_decay or chosen.l1 or chosen.l1_squared)
+  chosen.keeps_zeros = (chosen.l1 or 0) > 0 or (chosen.l1_squared or 0) > 0
   if is_open then
     chosen.weight_decay = chosen.weight_decay or WEIGHT_DECAY
     chosen.l1 = chosen.l1 or is_large and LARGE_LAYER_L1 or nil
   end
-  chosen.penalty = { weight_decay = chosen.weight_decay or 0, l1 = chosen.l1 or 0 }
+  chosen.penalty = {
+    weight_decay = chosen.weight_decay or 0,
+    l1 = chosen.l1 or 0,
+    l1_squared = chosen.l1_squared or 0,
+  }
 end
 
 ---@param caller string
@@ -123,7 +129,9 @@ local function check_combination(caller, chosen)
     check.fail(caller, 'option "patience" needs option "validation", and evaluations')
   elseif chosen.validation_weights and not chosen.validation then
     check.fail(caller, 'option "validation_weights" needs option "validation"')
-  elseif type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1) then
+  elseif
+    type(chosen.optimizer) == "function" and (chosen.weight_decay or chosen.l1 or chosen.l1_squared)
+  then
     check.fail(caller, "an optimizer of one's own applies its own weight_decay and l1")
   elseif chosen.method == "trajectory" and chosen.dropout then
     check.fail(caller, 'option "dropout" does not go with method = "trajectory"')
@@ -157,7 +165,7 @@ function recipe.choose(caller, own, rows, options)
   end
   chosen.curvatures = {
     visible_curvature(own),
-    CURVATURES[own.hidden_units],
+    units.hidden(own).curvature,
   }
   chosen.method = chosen.method or "pcd"
   choose_penalty(chosen, is_large)
@@ -235,6 +243,9 @@ local function optimizer_defaults(chosen, own, name, is_bold)
       visible_bias = rate / visible,
       hidden_bias = rate / hidden,
     }
+    for _, shape in ipairs(units.hidden(own).shapes) do
+      defaults.learning_rate[shape.name] = rate / hidden
+    end
     for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
       local slack = block == "weights" and math.sqrt(MANY_INPUTS / model.inputs(own)) or 1
       local rates = defaults.learning_rate

@@ -4,6 +4,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
+local units = require("sgbl.rbm.units")
 
 ---Between two models each step packs new weights, which must not cost more than its sweeps.
 local SWEEPS_PER_BLEND = 8
@@ -108,10 +109,23 @@ end
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param states sgbl.Array
----@return sgbl.Array chances that each hidden unit is on, given each row
+---@return sgbl.Array chances that each hidden unit is on, given each row, or the like for real ones
 function Route.chances(caller, own, states)
-  local means = call(caller, "transform", own, states)
-  return own.hidden_units == "spin" and (means + 1) / 2 or means
+  return units.hidden(own).as_chances(call(caller, "transform", own, states))
+end
+
+---The fields under which lone hidden units have the means that they have over some states.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param states sgbl.Array
+---@return sgbl.Array
+local function base_hidden_fields(caller, own, states)
+  local kind = units.hidden(own)
+  local means = call(caller, "transform", own, states):mean({ over = "rows" })
+  if kind.is_real then
+    return call(caller, "fields_for_means", own, { means = means })
+  end
+  return (kind.as_chances(means) * (1 - SMOOTHING) + SMOOTHING / 2):logit()
 end
 
 ---@param caller string
@@ -133,12 +147,11 @@ function Route.new(caller, models, typical, betas)
   for _, leg in ipairs(legs) do
     leg.share = 1 / #legs
   end
-  local chances = Route.chances(caller, first, typical):mean({ over = "rows" })
   return setmetatable({
     caller = caller,
     legs = legs,
     base_bias = call(caller, "independent_bias", first, typical, { smoothing = SMOOTHING }),
-    base_hidden_odds = (chances * (1 - SMOOTHING) + SMOOTHING / 2):logit(),
+    base_hidden_odds = base_hidden_fields(caller, first, typical),
   }, Route)
 end
 

@@ -8,6 +8,7 @@ local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
+local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
 local sampling = {}
@@ -81,6 +82,9 @@ function sampling.models_at(own, temperature)
   rung.weights:assign(rung.weights:ediv(divisors:as_column()))
   rung.visible_bias:assign(rung.visible_bias:ediv(divisors))
   rung.hidden_bias:scale(1 / temperature)
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    rung[shape.name]:scale(1 / temperature)
+  end
   rung.visible_sd = rung.visible_sd and rung.visible_sd:emul(temperature ^ (is_real / 2))
   models[#models == 1 and 1 or #models + 1] = ladder.model(own, rung)
   return models

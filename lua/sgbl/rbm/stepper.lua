@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local gauge = require("sgbl.rbm.gauge")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local main_axes = require("sgbl.rbm.main_axes")
@@ -11,6 +12,7 @@ local new_centered = require("sgbl.rbm.centered")
 local new_lasso = require("sgbl.rbm.lasso")
 local recipe = require("sgbl.rbm.recipe")
 local step_sds = require("sgbl.rbm.learned_sd").step
+local units = require("sgbl.rbm.units")
 
 ---The most that the change in free energy may vary from state to state, as an sd in nats. Chains
 ---that mix by themselves catch up with a longer step, whose bound is the root of the hidden units.
@@ -24,6 +26,8 @@ local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
+---The weight of those rows in the variance that real hidden units are scaled by.
+local GAUGE_RATE = 0.05
 
 ---@class (private) sgbl.RbmStepper
 ---@field caller string
@@ -44,8 +48,8 @@ Stepper.__index = Stepper
 function Stepper:assemble(is_bold)
   local caller, own, chosen = self.caller, self.own, self.chosen
   self.optimizer = recipe.optimizer(caller, own, chosen, is_bold)
-  local l1 = chosen.penalty.l1
-  self.lasso = l1 > 0 and new_lasso(caller, own, self.optimizer, l1) or nil
+  local has_l1 = chosen.penalty.l1 > 0 or chosen.penalty.l1_squared > 0
+  self.lasso = has_l1 and new_lasso(caller, own, self.optimizer, chosen.penalty) or nil
   local inner = self.lasso or self.optimizer
   self.outermost = chosen.centered and new_centered(caller, inner, self.phase.chains) or inner
   self.is_bold = is_bold
@@ -88,13 +92,54 @@ end
 
 ---Takes out of the gradient what the penalties are about to add to it along the main axes.
 ---@param gradient sgbl.Array of the weights
+---@return sgbl.Array spared for each hidden unit, its weights dotted with what was taken out
 function Stepper:spare_main_axes(gradient)
   local axes, pull =
     assert(self.main_axes), self.own.parameters.weights * self.chosen.penalty.weight_decay
   if self.lasso then
     pull:add_scaled(1, self.lasso:pull())
   end
-  gradient:add_scaled(-1, axes * arrays.product(axes, pull, { transpose_a = true }))
+  local along = arrays.product(axes, pull, { transpose_a = true })
+  gradient:add_scaled(-1, axes * along)
+  local weights = arrays.product(axes, self.own.parameters.weights, { transpose_a = true })
+  return weights:emul(along):sum({ over = "rows" })
+end
+
+---@param gradient sgbl.RbmParameters
+function Stepper:prepare_penalties(gradient)
+  local spared = self.main_axes and self:spare_main_axes(gradient.weights)
+  if units.hidden(self.own).is_real then
+    local norms = call(self.caller, "unit_norms", self.own)
+    local work = norms.squares:scale(self.chosen.penalty.weight_decay)
+    if self.lasso then
+      work:add_scaled(1, norms.magnitudes:emul(self.lasso.penalties))
+    end
+    gauge.charge(self.own, spared and work - spared or work, gradient)
+  end
+end
+
+---The gauge and the limits of the parameters, after a step.
+function Stepper:constrain()
+  -- The zero-sum gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
+  if units.hidden(self.own).is_real then
+    gauge.keep_precisions(self.own)
+    gauge.keep_proper(self.own, self.phase.chains.means)
+  end
+  if not self.lasso then
+    call(self.caller, "fix_gauge", self.own)
+  end
+end
+
+---@param iteration integer
+---@param batch sgbl.Array
+function Stepper:standardize(iteration, batch)
+  if units.hidden(self.own).is_real and batch.rows > 1 then
+    local scales = gauge.standardize(self.caller, self.own, some_of(batch, iteration), GAUGE_RATE)
+    if self.chosen.centered then
+      local offsets = self.outermost.offsets.hidden
+      offsets:assign(offsets:ediv(scales))
+    end
+  end
 end
 
 ---Centering measures its offsets in sds, so between steps they are kept in the data's own units.
@@ -130,12 +175,11 @@ function Stepper:step(iteration, batch, gradient)
   if self.lasso then
     self.lasso:schedule(iteration, chosen.iterations)
   end
-  if self.main_axes then
-    self:spare_main_axes(gradient.weights)
-  end
+  self:prepare_penalties(gradient)
   if chosen.preset == "paper" and not self.phase.trajectory then
     self.outermost:step(gradient)
-    call(caller, "fix_gauge", own)
+    self:constrain()
+    self:standardize(iteration, batch)
     return
   end
   local chains = self.phase.chains.visible
@@ -148,11 +192,9 @@ function Stepper:step(iteration, batch, gradient)
   else
     self.outermost:step(gradient)
   end
-  -- The gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
-  if not self.lasso then
-    call(caller, "fix_gauge", own)
-  end
+  self:constrain()
   self:bound(iteration, states, energies)
+  self:standardize(iteration, batch)
 end
 
 ---Clears the momentum, or whatever else the optimizer has gathered, and leaves its schedule be.

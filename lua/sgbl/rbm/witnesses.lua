@@ -5,6 +5,7 @@ local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
 local witnesses = {}
@@ -49,7 +50,7 @@ local function pushed(own, rng)
   local is_pushed = rng:bernoulli(chances:outer(arrays.ones(own.hidden)))
   local strengths = (rng:uniform(PROBES) * 4 - 1):exp():as_column()
   local pushes = rng:normal(PROBES, own.hidden):emul(is_pushed):emul(strengths)
-  local hidden = pushes + (own.hidden_units == "spin" and 0 or rng:uniform(PROBES):as_column())
+  local hidden = pushes + (units.hidden(own).lowest < 0 and 0 or rng:uniform(PROBES):as_column())
   local fields = hidden * own.parameters.weights:t() + own.parameters.visible_bias
   return visible.likeliest(own, fields)
 end

@@ -2,6 +2,7 @@
 
 #include "linalg/array_internal.h"
 #include "rbm/rbm_internal.h"
+#include "rbm/units/unit.h"
 
 #define WORKSPACE_TYPE "sgbl.RbmWorkspace"
 
@@ -45,13 +46,18 @@ static double *writable_field(lua_State *L, int table, const char *key, sgbl_arr
 
 sgbl_rbm_parameters bind_check_rbm_parameters(lua_State *L, int table, const sgbl_rbm *rbm) {
     size_t inputs = sgbl_rbm_inputs(rbm);
-    sgbl_rbm_parameters parameters;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    sgbl_rbm_parameters parameters = {0};
     parameters.weights =
         writable_field(L, table, "weights", sgbl_matrix_of(NULL, inputs, rbm->hidden));
     parameters.visible_bias =
         writable_field(L, table, "visible_bias", sgbl_vector_of(NULL, inputs));
     parameters.hidden_bias =
         writable_field(L, table, "hidden_bias", sgbl_vector_of(NULL, rbm->hidden));
+    const rbm_unit *unit = sgbl_rbm_hidden_unit(rbm->hidden_units);
+    for (size_t k = 0; k < rbm_count_shapes(unit); k++)
+        parameters.hidden_shape[k] =
+            writable_field(L, table, unit->shapes[k], sgbl_vector_of(NULL, rbm->hidden));
     return parameters;
 }
 
@@ -63,7 +69,8 @@ sgbl_rbm_means bind_check_rbm_means(lua_State *L, int table, const sgbl_rbm *rbm
 }
 
 static sgbl_rbm_units units_field(lua_State *L, int table, const char *key) {
-    static const char *const names[] = {"binary", "spin", "gaussian", "categorical", "mixed", NULL};
+    static const char *const names[] = {"binary", "spin", "gaussian", "categorical",
+                                        "mixed",  "relu", "drelu",    NULL};
     bind_push_field(L, table, key);
     return (sgbl_rbm_units)bind_check_choice(L, -1, names);
 }
@@ -102,6 +109,8 @@ sgbl_rbm bind_check_rbm(lua_State *L, int table) {
     rbm.categories = units_count_field(L, table, "categories");
     rbm.visible_units = units_field(L, table, "visible_units");
     rbm.hidden_units = units_field(L, table, "hidden_units");
+    if (!sgbl_rbm_hidden_unit(rbm.hidden_units))
+        bind_error(L, "these units cannot be hidden");
     read_runs(L, table, &rbm);
     rbm.visible_sd = bind_vector_field(L, table, "visible_sd", sgbl_rbm_inputs(&rbm));
     bind_push_field(L, table, "parameters");

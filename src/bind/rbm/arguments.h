@@ -25,3 +25,6 @@ sgbl_rbm_gibbs_options bind_check_gibbs_options(lua_State *L, int table, const s
 /* The main thread's workspace. End each use with bind_finish_rbm_call, which may raise. */
 sgbl_rbm_workspace *bind_rbm_workspace(lua_State *L);
 void bind_finish_rbm_call(lua_State *L, sgbl_status status);
+
+/* units.c. Adds its functions to the module that is being filled. */
+void bind_add_rbm_unit_functions(lua_State *L);

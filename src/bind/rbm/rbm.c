@@ -38,6 +38,11 @@ static int rbm_transform(lua_State *L) {
     return map_rows(L, &rbm, sgbl_rbm_transform, rbm.visible, rbm.hidden);
 }
 
+static int rbm_hidden_variances(lua_State *L) {
+    sgbl_rbm rbm = check_model(L, 2);
+    return map_rows(L, &rbm, sgbl_rbm_hidden_variances, rbm.visible, rbm.hidden);
+}
+
 static int rbm_inverse_transform(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 2);
     return map_rows(L, &rbm, sgbl_rbm_inverse_transform, rbm.hidden, sgbl_rbm_inputs(&rbm));
@@ -109,7 +114,8 @@ static sgbl_rbm check_like(lua_State *L, int table, const sgbl_rbm *rbm) {
     sgbl_rbm other = bind_check_rbm(L, table);
     if (other.visible != rbm->visible || other.hidden != rbm->hidden ||
         sgbl_rbm_inputs(&other) != sgbl_rbm_inputs(rbm) ||
-        other.visible_units != rbm->visible_units || !other.visible_sd != !rbm->visible_sd)
+        other.visible_units != rbm->visible_units || other.hidden_units != rbm->hidden_units ||
+        !other.visible_sd != !rbm->visible_sd)
         bind_error(L, "expected models of the same sizes and units");
     return other;
 }
@@ -146,30 +152,6 @@ static int rbm_follow_trajectory(lua_State *L) {
     bind_set_number(L, "swap_rate", overlap.swap_rate);
     bind_set_number(L, "effective_share", overlap.effective_share);
     return 1;
-}
-
-static sgbl_rbm_lasso check_lasso(lua_State *L) {
-    sgbl_rbm rbm = check_model(L, 3);
-    sgbl_rbm_lasso lasso = {.weights = rbm.parameters.weights,
-                            .count = sgbl_rbm_inputs(&rbm) * rbm.hidden};
-    lasso.trend = bind_values_field(L, 2, "trend", lasso.count);
-    lasso.signs = bind_values_field(L, 2, "signs", lasso.count);
-    lasso.penalty = bind_number_field(L, 2, "penalty");
-    return lasso;
-}
-
-/* (model, { trend, signs, penalty, trend_rate }, gradient) */
-static int rbm_lasso_before(lua_State *L) {
-    sgbl_rbm_lasso lasso = check_lasso(L);
-    double trend_rate = bind_number_field(L, 2, "trend_rate");
-    sgbl_rbm_lasso_before(&lasso, trend_rate, bind_values_field(L, 3, "weights", lasso.count));
-    return 0;
-}
-
-static int rbm_lasso_after(lua_State *L) {
-    sgbl_rbm_lasso lasso = check_lasso(L);
-    sgbl_rbm_lasso_after(&lasso);
-    return 0;
 }
 
 static sgbl_rbm_path check_path(lua_State *L, int table, const sgbl_rbm *rbm) {
@@ -253,15 +235,15 @@ static int rbm_kernel(lua_State *L) {
 }
 
 BIND_MODULE(rbm) {
-    BIND_FUNCTIONS(L, "sgbl.native.rbm.", {"free_energy", rbm_free_energy},
-                   {"pseudo_likelihood", rbm_pseudo_likelihood}, {"transform", rbm_transform},
-                   {"inverse_transform", rbm_inverse_transform},
-                   {"independent_bias", rbm_independent_bias}, {"fix_gauge", rbm_fix_gauge},
-                   {"log_z", rbm_log_z}, {"rounding_step", rbm_rounding_step}, {"gibbs", rbm_gibbs},
-                   {"temper", rbm_temper}, {"anneal", rbm_anneal},
-                   {"draw_exactly", rbm_draw_exactly}, {"blend", rbm_blend},
-                   {"follow_trajectory", rbm_follow_trajectory}, {"lasso_before", rbm_lasso_before},
-                   {"lasso_after", rbm_lasso_after}, {"gradient", rbm_gradient},
-                   {"center_gradient", rbm_center_gradient},
-                   {"centering_shift", rbm_centering_shift}, {"kernel", rbm_kernel});
+    bind_add_rbm_unit_functions(L);
+    BIND_FUNCTIONS(
+        L, "sgbl.native.rbm.", {"free_energy", rbm_free_energy},
+        {"pseudo_likelihood", rbm_pseudo_likelihood}, {"transform", rbm_transform},
+        {"inverse_transform", rbm_inverse_transform}, {"independent_bias", rbm_independent_bias},
+        {"fix_gauge", rbm_fix_gauge}, {"log_z", rbm_log_z}, {"rounding_step", rbm_rounding_step},
+        {"gibbs", rbm_gibbs}, {"temper", rbm_temper}, {"anneal", rbm_anneal},
+        {"draw_exactly", rbm_draw_exactly}, {"blend", rbm_blend},
+        {"follow_trajectory", rbm_follow_trajectory}, {"hidden_variances", rbm_hidden_variances},
+        {"gradient", rbm_gradient}, {"center_gradient", rbm_center_gradient},
+        {"centering_shift", rbm_centering_shift}, {"kernel", rbm_kernel});
 }

@@ -41,6 +41,9 @@ static void *prepare(lua_State *L, int index, size_t steps) {
     job->rbm.parameters.weights = push_copy(L, rbm.parameters.weights, inputs * rbm.hidden);
     job->rbm.parameters.visible_bias = push_copy(L, rbm.parameters.visible_bias, inputs);
     job->rbm.parameters.hidden_bias = push_copy(L, rbm.parameters.hidden_bias, rbm.hidden);
+    for (size_t k = 0; k < SGBL_RBM_MAX_SHAPES; k++)
+        job->rbm.parameters.hidden_shape[k] =
+            push_copy(L, rbm.parameters.hidden_shape[k], rbm.hidden);
     job->rbm.visible_sd = push_copy(L, rbm.visible_sd, inputs);
     return job;
 }

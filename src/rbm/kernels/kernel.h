@@ -12,6 +12,7 @@ enum {
     RBM_MAX_BLOCK_BYTES = 384, /* the sums that add_rows holds in registers */
     RBM_STRIP_BYTES = 128,     /* likewise for add_strip */
     RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
+    RBM_REAL_BLOCK = 128,      /* real hidden units that are worked on at once */
     RBM_LIST_SLACK = 16,       /* entries that may be written past the end of a list */
     RBM_FACTOR_STATES = 32     /* the states in a page of the exact sum */
 };
@@ -68,6 +69,23 @@ typedef struct {
     size_t count;
 } rbm_combination;
 
+/* Each chain's sums are its states times the weights. A panel holds the weights of RBM_GROUP units,
+ * source by source. The strides count floats from chain to chain. */
+typedef struct {
+    const float *panels, *states;
+    float *sums;
+    size_t padded_units, sources, chains, state_stride, sum_stride;
+} rbm_dense;
+
+/* dense.wide.simd.c */
+
+void sgbl_rbm_multiply_dense(const rbm_dense *request);
+
+/* truncated.wide.simd.c */
+
+/* Replaces up to RBM_REAL_BLOCK means by normal draws of variance 1, given that they exceed 0. */
+void sgbl_rbm_draw_truncated(sgbl_rng *stream, double *values, size_t count);
+
 /* sums.wide.simd.c */
 
 size_t sgbl_rbm_count_bits(const uint64_t *bits, size_t words);
@@ -122,8 +140,11 @@ double sgbl_rbm_softplus_sum(const double *values, size_t count);
 void sgbl_rbm_fields(const void *sums, bool wide, double scale, const double *offsets, size_t count,
                      double *out);
 
-/* Rounds fields to the units of coin.h. */
-void sgbl_rbm_coarsen(const double *values, size_t count, int16_t *out);
+void sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
+                           double *out);
+
+/* Rounds fields to the units of coin.h, and returns whether any was too large for them. */
+bool sgbl_rbm_coarsen(const double *values, size_t count, int16_t *out);
 
 /* `totals` gets the row's sum and its sum of magnitudes; the columns' are added to. */
 void sgbl_rbm_measure_row(const double *row, size_t count, double *totals, double *column_sums,

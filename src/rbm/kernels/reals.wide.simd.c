@@ -52,11 +52,19 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_fields,
     }
 }
 
+SIMD_EXTERN_KERNEL(void, sgbl_rbm_float_fields,
+                   (const float *sums, double scale, const double *offsets, size_t count,
+                    double *out),
+                   (sums, scale, offsets, count, out)) {
+    SIMD_FOR(i, count)
+        out[i] = scale * sums[i] + offsets[i];
+}
+
 SGBL_INLINED int32_t nearest(double value) {
     return (int32_t)(value + copysign(0.5, value));
 }
 
-SIMD_EXTERN_KERNEL(void, sgbl_rbm_coarsen, (const double *values, size_t count, int16_t *out),
+SIMD_EXTERN_KERNEL(bool, sgbl_rbm_coarsen, (const double *values, size_t count, int16_t *out),
                    (values, count, out)) {
     SIMD_FOR(i, count) {
         double value = values[i] * COIN_UNITS_PER_NAT;
@@ -64,6 +72,12 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_coarsen, (const double *values, size_t count, 
         value = value > -INT16_MAX ? value : -INT16_MAX;
         out[i] = (int16_t)nearest(value);
     }
+    int16_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        int16_t size = (int16_t)(out[i] < 0 ? -out[i] : out[i]);
+        largest = (int16_t)(size > largest ? size : largest);
+    }
+    return largest == INT16_MAX;
 }
 
 SIMD_EXTERN_KERNEL(void, sgbl_rbm_measure_row,

@@ -22,7 +22,6 @@ static sgbl_status refuse(const rbm_layer *layer, const char *place, double valu
 
 const rbm_unit sgbl_rbm_spin = {
     .kind = RBM_BITS,
-    .may_be_hidden = true,
     .slope = 2,
     .intercept = -1,
     .list = list,
@@ -31,4 +30,5 @@ const rbm_unit sgbl_rbm_spin = {
     .means = sgbl_rbm_bits_means,
     .draw = sgbl_rbm_bits_draw,
     .bias_for_mean = sgbl_rbm_bits_bias,
+    .moments = sgbl_rbm_bits_moments,
 };

@@ -9,6 +9,16 @@ typedef struct rbm_unit rbm_unit;
 /* How the states of a layer are held. The chains have a fused kernel for each of these. */
 typedef enum { RBM_BITS, RBM_ONE_HOT, RBM_REAL, RBM_MIXED } rbm_state_kind;
 
+/* The own parameters of real hidden units. A width is 1 / sqrt(precision). */
+typedef struct {
+    const double *values[SGBL_RBM_MAX_SHAPES], *widths[SGBL_RBM_MAX_SHAPES];
+} rbm_shape;
+
+/* For each unit: its variance, and the mean slope of -E in each of its own parameters. */
+typedef struct {
+    double *variances, *slopes[SGBL_RBM_MAX_SHAPES];
+} rbm_moments;
+
 /* A layer of independent units, given its fields. */
 typedef struct rbm_layer {
     const rbm_unit *unit;
@@ -18,7 +28,8 @@ typedef struct rbm_layer {
     size_t categories; /* inputs to a one-hot group; otherwise 1 */
     const double *sd;  /* of real units; NULL means 1 */
     double sd_scale;   /* multiplies it */
-    size_t reals;      /* how many of its inputs are real, if it is visible */
+    rbm_shape shape;
+    size_t reals; /* how many of its inputs are real, if it is visible */
     /* A mixed layer is made of runs, and marks the inputs of its binary and its real ones. */
     const struct rbm_layer *runs;
     size_t run_count;
@@ -66,7 +77,6 @@ typedef struct {
 
 struct rbm_unit {
     rbm_state_kind kind;
-    bool may_be_hidden;
     bool skips_zeros;        /* a 0 in the data is valid, and lists nothing */
     double slope, intercept; /* the user's value is slope * state + intercept */
 
@@ -83,10 +93,27 @@ struct rbm_unit {
     void (*draw)(const rbm_layer *layer, sgbl_rng *rng, double *fields);
     /* The user's bias under which a lone input has this mean, moved toward a uniform law. */
     double (*bias_for_mean)(const rbm_layer *layer, double mean, double smoothing);
+
+    /* Only for kinds that may be hidden. */
+    const char *shapes[SGBL_RBM_MAX_SHAPES]; /* the names of their own parameters */
+    size_t precisions;                       /* the first so many of which must be positive */
+    /* As `means`, and writes the rest of the moments. */
+    void (*moments)(const rbm_layer *layer, double *fields, const rbm_moments *out);
 };
+
+static inline size_t rbm_count_shapes(const rbm_unit *unit) {
+    size_t count = 0;
+    while (count < SGBL_RBM_MAX_SHAPES && unit->shapes[count])
+        count++;
+    return count;
+}
+
+/* NULL if no hidden unit is of this kind. */
+const rbm_unit *sgbl_rbm_hidden_unit(sgbl_rbm_units kind);
 
 extern const rbm_unit sgbl_rbm_binary, sgbl_rbm_spin, sgbl_rbm_gaussian, sgbl_rbm_categorical;
 extern const rbm_unit sgbl_rbm_mixed;
+extern const rbm_unit sgbl_rbm_hidden_gaussian, sgbl_rbm_relu, sgbl_rbm_drelu;
 
 /* The loop of every `list`. `convert` turns a column and its value into an input and its factor. */
 static inline size_t rbm_list_row(const rbm_layer *layer, rbm_row *row,
@@ -110,6 +137,11 @@ double sgbl_rbm_bits_log_normalizer(const rbm_layer *layer, double *fields);
 void sgbl_rbm_bits_means(const rbm_layer *layer, double *fields);
 void sgbl_rbm_bits_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields);
 double sgbl_rbm_bits_bias(const rbm_layer *layer, double mean, double smoothing);
+void sgbl_rbm_bits_moments(const rbm_layer *layer, double *fields, const rbm_moments *out);
+
+/* For real hidden units: a `list` that takes any finite value, and `means` by way of `moments`. */
+size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row);
+void sgbl_rbm_reals_means(const rbm_layer *layer, double *fields);
 
 /* categorical.c. Replaces each field by exp(field - its group's largest), and returns the sum of
  * the largest. */

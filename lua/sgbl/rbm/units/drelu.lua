@@ -1,0 +1,31 @@
+---Double rectified linear hidden units, which start as Gaussian ones. A threshold above 0 makes a
+---unit sparse, and one below 0 gives it two peaks, like a spin.
+local join = require("sgbl.base.join")
+
+local drelu = join(require("sgbl.rbm.units.hidden_gaussian"), {
+  shapes = {
+    { name = "hidden_precision", start = 1, is_precision = true },
+    { name = "hidden_negative_precision", start = 1, is_precision = true },
+    { name = "hidden_threshold", start = 0 },
+  },
+})
+
+---The gain is about the mean variance of the two sides, plus the square of half the way from peak
+---to peak.
+---@param parameters sgbl.RbmParameters
+---@return table<string, sgbl.Array>
+function drelu.gain_slopes(parameters)
+  local above = assert(parameters.hidden_precision) ^ -1
+  local below = assert(parameters.hidden_negative_precision) ^ -1
+  local variance = (above + below) / 2
+  local depth = assert(parameters.hidden_threshold):clamp(-math.huge, 0)
+  local excess = variance:emul(depth ^ 2)
+  local by_variance = (1 + 2 * excess):ediv(variance:emul(1 + excess))
+  return {
+    hidden_precision = by_variance:emul(above ^ 2):scale(-0.5),
+    hidden_negative_precision = by_variance:emul(below ^ 2):scale(-0.5),
+    hidden_threshold = variance:emul(depth):ediv(1 + excess):scale(2),
+  }
+end
+
+return drelu

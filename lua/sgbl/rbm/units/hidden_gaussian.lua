@@ -1,0 +1,23 @@
+---Gaussian hidden units. A fit keeps their variance over the data at 1, which is that of a spin.
+local gaussian = {
+  shapes = { { name = "hidden_precision", start = 1, is_precision = true } },
+  lowest = -math.huge,
+  highest = math.huge,
+  is_real = true,
+  curvature = 4,
+}
+
+---@param means sgbl.Array
+---@return sgbl.Array
+function gaussian.as_chances(means)
+  return means / 2
+end
+
+---The gain is 1 / precision.
+---@param parameters sgbl.RbmParameters
+---@return table<string, sgbl.Array>
+function gaussian.gain_slopes(parameters)
+  return { hidden_precision = -assert(parameters.hidden_precision) ^ -1 }
+end
+
+return gaussian

@@ -1,0 +1,36 @@
+---The kinds of unit. Each file of this folder is the table of one kind, and the rest of the RBM
+---asks those tables, never the kind's name.
+local units = {}
+
+---One of the own parameters of real hidden units, which have a value each.
+---@class (private) sgbl.RbmShape
+---@field name string
+---@field start number
+---@field is_precision? boolean if it multiplies -h^2 / 2, and not a term in proportion to h
+
+---@class (private) sgbl.RbmHiddenKind
+---@field shapes sgbl.RbmShape[]
+---@field lowest number of its states
+---@field highest number
+---@field is_real? boolean
+---@field takes_dropout? boolean
+---@field curvature number how much more it curves the loss than a bit does
+---@field as_chances fun(means: sgbl.Array): sgbl.Array on a scale where they spread as a bit's do
+---@field gain_slopes? fun(parameters: table): table for a real kind; see sgbl.rbm.gauge
+
+---@type table<string, sgbl.RbmHiddenKind>
+units.HIDDEN = {
+  binary = require("sgbl.rbm.units.binary"),
+  spin = require("sgbl.rbm.units.spin"),
+  gaussian = require("sgbl.rbm.units.hidden_gaussian"),
+  relu = require("sgbl.rbm.units.relu"),
+  drelu = require("sgbl.rbm.units.drelu"),
+}
+
+---@param own { hidden_units: string }
+---@return sgbl.RbmHiddenKind
+function units.hidden(own)
+  return units.HIDDEN[own.hidden_units]
+end
+
+return units

@@ -1,0 +1,79 @@
+/* Rectified linear hidden units. Under a field x, a state h of at least 0 weighs
+ * exp(x h - precision h^2 / 2). */
+#include "core/sizes.h"
+#include "rbm/kernels/kernel.h"
+#include "rbm/units/unit.h"
+#include "simd/half_normal.h"
+#include "simd/sums.h"
+
+/* On a scale where the highest weight is 1. */
+SGBL_INLINED simd_half_moments law_of(double mean) {
+    return simd_half_normal(mean, simd_fading(simd_half_normal_peak(mean)), 1);
+}
+
+SIMD_KERNEL(double, relu_log_normalizer, (const rbm_layer *layer, double *fields),
+            (layer, fields)) {
+    const double *widths = layer->shape.widths[0];
+    SIMD_FOR(j, layer->units) {
+        double mean = fields[j] * widths[j];
+        fields[j] = simd_half_normal_peak(mean) + simd_ordinary_log(law_of(mean).mass * widths[j]);
+    }
+    return simd_sum(fields, layer->units);
+}
+
+SIMD_KERNEL(void, relu_moments, (const rbm_layer *layer, double *fields, const rbm_moments *out),
+            (layer, fields, out)) {
+    const double *widths = layer->shape.widths[0];
+    const rbm_moments moments = *out;
+    SIMD_FOR(j, layer->units) {
+        simd_half_moments law = law_of(fields[j] * widths[j]);
+        double scale = widths[j] / law.mass;
+        double mean = law.first * scale, square = law.second * scale * widths[j];
+        fields[j] = mean;
+        moments.variances[j] = square - mean * mean;
+        moments.slopes[0][j] = -square / 2;
+    }
+}
+
+#if SIMD_ONCE
+
+static bool convert(const rbm_layer *layer, size_t *input, double *value) {
+    (void)layer, (void)input;
+    return *value >= 0 && isfinite(*value);
+}
+
+static size_t list(const rbm_layer *layer, rbm_row *row) {
+    return rbm_list_row(layer, row, convert);
+}
+
+static sgbl_status refuse(const rbm_layer *layer, const char *place, double value) {
+    (void)layer, (void)value;
+    return sgbl_fail(SGBL_EINVAL, "%s: ReLU units are never below 0", place);
+}
+
+static void draw(const rbm_layer *layer, sgbl_rng *rng, double *fields) {
+    const double *widths = layer->shape.widths[0];
+    for (size_t j = 0; j < layer->units; j++)
+        fields[j] *= widths[j];
+    for (size_t first = 0; first < layer->units; first += RBM_REAL_BLOCK)
+        sgbl_rbm_draw_truncated(rng, fields + first,
+                                sgbl_smaller(RBM_REAL_BLOCK, layer->units - first));
+    for (size_t j = 0; j < layer->units; j++)
+        fields[j] *= widths[j];
+}
+
+const rbm_unit sgbl_rbm_relu = {
+    .kind = RBM_REAL,
+    .skips_zeros = true,
+    .slope = 1,
+    .shapes = {"hidden_precision"},
+    .precisions = 1,
+    .list = list,
+    .refuse = refuse,
+    .log_normalizer = relu_log_normalizer,
+    .means = sgbl_rbm_reals_means,
+    .moments = relu_moments,
+    .draw = draw,
+};
+
+#endif
