@@ -11,6 +11,8 @@ typedef struct {
     sgbl_array gradient;  /* double or float; only read, and overlaps no parameter */
     /* As many as the rule asks for: one double per element, by row, zero before the first step. */
     double *accumulators[SGBL_OPTIM_MAX_ACCUMULATORS];
+    size_t rank; /* 0 for SSD's exact step; otherwise see sharp/tracked.h */
+    double *basis;
     double learning_rate;
     double weight_decay, l1; /* the rule sees gradient + weight_decay x + l1 sign(x) */
 } sgbl_optim_block;

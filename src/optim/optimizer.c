@@ -107,7 +107,8 @@ static sgbl_status set_up(sgbl_optimizer *optimizer, const sgbl_named_array *par
         status = add_block(optimizer, &parameters[i], options);
         if (status != SGBL_OK)
             return status;
-        doubles = sgbl_larger(doubles, sgbl_optim_workspace(optimizer->rule, &parameters[i].array));
+        doubles =
+            sgbl_larger(doubles, sgbl_optim_workspace(optimizer->rule, &parameters[i].array, 0));
     }
     optimizer->workspace = sgbl_allocate(doubles, sizeof(double));
     return optimizer->workspace ? SGBL_OK : SGBL_ENOMEM;

@@ -5,6 +5,7 @@
 #include "linalg/finite.h"
 #include "optim/rule.h"
 #include "optim/sharp/sharp.h"
+#include "optim/sharp/tracked.h"
 
 SIMD_KERNEL(void, ssd_update_velocity, (const sgbl_chunk *chunk), (chunk)) {
     double *velocity = chunk->accumulators[0];
@@ -46,27 +47,48 @@ static sgbl_status prepare(const sgbl_optim_block *block, const sgbl_optim_setti
     return sgbl_optim_sweep(block, settings, sweep);
 }
 
+/* Adds `scale` times the direction to `out`: the parameter itself if it is plain, or else zeros. */
+static sgbl_status add_direction(const sgbl_optim_block *block, const sgbl_optim_settings *settings,
+                                 double scale, double *workspace, double *out) {
+    const sgbl_array *parameter = &block->parameter;
+    double *rest = workspace + 2 * sgbl_array_count(parameter);
+    sgbl_tracked_step tracked = {block->gradient, out,           0, scale, block->rank,
+                                 block->basis,    settings->step};
+    /* The tracked step adds an L2 penalty as it reads, which saves a pass over the weights. */
+    bool is_direct = block->basis && settings->momentum == 0 && block->l1 == 0 &&
+                     is_plain(parameter) && is_plain(&block->gradient);
+    tracked.decay = is_direct ? block->weight_decay : 0;
+    sgbl_status status =
+        is_direct ? SGBL_OK : prepare(block, settings, workspace, &tracked.gradient);
+    if (status == SGBL_OK && block->basis) {
+        sgbl_tracked_outcome outcome = sgbl_add_tracked_sharp(&tracked, rest);
+        if (outcome != SGBL_TRACKED_OUT_OF_RANGE)
+            return outcome == SGBL_TRACKED_DONE ? SGBL_OK : sgbl_optim_not_finite();
+    }
+    if (is_direct)
+        status = prepare(block, settings, workspace, &tracked.gradient);
+
+    sgbl_sharp_options options = {
+        .cut = sgbl_sharp_cut(block->gradient.storage), .scale = scale, .accumulate = true};
+    if (status == SGBL_OK)
+        status = sgbl_sharp(&tracked.gradient, &options, rest, out);
+    sgbl_array result = sgbl_optim_doubles_like(parameter, out);
+    return status != SGBL_OK || sgbl_array_is_finite(&result) ? status : sgbl_optim_not_finite();
+}
+
 static sgbl_status step(const sgbl_optim_block *block, const sgbl_optim_settings *settings,
                         double *workspace) {
     const sgbl_array *parameter = &block->parameter;
     size_t count = sgbl_array_count(parameter);
-    sgbl_array input;
-    sgbl_status status = prepare(block, settings, workspace, &input);
-    if (status != SGBL_OK)
-        return status;
-
     double divisor = parameter->is_vector ? (double)count : sqrt((double)count);
-    sgbl_sharp_options options = {.cut = sgbl_sharp_cut(block->gradient.storage),
-                                  .scale = -block->learning_rate / divisor,
-                                  .accumulate = is_plain(parameter)};
-    double *out = options.accumulate ? parameter->data : workspace + count;
-    status = sgbl_sharp(&input, &options, workspace + 2 * count, out);
-    if (status != SGBL_OK)
-        return status;
-    if (options.accumulate)
-        return sgbl_array_is_finite(parameter) ? SGBL_OK : sgbl_optim_not_finite();
-    sgbl_sweep sweep = {.kernel = ssd_add_change, .writes_parameter = true, .scratch = out};
-    return sgbl_optim_sweep(block, settings, sweep);
+    double scale = -block->learning_rate / divisor;
+    if (is_plain(parameter))
+        return add_direction(block, settings, scale, workspace, parameter->data);
+
+    double *change = memset(workspace + count, 0, count * sizeof *change);
+    sgbl_status status = add_direction(block, settings, scale, workspace, change);
+    sgbl_sweep sweep = {.kernel = ssd_add_change, .writes_parameter = true, .scratch = change};
+    return status == SGBL_OK ? sgbl_optim_sweep(block, settings, sweep) : status;
 }
 
 const sgbl_optim_rule sgbl_optim_ssd = {

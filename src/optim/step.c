@@ -1,10 +1,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/sizes.h"
 #include "linalg/array_internal.h"
 #include "linalg/finite.h"
 #include "optim/rule.h"
 #include "optim/sharp/sharp.h"
+#include "optim/sharp/tracked.h"
 #include "optim/step.h"
 
 const sgbl_optim_rule *sgbl_optim_find(const char *name) {
@@ -21,8 +23,11 @@ size_t sgbl_optim_accumulators(const sgbl_optim_rule *rule, const sgbl_optim_set
     return rule->accumulators + (rule->has_momentum && settings->momentum != 0);
 }
 
-size_t sgbl_optim_workspace(const sgbl_optim_rule *rule, const sgbl_array *parameter) {
-    return rule->step ? 2 * sgbl_array_count(parameter) + sgbl_sharp_workspace(parameter) : 0;
+size_t sgbl_optim_workspace(const sgbl_optim_rule *rule, const sgbl_array *parameter, size_t rank) {
+    if (!rule->step)
+        return 0;
+    size_t tracked = rank > 0 ? sgbl_tracked_workspace(parameter, rank) : 0;
+    return 2 * sgbl_array_count(parameter) + sgbl_larger(sgbl_sharp_workspace(parameter), tracked);
 }
 
 static sgbl_status check_block(const sgbl_optim_block *block) {

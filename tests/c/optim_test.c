@@ -85,7 +85,7 @@ static void step_once(const char *name, sgbl_array parameter, sgbl_array gradien
     sgbl_optim_settings settings = {.step = 1};
     sgbl_optim_block block = {
         .name = "x", .parameter = parameter, .gradient = gradient, .learning_rate = 1};
-    double *workspace = new_nans(sgbl_optim_workspace(rule, &parameter));
+    double *workspace = new_nans(sgbl_optim_workspace(rule, &parameter, 0));
     assert_int_equal(sgbl_optim_step(rule, &settings, &block, 1, workspace), SGBL_OK);
     test_free(workspace);
 }

@@ -10,6 +10,7 @@ local blocks = {}
 ---@field name string
 ---@field parameter sgbl.Array
 ---@field accumulators sgbl.Array[]
+---@field basis? sgbl.Array the singular vectors that SSD follows, if its step is not exact
 ---@field learning_rate number
 ---@field weight_decay number
 ---@field l1 number

@@ -14,6 +14,10 @@ local optim = {}
 ---@class sgbl.MomentumOptions: sgbl.OptimizerOptions
 ---@field momentum? number the step follows v = momentum * v + gradient (default 0)
 
+---@class sgbl.SsdOptions: sgbl.MomentumOptions
+---@field rank? integer|false takes a far cheaper step on matrices, which follows about this many
+---singular vectors from step to step. 32 suits most (default false: the exact step)
+
 ---Stochastic spectral descent. A matrix moves by sharp(gradient) / sqrt(rows * cols) and a vector
 ---by sharp(gradient) / length, times `learning_rate` (default 1).
 ---```lua
@@ -22,7 +26,7 @@ local optim = {}
 ---ssd:step({ W = sgbl.ones(2, 3) })
 ---```
 ---@param parameters table<string, sgbl.Array> doubles or floats, updated in place
----@param options? sgbl.MomentumOptions
+---@param options? sgbl.SsdOptions
 ---@return sgbl.Optimizer
 function optim.ssd(parameters, options)
   return new_optimizer("sgbl.optim.ssd", "ssd", parameters, options)

@@ -1,5 +1,6 @@
 ---The object that every function of `sgbl.optim` returns.
 local RULES = require("sgbl.optim.rules")
+local arrays = require("sgbl.array")
 local blocks = require("sgbl.optim.blocks")
 local check = require("sgbl.check")
 local make_schedule = require("sgbl.optim.schedule")
@@ -19,6 +20,9 @@ local strict = require("sgbl.base.strict")
 local Optimizer = { __name = "sgbl.Optimizer" }
 Optimizer.__index = Optimizer
 strict.guard(Optimizer)
+
+---Of a unit vector, with room for rounding.
+local LARGEST_COORDINATE = 2
 
 local SELF = check.instance_of(Optimizer)
 local PER_PARAMETER = check.either(check.nonnegative, check.table)
@@ -57,6 +61,7 @@ end
 ---@field method string the update rule
 ---@field steps integer
 ---@field accumulators table<string, table<string, sgbl.Array>> by accumulator, then by parameter
+---@field bases? table<string, sgbl.Array> the singular vectors that SSD follows, by parameter
 
 ---A copy of the step count and the accumulators. Parameters, options and schedule are not in it.
 ---```lua
@@ -74,7 +79,26 @@ function Optimizer:state()
       accumulators[kind][block.name] = block.accumulators[index]:copy()
     end
   end
-  return { method = self.method, steps = self.steps, accumulators = accumulators }
+  local bases = {}
+  for _, block in ipairs(self.blocks) do
+    bases[block.name] = block.basis and block.basis:copy()
+  end
+  bases = next(bases) and bases
+  return { method = self.method, steps = self.steps, accumulators = accumulators, bases = bases }
+end
+
+---@param caller string
+---@param label string
+---@param value any
+---@param like sgbl.Array
+local function check_stored(caller, label, value, like)
+  local shape = check.describe(like)
+  if not check.is_array(value) or check.describe(value) ~= shape then
+    check.fail(caller, "expected %s as %s, got %s", shape, label, check.describe(value))
+  end
+  if not native.is_finite(value) then
+    check.fail(caller, "%s is not finite", label)
+  end
 end
 
 ---@param caller string
@@ -85,13 +109,28 @@ local function check_accumulators(caller, optimizer, kind, stored)
   local what = ("the state's %s"):format(kind)
   blocks.check_names(caller, what, stored, optimizer.by_name)
   for _, block in ipairs(optimizer.blocks) do
-    local value, label = stored[block.name], ('%s of "%s"'):format(what, block.name)
-    local shape = check.describe(block.parameter)
-    if not check.is_array(value) or check.describe(value) ~= shape then
-      check.fail(caller, "expected %s as %s, got %s", shape, label, check.describe(value))
-    end
-    if not native.is_finite(value) then
-      check.fail(caller, "%s is not finite", label)
+    check_stored(
+      caller,
+      ('%s of "%s"'):format(what, block.name),
+      stored[block.name],
+      block.parameter
+    )
+  end
+end
+
+---A state of the exact step has none, and the vectors are then found anew.
+---@param caller string
+---@param optimizer sgbl.Optimizer
+---@param stored any
+local function check_bases(caller, optimizer, stored)
+  blocks.check_names(caller, "the state's bases", stored, optimizer.by_name)
+  for _, block in ipairs(optimizer.blocks) do
+    local basis, label = stored[block.name], ('the state\'s basis of "%s"'):format(block.name)
+    if basis ~= nil and block.basis then
+      check_stored(caller, label, basis, block.basis)
+      if basis:norm("max") > LARGEST_COORDINATE then
+        check.fail(caller, "%s does not hold unit vectors", label)
+      end
     end
   end
 end
@@ -130,7 +169,14 @@ function Optimizer:restore(state)
       check.fail(caller, "the state has %s, but this optimizer keeps none", check.describe(kind))
     end
   end
+  local bases = state.bases or {}
+  check_bases(caller, self, bases)
 
+  for _, block in ipairs(self.blocks) do
+    if block.basis then
+      block.basis:assign(bases[block.name] or arrays.zeros(block.basis.rows, block.basis.cols))
+    end
+  end
   for index, kind in ipairs(self.accumulator_names) do
     for _, block in ipairs(self.blocks) do
       block.accumulators[index]:assign(stored[kind][block.name])
@@ -177,6 +223,8 @@ return function(caller, name, parameters, options)
     for index = 1, #accumulator_names do
       block.accumulators[index] = blocks.new_accumulator(block)
     end
+    local rank = settings.rank and native.tracked_rank(block.parameter, settings.rank) or 0
+    block.basis = rank > 0 and arrays.zeros(block.parameter.cols, rank) or nil
   end
   return setmetatable({
     method = name,

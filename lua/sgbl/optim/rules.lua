@@ -11,7 +11,7 @@ local native = require("sgbl.native.optim")
 ---@type table<string, sgbl.UpdateRule>
 local rules = {
   ssd = {
-    options = { momentum = { check.fraction } },
+    options = { momentum = { check.fraction }, rank = { check.either(check.count, check.off) } },
     accumulators = {},
   },
   sgd = {

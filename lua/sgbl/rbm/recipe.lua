@@ -76,6 +76,8 @@ local FOR_CHAINS =
 ---which L1 curbs best, and its chains mix in fewer sweeps.
 local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
 local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
+---More rows lift more of the gradient's directions out of its noise, and pay for following them.
+local ROWS_PER_RANK, LEAST_RANK = 8, 32
 ---A short run takes longer steps, so as to go as far as one of this many updates for each hidden
 ---unit. Small layers bear long steps worse than large ones.
 local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
@@ -233,6 +235,7 @@ local function optimizer_defaults(chosen, own, name, is_bold)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
+    defaults.rank = math.max(chosen.batch_size // ROWS_PER_RANK, LEAST_RANK)
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum

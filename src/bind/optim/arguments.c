@@ -2,9 +2,10 @@
 
 #include "bind/array/object.h"
 #include "bind/runtime/fields.h"
+#include "optim/sharp/tracked.h"
 
 /* Stack slots that one block keeps, so that nothing it points to can be collected. */
-enum { SLOTS_PER_BLOCK = 5 + SGBL_OPTIM_MAX_ACCUMULATORS };
+enum { SLOTS_PER_BLOCK = 6 + SGBL_OPTIM_MAX_ACCUMULATORS };
 
 const sgbl_optim_rule *bind_check_rule(lua_State *L, int index) {
     const sgbl_optim_rule *rule = sgbl_optim_find(bind_check_string(L, index));
@@ -27,6 +28,14 @@ static sgbl_optim_block read_block(lua_State *L, size_t accumulators) {
     sgbl_array *parameter = bind_check_array(L, -1);
     bind_refuse_lent(L, parameter);
     block.parameter = *parameter;
+
+    if (bind_push_field(L, table, "basis")) {
+        const sgbl_array *basis = bind_check_doubles(L, -1);
+        block.rank = sgbl_tracked_rank(&block.parameter, basis->cols);
+        if (block.rank == 0 || block.rank != basis->cols || basis->rows != block.parameter.cols)
+            bind_error(L, "the basis of \"%s\" has the wrong size", block.name);
+        block.basis = basis->data;
+    }
 
     lua_getfield(L, table, "accumulators");
     int list = lua_gettop(L);
@@ -62,7 +71,7 @@ bind_optimizer bind_check_optimizer(lua_State *L, int first, double multiplier) 
         lua_rawgeti(L, blocks, (lua_Integer)i + 1);
         *block = read_block(L, sgbl_optim_accumulators(optimizer.rule, &optimizer.settings));
         block->learning_rate *= multiplier;
-        size_t needed = sgbl_optim_workspace(optimizer.rule, &block->parameter);
+        size_t needed = sgbl_optim_workspace(optimizer.rule, &block->parameter, block->rank);
         optimizer.workspace = needed > optimizer.workspace ? needed : optimizer.workspace;
     }
     return optimizer;

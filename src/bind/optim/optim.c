@@ -12,6 +12,7 @@
 #include "linalg/array_internal.h"
 #include "optim/rule.h"
 #include "optim/sharp/sharp.h"
+#include "optim/sharp/tracked.h"
 #include "sgbl/optim.h"
 
 #define WORKSPACE_TYPE "sgbl.OptimizerWorkspace"
@@ -88,6 +89,12 @@ static int optim_is_finite(lua_State *L) {
     return 1;
 }
 
+static int optim_tracked_rank(lua_State *L) {
+    size_t rank = sgbl_tracked_rank(bind_check_array(L, 1), (size_t)bind_check_integer(L, 2));
+    lua_pushinteger(L, (lua_Integer)rank);
+    return 1;
+}
+
 /* Whole numbers become integers, so that they print as they would if written in Lua. */
 static void set_default(lua_State *L, const char *key, double value) {
     if (value == floor(value))
@@ -112,6 +119,6 @@ static int optim_defaults(lua_State *L) {
 BIND_MODULE(optim) {
     BIND_FUNCTIONS(L, "Optimizer:", {"step", optim_step});
     BIND_FUNCTIONS(L, "sgbl.optim.", {"sharp", optim_sharp}, {"defaults", optim_defaults},
-                   {"is_finite", optim_is_finite});
+                   {"is_finite", optim_is_finite}, {"tracked_rank", optim_tracked_rank});
     luaL_newmetatable(L, WORKSPACE_TYPE);
 }
