@@ -105,6 +105,10 @@ end
 ---@field compress? boolean deflate the entries of an NPZ archive (default false)
 ---@field alphabet? string for FASTA and A2M, as in `sgbl.sequences.decode` (default: as there)
 ---@field names? string[] for FASTA and A2M: of the sequences (default: the row names)
+---@field pointwise? boolean for NetCDF: add each row's likelihood, value and replicates (default:
+---if the draws have a model with rows, and each of these takes under 1 GiB)
+---@field model? sgbl.Model for NetCDF: of draws that were loaded (default: the one that was sampled)
+---@field seed? sgbl.Seed for NetCDF: of the replicates (default: that of the draws)
 
 ---Writes a value in the format that the path's extension names, gzipped if it ends in `.gz`. NPZ
 ---stores arrays, models, draws and nested tables of them. A table format takes an array, a list of
