@@ -1,5 +1,6 @@
 ---Progress bars on stderr. All open bars share one line, so nothing has to be scrolled or undone.
 local check = require("sgbl.check")
+local notebook = require("sgbl.notebook")
 local runtime = require("sgbl.native.runtime")
 local strict = require("sgbl.base.strict")
 
@@ -35,7 +36,7 @@ local is_progress = check.instance_of(Progress)
 ---Weak, so that a bar which an error left open does not head every later one.
 ---@type { innermost: sgbl.Progress? }
 local open = setmetatable({}, { __mode = "v" })
-local next_draw, is_drawn = 0, false
+local next_draw, is_drawn, place = 0, false, 0
 
 ---@param seconds number
 ---@return string
@@ -91,9 +92,13 @@ local function draw(bar)
     line = label .. count_of(outer) .. " | " .. line
     outer = nearest_open(outer.parent)
   end
-  io.stderr:write(
-    "\r" .. WRAP_OFF .. runtime.printable((line:gsub("%c", " "))) .. CLEAR .. WRAP_ON .. "\r"
-  )
+  line = runtime.printable((line:gsub("%c", " ")))
+  if notebook.show then
+    place, is_drawn = is_drawn and place or notebook.new_place(), true
+    notebook.show({ text = line }, place)
+    return
+  end
+  io.stderr:write("\r" .. WRAP_OFF .. line .. CLEAR .. WRAP_ON .. "\r")
   -- This waits in the buffer of stdout, so that the user's next print wipes the bar first.
   if SHARES_TERMINAL then
     io.stdout:write(CLEAR)
@@ -119,7 +124,7 @@ function Progress:update(done)
   self.done = done --[[@as number]]
   if self.total and self.done >= self.total then
     self:close()
-  elseif IS_SHOWN and not self.is_closed then
+  elseif (IS_SHOWN or notebook.show) and not self.is_closed then
     local now = clock()
     if now >= next_draw then
       next_draw = now + REDRAW_SECONDS
@@ -146,6 +151,9 @@ function Progress:close()
   open.innermost = nearest_open(bar or open.innermost)
   if is_drawn and open.innermost then
     draw(open.innermost)
+  elseif is_drawn and notebook.show then
+    is_drawn = false
+    notebook.show({}, place)
   elseif is_drawn then
     io.stderr:write("\r" .. CLEAR)
     is_drawn = false
@@ -157,8 +165,9 @@ Progress.__close = Progress.close
 ---@class sgbl
 local sgbl = {}
 
----A progress bar with the rate and the time left. It shows only on a terminal, and only when the
----work lasts. A bar made while another is open shows after it, on the same line.
+---A progress bar with the rate and the time left. It shows only on a terminal or in a notebook,
+---and only when the work lasts.
+---A bar made while another is open shows after it, on the same line.
 ---```lua
 ---local bar <close> = sgbl.progress(1000, { label = "training" })
 ---for i = 1, 1000 do
@@ -175,6 +184,7 @@ function sgbl.progress(total, options)
   bar.first, bar.started, bar.parent = bar.done, clock(), nearest_open(open.innermost)
   if not bar.parent then
     next_draw = bar.started + FIRST_DRAW_SECONDS
+    is_drawn = is_drawn and not notebook.show -- one that an error left open stays in its cell
   end
   open.innermost = setmetatable(bar, Progress)
   return bar

@@ -5,13 +5,13 @@ local sources = require("sgbl.native.sources")
 -- A word stands for a file or a folder of lua/sgbl, which may require only the words before it.
 -- Those joined by a plus may require each other.
 local LAYERS = [[
-  errors error_info base+check log messages seeds
+  errors error_info base+check log messages notebook seeds
   array first_centers rng progress parallel
   files fs coding cluster loop scripting batches optim plot trace flow groups dist family
   corpus ratings sequences datasets
   model shards driver draws mcmc find_mode correction sample checking calibrate
   stan rbm dbn variational lda mixture factorization net models combine distributed
-  formats kinds
+  arviz formats kinds
   init help+prompt guest
 ]]
 

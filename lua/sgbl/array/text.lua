@@ -299,4 +299,25 @@ function text.of(array)
   return table.concat(lines, "\n")
 end
 
+---@param array sgbl.Array
+---@return sgbl.Cells? cells nil unless it prints as a table
+function text.cells(array)
+  if holds_symbol(array) or array.rank > 2 or array.rows * array.cols == 0 or letters_of(array) then
+    return nil
+  end
+  local own, rows = labels.of(array), {}
+  for position, column in ipairs(fitting_columns(array, shown_rows(array.rows))) do
+    for row, cell in ipairs(column) do
+      rows[row] = rows[row] or {}
+      rows[row][position] = cell
+    end
+  end
+  return {
+    rows = rows,
+    has_header = own.names ~= nil,
+    has_row_names = own.row_names ~= nil,
+    notes = { heading(array) },
+  }
+end
+
 return text

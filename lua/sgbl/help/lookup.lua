@@ -88,7 +88,7 @@ end
 ---A public name, with or without "sgbl.", or a variable of the user's, or a member of one.
 ---@param name string
 ---@return sgbl.help.Topic?
-local function topic_of_name(name)
+function lookup.topic_of_name(name)
   local owner, method = name:match("^(.+)[.:]([%w_]+)$")
   local class = owner and (class_of(value_at(owner)) or ("sgbl." .. owner:gsub("^sgbl%.", "")))
   local value = value_at(name)
@@ -141,7 +141,7 @@ function lookup.describe(subject)
     local topic = lookup.topic_of_value(subject)
     return topic and text.page(topic) or describe_unknown(subject)
   end
-  local topic, value = topic_of_name(subject), value_at(subject)
+  local topic, value = lookup.topic_of_name(subject), value_at(subject)
   if topic then
     return text.page(topic)
   end

@@ -3,6 +3,7 @@ local check = require("sgbl.check")
 local errors = require("sgbl.errors")
 local gnuplot = require("sgbl.plot.gnuplot")
 local native = require("sgbl.native.plot")
+local notebook = require("sgbl.notebook")
 local runtime = require("sgbl.native.runtime")
 
 local device = {}
@@ -15,6 +16,7 @@ local device = {}
 ---@field is_text boolean
 ---@field is_window boolean
 ---@field is_scalable? boolean
+---@field inline_width? integer in a notebook, in the page's pixels
 
 local FONT, FONT_POINTS = "DejaVu Sans", 9
 ---The cell that gnuplot allots to a character, in inches.
@@ -114,7 +116,8 @@ end
 ---@return sgbl.plot.Device
 function device.choose(caller, options, size, panel_rows)
   local width, height = table.unpack(options.size or size)
-  local extension = options.file and extension_of(options.file)
+  local is_inline = notebook.show and not options.file and not options.display
+  local extension = is_inline and "png" or options.file and extension_of(options.file)
   if extension and options.display then
     check.fail(caller, 'give "file" or "display", not both')
   elseif extension == "png" and width * height * options.dpi ^ 2 > MAX_PIXELS then
@@ -142,6 +145,7 @@ function device.choose(caller, options, size, panel_rows)
     rows = height / CHARACTER_HEIGHT,
     character_shape = CHARACTER_HEIGHT / CHARACTER_WIDTH,
     is_scalable = extension == "svg" or extension == "pdf",
+    inline_width = is_inline and math.floor(width * SCREEN_DPI) or nil,
     is_text = false,
     is_window = window and true or false,
   }

@@ -5,6 +5,7 @@ local device = require("sgbl.plot.device")
 local errors = require("sgbl.errors")
 local fs = require("sgbl.native.fs")
 local gnuplot = require("sgbl.plot.gnuplot")
+local notebook = require("sgbl.notebook")
 local process = require("sgbl.native.cluster")
 local text = require("sgbl.plot.text")
 
@@ -129,8 +130,9 @@ end
 ---@param caller string
 ---@param layout sgbl.plot.Figure
 ---@param options table checked against `device.RULES`
+---@param place? integer in a notebook, to draw over what stands there
 ---@return string?
-function figure.render(caller, layout, options)
+function figure.render(caller, layout, options, place)
   if process.rank ~= 0 and not options.file then
     return nil -- the screen belongs to rank 0
   end
@@ -142,6 +144,9 @@ function figure.render(caller, layout, options)
     return nil
   elseif picture == "" then
     errors.raise("io", drawing, "gnuplot drew nothing")
+  elseif target.inline_width then
+    notebook.show({ png = picture, width = target.inline_width }, place)
+    return nil
   elseif target.is_text then
     picture = without_blanks(text.restore(picture))
   elseif target.terminal:find("^svg") then

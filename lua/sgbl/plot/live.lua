@@ -6,6 +6,7 @@ local input = require("sgbl.plot.input")
 local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
 local log = require("sgbl.log")
+local notebook = require("sgbl.notebook")
 local runtime = require("sgbl.native.runtime")
 local strict = require("sgbl.base.strict")
 
@@ -16,6 +17,7 @@ local strict = require("sgbl.base.strict")
 ---@field private curves table[]
 ---@field private by_label table<string, table>
 ---@field private due number the clock's reading when the next drawing may start
+---@field private place integer in a notebook
 ---@field private is_stale boolean
 ---@field private has_warned boolean
 ---@field private is_closed boolean
@@ -57,7 +59,7 @@ end
 local function redraw(caller, live, is_final)
   local start = runtime.clock()
   local layout = kinds.single(caller, "lines", live.curves, live.options)
-  local picture = figure.render(caller, layout, live.options)
+  local picture = figure.render(caller, layout, live.options, live.place)
   rest(live, start)
   live.is_stale = picture ~= nil
   if picture and is_final then
@@ -159,7 +161,7 @@ end
 return function(caller, options)
   options = check.options(caller, options, RULES)
   local live = { options = options, interval = options.interval, curves = {}, by_label = {} }
-  live.is_closed, live.has_warned = false, false
+  live.is_closed, live.has_warned, live.place = false, false, notebook.new_place()
   -- Drawing the empty axes finds a missing gnuplot or a bad path before the training starts.
   redraw(caller, live, false)
   live.due = live.due == math.huge and live.due or 0

@@ -189,4 +189,15 @@ function display.full(value)
   return runtime.printable(tostring(value), true)
 end
 
+---Side by side if each fits on a line.
+---@param values table packed
+---@return string
+function display.values(values)
+  local texts = {}
+  for position = 1, values.n do
+    texts[position] = display.full(values[position])
+  end
+  return table.concat(texts, table.concat(texts):find("\n") and "\n" or "\t")
+end
+
 return display

@@ -17,7 +17,7 @@ end
 ---Splits text into lines. Of a transcript it keeps what was typed, without prompts and output.
 ---@param text string
 ---@return string[]
-local function lines_of(text)
+function prompt.lines_of(text)
   local lines, is_transcript = {}, after_prompt(text:match("^\n*([^\n]*)")) ~= nil
   for line in (text:gsub("\r\n", "\n"):gsub("\n$", "") .. "\n"):gmatch("(.-)\n") do
     table.insert(lines, is_transcript and (after_prompt(line) or "") or line)
@@ -76,7 +76,7 @@ local function run_on_terminal()
     local text = editor.read(#session.lines == 0 and FIRST_PROMPT or NEXT_PROMPT, complete)
     if text == nil then
       break
-    elseif text == false or not session:add_lines(lines_of(text)) then
+    elseif text == false or not session:add_lines(prompt.lines_of(text)) then
       session:clear()
     end
   end
@@ -92,7 +92,7 @@ local function run_line_by_line()
     if not line then
       break
     end
-    succeeded = session:add_lines(lines_of(line)) and succeeded
+    succeeded = session:add_lines(prompt.lines_of(line)) and succeeded
   end
   return session:finish() and succeeded
 end
@@ -105,17 +105,22 @@ local function run_piped()
     session:complain("cannot read the input: " .. problem)
     return false
   end
-  return session:add_lines(lines_of(text)) and session:finish()
+  return session:add_lines(prompt.lines_of(text)) and session:finish()
 end
 
----@param interactive boolean whether -i was given
----@return boolean succeeded
-function prompt.run(interactive)
+---Makes `who` and the like globals.
+function prompt.add_tools()
   for name, tool in pairs(tools) do
     if rawget(_G, name) == nil then
       rawset(_G, name, tool)
     end
   end
+end
+
+---@param interactive boolean whether -i was given
+---@return boolean succeeded
+function prompt.run(interactive)
+  prompt.add_tools()
   if runtime.is_terminal(0) then
     return run_on_terminal()
   elseif interactive then

@@ -64,21 +64,23 @@ function Session:attempt(action, ...)
   return succeeded
 end
 
+---@param _ sgbl.prompt.Session
+---@param values table packed
+function Session.show(_, values)
+  print(display.values(values))
+end
+
+---@param session sgbl.prompt.Session
 ---@param compiled sgbl.prompt.Compiled
 ---@param code string
-local function evaluate(compiled, code)
+local function evaluate(session, compiled, code)
   local values = table.pack(compiled.run_typed())
   if values.n == 0 then
     return
   end
   workspace.environment.ans = values[1]
   if not compiled.silent then
-    local texts = {}
-    for position = 1, values.n do
-      texts[position] = display.full(values[position])
-    end
-    local is_tall = table.concat(texts):find("\n")
-    print(table.concat(texts, is_tall and "\n" or "\t"))
+    session:show(values)
   end
   local hint = values[1] == nil and require("sgbl.prompt.hints").for_nil(code)
   if hint then
@@ -167,7 +169,7 @@ function Session:add_line(line, next_line)
     self:complain(compiled.problem .. hint)
     return false
   end
-  return self:attempt(evaluate, compiled, code)
+  return self:attempt(evaluate, self, compiled, code)
 end
 
 ---Takes lines up to the first that fails.
