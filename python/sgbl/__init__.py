@@ -13,6 +13,7 @@ Brackets count from 0. Codes and positions that functions take and give count fr
 import importlib as _importlib
 import typing as _typing
 
+from . import _notebook as _notebook
 from . import _pickling, _runtime
 from ._arrays import Array as Array
 from ._errors import Error as Error

@@ -1,6 +1,5 @@
 """The proxy for arrays that NumPy cannot stand for: tables, sparse and bit matrices, and symbols."""
 
-import html
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -239,8 +238,8 @@ class Array(Value):
         data, indices, starts = request("split_sparse", self)
         return csr_array((data, indices.astype(np.int64), starts.astype(np.int64)), self.shape)
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+    def _repr_html_(self) -> Any:
+        return ask("html", self)
 
 
 def _rank(key: Any) -> int:

@@ -7,29 +7,30 @@ import numpy as np
 
 from ._runtime import ask
 
-_DTYPES = {"double": np.float64, "int": np.int64, "bool": np.bool_}
+_DTYPES = {"double": np.float64, "int": np.int64, "bool": np.bool_, "text": np.str_}
 
 
-def _coordinate(values: Any) -> Any:
-    array = np.array(values)
-    is_whole = array.dtype.kind == "f" and bool(np.all(array == np.round(array)))
-    return array.astype(np.int64) if is_whole else array
+def _attributes(owner: Any) -> dict[str, Any]:
+    listed = owner.get("attributes", ())
+    return {name: texts[0] if len(texts) == 1 else texts for name, *texts in listed}
 
 
-def converter(draws: Any) -> Callable[[], Any]:
-    def to_arviz() -> Any:
-        """The groups of a `.nc` file, as the xarray.DataTree that ArviZ 1.x takes."""
+def converter(draws: Any) -> Callable[..., Any]:
+    def to_arviz(**options: Any) -> Any:
+        """The groups of a `.nc` file, as the xarray.DataTree that ArviZ 1.x takes.
+
+        The options are those of `sgbl.save`: `pointwise`, `model` and `seed`.
+        """
         import xarray
 
         datasets = {}
-        for group in ask("arviz_groups", draws):
+        for group in ask("arviz_groups", draws, options):
             variables = {}
             for variable in group["variables"]:
-                values = np.array(variable["values"], _DTYPES[variable["type"]])
-                variables[variable["name"]] = variable["dimensions"], values.reshape(variable["shape"])
-            coordinates = {c["name"]: _coordinate(c["values"]) for c in group["coordinates"]}
-            attributes = dict(group.get("attributes", ()))
-            datasets[group["name"]] = xarray.Dataset(variables, coordinates, attributes)
+                values = np.asarray(variable["values"]).astype(_DTYPES[variable["type"]], copy=False)
+                shaped = values.reshape(variable["shape"])
+                variables[variable["name"]] = variable["dimensions"], shaped, _attributes(variable)
+            datasets[group["name"]] = xarray.Dataset(variables, attrs=_attributes(group))
         return xarray.DataTree.from_dict(datasets)
 
     return to_arviz

@@ -170,11 +170,14 @@ class Object(Value):
     def __exit__(self, *_: object) -> None:
         request("close", self)
 
+    def _repr_html_(self) -> Any:
+        return ask("html", self)
+
     __mul__, __rmul__ = operator("mul"), operator("mul", is_reflected=True)
     __truediv__, __pow__ = operator("div"), operator("pow")
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("to_pandas", "to_polars", "_repr_html_"):
+        if name in ("to_pandas", "to_polars"):
             if (table := ask("as_table", self)) is not None:
                 return getattr(table, name)
         elif name == "to_arviz" and self._class == "sgbl.Draws":

@@ -120,7 +120,8 @@ end
 local function add_statistics(export, statistics)
   local group = add_group_of_draws(export, "sample_stats")
   for column, name in ipairs(statistics.names or {}) do
-    local theirs, values = STATISTICS[name] or { name }, statistics:column(column):take(export.picks)
+    local theirs, values =
+      STATISTICS[name] or { name }, statistics:column(column):take(export.picks)
     local value_type = values:isfinite():all() and theirs[2] or nil
     group:add(group:claim(theirs[1]), { export.chain, export.draw }, values, value_type)
   end

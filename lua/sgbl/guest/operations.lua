@@ -218,9 +218,28 @@ function operations.close(value)
 end
 
 ---@param draws sgbl.Draws
+---@param options? table
 ---@return table[]
-function operations.arviz_groups(draws)
-  return require("sgbl.draws" .. ".arviz")("Draws:to_arviz", draws)
+function operations.arviz_groups(draws, options)
+  local caller, plain = "Draws:to_arviz", {}
+  local rules = require("sgbl.formats.netcdf").save_options --[[@as table]]
+  local checked = require("sgbl.check").options(caller, options, rules)
+  for position, group in ipairs(require("sgbl.arviz")(caller, draws, checked)) do
+    plain[position] =
+      { name = group.name, attributes = group.attributes, variables = group.variables }
+  end
+  return plain
+end
+
+---@param show fun(item: sgbl.NotebookItem, place?: integer)
+function operations.attach_notebook(show)
+  require("sgbl.notebook").show = show
+end
+
+---@param value any
+---@return string? html
+function operations.html(value)
+  return require("sgbl.prompt.html")(value)
 end
 
 return operations

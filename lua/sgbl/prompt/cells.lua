@@ -3,15 +3,25 @@ local Session = require("sgbl.prompt.session")
 local compile = require("sgbl.prompt.compile")
 local display = require("sgbl.prompt.display")
 local html = require("sgbl.prompt.html")
+local log = require("sgbl.log")
 local prompt = require("sgbl.prompt")
 
 local cells = {}
 
-prompt.add_tools()
+---Makes the Lua state like that of the program.
+function cells.prepare()
+  local sgbl = require("sgbl")
+  rawset(_G, "help", sgbl.help)
+  rawset(_G, "apropos", sgbl.apropos)
+  prompt.add_tools()
+  function log.emit_warning(message)
+    log.info("warning: %s", message)
+  end
+end
 
 ---Runs up to the first error.
 ---@param code string
----@param show fun(text: string, html?: string) gets the value of each expression
+---@param show? fun(text: string, html?: string) gets the value of each expression
 ---@return string? problem
 function cells.run(code, show)
   local session, problem = Session.new({ counts_lines = true }), nil
@@ -19,7 +29,9 @@ function cells.run(code, show)
     problem = require("sgbl.native.runtime").printable(message, true)
   end
   function session.show(_, values)
-    show(display.values(values), values.n == 1 and html(values[1]) or nil)
+    if show then
+      show(display.values(values), values.n == 1 and html(values[1]) or nil)
+    end
   end
   local has_ended = session:add_lines(prompt.lines_of(code)) and session:finish()
   return not has_ended and (problem or "interrupted") or nil
