@@ -1,7 +1,7 @@
 ---Where plots and progress go when a notebook hosts sgbl.
 local notebook = {}
 
----A plot as a PNG file and its width on the page in pixels, or a line of text. Neither leaves a blank.
+---A PNG file with its width in the page's pixels, or a line of text, or neither for a blank.
 ---@class (private) sgbl.NotebookItem
 ---@field png? string
 ---@field width? integer

@@ -9,14 +9,15 @@ enum { TILE_ROWS = SIMD_BYTES == 64 ? 8 : 6, TILE_VECTORS = 2 };
 SGBL_INLINED void multiply_tile(const sgbl_float_product *product, size_t row, size_t col,
                                 size_t vectors) {
     size_t cols = product->cols, last = product->rows - 1 - row;
-    float *out = product->out + row * cols + col;
+    size_t out_step = product->out_step ? product->out_step : cols;
+    float *out = product->out + row * out_step + col;
     const float *left[TILE_ROWS], *right = product->right + col;
     simd_floats sums[TILE_ROWS][TILE_VECTORS];
     SIMD_UNROLLED(i, TILE_ROWS) {
         left[i] = product->left.data + (row + (i < last ? i : last)) * product->left.row_step;
         SIMD_UNROLLED(v, vectors)
             sums[i][v] = product->accumulates && i <= last
-                             ? SIMD_AT(simd_floats, out + i * cols + v * SIMD_FLOATS)
+                             ? SIMD_AT(simd_floats, out + i * out_step + v * SIMD_FLOATS)
                              : (simd_floats){0};
     }
     size_t step = product->left.col_step;
@@ -30,7 +31,7 @@ SGBL_INLINED void multiply_tile(const sgbl_float_product *product, size_t row, s
     SIMD_UNROLLED(i, TILE_ROWS) {
         SIMD_UNROLLED(v, vectors)
             if (i <= last)
-                SIMD_AT(simd_floats, out + i * cols + v * SIMD_FLOATS) = sums[i][v];
+                SIMD_AT(simd_floats, out + i * out_step + v * SIMD_FLOATS) = sums[i][v];
     }
 }
 

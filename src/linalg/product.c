@@ -8,6 +8,7 @@
 #include "linalg/arrange.h"
 #include "linalg/array_internal.h"
 #include "linalg/cursor.h"
+#include "linalg/float_product.h"
 #include "sgbl/threads.h"
 
 /* BLAS packs both factors again for each tile, so tiles are as large as sharing the work allows. */
@@ -48,6 +49,11 @@ static void multiply_by_vector(const product_job *job, size_t first, int count) 
                     (float)t->beta, y, leading(job->out));
 }
 
+static sgbl_float_view float_view(const float *first, const sgbl_array *array, bool is_transposed) {
+    size_t stride = (size_t)leading(array);
+    return (sgbl_float_view){first, is_transposed ? 1 : stride, is_transposed ? stride : 1};
+}
+
 static sgbl_status multiply_tile(void *context, size_t index, size_t slot) {
     (void)slot;
     const product_job *job = context;
@@ -72,8 +78,10 @@ static sgbl_status multiply_tile(void *context, size_t index, size_t slot) {
         cblas_dgemm(CblasRowMajor, op_a, op_b, m, n, (int)job->inner, t->alpha, a, leading(t->a), b,
                     leading(t->b), t->beta, c, leading(out));
     } else {
-        cblas_sgemm(CblasRowMajor, op_a, op_b, m, n, (int)job->inner, (float)t->alpha, a,
-                    leading(t->a), b, leading(t->b), (float)t->beta, c, leading(out));
+        sgbl_multiply_float_views(&(sgbl_float_terms){float_view(a, t->a, t->transpose_a),
+                                                      float_view(b, t->b, t->transpose_b), c,
+                                                      (size_t)leading(out), (size_t)m, job->inner,
+                                                      (size_t)n, (float)t->alpha, (float)t->beta});
     }
     return sgbl_poll(job->stop);
 }

@@ -107,7 +107,7 @@ end
 ---@field names? string[] for FASTA and A2M: of the sequences (default: the row names)
 ---@field pointwise? boolean for NetCDF: add each row's likelihood, value and replicates (default:
 ---if the draws have a model with rows, and each of these takes under 1 GiB)
----@field model? sgbl.Model for NetCDF: of draws that were loaded (default: the one that was sampled)
+---@field model? sgbl.Model for NetCDF: of loaded draws (default: the one that was sampled)
 ---@field seed? sgbl.Seed for NetCDF: of the replicates (default: that of the draws)
 
 ---Writes a value in the format that the path's extension names, gzipped if it ends in `.gz`. NPZ

@@ -2,8 +2,8 @@
  * and a band is small enough to stay in the second-level cache. */
 #include <string.h>
 
-#include "core/blas.h"
 #include "core/sizes.h"
+#include "linalg/float_product.h"
 #include "models/net/layers.h"
 #include "models/net/sparse.h"
 #include "simd/kernel.h"
@@ -85,18 +85,24 @@ static void copy_windows(const net_layer *layer, const float *image, size_t firs
     }
 }
 
+/* out = left right + beta out, where the last two are contiguous. */
+static void multiply(sgbl_float_view left, const float *right, float *out, size_t rows,
+                     size_t inner, size_t cols, float beta) {
+    sgbl_multiply_float_views(
+        &(sgbl_float_terms){left, {right, cols, 1}, out, cols, rows, inner, cols, 1, beta});
+}
+
 void sgbl_net_convolve(const layer_call *call) {
     const net_layer *layer = call->layer;
     convolution_scratch scratch = prepare(call);
     size_t pixels = layer->out.height * layer->out.width, band = band_pixels(layer);
-    int filters = (int)layer->out.channels, fan_in = (int)layer->fan_in;
+    size_t filters = layer->out.channels, fan_in = layer->fan_in;
     sgbl_net_repeat_row(call->bias, pixels, layer->out.channels, call->out);
     for (size_t first = 0; first < pixels; first += band) {
         size_t count = sgbl_smaller(band, pixels - first);
         copy_windows(layer, scratch.image, first, count, scratch.windows);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, filters, fan_in, 1,
-                    scratch.windows, fan_in, call->weights, filters, 1,
-                    call->out + first * layer->out.channels, filters);
+        multiply((sgbl_float_view){scratch.windows, fan_in, 1}, call->weights,
+                 call->out + first * filters, count, fan_in, filters, 1);
     }
 }
 
@@ -104,17 +110,17 @@ static void back_by_bands(const layer_call *call, const layer_slopes *slopes,
                           convolution_scratch scratch) {
     const net_layer *layer = call->layer;
     size_t pixels = layer->out.height * layer->out.width, band = band_pixels(layer);
-    int filters = (int)layer->out.channels, fan_in = (int)layer->fan_in;
+    size_t filters = layer->out.channels, fan_in = layer->fan_in;
     for (size_t first = 0; first < pixels; first += band) {
         size_t count = sgbl_smaller(band, pixels - first);
         const float *out = slopes->out + first * layer->out.channels;
         copy_windows(layer, scratch.image, first, count, scratch.windows);
-        cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, filters, fan_in, (int)count, 1, out,
-                    filters, scratch.windows, fan_in, 1, slopes->weights, fan_in);
+        multiply((sgbl_float_view){out, 1, filters}, scratch.windows, slopes->weights, filters,
+                 count, fan_in, 1);
         if (!slopes->in)
             continue;
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, fan_in, filters, 1, out,
-                    filters, call->weights, fan_in, 0, scratch.windows, fan_in);
+        multiply((sgbl_float_view){out, filters, 1}, call->weights, scratch.windows, count, filters,
+                 fan_in, 0);
         add_windows(layer, scratch.windows, first, count, scratch.image_slopes);
     }
 }

@@ -148,7 +148,7 @@ static sgbl_float_view transposed(const float *data, size_t stride) {
 
 /* The sizes are those of out's rows, of the sums, and of out's columns. */
 #define MULTIPLY(left, right, out, ...)                                                            \
-    sgbl_multiply_floats(&(sgbl_float_product){left, right, out, __VA_ARGS__})
+    sgbl_multiply_floats(&(sgbl_float_product){left, right, out, __VA_ARGS__, 0})
 
 /* Reads the basis, and fills its empty columns with random ones, at right angles to the others.
  * Returns whether all were empty. */
