@@ -7,12 +7,13 @@
 #include <string.h>
 
 #include "sgbl/random.h"
+#include "simd/float_series.h"
 #include "simd/four_streams.h"
 
 enum { STREAMS = 4, LANES = 8, BLOCK_PAIRS = 256, FEWEST_FOR_VECTORS = 24 };
 
 /* A radius comes from 31 bits. With the top 16 of them zero, too few are left for the tail. */
-enum { RADIUS_BITS = 31, TAIL_BITS = 16, TAIL_LIMIT = 1 << (RADIUS_BITS - TAIL_BITS) };
+enum { TAIL_BITS = 16, TAIL_LIMIT = 1 << (SIMD_POSITION_BITS - TAIL_BITS) };
 
 /* The streams start from `rng`. `count` is a multiple of 2 * LANES. */
 SGBL_INLINED void fill_bits(sgbl_rng *rng, uint32_t *bits, size_t count) {
@@ -28,23 +29,12 @@ SGBL_INLINED void fill_bits(sgbl_rng *rng, uint32_t *bits, size_t count) {
             SIMD_AT(simd_u64s, bits + i + v * SIMD_FLOATS) = four_streams_next(&streams, v);
 }
 
-/* Minus the logarithm of a uniform u = m 2^e, with m within a factor of sqrt(2) of 1. */
-SGBL_INLINED float exponential_of(int32_t position) {
-    const uint32_t root_half = 0x3f3504f3, mantissa = 0x007fffff;
-    uint32_t offset = simd_bitsf((float)position + 0.5F) - root_half;
-    float halvings = (float)(RADIUS_BITS - ((int32_t)offset >> 23));
-    float m = simd_from_bitsf((offset & mantissa) + root_half);
-    float t = (m - 1) / (m + 1), t2 = t * t;
-    float series = 2 + t2 * (2.0F / 3 + t2 * (2.0F / 5 + t2 * (2.0F / 7 + t2 * (2.0F / 9))));
-    return halvings * (float)M_LN2 - t * series;
-}
-
 SGBL_INLINED bool fill_radii(const uint32_t *bits, size_t count, float *radii) {
     int32_t least = TAIL_LIMIT;
     SIMD_FOR(i, count) {
         int32_t position = (int32_t)(bits[i] >> 1);
         least = position < least ? position : least;
-        radii[i] = sqrtf(2 * exponential_of(position));
+        radii[i] = sqrtf(2 * simd_exponential_at((float)position + 0.5F));
     }
     return least < TAIL_LIMIT;
 }

@@ -188,16 +188,17 @@ static sgbl_status round_group(void *context, size_t group, size_t slot) {
 static sgbl_status pack_reals(rbm_packed *packed) {
     const rbm_form *form = packed->form;
     size_t reals = form->visible.reals, hidden = form->hidden.units;
+    size_t padded = packed->sides[RBM_HIDDEN].padded;
     packed->real_inputs = sgbl_rbm_take(form->work, reals, sizeof *packed->real_inputs);
-    packed->real_weights = sgbl_rbm_take(form->work, reals * hidden, sizeof(float));
+    packed->real_weights = sgbl_rbm_take(form->work, reals * padded, sizeof(float));
     if (!packed->real_inputs || !packed->real_weights)
         return SGBL_ENOMEM;
     for (size_t i = 0, real = 0; real < reals; i++) {
         if (!rbm_is_real(&form->visible, i))
             continue;
-        for (size_t j = 0; j < hidden; j++)
-            packed->real_weights[real * hidden + j] =
-                (float)(form->weights[i * hidden + j] / packed->step);
+        for (size_t j = 0; j < padded; j++)
+            packed->real_weights[(j / RBM_GROUP * reals + real) * RBM_GROUP + j % RBM_GROUP] =
+                j < hidden ? (float)(form->weights[i * hidden + j] / packed->step) : 0;
         packed->real_inputs[real++] = (uint32_t)i;
     }
     return SGBL_OK;

@@ -26,22 +26,11 @@ typedef struct {
     double step;
     rbm_packed_layer sides[2];
     uint32_t *real_inputs; /* which inputs are real */
-    float *real_weights;   /* their rows, divided by the step */
+    float *real_weights;   /* their rows over the step, in a panel for each group of hidden units */
 } rbm_packed;
 
 /* ENUMERIC if the weights are too large for 32 bits, as after training has diverged. */
 sgbl_status sgbl_rbm_pack(const rbm_form *form, rbm_packed *packed);
-
-/* out = scale * sums + offsets, for `count` units from `first` on. All three start at unit 0. */
-static inline void rbm_layer_fields(const rbm_packed_layer *layer, const char *sums, double scale,
-                                    const double *offsets, size_t first, size_t count,
-                                    double *out) {
-    sums += first * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
-    if (layer->are_floats)
-        sgbl_rbm_float_fields((const float *)sums, scale, offsets + first, count, out + first);
-    else
-        sgbl_rbm_fields(sums, layer->wide, scale, offsets + first, count, out + first);
-}
 
 /* Where source 0 keeps its weights for this byte of the sums, and how far on the next source does.
  */

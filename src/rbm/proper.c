@@ -6,6 +6,7 @@
 #include "core/blas.h"
 #include "core/sizes.h"
 #include "rbm/hidden.h"
+#include "rbm/rbm_internal.h"
 #include "simd/sums.h"
 
 static double largest_width(const rbm_layer *layer, size_t unit) {
@@ -26,7 +27,8 @@ static bool is_contraction(const double *matrix, size_t rows, size_t columns, do
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', side, gram, side) == 0;
 }
 
-sgbl_status sgbl_rbm_check_proper(const rbm_form *form) {
+static sgbl_status is_coupling_below(const rbm_form *form, double limit, bool *answer) {
+    *answer = true;
     if (form->hidden.kind != RBM_REAL || form->visible.reals == 0)
         return SGBL_OK;
     size_t inputs = form->visible.reals, hidden = form->hidden.units;
@@ -36,13 +38,27 @@ sgbl_status sgbl_rbm_check_proper(const rbm_form *form) {
         return SGBL_ENOMEM;
     double *widths = scaled + inputs * hidden;
     for (size_t j = 0; j < hidden; j++)
-        widths[j] = largest_width(&form->hidden, j);
+        widths[j] = largest_width(&form->hidden, j) / limit;
     double *next = scaled;
     for (size_t i = 0; i < form->visible.units; i++)
         for (size_t j = 0; rbm_is_real(&form->visible, i) && j < hidden; j++)
             *next++ = form->weights[i * hidden + j] * widths[j];
-    if (is_contraction(scaled, inputs, hidden, widths + hidden))
-        return SGBL_OK;
+    *answer = is_contraction(scaled, inputs, hidden, widths + hidden);
+    return SGBL_OK;
+}
+
+sgbl_status sgbl_rbm_is_coupling_below(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double limit,
+                                       bool *answer) {
+    rbm_form form;
+    sgbl_status status = sgbl_rbm_begin(work, rbm, 1, NULL, &form);
+    return status ? status : is_coupling_below(&form, limit, answer);
+}
+
+sgbl_status sgbl_rbm_check_proper(const rbm_form *form) {
+    bool is_proper = false;
+    sgbl_status status = is_coupling_below(form, 1, &is_proper);
+    if (status != SGBL_OK || is_proper)
+        return status;
     return sgbl_fail(SGBL_ENUMERIC,
                      "Gaussian visible units and real hidden units are coupled so strongly that Z "
                      "may be infinite: their weights, over the root of each hidden unit's least "

@@ -22,6 +22,10 @@ sgbl_status sgbl_rbm_hidden_variances(sgbl_rbm_workspace *work, const sgbl_rbm *
 sgbl_status sgbl_rbm_fields_for_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                       const double *wanted, double *out);
 
+/* Whether the singular values that decide if Z is finite (see proper.c) are all below the limit. */
+sgbl_status sgbl_rbm_is_coupling_below(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double limit,
+                                       bool *answer);
+
 /* Centering writes -E as (v - m)'W(h - n) plus biases, for offsets m and n. The first call gives
  * the gradient of W in that form. The second gives Wn and W'm, by which the biases differ. */
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,

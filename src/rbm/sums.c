@@ -3,11 +3,10 @@
  * By list, a chain adds or subtracts a weight row for each unit that flipped. By table, the sums of
  * all subsets of four rows are worked out once for the tile, and a chain adds one for every four
  * units, whatever their states. Lists win when under about an eighth of the units flip. */
-#include <math.h>
 #include <string.h>
 
-#include "core/blas.h"
 #include "core/sizes.h"
+#include "linalg/float_product.h"
 #include "rbm/tile.h"
 
 /* Costs against one listed row, as measured: a source by table, and its share of building one. */
@@ -21,45 +20,50 @@ static bool is_uncached(const rbm_packed_layer *layer) {
     return layer->sources * layer->block_bytes > CACHED_BYTES;
 }
 
-/* Sums wrap, so what was added can be taken out again exactly. */
-static void add_real_parts(const rbm_tile *tile, int32_t sign) {
-    for (size_t c = 0; c < tile->count; c++) {
-        uint32_t *restrict sums = (uint32_t *)tile->chains[c].sides[RBM_HIDDEN].sums;
-        const int32_t *restrict part = tile->chains[c].real_part;
-        for (size_t j = 0, hidden = tile->packed->form->hidden.units; j < hidden; j++)
-            sums[j] += (uint32_t)(sign * part[j]);
-    }
-}
-
-static void update_real_parts(const rbm_tile *tile) {
-    const rbm_form *form = tile->packed->form;
-    int inputs = (int)form->visible.reals, hidden = (int)form->hidden.units;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)tile->count, hidden, inputs, 1,
-                tile->chains[0].values, inputs, tile->packed->real_weights, hidden, 0,
-                tile->real_sums, hidden);
-    const float largest = 0x1.fp30F;
-    for (size_t c = 0; c < tile->count; c++) {
-        int32_t *sums = tile->chains[c].real_part;
-        for (size_t j = 0; j < form->hidden.units; j++) {
-            float sum = tile->real_sums[c * form->hidden.units + j];
-            sum = sum < largest ? sum : largest;
-            sum = sum > -largest ? sum : -largest;
-            sums[j] = (int32_t)(sum + copysignf(0.5F, sum));
-        }
+/* `right` holds a panel of weights for each group of units, which stays in the cache for the tile. */
+static void multiply_by_panels(sgbl_float_product product, size_t padded_units) {
+    product.cols = RBM_GROUP;
+    for (size_t first = 0; first < padded_units; first += RBM_GROUP) {
+        sgbl_multiply_floats(&product);
+        product.right += product.inner * RBM_GROUP;
+        product.out += RBM_GROUP;
     }
 }
 
 static void update_from_real_hidden(const rbm_tile *tile) {
     const rbm_packed_layer *layer = &tile->packed->sides[RBM_VISIBLE];
-    size_t stride = tile->chain_bytes / sizeof(float);
-    sgbl_rbm_multiply_dense(&(rbm_dense){.panels = (const float *)layer->blocks,
-                                         .states = tile->chains[0].hidden_values,
-                                         .sums = (float *)tile->chains[0].sides[RBM_VISIBLE].sums,
-                                         .padded_units = layer->padded,
-                                         .sources = layer->sources,
-                                         .chains = tile->count,
-                                         .state_stride = stride,
-                                         .sum_stride = stride});
+    size_t step = tile->chain_bytes / sizeof(float);
+    multiply_by_panels((sgbl_float_product){.left = {tile->chains[0].hidden_values, step, 1},
+                                            .right = (const float *)layer->blocks,
+                                            .out = (float *)tile->chains[0].sides[RBM_VISIBLE].sums,
+                                            .rows = tile->count,
+                                            .inner = layer->sources,
+                                            .out_step = step},
+                       layer->padded);
+}
+
+static void update_real_parts(const rbm_tile *tile) {
+    const rbm_form *form = tile->packed->form;
+    size_t reals = form->visible.reals, padded = tile->packed->sides[RBM_HIDDEN].padded;
+    multiply_by_panels((sgbl_float_product){.left = {tile->chains[0].values, reals, 1},
+                                            .right = tile->packed->real_weights,
+                                            .out = tile->real_sums,
+                                            .rows = tile->count,
+                                            .inner = reals,
+                                            .out_step = padded},
+                       padded);
+    for (size_t c = 0; c < tile->count; c++)
+        sgbl_rbm_replace_part(tile->real_sums + c * padded, form->hidden.units,
+                              tile->chains[c].real_part, tile->chains[c].sides[RBM_HIDDEN].sums);
+}
+
+/* The sums over bits may start from scratch, so the part of the real inputs is taken out first. */
+static void remove_real_parts(const rbm_tile *tile) {
+    size_t hidden = tile->packed->form->hidden.units;
+    memset(tile->real_sums, 0, hidden * sizeof *tile->real_sums);
+    for (size_t c = 0; c < tile->count; c++)
+        sgbl_rbm_replace_part(tile->real_sums, hidden, tile->chains[c].real_part,
+                              tile->chains[c].sides[RBM_HIDDEN].sums);
 }
 
 static void update_by_list(const rbm_tile *tile, rbm_side side) {
@@ -144,9 +148,11 @@ size_t sgbl_rbm_update_sums(rbm_tile *tile, rbm_side side) {
     }
     if (side == RBM_VISIBLE || !tile->packed->real_weights)
         return update_from_bits(tile, side);
-    add_real_parts(tile, -1);
-    size_t flips = tile->packed->form->visible.runs ? update_from_bits(tile, side) : 0;
+    size_t flips = 0;
+    if (tile->packed->form->visible.runs) {
+        remove_real_parts(tile);
+        flips = update_from_bits(tile, side);
+    }
     update_real_parts(tile);
-    add_real_parts(tile, 1);
     return flips;
 }

@@ -10,8 +10,20 @@
 
 static void compute_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    rbm_layer_fields(layer, chain->sides[side].sums, chain->temperature->scale,
-                     chain->temperature->offsets[side], 0, layer->padded, tile->fields);
+    sgbl_rbm_fields(chain->sides[side].sums, layer->wide, chain->temperature->scale,
+                    chain->temperature->offsets[side], layer->padded, tile->fields);
+}
+
+/* A wide layer's fields, both exact and coarse. Returns whether none of the coarse is clipped. */
+static bool compute_wide_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    if (layer->are_floats)
+        return !sgbl_rbm_float_fields((const float *)chain->sides[side].sums,
+                                      chain->temperature->scale, chain->temperature->offsets[side],
+                                      layer->padded, tile->fields, tile->coarse);
+    compute_fields(tile, chain, side);
+    return layer->layer.kind == RBM_REAL ||
+           !sgbl_rbm_coarsen(tile->fields, layer->padded, tile->coarse);
 }
 
 /* Finishes the draws that 16 bits could not decide, with the rest of their uniform number. */
@@ -33,6 +45,7 @@ static void settle_unsure(const rbm_tile *tile, rbm_chain *chain, rbm_side side,
         }
 }
 
+/* A wide layer's fields must be in the tile. */
 static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uint64_t *bits) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     rbm_draw draw = {.sums = (const int16_t *)chain->sides[side].sums,
@@ -43,8 +56,6 @@ static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uin
                      .unsure = tile->unsure,
                      .uniforms = tile->uniforms};
     if (layer->wide) {
-        compute_fields(tile, chain, side);
-        sgbl_rbm_coarsen(tile->fields, layer->padded, tile->coarse);
         draw.sums = tile->zeros;
         draw.offsets = tile->coarse;
     }
@@ -67,7 +78,7 @@ static void settle_roll(const rbm_tile *tile, rbm_chain *chain, const rbm_die *d
     } while (sgbl_rbm_roll_dice(die, 1, &chain->rng, roll));
 }
 
-/* A wide layer's fields must be in the tile, both exact and coarse. */
+/* A wide layer's fields must be in the tile. */
 static void roll_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chain *chain,
                             uint64_t *bits) {
     bool is_wide = tile->packed->sides[RBM_VISIBLE].wide;
@@ -110,20 +121,30 @@ static void draw_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chai
     }
 }
 
+/* The run starts at real input number `first`. The fields and the normals must be in the tile. */
+static void draw_reals(const rbm_tile *tile, const rbm_layer *run, rbm_chain *chain, size_t first) {
+    const double *fields = tile->fields + run->first_input;
+    float *restrict values = chain->values + first, *restrict drawn = tile->normals + first;
+    for (size_t i = 0; tile->holds[RBM_VISIBLE] && i < run->units; i++)
+        if (!rbm_is_set(chain->sides[RBM_VISIBLE].held, run->first_input + i))
+            values[i] = (float)(fields[i] + drawn[i]);
+    if (!tile->holds[RBM_VISIBLE])
+        SIMD_ACROSS(i, run->units)
+            values[i] = (float)(fields[i] + drawn[i]);
+}
+
 /* Draws a visible layer that is not all bits. Reals go straight to the chain, unless held. */
-static void draw_runs(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
+static void draw_runs(const rbm_tile *tile, rbm_chain *chain, bool suits_dice, uint64_t *bits) {
     const rbm_packed_layer *packed = &tile->packed->sides[RBM_VISIBLE];
     const rbm_layer *layer = &tile->packed->form->visible;
     if (layer->runs)
         draw_bits(tile, chain, RBM_VISIBLE, bits);
     for (size_t word = 0; word < packed->words; word++)
         bits[word] = layer->runs ? bits[word] & layer->bit_marks[word] : 0;
-    bool has_fields = packed->wide, suits_dice = chain->temperature->suits_dice;
-    if (packed->wide && !layer->runs)
-        compute_fields(tile, chain, RBM_VISIBLE);
-    if (packed->wide && layer->kind != RBM_REAL)
-        suits_dice = !sgbl_rbm_coarsen(tile->fields, packed->padded, tile->coarse);
-    float *real = chain->values;
+    bool has_fields = packed->wide;
+    if (layer->reals > 0)
+        sgbl_random_fill_float_normal(&chain->rng, layer->reals, tile->normals);
+    size_t reals_done = 0;
     RBM_FOR_RUNS(run, layer) {
         if (run->kind == RBM_BITS)
             continue;
@@ -136,9 +157,9 @@ static void draw_runs(const rbm_tile *tile, rbm_chain *chain, uint64_t *bits) {
         has_fields = true;
         if (run->kind == RBM_ONE_HOT)
             draw_categories(tile, run, chain, bits);
-        for (size_t i = run->first_input; i < run->first_input + run->reals; i++, real++)
-            if (!rbm_is_set(chain->sides[RBM_VISIBLE].held, i))
-                *real = (float)(tile->fields[i] + sgbl_random_normal(&chain->rng));
+        if (run->kind == RBM_REAL)
+            draw_reals(tile, run, chain, reals_done);
+        reals_done += run->reals;
     }
 }
 
@@ -159,11 +180,13 @@ void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
             draw_real_hidden(tile, chain);
             continue;
         }
+        bool suits_dice =
+            layer->wide ? compute_wide_fields(tile, chain, side) : chain->temperature->suits_dice;
         uint64_t *drawn = tile->holds[side] ? tile->drawn : own->bits;
         if (layer->layer.kind == RBM_BITS)
             draw_bits(tile, chain, side, drawn);
         else
-            draw_runs(tile, chain, drawn);
+            draw_runs(tile, chain, suits_dice, drawn);
         for (size_t word = 0; tile->holds[side] && word < layer->words; word++)
             own->bits[word] ^= (own->bits[word] ^ drawn[word]) & ~own->held[word];
     }

@@ -8,12 +8,9 @@
 #include "rbm/dropout.h"
 #include "sgbl/threads.h"
 
-enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, REAL_CHAINS = 16, MOST_FLOAT_CHAINS = 36 };
+enum { MOST_CHAINS = 256, MOST_UNITS = 1 << 23, MOST_FLOAT_CHAINS = 48 };
 
 size_t sgbl_rbm_tile_capacity(const rbm_packed *packed, size_t chains) {
-    /* BLAS multiplies Gaussian inputs, and its last bits depend on the shape. */
-    if (packed->real_weights)
-        return REAL_CHAINS;
     size_t threads = sgbl_threads();
     size_t units = packed->form->visible.units + packed->form->hidden.units;
     size_t most = sgbl_smaller(MOST_CHAINS, sgbl_divide_up(MOST_UNITS, units));
@@ -81,7 +78,8 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
     float *values = NULL;
     if (packed->real_weights) {
         values = carve(from, count * packed->form->visible.reals * sizeof *values);
-        tile.real_sums = carve(from, count * hidden * sizeof *tile.real_sums);
+        tile.real_sums = carve(from, count * packed->sides[RBM_HIDDEN].sum_bytes);
+        tile.normals = carve(from, packed->form->visible.reals * sizeof *tile.normals);
     }
     for (size_t c = 0; c < count; c++) {
         size_t start = from->used;

@@ -31,6 +31,7 @@ typedef struct {
     double *fields, *mixed_fields;
     int16_t *coarse, *zeros;
     uint16_t *uniforms;
+    float *normals;
     uint64_t *drawn, *unsure;
     /* Scratch for all chains. */
     float *real_sums;

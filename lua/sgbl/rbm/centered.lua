@@ -5,6 +5,7 @@
 ---biases. So the offsets can move freely without changing the distribution.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local gauge = require("sgbl.rbm.gauge")
 local has_step = require("sgbl.optim.has_step")
 local model = require("sgbl.rbm.model")
 local strict = require("sgbl.base.strict")
@@ -58,6 +59,7 @@ function CenteredOptimizer:step(gradient)
   call(caller, "centering_shift", own, self.offsets, self.shift)
   local before = { visible = self.shift.visible:copy(), hidden = self.shift.hidden:copy() }
   self.optimizer:step(centered)
+  gauge.keep_proper(caller, own)
   call(caller, "centering_shift", own, self.offsets, self.shift)
   for _, side in ipairs(SIDES) do
     own.parameters[side .. "_bias"]:add_scaled(1, before[side]:add_scaled(-1, self.shift[side]))

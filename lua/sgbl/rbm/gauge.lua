@@ -13,17 +13,6 @@ local LEAST_PRECISION = 0.1
 
 local BY_ROW = { over = "rows" }
 
----Lifts any precision that a step has taken below the least.
----@param own sgbl.RbmModel
-function gauge.keep_precisions(own)
-  for _, shape in ipairs(units.hidden(own).shapes) do
-    local values = own.parameters[shape.name]
-    if shape.is_precision then
-      values:assign(values:clamp(LEAST_PRECISION, math.huge))
-    end
-  end
-end
-
 ---Rescales each unit toward a variance of 1 over some rows, as far as its precisions allow.
 ---@param caller string
 ---@param own sgbl.RbmModel
@@ -66,26 +55,34 @@ end
 ---Near a singular value of 1 a chain needs about 1 / (1 - value^2) sweeps to forget its start.
 local LARGEST_COUPLING = 0.997
 
----Keeps Z finite where both layers have real units, by cutting the singular values of the weights
----over the root of each hidden unit's least precision. The biases keep the mean fields in place.
 ---@param own sgbl.RbmModel
----@param means { visible: sgbl.Array, hidden: sgbl.Array }
-function gauge.keep_proper(own, means)
-  if not own.visible_sd then
-    return
-  end
-  local parameters, least = own.parameters, arrays.zeros(own.hidden):fill(math.huge)
-  for _, shape in ipairs(units.hidden(own).shapes) do
-    least = shape.is_precision and arrays.minimum(least, parameters[shape.name]) or least
-  end
-  local roots = least:sqrt()
+---@param least sgbl.Array of each hidden unit's precisions
+local function cut_coupling(own, least)
+  local weights, roots = own.parameters.weights, least:sqrt()
   local is_real = visible.real_inputs(own):as_column()
-  local left, values, right = parameters.weights:emul(is_real):ediv(roots):svd()
-  if values[1] > LARGEST_COUPLING then
-    local cut = (left:emul((values - LARGEST_COUPLING):clamp(0, math.huge)) * right):emul(roots)
-    parameters.weights:add_scaled(-1, cut)
-    parameters.visible_bias:add_scaled(1, cut * means.hidden)
-    parameters.hidden_bias:add_scaled(1, arrays.product(cut, means.visible, { transpose_a = true }))
+  local left, values, right = weights:emul(is_real):ediv(roots):svd()
+  local excess = (values - LARGEST_COUPLING):clamp(0, math.huge)
+  weights:add_scaled(-1, (left:emul(excess) * right):emul(roots):emul(is_real))
+end
+
+---Keeps Z finite after a step. Precisions stay above the least. Where both layers have real units,
+---the singular values of their weights, over the root of each unit's least precision, stay below 1.
+---@param caller string
+---@param own sgbl.RbmModel
+function gauge.keep_proper(caller, own)
+  ---@type sgbl.Array?
+  local least
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    if shape.is_precision then
+      local values = own.parameters[shape.name]
+      values:assign(values:clamp(LEAST_PRECISION, math.huge))
+      least = arrays.minimum(values, least or values)
+    end
+  end
+  if least and own.visible_sd then
+    if not call(caller, "is_coupling_below", own, { limit = LARGEST_COUPLING }) then
+      cut_coupling(own, least)
+    end
   end
 end
 

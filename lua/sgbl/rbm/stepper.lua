@@ -118,13 +118,13 @@ function Stepper:prepare_penalties(gradient)
   end
 end
 
----The gauge and the limits of the parameters, after a step.
-function Stepper:constrain()
-  -- The zero-sum gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
-  if units.hidden(self.own).is_real then
-    gauge.keep_precisions(self.own)
-    gauge.keep_proper(self.own, self.phase.chains.means)
+---@param gradient sgbl.RbmParameters
+function Stepper:descend(gradient)
+  self.outermost:step(gradient)
+  if not self.chosen.centered then
+    gauge.keep_proper(self.caller, self.own)
   end
+  -- The zero-sum gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
   if not self.lasso then
     call(self.caller, "fix_gauge", self.own)
   end
@@ -150,7 +150,7 @@ function Stepper:step_with_sds(iteration, batch, gradient)
   local sd = assert(self.own.visible_sd)
   local offsets = self.chosen.centered and self.outermost.offsets.visible or sd:copy()
   offsets:assign(offsets:ediv(sd))
-  self.outermost:step(gradient)
+  self:descend(gradient)
   offsets:assign(offsets:emul(sd))
   local pace = math.max(1 - (iteration - 1) / self.chosen.iterations, 0)
   step_sds(self.caller, self.own, self.columns, batch, pace)
@@ -177,8 +177,7 @@ function Stepper:step(iteration, batch, gradient)
   end
   self:prepare_penalties(gradient)
   if chosen.preset == "paper" and not self.phase.trajectory then
-    self.outermost:step(gradient)
-    self:constrain()
+    self:descend(gradient)
     self:standardize(iteration, batch)
     return
   end
@@ -190,10 +189,12 @@ function Stepper:step(iteration, batch, gradient)
   if self.columns and own.learn_sd then
     self:step_with_sds(iteration, batch, gradient)
   else
-    self.outermost:step(gradient)
+    self:descend(gradient)
   end
-  self:constrain()
   self:bound(iteration, states, energies)
+  if self.lasso then
+    gauge.keep_proper(caller, own) -- a blend of proper models is proper, but it has kept the zeros
+  end
   self:standardize(iteration, batch)
 end
 

@@ -60,8 +60,19 @@ static int rbm_fields_for_means(lua_State *L) {
     return 1;
 }
 
+/* (model, { limit }) -> boolean */
+static int rbm_is_coupling_below(lua_State *L) {
+    lua_settop(L, 2);
+    sgbl_rbm rbm = bind_check_rbm(L, 1);
+    double limit = bind_number_field(L, 2, "limit");
+    bool answer = false;
+    bind_finish_rbm_call(L, sgbl_rbm_is_coupling_below(bind_rbm_workspace(L), &rbm, limit, &answer));
+    lua_pushboolean(L, answer);
+    return 1;
+}
+
 void bind_add_rbm_unit_functions(lua_State *L) {
     BIND_FUNCTIONS(L, "sgbl.native.rbm.", {"lasso_before", rbm_lasso_before},
                    {"lasso_after", rbm_lasso_after}, {"unit_norms", rbm_unit_norms},
-                   {"scale_units", rbm_scale_units}, {"fields_for_means", rbm_fields_for_means});
+                   {"scale_units", rbm_scale_units}, {"fields_for_means", rbm_fields_for_means}, {"is_coupling_below", rbm_is_coupling_below});
 }

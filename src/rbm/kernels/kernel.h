@@ -69,18 +69,6 @@ typedef struct {
     size_t count;
 } rbm_combination;
 
-/* Each chain's sums are its states times the weights. A panel holds the weights of RBM_GROUP units,
- * source by source. The strides count floats from chain to chain. */
-typedef struct {
-    const float *panels, *states;
-    float *sums;
-    size_t padded_units, sources, chains, state_stride, sum_stride;
-} rbm_dense;
-
-/* dense.wide.simd.c */
-
-void sgbl_rbm_multiply_dense(const rbm_dense *request);
-
 /* truncated.wide.simd.c */
 
 /* Replaces up to RBM_REAL_BLOCK means by normal draws of variance 1, given that they exceed 0. */
@@ -140,8 +128,12 @@ double sgbl_rbm_softplus_sum(const double *values, size_t count);
 void sgbl_rbm_fields(const void *sums, bool wide, double scale, const double *offsets, size_t count,
                      double *out);
 
-void sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
-                           double *out);
+/* The same from floats. `coarse` gets the fields as from sgbl_rbm_coarsen, whose answer this gives. */
+bool sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
+                           double *out, int16_t *coarse);
+
+/* Adds the new sums, rounded, to the totals in place of the old ones, which they then replace. */
+void sgbl_rbm_replace_part(const float *sums, size_t count, int32_t *part, void *totals);
 
 /* Rounds fields to the units of coin.h, and returns whether any was too large for them. */
 bool sgbl_rbm_coarsen(const double *values, size_t count, int16_t *out);

@@ -52,32 +52,54 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_fields,
     }
 }
 
-SIMD_EXTERN_KERNEL(void, sgbl_rbm_float_fields,
-                   (const float *sums, double scale, const double *offsets, size_t count,
-                    double *out),
-                   (sums, scale, offsets, count, out)) {
-    SIMD_FOR(i, count)
-        out[i] = scale * sums[i] + offsets[i];
+/* An integer is rounded into the low bits of 1.5 * 2^23. */
+SGBL_INLINED int16_t coarse_of(double field) {
+    float value = (float)(field * COIN_UNITS_PER_NAT);
+    value = value < INT16_MAX ? value : INT16_MAX;
+    value = value > -INT16_MAX ? value : -INT16_MAX;
+    return (int16_t)(uint16_t)simd_bitsf(value + 0x1.8p23F);
 }
 
-SGBL_INLINED int32_t nearest(double value) {
-    return (int32_t)(value + copysign(0.5, value));
+SGBL_INLINED int16_t larger_size(int16_t size, int16_t coarse) {
+    int16_t own = (int16_t)(coarse < 0 ? -coarse : coarse);
+    return (int16_t)(own > size ? own : size);
 }
 
 SIMD_EXTERN_KERNEL(bool, sgbl_rbm_coarsen, (const double *values, size_t count, int16_t *out),
                    (values, count, out)) {
-    SIMD_FOR(i, count) {
-        double value = values[i] * COIN_UNITS_PER_NAT;
-        value = value < INT16_MAX ? value : INT16_MAX;
-        value = value > -INT16_MAX ? value : -INT16_MAX;
-        out[i] = (int16_t)nearest(value);
-    }
     int16_t largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        int16_t size = (int16_t)(out[i] < 0 ? -out[i] : out[i]);
-        largest = (int16_t)(size > largest ? size : largest);
+    SIMD_FOR(i, count) {
+        out[i] = coarse_of(values[i]);
+        largest = larger_size(largest, out[i]);
     }
     return largest == INT16_MAX;
+}
+
+SIMD_EXTERN_KERNEL(bool, sgbl_rbm_float_fields,
+                   (const float *sums, double scale, const double *offsets, size_t count,
+                    double *out, int16_t *coarse),
+                   (sums, scale, offsets, count, out, coarse)) {
+    int16_t largest = 0;
+    SIMD_FOR(i, count) {
+        out[i] = simd_fma(scale, sums[i], offsets[i]);
+        coarse[i] = coarse_of(out[i]);
+        largest = larger_size(largest, coarse[i]);
+    }
+    return largest == INT16_MAX;
+}
+
+/* Totals wrap, so what was added can be taken out again exactly. */
+SIMD_EXTERN_KERNEL(void, sgbl_rbm_replace_part,
+                   (const float *sums, size_t count, int32_t *part, void *totals),
+                   (sums, count, part, totals)) {
+    const float largest = 0x1.fp30F;
+    SIMD_FOR(j, count) {
+        float sum = sums[j] < largest ? sums[j] : largest;
+        sum = sum > -largest ? sum : -largest;
+        int32_t rounded = (int32_t)(sum + copysignf(0.5F, sum));
+        ((uint32_t *)totals)[j] += (uint32_t)rounded - (uint32_t)part[j];
+        part[j] = rounded;
+    }
 }
 
 SIMD_EXTERN_KERNEL(void, sgbl_rbm_measure_row,
