@@ -31,6 +31,7 @@ local FUNCTIONS = {
   ["sgbl.array.axes"] = { "full", "stack" },
   ["sgbl.batches"] = { "batches" },
   ["sgbl.calibrate"] = { "calibrate" },
+  ["sgbl.checking.compare"] = { "compare" },
   ["sgbl.coding"] = { "coding" },
   ["sgbl.corpus"] = { "corpus" },
   ["sgbl.draws"] = { "draws" },

@@ -19,10 +19,15 @@ local LAYERS = [[
 local UPWARD = {
   ["sgbl/base/strict.lua"] = { ["sgbl.help.fields"] = true },
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
-  ["sgbl/draws/class.lua"] = { ["sgbl.checking"] = true },
+  ["sgbl/draws/class.lua"] = {
+    ["sgbl.checking"] = true,
+    ["sgbl.checking.loo"] = true,
+    ["sgbl.checking.predictive_plot"] = true,
+  },
   ["sgbl/draws/init.lua"] = { ["sgbl.mcmc.sampler"] = true },
   ["sgbl/sequences/couplings.lua"] = { ["sgbl.rbm"] = true },
   ["sgbl/sequences/potts.lua"] = { ["sgbl.rbm.model"] = true },
+  ["sgbl/model/class.lua"] = { ["sgbl.checking.prior"] = true },
   ["sgbl/plot/init.lua"] = { ["sgbl.draws"] = true, ["sgbl.draws.class"] = true },
 }
 

@@ -143,7 +143,7 @@ function ModelRows:replicates(probes, points, rows, seed)
   local replicates = array.zeros(points.rows, #rows * found.response.values.cols)
   for point = 1, points.rows do
     local rng = new_rng(seeds.child(seed, "replicates", point))
-    local all = outcomes.replicate(self.caller, found, points[point], rng)
+    local all = outcomes.replicate(found, points[point], rng)
     replicates[point] = (places and all:take(places) or all):flatten()
   end
   return replicates

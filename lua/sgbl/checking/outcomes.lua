@@ -34,6 +34,7 @@ local outcomes = {}
 ---@class (private) sgbl.Outcomes
 ---@field response sgbl.Response
 ---@field claims sgbl.Claim[]
+---@field use_count integer
 ---@field uses_at fun(x: sgbl.Array): table<integer|"joint", sgbl.PlacedUse>
 
 local TOLERANCE, DRAWS_TO_TELL = 1e-6, 40
@@ -271,22 +272,20 @@ function outcomes.find(model, rows, points, terms)
     response.values = common.outcome
   end
   response.can_replicate = #claims > 0
-  return { response = response, claims = claims, uses_at = uses_at }
+  return { response = response, claims = claims, uses_at = uses_at, use_count = #uses[1] }
 end
 
----@param caller string
 ---@param found sgbl.Outcomes
 ---@param x sgbl.Array
 ---@param rng sgbl.Rng
----@return sgbl.Array replicate in the shape of the response
-function outcomes.replicate(caller, found, x, rng)
-  local uses, replicate = found.uses_at(x), found.response.values:copy()
-  for _, claim in ipairs(found.claims) do
-    local use = uses[claim.index]
-    if not use or #use.value < claim.places:max() then
-      check.fail(caller, 'the likelihood applies other laws at other draws: give option "simulate"')
+---@return sgbl.Array replicate in the shape of the response; NaN where a law's parameters overflow
+function outcomes.replicate(found, x, rng)
+  local uses, replicate = found.uses_at(x), found.response.values * (0 / 0)
+  for _, claim in ipairs(#uses == found.use_count and found.claims or {}) do
+    local has_drawn, draws = attempt(placed_uses.draw, uses[claim.index], rng)
+    if has_drawn then
+      replicate[claim.rows] = draws:take(claim.places)
     end
-    replicate[claim.rows] = placed_uses.draw(use, rng):take(claim.places)
   end
   return replicate
 end

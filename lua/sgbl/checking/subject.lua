@@ -26,7 +26,7 @@ local subject = {}
 
 subject.rules = { model = { sharded.any_rule }, shards = { split.count_rule } }
 
-local TOLERANCE = 1e-7
+local TOLERANCE, PRIOR_REACH = 1e-7, 0.01
 
 local NO_MODEL = 'these draws came without their model and have no log_lik: give option "model"'
 local FROM_SHARDS =
@@ -52,9 +52,15 @@ function Subject:points(picks)
   return picks and self.all_points:take(picks) or self.all_points
 end
 
----@return sgbl.Array picks three draws that lie far apart
-function Subject:probe_picks()
-  return array.vector({ 1, (self.draws.count + 1) // 2, self.draws.count })
+---Three points that lie apart. A vague prior's draws are drawn in, since the likelihood overflows
+---at them.
+---@return sgbl.Array
+function Subject:probes()
+  local probes = self:points(array.vector({ 1, (self.draws.count + 1) // 2, self.draws.count }))
+  if assert(self.source).power == 0 then
+    probes = probes * math.min(1, PRIOR_REACH / probes:abs():max())
+  end
+  return probes
 end
 
 ---@param rows? sgbl.Array
@@ -89,7 +95,7 @@ end
 ---@return string? why not
 function Subject:response(rows)
   local source = self.source
-  local found = source and source:response(self:points(self:probe_picks()), self:rows(rows))
+  local found = source and source:response(self:probes(), self:rows(rows))
   return found, not found and (source and NO_RESPONSE or NO_MODEL) or nil
 end
 
@@ -99,7 +105,7 @@ end
 ---@return sgbl.Array replicates with a row for each draw
 function Subject:replicates(rows, picks, seed)
   local source = self.source or check.fail(self.caller, NO_MODEL)
-  local probes = self:points(self:probe_picks())
+  local probes = self:probes()
   return source:replicates(probes, self:points(picks), self:rows(rows), seed)
     or check.fail(self.caller, NO_LAW)
 end
@@ -149,7 +155,7 @@ local function preferred(self, listed, found)
     return listed
   end
   self.source = listed
-  local probes, rows = self:points(self:probe_picks()), array.range(found.count)
+  local probes, rows = self:probes(), array.range(found.count)
   local own = listed:terms(probes, rows)
   return (found:terms(probes, rows) - own):abs():le(TOLERANCE * (1 + own:abs())):all() and found
     or listed

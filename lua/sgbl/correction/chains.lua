@@ -30,9 +30,9 @@ local function shortfall(model, draws)
   if not values then
     return worst
   end
-  local rows = draws:summary()
+  local rows = class.summary_rows(draws)
   for column = 1, parameter_count(model) do
-    local row = rows[draws.names[column]]
+    local row = rows[column]
     if not row.undefined then
       local squares = ((values:column(column) - row.mean) / row.sd) ^ 2
       local needed = math.max(MEAN_ERROR ^ -2, squares:variance() / (2 * SD_ERROR) ^ 2)

@@ -13,6 +13,7 @@ local runtime = require("sgbl.native.runtime")
 local standing = require("sgbl.draws.standing")
 local strict = require("sgbl.base.strict")
 local summary = require("sgbl.draws.summary")
+local summary_table = require("sgbl.draws.summary_table")
 
 ---Draws from one or more chains. `sgbl.save` stores them as .npz, or as Stan CSV.
 ---@class sgbl.Draws
@@ -159,12 +160,27 @@ function Draws:diagnose()
   if parts.running then
     summary.warn_of_moments(parts)
   else
-    self.rows = summary.rows(parts)
+    self.rows = self.rows or summary.rows(parts)
     summary.warn(parts, self.rows)
   end
   parts.is_diagnosed = true
   return self
 end
+
+---@param draws sgbl.Draws
+---@return sgbl.SummaryRow[] rows by column, which the caller must leave as they are
+local function rows_of(draws)
+  draws.rows = draws.rows or summary.rows(draws.parts)
+  return draws.rows
+end
+
+---@class sgbl.SummaryOptions
+---@field quantiles? number[] the probabilities to show. Each is a field named by its percent, with
+---two digits before any point: `q025` is at 0.025, `q25` at 0.25 (default 0.05, 0.5 and 0.95)
+
+local SUMMARY_RULES = {
+  quantiles = { check.list_of("a list of probabilities", check.probability) },
+}
 
 ---A table that prints in columns, and has for each name the `mean`, `sd`, `mcse`, `q05`, `q50`,
 ---`q95`, `ess_bulk`, `ess_tail` and `rhat`. Where some are NaN, `undefined` says why.
@@ -173,14 +189,24 @@ end
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---print(draws:summary())
----print(draws:summary()["x[1]"].mean)
+---print(draws:summary("x", { quantiles = { 0.025, 0.975 } })["x[1]"].q975)
 ---```
----@param names? string|string[] values or arrays to include (default all)
+---@param names? string|string[]|sgbl.SummaryOptions values or arrays to include (default all); or
+---the options
+---@param options? sgbl.SummaryOptions
 ---@return table<string, sgbl.SummaryRow>
-function Draws:summary(names)
-  check_not_empty("Draws:summary", self)
-  self.rows = self:diagnose().rows or summary.rows(self.parts)
-  return summary.table(self.parts, self.rows, pick.all_columns("Draws:summary", self, names))
+function Draws:summary(names, options)
+  local caller = "Draws:summary"
+  check_not_empty(caller, self)
+  if options == nil and type(names) == "table" and type((next(names))) == "string" then
+    names, options = nil, names
+  end
+  local levels = check.options(caller, options, SUMMARY_RULES).quantiles
+  local columns = pick.all_columns(caller, self, names --[[@as string|string[]?]])
+  if levels then
+    stored_values(caller, self)
+  end
+  return summary_table(self.parts, rows_of(self:diagnose()), columns, levels)
 end
 
 ---@param caller string
@@ -195,8 +221,8 @@ local function moment_of(caller, self, moment, name)
   end
   local all = self.parts.running and self.parts.running[moment]:copy()
   if not all then
-    self.rows, all = self.rows or summary.rows(self.parts), array.zeros(#self.names)
-    for column, row in ipairs(self.rows) do
+    all = array.zeros(#self.names)
+    for column, row in ipairs(rows_of(self)) do
       all[column] = row[moment]
     end
   end
@@ -310,6 +336,20 @@ function Draws:replicates(options)
   return require("sgbl.checking").replicates(caller, with_values(caller, self), options)
 end
 
+---Leave-one-out cross-validation from this one fit, by Pareto smoothed importance sampling. Where
+---the weights fail, it integrates out the row's group effects, or else samples the model again.
+---```lua
+---local X, y = { { 1 }, { -1 }, { 2 }, { -2 }, { 0.5 } }, { 1, 0, 1, 0, 0 }
+---local model = sgbl.models.logistic_regression({ X = X, y = y, prior_sd = 1 })
+---local loo = sgbl.sample(model, { seed = 1 }):loo()
+---print(loo, loo.pareto_k)
+---```
+---@param options? sgbl.LooOptions
+---@return sgbl.Loo
+function Draws:loo(options)
+  return require("sgbl.checking.loo")("Draws:loo", with_values("Draws:loo", self), options)
+end
+
 ---@class sgbl.SteinOptions
 ---@field draws? integer how many to use, evenly spaced; each costs a pass over the data
 ---(default 1000)
@@ -348,23 +388,42 @@ function Draws:stein_discrepancy(model, options)
 end
 
 ---@class sgbl.DrawsPlotOptions: sgbl.PanelsOptions
----@field names? string|string[] what to draw (default the first 12 that vary, or 5 for pairs)
+---@field names? string|string[] what to draw (default the first 12 that vary, 5 for pairs, or the
+---small arrays for intervals)
+---@field probability? number of the outer intervals (default 0.9)
+---@field sort? boolean intervals by their medians (default: those of one array of over 20 values)
+---@field draws? integer how many replicates a predictive check takes (default 200)
+---@field rows? sgbl.Array|integer[] those to check (default all, or 5000 at random)
+---@field statistic? fun(y: sgbl.Array): number checks this in place of the whole distribution
+---@field simulate? string|fun(p: table, rng: sgbl.Rng): sgbl.Array as in `Draws:replicates`
+---@field observed? sgbl.Array the data, with `simulate` (default: the model's response)
+---@field seed? sgbl.Seed of the replicates (default 1)
+---@field model? sgbl.Model|sgbl.ShardedModel (default: the one that was sampled)
+---@field shards? integer how many, if its `data` is a function (default: as it was sampled)
 
-local PLOT_KIND = check.one_of("trace", "density", "autocorrelation", "pairs")
+local PLOT_KIND =
+  check.one_of("trace", "density", "autocorrelation", "pairs", "intervals", "predictive")
 
 ---Draws one panel for each value, with a curve for each chain. "pairs" draws the values against
----each other, and marks the divergent draws.
+---each other, and marks the divergent draws. "intervals" has a line for each value. "predictive"
+---sets the model's response against replicates of it.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---draws:plot("trace", { file = "trace.svg" })
 ---```
----@param kind? "trace"|"density"|"autocorrelation"|"pairs" (default "trace")
+---@param kind? "trace"|"density"|"autocorrelation"|"pairs"|"intervals"|"predictive"
+---(default "trace")
 ---@param options? sgbl.DrawsPlotOptions
 function Draws:plot(kind, options)
   local caller = "Draws:plot"
   local values = stored_values(caller, self)
   check_not_empty(caller, self)
   kind = check.argument(caller, "kind", kind or "trace", PLOT_KIND)
+  if kind == "intervals" then
+    return require("sgbl.draws.intervals")(caller, self, values, options)
+  elseif kind == "predictive" then
+    return require("sgbl.checking.predictive_plot")(caller, self, options)
+  end
   local rules = join(require("sgbl.plot.kinds").PANELS_RULES, { names = { check.any } })
   local names = check.options(caller, options, rules).names
   local columns = names and pick.all_columns(caller, self, names)
@@ -390,7 +449,7 @@ function Draws:state()
   return deep_copy(check.argument("Draws:state", "self", self, is_draws).parts)
 end
 
-local class = { rule = is_draws }
+local class = { rule = is_draws, summary_rows = rows_of }
 
 ---What the draws hold, which the caller must leave as it is, and the model that was sampled.
 ---@param draws sgbl.Draws

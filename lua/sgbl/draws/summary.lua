@@ -1,10 +1,9 @@
----The summary of draws: its numbers, its printed table, and the warnings that follow from it.
+---The summary of draws: its numbers, and the warnings that follow from it.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
 local log = require("sgbl.log")
 local native = require("sgbl.native.diagnostics")
 local positions = require("sgbl.base.positions")
-local runtime = require("sgbl.native.runtime")
 local standing = require("sgbl.draws.standing")
 
 local summary = {}
@@ -23,10 +22,7 @@ local summary = {}
 
 local COLUMNS = { "mean", "sd", "mcse", "q05", "q50", "q95", "ess_bulk", "ess_tail", "rhat" }
 local COLUMN_OF = positions(COLUMNS)
-local DESCRIPTIVE = { "mean", "sd", "q05", "q50", "q95" }
 local DIAGNOSTICS = { "mcse", "ess_bulk", "ess_tail", "rhat" }
-local FORMATS = { sd = "%.4g", mcse = "%.2g", ess_bulk = "%.0f", ess_tail = "%.0f", rhat = "%.3f" }
-local MOST_ROWS = 500
 
 local HIGHEST_RHAT, LOWEST_ESS_A_CHAIN = 1.01, 100
 local HIGHEST_RUNNING_RHAT = 1.05
@@ -35,6 +31,8 @@ local UNEARNED = "the draws are an uncorrected approximation"
 
 ---An sd under this share of the mean is rounding, as on the diagonal of L * L:t().
 local ROUNDING = 1e-15
+
+summary.COLUMNS, summary.ROUNDING = COLUMNS, ROUNDING
 
 ---@param running sgbl.Estimate
 ---@return sgbl.SummaryRow[]
@@ -124,99 +122,6 @@ function summary.rows(parts)
     end
   end
   return rows
-end
-
----The format of a row's mean and quantiles: enough digits to show the first two of its sd.
----@param row sgbl.SummaryRow
----@return string
-local function location_format(row)
-  local ratio = math.abs(row.mean) / row.sd
-  local has_spread = ratio >= 1 and ratio < 1 / ROUNDING
-  return ("%%.%dg"):format(has_spread and math.max(4, math.floor(math.log(ratio, 10)) + 3) or 4)
-end
-
----@param cells string[][]
----@return string[]
-local function align(cells)
-  local widths, lines = {}, {}
-  for _, line in ipairs(cells) do
-    for column, cell in ipairs(line) do
-      widths[column] = math.max(widths[column] or 0, utf8.len(cell) or #cell)
-    end
-  end
-  for row, line in ipairs(cells) do
-    for column, cell in ipairs(line) do
-      local padding = (" "):rep(widths[column] - (utf8.len(cell) or #cell))
-      line[column] = column == 1 and cell .. padding or padding .. cell
-    end
-    lines[row] = table.concat(line, "  ")
-  end
-  return lines
-end
-
----@param names string[]
----@param rows table<string, sgbl.SummaryRow>
----@param parts sgbl.DrawsParts
----@return string
-local function text_of(names, rows, parts)
-  local flaw = standing.flaw(parts)
-  local columns = flaw and DESCRIPTIVE or COLUMNS
-  local cells, reasons, first_with = { { "", table.unpack(columns) } }, {}, {}
-  for index = 1, math.min(#names, MOST_ROWS) do
-    local row, line = rows[names[index]], { runtime.printable(names[index]) }
-    local precise = location_format(row)
-    for column, name in ipairs(columns) do
-      local value = row[name]
-      line[column + 1] = value == value and (FORMATS[name] or precise):format(value) or "undefined"
-    end
-    cells[index + 1] = line
-    local has_gap = row.undefined and (not flaw or row.q50 ~= row.q50)
-    if has_gap and not first_with[row.undefined] then
-      first_with[row.undefined] = names[index]
-      reasons[#reasons + 1] = ("undefined, as for %s: %s"):format(line[1], row.undefined)
-    end
-  end
-  local lines = align(cells)
-  lines[#lines + 1] = #names > MOST_ROWS and ("... and %d more"):format(#names - MOST_ROWS) or nil
-  reasons[#reasons + 1] = flaw and ("uncorrected: %s"):format(flaw.cause) or nil
-  return table.concat(table.move(reasons, 1, #reasons, #lines + 1, lines), "\n")
-end
-
----@param names string[]
----@param rows table<string, sgbl.SummaryRow>
----@return sgbl.Array
-local function matrix_of(names, rows)
-  local matrix = array.zeros(#names, #COLUMNS)
-  for index, name in ipairs(names) do
-    for column, statistic in ipairs(COLUMNS) do
-      matrix:set(index, column, rows[name][statistic])
-    end
-  end
-  return matrix:set_labels({ names = COLUMNS, row_names = names })
-end
-
----A table of rows by name, and nothing else, that prints and saves in the order of `columns`.
----@param parts sgbl.DrawsParts
----@param rows sgbl.SummaryRow[]
----@param columns integer[] those to include
----@return table<string, sgbl.SummaryRow>
-function summary.table(parts, rows, columns)
-  local names, by_name, shown = parts.names, {}, {}
-  for index, column in ipairs(columns) do
-    local copy = { undefined = rows[column].undefined }
-    for _, statistic in ipairs(COLUMNS) do
-      copy[statistic] = rows[column][statistic]
-    end
-    shown[index], by_name[names[column]] = names[column], copy
-  end
-  return setmetatable(by_name, {
-    __tostring = function()
-      return text_of(shown, by_name, parts)
-    end,
-    __as_table = function()
-      return matrix_of(shown, by_name)
-    end,
-  })
 end
 
 ---@param parts table of draws with running moments only

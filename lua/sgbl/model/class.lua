@@ -361,6 +361,18 @@ function Model:with_likelihood_power(power)
   return derive(self, derived.with_likelihood_power(self, power))
 end
 
+---Draws from the prior alone. Their `plot("predictive")` shows what data the prior expects.
+---```lua
+---local model = sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } })
+---print(model:sample_prior({ seed = 1 }):replicates({ draws = 3, seed = 1 }))
+---```
+---@param options? sgbl.SampleOptions
+---@return sgbl.Draws
+function Model:sample_prior(options)
+  check.argument("Model:sample_prior", "self", self, is_model)
+  return require("sgbl.checking.prior")("Model:sample_prior", self, options)
+end
+
 ---The model with another prior. A normal is over the unconstrained x, and replaces the Jacobian
 ---too. A gamma, a beta or a Dirichlet is over the constrained parameters, which must all have its
 ---range. An improper member is left unnormalized.

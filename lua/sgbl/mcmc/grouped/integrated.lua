@@ -19,7 +19,7 @@ local TOLERANCE = 0.03
 ---@param order integer
 ---@param size integer
 ---@return sgbl.Quadrature
-local function on_grid(order, size)
+function integrated.on_grid(order, size)
   local recurrence = array.zeros(order, order)
   for degree = 1, order - 1 do
     recurrence[degree][degree + 1] = math.sqrt(degree)
@@ -45,7 +45,7 @@ local function rules_for(size)
     { nodes = array.concat({ axes, -axes }), weights = array.ones(2 * size) / (2 * size) },
   }
   for _, order in ipairs(ORDERS) do
-    rules[#rules + 1] = order ^ size <= MOST_NODES and on_grid(order, size) or nil
+    rules[#rules + 1] = order ^ size <= MOST_NODES and integrated.on_grid(order, size) or nil
   end
   return rules
 end

@@ -230,7 +230,7 @@ local function shortfall(draws, options)
   end
   local least_ess = math.min(LEAST_ESS, LEAST_ESS_SHARE * length * options.chains)
   local slack = RHAT_SLACK * math.max(1, 1000 / length)
-  for _, row in pairs(draws:summary()) do
+  for _, row in ipairs(require("sgbl.draws.class").summary_rows(draws)) do
     -- An undefined ESS or R-hat is NaN, which math.max passes over.
     worst = math.max(worst, least_ess / row.ess_bulk, least_ess / row.ess_tail)
     worst = math.max(worst, (row.rhat - 1) / slack)
