@@ -233,7 +233,8 @@ local sgbl = {}
 
 ---Ranks models by how well they predict rows that are left out. A difference of under two of its
 ---standard errors shows no winner. Models of a transformed response are put on one scale, and
----formulas that dropped different rows are compared on the common ones; other mismatches are errors.
+---formulas that dropped different rows are compared on the common ones. Any other mismatch is an
+---error.
 ---```lua
 ---local X, y = { { 1 }, { -1 }, { 2 }, { -2 }, { 0.5 } }, { 1, 0, 1, 0, 0 }
 ---local function fit(prior_sd)

@@ -1,6 +1,6 @@
----The likelihood of units with the effects of their groups integrated out: the integral of a group's
----prior and rows, over the same without the unit. Leaving a unit out then moves only the other
----parameters, which importance sampling can follow.
+---The likelihood of units with the effects of their groups integrated out: the integral of a
+---group's prior and rows, over the same without the unit. Leaving a unit out then moves only the
+---other parameters, which importance sampling can follow.
 local array = require("sgbl.array")
 local attempt = require("sgbl.base.attempt")
 local groups = require("sgbl.model.groups")

@@ -25,8 +25,8 @@ local units_of = require("sgbl.checking.units")
 ---@field refits? integer the most times to sample the model again. With 0 no weights are mended
 ---(default 10)
 ---@field sample? table options of `sgbl.sample` for the refits
----@field seed? sgbl.Seed of the subsample and the refits (default 1, so that models share a subsample)
----@field model? sgbl.Model|sgbl.ShardedModel that the draws follow (default: the one that was sampled)
+---@field seed? sgbl.Seed of the subsample and the refits (default 1, the same for all models)
+---@field model? sgbl.Model|sgbl.ShardedModel of the draws (default: the one that was sampled)
 ---@field shards? integer how many, if its `data` is a function (default: as it was sampled)
 
 local RULES = join(subjects.rules, {

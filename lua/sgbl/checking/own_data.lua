@@ -12,8 +12,8 @@ local PROBED_DRAWS = 100
 ---In sds of the gradient, and so about in posterior sds: 10 standard errors of independent draws.
 local LARGEST_MEAN = 1
 
-local OTHER_DATA = "the draws do not follow this model: its posterior of %s lies elsewhere. Give the "
-  .. "model and data that made them; Draws:log_likelihood scores new rows"
+local OTHER_DATA = "the draws do not follow this model: its posterior of %s lies elsewhere. Give "
+  .. "the model and data that made them; Draws:log_likelihood scores new rows"
 
 ---@param subject sgbl.Subject
 return function(subject)
@@ -27,8 +27,8 @@ return function(subject)
     gradients[draw] = select(2, model:log_density(points[draw]))
   end
   local by_column = { over = "rows" }
-  local excess = (gradients:mean(by_column):abs() - LARGEST_MEAN * gradients:sd(by_column)):flatten()
-  if excess:gt(0):any() then
-    check.fail(subject.caller, OTHER_DATA, model.names[excess:gt(0):argmax()])
+  local is_off = gradients:mean(by_column):abs():gt(LARGEST_MEAN * gradients:sd(by_column))
+  if is_off:any() then
+    check.fail(subject.caller, OTHER_DATA, model.names[is_off:flatten():argmax()])
   end
 end

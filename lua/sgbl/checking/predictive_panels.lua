@@ -216,7 +216,7 @@ local function calibration_panel(data, codes)
   local others = { replicates = data.replicates:slice(half + 1) } --[[@as sgbl.Replicated]]
   local observed = { x = x, y = rates(data.observed), color = DARK, label = "observed" }
   local series = { band_of(x, of_replicates(others, rates), "line"), observed }
-  return { "scatter", series, xlabel = "predicted probability", ylabel = "share that has the class" }
+  return { "scatter", series, xlabel = "predicted probability", ylabel = "share in the class" }
 end
 
 ---@param data sgbl.Replicated

@@ -13,8 +13,13 @@ local scales = {}
 ---@field group_of_row? sgbl.Array in the common order of the groups
 ---@field errors? sgbl.TotalErrors
 
----Each may be shifted and scaled too. `log_slope` is that of the absolute slope.
----@type { name: string, apply: fun(y: sgbl.Array): sgbl.Array, log_slope: fun(y: sgbl.Array): any }[]
+---@class (private) sgbl.ResponseTransform
+---@field name string
+---@field apply function
+---@field log_slope function of the absolute slope
+
+---Each may be shifted and scaled too.
+---@type sgbl.ResponseTransform[]
 local TRANSFORMS = {
   {
     name = "a change of units",
@@ -148,8 +153,8 @@ local function refuse_other_terms(caller, reference, entry)
   end
 end
 
-local MASS_AND_DENSITY = '"%s" gives probabilities and "%s" densities, which compare only for counts '
-  .. "whose predictions spread over several values"
+local MASS_AND_DENSITY = '"%s" gives probabilities and "%s" densities, which compare only for '
+  .. "counts whose predictions spread over several values"
 
 ---@param caller string
 ---@param entries sgbl.Entry[] with responses, on one scale

@@ -1,4 +1,4 @@
----The table that `Draws:summary` gives: rows by name, and nothing else, that print and save in order.
+---The table that `Draws:summary` gives: only rows by name, which print and save in order.
 local align = require("sgbl.base.align")
 local array = require("sgbl.array")
 local native = require("sgbl.native.diagnostics")
