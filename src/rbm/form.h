@@ -13,6 +13,7 @@ typedef struct {
     const double *weights, *visible_bias, *hidden_bias;
     const double *lone_visible_bias; /* as if there were no weights, which hidden spins fold in */
     double constant;                 /* the user's -E is this form's plus the constant */
+    bool allows_holes;               /* the lists of its data leave out what is NaN */
 } rbm_form;
 
 /* Starts a public call: checks the model and makes the whole workspace available. */

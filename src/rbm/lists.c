@@ -26,7 +26,7 @@ static sgbl_status refuse(const rbm_layer *layer, size_t row, size_t col, double
     else
         (void)snprintf(place, sizeof place, "row %zu, column %zu is %.9g", row + 1, col + 1, value);
     if (!isfinite(value))
-        return sgbl_fail(SGBL_EINVAL, "%s: drop or fill in missing and infinite values", place);
+        return sgbl_fail(SGBL_EINVAL, "%s: this takes only finite values", place);
     const rbm_layer *run = rbm_first_run(layer);
     while (col >= run->first_column + rbm_columns(run))
         run++;
@@ -76,7 +76,7 @@ sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_
     if (!dense || take_lists(form, entries, sgbl_smaller(entries, data->cols), lists))
         return SGBL_ENOMEM;
 
-    rbm_row line = {dense, NULL, data->cols, lists->units, lists->values, 0};
+    rbm_row line = {dense, NULL, data->cols, lists->units, lists->values, 0, form->allows_holes};
     lists->start[0] = 0;
     for (size_t row = first; row < first + count; row++) {
         if (lists->are_bits) {

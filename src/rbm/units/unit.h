@@ -1,5 +1,6 @@
 /* What a kind of unit is. Each file of this folder describes one. */
 #pragma once
+#include <math.h>
 #include <stdint.h>
 
 #include "sgbl/rbm.h"
@@ -72,7 +73,8 @@ typedef struct {
     size_t count;
     uint32_t *inputs;
     double *factors;
-    size_t end; /* of the list */
+    size_t end;        /* of the list */
+    bool allows_holes; /* a NaN lists nothing */
 } rbm_row;
 
 struct rbm_unit {
@@ -122,8 +124,12 @@ static inline size_t rbm_list_row(const rbm_layer *layer, rbm_row *row,
     for (; k < row->count; k++) {
         size_t input = row->columns ? row->columns[k] : k;
         double value = row->values[k];
-        if (!convert(layer, &input, &value))
+        bool is_hole = isnan(value);
+        if (!convert(layer, &input, &value)) {
+            if (is_hole && row->allows_holes)
+                continue;
             break;
+        }
         row->inputs[end] = (uint32_t)input;
         row->factors[end] = value;
         end += value != 0;

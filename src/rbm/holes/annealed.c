@@ -1,0 +1,199 @@
+/* Annealed importance sampling over a row's holes, from a mixture with an anchor in each mode.
+ *
+ * With shares s and anchors q, the density on the way is p(v, h)^beta times the sum over k of
+ * s_k q_k(v, h)^(1 - beta). A particle never has to leave its mode, and its weight tells what that
+ * mode weighs, so chains that stick do no harm. */
+#include <string.h>
+
+#include "rbm/holes/row.h"
+#include "rbm/pick.h"
+#include "simd/sums.h"
+
+enum {
+    FIRST_STEPS = 8,
+    AVERAGED_SWEEPS = 12,
+    FEWEST_PARTICLES = 2 * HOLE_BLOCK,
+    FEWEST_EFFECTIVE = 16
+};
+/* Mean field may underrate a mode by several nats, so the shares are flatter than its bounds. */
+static const double flattening = 3, idle_gap = 30;
+/* Of the log weights of two particles from one anchor. Above it, more steps pay better than more
+ * particles. */
+static const double largest_variance = 1;
+/* A row gets at most this many sweeps, over the square of the tolerance. */
+static const double effort = 40;
+static const double free_energy_slack = 5;
+
+typedef struct {
+    hole_row *row;
+    hole_anchor anchors[HOLE_MOST_ANCHORS];
+    size_t count;
+    double log_shares[HOLE_MOST_ANCHORS], running_shares[HOLE_MOST_ANCHORS];
+    size_t homes[HOLE_BLOCK]; /* the anchor that each particle is drawn to */
+    double log_weights[HOLE_BLOCK];
+    double *moments; /* of each particle */
+} annealing;
+
+static void share_out(annealing *job) {
+    double best = -INFINITY;
+    for (size_t k = 0; k < job->count; k++)
+        best = fmax(best, job->anchors[k].bound);
+    size_t kept = 0;
+    for (size_t k = 0; k < job->count; k++)
+        if (!(job->anchors[k].bound < best - idle_gap)) {
+            job->log_shares[kept] = job->running_shares[kept] =
+                (job->anchors[k].bound - best) / flattening;
+            job->anchors[kept++] = job->anchors[k];
+        }
+    job->count = kept;
+    rbm_accumulate(job->running_shares, kept);
+    for (size_t k = 0; k < kept; k++)
+        job->log_shares[k] -= log(job->running_shares[kept - 1]);
+}
+
+/* Weighs a particle from one beta to the next, and draws its anchor anew. */
+static void reweigh(annealing *job, size_t particle, double from, double to) {
+    hole_row *row = job->row;
+    const double *state = row->states + particle * row->inputs;
+    const double *features = row->features + particle * row->hidden;
+    double before[HOLE_MOST_ANCHORS], after[HOLE_MOST_ANCHORS];
+    double largest_before = -INFINITY, largest_after = -INFINITY;
+    for (size_t k = 0; k < job->count; k++) {
+        const hole_anchor *anchor = &job->anchors[k];
+        double log_q = simd_dot(anchor->fields, state, row->inputs) +
+                       simd_dot(anchor->fields + row->inputs, features, row->hidden) -
+                       anchor->log_normalizer;
+        before[k] = job->log_shares[k] + (1 - from) * log_q;
+        after[k] = job->log_shares[k] + (1 - to) * log_q;
+        largest_before = fmax(largest_before, before[k]);
+        largest_after = fmax(largest_after, after[k]);
+    }
+    double log_p = simd_dot(row->visible_bias, state, row->inputs) +
+                   simd_dot(row->up + particle * row->hidden, features, row->hidden);
+    job->log_weights[particle] += (to - from) * log_p + largest_after - largest_before;
+    if (job->count > 1) {
+        rbm_accumulate(before, job->count);
+        rbm_accumulate(after, job->count);
+        job->log_weights[particle] += log(after[job->count - 1] / before[job->count - 1]);
+        job->homes[particle] = rbm_pick(after, job->count, &row->rng);
+    }
+}
+
+static void mix(double *out, const double *own, const double *anchor, double beta, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        out[k] = anchor[k] + beta * (own[k] - anchor[k]);
+}
+
+/* Draws the holes and then the hidden units. With `share`, adds that much of their conditional
+ * moments to each particle's. */
+static void sweep(annealing *job, double beta, double share) {
+    hole_row *row = job->row;
+    size_t inputs = row->inputs, hidden = row->hidden;
+    sgbl_rbm_hole_down(row, HOLE_BLOCK);
+    for (size_t p = 0; p < HOLE_BLOCK; p++) {
+        double *state = row->states + p * inputs,
+               *moments = job->moments + p * (2 * inputs + hidden);
+        mix(state, row->down + p * inputs, job->anchors[job->homes[p]].fields, beta, inputs);
+        row->layer.unit->means(&row->layer, state);
+        for (size_t i = 0; share > 0 && i < inputs; i++) {
+            moments[i] += share * state[i];
+            moments[inputs + hidden + i] += share * (state[i] * state[i] + 1);
+        }
+        sgbl_rbm_hole_draw(row, state);
+    }
+    sgbl_rbm_hole_up(row, HOLE_BLOCK);
+    for (size_t p = 0; p < HOLE_BLOCK; p++) {
+        const double *fields = row->up + p * hidden;
+        double *features = row->features + p * hidden;
+        if (share > 0) {
+            sgbl_rbm_hole_means(&row->form->hidden, fields, features);
+            double *moments = job->moments + p * (2 * inputs + hidden) + inputs;
+            for (size_t j = 0; j < hidden; j++)
+                moments[j] += share * features[j];
+        }
+        mix(features, fields, job->anchors[job->homes[p]].fields + inputs, beta, hidden);
+        row->form->hidden.unit->draw(&row->form->hidden, &row->rng, features);
+    }
+}
+
+/* Pairs of particles start at anchors that are spread evenly over the shares. */
+static sgbl_status run_block(annealing *job, size_t steps, size_t averaged) {
+    hole_row *row = job->row;
+    double offset = sgbl_rng_uniform(&row->rng), total = job->running_shares[job->count - 1];
+    for (size_t p = 0, home = 0; p < HOLE_BLOCK; p++) {
+        double point = (2 * offset + (double)(p - p % 2)) / HOLE_BLOCK * total;
+        while (home + 1 < job->count && job->running_shares[home] <= point)
+            home++;
+        job->homes[p] = home;
+        job->log_weights[p] = 0;
+    }
+    memset(job->moments, 0, HOLE_BLOCK * (2 * row->inputs + row->hidden) * sizeof(double));
+    sgbl_status status = SGBL_OK;
+    for (size_t step = 0; step < steps && status == SGBL_OK; step++) {
+        double from = (double)step / (double)steps, to = (double)(step + 1) / (double)steps;
+        sweep(job, from, 0);
+        for (size_t p = 0; p < HOLE_BLOCK; p++)
+            reweigh(job, p, from, to);
+        status = sgbl_poll(row->form->stop);
+    }
+    for (size_t done = 0; done < averaged && status == SGBL_OK; done++) {
+        sweep(job, 1, 1 / (double)averaged);
+        status = sgbl_poll(row->form->stop);
+    }
+    return status;
+}
+
+/* The worst standard error among what is wanted, over what is allowed. */
+static double excess(const hole_row *row, const sgbl_rbm_hole_results *wanted,
+                     const hole_tally *tally) {
+    double inverse_effective = tally->squares / (tally->total * tally->total), error = 0;
+    if (wanted->free_energies)
+        error = sqrt(fmax(inverse_effective - 1 / (double)tally->count, 0)) / free_energy_slack;
+    if (wanted->means)
+        error = fmax(error, sgbl_rbm_hole_mean_error(row, tally, 0, row->inputs));
+    if (wanted->hidden_means)
+        error = fmax(error,
+                     sgbl_rbm_hole_mean_error(row, tally, row->inputs, row->inputs + row->hidden));
+    /* A few heavy particles cannot tell their own error. */
+    double needed = fmax(FEWEST_EFFECTIVE, (double)tally->wanted);
+    return fmax(error / wanted->tolerance, sqrt(needed * inverse_effective));
+}
+
+sgbl_status sgbl_rbm_hole_anneal(hole_row *row, const sgbl_rbm_hole_options *options,
+                                 const sgbl_rbm_hole_results *wanted, hole_tally *tally,
+                                 double *error) {
+    size_t width = 2 * row->inputs + row->hidden, steps = FIRST_STEPS;
+    annealing job = {.row = row, .moments = sgbl_rbm_hole_take(row, HOLE_BLOCK * width)};
+    sgbl_status status = sgbl_rbm_hole_find_anchors(row, options, job.anchors, &job.count);
+    if (status != SGBL_OK)
+        return status;
+    share_out(&job);
+    memset(row->features, 0, HOLE_BLOCK * row->hidden * sizeof *row->features);
+
+    double left = effort / (wanted->tolerance * wanted->tolerance), gaps = 0;
+    for (;;) {
+        size_t averaged = tally->wants_means ? sgbl_larger(AVERAGED_SWEEPS, steps / 2) : 1;
+        status = run_block(&job, steps, averaged);
+        if (status != SGBL_OK)
+            return status;
+        for (size_t p = 0; p < HOLE_BLOCK; p++) {
+            double gap = job.log_weights[p] - job.log_weights[p ^ 1];
+            gaps += gap * gap / 2;
+            sgbl_rbm_hole_tally(row, tally, job.log_weights[p], job.moments + p * width,
+                                row->states + p * row->inputs);
+        }
+        double cost = (double)(HOLE_BLOCK * (steps + averaged));
+        left -= cost;
+        *error = excess(row, wanted, tally);
+        bool may_slow_down = left > 16 * cost && tally->count <= 4 * HOLE_BLOCK;
+        if (may_slow_down && gaps > largest_variance * (double)tally->count) {
+            steps *= gaps > 3 * largest_variance * (double)tally->count ? 4 : 2;
+            gaps = 0;
+            sgbl_rbm_hole_clear_tally(row, tally);
+        } else if (tally->count >= FEWEST_PARTICLES && !(*error > 1 && left > 0)) {
+            break;
+        }
+    }
+    tally->shift -= log((double)tally->count);
+    return SGBL_OK;
+}
