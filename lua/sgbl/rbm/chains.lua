@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local columns = require("sgbl.rbm.columns")
+local holes = require("sgbl.rbm.holes")
 local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
@@ -140,7 +141,8 @@ end
 ---@field row_weights? sgbl.Array|number[] one for each row of the batch (default: equal)
 ---@field out? sgbl.RbmParameters an earlier gradient, to write over (default: new arrays)
 
----Runs the chains, and returns the gradient of the batch's mean negative log-likelihood.
+---Runs the chains, and returns the gradient of the batch's mean negative log-likelihood. Missing
+---values are drawn given the rest of their row, or for "exact" summed out if they have few states.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---local chains = sgbl.rbm.pcd(rbm, { chains = 10, seed = 2 })
@@ -156,6 +158,16 @@ function RbmChains:gradient(batch, options)
   local chosen = check.options(caller, options, GRADIENT_RULES)
   local rows = model.rows(caller, "batch", columns.as_if_adopted(own, batch), batch)
   columns.adopt(own, batch)
+  if holes.are_in(rows) then
+    local options_for_holes = { seed = seeds.child(self.seed or 0, "holes", self.steps) }
+    if self.method == "exact" then
+      rows, chosen.row_weights =
+        holes.list(caller, own, rows, chosen.row_weights, options_for_holes)
+    else
+      options_for_holes.typical = rows
+      rows = holes.draw(caller, own, rows, options_for_holes)
+    end
+  end
   return (find_gradient(caller, self, rows, chosen))
 end
 
@@ -203,6 +215,7 @@ function RbmChains:state()
     local array = self[name] --[[@as sgbl.Array?]]
     state[name] = array and array:copy()
   end
+  state.base_bias = self.base_bias and self.base_bias:copy()
   return state
 end
 
@@ -225,6 +238,11 @@ function RbmChains:restore(state)
     if expected ~= actual then
       check.fail(caller, "expected %s as state.%s, got %s", expected, name, actual)
     end
+  end
+  if self.base_bias and state.base_bias then
+    self.base_bias:assign(
+      model.check_like(caller, "state.base_bias", self.base_bias, state.base_bias)
+    )
   end
   for _, name in ipairs(STATE_ARRAYS) do
     local array = self[name] --[[@as sgbl.Array?]]
@@ -262,7 +280,7 @@ local function set_up_ladder(caller, self, own)
   if not falls then
     check.fail(caller, 'option "betas" must fall from 1 to no less than 0, in 2 or more values')
   end
-  local data = settings.data
+  local data = settings.data and holes.stand_ins(caller, own, settings.data)
   self.base_bias = data and model.independent_bias(caller, own, data)
     or arrays.zeros(model.inputs(own))
   self.swap_rates, self.swap_tries = arrays.zeros(#self.betas - 1), arrays.zeros(#self.betas - 1)
@@ -281,7 +299,7 @@ local function start_chains(caller, self, own)
   local rows = count * (self.betas and #self.betas or 1)
   self.replicas = model.new_states(own, rows)
   self.visible = self.replicas:slice(1, count)
-  init = init and in_turn(init, rows)
+  init = init and in_turn(holes.stand_ins(caller, own, init), rows)
   call(caller, "gibbs", own, self.replicas, { sweeps = 0, seed = self.seed, init = init })
 end
 

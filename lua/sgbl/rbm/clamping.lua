@@ -1,27 +1,22 @@
 ---Samples in their true proportions, given the values of some visible units.
 ---
 ---Holding units leaves a smaller RBM, which is sampled like any other. That takes too long for each
----of many rows, so these are annealed together along the routes of the whole model, and only those
----that fail its checks get a survey of their own.
-local Route = require("sgbl.rbm.route")
-local Survey = require("sgbl.rbm.survey")
+---of many rows, so their free units are drawn as missing values are, and only rows that fail the
+---checks there get a survey of their own.
 local arrays = require("sgbl.array")
+local holes = require("sgbl.rbm.holes")
 local join = require("sgbl.base.join")
 local log_z = require("sgbl.rbm.log_z")
-local new_rng = require("sgbl.rng").rng
 local sampling = require("sgbl.rbm.sampling")
 local seeds = require("sgbl.seeds")
 local visible = require("sgbl.rbm.visible")
-local weighted = require("sgbl.rbm.weighted")
 
 ---The exact sum is made for each distinct row if it costs this much at most, or all cost little.
 local EXACT_COST_PER_ROW = 3e8
 ---Up to this many distinct rows, and any that is wanted this often, get a survey each.
 local FEW = 8
-local ROUNDS, FIRST_SWEEPS, FIRST_PARTICLES, FEWEST_EFFECTIVE = 5, 100, 32, 16
-local ROWS_AT_ONCE, RELAXING_SWEEPS = 64, 40
----A row's witness may weigh this share of all its particles.
-local HEAVIEST_SHARE = 0.3
+---It bounds the effort on a row, which is done once it has 16 effective particles.
+local TOLERANCE = 0.02
 
 ---@class (private) sgbl.RbmClampJob
 ---@field caller string
@@ -88,79 +83,19 @@ local function fill_alike(job, rows, effort)
   end
 end
 
----@class (private) sgbl.RbmClampRound
----@field particles integer for each row, on each route
----@field sweeps integer
-
----The log weights of clamped particles, as the pool weighs its own.
----@param pool sgbl.RbmPool
----@param round sgbl.RbmClampRound
----@param states sgbl.Array
----@param held sgbl.Array
----@param known table<sgbl.RbmLane, sgbl.Array> the estimates of the lane that they came by
----@return sgbl.Array
-local function weigh(pool, round, states, held, known)
-  return pool:weigh(function(lane)
-    return known[lane] or pool:go_back(lane.route, states, round.sweeps, held)
-  end, round.particles)
-end
-
----Anneals particles for each row along every route, and one witness back.
 ---@param job sgbl.RbmClampJob
----@param pool sgbl.RbmPool
 ---@param rows sgbl.Array
----@param round sgbl.RbmClampRound
----@param unsure integer[] gets the rows that fail the checks
-local function fill_together(job, pool, rows, round, unsure)
-  local caller, own, particles = job.caller, pool.own, round.particles
-  local starts, held = job.samples:take(rows), job.held:take(rows)
-  local witnesses = Route.relax(caller, own, starts, RELAXING_SWEEPS, pool:next_seed(), held)
-  local witness_weights = weigh(pool, round, witnesses, held, {})
-
-  local copies = rows:take(arrays.range(0, particles * #rows - 1) // particles + 1)
-  local ends, log_weights = {}, {}
-  for index, lane in ipairs(pool.lanes) do
-    local trip = { sweeps = round.sweeps, seed = pool:next_seed(), clamp = job.held:take(copies) }
-    ends[index] = Route.relax(caller, own, job.samples:take(copies), 0, trip.seed)
-    local known = { [lane] = lane.route:travel(ends[index], trip) }
-    log_weights[index] =
-      weigh(pool, round, ends[index], trip.clamp, known):reshape(#rows, particles)
-  end
-
-  local by_row, rng = arrays.concat(log_weights, { over = "columns" }), new_rng(pool:next_seed())
-  for index, row in ipairs(rows) do
-    local own_weights = by_row[index]
-    local is_covered = witness_weights[index] - own_weights:logsumexp() <= math.log(HEAVIEST_SHARE)
-    if is_covered and weighted.effective_count(own_weights) >= FEWEST_EFFECTIVE then
-      local place = weighted.resample(own_weights, 1, rng)[1] - 1
-      local first = (index - 1) * particles + place % particles + 1
-      local drawn = ends[place // particles + 1]:slice(first, first):to("double")[1]
-      local target, mask = job.samples[row], job.held[row]
-      target:assign(target:emul(mask) + drawn:emul(1 - mask))
-    else
-      table.insert(unsure, row)
-    end
-  end
-end
-
----@param job sgbl.RbmClampJob
----@param rows integer[]
----@return integer[] unsure the rows that are still to be filled
+---@return sgbl.Array unsure the rows that are still to be filled
 local function fill_many(job, rows)
-  local survey = Survey.new(job.caller, job.models, { seed = job.seed, data = job.samples })
-  local is_trusted = survey:refine("squares", function(pool)
-    return FEWEST_EFFECTIVE / pool.effective_particles
-  end, log_z.QUICK.most_sweeps)
-  for done = 0, is_trusted and ROUNDS - 1 or -1 do
-    local round = { particles = FIRST_PARTICLES << done // 2, sweeps = FIRST_SWEEPS << done }
-    local unsure = {}
-    for first = 1, #rows, ROWS_AT_ONCE do
-      local some = { table.unpack(rows, first, math.min(first + ROWS_AT_ONCE - 1, #rows)) }
-      fill_together(job, survey.pool, arrays.vector(some), round, unsure)
-    end
-    rows = unsure
-  end
-  return rows
+  local known = arrays.where(job.held:take(rows):eq(1), job.samples:take(rows), 0 / 0)
+  local drawn, errors = holes.draw(
+    job.caller,
+    job.models[#job.models],
+    known,
+    { seed = job.seed, tolerance = TOLERANCE }
+  )
+  job.samples[rows] = drawn
+  return rows:take(errors:gt(1))
 end
 
 ---The rows with a free unit, in groups that hold the same units at the same values.
@@ -188,19 +123,17 @@ end
 ---Draws the free units of each row, in place.
 ---@param job sgbl.RbmClampJob
 return function(job)
-  local groups, own, many = group_rows(job), job.models[#job.models], {}
+  local groups, many = group_rows(job), {}
   local affordable = math.max(log_z.THOROUGH.exact_cost / math.max(#groups, 1), EXACT_COST_PER_ROW)
   local effort = join(log_z.THOROUGH, { exact_cost = affordable })
   for _, rows in ipairs(groups) do
-    local free = job.held[rows[1]]:eq(0):find()
-    local is_small = log_z.exact_cost(layer_of(own, free)) <= affordable
-    if is_small or #groups <= FEW or #rows >= FEW then
+    if #groups <= FEW or #rows >= FEW then
       fill_alike(job, rows, effort)
     else
       table.move(rows, 1, #rows, #many + 1, many)
     end
   end
-  for _, row in ipairs(#many > 0 and fill_many(job, many) or {}) do
-    fill_alike(job, { row }, effort)
+  for _, row in ipairs(#many > 0 and fill_many(job, arrays.vector(many)) or {}) do
+    fill_alike(job, { math.floor(row) }, effort)
   end
 end

@@ -3,6 +3,8 @@ local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local columns = require("sgbl.rbm.columns")
 local deep_copy = require("sgbl.base.deep_copy")
+local holes = require("sgbl.rbm.holes")
+local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local spelling = require("sgbl.base.spelling")
@@ -86,30 +88,85 @@ function Rbm:__tostring()
   return format:format(own.visible, units, own.hidden, own.hidden_units)
 end
 
----The free energy F of each row, where p(v) = exp(-F(v)) / Z.
+---These matter only for rows with too many missing values to sum exactly.
+---@class sgbl.RbmMissingOptions
+---@field tolerance? number the standard error of a probability (default: from 0.003 to 0.02)
+---@field seed? sgbl.Seed (default: a fixed one)
+
+local MISSING_RULES = { tolerance = { check.positive }, seed = { check.seed } }
+
+---@param caller string
+---@param options any
+---@return sgbl.RbmHoleOptions
+local function hole_options(caller, options)
+  return join(check.options(caller, options, MISSING_RULES), { warnings = {} })
+end
+
+---The free energy F of each row, where p(v) = exp(-F(v)) / Z. Missing values are summed out.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---print(rbm:free_energy({ { 0, 1, 1 }, { 1, 0, 0 } }))
 ---```
 ---@param data sgbl.Array|number[][]
+---@param options? sgbl.RbmMissingOptions
 ---@return sgbl.Array
-function Rbm:free_energy(data)
+function Rbm:free_energy(data, options)
   local caller = "Rbm:free_energy"
   local own = model.of(caller, self)
-  return (call(caller, "free_energy", own, model.rows(caller, "data", own, data)))
+  local rows = model.rows(caller, "data", own, data)
+  return (holes.free_energy(caller, own, rows, hole_options(caller, options)))
 end
 
----The features of each row: the mean of each hidden unit, given the row.
+---The features of each row: the mean of each hidden unit, given the row's known values.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---print(rbm:transform({ { 0, 1, 1 }, { 1, 0, 0 } }))
 ---```
 ---@param data sgbl.Array|number[][]
+---@param options? sgbl.RbmMissingOptions
 ---@return sgbl.Array features rows x hidden
-function Rbm:transform(data)
+function Rbm:transform(data, options)
   local caller = "Rbm:transform"
   local own = model.of(caller, self)
-  return (call(caller, "transform", own, model.rows(caller, "data", own, data)))
+  local rows = model.rows(caller, "data", own, data)
+  return (holes.transform(caller, own, rows, hole_options(caller, options)))
+end
+
+---Fills in each missing value, given the rest of its row: with its likeliest state, or with its
+---mean if it is real. The result has the RBM's columns, under their own names and texts.
+---```lua
+---local rbm = sgbl.rbm.new({ column_units = { "binary", 3, "gaussian" }, hidden = 2, seed = 1 })
+---local filled, details = rbm:impute({ { 1, 0 / 0, 0.5 }, { 0 / 0, 2, 0 / 0 } })
+---print(filled, details.probabilities, details.sds)
+---```
+---@param data sgbl.Array|number[][] with NaN where a value is missing
+---@param options? sgbl.RbmMissingOptions
+---@return sgbl.Array filled
+---@return sgbl.RbmImputation details
+function Rbm:impute(data, options)
+  local caller = "Rbm:impute"
+  local own, chosen = model.of(caller, self), hole_options(caller, options)
+  local filled, details = require("sgbl.rbm.impute").rows(caller, own, data, chosen)
+  return filled, details
+end
+
+---Predicts one column from the others by its exact conditional, so a label that was a column in
+---training makes the RBM a classifier. The data need not have that column, and its values are not
+---read.
+---```lua
+---local rbm = sgbl.rbm.new({ column_units = { "gaussian", "binary", 3 }, hidden = 2, seed = 1 })
+---print(rbm:predict({ { 0.5, 1 }, { -2, 0 } }, 3))
+---```
+---@param data sgbl.Array|number[][]
+---@param column string|integer its name or position
+---@param options? sgbl.RbmMissingOptions
+---@return sgbl.Array values the likeliest state, or the mean of a real column
+---@return sgbl.Array probabilities rows x states; for a real column, the sd of each row
+function Rbm:predict(data, column, options)
+  local caller = "Rbm:predict"
+  local own, chosen = model.of(caller, self), hole_options(caller, options)
+  local values, spread = require("sgbl.rbm.impute").column(caller, own, data, column, chosen)
+  return values, spread
 end
 
 ---The mean of each visible unit, given the hidden units. A categorical unit gets a column for the
@@ -132,7 +189,7 @@ end
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---print(rbm:log_pseudo_likelihood({ { 0, 1, 1 } }))
 ---```
----@param data sgbl.Array|number[][] states, not probabilities; not for Gaussian units
+---@param data sgbl.Array|number[][] complete states, not probabilities; not for Gaussian units
 ---@return sgbl.Array
 function Rbm:log_pseudo_likelihood(data)
   local caller = "Rbm:log_pseudo_likelihood"
@@ -158,8 +215,10 @@ end
 
 ---@class sgbl.LogLikelihoodOptions: sgbl.LogZOptions
 ---@field log_z? number (default: found as by `Rbm:log_z`, with these rows as its `data`)
+---@field tolerance? number for missing values, as in `Rbm:impute`; it allows 5 times as many nats
 
----The log-likelihood of each row, in nats. Their mean is as uncertain as log Z, and more.
+---The log-likelihood of each row's known values, in nats. Their mean is as uncertain as log Z, and
+---more.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---print(rbm:log_likelihood({ { 0, 1, 1 }, { 1, 0, 0 } }):mean())
@@ -172,7 +231,9 @@ function Rbm:log_likelihood(data, options)
   local own, log_z = model.of(caller, self), require("sgbl.rbm.log_z")
   local chosen = check.options(caller, options, log_z.LIKELIHOOD_RULES)
   local rows = model.rows(caller, "data", own, data)
-  local free_energy = call(caller, "free_energy", own, rows) --[[@as sgbl.Array]]
+  local for_holes = { seed = chosen.seed, tolerance = chosen.tolerance, warnings = {} }
+  local free_energy = holes.free_energy(caller, own, rows, for_holes)
+  chosen.tolerance = nil
   chosen.data = chosen.data or rows.rows > 0 and data or nil
   return -free_energy - (chosen.log_z or log_z.find(caller, own, chosen))
 end

@@ -163,6 +163,9 @@ function column_units.choose(caller, given, data, otherwise)
     elseif unit == nil or unit == "categorical" then
       unit = suggest(caller, column, has_genotypes)
     end
+    if column and column.levels and (unit == "gaussian" or type(unit) == "table") then
+      check.fail(caller, "column %s holds texts, but its unit takes numbers", column.name)
+    end
     units[place] = simplest(unit)
   end
   return units

@@ -24,18 +24,24 @@ function columns.most_texts(own, column)
 end
 
 ---The levels with a text for every category, since the user may have asked for more of those.
+---@param levels string[]
+---@param count integer
+---@return string[]
+function columns.padded(levels, count)
+  local full = #levels < count and labels.copy_list(levels) or levels
+  for code = #levels + 1, count do
+    full[code] = ("(unused %d)"):format(code)
+  end
+  return full
+end
+
 ---@param own sgbl.RbmModel
 ---@return table<string, string[]>
-function columns.levels(own)
+local function full_levels(own)
   local full = {}
   for column, name in ipairs(own.levels and own.names or {}) do
     local levels, count = own.levels[name], columns.most_texts(own, column)
-    if levels and count then
-      full[name] = #levels < count and labels.copy_list(levels) or levels
-      for code = #levels + 1, count do
-        full[name][code] = ("(unused %d)"):format(code)
-      end
-    end
+    full[name] = levels and count and columns.padded(levels, count)
   end
   return full
 end
@@ -123,7 +129,7 @@ function columns.rows(caller, name, own, data)
   local given = labels.of(rows)
   local has_names = given.names and own.names and (not rows.is_vector or own.visible == 1)
   if has_names and (match.is_header(given.names) or rows.cols == own.visible) then
-    local levels = own.levels and columns.levels(own) or assumed_levels(own, rows)
+    local levels = own.levels and full_levels(own) or assumed_levels(own, rows)
     rows = match.rows(caller, { cols = own.visible, names = own.names, levels = levels }, rows)
   end
   rows = next(given) and bare(rows) or rows
@@ -172,7 +178,7 @@ function columns.label(own, samples)
       samples:set_column(column, arrays.vector(values):take(places))
     end
   end
-  local given = own.names and { names = labels.copy_list(own.names), levels = columns.levels(own) }
+  local given = own.names and { names = labels.copy_list(own.names), levels = full_levels(own) }
   return given and labels.set(samples, given) or samples
 end
 

@@ -6,6 +6,7 @@ local errors = require("sgbl.errors")
 local checkpoint = require("sgbl.loop.checkpoint")
 local clock = require("sgbl.native.runtime").clock
 local driver = require("sgbl.driver")
+local fills_module = require("sgbl.rbm.fills")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local learned_sd = require("sgbl.rbm.learned_sd")
@@ -17,6 +18,7 @@ local new_stepper = require("sgbl.rbm.stepper")
 local penalty = require("sgbl.rbm.penalty")
 local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
+local stand_ins = require("sgbl.rbm.holes").stand_ins
 local strict = require("sgbl.base.strict")
 local unit_columns = require("sgbl.rbm.columns")
 local visible = require("sgbl.rbm.visible")
@@ -108,7 +110,7 @@ local function start(caller, own, data, chosen, columns)
   end
 end
 
----The next rows to train on. A batch grows to match the chains, if they have become more.
+---Where the next rows to train on stand. A batch grows to match the chains, if those have grown.
 ---@param batches sgbl.Batches
 ---@param count integer
 ---@return sgbl.Array
@@ -122,13 +124,15 @@ end
 
 ---@param caller string
 ---@param rbm sgbl.Rbm
----@param data sgbl.Array
+---@param known sgbl.Array the data, perhaps with holes
 ---@param chosen table checked options, with a seed and a penalty
 ---@param resumes? boolean
 ---@param origin? table
 ---@return sgbl.RbmFit
-local function train(caller, rbm, data, chosen, resumes, origin)
+local function train(caller, rbm, known, chosen, resumes, origin)
   local own = model.of(caller, rbm)
+  local fills = fills_module.new(caller, own, known, chosen)
+  local data = fills and fills.rows or known
   local learns_sd = own.learn_sd and chosen.preset ~= "paper"
   local columns = learns_sd and learned_sd.columns(caller, own, data, chosen.row_weights) or nil
   -- A checkpoint either replaces the model or is refused, which should leave it alone.
@@ -137,24 +141,25 @@ local function train(caller, rbm, data, chosen, resumes, origin)
   end
   local phase = new_phase(caller, rbm, data, chosen)
   local stepper = new_stepper(caller, phase, chosen, columns)
-  local batches = batches_of(data, {
+  local batches = batches_of(data.rows, {
     batch_size = chosen.batch_size,
     iterations = chosen.iterations * (chosen.trajectory and chosen.trajectory.batches or 1),
     drop_last = chosen.batch_size <= data.rows,
     row_weights = chosen.row_weights,
     seed = chosen.seed,
   })
-  local monitor = new_monitor(caller, phase, chosen, columns)
+  local monitor = new_monitor(caller, phase, chosen, columns, known)
   local gradient, warnings = model.zero_parameters(own), {}
-  warn_of_scale(caller, rbm, monitor.rows, warnings)
+  warn_of_scale(caller, rbm, data:take(monitor.places), warnings)
 
   local identity = chosen.checkpoint
-    and recipe.identity(chosen, rbm, origin or { data = data, validation = chosen.validation })
+    and recipe.identity(chosen, rbm, origin or { data = known, validation = chosen.validation })
   local fit = driver.run(caller, chosen, {
     warnings = warnings,
     step = function(iteration)
       phase:prepare(iteration)
-      local batch = next_rows(batches, phase.trajectory and chosen.trajectory.batches or 1)
+      local places = next_rows(batches, phase.trajectory and chosen.trajectory.batches or 1)
+      local batch = fills and fills:next(iteration, places) or data:take(places)
       if phase:gradient(iteration, batch, gradient) then
         stepper:forget()
       end
@@ -178,6 +183,7 @@ local function train(caller, rbm, data, chosen, resumes, origin)
       optimizer = stepper,
       batches = batches,
       monitor = monitor,
+      fills = fills,
     },
   })
   phase:attach_ladder()
@@ -214,7 +220,8 @@ end
 ---@param chosen table whose `validation` becomes a matrix
 local function check_validation(caller, own, chosen)
   chosen.validation = model.rows(caller, 'option "validation"', own, chosen.validation)
-  model.independent_bias(caller .. ": validation", own, chosen.validation)
+  local place = caller .. ": validation"
+  model.independent_bias(place, own, stand_ins(place, own, chosen.validation))
   local weights, rows = chosen.validation_weights, chosen.validation.rows
   weights = weights and arrays.vector(weights)
   if
@@ -254,7 +261,8 @@ return function(caller, rbm, given_data, options, origin)
   local named = unit_columns.as_if_adopted(own, given_data)
   local data = model.rows(caller, "data", named, given_data)
   local chosen = recipe.choose(caller, own, data.rows, options)
-  model.independent_bias(caller, own, data, chosen.row_weights)
+  model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
+  fills_module.check_columns(caller, named, data)
   if chosen.validation then
     check_validation(caller, named, chosen)
   end

@@ -7,6 +7,7 @@ local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local stand_ins = require("sgbl.rbm.holes").stand_ins
 local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
@@ -51,7 +52,7 @@ local RULES = {
   seed = { check.seed },
 }
 
-log_z.LIKELIHOOD_RULES = { log_z = { check.number } }
+log_z.LIKELIHOOD_RULES = { log_z = { check.number }, tolerance = { check.positive } }
 for name, rule in pairs(RULES) do
   log_z.LIKELIHOOD_RULES[name] = rule
 end
@@ -201,7 +202,7 @@ function log_z.find(caller, own, options)
   local chosen = check.options(caller, options, RULES)
   chosen.betas = chosen.betas and check_betas(caller, chosen.betas)
   if chosen.data then
-    chosen.data = model.rows(caller, 'option "data"', own, chosen.data)
+    chosen.data = stand_ins(caller, own, model.rows(caller, 'option "data"', own, chosen.data))
     model.independent_bias(caller, own, chosen.data)
   end
   local value, info = log_z.try(caller, own, chosen, log_z.THOROUGH)

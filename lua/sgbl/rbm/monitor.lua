@@ -2,6 +2,7 @@
 ---RBM and the chains, and draws from streams of its own, so it never changes the training.
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
+local holes = require("sgbl.rbm.holes")
 local log = require("sgbl.log")
 local log_z = require("sgbl.rbm.log_z")
 local mixing = require("sgbl.rbm.mixing")
@@ -31,6 +32,7 @@ local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
 ---@field phase sgbl.RbmNegativePhase
 ---@field chosen table
 ---@field rows sgbl.Array the training rows that are scored
+---@field places sgbl.Array where those stand in the data
 ---@field every integer|false
 ---@field snapshot_at table<integer, boolean>
 ---@field record table what a checkpoint holds
@@ -99,7 +101,8 @@ end
 ---@param rows sgbl.Array
 ---@return sgbl.Array
 function Monitor:energies(rows)
-  return call(self.caller, "free_energy", self.own, rows)
+  local options = { seed = seeds.child(self.chosen.seed, "monitor"), typical = self.phase.data }
+  return holes.free_energy(self.caller, self.own, rows, options)
 end
 
 ---@return number
@@ -112,7 +115,10 @@ end
 function Monitor:evaluate(iteration)
   local chosen = self.chosen
   self.phase:attach_ladder()
-  local options = { data = self.rows, seed = seeds.child(chosen.seed, "monitor", iteration) }
+  local options = {
+    data = self.phase.data:take(self.places),
+    seed = seeds.child(chosen.seed, "monitor", iteration),
+  }
   local normalizer, info = log_z.try(self.caller, self.own, options, log_z.QUICK)
   if not (normalizer and info) then
     local format = "at update %d no estimate of log Z could be trusted, so it has no score"
@@ -200,16 +206,18 @@ end
 ---@param phase sgbl.RbmNegativePhase
 ---@param chosen table the checked options of the fit
 ---@param columns? sgbl.RbmColumns if sds are learned
+---@param known sgbl.Array the data, with their holes
 ---@return sgbl.RbmMonitor
-return function(caller, phase, chosen, columns)
+return function(caller, phase, chosen, columns, known)
   local own, data = phase.own, phase.data
-  local rows = require("sgbl.batches")
-    .batches(data, {
+  local places = require("sgbl.batches")
+    .batches(data.rows, {
       batch_size = chosen.row_weights and SCORED_ROWS or math.min(data.rows, SCORED_ROWS),
       row_weights = chosen.row_weights,
       seed = seeds.child(chosen.seed, "monitor"),
     })
     :next()
+  local rows = known:take(places)
   local independent = model.new(caller, {
     weights = arrays.zeros(model.inputs(own), 1),
     visible_units = own.visible_units,
@@ -225,7 +233,7 @@ return function(caller, phase, chosen, columns)
     snapshot_at[iteration] = true
   end
 
-  local independent_ll = -call(caller, "free_energy", independent, rows):mean()
+  local independent_ll = -holes.free_energy(caller, independent, rows, {}):mean()
     - call(caller, "log_z", independent)
   return setmetatable({
     caller = caller,
@@ -234,6 +242,7 @@ return function(caller, phase, chosen, columns)
     phase = phase,
     chosen = chosen,
     rows = rows,
+    places = places,
     every = evaluation_period(own, chosen),
     snapshot_at = snapshot_at,
     record = {

@@ -1,6 +1,6 @@
 ---Chooses the penalty on the weights, in kind and size, by short trials on held-out rows.
 local arrays = require("sgbl.array")
-local call = require("sgbl.rbm.call")
+local holes = require("sgbl.rbm.holes")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local log_z = require("sgbl.rbm.log_z")
@@ -101,6 +101,7 @@ function penalty.choose(caller, rbm, data, chosen, train)
   local held = order:slice(1, math.ceil(HELD_OUT_SHARE * #order))
   local kept = order:slice(#held + 1, #order)
   local held_rows, kept_rows = data:take(held), data:take(kept)
+  local typical = holes.stand_ins(caller, model.of(caller, rbm), kept_rows, seed)
   local held_shares = weights:take(held) / weights:take(held):sum()
 
   local plan = join(chosen, { seed = seed, evaluate_every = false, is_trial = true })
@@ -132,8 +133,9 @@ function penalty.choose(caller, rbm, data, chosen, train)
     local trial = rbm:copy()
     log.quietly(train, caller .. ": a trial of penalties", trial, kept_rows, plan)
     local own = model.of(caller, trial)
-    local normalizer = log_z.try(caller, own, { data = kept_rows, seed = seed }, log_z.ROUGH)
-    local energy = call(caller, "free_energy", own, held_rows):dot(held_shares)
+    local normalizer = log_z.try(caller, own, { data = typical, seed = seed }, log_z.ROUGH)
+    local energy =
+      holes.free_energy(caller, own, held_rows, { seed = seed, typical = typical }):dot(held_shares)
     local result = normalizer and -energy - normalizer or -math.huge
     if plan.penalty[kind.name] <= 2 * chosen.penalty[kind.name] then
       usual_score = math.max(usual_score, result)

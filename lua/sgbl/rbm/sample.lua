@@ -3,6 +3,7 @@ local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local fill_in = require("sgbl.rbm.clamping")
+local holes = require("sgbl.rbm.holes")
 local holding = require("sgbl.rbm.holding")
 local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
@@ -12,7 +13,8 @@ local seeds = require("sgbl.seeds")
 ---@class sgbl.RbmSampleOptions
 ---@field count? integer (default: the rows of `init`, or 100)
 ---@field gibbs_steps? integer sweeps of plain chains, which may not mix (default: true samples)
----@field init? sgbl.Array|number[][] 1 row or `count`: held values, or starts (default: none)
+---@field init? sgbl.Array|number[][] 1 row or `count`: held values, or starts (default: none).
+---A NaN there is drawn, and without `clamp` the other values are then held
 ---@field clamp? sgbl.Array|number[][] 1 row or `count`; 1 holds a unit at `init` (default: none)
 ---@field hold? table<integer, number> values of hidden units, as in `{ [7] = 1 }` (default: none)
 ---@field temperature? number divides the energy (default 1)
@@ -28,6 +30,21 @@ local RULES = {
   seed = { check.seed },
 }
 
+---What is missing from `init` cannot be held. With no `clamp`, all the rest is.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param chosen table changed in place
+local function free_the_holes(caller, own, chosen)
+  local init, clamp = chosen.init:to("double"), chosen.clamp
+  local is_known = (~init:isnan()):to("double")
+  if not clamp then
+    chosen.clamp = is_known
+  elseif clamp.rows == init.rows or math.min(clamp.rows, init.rows) == 1 then
+    chosen.clamp = is_known:emul(clamp:to("double"))
+  end
+  chosen.init = holes.stand_ins(caller, own, init)
+end
+
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param options any
@@ -37,6 +54,9 @@ return function(caller, own, options)
   chosen.init = chosen.init and model.rows(caller, "init", own, chosen.init)
   local flags = { visible = own.visible, names = own.names, levels = {}, visible_units = "binary" }
   chosen.clamp = chosen.clamp and model.rows(caller, "clamp", flags, chosen.clamp)
+  if chosen.init and holes.are_in(chosen.init) then
+    free_the_holes(caller, own, chosen)
+  end
   own = chosen.hold and holding(caller, own, chosen.hold) or own
   chosen.sweeps = chosen.gibbs_steps
   chosen.seed = seeds.child(seeds.resolve(caller, chosen.seed), "sample")

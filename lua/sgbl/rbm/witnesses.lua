@@ -17,6 +17,22 @@ local PROBES, PROBE_SWEEPS = 1024, 8
 ---Chains are cooled from these temperatures, so that they find deep modes and not only near ones.
 local COOLING = { 3, 2, 1.5, 1.2 }
 
+---Each next row is the one furthest from the first and from those before it.
+---@param features sgbl.Array
+---@param count integer
+---@return sgbl.Array places
+function witnesses.far_apart(features, count)
+  local squares, places = features:emul(features):sum({ over = "columns" }), arrays.zeros(count)
+  local nearest, latest = arrays.zeros(features.rows):fill(math.huge), 1
+  for place = 1, count do
+    local distances = (features * features[latest]):scale(-2) + squares + squares[latest]
+    nearest = arrays.minimum(nearest, distances)
+    latest = nearest:argmax()
+    places[place] = latest
+  end
+  return places
+end
+
 ---Rows whose features are far apart, so that even a small cluster has one, and then the first rows.
 ---@param caller string
 ---@param own sgbl.RbmModel
@@ -28,16 +44,8 @@ local function varied(caller, own, rows, count, far)
   if rows.rows <= count then
     return rows
   end
-  local features, places = Route.chances(caller, own, rows), arrays.range(count)
-  local squares = features:emul(features):sum({ over = "columns" })
-  local nearest, latest = arrays.zeros(rows.rows):fill(math.huge), 1
-  for place = count - far + 1, count do
-    local distances = (features * features[latest]):scale(-2) + squares + squares[latest]
-    nearest = arrays.minimum(nearest, distances)
-    latest = nearest:argmax()
-    places[place] = latest
-  end
-  return rows:take(places)
+  local distant = witnesses.far_apart(Route.chances(caller, own, rows), far)
+  return rows:take(arrays.concat({ arrays.range(count - far), distant }))
 end
 
 ---The likeliest visible states when the hidden units are pushed at random: few of them or all,

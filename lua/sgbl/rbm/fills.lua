@@ -1,0 +1,97 @@
+---What a fit keeps in the holes of its data: a chain for each row, which moves on whenever the row
+---is in a batch. The completed rows then give the gradient of the likelihood of the known values.
+local call = require("sgbl.rbm.call")
+local call_as = require("sgbl.base.call_as")
+local check = require("sgbl.check")
+local holes = require("sgbl.rbm.holes")
+local model = require("sgbl.rbm.model")
+local native = require("sgbl.native.rbm_holes")
+local new_rng = require("sgbl.rng").rng
+local seeds = require("sgbl.seeds")
+
+---Holes with so few states are drawn afresh, exactly.
+local EXACT_STATES = 64
+---What a row should get in a whole run. Rows that are seldom seen get more at each visit.
+local SWEEPS_PER_RUN, FEWEST_SWEEPS, MOST_SWEEPS = 300, 3, 20
+local JUMPS_PER_RUN, LEAST_JUMPING_SHARE = 40, 1 / 8
+---Rows whose features are the targets of an update's jumps.
+local PROBES = 32
+
+---@class (private) sgbl.RbmFills
+---@field caller string
+---@field own sgbl.RbmModel
+---@field data sgbl.Array with holes
+---@field rows sgbl.Array complete, and live
+---@field seed sgbl.Seed
+---@field sweeps integer
+---@field jumping_share number
+local Fills = {}
+Fills.__index = Fills
+
+---@param iteration integer
+---@param places sgbl.Array of the rows in the batch
+---@return sgbl.Array batch complete
+function Fills:next(iteration, places)
+  local caller, own, batch = self.caller, self.own, self.rows:take(places)
+  local others = new_rng(seeds.child(self.seed, iteration)):integer(1, self.rows.rows, PROBES)
+  call_as(caller, native.refill, own, self.data:take(places), {
+    seed = self.seed,
+    step = iteration,
+    most_states = EXACT_STATES,
+    probes = call(caller, "transform", own, self.rows:take(others)),
+    sweeps = self.sweeps,
+    jumping_rows = math.ceil(self.jumping_share * #places),
+  }, batch)
+  self.rows[places] = batch
+  return batch
+end
+
+---@return table
+function Fills:state()
+  return { values = self.rows:take(self.data:isnan()) }
+end
+
+---@param state table
+function Fills:restore(state)
+  local is_hole = self.data:isnan()
+  self.rows[is_hole] =
+    model.check_like(self.caller, "values", self.rows:take(is_hole), state.values)
+end
+
+local fills = {}
+
+---Refuses a column from which nothing can be learned.
+---@param caller string
+---@param own sgbl.RbmModel
+---@param data sgbl.Array
+function fills.check_columns(caller, own, data)
+  local column = holes.are_in(data) and data:isnan():all({ over = "rows" }):find()[1]
+  if column then
+    local name = own.names and check.describe(own.names[column]) or ("%d"):format(column)
+    check.fail(caller, "every value of column %s is missing; leave it out", name)
+  end
+end
+
+---@param caller string
+---@param own sgbl.RbmModel
+---@param data sgbl.Array
+---@param chosen table the checked options of the fit
+---@return sgbl.RbmFills? fills nil if no value is missing
+function fills.new(caller, own, data, chosen)
+  if not holes.are_in(data) then
+    return nil
+  end
+  local seed = seeds.child(chosen.seed, "fills")
+  local visits = math.max(chosen.iterations * chosen.batch_size / data.rows, 1)
+  return setmetatable({
+    caller = caller,
+    own = own,
+    data = data.storage == "sparse" and data:to("double") or data,
+    rows = holes.stand_ins(caller, own, data, seed),
+    seed = seed,
+    sweeps = math.min(math.max(math.ceil(SWEEPS_PER_RUN / visits), FEWEST_SWEEPS), MOST_SWEEPS),
+    jumping_share = math.min(math.max(JUMPS_PER_RUN / visits, LEAST_JUMPING_SHARE), 1),
+  }, Fills)
+end
+
+return fills
