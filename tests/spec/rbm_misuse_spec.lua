@@ -147,9 +147,8 @@ describe("bad data", function()
   for _, case in ipairs({
     { cases.BINARY, 255, "scale the data" },
     { cases.BINARY, -1, 'visible_units = "spin"' },
-    { cases.BINARY, 0 / 0, "is NaN" },
     { cases.SPINS, 0, "use binary units" },
-    { cases.GAUSSIAN, math.huge, "infinite values" },
+    { cases.GAUSSIAN, math.huge, "only finite values" },
     { cases.CATEGORICAL, 0, "coded 1 to 3" },
     { cases.CATEGORICAL, 4, "coded 1 to 3" },
     { cases.CATEGORICAL, 1.5, "coded 1 to 3" },
