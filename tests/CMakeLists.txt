@@ -44,6 +44,12 @@ endforeach()
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 600 ENVIRONMENT
                      "OPENBLAS_NUM_THREADS=1;SGBL_PROGRAM=$<TARGET_FILE:sgbl>")
+if(SGBL_GUEST AND SGBL_TEST_PYTHON AND NOT SGBL_SANITIZE)
+  add_test(NAME python COMMAND "${SGBL_TEST_PYTHON}" -m pytest --quiet tests/python
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(python PROPERTIES TIMEOUT 600 ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SGBL_PROGRAM=$<TARGET_FILE:sgbl>")
+endif()
 if(SGBL_SANITIZE)
   # These reach the kernels with odd sizes and storages: see cmake/simd.cmake.
   set_property(TEST array_misuse_spec misuse_spec models/misuse_spec models/hard_designs_spec

@@ -1,12 +1,13 @@
 """The proxy for arrays that NumPy cannot stand for: tables, sparse and bit matrices, and symbols."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _tables
+from . import _pickling, _tables
 from ._objects import Function, Value, operator
 from ._runtime import ask, request
 from ._values import builders
@@ -68,6 +69,11 @@ class Array(Value):
         array: Array = ask("proxy", value)
         return array
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._is_symbol:
+            raise pickle.PicklingError("cannot pickle a symbolic value")
+        return Array, (_pickling.Origin(_pickling.load, (_pickling.as_file(self),)),)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         numbers = np.asarray(ask("numbers", self), dtype)
         return numbers.copy() if copy else numbers
@@ -101,9 +107,14 @@ class Array(Value):
     __and__, __rand__ = operator("band"), operator("band", is_reflected=True)
     __or__, __ror__ = operator("bor"), operator("bor", is_reflected=True)
     __neg__, __invert__, __abs__ = operator("unm"), operator("bnot"), operator("abs")
-    __eq__, __ne__ = operator("eq"), operator("ne")
     __lt__, __le__ = operator("lt"), operator("le")
     __gt__, __ge__ = operator("gt"), operator("ge")
+
+    def __eq__(self, other: object) -> Any:
+        return NotImplemented if other is None else ask("operate", "eq", self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return NotImplemented if other is None else ask("operate", "ne", self, other)
 
     def __pos__(self) -> "Array":
         return self

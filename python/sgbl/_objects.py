@@ -1,12 +1,14 @@
 """Proxies for Lua's functions and objects."""
 
 import keyword
+import pickle
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from . import _arviz, _pickling
 from ._runtime import ask, request
 from ._values import Handle, Proxy, builders
+from ._wire import Record
 
 
 class _Help:
@@ -36,8 +38,7 @@ def operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
 class Value(Proxy):
     """What all proxies share: fields, help, and text."""
 
-    __slots__ = ("__weakref__", "_origin")
-    _origin: _pickling.Origin | None
+    __slots__ = ("__weakref__",)
 
     def __init_subclass__(cls) -> None:
         type.__setattr__(cls, "__doc__", _Help(cls.__doc__))
@@ -55,8 +56,7 @@ class Value(Proxy):
             value._owner = self
         if isinstance(value, Function):
             value._name = name
-        if isinstance(value, Value):
-            value._origin = _pickling.Origin(getattr, (self, name))
+        _pickling.note_origin(value, _pickling.Origin(getattr, (self, name)))
         return value
 
     def __getattr__(self, name: str) -> Any:
@@ -78,7 +78,9 @@ class Value(Proxy):
         return str(ask("text", self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _pickling.reduce(self, self._origin)
+        if self._origin is None:
+            raise pickle.PicklingError(f"cannot pickle {self!r}")
+        return self._origin.function, self._origin.arguments
 
 
 def _lua_name(name: str) -> str:
@@ -88,13 +90,13 @@ def _lua_name(name: str) -> str:
 
 def call(callee: Value, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     options = {_lua_name(name): value for name, value in keywords.items() if value is not None}
-    owner = [callee._owner] if isinstance(callee, Function) and callee._owner is not None else []
+    owner = [callee._owner] if hasattr(callee, "_owner") else []
     results = request("call", Unbound(callee), options or None, *owner, *arguments)
     for position, result in enumerate(results):
         if owner and isinstance(result, Object) and result == owner[0]:
             results[position] = owner[0]
-        elif isinstance(result, Object):
-            result._origin = _pickling.origin_of_call(result, callee, arguments, keywords, position)
+        elif isinstance(result, Object) and result._pickled_as == "call":
+            result._origin = _pickling.Call(callee, arguments, keywords, position)
     return tuple(results) if len(results) > 1 else results[0] if results else None
 
 
@@ -107,10 +109,9 @@ def _until_none(step: Value) -> Iterator[Any]:
 class Function(Value):
     """A function of sgbl. Keyword arguments are its options, and several results are a tuple."""
 
-    __slots__ = ("_address", "_name", "_owner")
-    _address: str
+    __slots__ = ("_name", "_owner")
     _name: str
-    _owner: Value | None
+    _owner: Value  # only a method has one
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return call(self, arguments, keywords)
@@ -128,15 +129,16 @@ class Function(Value):
         return self
 
     def __repr__(self) -> str:
-        return f"<sgbl {'function' if self._owner is None else 'method'} {self._name}>"
+        return f"<sgbl {'method' if hasattr(self, '_owner') else 'function'} {self._name}>"
 
 
 class Object(Value):
     """An object or a module of sgbl. Its methods are called with a dot."""
 
-    __slots__ = ("_address", "_class")
+    __slots__ = ("_address", "_class", "_pickled_as")
     _address: str
     _class: str | None
+    _pickled_as: Literal["file", "call"] | None
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return call(self, arguments, keywords)
@@ -173,6 +175,13 @@ class Object(Value):
     def _repr_html_(self) -> Any:
         return ask("html", self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._pickled_as == "file":
+            return _pickling.load, (_pickling.as_file(self),)
+        if isinstance(self._origin, _pickling.Call):
+            return self._origin.reduce(ask("state", self))
+        return super().__reduce__()
+
     __mul__, __rmul__ = operator("mul"), operator("mul", is_reflected=True)
     __truediv__, __pow__ = operator("div"), operator("pow")
 
@@ -191,7 +200,14 @@ class Object(Value):
         return names + ["to_arviz"] * (self._class == "sgbl.Draws")
 
 
-builders["object"] = lambda id, address, name: Object._of(id, _address=address, _class=name)
-builders["function"] = lambda id, address, _: Function._of(
-    id, _address=address, _name="(anonymous)", _owner=None
-)
+def _build_object(id: int, address: str, class_name: str | None, pickled_as: str | None) -> Object:
+    return Object._of(id, _address=address, _class=class_name, _pickled_as=pickled_as)
+
+
+def _build_record(fields: Record, optional: list[str]) -> Record:
+    return Record({**dict.fromkeys(optional), **dict(fields)})
+
+
+builders["object"] = _build_object
+builders["record"] = _build_record
+builders["function"] = lambda id: Function._of(id, _name="(anonymous)")

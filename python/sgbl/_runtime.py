@@ -17,7 +17,10 @@ from ._errors import Error, SgblWarning, exception_for
 _REQUEST, _RESULT, _FAILURE, _REFUSAL = b"q", b"r", b"f", b"x"
 _FOLDER = os.path.dirname(__file__)
 
-_library = ctypes.CDLL(os.path.join(_FOLDER, "sgbl_guest.so"))
+try:
+    _library = ctypes.CDLL(os.path.join(_FOLDER, "sgbl_guest.so"))
+except OSError as missing:
+    raise ImportError(f"{missing}; docs/python.md lists the libraries that sgbl needs") from None
 _library.sgbl_guest_send.argtypes = ctypes.c_char_p, ctypes.c_size_t
 _library.sgbl_guest_wait.restype = ctypes.c_void_p
 _library.sgbl_guest_interrupt.restype = None
@@ -163,8 +166,7 @@ def _warn(message: str) -> None:
 
 def _prepare_fork() -> None:
     _lock.acquire()
-    if not _is_calling_back:
-        _unwind(0)
+    request("prepare_fork")
 
 
 def _start_child() -> None:
@@ -173,13 +175,13 @@ def _start_child() -> None:
 
 
 def _stop() -> None:
-    """A call that is still running, as on a daemon thread, must end before its libraries do."""
+    """A call that is still running, as on a daemon thread, must end before its libraries do.
+
+    The lock is kept, so that no other can start.
+    """
     while not _lock.acquire(timeout=0.05):
         _library.sgbl_guest_interrupt()
-    try:
-        _unwind(0)
-    finally:
-        _lock.release()
+    _unwind(0)
 
 
 os.register_at_fork(

@@ -38,17 +38,19 @@ class Handle:
 
 
 class Proxy:
-    __slots__ = ("_handle",)
+    __slots__ = ("_handle", "_origin")
     _handle: Handle
+    _origin: Any  # how to get it again: see _pickling.py
 
 
-class _Memory:
+class Memory:
     """The base of a NumPy array whose memory is Lua's."""
 
-    __slots__ = ("__array_interface__", "handle")
+    __slots__ = ("__array_interface__", "handle", "origin")
 
     def __init__(self, handle: Handle, interface: dict[str, Any]) -> None:
         self.handle = handle
+        self.origin: Any = None
         self.__array_interface__ = interface
 
 
@@ -69,7 +71,7 @@ def _build_memory(
         "data": (address, not is_writable),
         "strides": (stride * dtype.itemsize, dtype.itemsize) if len(shape) == 2 else None,
     }
-    array = np.asarray(_Memory(Handle(id), interface))
+    array = np.asarray(Memory(Handle(id), interface))
     return array.astype(bool) if is_mask and not np.isnan(array).any() else array
 
 
@@ -111,7 +113,7 @@ class Loans:
         return id
 
     def lower(self, value: Any) -> Any:
-        if isinstance(value, Proxy) and getattr(value, "_owner", None) is None:
+        if isinstance(value, Proxy) and not hasattr(value, "_owner"):
             return Order("own", [value._handle.id])
         if isinstance(value, np.ndarray):
             return self._lower_array(value)

@@ -1,7 +1,9 @@
 ---The fields, methods and items of an object, as the host sees them.
+local arrays = require("sgbl.array")
 local errors = require("sgbl.errors")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local spelling = require("sgbl.base.spelling")
+local trace = require("sgbl.trace")
 local values = require("sgbl.guest.values")
 
 local members = {}
@@ -20,10 +22,11 @@ local function names_of(owner)
   local names, class = {}, values.class_of(owner)
   class = class == "sgbl.Symbol" and "sgbl.Array" or class
   if class then
-    for _, field in ipairs(require("sgbl.help.index").fields_in(class)) do
-      names[field.name] = true
+    for _, name in ipairs(require("sgbl.help.fields").public(class)) do
+      names[name] = true
     end
-    for name in pairs(require("sgbl.help.catalog").methods_of(class)) do
+    local methods = require("sgbl.prompt.members").of_object(trace.is_symbol(owner) and arrays.zeros(1) or owner)
+    for _, name in ipairs(methods) do
       names[name] = true
     end
   elseif type(owner) == "table" then
@@ -45,7 +48,8 @@ end
 ---@return any value nil only for a field that is documented
 ---@return boolean is_method
 function members.field(owner, name)
-  local value, class = owner[name], values.class_of(owner)
+  local class = values.class_of(owner)
+  local value = owner[name]
   if value == nil and not names_of(owner)[name] then
     local hint = spelling.hint(name, names_of(owner))
     refuse("AttributeError", "%s has no field %q%s", class or "the table", name, hint)

@@ -1,10 +1,12 @@
 ---What the host may ask for, by name.
 local check = require("sgbl.check")
 local errors = require("sgbl.errors")
+local files = require("sgbl.files")
 local indexing = require("sgbl.guest.indexing")
 local log = require("sgbl.log")
 local members = require("sgbl.guest.members")
 local native_array = require("sgbl.native.array")
+local records = require("sgbl.files.records")
 local trace = require("sgbl.trace")
 local values = require("sgbl.guest.values")
 
@@ -20,7 +22,9 @@ local operations = {
   length = members.length,
   keys = members.keys,
   item = members.item,
-  text = tostring,
+  is_same = rawequal,
+  save = files.save,
+  load = files.load,
 }
 
 ---A file's stand-in, whose text goes to the host.
@@ -168,6 +172,31 @@ function operations.elementwise(name)
   return trace.operations[name] and native_array.functions[name] or rawget(Array, name)
 end
 
+---@param value any
+---@return string
+function operations.text(value)
+  return require("sgbl.prompt.display").full(value)
+end
+
+---@param array any
+---@return table<string, string>
+function operations.checksum(array)
+  return require("sgbl").fingerprint({ array = array })
+end
+
+---@param object any
+---@return table? state if the object can go back to one
+function operations.state(object)
+  return values.class_of(object) and object.restore and object:state() or nil
+end
+
+---Parent and child would read each other's pictures from one gnuplot.
+function operations.prepare_fork()
+  if package.loaded["sgbl.plot.gnuplot"] then
+    require("sgbl.plot.gnuplot").close()
+  end
+end
+
 ---@param subject any
 ---@return string
 function operations.help(subject)
@@ -196,7 +225,8 @@ end
 ---@return any table a labeled array, or nil if the value is no table of numbers
 function operations.as_table(value)
   local convert = (debug.getmetatable(value) or {}).__as_table
-  return convert and values.as_proxy(convert(value))
+  local rows = convert and convert(value)
+  return rows and values.as_proxy(check.is_array(rows) and rows or records.to_array(rows))
 end
 
 ---@param matrix sgbl.Array

@@ -1,6 +1,7 @@
 ---The values that one side holds for the other: our objects, and the host's arrays and functions.
 local check = require("sgbl.check")
 local fitted = require("sgbl.array.fitted")
+local join = require("sgbl.base.join")
 local native_array = require("sgbl.native.array")
 local numpy = require("sgbl.native.numpy")
 local trace = require("sgbl.trace")
@@ -83,6 +84,21 @@ function values.as_memory(array)
   return wire.order("memory", id, address, shape, stride, is_float, is_writable, is_mask)
 end
 
+---A guarded table of results is copied as a plain one is, and its fields that are nil become None.
+---@param value any
+---@return sgbl.WireOrder
+local function as_object(value)
+  local class = debug.getmetatable(value) or {}
+  local record_type = not (class.__name or class.__tostring) and class.__type
+  local fields = record_type and join(value)
+  if fields and wire.form_of(fields) == "map" then
+    return wire.order("record", fields, require("sgbl.help.fields").public(record_type))
+  end
+  local can_be_made_again = not (class.__close or values.is_in_model())
+  local pickled_as = class.__kind and "file" or can_be_made_again and "call" or nil
+  return wire.order("object", hold(value), ("%p"):format(value), class.__name, pickled_as)
+end
+
 ---What the host is to make of a value that is not copied.
 ---@param value any
 ---@return sgbl.WireOrder?
@@ -98,8 +114,7 @@ function values.export(value)
   elseif host_ids[value] then
     return wire.order("own", host_ids[value])
   end
-  local builder = type(value) == "function" and "function" or "object"
-  return wire.order(builder, hold(value), ("%p"):format(value), values.class_of(value))
+  return type(value) == "function" and wire.order("function", hold(value)) or as_object(value)
 end
 
 local builders = {}

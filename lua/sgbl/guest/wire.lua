@@ -24,7 +24,7 @@ end
 ---@param value table
 ---@return "list"|"map"|nil form
 ---@return integer count
-local function form_of(value)
+function wire.form_of(value)
   local count, positions, has_names = 0, 0, false
   for key, item in next, value do
     if type(item) == "function" or type(key) ~= "string" and type(key) ~= "number" then
@@ -90,7 +90,7 @@ function wire.write(kind, values, export)
     else
       local form, count
       if type(value) == "table" and not debug.getmetatable(value) and not is_open[value] then
-        form, count = form_of(value)
+        form, count = wire.form_of(value)
       end
       local order = not form and (getmetatable(value) == Order and value or export(value))
       if form then

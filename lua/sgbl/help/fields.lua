@@ -56,6 +56,17 @@ local function fields_of(type_name)
   return names
 end
 
+---@param type_name string
+---@return string[] names of its documented fields
+function fields.public(type_name)
+  local names = {}
+  for name, scope in pairs(fields_of(type_name)) do
+    names[#names + 1] = scope == "public" and name or nil
+  end
+  table.sort(names)
+  return names
+end
+
 ---What the user may have meant.
 ---@param object any
 ---@param class table

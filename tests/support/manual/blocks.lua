@@ -102,6 +102,9 @@ function KINDS.cmake(block)
   return problem_of_excerpt(block.code, "-name CMakeLists.txt -o -name '*.cmake'")
 end
 
+-- tests/python/manual_test.py runs these.
+function KINDS.python() end
+
 function KINDS.json(block)
   local format = 'io.open("block.json", "w"):write(%q):flush() sgbl.load("block.json")'
   return nil, { code = format:format(block.code) }
@@ -129,7 +132,7 @@ local function problem_of_fence(block)
   if block.is_open then
     return "is never closed"
   elseif not KINDS[block.language] then
-    return "needs one of the languages lua, sh, console, c, cmake, json and text"
+    return "needs one of the languages lua, sh, console, c, cmake, python, json and text"
   elseif block.marks ~= "" and not (MARKS[block.language] or {})[block.marks] then
     return ("cannot be marked %q"):format(block.marks)
   end
