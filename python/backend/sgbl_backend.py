@@ -1,13 +1,13 @@
-"""Builds the Python package with CMake (PEP 517). It needs only the standard library, so pip fetches
-nothing.
+"""Builds the Python package with CMake (PEP 517), with nothing for pip to fetch.
 
-`pip install -C build-dir=FOLDER .` builds in a folder that is kept. CMake reads its usual variables,
-such as CMAKE_PREFIX_PATH and CMAKE_C_COMPILER_LAUNCHER, and CMAKE_ARGS holds more options for it.
+`pip install -C build-dir=FOLDER .` builds in a folder that is kept. CMake reads its usual
+variables, such as CMAKE_PREFIX_PATH, and CMAKE_ARGS holds more options for it.
 """
 
 import base64
 import hashlib
 import io
+import json
 import os
 import re
 import shlex
@@ -29,6 +29,13 @@ NAME = f"sgbl-{VERSION}"
 
 # The library is loaded by ctypes, so one wheel serves every Python.
 TAG = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+
+# Jupyter puts its own interpreter in place of "python".
+KERNEL = {
+    "argv": ["python", "-m", "sgbl.kernel", "run", "-f", "{connection_file}"],
+    "display_name": "sgbl (Lua)",
+    "language": "lua",
+}
 
 SOURCES = ["cmake", "docs", "examples", "include", "lua", "python", "scripts", "src"]
 TOP_FILES = ["CHANGELOG.md", "CMakeLists.txt", "LICENSE", "NOTICE", "README.md", "pyproject.toml"]
@@ -76,6 +83,7 @@ def _build(folder: str) -> Path:
 def _write_wheel(directory: str, files: dict[str, bytes]) -> str:
     info = f"{NAME}.dist-info"
     files[f"{info}/METADATA"] = _metadata().encode()
+    files[f"{NAME}.data/data/share/jupyter/kernels/sgbl/kernel.json"] = json.dumps(KERNEL).encode()
     about = f"Wheel-Version: 1.0\nGenerator: sgbl\nRoot-Is-Purelib: false\nTag: {TAG}\n"
     files[f"{info}/WHEEL"] = about.encode()
     for name in PROJECT["license-files"]:

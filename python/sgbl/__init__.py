@@ -7,7 +7,7 @@ searches, and `help(sgbl.sample)` describes one. The help's examples are in Lua,
     draws:summary()                    is   draws.summary()
     A * x,  x:emul(y),  x[1]           are  A @ x,  x * y,  x[0]
 
-Brackets count from 0. Codes and positions that functions take and give count from 1, as in the help.
+Brackets count from 0. Codes and positions that functions take or give count from 1.
 """
 
 import importlib as _importlib

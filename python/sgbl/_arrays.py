@@ -1,4 +1,4 @@
-"""The proxy for arrays that NumPy cannot stand for: tables, sparse and bit matrices, and symbols."""
+"""The proxy for what NumPy cannot stand for: tables, sparse and bit matrices, and symbols."""
 
 import pickle
 from collections.abc import Callable, Iterator
@@ -72,7 +72,7 @@ class Array(Value):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._is_symbol:
             raise pickle.PicklingError("cannot pickle a symbolic value")
-        return Array, (_pickling.Origin(_pickling.load, (_pickling.as_file(self),)),)
+        return Array, (_pickling.as_file(self),)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         numbers = np.asarray(ask("numbers", self), dtype)
@@ -158,7 +158,9 @@ class Array(Value):
         if positions.dtype.kind in "OUT" and positions.ndim == 1:
             return positions.tolist()
         if positions.dtype.kind not in "iu":
-            raise IndexError("an index is an integer, a name, a slice, or an array of such or a mask")
+            raise IndexError(
+                "an index is an integer, a name, a slice, or an array of such or a mask"
+            )
         if positions.ndim == 0:
             return int(positions)
         return np.where(positions < 0, positions + ask("size", self, axis), positions)
@@ -282,7 +284,7 @@ def _keeping_number(name: str) -> Callable[..., Any]:
     return operate
 
 
-for _name in "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs".split():  # noqa: SIM905
+for _name in "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs".split():
     setattr(Number, f"__{_name}__", _keeping_number(f"__{_name}__"))
 
 builders["array"] = lambda id, is_symbol: Array._of(id, _is_symbol=is_symbol)

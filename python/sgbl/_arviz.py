@@ -27,7 +27,9 @@ def converter(draws: Any) -> Callable[..., Any]:
         for group in ask("arviz_groups", draws, options):
             variables = {}
             for variable in group["variables"]:
-                values = np.asarray(variable["values"]).astype(_DTYPES[variable["type"]], copy=False)
+                values: Any = np.asarray(variable["values"]).astype(
+                    _DTYPES[variable["type"]], copy=False
+                )
                 shaped = values.reshape(variable["shape"])
                 variables[variable["name"]] = variable["dimensions"], shaped, _attributes(variable)
             datasets[group["name"]] = xarray.Dataset(variables, attrs=_attributes(group))

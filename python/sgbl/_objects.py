@@ -30,7 +30,9 @@ class Unbound(Proxy):
 
 def operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
     def operate(self: Any, other: Any = None) -> Any:
-        return ask("operate", name, other, self) if is_reflected else ask("operate", name, self, other)
+        return (
+            ask("operate", name, other, self) if is_reflected else ask("operate", name, self, other)
+        )
 
     return operate
 
@@ -177,7 +179,7 @@ class Object(Value):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._pickled_as == "file":
-            return _pickling.load, (_pickling.as_file(self),)
+            return _pickling.as_file(self).__reduce__()
         if isinstance(self._origin, _pickling.Call):
             return self._origin.reduce(ask("state", self))
         return super().__reduce__()

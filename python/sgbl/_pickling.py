@@ -1,5 +1,5 @@
-"""Pickles. What `sgbl.save` can store is pickled as that file. Any other object, such as a model, is
-pickled as the call that made it, with its `state()` if it has one."""
+"""Pickles. What `sgbl.save` can store is pickled as that file. Any other object, such as a model,
+is pickled as the call that made it, with its `state()` if it has one."""
 
 import os
 import pickle
@@ -67,18 +67,18 @@ def _item(container: Any, key: Any) -> Any:
     return container[key]
 
 
-def load(contents: bytes) -> Any:
+def _load(contents: bytes, *its_class: str | None) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "value.npz")
         path.write_bytes(contents)
-        return ask("load", path)
+        return ask("load", path, *its_class)
 
 
-def as_file(value: Any) -> bytes:
+def as_file(value: Any) -> Origin:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "value.npz")
-        request("save", path, value)
-        return path.read_bytes()
+        its_class = request("save", path, value)
+        return Origin(_load, (path.read_bytes(), *its_class))
 
 
 def _checksum_of_file(path: str) -> int | None:
@@ -107,7 +107,10 @@ class Call:
         if isinstance(value, Mapping):
             return {key: self._frozen(item) for key, item in value.items()}
         if type(value) in (list, tuple):
-            return [item if isinstance(item, (str, float, int)) else self._frozen(item) for item in value]
+            return [
+                item if isinstance(item, (str, float, int)) else self._frozen(item)
+                for item in value
+            ]
         if isinstance(value, (str, os.PathLike)):
             path = os.fspath(value)
             if "." in path and (checksum := _checksum_of_file(path)) is not None:
@@ -143,7 +146,9 @@ def _call_again(
 ) -> Any:
     for path, checksum in files.items():
         if _checksum_of_file(path) != checksum:
-            raise pickle.UnpicklingError(f"the object was made from {path}, which is changed or gone")
+            raise pickle.UnpicklingError(
+                f"the object was made from {path}, which is changed or gone"
+            )
     results = callee(*arguments, **keywords)
     result = results[position] if isinstance(results, tuple) else results
     if state is not None:

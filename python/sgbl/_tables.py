@@ -36,7 +36,7 @@ def _text_of(value: Any) -> str:
 
 
 def _coded(codes: NDArray[Any], values: Sequence[Any], keeps_order: bool) -> _Column:
-    """The codes count from 0, and -1 is missing. Without an order of their own, texts are sorted."""
+    """The codes count from 0, and -1 is missing. Texts without an order are sorted."""
     texts = [_text_of(value) for value in values]
     levels = list(dict.fromkeys(texts)) if keeps_order else sorted(set(texts))
     code_of = {text: code for code, text in enumerate(levels, 1)}
@@ -177,7 +177,7 @@ def _columns_of(numbers: NDArray[Any], labels: Mapping[str, Any]) -> list[tuple[
 
 
 def _codes_from_0(column: _Column) -> NDArray[Any]:
-    return np.nan_to_num(column.numbers).astype(np.int64) - 1
+    return np.asarray(np.nan_to_num(column.numbers) - 1, np.int64)
 
 
 def to_pandas(numbers: NDArray[Any], labels: Mapping[str, Any]) -> Any:

@@ -157,7 +157,9 @@ def _as_floats(array: NDArray[Any]) -> NDArray[Any]:
     if kind not in "biuf":
         raise TypeError(f"sgbl's arrays hold real numbers, not {array.dtype}")
     if kind in "iu" and not _tables.fits_doubles(array):
-        raise OverflowError("an integer beyond 2 ** 53 would be rounded; convert it or make it text")
+        raise OverflowError(
+            "an integer beyond 2 ** 53 would be rounded; convert it or make it text"
+        )
     dtype = np.float32 if kind == "f" and array.dtype.itemsize <= 4 else np.float64
     if isinstance(array, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(array), np.nan, array.data)

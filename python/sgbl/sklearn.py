@@ -33,8 +33,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     n_components : int, default=256
         Hidden units.
     learning_rate : float or "auto", default=0.1
-        The mean step of centered SGD with persistent chains. In `fit` it falls from twice this to 0.
-        With "auto", `fit` takes all that `Rbm:fit` chooses: the rule, the chains and the penalty.
+        The mean step of centered SGD on persistent chains: in `fit` it falls from twice this to 0.
+        "auto" leaves the rule, the chains and the penalty to `Rbm:fit`.
     batch_size : int or "auto", default=10
         Rows in an update, and chains. "auto" is the default of `Rbm:fit`.
     n_iter : int or "auto", default=10

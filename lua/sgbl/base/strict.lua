@@ -14,6 +14,10 @@ function strict.missed(object, key)
   end
 end
 
+---The guarded classes that have been loaded, by name.
+---@type table<string, table>
+strict.classes = {}
+
 ---Wraps the `__index` of a metatable, which may be a function, a table or absent. The annotations
 ---of the type that `__name` or `__type` names tell which fields may be nil.
 ---@generic T: table
@@ -21,6 +25,7 @@ end
 ---@return T class
 function strict.guard(class)
   local metatable = class --[[@as table]]
+  strict.classes[metatable.__name or metatable.__type or ""] = metatable
   local lookup = rawget(metatable, "__index") or {}
   local is_function = type(lookup) == "function"
   function metatable.__index(object, key)

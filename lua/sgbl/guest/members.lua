@@ -25,7 +25,8 @@ local function names_of(owner)
     for _, name in ipairs(require("sgbl.help.fields").public(class)) do
       names[name] = true
     end
-    local methods = require("sgbl.prompt.members").of_object(trace.is_symbol(owner) and arrays.zeros(1) or owner)
+    local methods =
+      require("sgbl.prompt.members").of_object(trace.is_symbol(owner) and arrays.zeros(1) or owner)
     for _, name in ipairs(methods) do
       names[name] = true
     end

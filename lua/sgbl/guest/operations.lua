@@ -7,6 +7,7 @@ local log = require("sgbl.log")
 local members = require("sgbl.guest.members")
 local native_array = require("sgbl.native.array")
 local records = require("sgbl.files.records")
+local strict = require("sgbl.base.strict")
 local trace = require("sgbl.trace")
 local values = require("sgbl.guest.values")
 
@@ -23,8 +24,6 @@ local operations = {
   keys = members.keys,
   item = members.item,
   is_same = rawequal,
-  save = files.save,
-  load = files.load,
 }
 
 ---A file's stand-in, whose text goes to the host.
@@ -176,6 +175,33 @@ end
 ---@return string
 function operations.text(value)
   return require("sgbl.prompt.display").full(value)
+end
+
+---A file holds a report as a plain table, so its class is named beside it.
+---@param path string
+---@param value any
+---@return string? class
+---@return string? source the file that defines it
+function operations.save(path, value)
+  files.save(path, value)
+  local class = debug.getmetatable(value)
+  if class.__kind == "table" and class.__tostring then
+    return class.__name, debug.getinfo(class.__tostring, "S").source
+  end
+  return nil, nil
+end
+
+---@param path string
+---@param class? string
+---@param source? string
+---@return any
+function operations.load(path, class, source)
+  local value = files.load(path)
+  if class and source then
+    require((source:match("(sgbl/.*)%.lua$"):gsub("/init$", ""):gsub("/", ".")))
+    setmetatable(value, strict.classes[class])
+  end
+  return value
 end
 
 ---@param array any

@@ -126,7 +126,7 @@ function builders.own(id)
   return held[id]
 end
 
----A model's graph reads an array later, when the host may have changed it unseen, so it gets a copy.
+---A model's graph reads an array later, when the host may have changed it, so it gets a copy.
 ---@param id integer
 ---@param address integer
 ---@param shape integer[]
