@@ -1,6 +1,5 @@
 ---The ratio of two densities' integrals, from draws of both (Bennett 1976; Meng and Wong 1996).
 local array = require("sgbl.array")
-local log_densities = require("sgbl.native.importance").log_densities
 
 local bridge = {}
 
@@ -34,24 +33,26 @@ function bridge.between(of_upper, of_lower)
     low, high = is_low and middle or low, is_low and high or middle
   end
   local overlap = (all - low):sigmoid():dot((low - all):sigmoid())
-  return low, math.max(0, 1 / overlap - 1 / #of_upper - 1 / #of_lower)
+  local variance = math.max(0, 1 / overlap - 1 / #of_upper - 1 / #of_lower)
+  -- With no overlap at all, the ratio still lies between the two samples.
+  return low, math.min(variance, (finite:max() - finite:min()) ^ 2 / 4)
 end
 
----The log of a model's integral, by a bridge to a normal that is fitted to half of its draws. It
+---The log of a density's integral, by a bridge to a normal that is fitted to half of its draws. It
 ---raises an error if their covariance is singular.
----@param model sgbl.Model
+---@param log_densities fun(points: sgbl.Array): sgbl.Array
 ---@param points sgbl.Array
 ---@param rng sgbl.Rng
 ---@return number log_integral
 ---@return number variance
-function bridge.evidence(model, points, rng)
+function bridge.evidence(log_densities, points, rng)
   local half = points.rows // 2
   local fitted, others = points:slice(1, half), points:slice(half + 1)
   local center, root = fitted:mean({ over = "rows" }), fitted:covariance():cholesky()
   local height = -root:diag():log():sum() - points.cols * math.log(2 * math.pi) / 2
   local function ratios(standard)
     local normal = height - (standard ^ 2):sum({ over = "columns" }) / 2
-    return log_densities(model, standard * root:t() + center) - normal
+    return log_densities(standard * root:t() + center) - normal
   end
   local own = (others - center) * root:inverse():t()
   return bridge.between(ratios(own), ratios(rng:normal(own.rows, own.cols)))

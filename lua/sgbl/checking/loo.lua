@@ -246,7 +246,7 @@ local function warn_of_doubts(job, unreliable, is_refitted)
   end
   if #unreliable > 0 then
     local first = job.units.names and job.units.names[unreliable[1]] or ("%d"):format(unreliable[1])
-    local cause = is_refitted and "even a refit's draws seldom explain them, so elpd may be too low"
+    local cause = is_refitted and "even a refit has too few draws that explain them"
       or ("Pareto k is over %.2f, so elpd may be too high"):format(job.threshold)
     local remedy = not job.subject.source and '. With option "model" they can be refitted' or ""
     local word = job.units.word
@@ -300,8 +300,8 @@ return function(caller, draws, options)
   local job = new_job(subject, options)
   local response, random = response_to_keep(subject), random_units(job)
   local fields, list, scores = (random and evaluate_some or evaluate_all)(job, random)
-  local remedies = scores:column(REMEDY)
-  local is_rough = remedies:eq(BY_REFIT) & ~scores:column(VARIANCE):le(MOST_VARIANCE)
+  local remedies, variances = scores:column(REMEDY), scores:column(VARIANCE)
+  local is_rough = remedies:eq(BY_REFIT) & (variances:gt(MOST_VARIANCE) | variances:isnan())
   local unreliable =
     array.concat({ in_doubt(job, list, scores), list:take(is_rough:find()) }):sort()
   warn_of_doubts(job, unreliable, fields.refits > 0)

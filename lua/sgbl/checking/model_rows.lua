@@ -18,6 +18,7 @@ local seeds = require("sgbl.seeds")
 ---@field whole? sgbl.Model with these very rows
 ---@field power number of the likelihood
 ---@field terms fun(self, points: sgbl.Array, rows: sgbl.Array): sgbl.Array
+---@field log_densities fun(self, points: sgbl.Array): sgbl.Array of the posterior
 ---@field response fun(self, probes: sgbl.Array, rows: sgbl.Array): sgbl.Response?
 ---@field replicates fun(self, probes: any, points: any, rows: any, seed: sgbl.Seed): sgbl.Array?
 ---@field without fun(self, rows: sgbl.Array): any, table? a model or nil, and options to sample it
@@ -47,7 +48,16 @@ end
 ---@return sgbl.Array
 function ModelRows:base_terms(points, base_rows)
   self.handle = self.handle or native.terms(self.model)
-  return native.at(self.handle, points, base_rows)
+  local terms, shift =
+    native.at(self.handle, points, base_rows), class.kind_of(self.model).row_constant
+  return shift and terms + shift or terms
+end
+
+---@param points sgbl.Array
+---@return sgbl.Array
+function ModelRows:log_densities(points)
+  local shift = class.kind_of(self.model).row_constant or 0
+  return require("sgbl.native.importance").log_densities(self.model, points) + shift * self.count
 end
 
 ---@param points sgbl.Array

@@ -37,7 +37,7 @@ local outcomes = {}
 ---@field use_count integer
 ---@field uses_at fun(x: sgbl.Array): table<integer|"joint", sgbl.PlacedUse>
 
-local TOLERANCE, DRAWS_TO_TELL = 1e-6, 40
+local TOLERANCES, DRAWS_TO_TELL = { double = 1e-6, float = 1e-3 }, 40
 
 ---@param a sgbl.Array
 ---@param b sgbl.Array
@@ -48,9 +48,10 @@ end
 
 ---@param a sgbl.Array
 ---@param b sgbl.Array
+---@param tolerance number
 ---@return sgbl.Array
-local function are_close(a, b)
-  return (a - b):abs():le(TOLERANCE * (1 + a:abs()))
+local function are_close(a, b, tolerance)
+  return (a - b):abs():le(tolerance * (1 + a:abs()))
 end
 
 ---@param uses sgbl.PlacedUse[][] at each point
@@ -92,21 +93,22 @@ end
 ---@param terms sgbl.Array[] at each point
 ---@param values sgbl.Array[] likewise
 ---@param must_be_plain boolean
+---@param tolerance number
 ---@return sgbl.Array fits
 ---@return sgbl.Array weights
 ---@return sgbl.Array offsets
-local function fit(terms, values, must_be_plain)
+local function fit(terms, values, must_be_plain, tolerance)
   local weights, offsets = array.ones(#terms[1]), array.zeros(#terms[1])
   if not must_be_plain then
     local change = values[2] - values[1]
     weights = array.where(change:ne(0), (terms[2] - terms[1]):ediv(change), 1)
     weights = array.where(terms[1]:eq(0) & terms[2]:eq(0), 0, weights)
     offsets = terms[1] - weights:emul(values[1])
-    offsets = array.where(are_close(terms[1], terms[1] - offsets), 0, offsets)
+    offsets = array.where(are_close(terms[1], terms[1] - offsets, tolerance), 0, offsets)
   end
   local fits = weights:ge(0)
   for point, term in ipairs(terms) do
-    fits = fits & are_close(term, weights:emul(values[point]) + offsets)
+    fits = fits & are_close(term, weights:emul(values[point]) + offsets, tolerance)
   end
   return fits, weights, offsets
 end
@@ -171,7 +173,8 @@ local function note_values(response, use, claim)
       local is_most = law:log_survival(use.outcome):eq(-math.huge)
       response.censored[claim.rows] = (is_least | is_most):take(claim.places)
     end
-    response.censored[claim.rows] = response.censored:take(claim.rows):ne(0) | low:lt(high)
+    response.censored[claim.rows] = response.censored:take(claim.rows):ne(0)
+      | low:lt(high) & ~low:isnan()
     response.low[claim.rows], response.high[claim.rows] = low, high
     values = part.method == "log_censored" and array.where(low:isfinite(), low, high) or values
   end
@@ -243,7 +246,7 @@ function outcomes.find(model, rows, points, terms)
     for point = 1, points.rows do
       own_terms[point], values[point] = terms[point]:take(layout), uses[point][index].value
     end
-    local fits, weights, offsets = fit(own_terms, values, must_be_plain)
+    local fits, weights, offsets = fit(own_terms, values, must_be_plain, TOLERANCES[model.storage])
     local places = (fits & is_open:take(layout):ne(0)):find()
     if #places == 0 or response and response.values.cols ~= use.outcome.cols then
       return
@@ -272,6 +275,10 @@ function outcomes.find(model, rows, points, terms)
     response.values = common.outcome
   end
   response.can_replicate = #claims > 0
+  for _, claim in ipairs(claims) do
+    local has_drawn = attempt(placed_uses.draw, uses[1][claim.index], new_rng(1))
+    response.can_replicate = response.can_replicate and has_drawn
+  end
   return { response = response, claims = claims, uses_at = uses_at, use_count = #uses[1] }
 end
 

@@ -40,12 +40,13 @@ function placed_uses.outcome_of(use, field)
   return outcome
 end
 
----The gaps of a padded row count for nothing.
+---Missing values, which the likelihood must have skipped, count for nothing.
 ---@param use sgbl.LawUse
 ---@return sgbl.Array
 local function value_of(use)
   local value = as_numbers(use.value)
-  return value.is_vector and value or array.where(value:isnan(), 0, value):sum(BY_ROW)
+  value = array.where(value:isnan(), 0, value)
+  return value.is_vector and value or value:sum(BY_ROW)
 end
 
 ---@param parts sgbl.LawUse[]

@@ -33,7 +33,7 @@ end
 ---@param count integer
 ---@return sgbl.Array
 local function tally(codes, weights, count)
-  local bins = array.where(codes:ge(1) & codes:le(count), codes, count + 1)
+  local bins = array.where(codes:isfinite() & codes:ge(1) & codes:le(count), codes, count + 1)
   return sum_by(weights, bins, count + 1):slice(1, count)
 end
 

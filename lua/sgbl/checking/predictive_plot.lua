@@ -5,6 +5,7 @@ local check = require("sgbl.check")
 local checking = require("sgbl.checking")
 local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
+local log = require("sgbl.log")
 local new_rng = require("sgbl.rng").rng
 local panels = require("sgbl.checking.predictive_panels")
 local pick = require("sgbl.draws.pick")
@@ -91,6 +92,22 @@ local function drawn_from_laws(caller, draws, options)
   return assert(subject:response(rows)), replicates
 end
 
+---@param caller string
+---@param response sgbl.Response
+---@param replicates sgbl.Array
+---@return sgbl.Array replicates those that have a value for some row
+local function without_overflows(caller, response, replicates)
+  local counts = replicates:isfinite():sum({ over = "columns" })
+  local spoiled, usable = counts:lt(response.values:isfinite():sum()):sum(), counts:find()
+  local text = "%d of %d replicates overflow, as under a prior that is far too wide"
+  if #usable < 2 then
+    check.fail(caller, text, spoiled, replicates.rows)
+  elseif spoiled > 0 then
+    log.warn({}, text .. ", and those values are not shown", spoiled, replicates.rows)
+  end
+  return replicates:take(usable)
+end
+
 ---Replicates are not censored, so each censored value gives way to one of them within its bounds.
 ---@param response sgbl.Response
 ---@param replicates sgbl.Array
@@ -137,6 +154,7 @@ return function(caller, draws, given)
     draws,
     options
   )
+  replicates = without_overflows(caller, response, replicates)
   local values = completed(response, replicates, new_rng(options.seed))
   local weights = response.weights and response.weights:isfinite():all() and response.weights
   local statistic = options.statistic

@@ -56,31 +56,49 @@ local function sample_again(job, model, options)
   return log.quietly(require("sgbl.sample").sample, model, chosen)
 end
 
+---@param source sgbl.RowSource
+---@param points sgbl.Array
+---@return sgbl.LooSample
+local function sample_at(source, points)
+  local sample = { count = points.rows }
+  function sample.points()
+    return points
+  end
+  function sample.terms(rows)
+    return source:terms(points, rows)
+  end
+  return sample
+end
+
 ---The predictive density of one unit is the ratio of the integrals with and without it.
 ---@param job sgbl.LooJob
 ---@param score sgbl.LooScorer
 ---@param unit sgbl.Array
----@param fewer { model: any, sample: sgbl.LooSample, seed: sgbl.Seed }
+---@param refit sgbl.LooSample
+---@param rng sgbl.Rng
 ---@return number elpd
 ---@return number variance
-local function score_alone(job, score, unit, fewer)
-  local subject = job.subject
-  local picks = pick.spaced_rows(subject.draws)
+local function score_alone(job, score, unit, refit, rng)
+  local subject, source = job.subject, assert(job.subject.source)
+  local picks, model = pick.spaced_rows(subject.draws), assert(source.model)
   local of_whole = score(job.sample, unit):flatten():take(picks)
-  local elpd, variance = bridge.between(of_whole, score(fewer.sample, unit):flatten())
-  local whole = assert(subject.source).whole
+  local elpd, variance = bridge.between(of_whole, score(refit, unit):flatten())
   if
     variance < POOR_OVERLAP
-    or not whole
-    or whole.dimension > MOST_NORMAL_DIMENSIONS
-    or spikes.are_in(whole)
+    or model.dimension > MOST_NORMAL_DIMENSIONS
+    or spikes.are_in(model)
   then
     return elpd, variance
   end
+  local function with_unit(points)
+    return source:log_densities(points)
+  end
+  local function without_unit(points)
+    return with_unit(points) - job.plain_scorer(sample_at(source, points), unit):flatten()
+  end
   local has_normals, other = attempt(function()
-    local rng = new_rng(fewer.seed)
-    local above, above_variance = bridge.evidence(whole, subject:points(picks), rng)
-    local below, below_variance = bridge.evidence(fewer.model, fewer.sample.points(), rng)
+    local above, above_variance = bridge.evidence(with_unit, subject:points(picks), rng)
+    local below, below_variance = bridge.evidence(without_unit, refit.points(), rng)
     return { above - below, above_variance + below_variance }
   end)
   if has_normals and other[2] < variance then
@@ -102,14 +120,7 @@ local function score_fold(job, fold, seed)
     return nil
   end
   local draws = sample_again(job, model, join(options or {}, { seed = seed }))
-  local points = assert(contents(draws).unconstrained)
-  local sample = { count = points.rows }
-  function sample.points()
-    return points
-  end
-  function sample.terms(rows)
-    return source:terms(points, rows)
-  end
+  local sample = sample_at(source, assert(contents(draws).unconstrained))
 
   local score = nil
   for _, factor in ipairs(job.factors()) do
@@ -118,8 +129,7 @@ local function score_fold(job, fold, seed)
   score = score or job.plain_scorer
   local elpd, variance = array.zeros(#fold), array.zeros(#fold)
   if #fold == 1 then
-    elpd[1], variance[1] =
-      score_alone(job, score, fold, { model = model, sample = sample, seed = seed })
+    elpd[1], variance[1] = score_alone(job, score, fold, sample, new_rng(seed))
   end
   units_of.in_blocks(#fold > 1 and #fold or 0, sample.count, function(run)
     local terms = score(sample, fold:take(run)):t()

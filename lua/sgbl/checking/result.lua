@@ -41,16 +41,21 @@ function Loo:__tostring()
   }
   lines[#lines + 1] = self.evaluated
     and ("%d were evaluated, and the others estimated from a subsample"):format(#self.evaluated)
-  if high == 0 then
-    lines[#lines + 1] = ("Pareto k is at most %.2f, and good up to %.2f"):format(
-      largest,
-      self.threshold
+  lines[#lines + 1] = high > 0 and ("Pareto k is over %.2f for %d"):format(self.threshold, high)
+    or ("Pareto k is at most %.2f, and good up to %.2f"):format(largest, self.threshold)
+  if #self.integrated > 0 then
+    lines[#lines] = ("%s; effects were integrated out for %d"):format(
+      lines[#lines],
+      #self.integrated
     )
-  else
-    local text =
-      "Pareto k is over %.2f for %d; effects integrated out for %d; %d refitted in %d runs"
-    lines[#lines + 1] =
-      text:format(self.threshold, high, #self.integrated, #self.refitted, self.refits)
+  end
+  if #self.refitted > 0 then
+    local folds = self.refits < #self.refitted and (" (folds: %d)"):format(self.refits) or ""
+    lines[#lines] = ("%s; the model was refitted for %d%s"):format(
+      lines[#lines],
+      #self.refitted,
+      folds
+    )
   end
   return log.with_warnings(lines, self.warnings)
 end

@@ -71,6 +71,18 @@ function ShardedRows:terms(points, rows)
   end))
 end
 
+---@param points sgbl.Array
+---@return sgbl.Array
+function ShardedRows:log_densities(points)
+  local log_densities, total = require("sgbl.native.importance").log_densities, 0 ---@type any, any
+  for j = 1, #self.ends do
+    local shard = self:shard(j)
+    local prior = j > 1 and log_densities(shard.model:with_likelihood_power(0), points) or 0
+    total = total + shard:log_densities(points) - prior
+  end
+  return total
+end
+
 ---@param probes sgbl.Array
 ---@param rows sgbl.Array
 ---@return sgbl.Response?

@@ -116,11 +116,13 @@ end
 ---@return integer? shards
 ---@return string? why there is none
 local function model_of(draws)
-  local _, model, is_from_shards = draws_class.contents(draws)
-  local job = model and class.kind_of(model).shards
-  if job then
-    return job.source, job.count
-  elseif is_from_shards then
+  local parts, model, is_from_shards = draws_class.contents(draws)
+  local kind = model and class.kind_of(model) or {}
+  if kind.shards then
+    return kind.shards.source, kind.shards.count
+  elseif is_from_shards and kind.shard_of then
+    return kind.shard_of.model, kind.shard_of.count
+  elseif is_from_shards and parts.combination then -- its model may be any shard's
     return nil, nil, FROM_SHARDS
   end
   return model, nil, not model and NO_MODEL or nil

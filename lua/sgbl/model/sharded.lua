@@ -217,6 +217,7 @@ function sharded.build(model, j, m, may_reorder)
   local columns = may_reorder and not model.recipe.report and model.recipe.columns
   local built = columns and in_group_order.build(shard, columns, build_rows) or build_rows()
   built.kind.meaning, built.kind.read_levels = shard.meaning, shard.read_levels
+  built.kind.shard_of = { model = model, count = m }
   shard.rows, model.latest = nil, built
   shard_rows.drop_large_garbage(size)
   return built

@@ -171,6 +171,8 @@ local function build(caller, options, rows, scales)
   local plan = architecture.new(caller, join(options, { classes = classes }), rows.X, rows.y)
   plan.names = rows.coding.names
   local net = new(caller, plan, encoding.new(rows, plan, scales), rows)
+  -- A shard's rows are not kept, since that would double their memory.
+  require("sgbl.net.outcomes")(net, not options.data and rows or nil)
   kind_of(net).has_default_prior = scales ~= nil and not options.prior_sd
   return net
 end
