@@ -251,6 +251,22 @@ describe("sgbl.compare", function()
     assert.near(0, comparison[3].difference, 1e-6)
   end)
 
+  it("knows the response of a Stan program", function()
+    local _, points = checking.regression_draws(X, y, 400)
+    local function of_program(statement)
+      local head = "data { matrix[40, 2] X; vector[40] y; } parameters { vector[2] beta; }"
+      local model = checking.stan(("%s model { %s }"):format(head, statement), { X = X, y = y })
+      return checking.loo(sgbl.draws(points, { model = model }))
+    end
+    local comparison = sgbl.compare({
+      both,
+      of_program("for (n in 1:40) { y[n] ~ normal(X[n] * beta, 1); }"),
+      of_program("2 * y ~ normal(2 * X * beta, 2);"),
+    })
+    assert.near(0, comparison[3].difference, 1e-6)
+    assert.same({}, comparison.warnings)
+  end)
+
   it("takes the rows that models have in common", function()
     local kept = sgbl.range(40):ne(3):find()
     local all, fewer = loo_of(X, y), loo_of(first:take(kept), y:take(kept))

@@ -73,11 +73,9 @@ local CASES = {
   },
   {
     "a Stan loop with a branch",
-    stan(
-      [[for (n in 1:N)
+    stan([[for (n in 1:N)
       if (cut[n] == 1) target += normal_lccdf(y[n] | b * x[n], s);
-      else y[n] ~ normal(b * x[n], s);]]
-    ),
+      else y[n] ~ normal(b * x[n], s);]]),
     censored_terms,
   },
 }
@@ -119,6 +117,17 @@ describe("the likelihood of a row", function()
         assert.near(model:log_likelihood(points[2], { row }), terms[2][row], 1e-12)
       end
     end
+  end)
+
+  it("is in the units of y for a net that standardizes it", function()
+    local function terms_of(values)
+      local net =
+        sgbl.models.mlp({ X = x:as_column(), y = values, hidden = { 2 }, output = "gaussian" })
+      local draws = sgbl.draws(sgbl.rng(2):normal(3, net.dimension) / 3, { model = net })
+      assert.near(0, (draws:observed() - values):norm("max"), 1e-9)
+      return draws:log_likelihood()
+    end
+    assert.near(0, (terms_of(y) - terms_of(100 * y) - math.log(100)):norm("max"), 1e-3)
   end)
 
   it("is a program's own log_lik, also from a file without the model", function()

@@ -5,10 +5,12 @@ local check = require("sgbl.check")
 local contents = require("sgbl.draws.class").contents
 local integrals = require("sgbl.checking.integrals")
 local join = require("sgbl.base.join")
+local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local native = require("sgbl.native.diagnostics")
 local new_result = require("sgbl.checking.result")
 local new_rng = require("sgbl.rng").rng
+local reclaim = require("sgbl.base.reclaim")
 local refits = require("sgbl.checking.refits")
 local refuse_other_data = require("sgbl.checking.own_data")
 local seeds = require("sgbl.seeds")
@@ -268,7 +270,12 @@ end
 ---@param subject sgbl.Subject
 ---@return table?
 local function response_to_keep(subject)
-  local response = subject:response()
+  local whole = subject.source and subject.source.whole
+  local plain = whole and not kind_of(whole).base and kind_of(whole).plain_response
+  local response = plain and plain(subject.count) or subject:response()
+  if subject.count > MOST_WHOLE then
+    reclaim()
+  end
   return response
     and {
       name = response.name,

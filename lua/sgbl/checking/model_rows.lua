@@ -35,7 +35,7 @@ local seeds = require("sgbl.seeds")
 local ModelRows = {}
 ModelRows.__index = ModelRows
 
-local ROWS_AT_ONCE = 1 << 15
+local ROWS_AT_ONCE = 1 << 13
 
 ---@param rows sgbl.Array
 ---@return sgbl.Array
@@ -127,7 +127,9 @@ function ModelRows:response(probes, rows)
     end
     local own = places and responses.take(found.response, places) or found.response
     parts[#parts + 1] = responses.trim(own)
-    collectgarbage(#rows > ROWS_AT_ONCE and "collect" or "count")
+    if #rows > ROWS_AT_ONCE then
+      collectgarbage()
+    end
   end
   local response = join(responses.join(parts), kind.response or {})
   if response.levels and #response.levels == 2 and response.values:min() == 0 then

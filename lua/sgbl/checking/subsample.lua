@@ -61,7 +61,7 @@ function subsample.guess(job, random, exact)
   local is_symmetric = (exact - mirrored):abs():median() <= (exact - plain):abs():median()
   local guesses, most = array.zeros(job.units.count), (#random + 1) // 2
   local top, top_variances = array.zeros(0), array.zeros(0)
-  units_of.in_blocks(job.units.count, 2 * sample.count, function(run)
+  units_of.in_blocks(job.units.count, 4 * sample.count, function(run)
     local own_plain, own_mirrored, variances = guesses_from(job.scorer(sample, run))
     guesses[run] = is_symmetric and own_mirrored or own_plain
     top, top_variances = array.concat({ top, run }), array.concat({ top_variances, variances })

@@ -59,6 +59,7 @@ local Model = { __name = "sgbl.Model" }
 ---@field uses_at? fun(model: sgbl.Model, x: sgbl.Array, rows?: sgbl.Array): sgbl.LawUse[] the laws
 ---that its likelihood applies to those rows
 ---@field ignores_rows? boolean `uses_at` always takes all the rows
+---@field plain_response? fun(rows: integer): sgbl.Response? the same at less cost, if it is simple
 ---@field row_constant? number added to each row's term, it gives the density in the user's units
 ---@field shard_of? { model: sgbl.ShardedModel, count: integer } that whose `data` gave its rows
 ---@field column? fun(name: string): any a column of its data

@@ -82,6 +82,9 @@ local function build(program, data, seed)
         return blocks.uses(program, prepared, parameters, model:constrain(x))
       end,
       ignores_rows = true,
+      plain_response = function(rows)
+        return require("sgbl.stan.plain_response")(program, data, rows)
+      end,
       column = function(name)
         return data[name]
       end,
