@@ -11,6 +11,7 @@ local CANNOT_RUN = {
     " cmake ",
     " cpack ",
     " luarocks ",
+    " pip ",
     "scripts/quickstart",
     "scripts/setup",
     "scripts/build",
