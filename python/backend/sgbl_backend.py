@@ -1,6 +1,6 @@
 """Builds the Python package with CMake (PEP 517), with nothing for pip to fetch.
 
-`pip install -C build-dir=FOLDER .` builds in a folder that is kept. CMake reads its usual
+pip's `--config-settings build-dir=FOLDER` builds in a folder that is kept. CMake reads its usual
 variables, such as CMAKE_PREFIX_PATH, and CMAKE_ARGS holds more options for it.
 """
 
