@@ -39,6 +39,14 @@ void sgbl_conditionals_free(sgbl_conditionals *conditionals) {
         sgbl_arena_free(conditionals->arena);
 }
 
+static bool has_arc(const sgbl_side *side, size_t k, size_t j) {
+    return k > 1 && small_dot(k * k, side->arcs + j * k * k, side->arcs + j * k * k) > 0;
+}
+
+static sgbl_curve curve_of(const sgbl_conditionals *conditionals, size_t j) {
+    return sgbl_curve_at(conditionals->stand_in->origin[j], conditionals->offset[j]);
+}
+
 static void set_side(const sgbl_conditionals *conditionals, size_t f, size_t which) {
     const sgbl_factor_stand_in *factor = &conditionals->stand_in->factors[f];
     const sgbl_side *side = &factor->sides[which];
@@ -53,6 +61,9 @@ static void set_side(const sgbl_conditionals *conditionals, size_t f, size_t whi
             sgbl_long_add(values->locations, offset, side->slopes[j], count);
         for (size_t i = 0; i < k * k; i++)
             values->exponent[i] += offset * side->generators[j * k * k + i];
+        if (has_arc(side, k, j))
+            sgbl_long_add(values->exponent, curve_of(conditionals, j).value, side->arcs + j * k * k,
+                          k * k);
         log_weight += offset * side->powers[j];
     }
     values->weight = exp(log_weight);
@@ -248,6 +259,9 @@ void sgbl_conditionals_pull_back(sgbl_conditionals *conditionals, const double *
             for (size_t j = 0; j < stand_in->shared_count; j++) {
                 double slope = side->powers[j] * adjoints[which].log_weight +
                                small_dot(k * k, of_exponent, side->generators + j * k * k);
+                if (has_arc(side, k, j))
+                    slope += curve_of(conditionals, j).slope *
+                             small_dot(k * k, of_exponent, side->arcs + j * k * k);
                 if (side->slopes[j])
                     slope += sgbl_long_dot(side->slopes[j], conditionals->adjoints[which], count);
                 gradient[stand_in->shared[j]] += slope;

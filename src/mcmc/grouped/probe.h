@@ -66,5 +66,9 @@ void sgbl_probe_solve(sgbl_probe *probe, const double *gradient, const double *r
 void sgbl_probe_fit_prior(sgbl_probe *probe, size_t f, const double *nudges);
 void sgbl_probe_fit_rows(sgbl_probe *probe, size_t f, const double *nudges);
 
+/* arcs.c. Gives the prior's side another generator for shared coordinate j, and an arc, if those
+ * match its precision better, as they do if j is the logit of a correlation. */
+void sgbl_probe_follow_correlation(sgbl_probe *probe, size_t f, size_t j);
+
 /* volume.c. Amends the powers of a stand-in that is otherwise complete. */
 void sgbl_probe_match_volumes(sgbl_probe *probe);

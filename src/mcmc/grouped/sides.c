@@ -136,6 +136,7 @@ void sgbl_probe_fit_prior(sgbl_probe *probe, size_t f, const double *nudges) {
         double *generator = side->generators + j * k * k;
         if (differentiate(here.precisions, nudges[j], count * k, there.precisions))
             pool_generator(factor, there.precisions, generator);
+        sgbl_probe_follow_correlation(probe, f, j);
         if (differentiate(here.slopes, nudges[j], count, there.slopes) &&
             sgbl_probe_slopes_of(probe, f, PRIOR_SIDE, j))
             fit_prior_slopes(factor, &here, roots, generator, there.slopes, side->slopes[j]);

@@ -7,7 +7,8 @@
  *
  * Each side has its own A = exp(sum of d_j generator_j) and w = exp(powers . d), which all groups
  * share. So a scale acts on the prior's side in a centered model and on the rows' side in a
- * non-centered one, and both forms are matched exactly if the rows are Gaussian.
+ * non-centered one, and both forms are matched exactly if the rows are Gaussian. The exponent of
+ * the prior's A also has the terms curve(t_j) arc_j, with which it follows a correlation.
  *
  * It defines the recentered coordinates z of each group: u = mode(t) + root(t) z. That change is
  * exact whatever the fit is worth. A poor fit costs only speed. */
@@ -21,6 +22,7 @@ typedef struct {
     double *precisions, *locations; /* G x k x k, and G x k */
     double **slopes;                /* for each shared coordinate, G x k or NULL */
     double *generators, *powers;    /* for each shared coordinate, k x k and one */
+    double *arcs;                   /* likewise k x k */
 } sgbl_side;
 
 typedef struct {
@@ -37,6 +39,12 @@ typedef struct {
     double *origin; /* t0 */
     sgbl_arena arena;
 } sgbl_stand_in;
+
+/* curve(t) is log cosh(t / 2), less its tangent at t0. */
+typedef struct {
+    double value, slope;
+} sgbl_curve;
+sgbl_curve sgbl_curve_at(double origin, double offset);
 
 /* For `count` of the model's factors, which may be none, with at most SMALL_SIZE coordinates in a
  * group. x gives t0 and a start, and gets the groups' modes there. The result is immutable. */

@@ -27,6 +27,7 @@ static void lay_out_factor(sgbl_stand_in *stand_in, const sgbl_factor *found, si
         side->locations = sgbl_arena_doubles(arena, count);
         side->slopes = sgbl_arena_take(arena, shared, sizeof *side->slopes);
         side->generators = sgbl_arena_doubles(arena, shared * k * k);
+        side->arcs = sgbl_arena_doubles(arena, shared * k * k);
         side->powers = sgbl_arena_doubles(arena, shared);
     }
 }
