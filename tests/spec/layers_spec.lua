@@ -10,7 +10,7 @@ local LAYERS = [[
   files fs coding cluster loop scripting batches optim plot trace flow groups dist family
   corpus ratings sequences datasets
   model shards driver draws mcmc find_mode correction sample checking calibrate
-  stan rbm dbn variational lda mixture factorization net models combine distributed
+  stan rbm dbn variational lda mixture factorization net models+formula combine distributed
   arviz formats kinds
   init help+prompt guest
 ]]
@@ -19,7 +19,9 @@ local LAYERS = [[
 local UPWARD = {
   ["sgbl/base/strict.lua"] = { ["sgbl.help.fields"] = true },
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
+  ["sgbl/checking/subject.lua"] = { ["sgbl.formula"] = true },
   ["sgbl/draws/class.lua"] = {
+    ["sgbl.formula"] = true,
     ["sgbl.checking"] = true,
     ["sgbl.checking.loo"] = true,
     ["sgbl.checking.predictive_plot"] = true,

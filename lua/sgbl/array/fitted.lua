@@ -14,6 +14,8 @@ local fitted = {}
 ---@field reading? table how the file of its data was read
 ---@field numbered? table<string, boolean> the columns of numbers that its functions index by
 ---@field coding? table the state of a built-in model's coding
+---@field formula? table all that the model of a formula was made from
+---@field is_derived? boolean whether the model is another than `formula` gives
 ---@field inputs? table how a net scales its inputs
 
 ---@type { levels: table<string, string[]>, numbered: table<string, boolean>, learns: boolean? }?

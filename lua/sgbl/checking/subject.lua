@@ -111,11 +111,12 @@ function Subject:replicates(rows, picks, seed)
 end
 
 ---The model of all the rows that draws follow, and the number of its shards.
+---@param caller string
 ---@param draws sgbl.Draws
 ---@return any model
 ---@return integer? shards
 ---@return string? why there is none
-local function model_of(draws)
+local function model_of(caller, draws)
   local parts, model, is_from_shards = draws_class.contents(draws)
   local kind = model and class.kind_of(model) or {}
   if kind.shards then
@@ -124,6 +125,10 @@ local function model_of(draws)
     return kind.shard_of.model, kind.shard_of.count
   elseif is_from_shards and parts.combination then -- its model may be any shard's
     return nil, nil, FROM_SHARDS
+  end
+  local fitted_on = draws.fitted_on or {}
+  if not model and fitted_on.formula and not fitted_on.is_derived then
+    model = require("sgbl.formula").rebuild(caller, draws)
   end
   return model, nil, not model and NO_MODEL or nil
 end
@@ -173,7 +178,7 @@ function subject.find(caller, draws, options)
   if not parts.values then
     return nil, "the draws were not kept; there are only mean, sd and summary"
   end
-  local own, shards, why = model_of(draws)
+  local own, shards, why = model_of(caller, draws)
   local model = options.model or own
   if options.model and class.rule.accepts(model) and class.kind_of(model).shards then
     local job = class.kind_of(model).shards

@@ -11,6 +11,7 @@ local MOST_AXES = 8
 ---@field columns integer[] by row of the array
 ---@field shape integer[] the largest of each index; empty for a scalar
 ---@field indices table<integer, integer[]> by column
+---@field labels? string[][] of a matrix's rows and columns, if its names are as "r[Oslo,slope]"
 
 ---@param name string
 ---@return string base
@@ -22,6 +23,29 @@ local function parse(name)
     indices[#indices + 1] = tonumber(digits)
   end
   return base or name, indices
+end
+
+---The names of a matrix that has texts for indices. They count in order of appearance.
+---@param names string[]
+---@return table<integer, { base: string, indices: integer[], labels: string[][] }> by column
+local function labeled_matrices(names)
+  local found, matrices = {}, {}
+  for column, name in ipairs(names) do
+    local base, row, col = name:match("^([^[]+)%[(.*),([^,]*[^,%d][^,]*)%]$")
+    if base then
+      matrices[base] = matrices[base] or { labels = { {}, {} }, places = { {}, {} } }
+      local own, indices = matrices[base], {}
+      for axis, label in ipairs({ row, col }) do
+        if not own.places[axis][label] then
+          table.insert(own.labels[axis], label)
+          own.places[axis][label] = #own.labels[axis]
+        end
+        indices[axis] = own.places[axis][label]
+      end
+      found[column] = { base = base, indices = indices, labels = own.labels }
+    end
+  end
+  return found
 end
 
 ---@param block sgbl.NamedBlock
@@ -44,11 +68,13 @@ end
 ---@return sgbl.NamedBlock[] in order of first appearance
 ---@return table<string, sgbl.NamedBlock> by name
 function blocks.of(names, by_column)
-  local list, by_name = {}, {}
+  local list, by_name, labeled = {}, {}, labeled_matrices(names)
   for column, name in ipairs(names) do
     local base, indices = parse(name)
+    local own = labeled[column] or {}
+    base, indices = own.base or base, own.indices or indices
     if not by_name[base] then
-      by_name[base] = { name = base, columns = {}, shape = {}, indices = {} }
+      by_name[base] = { name = base, columns = {}, shape = {}, indices = {}, labels = own.labels }
       list[#list + 1] = by_name[base]
     end
     local block = by_name[base]
@@ -88,6 +114,9 @@ function blocks.value(block, draw, fitted_on)
   local values = draw:take(block.columns)
   local is_whole = #shape > 1 and #shape <= MOST_AXES and arrays.vector(shape):prod() == #values
   values = is_whole and values:reshape(shape) or values
+  if is_whole and block.labels then
+    return values:set_labels({ row_names = block.labels[1], names = block.labels[2] })
+  end
   return provenance.name_rows(fitted_on, block.name, values)
 end
 

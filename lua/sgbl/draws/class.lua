@@ -264,7 +264,8 @@ local PREDICT_RULES = { draws = { check.count }, seed = { check.seed } }
 
 ---The posterior predictive: calls a function with each draw's values by name and a generator, and
 ---returns its results, one in each row. In it, a column of text is matched by its texts to the
----column of that name in the fit.
+---column of that name in the fit. The draws of a formula also take rows in place of the function,
+---and then give the mean and the sd of `FormulaModel:predict`, with its options.
 ---```lua
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---print(draws:predict(function(p, rng) return p.x[1] + rng:normal() end, { seed = 1 }))
@@ -276,6 +277,9 @@ function Draws:predict(simulate, options)
   local caller = "Draws:predict"
   local values = stored_values(caller, self)
   check_not_empty(caller, self)
+  if type(simulate) ~= "function" and self.fitted_on and self.fitted_on.formula then
+    return require("sgbl.formula").predict(caller, self, simulate, options)
+  end
   check.argument(caller, "the function", simulate, check.callback)
   local checked = check.options(caller, options, PREDICT_RULES)
   local rng = require("sgbl.rng").rng(require("sgbl.seeds").resolve(caller, checked.seed))

@@ -74,6 +74,8 @@ local Model = { __name = "sgbl.Model" }
 ---@field fitted_on? sgbl.FittedOn what it knew of its data, which its draws and posteriors keep
 ---@field shards? sgbl.ShardJob those over which a pooled model sums
 ---@field whole? sgbl.Model that this one stands for, with its groups integrated out or recentered
+---@field axes? table<string, string[][]> for matrices, the names of their rows and of their columns
+---@field text? string what it prints as, if not its blocks
 ---@field base? sgbl.Model what a derived model was made from; the other fields are that model's
 
 local class = {}
@@ -89,6 +91,11 @@ function Model:__index(key)
     return own
   elseif key == "names" or key == "output_names" then
     self[key] = native.names(self, key == "output_names")
+    provenance.name_by_axes(
+      self[key],
+      self.kind.axes,
+      key == "names" and self.blocks or self.output_blocks
+    )
     return self[key]
   end
   local methods = rawget(self, "kind").methods
@@ -123,6 +130,9 @@ end
 
 ---@return string
 function Model:__tostring()
+  if rawget(self.kind, "text") then
+    return self.kind.text
+  end
   local rows = self.rows > 0 and (", %d rows"):format(self.rows) or ""
   local text = "sgbl.Model (%s): %s%s%s"
   return text:format(self.kind.label, describe_blocks(self), rows, describe_groups(self))
@@ -145,6 +155,10 @@ end
 local function with_row_names(model, values)
   for name, value in pairs(values) do
     provenance.name_rows(model.kind.fitted_on, name, value)
+    local axes = model.kind.axes and model.kind.axes[name]
+    if axes then
+      value:set_labels({ row_names = axes[1], names = axes[2] })
+    end
   end
   return values
 end

@@ -166,14 +166,16 @@ local function build(definition, is_traced)
   if not ok then
     error(class.with_nan_advice(handle, missing), 0)
   end
-  local blocks = definition.blocks
+  local blocks, reporting = definition.blocks, definition.reporting
   local model = class.wrap(handle, {
     label = is_traced and "traced" or "recorded at each call",
     nan_advice = missing,
     fitted_on = definition.fitted_on,
     unconstrain = function(values)
+      values = reporting and reporting.restore(values) or values
       return plain.call(parameters.unconstrain, blocks, values)
     end,
+    axes = reporting and reporting.axes,
     uses_at = definition.log_likelihood and function(own, x, rows)
       return require("sgbl.model.uses")(definition, own, x, rows)
     end,
@@ -188,7 +190,7 @@ end
 ---@param options table checked by sgbl.model
 ---@return sgbl.Model
 local function define(options)
-  local blocks, dimension = parameters.lay_out(options.parameters)
+  local blocks, dimension = parameters.lay_out(options.parameters, (options.reporting or {}).order)
   ---@type sgbl.ModelDefinition
   local definition = {
     blocks = blocks,
@@ -199,10 +201,14 @@ local function define(options)
     log_prior = options.log_prior,
     log_likelihood = options.log_likelihood,
     generated = options.generated,
+    reporting = options.reporting,
   }
   if options.data then
     definition.data, definition.rows = check_data(options.data)
     definition.fitted_on.reading = common_reading(definition.data)
+  end
+  if definition.reporting then -- its functions are sgbl's own
+    return (build(definition, true))
   end
   return verified(function(version)
     return build(version, options.trace)

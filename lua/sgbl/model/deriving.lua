@@ -1,5 +1,6 @@
 ---The kinds and the priors of models that are made from another.
 local check = require("sgbl.check")
+local join = require("sgbl.base.join")
 local native = require("sgbl.native.derived")
 
 local deriving = {}
@@ -18,6 +19,9 @@ function deriving.kind_from(model)
       or function(_, ...)
         return method(model, ...)
       end
+  end
+  if (model.kind.fitted_on or {}).formula then
+    kind.fitted_on = join(model.kind.fitted_on, { is_derived = true })
   end
   return setmetatable(kind, { __index = model.kind })
 end

@@ -120,11 +120,12 @@ end
 
 ---The unconstrained blocks, each with its declaration, and their total size.
 ---@param declared table<string, sgbl.Parameter>
+---@param order? string[] their names (default: bytewise)
 ---@return table[] blocks
 ---@return integer dimension
-function parameters.lay_out(declared)
+function parameters.lay_out(declared, order)
   local blocks, dimension = {}, 0
-  for i, name in ipairs(parameters.sorted_names(declared, "`parameters`")) do
+  for i, name in ipairs(order or parameters.sorted_names(declared, "`parameters`")) do
     local parameter = declared[name]
     if getmetatable(parameter) ~= Parameter then
       local text = 'expected a declaration such as sgbl.real(3) as parameter "%s", got %s'

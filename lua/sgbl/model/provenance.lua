@@ -37,6 +37,22 @@ function provenance.name_rows(fitted_on, parameter, value)
   return labels.change(value, "row_names", row_names)
 end
 
+---Puts the names of a matrix's rows and columns in place of its indices, as in "r[Oslo,slope]".
+---@param names string[] one for each value of the blocks; changed in place
+---@param axes? table<string, string[][]>
+---@param blocks sgbl.Block[]
+function provenance.name_by_axes(names, axes, blocks)
+  for _, block in ipairs(axes and blocks or {}) do
+    local own, place = axes and axes[block.name] or { {} }, block.offset
+    for _, row in ipairs(own[1]) do
+      for _, column in ipairs(own[2]) do
+        place = place + 1
+        names[place] = ("%s[%s,%s]"):format(block.name, row, column)
+      end
+    end
+  end
+end
+
 ---Notes on flat vectors of parameters, or on rows of them, what they were fitted on.
 ---@param points any an array; a lone number stays as it is
 ---@param fitted_on? sgbl.FittedOn

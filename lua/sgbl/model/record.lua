@@ -20,10 +20,19 @@ local trace = require("sgbl.trace")
 ---@field log_prior? function
 ---@field log_likelihood? function
 ---@field generated? function
+---@field reporting? sgbl.Reporting
 ---@field is_literal? boolean whether to record with no shortcut that rounds in another way
 ---@field is_partial? boolean whether it has only one of the model's functions
 ---@field notes { draws: boolean?, doubts: table<string, string> } what recording has found: whether
 ---`generated` draws, and by function the place of an `==` on a continuous value
+
+---For a front end whose parameters are standardized: users see other values, of the same names and
+---shapes.
+---@class (private) sgbl.Reporting
+---@field order string[] of the parameters
+---@field report fun(p: table): table
+---@field restore fun(values: table): table the reverse, on plain numbers
+---@field axes? table<string, string[][]> for matrices, the names of their rows and of their columns
 
 local record = {}
 
@@ -183,8 +192,9 @@ local function record_outputs(definition, values)
     blocks[#parts].shape = shape.shape
   end
 
+  local shown = definition.reporting and definition.reporting.report(values) or values
   for _, block in ipairs(definition.blocks) do
-    append(block.name, values[block.name])
+    append(block.name, shown[block.name])
   end
   local generated = {}
   if definition.generated then

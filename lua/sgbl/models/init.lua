@@ -27,6 +27,27 @@ function models.gaussian_mixture(options)
   return require("sgbl.mixture.class").new("sgbl.models.gaussian_mixture", options)
 end
 
+---@class sgbl.FormulaOptions
+---@field data any an array with named columns, a table of columns, or a list of records
+---@field family? string "gaussian", "student", "lognormal", "gamma", "poisson", "negbinomial",
+---"bernoulli", "binomial", "ordinal" or "categorical" (default "gaussian")
+---@field link? string such as "probit" (default: the family's usual one)
+---@field priors? table<string, string|sgbl.Distribution> by parameter or by class, as in
+---`{ b = "normal(0, 1)", sd = "exponential(2)" }` (default: they follow the data's scale)
+
+---A regression that is written as in R's lme4 and brms, with factors, interactions and groups.
+---Incomplete rows are left out. `print(model)` shows the priors.
+---```lua
+---local data = { y = { 1, 2, 4, 3, 7, 6 }, x = { 1, 2, 1, 2, 1, 2 }, g = { 1, 1, 2, 2, 3, 3 } }
+---print(sgbl.models.regression("y ~ x + (1 | g)", { data = data, family = "poisson" }))
+---```
+---@param formula string
+---@param options sgbl.FormulaOptions
+---@return sgbl.FormulaModel
+function models.regression(formula, options)
+  return require("sgbl.formula").new("sgbl.models.regression", formula, options)
+end
+
 ---@class sgbl.RegressionOptions
 ---@field X? sgbl.Array predictors, one row for each observation; dense, sparse or bit-packed. A
 ---column of text becomes indicators

@@ -1,0 +1,329 @@
+---Expands a formula into its response, terms, offsets and groups, by R's rules.
+local check = require("sgbl.check")
+local errors = require("sgbl.errors")
+local positions = require("sgbl.base.positions")
+local syntax = require("sgbl.formula.syntax")
+
+local terms = {}
+
+local is_call, text_of = syntax.is_call, syntax.text_of
+
+local MOST_TERMS, MOST_PRODUCTS = 5000, 200000
+
+---@class (private) sgbl.Terms
+---@field has_intercept boolean
+---@field [integer] sgbl.Expression[] the variables of each term, lower orders first
+
+---@class (private) sgbl.GroupTerm
+---@field name string such as "school:class"
+---@field by sgbl.Expression[]
+---@field terms sgbl.Terms
+---@field is_correlated boolean
+
+---@class (private) sgbl.Formula
+---@field response table<string, sgbl.Expression> `y`, and any of `failures`, `trials`, `weights`,
+---`censoring` and `upper`
+---@field terms sgbl.Terms
+---@field offsets sgbl.Expression[]
+---@field groups sgbl.GroupTerm[]
+
+---A term is the increasing numbers of its variables, which count in order of appearance.
+---@class (private) sgbl.Expansion
+---@field caller string
+---@field columns string[] those that a dot stands for
+---@field variables sgbl.Expression[]
+---@field numbers table<string, integer> by a variable's text
+---@field has_intercept boolean
+local Expansion = {}
+Expansion.__index = Expansion
+
+---@param list table terms, and their keys as fields
+---@param more integer[][]
+---@return table list
+function Expansion:add(list, more)
+  for _, term in ipairs(more) do
+    local key = table.concat(term, ":")
+    list[#list + 1], list[key] = not list[key] and term or nil, true
+  end
+  if #list > MOST_TERMS then
+    errors.raise("limit", self.caller, "a formula has at most %d terms", MOST_TERMS)
+  end
+  return list
+end
+
+---@param list integer[][]
+---@return integer[] term with the variables of them all
+local function merged(list)
+  local seen, all = {}, {}
+  for _, term in ipairs(list) do
+    for _, number in ipairs(term) do
+      all[#all + 1], seen[number] = not seen[number] and number or nil, true
+    end
+  end
+  table.sort(all)
+  return all
+end
+
+---@param left integer[][]
+---@param right integer[][]
+---@return integer[][]
+function Expansion:cross(left, right)
+  if #left * #right > MOST_PRODUCTS then
+    errors.raise("limit", self.caller, "a formula has at most %d terms", MOST_TERMS)
+  end
+  local products = {}
+  for _, a in ipairs(left) do
+    for _, b in ipairs(right) do
+      products[#products + 1] = merged({ a, b })
+    end
+  end
+  return self:add({}, products)
+end
+
+---@param node sgbl.Expression
+---@return integer[]
+function Expansion:variable(node)
+  local text = text_of(node)
+  if not self.numbers[text] then
+    table.insert(self.variables, node)
+    self.numbers[text] = #self.variables
+  end
+  return { self.numbers[text] }
+end
+
+---@param node sgbl.Expression
+---@param is_added boolean false under a minus
+---@return integer[][]
+function Expansion:power(node, is_added)
+  local order = node[2].kind == "number" and math.tointeger(node[2].value)
+  if not order or order < 1 then
+    local problem = "in %s, ^ crosses terms and takes a whole number; arithmetic goes in I()"
+    check.fail(self.caller, problem, text_of(node))
+  end
+  local base = self:expand(node[1], is_added)
+  local all = base
+  for _ = 2, math.min(order, #base) do
+    all = self:cross(base, all)
+  end
+  return all
+end
+
+---@param node sgbl.Expression
+---@param is_added boolean
+---@return integer[][]
+function Expansion:difference(node, is_added)
+  local left = #node == 2 and self:expand(node[1], is_added) or {}
+  local removed, kept = self:expand(node[#node], not is_added), {}
+  for _, term in ipairs(left) do
+    kept[#kept + 1] = not removed[table.concat(term, ":")] and term or nil
+  end
+  return self:add({}, kept)
+end
+
+local IS_JOINING = { ["+"] = true, [":"] = true, ["*"] = true, ["/"] = true, ["%in%"] = true }
+
+---@param node sgbl.Expression
+---@param is_added boolean
+---@return integer[][]
+function Expansion:join(node, is_added)
+  local left = #node == 2 and self:expand(node[1], is_added) or {}
+  local right = self:expand(node[#node], is_added)
+  if node.name == "+" then
+    return self:add(left, right)
+  elseif #left == 0 or #right == 0 then
+    check.fail(self.caller, "in %s, each side of %s needs a variable", text_of(node), node.name)
+  elseif node.name == "*" then
+    local products = self:cross(left, right)
+    return self:add(self:add(left, right), products)
+  elseif node.name == "/" then
+    return self:add(left, self:cross({ merged(left) }, right))
+  end
+  return self:cross(left, node.name == ":" and right or { merged(right) })
+end
+
+---@param node sgbl.Expression
+---@param is_added boolean
+---@return integer[][]
+function Expansion:expand(node, is_added)
+  local sign = node.kind == "call" and not node.keywords and node.name
+  if node.value == 0 or node.value == 1 then
+    self.has_intercept = is_added == (node.value == 1)
+    return {}
+  elseif node.value or sign == "~" then
+    check.fail(self.caller, "%s is no term of a formula; arithmetic goes in I()", text_of(node))
+  elseif node.kind == "name" and node.name == "." then
+    local all = {}
+    for position, name in ipairs(self.columns) do
+      all[position] = self:variable({ kind = "name", name = name })
+    end
+    return self:add({}, all)
+  elseif sign == "(" then
+    return self:expand(node[1], is_added)
+  elseif sign == "-" then
+    return self:difference(node, is_added)
+  elseif sign == "^" then
+    return self:power(node, is_added)
+  end
+  return IS_JOINING[sign] and self:join(node, is_added) or self:add({}, { self:variable(node) })
+end
+
+---@param node sgbl.Expression
+---@return boolean
+local function is_bar(node)
+  return is_call(node, "|") or is_call(node, "||")
+end
+
+---@param caller string
+---@param node sgbl.Expression
+---@param columns string[]
+---@param specials? sgbl.Expression[] gets the offsets and the groups, which are otherwise refused
+---@return sgbl.Terms
+local function terms_of(caller, node, columns, specials)
+  local fields = { caller = caller, columns = columns, variables = {}, numbers = {} }
+  local expansion, by_order, highest = setmetatable(fields, Expansion), {}, 0
+  expansion.has_intercept = true
+  for _, term in ipairs(expansion:expand(node, true)) do
+    local variables, is_special = {}, false
+    for position, number in ipairs(term) do
+      local variable = expansion.variables[number]
+      variables[position], is_special = variable, is_bar(variable) or is_call(variable, "offset")
+      if is_special and (#term > 1 or not specials) then
+        local problem = "%s must be a term of its own, added to the others"
+        check.fail(caller, problem, text_of(variable))
+      end
+    end
+    by_order[#term], highest = by_order[#term] or {}, math.max(highest, #term)
+    table.insert(
+      is_special and specials or by_order[#term],
+      is_special and variables[1] or variables
+    )
+  end
+  local all = { has_intercept = expansion.has_intercept }
+  for order = 1, highest do
+    table.move(by_order[order] or {}, 1, #(by_order[order] or {}), #all + 1, all)
+  end
+  return all
+end
+
+---@param caller string
+---@param bar sgbl.Expression
+---@param columns string[]
+---@param groups sgbl.GroupTerm[] gets one for each term after the bar
+local function add_groups(caller, bar, columns, groups)
+  if is_bar(bar[1]) then
+    check.fail(caller, "(%s) has two bars, which sgbl does not support", text_of(bar))
+  end
+  local effects, factors = terms_of(caller, bar[1], columns), terms_of(caller, bar[2], {})
+  if #factors == 0 or #effects == 0 and not effects.has_intercept then
+    check.fail(caller, "(%s) needs an effect before its bar, and a group after it", text_of(bar))
+  end
+  for _, by in ipairs(factors) do
+    local names = {}
+    for position, variable in ipairs(by) do
+      names[position] = variable.kind == "name" and variable.name or text_of(variable)
+    end
+    local name = table.concat(names, ":")
+    table.insert(groups, { name = name, by = by, terms = effects, is_correlated = bar.name == "|" })
+  end
+end
+
+---What may follow the response's bar: the arguments of each, and the parts that they give.
+local ADDITIONS = {
+  trials = { { "x" }, { x = "trials" } },
+  weights = { { "x" }, { x = "weights" } },
+  cens = { { "x", "y2" }, { x = "censoring", y2 = "upper" } },
+}
+
+---@param caller string
+---@param node sgbl.Expression
+---@param response table<string, sgbl.Expression>
+local function add_to_response(caller, node, response)
+  if is_call(node, "+", 2) then
+    add_to_response(caller, node[1], response)
+    return add_to_response(caller, node[2], response)
+  end
+  local addition = node.keywords and ADDITIONS[node.name:gsub("^resp_", "")]
+  if not addition then
+    local problem = "%s is not supported after the response's bar, which takes trials(), "
+      .. "weights() and cens()"
+    check.fail(caller, problem, text_of(node))
+  end
+  for argument, value in pairs(syntax.bind(caller, node, addition[1])) do
+    if response[addition[2][argument]] then
+      check.fail(caller, "the response has %s() twice", node.name)
+    end
+    response[addition[2][argument]] = value
+  end
+end
+
+---@param caller string
+---@param node sgbl.Expression
+---@return table<string, sgbl.Expression>
+local function response_of(caller, node)
+  local y = is_call(node, "|") and node[1] or node
+  local response = is_call(y, "cbind", 2) and { y = y[1], failures = y[2] } or { y = y }
+  if y ~= node then
+    add_to_response(caller, node[2], response)
+  end
+  return response
+end
+
+---@param caller string
+---@param text string
+---@param columns string[] of the data
+---@return sgbl.Formula
+function terms.parse(caller, text, columns)
+  local tree = syntax.parse(caller, text)
+  if not is_call(tree, "~", 2) or is_call(tree[1], "~") then
+    check.fail(caller, 'expected a formula such as "y ~ x", got %s', check.describe(text))
+  elseif is_bar(tree[2]) then
+    check.fail(caller, "a group term needs parentheses, as in y ~ x + (1 | g)")
+  end
+  local on_left, others, specials = syntax.names_in(tree[1], {}), {}, {}
+  for _, name in ipairs(columns) do
+    others[#others + 1] = not on_left[name] and name or nil
+  end
+  local formula = { response = response_of(caller, tree[1]), offsets = {}, groups = {} }
+  local all, y = terms_of(caller, tree[2], others, specials), text_of(formula.response.y)
+  formula.terms = { has_intercept = all.has_intercept }
+  for _, term in ipairs(all) do
+    local alone = #term == 1 and text_of(term[1])
+    if alone == y then
+      check.fail(caller, "the response %s is also among the predictors", y)
+    elseif alone == "Intercept" and not positions(columns).Intercept then -- as brms has it
+      formula.terms.has_intercept = true
+    else
+      table.insert(formula.terms, term)
+    end
+  end
+  for _, special in ipairs(specials) do
+    if is_bar(special) then
+      add_groups(caller, special, others, formula.groups)
+    else
+      table.insert(formula.offsets, syntax.bind(caller, special, { "object" }).object)
+    end
+  end
+  return formula
+end
+
+---All that the right side evaluates, with repeats.
+---@param formula sgbl.Formula
+---@param with_groups boolean
+---@return sgbl.Expression[] predictors offsets included
+---@return sgbl.Expression[] grouping the variables after the bars
+function terms.variables(formula, with_groups)
+  local predictors, grouping = { table.unpack(formula.offsets) }, {}
+  local function add(list)
+    for _, term in ipairs(list) do
+      table.move(term, 1, #term, #predictors + 1, predictors)
+    end
+  end
+  add(formula.terms)
+  for _, group in ipairs(with_groups and formula.groups or {}) do
+    add(group.terms)
+    table.move(group.by, 1, #group.by, #grouping + 1, grouping)
+  end
+  return predictors, grouping
+end
+
+return terms
