@@ -8,7 +8,8 @@
 
 #include "sgbl/random.h"
 #include "simd/float_series.h"
-#include "simd/four_streams.h"
+#define SIMD_STREAMS 4
+#include "simd/streams.h"
 
 enum { STREAMS = 4, LANES = 8, BLOCK_PAIRS = 256, FEWEST_FOR_VECTORS = 24 };
 
@@ -23,10 +24,10 @@ SGBL_INLINED void fill_bits(sgbl_rng *rng, uint32_t *bits, size_t count) {
         for (size_t stream = 0; stream < STREAMS; stream++)
             starts[field][stream] = sgbl_rng_next(&local);
     *rng = local;
-    four_streams streams = four_streams_load(starts);
+    simd_streams streams = simd_streams_load(starts);
     for (size_t i = 0; i < count; i += 2 * (size_t)LANES)
         SIMD_UNROLLED(v, 64 / SIMD_BYTES)
-            SIMD_AT(simd_u64s, bits + i + v * SIMD_FLOATS) = four_streams_next(&streams, v);
+            SIMD_AT(simd_u64s, bits + i + v * SIMD_FLOATS) = simd_streams_next(&streams, v);
 }
 
 SGBL_INLINED bool fill_radii(const uint32_t *bits, size_t count, float *radii) {

@@ -6,6 +6,7 @@
 #include "core/sizes.h"
 #include "linalg/array_internal.h"
 #include "rbm/hidden.h"
+#include "rbm/kernels/squares.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 
@@ -111,11 +112,12 @@ static sgbl_status lay_out(rbm_packed *packed, rbm_side side, const double *weig
     const rbm_form *form = packed->form;
     rbm_packed_layer *layer = &packed->sides[side];
     layer->sum_bytes = layer->padded * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
-    size_t blocks = sgbl_larger(sgbl_divide_up(layer->sum_bytes, RBM_MAX_BLOCK_BYTES), 1);
+    /* Visible lists are long, so narrow blocks cost little, and stay longer in the caches. */
+    size_t widest = sgbl_rbm_block_bytes() / (side == RBM_HIDDEN ? 4 : 1);
+    size_t blocks = sgbl_larger(sgbl_divide_up(layer->sum_bytes, widest), 1);
     /* Neither a strip nor a group of units straddles two blocks. */
     layer->block_bytes = sgbl_round_up(sgbl_divide_up(layer->sum_bytes, blocks), RBM_STRIP_BYTES);
-    /* Visible lists are long, so narrow blocks cost little, and stay longer in the first cache. */
-    if (side == RBM_HIDDEN || layer->are_floats)
+    if (layer->are_floats)
         layer->block_bytes = RBM_STRIP_BYTES;
     layer->blocks = sgbl_rbm_take(form->work, layer->sources + 1, layer->sum_bytes);
     layer->start = sgbl_rbm_take(form->work, 1, layer->sum_bytes + RBM_STRIP_BYTES);
@@ -141,27 +143,14 @@ char *sgbl_rbm_weights_at(const rbm_packed_layer *layer, size_t byte, size_t *so
     return layer->blocks + block_start * layer->sources + (byte - block_start);
 }
 
-/* Stores the square's rows for `count` sources; `stride` steps from one unit to the next. */
-static inline void store_square(const rbm_packed_layer *layer, size_t first_unit,
-                                size_t first_source, size_t count, const int32_t *square,
-                                size_t stride) {
+static void store_square(const rbm_packed_layer *layer, size_t first_unit, size_t first_source,
+                         size_t sources, const rbm_square *square) {
     size_t source_bytes;
     size_t byte = first_unit * (layer->wide ? sizeof(int32_t) : sizeof(int16_t));
     char *place = sgbl_rbm_weights_at(layer, byte, &source_bytes);
-    place += first_source * source_bytes;
-    for (size_t source = 0; source < count; source++, place += source_bytes) {
-        const int32_t *values = square + source * (RBM_GROUP / stride);
-        if (layer->are_floats) {
-            for (size_t unit = 0; unit < RBM_GROUP; unit++)
-                ((float *)place)[unit] = (float)values[unit * stride];
-        } else if (layer->wide) {
-            for (size_t unit = 0; unit < RBM_GROUP; unit++)
-                ((int32_t *)place)[unit] = values[unit * stride];
-        } else {
-            for (size_t unit = 0; unit < RBM_GROUP; unit++)
-                ((int16_t *)place)[unit] = (int16_t)values[unit * stride];
-        }
-    }
+    rbm_format format = layer->are_floats ? RBM_FLOATS : layer->wide ? RBM_WIDE : RBM_NARROW;
+    sgbl_rbm_store_square(square, sources, format, place + first_source * source_bytes,
+                          source_bytes);
 }
 
 /* Rounds the weights of one group of inputs, a square at a time, and stores them both ways. */
@@ -173,14 +162,12 @@ static sgbl_status round_group(void *context, size_t group, size_t slot) {
     size_t rows = sgbl_smaller(RBM_GROUP, form->visible.units - first);
     for (size_t column = 0; column < hidden; column += RBM_GROUP) {
         size_t columns = sgbl_smaller(RBM_GROUP, hidden - column);
-        int32_t square[RBM_GROUP * RBM_GROUP];
-        if (rows < RBM_GROUP || columns < RBM_GROUP)
-            memset(square, 0, sizeof square);
-        for (size_t row = 0; row < rows; row++)
-            sgbl_rbm_quantize(form->weights + (first + row) * hidden + column, 1 / packed->step,
-                              columns, square + row * RBM_GROUP);
-        store_square(&packed->sides[RBM_HIDDEN], column, first, rows, square, 1);
-        store_square(&packed->sides[RBM_VISIBLE], first, column, columns, square, RBM_GROUP);
+        rbm_square square, flipped;
+        sgbl_rbm_round_square(form->weights + first * hidden + column, hidden, rows, columns,
+                              1 / packed->step, &square);
+        store_square(&packed->sides[RBM_HIDDEN], column, first, rows, &square);
+        sgbl_rbm_transpose_square(&square, &flipped);
+        store_square(&packed->sides[RBM_VISIBLE], first, column, columns, &flipped);
     }
     return SGBL_OK;
 }

@@ -110,7 +110,7 @@ rbm_tile sgbl_rbm_open_tile(const rbm_tiles *tiles, size_t slot, size_t count,
 }
 
 void sgbl_rbm_seed_chain(rbm_chain *chain, sgbl_rng rng) {
-    for (size_t lane = 0; lane < 4; lane++) {
+    for (size_t lane = 0; lane < RBM_STREAMS; lane++) {
         chain->noise.a[lane] = sgbl_rng_next(&rng);
         chain->noise.b[lane] = sgbl_rng_next(&rng);
         chain->noise.c[lane] = sgbl_rng_next(&rng);

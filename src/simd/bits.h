@@ -6,19 +6,23 @@
 extern const uint64_t sgbl_simd_set_positions[256] __attribute__((visibility("hidden")));
 
 /* Appends `first` plus the position of each set bit, and returns the new end of the list. It may
- * write 16 entries past that: a loop over the set bits alone would mispredict its end. */
+ * write 32 entries past that: a loop over the set bits alone would mispredict its end. */
 SGBL_INLINED uint32_t *simd_list_bits(uint64_t word, uint32_t first, uint32_t *end) {
-    if (word == 0)
+    if (SIMD_BYTES < 64 && word == 0)
         return end;
 #if SIMD_BYTES == 64
-    simd_u32s positions = (simd_u32s){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+    const simd_u64s eights = (simd_u64s){0, 1, 2, 3, 4, 5, 6, 7} * 0x0808080808080808;
+    __m512i positions = (__m512i)(eights + 0x0706050403020100);
+    positions = _mm512_mask_compress_epi8(positions, word, positions);
+    int count = __builtin_popcountll(word);
     SIMD_UNROLLED(part, 4) {
-        uint16_t bits = (uint16_t)(word >> 16 * part);
-        _mm512_storeu_si512(
-            end, _mm512_mask_compress_epi32((__m512i)positions, bits, (__m512i)positions));
-        positions += 16;
-        end += __builtin_popcount(bits);
+        if (part == 2 && count <= 32)
+            break;
+        SIMD_AT(simd_u32s, end + 16 * part) =
+            first + (simd_u32s)_mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
+        positions = _mm512_alignr_epi32(positions, positions, 4);
     }
+    end += count;
 #elif SIMD_BYTES == 32 || defined(SIMD_NEON)
     simd_u32s base = (simd_u32s){0} + first;
     SIMD_UNROLLED(part, 8) {

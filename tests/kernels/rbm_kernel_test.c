@@ -32,8 +32,8 @@ static void check_draw(sgbl_rng *rng, size_t trial) {
     fill_randomly(rng, sums, sizeof sums);
     fill_randomly(rng, offsets, sizeof offsets);
     fill_randomly(rng, &noise, sizeof noise);
-    sgbl_rng lanes[4];
-    for (size_t lane = 0; lane < 4; lane++)
+    sgbl_rng lanes[RBM_STREAMS];
+    for (size_t lane = 0; lane < RBM_STREAMS; lane++)
         lanes[lane] = (sgbl_rng){noise.a[lane], noise.b[lane], noise.c[lane], noise.counter[lane]};
 
     /* The fields range from those that saturate down to those near zero. */
@@ -51,7 +51,7 @@ static void check_draw(sgbl_rng *rng, size_t trial) {
 
     uint64_t word = 0;
     for (size_t i = 0; i < draw.groups * RBM_GROUP; i++) {
-        word = i % 4 == 0 ? sgbl_rng_next(&lanes[i / 4 % 4]) : word >> 16;
+        word = i % 4 == 0 ? sgbl_rng_next(&lanes[i / 4 % RBM_STREAMS]) : word >> 16;
         coin_toss toss =
             coin_quick_toss(coin_field(sums[i], draw.gain, offsets[i]), (uint16_t)word);
         CHECK(uniforms[i] == (uint16_t)word && bit_at(bits, i) == toss.on &&
@@ -60,7 +60,7 @@ static void check_draw(sgbl_rng *rng, size_t trial) {
         any_unsure = any_unsure || toss.unsure;
     }
     CHECK(reported_unsure == any_unsure, "trial %zu", trial);
-    for (size_t lane = 0; lane < 4; lane++) {
+    for (size_t lane = 0; lane < RBM_STREAMS; lane++) {
         sgbl_rng left = {noise.a[lane], noise.b[lane], noise.c[lane], noise.counter[lane]};
         CHECK(memcmp(&left, &lanes[lane], sizeof left) == 0, "stream %zu", lane);
     }
@@ -240,7 +240,7 @@ static void check_softplus(sgbl_rng *rng, size_t trial) {
 
 static void test(void) {
     repeat(check_draw, 30000);
-    repeat(check_sums, 2 * RBM_MAX_BLOCK_BYTES / 64);
+    repeat(check_sums, 2 * sgbl_rbm_block_bytes() / 64);
     repeat(check_strip, 4 * RBM_GROUP);
     repeat(check_list, 101);
     repeat(check_dice, 3000);

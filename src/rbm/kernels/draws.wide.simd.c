@@ -1,10 +1,12 @@
 /* The coin and the die, on 32 units or faces at a time. coin.h and die.h define them. */
+#define SIMD_STREAMS 8
+
 #include "rbm/kernels/kernel.h"
-#include "simd/four_streams.h"
+#include "simd/streams.h"
 #include "simd/shorts.h"
 
 _Static_assert(RBM_GROUP == 32 && DIE_FACES == 32, "each is a row of simd/shorts.h");
-_Static_assert(sizeof(rbm_noise) == sizeof(four_streams), "one is copied to the other");
+_Static_assert(sizeof(rbm_noise) == sizeof(simd_streams), "one is copied to the other");
 
 /* As coin_field. */
 SGBL_INLINED simd_i16s field_of(const int16_t *sums, simd_u16s gain, const int16_t *offsets) {
@@ -33,7 +35,7 @@ SGBL_INLINED void toss(simd_i16s field, simd_u16s uniforms, simd_u16s *off, simd
 SIMD_EXTERN_KERNEL(bool, sgbl_rbm_draw_bits, (const rbm_draw *request, rbm_noise *noise),
                    (request, noise)) {
     const rbm_draw draw = *request;
-    four_streams streams = four_streams_load(noise);
+    simd_streams streams = simd_streams_load(noise);
     simd_u16s gain = simd_repeat(draw.gain);
     uint32_t any_unsure = 0;
     draw.bits[(draw.groups - 1) / 2] = draw.unsure[(draw.groups - 1) / 2] = 0;
@@ -42,7 +44,7 @@ SIMD_EXTERN_KERNEL(bool, sgbl_rbm_draw_bits, (const rbm_draw *request, rbm_noise
         SIMD_UNROLLED(v, SIMD_ROW) {
             size_t unit = group * RBM_GROUP + v * SIMD_SHORTS;
             simd_i16s field = field_of(draw.sums + unit, gain, draw.offsets + unit);
-            simd_u16s uniforms = (simd_u16s)four_streams_next(&streams, v);
+            simd_u16s uniforms = (simd_u16s)simd_streams_next(&streams, v);
             SIMD_AT(simd_u16s, draw.uniforms + unit) = uniforms;
             toss(field, uniforms, &is_off[v], &is_unsure[v]);
         }
@@ -51,7 +53,7 @@ SIMD_EXTERN_KERNEL(bool, sgbl_rbm_draw_bits, (const rbm_draw *request, rbm_noise
         memcpy((char *)draw.unsure + group * sizeof unsure, &unsure, sizeof unsure);
         any_unsure |= unsure;
     }
-    four_streams_store(&streams, noise);
+    simd_streams_store(&streams, noise);
     return any_unsure != 0;
 }
 

@@ -9,17 +9,18 @@
 
 enum {
     RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
-    RBM_MAX_BLOCK_BYTES = 384, /* the sums that add_rows holds in registers */
+    RBM_MAX_BLOCK_BYTES = 1024, /* the sums that add_rows holds in the widest registers */
     RBM_STRIP_BYTES = 128,     /* likewise for add_strip */
     RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
     RBM_REAL_BLOCK = 128,      /* real hidden units that are worked on at once */
-    RBM_LIST_SLACK = 16,       /* entries that may be written past the end of a list */
+    RBM_LIST_SLACK = 32,       /* entries that may be written past the end of a list */
     RBM_FACTOR_STATES = 32     /* the states in a page of the exact sum */
 };
 
-/* Four SFC64 generators side by side; a step gives 16 bits to each of 16 units. */
+/* SFC64 generators side by side; a step gives 16 bits to each unit of a group. */
+enum { RBM_STREAMS = 8 };
 typedef struct {
-    uint64_t a[4], b[4], c[4], counter[4];
+    uint64_t a[RBM_STREAMS], b[RBM_STREAMS], c[RBM_STREAMS], counter[RBM_STREAMS];
 } rbm_noise;
 
 /* The weight rows that bring a chain's sums up to date: those to add, then those to subtract. */
@@ -87,6 +88,9 @@ size_t sgbl_rbm_plan_changes(const uint64_t *summed, const uint64_t *bits, size_
 void sgbl_rbm_list_changes(const uint64_t *summed, const uint64_t *bits, size_t words,
                            const rbm_changes *changes);
 
+/* As RBM_MAX_BLOCK_BYTES, for the target in use. */
+size_t sgbl_rbm_block_bytes(void);
+
 /* sums = start + the listed rows of block, in wrapping 16-bit or (wide) 32-bit integers.
  * row_bytes is a multiple of 64, and all three pointers are aligned to 64. */
 void sgbl_rbm_add_rows(void *sums, const void *start, const void *block, size_t row_bytes,
@@ -141,5 +145,3 @@ bool sgbl_rbm_coarsen(const double *values, size_t count, int16_t *out);
 /* `totals` gets the row's sum and its sum of magnitudes; the columns' are added to. */
 void sgbl_rbm_measure_row(const double *row, size_t count, double *totals, double *column_sums,
                           double *column_magnitudes);
-
-void sgbl_rbm_quantize(const double *values, double inverse_step, size_t count, int32_t *out);

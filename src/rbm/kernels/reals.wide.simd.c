@@ -117,12 +117,3 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_measure_row,
     totals[0] = simd_total(&sum);
     totals[1] = simd_total(&magnitude);
 }
-
-SIMD_EXTERN_KERNEL(void, sgbl_rbm_quantize,
-                   (const double *values, double inverse_step, size_t count, int32_t *out),
-                   (values, inverse_step, count, out)) {
-    /* A lone weight may need 32 bits and a sign; sums wrap, so only its low 32 bits matter. */
-    const double shifter = 0x1.8p52;
-    SIMD_FOR(i, count)
-        out[i] = (int32_t)(uint32_t)simd_bits(values[i] * inverse_step + shifter);
-}

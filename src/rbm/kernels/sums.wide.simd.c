@@ -4,7 +4,8 @@
 
 enum {
     LINE_VECTORS = 64 / SIMD_BYTES,
-    BLOCK_VECTORS = RBM_MAX_BLOCK_BYTES / SIMD_BYTES,
+    BLOCK_BYTES = SIMD_BYTES == 64 ? RBM_MAX_BLOCK_BYTES : 384,
+    BLOCK_VECTORS = BLOCK_BYTES / SIMD_BYTES,
     STRIP_VECTORS = RBM_STRIP_BYTES / SIMD_BYTES,
     NIBBLES = RBM_GROUP / 4
 };
@@ -16,16 +17,21 @@ typedef struct {
     simd_u32s wide[BLOCK_VECTORS];
 } running_sums;
 
-SGBL_INLINED void add_listed(running_sums *totals, const simd_u32s *block, size_t vectors,
-                             const uint32_t *units, size_t count, bool subtract) {
-#pragma GCC unroll 4
+/* Adds rows of `first`, each with a row of `second` times its sign. Pairs halve both the turns that
+ * wait for each other, and the ends of loops to mispredict. */
+SGBL_INLINED void add_pairs(running_sums *totals, const simd_u32s *block, size_t vectors,
+                            const uint32_t *first, int first_sign, const uint32_t *second,
+                            int second_sign, size_t count) {
     for (size_t k = 0; k < count; k++) {
-        const simd_u32s *row = block + units[k] * vectors;
+        const simd_u32s *one = block + first[k] * vectors;
+        const simd_u32s *other = second_sign ? block + second[k] * vectors : one;
         SIMD_UNROLLED(v, vectors) {
-            simd_u16s narrow = SIMD_AT(simd_u16s, row + v);
-            simd_u32s wide = SIMD_AT(simd_u32s, row + v);
-            totals->narrow[v] += subtract ? -narrow : narrow;
-            totals->wide[v] += subtract ? -wide : wide;
+            simd_u16s narrow = SIMD_AT(simd_u16s, one + v) * (uint16_t)first_sign +
+                               SIMD_AT(simd_u16s, other + v) * (uint16_t)second_sign;
+            simd_u32s wide = SIMD_AT(simd_u32s, one + v) * (uint32_t)first_sign +
+                             SIMD_AT(simd_u32s, other + v) * (uint32_t)second_sign;
+            totals->narrow[v] += narrow;
+            totals->wide[v] += wide;
         }
     }
 }
@@ -37,10 +43,19 @@ SGBL_INLINED void add_vectors(simd_u32s *sums, const simd_u32s *start, const sim
         totals.narrow[v] = SIMD_AT(simd_u16s, start + v);
         totals.wide[v] = SIMD_AT(simd_u32s, start + v);
     }
-    add_listed(&totals, block, vectors, changes->units, changes->added, false);
-    add_listed(&totals, block, vectors, changes->units + changes->added, changes->removed, true);
+    const uint32_t *added = changes->units, *removed = added + changes->added;
+    size_t both = changes->added < changes->removed ? changes->added : changes->removed;
+    size_t half = (changes->added - both) / 2, done = both + 2 * half;
+    add_pairs(&totals, block, vectors, added, 1, removed, -1, both);
+    add_pairs(&totals, block, vectors, added + both, 1, added + both + half, 1, half);
+    add_pairs(&totals, block, vectors, added + done, 1, NULL, 0, changes->added - done);
+    add_pairs(&totals, block, vectors, removed + both, -1, NULL, 0, changes->removed - both);
     SIMD_UNROLLED(v, vectors)
         SIMD_AT(simd_u32s, sums + v) = wide ? totals.wide[v] : (simd_u32s)totals.narrow[v];
+}
+
+SIMD_EXTERN_KERNEL(size_t, sgbl_rbm_block_bytes, (void), ()) {
+    return BLOCK_BYTES;
 }
 
 SIMD_EXTERN_KERNEL(void, sgbl_rbm_add_rows,
@@ -61,6 +76,18 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_add_rows,
         ADD_LINES(4);
         ADD_LINES(5);
         ADD_LINES(6);
+#if SIMD_BYTES == 64
+        ADD_LINES(7);
+        ADD_LINES(8);
+        ADD_LINES(9);
+        ADD_LINES(10);
+        ADD_LINES(11);
+        ADD_LINES(12);
+        ADD_LINES(13);
+        ADD_LINES(14);
+        ADD_LINES(15);
+        ADD_LINES(16);
+#endif
     }
 }
 
@@ -147,12 +174,15 @@ SIMD_EXTERN_KERNEL(size_t, sgbl_rbm_plan_changes,
                    (const uint64_t *summed, const uint64_t *bits, size_t words,
                     rbm_changes *changes),
                    (summed, bits, words, changes)) {
-    size_t flips = 0, ones = count_bits(bits, words);
-    for (size_t word = 0; word < words; word++)
+    size_t flips = 0, ones = 0, kept = 0;
+    for (size_t word = 0; word < words; word++) {
         flips += (size_t)__builtin_popcountll(bits[word] ^ summed[word]);
+        ones += (size_t)__builtin_popcountll(bits[word]);
+        kept += (size_t)__builtin_popcountll(bits[word] & summed[word]);
+    }
     /* Making a second list costs about as much as adding a row for every 16 units. */
     changes->from_scratch = ones <= flips + 4 * words && flips > 0;
-    changes->removed = changes->from_scratch ? 0 : (count_bits(summed, words) + flips - ones) / 2;
+    changes->removed = changes->from_scratch ? 0 : flips - (ones - kept);
     changes->added = changes->from_scratch ? ones : flips - changes->removed;
     return flips;
 }
