@@ -1,7 +1,8 @@
 /* The gradient of the negative log-likelihood: the model's moments less the data's. Both are
- * summed in double precision, so that a gradient of low rank has no false singular values. */
+ * summed in doubles or exactly, so that a gradient of low rank has no false singular values. */
 #include <string.h>
 
+#include "rbm/bit_moments.h"
 #include "rbm/dropout.h"
 #include "rbm/enumeration.h"
 #include "rbm/hidden.h"
@@ -42,6 +43,7 @@ static size_t rows_left(const phase *part) {
 typedef struct {
     rbm_lists lists;
     size_t counts[2];
+    double *factors; /* each row's share, times its phase's sign */
 } chunk;
 
 static sgbl_status read_chunk(const rbm_form *form, const phase phases[2], chunk *out) {
@@ -74,39 +76,61 @@ static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, siz
             chances[j] = 0;
 }
 
+static sgbl_status add_in_doubles(const rbm_form *form, const sgbl_rbm_gradient_options *options,
+                                  const phase phases[2], const chunk *rows, const double *start,
+                                  const sgbl_rbm_parameters *out) {
+    rbm_lists by_input;
+    size_t count = rows->lists.count, hidden = form->hidden.units;
+    double *chances = sgbl_rbm_take(form->work, count * hidden, sizeof *chances);
+    sgbl_status status =
+        chances ? sgbl_rbm_transpose_lists(form, &rows->lists, &by_input) : SGBL_ENOMEM;
+    if (status == SGBL_OK)
+        status =
+            sgbl_rbm_hidden_means(form, &rows->lists, rows->factors, out->hidden_shape, chances);
+    if (status != SGBL_OK)
+        return status;
+    for (size_t p = 0, row = 0; p < 2; p++)
+        for (size_t k = 0; k < rows->counts[p]; k++, row++) {
+            double *own = chances + row * hidden;
+            size_t place = phases[p].done + k;
+            if (options->dropout > 0)
+                drop_units(options, place, hidden, own);
+            rbm_add_to_means(&phases[p], place, rbm_list(&rows->lists, row), own, hidden);
+        }
+    sgbl_rbm_multiply(form,
+                      (rbm_product){&by_input, chances, start, count, hidden, .out = out->weights});
+    return SGBL_OK;
+}
+
 /* Adds sign * v h' over the next rows to the weights of `out`, which are unset unless they are
  * `start`. */
 static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_options *options,
                              phase phases[2], const double *start, const sgbl_rbm_parameters *out) {
     chunk rows;
-    rbm_lists by_input;
     sgbl_status status = read_chunk(form, phases, &rows);
-    if (status == SGBL_OK)
-        status = sgbl_rbm_transpose_lists(form, &rows.lists, &by_input);
     if (status != SGBL_OK)
         return status;
-    size_t count = rows.lists.count, hidden = form->hidden.units;
-    double *chances = sgbl_rbm_take(form->work, count * hidden, sizeof *chances);
-    double *factors = sgbl_rbm_take(form->work, count, sizeof *factors);
-    if (!chances || !factors)
+    rows.factors = sgbl_rbm_take(form->work, rows.lists.count, sizeof *rows.factors);
+    if (!rows.factors)
         return SGBL_ENOMEM;
-
     for (size_t p = 0, row = 0; p < 2; p++)
         for (size_t k = 0; k < rows.counts[p]; k++, row++)
-            factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
-    status = sgbl_rbm_hidden_means(form, &rows.lists, factors, out->hidden_shape, chances);
-    if (status != SGBL_OK)
-        return status;
-    for (size_t p = 0, row = 0; p < 2; p++)
-        for (size_t k = 0; k < rows.counts[p]; k++, row++, phases[p].done++) {
-            double *own = chances + row * hidden;
-            if (options->dropout > 0)
-                drop_units(options, phases[p].done, hidden, own);
-            rbm_add_to_means(&phases[p], phases[p].done, rbm_list(&rows.lists, row), own, hidden);
-        }
-    sgbl_rbm_multiply(form,
-                      (rbm_product){&by_input, chances, start, count, hidden, .out = out->weights});
-    return sgbl_poll(form->stop);
+            rows.factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
+
+    bool may_round = options->rounded && options->samples && options->dropout == 0;
+    if (may_round && sgbl_rbm_suits_bit_moments(form, &rows.lists))
+        status =
+            sgbl_rbm_add_bit_moments(form, &(rbm_bit_moments){&rows.lists,
+                                                              rows.counts[0],
+                                                              rows.factors,
+                                                              {phases[0].means, phases[1].means},
+                                                              out->weights,
+                                                              start != NULL});
+    else
+        status = add_in_doubles(form, options, phases, &rows, start, out);
+    for (size_t p = 0; p < 2; p++)
+        phases[p].done += rows.counts[p];
+    return status ? status : sgbl_poll(form->stop);
 }
 
 static sgbl_status begin_phase(const rbm_form *form, phase *part) {

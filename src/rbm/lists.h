@@ -19,6 +19,21 @@ static inline rbm_combination rbm_list(const rbm_lists *lists, size_t row) {
                              lists->start[row + 1] - first};
 }
 
+/* A binary search without branches to mispredict. */
+static inline size_t rbm_entries_below(const uint32_t *units, size_t count, size_t unit) {
+    size_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += units[low + count / 2 - 1] < unit ? count / 2 : 0;
+    return low + (count == 1 && units[low] < unit);
+}
+
+/* The entries from unit `first` up to `end`. */
+static inline rbm_combination rbm_list_between(rbm_combination list, size_t first, size_t end) {
+    size_t skipped = rbm_entries_below(list.rows, list.count, first);
+    size_t count = rbm_entries_below(list.rows, list.count, end) - skipped;
+    return (rbm_combination){list.rows + skipped, list.factors + skipped, count};
+}
+
 typedef enum { RBM_VISIBLE, RBM_HIDDEN } rbm_side;
 
 /* EINVAL unless the array is a matrix with a column for each of the user's units on that side. */

@@ -26,21 +26,11 @@ static size_t band_start(const product_job *job, size_t band) {
     return sgbl_smaller(4 * (vectors * band / job->bands), job->product.columns);
 }
 
-/* A binary search without branches to mispredict. */
-static size_t entries_below(rbm_combination list, size_t unit) {
-    size_t low = 0, size = list.count;
-    for (; size > 1; size -= size / 2)
-        low += list.rows[low + size / 2 - 1] < unit ? size / 2 : 0;
-    return low + (size == 1 && list.rows[low] < unit);
-}
-
 static void add_block(const product_job *job, const block *part, size_t row) {
     const rbm_product *product = &job->product;
     rbm_combination list = rbm_list(product->lists, row);
-    if (job->block_rows < product->matrix_rows) {
-        size_t skipped = entries_below(list, part->first), end = entries_below(list, part->end);
-        list = (rbm_combination){list.rows + skipped, list.factors + skipped, end - skipped};
-    }
+    if (job->block_rows < product->matrix_rows)
+        list = rbm_list_between(list, part->first, part->end);
     double *out = product->out + row * product->columns + part->column;
     if (row + ROWS_AHEAD < product->lists->count)
         sgbl_will_write(out + ROWS_AHEAD * product->columns, part->width * sizeof *out);

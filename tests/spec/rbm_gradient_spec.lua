@@ -248,7 +248,8 @@ describe("a gradient that is cut into blocks, bands and chunks", function()
       name,
       checks.on_each_kernel(function()
         local rbm = sgbl.rbm.new({ visible = visible, hidden = 37, weight_sd = 0.05, seed = 1 })
-        local chains = sgbl.rbm.pcd(rbm, { chains = count, gibbs_steps = 1, seed = 2 })
+        local chains =
+          sgbl.rbm.pcd(rbm, { chains = count, gibbs_steps = 1, rounded = false, seed = 2 })
         local bits = sgbl.rng(3):bernoulli(0.2, batch_size, visible):to("bits")
         for _, batch in ipairs({ bits, (bits:to("double") * 0.5):to("sparse") }) do
           local gradient = chains:gradient(batch)

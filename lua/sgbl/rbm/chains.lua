@@ -51,7 +51,8 @@ local RULES = {
   },
   exact = {},
 }
-for _, rules in pairs(RULES) do
+for method, rules in pairs(RULES) do
+  rules.rounded = method ~= "exact" and { check.boolean, default = true } or nil
   rules.sparsity_target = { check.probability }
   rules.sparsity_cost = { check.nonnegative }
 end
@@ -130,6 +131,7 @@ local function find_gradient(caller, self, rows, chosen)
   end
 
   run.samples, run.row_weights = self.visible, chosen.row_weights
+  run.rounded = self.settings.rounded
   run.sparsity_target, run.sparsity_cost =
     self.settings.sparsity_target, self.settings.sparsity_cost
   local gradient = chosen.out or model.zero_parameters(own)

@@ -206,6 +206,9 @@ function recipe.chain_options(chosen)
   local options = {
     seed = chosen.method ~= "exact" and chosen.seed or nil,
   }
+  if chosen.preset == "paper" and chosen.method ~= "exact" then
+    options.rounded = false
+  end
   for _, name in ipairs(FOR_CHAINS) do
     options[name] = chosen[name]
   end

@@ -199,6 +199,7 @@ static int rbm_gradient(lua_State *L) {
     options.row_weights = bind_vector_field(L, 3, "row_weights", batch->rows);
     if (options.samples)
         options.sample_weights = bind_vector_field(L, 3, "sample_weights", options.samples->rows);
+    options.rounded = bind_push_field(L, 3, "rounded") && lua_toboolean(L, -1);
     options.sparsity_target = bind_number_field(L, 3, "sparsity_target");
     options.sparsity_cost = bind_number_field(L, 3, "sparsity_cost");
     sgbl_rbm_parameters gradient = bind_check_rbm_parameters(L, 4, &rbm);

@@ -2,8 +2,8 @@
 #define SIMD_STREAMS 8
 
 #include "rbm/kernels/kernel.h"
-#include "simd/streams.h"
 #include "simd/shorts.h"
+#include "simd/streams.h"
 
 _Static_assert(RBM_GROUP == 32 && DIE_FACES == 32, "each is a row of simd/shorts.h");
 _Static_assert(sizeof(rbm_noise) == sizeof(simd_streams), "one is copied to the other");

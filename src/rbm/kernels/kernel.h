@@ -8,13 +8,13 @@
 #include "sgbl/rng.h"
 
 enum {
-    RBM_GROUP = 32,            /* layers are padded to a multiple of this many units */
+    RBM_GROUP = 32,             /* layers are padded to a multiple of this many units */
     RBM_MAX_BLOCK_BYTES = 1024, /* the sums that add_rows holds in the widest registers */
-    RBM_STRIP_BYTES = 128,     /* likewise for add_strip */
-    RBM_COMBINE_COLUMNS = 32,  /* likewise for combine_rows */
-    RBM_REAL_BLOCK = 128,      /* real hidden units that are worked on at once */
-    RBM_LIST_SLACK = 32,       /* entries that may be written past the end of a list */
-    RBM_FACTOR_STATES = 32     /* the states in a page of the exact sum */
+    RBM_STRIP_BYTES = 128,      /* likewise for add_strip */
+    RBM_COMBINE_COLUMNS = 32,   /* likewise for combine_rows */
+    RBM_REAL_BLOCK = 128,       /* real hidden units that are worked on at once */
+    RBM_LIST_SLACK = 32,        /* entries that may be written past the end of a list */
+    RBM_FACTOR_STATES = 32      /* the states in a page of the exact sum */
 };
 
 /* SFC64 generators side by side; a step gives 16 bits to each unit of a group. */
@@ -132,7 +132,8 @@ double sgbl_rbm_softplus_sum(const double *values, size_t count);
 void sgbl_rbm_fields(const void *sums, bool wide, double scale, const double *offsets, size_t count,
                      double *out);
 
-/* The same from floats. `coarse` gets the fields as from sgbl_rbm_coarsen, whose answer this gives. */
+/* The same from floats. `coarse` gets the fields as from sgbl_rbm_coarsen, whose answer this gives.
+ */
 bool sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
                            double *out, int16_t *coarse);
 

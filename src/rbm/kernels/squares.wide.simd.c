@@ -24,7 +24,8 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_round_square,
     }
 }
 
-SIMD_EXTERN_KERNEL(void, sgbl_rbm_transpose_square, (const rbm_square *square, rbm_square *out), (square, out)) {
+SIMD_EXTERN_KERNEL(void, sgbl_rbm_transpose_square, (const rbm_square *square, rbm_square *out),
+                   (square, out)) {
 #if SIMD_BYTES == 64
     SIMD_NARROWER(sgbl_rbm_transpose_square)(square, out);
 #else
