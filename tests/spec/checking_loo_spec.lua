@@ -23,7 +23,7 @@ describe("Draws:loo", function()
 
   it("gives the exact predictive densities, on any number of threads", function()
     local draws = checking.regression_draws(X, y, 1000)
-    local loo = draws:loo()
+    local loo = checking.loo(draws)
     assert_agrees(exact, loo)
     assert.near(exact:sd() * math.sqrt(40), loo.stderr, 4 * loo.mcse)
     local fitted = draws:log_likelihood():exp():mean({ over = "rows" }):log():sum()
@@ -33,7 +33,7 @@ describe("Draws:loo", function()
       sgbl.threads(threads)
     end)
     sgbl.threads(threads % 3 + 1)
-    assert.same(loo.pointwise:totable(), draws:loo().pointwise:totable())
+    assert.same(loo.pointwise:totable(), checking.loo(draws).pointwise:totable())
   end)
 
   it("follows the weights of draws", function()
@@ -44,12 +44,16 @@ describe("Draws:loo", function()
     for draw = 1, wide.rows do
       log_weights[draw] = model:log_density(wide[draw]) - model:log_density(points[draw])
     end
-    assert_agrees(exact, sgbl.draws(wide, { model = model, weights = log_weights:exp() }):loo())
+    assert_agrees(
+      exact,
+      checking.loo(sgbl.draws(wide, { model = model, weights = log_weights:exp() }))
+    )
   end)
 
   it("refuses a model of other data", function()
     local draws = checking.regression_draws(X, y, 1000)
-    assert.same(draws:loo().elpd, draws:loo({ model = checking.regression(X, y) }).elpd)
+    local again = checking.regression(X, y)
+    assert.same(checking.loo(draws).elpd, checking.loo(draws, { model = again }).elpd)
     assert.error_matches(function()
       checking.loo(draws, { model = checking.regression(X, y + X:column(2)) })
     end, "do not follow this model")
