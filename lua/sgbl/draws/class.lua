@@ -4,7 +4,6 @@ local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checked_parts = require("sgbl.draws.parts")
 local deep_copy = require("sgbl.base.deep_copy")
-local join = require("sgbl.base.join")
 local labels = require("sgbl.array.labels")
 local model_class = require("sgbl.model.class")
 local pick = require("sgbl.draws.pick")
@@ -423,13 +422,12 @@ function Draws:plot(kind, options)
   local values = stored_values(caller, self)
   check_not_empty(caller, self)
   kind = check.argument(caller, "kind", kind or "trace", PLOT_KIND)
+  local names = require("sgbl.draws.plot_options")(caller, kind, options).names
   if kind == "intervals" then
     return require("sgbl.draws.intervals")(caller, self, values, options)
   elseif kind == "predictive" then
     return require("sgbl.checking.predictive_plot")(caller, self, options)
   end
-  local rules = join(require("sgbl.plot.kinds").PANELS_RULES, { names = { check.any } })
-  local names = check.options(caller, options, rules).names
   local columns = names and pick.all_columns(caller, self, names)
     or pick.moving_columns(values, MOST_PLOTTED[kind])
   local plotted = {}
