@@ -22,7 +22,7 @@ static void write_terms(const sgbl_glm *glm, sgbl_batch chunk, sgbl_glm_chunk li
     bool is_linear = glm->options.family == SGBL_GLM_LINEAR;
     double shared = is_linear ? -log(link.noise_sd) - SGBL_LOG_SQRT_TWO_PI : 0;
     for (size_t i = 0; i < chunk.count; i++, link.eta += glm->width) {
-        size_t row = chunk.indices[i];
+        size_t row = sgbl_batch_row(chunk, i);
         link.y = glm->y + row;
         out[i] = shared + sgbl_glm_link(glm->options.family, &link) +
                  (glm->count_terms ? glm->count_terms[row] : 0);

@@ -18,7 +18,7 @@ static int pointwise_free(lua_State *L) {
 
 /* It keeps alive the handle at index 1. */
 static sgbl_pointwise **new_box(lua_State *L) {
-    sgbl_pointwise **box = (sgbl_pointwise **)lua_newuserdatauv(L, sizeof *box, 1);
+    sgbl_pointwise **box = (sgbl_pointwise **)lua_newuserdatauv(L, sizeof(void *), 1);
     *box = NULL;
     bind_push_hidden_class(L, POINTWISE_TYPE, pointwise_free);
     lua_setmetatable(L, -2);
