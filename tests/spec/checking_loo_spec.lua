@@ -271,12 +271,19 @@ describe("sgbl.compare", function()
     assert.same({}, comparison.warnings)
   end)
 
-  it("takes the rows that models have in common", function()
-    local kept = sgbl.range(40):ne(3):find()
-    local all, fewer = loo_of(X, y), loo_of(first:take(kept), y:take(kept))
-    all.row_numbers, fewer.row_numbers = sgbl.range(40), kept
-    local models = sgbl.compare({ all = all, fewer = fewer }).models
-    assert.near(all.elpd - all.pointwise[3], models.all.elpd, 1e-9)
+  it("takes formulas that dropped other rows, and took a logarithm", function()
+    local data = { x = X:column(1), z = X:column(2):copy(), y = y:exp(), g = sgbl.range(40) % 5 }
+    data.z[3] = 0 / 0
+    local function loo_of_formula(formula, family)
+      local model =
+        checking.quietly(sgbl.models.regression, formula, { data = data, family = family })
+      return checking.loo(checking.sample(model, { chains = 1, draws = 200 }), { refits = 0 })
+    end
+    local of_logs = loo_of_formula("log(y) ~ x + (1 | g)")
+    local models =
+      sgbl.compare({ logs = of_logs, other = loo_of_formula("y ~ z", "lognormal") }).models
+    local on_scale = of_logs.pointwise - y
+    assert.near(on_scale:sum() - on_scale[3], models.logs.elpd, 1e-6)
   end)
 
   it("gives every model the same subsample", function()

@@ -41,6 +41,23 @@ local function label_of(draws, name)
   return level and ("%s[%s]"):format(base, level) or name
 end
 
+---The columns of a matrix, such as intercepts and slopes, stay apart.
+---@param draws sgbl.Draws
+---@param columns integer[]
+---@param medians sgbl.Array
+---@return sgbl.Array order from the bottom up
+local function sorted(draws, columns, medians)
+  local rank_of, count, ranks = {}, 0, array.zeros(#columns)
+  for place, column in ipairs(columns) do
+    local last_index = draws.names[column]:match(",([^,]*)%]$") or ""
+    count = count + (rank_of[last_index] and 0 or 1)
+    rank_of[last_index] = rank_of[last_index] or count
+    ranks[place] = -rank_of[last_index]
+  end
+  local order = medians:argsort()
+  return order:take(ranks:take(order):argsort())
+end
+
 ---Gaps part the lines of one series.
 ---@param lows sgbl.Array
 ---@param highs sgbl.Array
@@ -76,7 +93,9 @@ return function(caller, draws, values, given)
   local is_sorted = options.sort
     or options.sort == nil and type(options.names) == "string" and #columns > MOST_UNSORTED
   local order, names, is_used =
-    is_sorted and quantiles:column(3):argsort() or array.range(#columns, 1, -1), {}, {}
+    is_sorted and sorted(draws, columns, quantiles:column(3)) or array.range(#columns, 1, -1),
+    {},
+    {}
   for place = 1, #order do
     local label = label_of(draws, draws.names[columns[order[place]]])
     while is_used[label] do

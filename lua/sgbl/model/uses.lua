@@ -53,6 +53,7 @@ return function(definition, model, x, rows)
   for _, block in ipairs(definition.blocks) do
     values[block.name] = all[block.name]
   end
+  values = definition.reporting and definition.reporting.restore(values) or values
   for name, column in pairs(record.data_rows(definition, definition.data and rows) or {}) do
     data[name] = check.is_array(column) and column.storage == "float" and column:to("double")
       or column
