@@ -6,6 +6,7 @@
 #include "core/sizes.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
+#include "simd/kernel.h"
 
 /* A fixed count, so that the order of the sums does not depend on the threads. */
 enum { SLOPE_PARTS = 8 };
@@ -73,28 +74,19 @@ double sgbl_rbm_sum_out_hidden(const rbm_form *form, const double *fields) {
     return total;
 }
 
-typedef struct {
-    size_t units;
-    _Alignas(64) double variances[RBM_REAL_BLOCK], slopes[SGBL_RBM_MAX_SHAPES][RBM_REAL_BLOCK];
-} block_moments;
-
-static void find_block_moments(const rbm_layer *layer, size_t first, double *fields,
-                               block_moments *out) {
-    rbm_layer block = block_at(layer, first);
-    rbm_moments moments = {.variances = out->variances};
-    for (size_t k = 0; k < SGBL_RBM_MAX_SHAPES; k++)
-        moments.slopes[k] = out->slopes[k];
-    out->units = block.units;
-    layer->unit->moments(&block, fields + first, &moments);
-}
-
 void sgbl_rbm_add_slopes(const rbm_layer *layer, double *fields, double factor, double *totals) {
+    _Alignas(64) double memory[SGBL_RBM_MAX_SHAPES][RBM_REAL_BLOCK];
+    double *slopes[SGBL_RBM_MAX_SHAPES];
+    for (size_t k = 0; k < SGBL_RBM_MAX_SHAPES; k++)
+        slopes[k] = memory[k];
     for (size_t first = 0; first < layer->units; first += RBM_REAL_BLOCK) {
-        block_moments block;
-        find_block_moments(layer, first, fields, &block);
-        for (size_t k = 0; totals && k < rbm_count_shapes(layer->unit); k++)
-            for (size_t j = 0; j < block.units; j++)
-                totals[k * layer->units + first + j] += factor * block.slopes[k][j];
+        rbm_layer block = block_at(layer, first);
+        layer->unit->moments(&block, fields + first, slopes);
+        for (size_t k = 0; totals && k < rbm_count_shapes(layer->unit); k++) {
+            double *restrict own = totals + k * layer->units + first;
+            SIMD_ACROSS(j, block.units)
+                own[j] += factor * memory[k][j];
+        }
     }
 }
 
@@ -146,27 +138,33 @@ sgbl_status sgbl_rbm_hidden_means(const rbm_form *form, const rbm_lists *lists,
     return SGBL_OK;
 }
 
-static sgbl_status write_variances(const rbm_form *form, const rbm_lists *lists, size_t first_row,
-                                   void *out) {
+typedef struct {
+    sgbl_key key;
+    uint64_t step;
+    double *out;
+} drawing_job;
+
+static sgbl_status write_draws(const rbm_form *form, const rbm_lists *lists, size_t first_row,
+                               void *context) {
+    const drawing_job *job = context;
     size_t hidden = form->hidden.units;
-    double *fields = (double *)out + first_row * hidden, slope = form->hidden.unit->slope;
+    double *fields = job->out + first_row * hidden;
     sgbl_rbm_hidden_fields(form, lists, fields);
-    for (size_t row = 0; row < lists->count; row++, fields += hidden)
-        for (size_t first = 0; first < hidden; first += RBM_REAL_BLOCK) {
-            block_moments block;
-            find_block_moments(&form->hidden, first, fields, &block);
-            for (size_t j = 0; j < block.units; j++)
-                fields[first + j] = slope * slope * fmax(block.variances[j], 0);
-        }
+    sgbl_rng rng = sgbl_rng_at(job->key, first_row, job->step);
+    for (size_t row = 0; row < lists->count; row++)
+        form->hidden.unit->draw(&form->hidden, &rng, fields + row * hidden);
+    sgbl_rbm_to_user_means(&form->hidden, fields, lists->count * hidden);
     return SGBL_OK;
 }
 
-sgbl_status sgbl_rbm_hidden_variances(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                      const sgbl_array *data, const sgbl_stop *stop, double *out) {
+sgbl_status sgbl_rbm_draw_hidden(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                 const sgbl_array *data, sgbl_key key, uint64_t step,
+                                 const sgbl_stop *stop, double *out) {
     rbm_form form;
+    drawing_job job = {.key = key, .step = step};
+    job.out = out;
     sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
-    return status ? status
-                  : sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, write_variances, out);
+    return status ? status : sgbl_rbm_for_each_chunk(&form, RBM_VISIBLE, data, write_draws, &job);
 }
 
 /* A unit's mean rises with its field. Halving on the scale of asinh reaches any size. */

@@ -14,9 +14,10 @@ void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm);
 sgbl_status sgbl_rbm_rounding_step(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                    const sgbl_stop *stop, double *out);
 
-/* Var[h | v], rows x hidden. */
-sgbl_status sgbl_rbm_hidden_variances(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
-                                      const sgbl_array *data, const sgbl_stop *stop, double *out);
+/* A draw of the hidden units given each row, rows x hidden. */
+sgbl_status sgbl_rbm_draw_hidden(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                 const sgbl_array *data, sgbl_key key, uint64_t step,
+                                 const sgbl_stop *stop, double *out);
 
 /* The field under which each real hidden unit has the wanted mean. */
 sgbl_status sgbl_rbm_fields_for_means(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,

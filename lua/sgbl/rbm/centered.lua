@@ -5,9 +5,9 @@
 ---biases. So the offsets can move freely without changing the distribution.
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
-local gauge = require("sgbl.rbm.gauge")
 local has_step = require("sgbl.optim.has_step")
 local model = require("sgbl.rbm.model")
+local new_standardized = require("sgbl.rbm.standardized")
 local strict = require("sgbl.base.strict")
 
 ---An optimizer that steps in centered coordinates.
@@ -16,6 +16,8 @@ local strict = require("sgbl.base.strict")
 ---@field offsets { visible: sgbl.Array, hidden: sgbl.Array } running means over the batches
 ---@field steps integer
 ---@field package chains sgbl.RbmChains
+---@field standardized? sgbl.RbmStandardized (internal) if the hidden units are real
+---@field package is_plain? boolean whether the offsets stay at 0
 ---@field package offset_rate number
 ---@field package gradient sgbl.RbmParameters
 ---@field package shift { visible: sgbl.Array, hidden: sgbl.Array }
@@ -44,7 +46,7 @@ function CenteredOptimizer:step(gradient)
   check.argument(caller, "gradient", gradient, check.table)
   local own = model.of(caller, self.chains.rbm, "chains.rbm")
   -- The first offsets are plain means, so that they do not linger near zero.
-  local rate = math.max(self.offset_rate, 1 / (self.steps + 1))
+  local rate = self.is_plain and 0 or math.max(self.offset_rate, 1 / (self.steps + 1))
   for _, side in ipairs(SIDES) do
     self.offsets[side]:scale(1 - rate):add_scaled(rate, self.chains.means[side])
   end
@@ -58,11 +60,19 @@ function CenteredOptimizer:step(gradient)
   end
   call(caller, "centering_shift", own, self.offsets, self.shift)
   local before = { visible = self.shift.visible:copy(), hidden = self.shift.hidden:copy() }
+  local standardized = self.standardized
+  if standardized then
+    standardized:enter(caller, self.chains, centered, self.steps)
+  end
   self.optimizer:step(centered)
-  gauge.keep_proper(caller, own)
   call(caller, "centering_shift", own, self.offsets, self.shift)
   for _, side in ipairs(SIDES) do
     own.parameters[side .. "_bias"]:add_scaled(1, before[side]:add_scaled(-1, self.shift[side]))
+  end
+  if standardized then
+    standardized:leave()
+    local scales = standardized:settle(caller, self.chains.means)
+    self.offsets.hidden:assign(self.offsets.hidden:ediv(scales))
   end
   self.steps = self.steps + 1
   return self
@@ -80,6 +90,7 @@ function CenteredOptimizer:state()
     steps = self.steps,
     visible_offset = self.offsets.visible:copy(),
     hidden_offset = self.offsets.hidden:copy(),
+    covariances = self.standardized and self.standardized.covariances:copy(),
     optimizer = self.optimizer:state(),
   }
 end
@@ -101,7 +112,13 @@ function CenteredOptimizer:restore(state)
     local name = side .. "_offset"
     model.check_like(caller, "state." .. name, self.offsets[side], state[name])
   end
+  local covariances = self.standardized and self.standardized.covariances
+  local stored = covariances
+    and model.check_like(caller, "state.covariances", covariances, state.covariances)
   self.optimizer:restore(state.optimizer)
+  if covariances then
+    covariances:assign(stored)
+  end
   for _, side in ipairs(SIDES) do
     self.offsets[side]:assign(state[side .. "_offset"])
   end
@@ -118,8 +135,9 @@ end
 ---@param optimizer any
 ---@param chains any
 ---@param options any
+---@param is_plain? boolean only to standardize real hidden units
 ---@return sgbl.CenteredOptimizer
-return function(caller, optimizer, chains, options)
+return function(caller, optimizer, chains, options, is_plain)
   check.argument(caller, "optimizer", optimizer, HAS_STEP)
   check.argument(caller, "chains", chains, require("sgbl.rbm.chains").IS_CHAINS)
   local own = model.of(caller, chains.rbm, "chains.rbm")
@@ -127,6 +145,8 @@ return function(caller, optimizer, chains, options)
     optimizer = optimizer,
     chains = chains,
     offset_rate = check.options(caller, options, RULES).offset_rate,
+    is_plain = is_plain,
+    standardized = new_standardized(own),
     offsets = model.zero_means(own),
     shift = model.zero_means(own),
     gradient = model.zero_parameters(own),

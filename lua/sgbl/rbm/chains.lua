@@ -21,6 +21,7 @@ local strict = require("sgbl.base.strict")
 ---@field betas? sgbl.Array for "tempering": the inverse temperatures, from 1 down
 ---@field swap_rates? sgbl.Array for "tempering": the share of swaps accepted between neighbors
 ---@field seed? sgbl.Seed
+---@field batch? sgbl.Array (internal) the latest, if the hidden units are real
 ---@field package steps integer runs so far; it keys the random streams
 ---@field package settings table
 ---@field package replicas? sgbl.Array `visible`, then the chains at each hotter temperature
@@ -136,6 +137,7 @@ local function find_gradient(caller, self, rows, chosen)
     self.settings.sparsity_target, self.settings.sparsity_cost
   local gradient = chosen.out or model.zero_parameters(own)
   call(caller, "gradient", own, rows, run, gradient, self.means)
+  self.batch = units.hidden(own).is_real and rows or nil
   return gradient
 end
 

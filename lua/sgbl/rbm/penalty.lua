@@ -7,6 +7,7 @@ local log_z = require("sgbl.rbm.log_z")
 local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 
 local penalty = {}
 
@@ -34,6 +35,19 @@ local KINDS = {
   { name = "weight_decay", first = 3, ratio = 4, power = 1 },
   { name = "l1", first = 0.08, ratio = 2, power = 0.5 },
 }
+---For real hidden units the squared one takes its place. It pulls as hard on a unit whose weights
+---add up to so much in magnitude.
+local USUAL_L1_NORM = 4
+
+---@param own sgbl.RbmModel
+---@return table[]
+local function kinds_for(own)
+  if not units.hidden(own).is_real then
+    return KINDS
+  end
+  local first = KINDS[2].first * model.inputs(own) / USUAL_L1_NORM
+  return { KINDS[1], join(KINDS[2], { name = "l1_squared", first = first }) }
+end
 
 ---@param rows integer
 ---@param row_weights? sgbl.Array|number[]
@@ -144,7 +158,7 @@ function penalty.choose(caller, rbm, data, chosen, train)
   end
 
   local winner, left = nil, MOST_TRIALS
-  for index, kind in ipairs(KINDS) do
+  for index, kind in ipairs(kinds_for(model.of(caller, rbm))) do
     local state = { kind = kind, scores = {}, best = 0 }
     left = left - climb(state, 1, left - TRIALS_TO_BRACKET * (#KINDS - index), score)
     local wins = not winner or state.scores[state.best] > winner.scores[winner.best]

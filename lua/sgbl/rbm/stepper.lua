@@ -10,6 +10,7 @@ local main_axes = require("sgbl.rbm.main_axes")
 local model = require("sgbl.rbm.model")
 local new_centered = require("sgbl.rbm.centered")
 local new_lasso = require("sgbl.rbm.lasso")
+local proper = require("sgbl.rbm.proper")
 local recipe = require("sgbl.rbm.recipe")
 local step_sds = require("sgbl.rbm.learned_sd").step
 local units = require("sgbl.rbm.units")
@@ -26,8 +27,6 @@ local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
----The weight of those rows in the variance that real hidden units are scaled by.
-local GAUGE_RATE = 0.05
 
 ---@class (private) sgbl.RbmStepper
 ---@field caller string
@@ -51,7 +50,9 @@ function Stepper:assemble(is_bold)
   local has_l1 = chosen.penalty.l1 > 0 or chosen.penalty.l1_squared > 0
   self.lasso = has_l1 and new_lasso(caller, own, self.optimizer, chosen.penalty) or nil
   local inner = self.lasso or self.optimizer
-  self.outermost = chosen.centered and new_centered(caller, inner, self.phase.chains) or inner
+  self.outermost = (chosen.centered or units.hidden(own).is_real)
+      and new_centered(caller, inner, self.phase.chains, nil, not chosen.centered)
+    or inner
   self.is_bold = is_bold
 end
 
@@ -121,24 +122,9 @@ end
 ---@param gradient sgbl.RbmParameters
 function Stepper:descend(gradient)
   self.outermost:step(gradient)
-  if not self.chosen.centered then
-    gauge.keep_proper(self.caller, self.own)
-  end
   -- The zero-sum gauge would move an L1 penalty's zeros, and that penalty fixes a gauge of its own.
   if not self.lasso then
     call(self.caller, "fix_gauge", self.own)
-  end
-end
-
----@param iteration integer
----@param batch sgbl.Array
-function Stepper:standardize(iteration, batch)
-  if units.hidden(self.own).is_real and batch.rows > 1 then
-    local scales = gauge.standardize(self.caller, self.own, some_of(batch, iteration), GAUGE_RATE)
-    if self.chosen.centered then
-      local offsets = self.outermost.offsets.hidden
-      offsets:assign(offsets:ediv(scales))
-    end
   end
 end
 
@@ -176,9 +162,11 @@ function Stepper:step(iteration, batch, gradient)
     self.lasso:schedule(iteration, chosen.iterations)
   end
   self:prepare_penalties(gradient)
+  if units.hidden(own).is_real and chosen.preset ~= "paper" then
+    self.outermost.standardized.pace = 1 - (iteration - 1) / chosen.iterations
+  end
   if chosen.preset == "paper" and not self.phase.trajectory then
     self:descend(gradient)
-    self:standardize(iteration, batch)
     return
   end
   local chains = self.phase.chains.visible
@@ -192,10 +180,10 @@ function Stepper:step(iteration, batch, gradient)
     self:descend(gradient)
   end
   self:bound(iteration, states, energies)
-  if self.lasso then
-    gauge.keep_proper(caller, own) -- a blend of proper models is proper, but it has kept the zeros
+  -- A blend of proper models is proper, unless it has kept the zeros of one.
+  if self.lasso and own.visible_sd and units.hidden(own).is_real then
+    proper.enforce(caller, own, self.phase.chains.means)
   end
-  self:standardize(iteration, batch)
 end
 
 ---Clears the momentum, or whatever else the optimizer has gathered, and leaves its schedule be.

@@ -38,11 +38,6 @@ static int rbm_transform(lua_State *L) {
     return map_rows(L, &rbm, sgbl_rbm_transform, rbm.visible, rbm.hidden);
 }
 
-static int rbm_hidden_variances(lua_State *L) {
-    sgbl_rbm rbm = check_model(L, 2);
-    return map_rows(L, &rbm, sgbl_rbm_hidden_variances, rbm.visible, rbm.hidden);
-}
-
 static int rbm_inverse_transform(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 2);
     return map_rows(L, &rbm, sgbl_rbm_inverse_transform, rbm.hidden, sgbl_rbm_inputs(&rbm));
@@ -237,14 +232,14 @@ static int rbm_kernel(lua_State *L) {
 
 BIND_MODULE(rbm) {
     bind_add_rbm_unit_functions(L);
-    BIND_FUNCTIONS(
-        L, "sgbl.native.rbm.", {"free_energy", rbm_free_energy},
-        {"pseudo_likelihood", rbm_pseudo_likelihood}, {"transform", rbm_transform},
-        {"inverse_transform", rbm_inverse_transform}, {"independent_bias", rbm_independent_bias},
-        {"fix_gauge", rbm_fix_gauge}, {"log_z", rbm_log_z}, {"rounding_step", rbm_rounding_step},
-        {"gibbs", rbm_gibbs}, {"temper", rbm_temper}, {"anneal", rbm_anneal},
-        {"draw_exactly", rbm_draw_exactly}, {"blend", rbm_blend},
-        {"follow_trajectory", rbm_follow_trajectory}, {"hidden_variances", rbm_hidden_variances},
-        {"gradient", rbm_gradient}, {"center_gradient", rbm_center_gradient},
-        {"centering_shift", rbm_centering_shift}, {"kernel", rbm_kernel});
+    BIND_FUNCTIONS(L, "sgbl.native.rbm.", {"free_energy", rbm_free_energy},
+                   {"pseudo_likelihood", rbm_pseudo_likelihood}, {"transform", rbm_transform},
+                   {"inverse_transform", rbm_inverse_transform},
+                   {"independent_bias", rbm_independent_bias}, {"fix_gauge", rbm_fix_gauge},
+                   {"log_z", rbm_log_z}, {"rounding_step", rbm_rounding_step}, {"gibbs", rbm_gibbs},
+                   {"temper", rbm_temper}, {"anneal", rbm_anneal},
+                   {"draw_exactly", rbm_draw_exactly}, {"blend", rbm_blend},
+                   {"follow_trajectory", rbm_follow_trajectory}, {"gradient", rbm_gradient},
+                   {"center_gradient", rbm_center_gradient},
+                   {"centering_shift", rbm_centering_shift}, {"kernel", rbm_kernel});
 }

@@ -50,6 +50,19 @@ static int rbm_scale_units(lua_State *L) {
     return 0;
 }
 
+/* (model, rows, { seed, step }) -> states */
+static int rbm_draw_hidden(lua_State *L) {
+    lua_settop(L, 3);
+    sgbl_rbm rbm = bind_check_rbm(L, 1);
+    const sgbl_array *data = bind_check_rbm_data(L, 2, rbm.visible);
+    sgbl_rbm_gibbs_options run = bind_check_gibbs_options(L, 3, &rbm);
+    sgbl_key key = sgbl_key_named(run.key, "hidden");
+    double *out = bind_new_matrix(L, SGBL_DOUBLE, data->rows, rbm.hidden)->data;
+    bind_finish_rbm_call(L, sgbl_rbm_draw_hidden(bind_rbm_workspace(L), &rbm, data, key, run.step,
+                                                 bind_stop_flag(), out));
+    return 1;
+}
+
 /* (model, { means }) -> fields */
 static int rbm_fields_for_means(lua_State *L) {
     lua_settop(L, 2);
@@ -66,7 +79,8 @@ static int rbm_is_coupling_below(lua_State *L) {
     sgbl_rbm rbm = bind_check_rbm(L, 1);
     double limit = bind_number_field(L, 2, "limit");
     bool answer = false;
-    bind_finish_rbm_call(L, sgbl_rbm_is_coupling_below(bind_rbm_workspace(L), &rbm, limit, &answer));
+    bind_finish_rbm_call(L,
+                         sgbl_rbm_is_coupling_below(bind_rbm_workspace(L), &rbm, limit, &answer));
     lua_pushboolean(L, answer);
     return 1;
 }
@@ -74,5 +88,7 @@ static int rbm_is_coupling_below(lua_State *L) {
 void bind_add_rbm_unit_functions(lua_State *L) {
     BIND_FUNCTIONS(L, "sgbl.native.rbm.", {"lasso_before", rbm_lasso_before},
                    {"lasso_after", rbm_lasso_after}, {"unit_norms", rbm_unit_norms},
-                   {"scale_units", rbm_scale_units}, {"fields_for_means", rbm_fields_for_means}, {"is_coupling_below", rbm_is_coupling_below});
+                   {"draw_hidden", rbm_draw_hidden}, {"scale_units", rbm_scale_units},
+                   {"fields_for_means", rbm_fields_for_means},
+                   {"is_coupling_below", rbm_is_coupling_below});
 }

@@ -29,12 +29,6 @@ void sgbl_rbm_bits_means(const rbm_layer *layer, double *fields) {
     sgbl_rbm_sigmoid(fields, layer->units);
 }
 
-void sgbl_rbm_bits_moments(const rbm_layer *layer, double *fields, const rbm_moments *out) {
-    sgbl_rbm_bits_means(layer, fields);
-    for (size_t i = 0; i < layer->units; i++)
-        out->variances[i] = fields[i] * (1 - fields[i]);
-}
-
 void sgbl_rbm_bits_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields) {
     sgbl_rbm_bits_means(layer, fields);
     for (size_t i = 0; i < layer->units; i++)
@@ -57,5 +51,4 @@ const rbm_unit sgbl_rbm_binary = {
     .means = sgbl_rbm_bits_means,
     .draw = sgbl_rbm_bits_draw,
     .bias_for_mean = sgbl_rbm_bits_bias,
-    .moments = sgbl_rbm_bits_moments,
 };

@@ -49,19 +49,18 @@ SIMD_KERNEL(double, drelu_log_normalizer, (const rbm_layer *layer, double *field
     return simd_sum(fields, layer->units);
 }
 
-SIMD_KERNEL(void, drelu_moments, (const rbm_layer *layer, double *fields, const rbm_moments *out),
-            (layer, fields, out)) {
+SIMD_KERNEL(void, drelu_moments, (const rbm_layer *layer, double *fields, double *const *slopes),
+            (layer, fields, slopes)) {
     const rbm_shape shape = layer->shape;
-    const rbm_moments moments = *out;
+    double *by_above = slopes[ABOVE], *by_below = slopes[BELOW], *by_threshold = slopes[THRESHOLD];
     SIMD_FOR(j, layer->units) {
         drelu_law law = law_of(&shape, j, fields[j]);
         simd_half_moments above = law.sides[ABOVE], below = law.sides[BELOW];
         double inverse = 1 / mass_of(&law), mean = (above.first - below.first) * inverse;
         fields[j] = mean;
-        moments.variances[j] = (above.second + below.second) * inverse - mean * mean;
-        moments.slopes[ABOVE][j] = -above.second * inverse / 2;
-        moments.slopes[BELOW][j] = -below.second * inverse / 2;
-        moments.slopes[THRESHOLD][j] = -(above.first + below.first) * inverse;
+        by_above[j] = -above.second * inverse / 2;
+        by_below[j] = -below.second * inverse / 2;
+        by_threshold[j] = -(above.first + below.first) * inverse;
     }
 }
 

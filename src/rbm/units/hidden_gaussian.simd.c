@@ -27,13 +27,12 @@ size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row) {
     return rbm_list_row(layer, row, convert);
 }
 
-static void moments(const rbm_layer *layer, double *fields, const rbm_moments *out) {
+static void moments(const rbm_layer *layer, double *fields, double *const *slopes) {
     const double *widths = layer->shape.widths[0];
     for (size_t j = 0; j < layer->units; j++) {
         double variance = widths[j] * widths[j], mean = fields[j] * variance;
         fields[j] = mean;
-        out->variances[j] = variance;
-        out->slopes[0][j] = -(variance + mean * mean) / 2;
+        slopes[0][j] = -(variance + mean * mean) / 2;
     }
 }
 

@@ -21,17 +21,16 @@ SIMD_KERNEL(double, relu_log_normalizer, (const rbm_layer *layer, double *fields
     return simd_sum(fields, layer->units);
 }
 
-SIMD_KERNEL(void, relu_moments, (const rbm_layer *layer, double *fields, const rbm_moments *out),
-            (layer, fields, out)) {
+SIMD_KERNEL(void, relu_moments, (const rbm_layer *layer, double *fields, double *const *slopes),
+            (layer, fields, slopes)) {
     const double *widths = layer->shape.widths[0];
-    const rbm_moments moments = *out;
+    double *by_precision = slopes[0];
     SIMD_FOR(j, layer->units) {
         simd_half_moments law = law_of(fields[j] * widths[j]);
         double scale = widths[j] / law.mass;
         double mean = law.first * scale, square = law.second * scale * widths[j];
         fields[j] = mean;
-        moments.variances[j] = square - mean * mean;
-        moments.slopes[0][j] = -square / 2;
+        by_precision[j] = -square / 2;
     }
 }
 

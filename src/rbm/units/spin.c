@@ -30,5 +30,4 @@ const rbm_unit sgbl_rbm_spin = {
     .means = sgbl_rbm_bits_means,
     .draw = sgbl_rbm_bits_draw,
     .bias_for_mean = sgbl_rbm_bits_bias,
-    .moments = sgbl_rbm_bits_moments,
 };

@@ -15,11 +15,6 @@ typedef struct {
     const double *values[SGBL_RBM_MAX_SHAPES], *widths[SGBL_RBM_MAX_SHAPES];
 } rbm_shape;
 
-/* For each unit: its variance, and the mean slope of -E in each of its own parameters. */
-typedef struct {
-    double *variances, *slopes[SGBL_RBM_MAX_SHAPES];
-} rbm_moments;
-
 /* A layer of independent units, given its fields. */
 typedef struct rbm_layer {
     const rbm_unit *unit;
@@ -96,11 +91,11 @@ struct rbm_unit {
     /* The user's bias under which a lone input has this mean, moved toward a uniform law. */
     double (*bias_for_mean)(const rbm_layer *layer, double mean, double smoothing);
 
-    /* Only for kinds that may be hidden. */
+    /* Only for real hidden units, whose `moments` are asked for RBM_REAL_BLOCK of them at most. */
     const char *shapes[SGBL_RBM_MAX_SHAPES]; /* the names of their own parameters */
     size_t precisions;                       /* the first so many of which must be positive */
-    /* As `means`, and writes the rest of the moments. */
-    void (*moments)(const rbm_layer *layer, double *fields, const rbm_moments *out);
+    /* As `means`, and writes the mean slope of -E in each of those parameters. */
+    void (*moments)(const rbm_layer *layer, double *fields, double *const *slopes);
 };
 
 static inline size_t rbm_count_shapes(const rbm_unit *unit) {
@@ -143,7 +138,6 @@ double sgbl_rbm_bits_log_normalizer(const rbm_layer *layer, double *fields);
 void sgbl_rbm_bits_means(const rbm_layer *layer, double *fields);
 void sgbl_rbm_bits_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields);
 double sgbl_rbm_bits_bias(const rbm_layer *layer, double mean, double smoothing);
-void sgbl_rbm_bits_moments(const rbm_layer *layer, double *fields, const rbm_moments *out);
 
 /* For real hidden units: a `list` that takes any finite value, and `means` by way of `moments`. */
 size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row);

@@ -2,11 +2,37 @@
 ---unit sparse, and one below 0 gives it two peaks, like a spin.
 local join = require("sgbl.base.join")
 
+---@param low number
+---@param high number
+---@return fun(states: sgbl.Array): sgbl.Array
+local function minus_half_square_within(low, high)
+  return function(states)
+    local part = states:clamp(low, high)
+    return part:emul(part):scale(-0.5)
+  end
+end
+
+---@param states sgbl.Array
+---@return sgbl.Array
+local function minus_size(states)
+  return states:abs():scale(-1)
+end
+
 local drelu = join(require("sgbl.rbm.units.hidden_gaussian"), {
   shapes = {
-    { name = "hidden_precision", start = 1, is_precision = true },
-    { name = "hidden_negative_precision", start = 1, is_precision = true },
-    { name = "hidden_threshold", start = 0 },
+    {
+      name = "hidden_precision",
+      start = 1,
+      is_precision = true,
+      statistic = minus_half_square_within(0, math.huge),
+    },
+    {
+      name = "hidden_negative_precision",
+      start = 1,
+      is_precision = true,
+      statistic = minus_half_square_within(-math.huge, 0),
+    },
+    { name = "hidden_threshold", start = 0, statistic = minus_size },
   },
 })
 

@@ -1,6 +1,15 @@
 ---Gaussian hidden units. A fit keeps their variance over the data at 1, which is that of a spin.
+
+---@param states sgbl.Array
+---@return sgbl.Array
+local function minus_half_square(states)
+  return states:emul(states):scale(-0.5)
+end
+
 local gaussian = {
-  shapes = { { name = "hidden_precision", start = 1, is_precision = true } },
+  shapes = {
+    { name = "hidden_precision", start = 1, is_precision = true, statistic = minus_half_square },
+  },
   lowest = -math.huge,
   highest = math.huge,
   is_real = true,

@@ -1,11 +1,14 @@
 ---The kinds of unit. Each file of this folder is the table of one kind, and the rest of the RBM
 ---asks those tables, never the kind's name.
+local arrays = require("sgbl.array")
+
 local units = {}
 
 ---One of the own parameters of real hidden units, which have a value each.
 ---@class (private) sgbl.RbmShape
 ---@field name string
 ---@field start number
+---@field statistic fun(states: sgbl.Array): sgbl.Array that it multiplies in -E
 ---@field is_precision? boolean if it multiplies -h^2 / 2, and not a term in proportion to h
 
 ---@class (private) sgbl.RbmHiddenKind
@@ -31,6 +34,16 @@ units.HIDDEN = {
 ---@return sgbl.RbmHiddenKind
 function units.hidden(own)
   return units.HIDDEN[own.hidden_units]
+end
+
+---@param own sgbl.RbmModel with real hidden units
+---@return sgbl.Array least of each one's precisions
+function units.least_precisions(own)
+  local least = arrays.zeros(own.hidden):fill(math.huge)
+  for _, shape in ipairs(units.hidden(own).shapes) do
+    least = shape.is_precision and arrays.minimum(least, own.parameters[shape.name]) or least
+  end
+  return least
 end
 
 return units
