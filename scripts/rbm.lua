@@ -1,16 +1,17 @@
--- A restricted Boltzmann machine on a table: its likelihood, and features for each row.
+-- A restricted Boltzmann machine on a table: its likelihood, and each row's features and blanks.
 local Report = require("lib.report")
 local columns = require("lib.columns")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local model_file = require("lib.model_file")
 local rbm_data = require("lib.rbm_data")
+local rbm_results = require("lib.rbm_results")
 
 local VALIDATION_SHARE, SCORES = 0.1, 20
 local INCHES_A_NAME, LEAST_HEIGHT, MOST_HEIGHT = 0.2, 4, 9
 local MOST_ROWS_DRAWN = 1000
 
-local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or real numbers.", {
+local options = inputs.parse("rbm", "Fits an RBM to a table, and fills in its blanks.", {
   columns.FLAGS.file,
   columns.FLAGS.columns,
   columns.FLAGS.drop,
@@ -18,7 +19,7 @@ local options = inputs.parse("rbm", "Fits an RBM to a table of bits, texts or re
   {
     "--bins",
     flags.integer_from(2),
-    "Cut each column of numbers into so many ranges, which lets them stand beside text.",
+    "Cut each column of numbers into so many ranges, and take those as categories.",
   },
   { "--hidden", flags.COUNT, "Hidden units.", default = 16 },
   {
@@ -61,87 +62,70 @@ local function apply(stored, X, parts)
     + rbm_data.log_jacobians(X, stored.coding)
   table.insert(parts, { "log_likelihood", scores })
   table.insert(parts, { "feature", stored.model:transform(V) })
+  rbm_results.add_filled(parts, stored.model, V, stored.coding)
   report:save_rows(parts)
   return scores
 end
 
 if options.load then
   local needed = { model = "sgbl.Rbm", layout = "table", coding = "table", log_z = "number" }
-  local stored = model_file.load(options, needed, columns.FORMAT)
-  local matched = columns.match(inputs.file_to_apply(options), options, stored.layout)
-  local X, rows = columns.complete_rows(matched)
-  local scores = apply(stored, X, { { "row", rows } })
+  local stored = model_file.load(options, needed, rbm_data.FORMAT)
+  if stored.format < rbm_data.FORMAT then
+    rbm_data.upgrade(stored)
+  end
+  local X = rbm_data.finite(columns.match(inputs.file_to_apply(options), options, stored.layout))
+  local scores = columns.blaming(options.file, apply, stored, X, { { "row", sgbl.range(X.rows) } })
   print(("Mean log-likelihood of %d rows: %.4f"):format(#scores, scores:mean()))
   return
 end
 
 local data = options.file and columns.read(options.file, options) or generate()
-local varying = columns.without(columns.choose(data, options), "constant", columns.is_constant)
-local X, rows = columns.complete_rows(varying)
-local train, test, is_held_out = inputs.split(X.rows, options.test, options.seed)
-local coding = rbm_data.choose_coding(X, train, options.bins)
-local V, is_real = rbm_data.encode(X, coding), coding.units == "gaussian"
-if options.visible_sd and not is_real then
-  inputs.refuse("--visible-sd is for real numbers, but these units are %s", coding.units)
-end
-local sizes = "%d rows to train on, %d held out; %d %s visible units."
-print(sizes:format(#train, #test, V.cols, coding.units))
-
+local chosen = rbm_data.finite(columns.choose(data, options, nil, true))
+local train, test, is_held_out = inputs.split(chosen.rows, options.test, options.seed)
 -- A small table is soon overfitted, so some training rows choose the update whose model is kept.
 local fitted, validation = inputs.split(#train, VALIDATION_SHARE, options.seed + 1)
+fitted, validation = train:take(fitted), train:take(validation)
+local X = columns.without(chosen, "constant", columns.is_constant)
+X = columns.without(X, "blank in all the training rows", function(values)
+  return values:take(fitted):isnan():all()
+end)
+
+local coding, units = rbm_data.choose_coding(X, train, options.bins)
+local V = rbm_data.encode(X, coding)
+if options.visible_sd and not rbm_data.has_reals(coding) then
+  inputs.refuse("--visible-sd is for real numbers, but no column is taken as such")
+end
+local rbm = sgbl.rbm.new({
+  data = V,
+  column_units = units,
+  hidden = options.hidden,
+  visible_sd = options.visible_sd,
+  seed = options.seed,
+})
+local blanks = V:isnan():sum()
+print(
+  ("%d rows to train on, %d held out%s."):format(
+    #train,
+    #test,
+    blanks > 0 and ("; %d blanks are summed out"):format(blanks) or ""
+  )
+)
+print(rbm)
+
 local iterations = options.iterations or math.min(math.max(5 * #train, 1000), 5000)
-
----@param candidate RbmCoding
----@param run? string names its checkpoint
----@return { rbm: sgbl.Rbm, fit: sgbl.RbmFit, coding: RbmCoding, score: number }
-local function fit_coded(candidate, run)
-  local coded = rbm_data.encode(X:take(train), candidate)
-  local rbm = sgbl.rbm.new({
-    visible = coded.cols,
-    hidden = options.hidden,
-    visible_units = candidate.units,
-    categories = candidate.categories,
-    visible_sd = options.visible_sd,
-    seed = options.seed,
-  })
-  local fit = rbm:fit(coded:take(fitted), {
-    iterations = iterations,
-    validation = coded:take(validation),
-    evaluate_every = math.ceil(iterations / SCORES),
-    patience = SCORES + 1,
-    seed = options.seed,
-    checkpoint = inputs.checkpoint(options, run),
-  })
-  local jacobians, score = rbm_data.log_jacobians(X:take(train), candidate), -math.huge
-  for _, entry in ipairs(fit.history) do
-    entry.train_ll = entry.train_ll + jacobians:take(fitted):mean()
-    entry.validation_ll = entry.validation_ll + jacobians:take(validation):mean()
-    score = math.max(score, entry.validation_ll)
-  end
-  return { rbm = rbm, fit = fit, coding = candidate, score = score }
-end
-
-local best = fit_coded(coding)
-local turned = is_real
-  and not options.visible_sd
-  and rbm_data.on_principal_axes(X:take(train:take(fitted)), coding)
-if turned then
-  local other = fit_coded(turned, "axes")
-  best = other.score > best.score and other or best
-elseif is_real and not options.visible_sd and V.cols > 1 and V.cols < #fitted then
-  print("Some columns follow exactly from others, so principal axes were not tried; --drop them.")
-end
-local rbm, fit = best.rbm, best.fit
-if best.coding.axes then
-  local note = "The units lie along the principal axes of the %scolumns, which fits better."
-  print(note:format(best.coding.warp and "warped " or ""))
-end
-local coded = rbm_data.encode(X:take(train), best.coding)
-local log_z, info = rbm:log_z({ data = coded, seed = options.seed })
-local stored =
-  { model = rbm, layout = columns.layout(data, X), coding = best.coding, log_z = log_z }
-model_file.save(options, stored, columns.FORMAT)
-local scores = apply(stored, X, { { "row", rows }, { "held_out", is_held_out } })
+local fit = rbm:fit(V:take(fitted), {
+  iterations = iterations,
+  validation = V:take(validation),
+  evaluate_every = math.ceil(iterations / SCORES),
+  patience = SCORES + 1,
+  seed = options.seed,
+  checkpoint = inputs.checkpoint(options),
+})
+local log_z, info = rbm:log_z({ data = V:take(train), seed = options.seed })
+local stored = { model = rbm, layout = columns.layout(data, X), coding = coding, log_z = log_z }
+model_file.save(options, stored, rbm_data.FORMAT)
+local scores = apply(stored, X, { { "row", sgbl.range(X.rows) }, { "held_out", is_held_out } })
+local jacobians = rbm_data.log_jacobians(X, coding)
 
 ---@param name string
 ---@param values sgbl.Array for each row
@@ -154,7 +138,7 @@ local function add_score(name, values, log_z_stderr)
   report:add({ rows = { row } })
 end
 
-local baseline = rbm_data.baseline(V, train, coding)
+local baseline = rbm_results.baseline(rbm, V, train) + jacobians
 add_score("independent columns", baseline, 0)
 add_score("RBM", scores, info.stderr)
 add_score("gain", scores - baseline, info.stderr)
@@ -163,15 +147,16 @@ report:print_last_rows("%.3f")
 
 local x, trained, validated = {}, {}, {}
 for index, entry in ipairs(fit.history) do
-  x[index], trained[index], validated[index] = entry.iteration, entry.train_ll, entry.validation_ll
+  x[index], trained[index] = entry.iteration, entry.train_ll + jacobians:take(fitted):mean()
+  validated[index] = entry.validation_ll + jacobians:take(validation):mean()
 end
-local level = rbm_data.baseline(V, train:take(fitted), coding):take(train:take(validation)):mean()
+local level = (rbm_results.baseline(rbm, V, fitted) + jacobians):take(validation):mean()
 local curves = {
   { x = x, y = trained, label = "training" },
   { x = x, y = validated, label = "validation" },
   { x = { 0, x[#x] }, y = { level, level }, label = "independent", dash = "dashed" },
 }
-local named = rbm_data.named_weights(rbm.weights, X, best.coding)
+local named = rbm.weights:copy():set_labels({ row_names = rbm:input_names() })
 local title = "Weights"
 if named.rows > MOST_ROWS_DRAWN then
   local order = (named ^ 2):sum({ over = "columns" }):argsort({ descending = true })

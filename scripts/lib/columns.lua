@@ -10,6 +10,7 @@ local columns = {}
 columns.FORMAT = 2
 
 local MOST_NAMES_SHOWN, FEWEST_IDS = 10, 20
+local FEWEST_NAMES, MOST_LEVELS = 10, 1000
 local NAMES = flags.list_of(flags.COLUMN, { adds_up = true })
 
 ---@type table<string, Flag>
@@ -70,6 +71,24 @@ local function numbers_the_rows(values)
   return may_be_ids and (values % 1):eq(0):all() and #values:unique() == #values
 end
 
+---Whether a column names its rows, or holds remarks: numbers that count the rows or that are called
+---an id, and texts that seldom come twice.
+---@param values sgbl.Array
+---@return boolean
+function columns.is_id(values)
+  local known = values:codes():take(values:isfinite())
+  local distinct, name = #known:unique(), values.names[1]
+  if values:levels() then
+    local is_unique = distinct == #known and distinct >= FEWEST_NAMES
+    return is_unique or distinct > FEWEST_IDS and 2 * distinct > #known or distinct > MOST_LEVELS
+  end
+  local is_called_id = name:lower():find("%f[%a]id%f[%A]") or name:find("%lI[dD]$")
+  return #known > 1
+    and (
+      is_called_id and 2 * distinct > #known and (known % 1):eq(0):all() or numbers_the_rows(known)
+    )
+end
+
 ---@param levels string[]
 ---@return string? first
 ---@return string? second that differs from it only in capitals
@@ -104,8 +123,9 @@ end
 ---@param data sgbl.Array
 ---@param options table
 ---@param target? integer a column that is no input
+---@param drops_ids? boolean unless --columns names them
 ---@return sgbl.Array
-function columns.choose(data, options, target)
+function columns.choose(data, options, target, drops_ids)
   local is_out, chosen = { [target or 0] = true }, {}
   for _, text in ipairs(options.drop or {}) do
     is_out[inputs.find_column(data, text)] = true
@@ -118,6 +138,7 @@ function columns.choose(data, options, target)
     refuse("no column is left%s", target and " beside the target" or "")
   end
   local X = data:columns(chosen)
+  X = drops_ids and not options.columns and columns.without(X, "an id", columns.is_id) or X
   note_doubts(X, options.columns ~= nil)
   return X
 end
@@ -215,13 +236,13 @@ function columns.layout(data, X, y)
   return layout
 end
 
+---Calls a function of the library on a file's rows, and blames the file if it refuses them.
 ---@param path string
----@param layout sgbl.Coding
----@param data sgbl.Array
----@param unseen? "missing"
----@return sgbl.Array
-local function matched(path, layout, data, unseen)
-  local ok, result = pcall(layout.match, layout, data, { unseen = unseen })
+---@param action function
+---@param ... any
+---@return any
+function columns.blaming(path, action, ...)
+  local ok, result = pcall(action, ...)
   local info = not ok and sgbl.error_info(result)
   if info and info.kind == "invalid" then
     refuse("%s: %s", path, info.cause)
@@ -244,11 +265,12 @@ function columns.match(path, options, layout)
   elseif not layout.width and not has_header then
     refuse('%s has no header, so column "%s" cannot be found', path, layout.names[1])
   end
-  local X, target = matched(path, layout, data), layout.target
+  local X, target = columns.blaming(path, layout.match, layout, data), layout.target
   if not (target and data:find_column(target.names[1])) then
     return X
   end
-  return X, matched(path, target, data, "missing"):set_labels({}):flatten()
+  local y = columns.blaming(path, target.match, target, data, { unseen = "missing" })
+  return X, y:set_labels({}):flatten()
 end
 
 return columns

@@ -1,28 +1,33 @@
----Turns the columns of a user's table into an RBM's visible units, which are all of one kind.
-local columns = require("lib.columns")
+---Prepares the columns of a user's table for an RBM. Real numbers are standardized, after a warp if
+---they are skewed, or are cut into ranges. The RBM takes all other columns as they are.
 local inputs = require("lib.inputs")
 
 local rbm_data = {}
 
-local MOST_LEVELS = 100
+---Of the model file. Before it, all columns had one kind of unit, and the script coded them.
+rbm_data.FORMAT = 3
 
----Along an axis with less variance, the columns are collinear and have no density.
-local LEAST_VARIANCE = 1e-8
+---The warps that are tried: pivots at quantiles, and widths in interquartile ranges.
+local PIVOTS, WIDTHS = { 0, 0.05, 0.25, 0.5, 0.75, 0.95, 1 }, { 1 / 16, 1 / 4, 1, 4 }
+---What a warp must gain over all the rows, in nats, since some would do so by chance.
+local LEAST_GAIN = 6
 
----The warps that are tried on a standardized column. The last width leaves it almost as it is.
-local PIVOTS, WIDTHS = { -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3 }, { 0.25, 0.5, 1, 2, 100 }
+---A real column becomes (w - center) / scale, where w is x or asinh((x - pivot) / width).
+---@class RbmRule
+---@field center? number
+---@field scale? number
+---@field pivot? number
+---@field width? number
+---@field edges? number[] between the ranges of a column that is cut
 
----Gaussian units are (x - center) / scale, perhaps warped and then turned onto `axes`. The others
----have a rule for each column of numbers.
 ---@class RbmCoding
----@field units "binary"|"categorical"|"gaussian"
----@field center? sgbl.Array
----@field scale? sgbl.Array
----@field warp? { pivots: sgbl.Array, widths: sgbl.Array } z to width asinh((z - pivot) / width)
----@field axes? sgbl.Array orthonormal columns
----@field rules? { states: integer, values?: number[], edges?: number[] }[] by column. A state is a
----text's code, the place of a number in `values`, or 1 plus the `edges` that it exceeds
----@field categories? integer
+---@field rules RbmRule[] by column; empty for one that is left as it is
+
+---@param values sgbl.Array
+---@return sgbl.Array
+local function known(values)
+  return values:take(~values:isnan())
+end
 
 ---The cut that best halves the fullest range that has several values.
 ---@param totals sgbl.Array for each distinct value, the rows up to it
@@ -50,8 +55,8 @@ end
 ---@param bins integer
 ---@return number[]
 local function edges_of(values, train, bins)
-  local distinct, counts = values:unique()
-  local trained, is_cut, made = values:take(train), {}, 0
+  local distinct, counts = known(values):unique()
+  local trained, is_cut, made = known(values:take(train)), {}, 0
   for bin = 1, math.min(bins, #distinct) - 1 do
     local cut = math.min(#distinct:le(trained:quantile(bin / bins)):find(), #distinct - 1)
     made, is_cut[cut] = made + (is_cut[cut] and 0 or 1), true
@@ -69,124 +74,142 @@ local function edges_of(values, train, bins)
   return edges
 end
 
----@param X sgbl.Array without gaps
----@param train sgbl.Array the rows to learn from
----@param bins? integer
----@return RbmCoding
-function rbm_data.choose_coding(X, train, bins)
-  columns.refuse_many_levels(X, MOST_LEVELS)
-  local rules, most, real, text = {}, 2, nil, nil
-  for col, name in ipairs(X.names) do
-    local levels, values = X:levels(col), X:column(col):codes():unique()
-    if levels then
-      rules[col], text = { states = #levels }, name
-    elseif #values <= 2 then
-      rules[col] = { states = #values, values = values:totable() }
-    else
-      local edges = edges_of(X:column(col), train, bins or 1)
-      rules[col], real = { states = #edges + 1, edges = edges }, name
+---@param values sgbl.Array
+---@param rule RbmRule
+---@return sgbl.Array warped
+---@return sgbl.Array log_slopes of each value
+local function warp(values, rule)
+  if not rule.width then
+    return values, 0 * values
+  end
+  local scaled = (values - rule.pivot) / rule.width
+  local root = (scaled ^ 2 + 1):sqrt()
+  return scaled:sign():emul((scaled:abs() + root):log()), -(root * rule.width):log()
+end
+
+---The rule under which a column is likeliest to be normal.
+---@param values sgbl.Array known ones
+---@return RbmRule
+local function choose_scaling(values)
+  local distinct = values:unique()
+  if #distinct < 2 then
+    return { center = values[1], scale = math.max(math.abs(values[1]), 1) }
+  end
+  local best, best_score = {}, LEAST_GAIN / #values - math.log(values:sd())
+  local spread = distinct:quantile(0.75) - distinct:quantile(0.25)
+  for _, share in ipairs(PIVOTS) do
+    for _, width in ipairs(WIDTHS) do
+      local rule = { pivot = values:quantile(share), width = width * spread }
+      local warped, log_slopes = warp(values, rule)
+      local score = log_slopes:mean() - math.log(warped:sd())
+      if score > best_score then
+        best, best_score = rule, score
+      end
     end
-    most = math.max(most, rules[col].states)
   end
-  if bins or not real then
-    local units = most > 2 and "categorical" or "binary"
-    return { units = units, rules = rules, categories = most > 2 and most or nil }
-  elseif text then
-    local problem = 'an RBM has one kind of visible unit, but column "%s" is text and "%s" has '
-      .. "many numbers: cut the numbers into ranges with --bins 5, or --drop one kind"
-    inputs.refuse(problem, text, real)
-  end
-  local scaling = columns.scaling(X:take(train))
-  return { units = "gaussian", center = scaling.center, scale = scaling.scale }
+  local warped = warp(values, best)
+  best.center, best.scale = warped:mean(), warped:sd()
+  return best
 end
 
 ---@param X sgbl.Array
----@param col integer
----@param rule table
----@return sgbl.Array from 1
-local function states_of(X, col, rule)
-  local values = X:column(col):codes() + 0
-  if not (rule.values or rule.edges) then
-    return values
+---@return sgbl.Array X with a blank for each infinite value
+function rbm_data.finite(X)
+  local is_infinite = X:codes():abs():eq(math.huge)
+  if not is_infinite:any() then
+    return X
   end
-  local states = sgbl.zeros(#values) + (rule.edges and 1 or 0)
-  for place, number in ipairs(rule.values or rule.edges) do
-    states = states + (rule.values and place * values:eq(number) or values:gt(number))
+  inputs.note("%d infinite values count as blanks", #X:codes():take(is_infinite))
+  local copy = X:copy()
+  for _, col in ipairs(is_infinite:any({ over = "rows" }):find()) do
+    copy:set_column(col, sgbl.where(is_infinite:column(col), 0 / 0, X:column(col)))
   end
-  if states:min() == 0 then
-    local problem = 'column "%s" has the value %g, but the fit saw only %s'
-    local seen = table.concat(rule.values, " and ")
-    inputs.refuse(problem, X.names[col], values[states:argmin()], seen)
-  end
-  return states
+  return copy
 end
 
----@param Z sgbl.Array standardized
----@param pivots number|sgbl.Array
----@param widths number|sgbl.Array
----@return sgbl.Array warped
----@return sgbl.Array log_slopes of each value
-local function warp(Z, pivots, widths)
-  local scaled = (Z - pivots):ediv(widths)
-  local root = (scaled ^ 2 + 1):sqrt()
-  return scaled:sign():emul((scaled:abs() + root):log()):emul(widths), -root:log()
+---@param X sgbl.Array
+---@param train sgbl.Array the rows to learn from
+---@param bins? integer
+---@return RbmCoding
+---@return table<integer, sgbl.RbmColumnUnit> units of the coded columns
+function rbm_data.choose_coding(X, train, bins)
+  local wanted, rules = {}, {}
+  for col = 1, X.cols do
+    wanted[col] = #(X:levels(col) or {}) > 2 and "categorical" or nil
+  end
+  local units = sgbl.rbm.new({ data = X, column_units = wanted, hidden = 1, seed = 1 }).column_units
+  ---@cast units -?
+  for col = 1, X.cols do
+    local values = X:column(col):codes():set_labels({})
+    rules[col] = {}
+    if bins and not X:levels(col) and #known(values):unique() > 2 then
+      rules[col].edges = edges_of(values, train, bins)
+      units[col] = #rules[col].edges > 1 and #rules[col].edges + 1 or "binary"
+    elseif units[col] == "gaussian" then
+      rules[col] = choose_scaling(known(values:take(train)))
+    end
+  end
+  return { rules = rules }, units
+end
+
+---@param coding RbmCoding
+---@return boolean
+function rbm_data.has_reals(coding)
+  for _, rule in ipairs(coding.rules) do
+    if rule.scale then
+      return true
+    end
+  end
+  return false
+end
+
+---@param edges number[]
+---@return string[] names such as "(25, 35]", with as many digits as tell them apart
+local function range_names(edges)
+  local digits, ends = 3, { "-inf" }
+  repeat
+    digits = digits + 1
+    local are_distinct = true
+    for place, edge in ipairs(edges) do
+      ends[place + 1] = ("%." .. digits .. "g"):format(edge)
+      are_distinct = are_distinct and ends[place + 1] ~= ends[place]
+    end
+  until are_distinct or digits == 17
+  local names = {}
+  for place, low in ipairs(ends) do
+    names[place] = ("(%s, %s]"):format(low, ends[place + 1] or "inf")
+  end
+  return names
 end
 
 ---@param X sgbl.Array
 ---@param coding RbmCoding
 ---@return sgbl.Array
 function rbm_data.encode(X, coding)
-  if coding.units == "gaussian" then
-    local Z = (X - coding.center):ediv(coding.scale)
-    Z = coding.warp and warp(Z, coding.warp.pivots, coding.warp.widths) or Z
-    return coding.axes and Z * coding.axes or Z
-  end
-  local V = sgbl.zeros(X.rows, X.cols)
+  local V, levels = X:codes():copy():set_labels({}), {}
   for col, rule in ipairs(coding.rules) do
-    V:set_column(col, states_of(X, col, rule))
-  end
-  return coding.units == "binary" and V - 1 or V
-end
-
----@param name string of a column
----@param levels? string[]
----@param rule table
----@param state integer
----@return string such as "town = Lund" or "age > 40"
-local function name_of_state(name, levels, rule, state)
-  if levels then
-    return ("%s = %s"):format(name, levels[state])
-  elseif rule.values then
-    return ("%s = %g"):format(name, rule.values[state])
-  elseif state == 1 then
-    return ("%s ≤ %.4g"):format(name, rule.edges[1])
-  elseif state == rule.states then
-    return ("%s > %.4g"):format(name, rule.edges[state - 1])
-  end
-  return ("%.4g < %s ≤ %.4g"):format(rule.edges[state - 1], name, rule.edges[state])
-end
-
----The rows of an RBM's weights, named by what they stand for, less those of categories that a
----column lacks.
----@param weights sgbl.Array
----@param X sgbl.Array the columns that were coded
----@param coding RbmCoding
----@return sgbl.Array
-function rbm_data.named_weights(weights, X, coding)
-  if coding.units == "gaussian" then
-    return (coding.axes and coding.axes * weights or weights:copy()):set_labels({
-      row_names = X.names,
-    })
-  end
-  local rows, names = {}, {}
-  for col, name in ipairs(X.names) do
-    local rule = coding.rules[col]
-    for state = coding.categories and 1 or rule.states, rule.states do
-      rows[#rows + 1] = coding.categories and (col - 1) * coding.categories + state or col
-      names[#rows] = rule.states > 1 and name_of_state(name, X:levels(col), rule, state) or name
+    local name, values = X.names[col], V:column(col):copy()
+    levels[name] = rule.edges and range_names(rule.edges) or X:levels(col)
+    if rule.scale then
+      V:set_column(col, (warp(values, rule) - rule.center) / rule.scale)
+    elseif rule.edges then
+      local states = sgbl.ones(#values)
+      for _, edge in ipairs(rule.edges) do
+        states = states + values:gt(edge)
+      end
+      V:set_column(col, states)
     end
   end
-  return weights:take(rows):set_labels({ row_names = names })
+  return V:set_labels({ names = X.names, levels = levels })
+end
+
+---Turns the values of a real unit back into the file's own numbers.
+---@param values sgbl.Array
+---@param rule RbmRule
+---@return sgbl.Array
+function rbm_data.decode(values, rule)
+  local warped = rule.center + rule.scale * values
+  return rule.width and rule.pivot + rule.width * (warped:exp() - (-warped):exp()) / 2 or warped
 end
 
 ---What turns the log density of each row's units into one of the file's own numbers.
@@ -194,80 +217,37 @@ end
 ---@param coding RbmCoding
 ---@return sgbl.Array
 function rbm_data.log_jacobians(X, coding)
-  local jacobians = sgbl.zeros(X.rows) - (coding.scale and coding.scale:log():sum() or 0)
-  if not coding.warp then
-    return jacobians
-  end
-  local Z = (X - coding.center):ediv(coding.scale)
-  local _, log_slopes = warp(Z, coding.warp.pivots, coding.warp.widths)
-  return jacobians + log_slopes:sum({ over = "columns" })
-end
-
----The log-likelihood of each row if the columns are independent: normal, or with the frequencies
----of the training rows plus half a count.
----@param V sgbl.Array
----@param train sgbl.Array the rows to learn from
----@param coding RbmCoding
----@return sgbl.Array
-function rbm_data.baseline(V, train, coding)
-  if coding.units == "gaussian" then
-    local densities = sgbl.dist.normal(0, 1):log_pdf(V)
-    return densities:sum({ over = "columns" }) - coding.scale:log():sum()
-  end
-  local total = sgbl.zeros(V.rows)
+  local total = sgbl.zeros(X.rows)
   for col, rule in ipairs(coding.rules) do
-    local states, counts = V:column(col) + (coding.categories and 0 or 1), sgbl.zeros(rule.states)
-    for state = 1, rule.states do
-      counts[state] = states:take(train):eq(state):sum() + 0.5
+    if rule.scale then
+      local values = X:column(col):copy():set_labels({})
+      local _, log_slopes = warp(values, rule)
+      total = total + sgbl.where(values:isnan(), 0, log_slopes - math.log(rule.scale))
     end
-    total = total + (counts / counts:sum()):log():take(states)
   end
   return total
 end
 
----For each column, the warp under which it is likeliest to be normal.
----@param Z sgbl.Array standardized
----@return { pivots: sgbl.Array, widths: sgbl.Array }
-local function choose_warp(Z)
-  local chosen = { pivots = sgbl.zeros(Z.cols), widths = sgbl.ones(Z.cols) }
-  local best = sgbl.zeros(Z.cols):fill(-math.huge)
-  for _, pivot in ipairs(PIVOTS) do
-    for _, width in ipairs(WIDTHS) do
-      local warped, log_slopes = warp(Z, pivot, width)
-      local scores = log_slopes:mean({ over = "rows" }) - warped:sd({ over = "rows" }):log()
-      for _, col in ipairs(scores:gt(best):find()) do
-        best[col], chosen.pivots[col], chosen.widths[col] = scores[col], pivot, width
-      end
-    end
+---Gives an earlier file's RBM the columns that its coding stood for.
+---@param stored table changed in place
+function rbm_data.upgrade(stored)
+  local old, state, rules = stored.coding, stored.model:state(), {}
+  if old.axes or old.warp then
+    inputs.refuse("this model's units lie along principal axes, which no release has; fit it again")
   end
-  return chosen
-end
-
----The coding on principal axes, where independent units already make a full-covariance normal.
----Skewed columns are warped first, if that normal is then the better one.
----@param X sgbl.Array the rows to learn from
----@param coding RbmCoding
----@return RbmCoding? turned nil if the columns are collinear
-function rbm_data.on_principal_axes(X, coding)
-  if X.cols < 2 or X.rows <= X.cols then
-    return nil
-  end
-  local best, best_score = nil, -math.huge
-  for _, is_warped in ipairs({ false, true }) do
-    local turned = { units = coding.units, center = coding.center, scale = coding.scale }
-    turned.warp = is_warped and choose_warp(rbm_data.encode(X, coding)) or nil
-    local variances, axes = rbm_data.encode(X, turned):covariance():eigh()
-    if variances:min() < LEAST_VARIANCE then
-      return best
+  state.names, state.levels, state.column_units = stored.layout.names, {}, {}
+  for col, name in ipairs(state.names) do
+    local rule = old.rules and old.rules[col]
+      or { center = old.center[col], scale = old.scale[col] }
+    rules[col] = { center = rule.center, scale = rule.scale, edges = rule.edges }
+    state.levels[name] = rule.edges and range_names(rule.edges) or stored.layout.levels[name]
+    -- Categories that the column lacks get numbers that no file has.
+    for place = #(rule.values or {}) + 1, rule.values and (old.categories or 2) or 0 do
+      rule.values[place] = place * 1e300
     end
-    -- Each warp has two parameters, which must earn more than chance would give them.
-    local gain = rbm_data.log_jacobians(X, turned):mean() - (is_warped and 2 * X.cols / X.rows or 0)
-    local score = gain - variances:log():sum() / 2
-    if score > best_score then
-      best, best_score, turned.axes = turned, score, axes
-    end
+    state.column_units[col] = rule.values or old.categories or old.units
   end
-  return best
+  stored.model, stored.coding = sgbl.rbm.new(state), { rules = rules }
 end
 
 return rbm_data

@@ -78,6 +78,31 @@ describe("an RBM's missing values", function()
     end
   end)
 
+  it("are integrated out beside Gaussian hidden units, as a normal law has it", function()
+    local weights = sgbl.matrix({ { 0.7, 0.1 }, { 0.6, -0.3 }, { 0.3, 0.6 }, { 0.1, 0.5 } })
+    local bias, precision = sgbl.vector({ 1, -1, 0.5, 0 }), sgbl.eye(4) - weights * weights:t()
+    local rbm = sgbl.rbm.new({
+      visible_units = "gaussian",
+      hidden_units = "gaussian",
+      weights = weights,
+      visible_bias = bias,
+      hidden_precision = { 1, 1 },
+    })
+    for count, tolerance in ipairs({ 1e-9, 0.08, 0.08 }) do
+      local free, row = sgbl.range(count), sgbl.vector({ 0.3, 2, -1, 1 })
+      row:slice(1, count):fill(0)
+      local own, fields = precision:take(free):columns(free), (bias - precision * row):take(free)
+      local mean, sds = own:solve(fields), own:inverse():diag():sqrt()
+      local log_weight = (mean:dot(fields) + count * math.log(2 * math.pi) - own:log_det()) / 2
+        - rbm:free_energy(row)[1]
+      row:slice(1, count):fill(NAN)
+      local filled, details = rbm:impute(row, { tolerance = 0.01 })
+      checks.near(0 * mean, (filled[1]:take(free) - mean):ediv(sds), tolerance)
+      checks.near(sds, details.sds[1]:take(free), tolerance)
+      assert.near(log_weight, -rbm:free_energy(row, { tolerance = 0.004 })[1], tolerance)
+    end
+  end)
+
   it("give the exact gradient, and chains give it on average", function()
     math.randomseed(3)
     local model = tables.random(UNITS, 2, 1)

@@ -122,7 +122,10 @@ describe("an RBM that is given a table", function()
   it("gives each column its own unit, and answers in the user's values", function()
     local rbm = sgbl.rbm.new({ data = people, hidden = 2, weight_sd = 0.5, seed = 1 })
     assert.same({ "binary", 3, "gaussian", { 0, 5, 10 }, "binary", { 1, 2 }, 1 }, rbm.column_units)
-    assert.equal(11, rbm.weights.rows)
+    assert.equal(
+      "car=yes town=Cork town=Lund town=Oslo age stars=0 stars=5 stars=10 pet sex=2 land=here",
+      table.concat(rbm:input_names(), " ")
+    )
     local samples = rbm:sample({ count = 100, seed = 1 })
     assert.same({ "no", "yes" }, samples:levels("car"))
     assert.same({ 1, 2 }, samples:column("car"):codes():unique():totable())

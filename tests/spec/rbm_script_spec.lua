@@ -50,7 +50,7 @@ describe("scripts/rbm.lua", function()
       1e-9
     )
     scratch.write("five.csv", "a,b\n5,no\n")
-    scripts.assert_refused(scratch, "has the value 5", "rbm", "five.csv --load results/rbm.npz")
+    scripts.assert_refused(scratch, "has 5 in column", "rbm", "five.csv --load results/rbm.npz")
   end)
 
   it("gives real numbers a density in their own units", function()
@@ -63,31 +63,62 @@ describe("scripts/rbm.lua", function()
     assert.near(1, 2 * likelihoods({ x = sgbl.range(-100, 300, 2) }):sum(), 1e-6)
   end)
 
-  it("takes numbers beside text only in ranges", function()
-    local columns = { size = sgbl.range(30), town = {} }
+  it("cuts numbers into ranges if asked to", function()
+    local columns = { size = 1.5 * sgbl.range(30), town = {} }
     for row = 1, 30 do
       columns.town[row] = ({ "Lund", "Cork", "Oslo" })[row % 3 + 1]
     end
     assert.matches("2 categorical", select(3, fit(columns, "--bins 3 --iterations 20")))
     local every_state = { size = {}, town = table.move(columns.town, 1, 9, 1, {}) }
     for row = 1, 9 do
-      every_state.size[row] = ({ -50, 15, 50 })[(row + 2) // 3]
+      every_state.size[row] = ({ -50, 22, 50 })[(row + 2) // 3]
     end
     assert.near(1, likelihoods(every_state):sum(), 1e-9)
-    scripts.assert_refused(scratch, "--bins", "rbm", "own.csv")
   end)
 
-  it("points out an id, and an answer with two spellings", function()
-    local columns = { id = 100 + sgbl.rng(1):permutation(30), pay = 7 * sgbl.range(30), car = {} }
+  it("takes a table as it is, keeps every row, and fills in its blanks", function()
+    local lines, rng = { "id,name,land,town,gene,pay,car" }, sgbl.rng(1)
+    for row = 1, 120 do
+      local town, pay = ({ "Lund", "Cork", "Oslo" })[row % 3 + 1], math.exp(8 + 2 * rng:normal())
+      local cells = { row, "p" .. row, "here", town, row % 3, pay, row % 2 == 0 and "yes" or "no" }
+      cells[4 + row % 4] = row % 5 == 0 and "" or cells[4 + row % 4]
+      lines[row + 1] = table.concat(cells, ",")
+    end
+    scratch.write("own.csv", table.concat(lines, "\n"))
+    local printed = scripts.output(scratch, "rbm", "own.csv --hidden 3 --iterations 300")
+    assert.matches("Left out as an id: id, name", printed)
+    assert.matches("Left out as constant: land", printed)
+    assert.matches("1 binary, 1 gaussian, 2 categorical", printed)
+    local rows = sgbl.load(scratch.path("results/rbm_rows.csv"))
+    assert.same(sgbl.range(120):totable(), rows:column("row"):totable())
+    assert.same((sgbl.range(120) % 3):totable(), rows:column("filled_gene"):totable())
+    assert.is_true(rows:column("filled_town"):take({ 20, 80 }):eq("Oslo"):all())
+    assert.is_true(rows:column("probability_town")[20] < 1 and rows:column("sd_pay")[10] > 0)
+    -- The mean of such pay is 22,000, and half of it is under 3,000.
+    assert.near(8, math.log(rows:column("filled_pay")[10]), 1.5)
+
+    -- The warped density, with the other columns summed out, adds up to 1.
+    local sinhs, new = sgbl.range(-18, 18, 0.05), { "town,gene,car,pay" }
+    local pays = (sinhs:exp() - (-sinhs):exp()) * 50
+    for row, pay in ipairs(pays) do
+      new[row + 1] = (",,,%.17g"):format(pay)
+    end
+    scratch.write("new.csv", table.concat(new, "\n"))
+    scripts.output(scratch, "rbm", "new.csv --load results/rbm.npz")
+    local densities =
+      sgbl.load(scratch.path("results/rbm_applied.csv")):column("log_likelihood"):exp()
+    assert.near(1, 0.05 * densities:dot((sinhs:exp() + (-sinhs):exp()) * 50), 0.01)
+  end)
+
+  it("keeps an id that is asked for, and points out an answer with two spellings", function()
+    local columns = { id = 100 + sgbl.rng(1):permutation(30), car = {} }
     for row = 1, 30 do
       columns.car[row] = ({ "no", "yes", "Yes" })[row % 3 + 1]
     end
     sgbl.save(scratch.path("own.csv"), columns)
-    local notes = scripts.run(scratch, "rbm", "own.csv").stderr
-    assert.matches('"id" seems to number the rows', notes)
-    assert.not_matches('"pay" seems', notes)
-    assert.matches('"car" has both "Yes" and "yes"', notes)
-    assert.not_matches("seems", scripts.run(scratch, "rbm", "own.csv --columns id,car").stderr)
+    local run = scripts.run(scratch, "rbm", "own.csv --columns id,car --hidden 1 --iterations 2")
+    assert.matches('"car" has both "Yes" and "yes"', run.stderr)
+    assert.matches("1 gaussian, 1 categorical", run.stdout)
   end)
 
   it("merges values only if there are more of them than bins", function()
@@ -99,31 +130,9 @@ describe("scripts/rbm.lua", function()
       local rng = sgbl.rng(seed)
       local values, bins = (3 * rng:normal(40) ^ 3):round():clamp(0, seed % 6 + 2), seed % 4 + 3
       local X = values:as_column():set_labels({ names = { "dose" } })
-      local V = rbm_data.encode(X, rbm_data.choose_coding(X, sgbl.range(30), bins))
+      local V = rbm_data.encode(X, (rbm_data.choose_coding(X, sgbl.range(30), bins))):codes()
       assert.equal(math.min(bins, #values:unique()), #V:unique())
     end
-  end)
-
-  it("names each row of the weights that it draws", function()
-    scratch.write("own.csv", "car,age\nno,10\nyes,20\nno,30\nyes,40\n")
-    scratch.write(
-      "names.lua",
-      [[
-      local rbm_data, X = require("lib.rbm_data"), sgbl.load("own.csv")
-      for bins = 2, 3 do
-        local coding = rbm_data.choose_coding(X, sgbl.range(4), bins)
-        local named = rbm_data.named_weights(sgbl.range(6):as_column(), X, coding)
-        print(table.concat(named.row_names, "; "), named:sum())
-      end]]
-    )
-    local path = ("package.path = %q .. package.path"):format(
-      program.absolute("scripts") .. "/?.lua;"
-    )
-    local command = ("$SGBL -e %s names.lua"):format(program.quote(path))
-    assert.equal(
-      "car = yes; age > 25\t3.0\ncar = no; car = yes; age ≤ 25; 25 < age ≤ 35; age > 35\t18.0\n",
-      program.shell(command, { folder = scratch.folder }).stdout
-    )
   end)
 
   it("draws a baseline that has not seen the validation rows", function()

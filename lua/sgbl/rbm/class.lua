@@ -169,6 +169,16 @@ function Rbm:predict(data, column, options)
   return values, spread
 end
 
+---A name for each row of the weights, such as "age", "car=yes" and "town=Lund".
+---```lua
+---local rbm = sgbl.rbm.new({ column_units = { "binary", 3 }, hidden = 2, seed = 1 })
+---print(table.unpack(rbm:input_names()))
+---```
+---@return string[]
+function Rbm:input_names()
+  return (require("sgbl.rbm.impute").input_names(model.of("Rbm:input_names", self)))
+end
+
 ---The mean of each visible unit, given the hidden units. A categorical unit gets a column for the
 ---chance of each category.
 ---```lua

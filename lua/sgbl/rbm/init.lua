@@ -13,7 +13,8 @@ local rbm = {}
 ---@field visible? integer units that hold the data (default: from `data` or `weights`)
 ---@field hidden? integer (default: from `weights`)
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical"|"mixed" (default "binary")
----@field hidden_units? "binary"|"spin"|"gaussian"|"relu"|"drelu" (default "binary")
+---@field hidden_units? "binary"|"spin"|"gaussian"|"relu"|"drelu" (default "binary", or
+---"drelu" if `data` has several real columns)
 ---@field categories? integer of categorical units, whose data are codes from 1 to this (no default)
 ---@field visible_sd? number|sgbl.Array|number[] for Gaussian units (default 1, or learned)
 ---@field learn_sd? boolean whether `fit` learns it (default: unless `visible_sd` is given)

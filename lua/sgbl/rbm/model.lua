@@ -66,7 +66,7 @@ local RULES = {
   visible_units = { check.one_of("binary", "spin", "gaussian", "categorical", "mixed") },
   column_units = { check.table },
   data = { check.any },
-  hidden_units = { check.one_of(table.unpack(sorted_keys(units.HIDDEN))), default = "binary" },
+  hidden_units = { check.one_of(table.unpack(sorted_keys(units.HIDDEN))) },
   categories = { check.integer_from(2, 65536) },
   visible_sd = { check.either(check.positive, check.array) },
   learn_sd = { check.boolean },
@@ -203,7 +203,9 @@ local function choose_visible(caller, chosen)
   if count and count ~= chosen.visible then
     check.fail(caller, 'option "visible" is %d, but there are %d columns', count, chosen.visible)
   end
-  chosen.data = data
+  -- Bits cannot follow the correlations of real columns, which real hidden units do.
+  local has_real_pairs = data and not chosen.weights and visible.layout(chosen).is_real:sum() > 1
+  chosen.hidden_units = chosen.hidden_units or has_real_pairs and "drelu" or "binary"
   if data then
     columns.adopt(chosen, data)
   end

@@ -20,8 +20,8 @@ static const double flattening = 3, idle_gap = 30;
 /* Of the log weights of two particles from one anchor. Above it, more steps pay better than more
  * particles. */
 static const double largest_variance = 1;
-/* A row gets at most this many sweeps, over the square of the tolerance. */
-static const double effort = 40;
+/* A row gets at most this many sweeps over the square of the tolerance, or more cheap ones. */
+static const double effort = 40, usual_sweep_cost = 1e4;
 static const double free_energy_slack = 5;
 
 typedef struct {
@@ -116,6 +116,12 @@ static void sweep(annealing *job, double beta, double share) {
     }
 }
 
+/* The steps shorten toward the end, where the density widens fastest. */
+static double beta_at(size_t step, size_t steps) {
+    double left = 1 - (double)step / (double)steps;
+    return 1 - left * left;
+}
+
 /* Pairs of particles start at anchors that are spread evenly over the shares. */
 static sgbl_status run_block(annealing *job, size_t steps, size_t averaged) {
     hole_row *row = job->row;
@@ -130,7 +136,7 @@ static sgbl_status run_block(annealing *job, size_t steps, size_t averaged) {
     memset(job->moments, 0, HOLE_BLOCK * (2 * row->inputs + row->hidden) * sizeof(double));
     sgbl_status status = SGBL_OK;
     for (size_t step = 0; step < steps && status == SGBL_OK; step++) {
-        double from = (double)step / (double)steps, to = (double)(step + 1) / (double)steps;
+        double from = beta_at(step, steps), to = beta_at(step + 1, steps);
         sweep(job, from, 0);
         for (size_t p = 0; p < HOLE_BLOCK; p++)
             reweigh(job, p, from, to);
@@ -141,6 +147,25 @@ static sgbl_status run_block(annealing *job, size_t steps, size_t averaged) {
         status = sgbl_poll(row->form->stop);
     }
     return status;
+}
+
+/* How far the weights of two particles from one anchor differ, which more steps would cure. The
+ * logs show a wide spread at once, and the weights a heavy tail. */
+typedef struct {
+    double log_gaps, gaps, products, shift;
+} pair_spread;
+
+static void add_pairs(pair_spread *spread, const double *log_weights, double shift) {
+    double factor = spread->products > 0 ? exp(2 * (spread->shift - shift)) : 0;
+    *spread =
+        (pair_spread){spread->log_gaps, factor * spread->gaps, factor * spread->products, shift};
+    for (size_t p = 0; p < HOLE_BLOCK; p += 2) {
+        double gap = log_weights[p] - log_weights[p + 1];
+        double first = exp(log_weights[p] - shift), second = exp(log_weights[p + 1] - shift);
+        spread->log_gaps += gap * gap;
+        spread->gaps += (first - second) * (first - second) / 2;
+        spread->products += first * second;
+    }
 }
 
 /* The worst standard error among what is wanted, over what is allowed. */
@@ -170,27 +195,32 @@ sgbl_status sgbl_rbm_hole_anneal(hole_row *row, const sgbl_rbm_hole_options *opt
     share_out(&job);
     memset(row->features, 0, HOLE_BLOCK * row->hidden * sizeof *row->features);
 
-    double left = effort / (wanted->tolerance * wanted->tolerance), gaps = 0;
+    double sweep_cost = (double)((row->inputs + 10) * (row->hidden + 10));
+    double cheapness = fmin(fmax(usual_sweep_cost / sweep_cost, 1), 16);
+    double left = cheapness * effort / (wanted->tolerance * wanted->tolerance);
+    pair_spread spread = {0};
     for (;;) {
         size_t averaged = tally->wants_means ? sgbl_larger(AVERAGED_SWEEPS, steps / 2) : 1;
         status = run_block(&job, steps, averaged);
         if (status != SGBL_OK)
             return status;
         for (size_t p = 0; p < HOLE_BLOCK; p++) {
-            double gap = job.log_weights[p] - job.log_weights[p ^ 1];
-            gaps += gap * gap / 2;
             sgbl_rbm_hole_tally(row, tally, job.log_weights[p], job.moments + p * width,
                                 row->states + p * row->inputs);
         }
+        add_pairs(&spread, job.log_weights, tally->shift);
         double cost = (double)(HOLE_BLOCK * (steps + averaged));
         left -= cost;
         *error = excess(row, wanted, tally);
-        bool may_slow_down = left > 16 * cost && tally->count <= 4 * HOLE_BLOCK;
-        if (may_slow_down && gaps > largest_variance * (double)tally->count) {
-            steps *= gaps > 3 * largest_variance * (double)tally->count ? 4 : 2;
-            gaps = 0;
+        double variance =
+            fmax(spread.log_gaps / (double)tally->count, spread.gaps / spread.products / 2);
+        bool is_done = tally->count >= FEWEST_PARTICLES && !(*error > 1 && left > 0);
+        bool may_slow_down = left > cost * (double)(16 + tally->count / 2) && *error > 1;
+        if (may_slow_down && variance > largest_variance) {
+            steps *= variance > 3 * largest_variance ? 4 : 2;
+            spread = (pair_spread){0};
             sgbl_rbm_hole_clear_tally(row, tally);
-        } else if (tally->count >= FEWEST_PARTICLES && !(*error > 1 && left > 0)) {
+        } else if (is_done) {
             break;
         }
     }

@@ -4,15 +4,45 @@
 #include "rbm/holes/row.h"
 #include "simd/sums.h"
 
-/* Given hidden bits, a real is normal with variance 1. A grid of this spacing, which reaches so far
- * past its furthest means, integrates any mixture of those to 1e-10. */
+/* Given the hidden units, a real is normal with variance 1. A grid of this spacing, which reaches
+ * so far past its furthest means, integrates any mixture of those to 1e-10. */
 static const double grid_step = 0.8, grid_margin = 7;
 
 typedef struct {
     double first, points;
 } grid;
 
+/* Real hidden units put no bound on the means. A lone hole's grid then reaches at least so far from
+ * a mode, which is more than the spread of a column, and on until the density has fallen so much.
+ */
+static const double least_reach = 64, negligible = 30, farthest = 0x1p20;
+
+/* The log density of a lone real hole, and its slope. */
+static double log_density(const hole_row *row, double value, double *slope) {
+    const rbm_layer *hidden = &row->form->hidden;
+    row->states[0] = value;
+    sgbl_rbm_hole_up(row, 1);
+    sgbl_rbm_hole_means(hidden, row->up, row->features);
+    *slope = row->visible_bias[0] - value + simd_dot(row->weights, row->features, row->hidden);
+    return sgbl_rbm_hole_own_terms(row, row->states) +
+           sgbl_rbm_hole_log_normalizer(row, hidden, row->up);
+}
+
+static grid lone_grid(const hole_row *row) {
+    double mode = 0, reach = least_reach, slope = 0, peak = 0;
+    for (int halvings = 0; ldexp(farthest, -halvings) > grid_step; halvings++) {
+        mode += halvings > 0 ? copysign(ldexp(farthest, -halvings), slope) : 0;
+        peak = log_density(row, mode, &slope);
+    }
+    while (reach < farthest && fmax(log_density(row, mode - reach, &slope),
+                                    log_density(row, mode + reach, &slope)) > peak - negligible)
+        reach *= 2;
+    return (grid){mode - reach, reach < farthest ? ceil(2 * reach / grid_step) + 1 : INFINITY};
+}
+
 static grid grid_of(const hole_row *row, size_t input) {
+    if (row->form->hidden.kind != RBM_BITS)
+        return lone_grid(row);
     double low = row->visible_bias[input], high = low;
     for (size_t j = 0; j < row->hidden; j++) {
         double weight = row->weights[input * row->hidden + j];
@@ -28,7 +58,7 @@ double sgbl_rbm_hole_visible_states(const hole_row *row) {
         if (run->kind != RBM_REAL)
             states *=
                 pow(run->kind == RBM_BITS ? 2 : (double)run->categories, (double)rbm_columns(run));
-        else if (row->form->hidden.kind != RBM_BITS)
+        else if (row->form->hidden.kind != RBM_BITS && row->holes > 1)
             return INFINITY;
         for (size_t i = 0; i < run->reals && states < INFINITY; i++)
             states *= grid_of(row, run->first_input + i).points;

@@ -71,8 +71,9 @@ static sgbl_status refill_row(hole_row *row, void *context) {
     const refill_job *job = context;
     if (row->holes == 0)
         return SGBL_OK;
-    if (fmin(sgbl_rbm_hole_visible_states(row), sgbl_rbm_hole_hidden_states(row)) <=
-        job->options->most_states) {
+    /* No grid for a real is small enough to be worth it. */
+    double visible = row->layer.reals > 0 ? INFINITY : sgbl_rbm_hole_visible_states(row);
+    if (fmin(visible, sgbl_rbm_hole_hidden_states(row)) <= job->options->most_states) {
         hole_tally tally = {.completions = job->fills, .first = row->index, .wanted = 1};
         sgbl_rbm_hole_begin_tally(row, &tally);
         return sgbl_rbm_hole_enumerate(row, &tally);
