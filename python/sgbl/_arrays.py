@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _pickling, _tables
+from . import _numpy, _pickling, _tables
 from ._objects import Function, Value, operator
 from ._runtime import ask, request
 from ._values import builders
@@ -15,44 +15,35 @@ from ._values import builders
 # Their positions count from 1, and beside brackets that would invite mistakes.
 _HIDDEN = frozenset(["find", "find_column", "get", "select", "set", "slice"])
 
-_OPERATORS = {
-    "add": "add",
-    "subtract": "sub",
-    "multiply": "mul",
-    "divide": "div",
-    "floor_divide": "idiv",
-    "remainder": "mod",
-    "power": "pow",
-    "negative": "unm",
-    "matmul": "matmul",
-    "bitwise_and": "band",
-    "logical_and": "band",
-    "bitwise_or": "bor",
-    "logical_or": "bor",
-    "invert": "bnot",
-    "logical_not": "bnot",
-}
-_MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-_COMPARISONS = {
-    "equal": "eq",
-    "not_equal": "ne",
-    "less": "lt",
-    "less_equal": "le",
-    "greater": "gt",
-    "greater_equal": "ge",
-}
-_SPELLINGS = {"absolute": "abs", "expit": "sigmoid", "gammaln": "lgamma"}
+_ALONG_AN_AXIS = frozenset("all any cumprod cumsum max mean min prod sum".split())
+_NUMPY_KEYWORDS = frozenset("decimals dtype initial keepdims order where".split())
 
 
 class _Method(Function):
-    """A method of an array. It takes `axis`, counted from 0, beside `over`."""
+    """A method of an array. It also takes what NumPy's method of that name does."""
 
     __slots__ = ()
 
-    def __call__(self, /, *arguments: Any, axis: int | None = None, **keywords: Any) -> Any:
-        if axis is not None:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        array, name = self._owner, self._name
+        keywords = {key: value for key, value in keywords.items() if value is not None}
+        if name in _ALONG_AN_AXIS and arguments and not isinstance(arguments[0], dict):
+            keywords["axis"], arguments = arguments[0], arguments[1:]
+        has_axes = isinstance(keywords.get("axis"), tuple)
+        if has_axes or _NUMPY_KEYWORDS & keywords.keys() or (name == "round" and arguments):
+            return getattr(_plain(array), name)(*arguments, **keywords)
+        if (axis := keywords.pop("axis", None)) is not None:
             keywords["over"] = axis + 1 if axis >= 0 else axis
+        elif name in ("cumprod", "cumsum") and not (arguments or keywords) and array.ndim > 1:
+            return getattr(Array(array.flatten()), name)()
         return super().__call__(*arguments, **keywords)
+
+
+def _plain(value: Any) -> Any:
+    """The value with NumPy's arrays in place of ours, to compute with. Text is refused."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return np.asarray(ask("numbers", value, True)) if isinstance(value, Array) else value
 
 
 class Array(Value):
@@ -62,7 +53,8 @@ class Array(Value):
     `sgbl.Array(x)` makes one of any array or table, and `numpy.asarray` gives its numbers.
     """
 
-    __slots__ = ("_is_symbol",)
+    __slots__ = ("_is_in_model", "_is_symbol")
+    _is_in_model: bool
     _is_symbol: bool
 
     def __new__(cls, value: Any) -> "Array":
@@ -79,22 +71,24 @@ class Array(Value):
         return numbers.copy() if copy else numbers
 
     def __array_ufunc__(self, ufunc: np.ufunc, way: str, *inputs: Any, **keywords: Any) -> Any:
-        name = ufunc.__name__
-        if way == "__call__" and not keywords:
-            if name in _OPERATORS:
-                return ask("operate", _OPERATORS[name], *inputs)
-            if name in _COMPARISONS and inputs[0] is self:
-                return ask("operate", _COMPARISONS[name], *inputs)
-            if name in _COMPARISONS:
-                return ask("operate", _MIRRORS[_COMPARISONS[name]], self, inputs[0])
-            if name == "square":
-                return self**2
-            if function := ask("elementwise", _SPELLINGS.get(name, name)):
-                return function(*inputs)
+        is_simple = way == "__call__" and not keywords
+        if is_simple and (result := _numpy.apply_ufunc(ufunc.__name__, self, inputs)) is not None:
+            return result
         if any(isinstance(target, Array) for target in keywords.get("out", ())):
             return NotImplemented
-        plain = [np.asarray(value) if isinstance(value, Array) else value for value in inputs]
-        return getattr(ufunc, way)(*plain, **keywords)
+        return getattr(ufunc, way)(*_plain(inputs), **keywords)
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        name = function.__name__
+        is_in_model = any(getattr(a, "_is_in_model", False) for a in (self, *arguments))
+        if (is_in_model or name in ("ndim", "shape")) and name in _numpy.FUNCTIONS:
+            return _numpy.FUNCTIONS[name](*arguments, **keywords)
+        return function(*_plain(arguments), **{key: _plain(v) for key, v in keywords.items()})
+
+    @property
+    def __pandas_priority__(self) -> int:
+        """In a model, pandas is to leave an operator to us."""
+        return 10_000 * self._is_in_model
 
     __add__, __radd__ = operator("add"), operator("add", is_reflected=True)
     __sub__, __rsub__ = operator("sub"), operator("sub", is_reflected=True)
@@ -189,7 +183,8 @@ class Array(Value):
         except AttributeError:
             if name.startswith("_") or self._is_symbol or not hasattr(np.ndarray, name):
                 raise
-            return getattr(np.asarray(self), name)
+            is_data = name in ("astype", "dtype", "nbytes", "size", "tolist")
+            return getattr(np.asarray(self) if is_data else _plain(self), name)
         if isinstance(value, Function):
             object.__setattr__(value, "__class__", _Method)
         return value
@@ -208,6 +203,9 @@ class Array(Value):
     @property
     def T(self) -> Any:
         return self.t() if self.ndim > 1 else self
+
+    def flatten(self) -> Any:
+        return self._field("flatten")().copy()
 
     def take(self, positions: Any, axis: int = 0, **_: Any) -> Any:
         return self[(slice(None),) * (axis % self.ndim) + (positions,)]
@@ -287,5 +285,7 @@ def _keeping_number(name: str) -> Callable[..., Any]:
 for _name in "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs".split():
     setattr(Number, f"__{_name}__", _keeping_number(f"__{_name}__"))
 
-builders["array"] = lambda id, is_symbol: Array._of(id, _is_symbol=is_symbol)
+builders["array"] = lambda id, is_symbol, is_in_model: Array._of(
+    id, _is_symbol=is_symbol, _is_in_model=is_in_model
+)
 builders["number"] = Number

@@ -126,10 +126,13 @@ def test_operators_and_positions_mean_what_they_do_in_numpy():
             right = b if np.isscalar(b) else sgbl.Array(b)
             for pair in [(left, b), (a, right), (left, right)]:
                 assert_allclose(np.asarray(f(*pair), float), f(a, b), err_msg=name)
-    for name in "sum mean max argmax argmin std".split():
+    for name in "sum mean max argmax argmin std cumsum".split():
         for axis in None, 0, 1:
             f = getattr(np, name)
             assert_allclose(f(sgbl.Array(A), axis=axis), f(A, axis=axis), err_msg=name)
+            assert_allclose(getattr(sgbl.Array(A), name)(axis), f(A, axis=axis), err_msg=name)
+    assert_array_equal(sgbl.Array(A).round(1), A.round(1))
+    assert sgbl.Array(A).sum(axis=1, keepdims=True).shape == (3, 1)
     assert_array_equal(sgbl.Array(x).argsort(), x.argsort(), strict=True)
     assert_allclose(np.arctan(np.exp(sgbl.Array(x))), np.arctan(np.exp(x)))
 

@@ -31,6 +31,9 @@ FUNCTIONS = [
     lambda v: v[v.argmax()] + v[v.argsort()][1] + v[np.array([True, False, True])].sum(),
     lambda v: ((v > 0) * v).sum() + (~(v[0] > 0) & (v[1] > 0)) * abs(v[2]),
     lambda v: np.maximum(v, 0.1).sum() + np.logaddexp(v[0], 1) + np.sqrt(np.abs(v[1])),
+    lambda v: np.where(v > 0, v, 2 * v)[0] + np.dot(X[:3].T, v)[1] + np.concatenate([v, v])[4],
+    lambda v: np.cumsum(np.outer(v, v))[4] + np.stack([v, 2 * v], axis=1)[2, 1] + np.sort(v)[0],
+    lambda v: np.clip(v, -0.3, 0.3).sum(0) + np.diag(v).T[1, 1] + (pd.Series(y) * v[0]).sum(),
 ]
 
 

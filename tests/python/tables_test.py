@@ -57,6 +57,8 @@ def test_selection_by_name_and_by_text(loaded):
     assert loaded[["age", "town"]].names == ["age", "town"]
     with pytest.raises(sgbl.InvalidError, match="holds text"):
         loaded["town"] + 1
+    with pytest.raises(sgbl.InvalidError, match="holds text"):
+        np.median(loaded)
 
 
 def test_ambiguous_tables_are_refused():
@@ -72,4 +74,5 @@ def test_a_summary_is_a_table():
     frame = summary.to_pandas()
     assert list(frame.index) == list(summary) == summary.to_polars()["name"].to_list() == ["b", "a"]
     np.testing.assert_allclose(frame["mean"], values.mean(axis=0))
+    assert summary["mean"]["a"] == frame["mean"]["a"]
     assert summary["a"].sd == pytest.approx(values[:, 1].std(ddof=1))

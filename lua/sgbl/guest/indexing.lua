@@ -43,18 +43,13 @@ end
 
 local OUT_OF_RANGE = "index %.15g is out of range for %d items; brackets count from 0"
 
----Our positions for an array or a symbol that indexes. Text, codes of text and masks stay as they are.
+---Our positions for an array or a symbol that indexes. Text, its codes and masks stay as they are.
 ---@param key any
 ---@param size integer
 ---@return any
 local function positions_for(key, size)
-  local known = key
-  if trace.is_symbol(key) then
-    known = key.source
-  else
-    key = fitted.as_in_fit("array index", key)
-    known = key
-  end
+  key = trace.is_symbol(key) and key or fitted.as_in_fit("array index", key)
+  local known = not trace.is_symbol(key) and key or key.source
   if not known then
     return key.facts & MASK_FACT ~= 0 and key or key + 1
   end
@@ -100,14 +95,17 @@ local function resolve(array, axis, key)
   return math.tointeger(key) % size + 1
 end
 
----Names alone stand for columns, if there are any.
+---Names alone stand for columns, or else for rows.
 ---@param array any
 ---@param keys any[]
 ---@return any[]
 local function with_columns_second(array, keys)
   local first = type(keys[1]) == "table" and keys[1][1] or keys[1]
   local names_columns = #keys == 1 and type(first) == "string" and rank_of(array) == 2
-  return names_columns and array.names and { true, keys[1] } or keys
+  local row_names = names_columns and check.is_array(array) and labels.of(array).row_names
+  local is_row = row_names and levels.codes_in(row_names)[first]
+  local is_column = names_columns and array.names and (not is_row or labels.find(array, first))
+  return is_column and { true, keys[1] } or keys
 end
 
 ---@param array any

@@ -1,6 +1,9 @@
 ---The fields, methods and items of an object, as the host sees them.
 local arrays = require("sgbl.array")
+local check = require("sgbl.check")
 local errors = require("sgbl.errors")
+local indexing = require("sgbl.guest.indexing")
+local records = require("sgbl.files.records")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local spelling = require("sgbl.base.spelling")
 local trace = require("sgbl.trace")
@@ -23,7 +26,7 @@ local function names_of(owner)
   class = class == "sgbl.Symbol" and "sgbl.Array" or class
   if class then
     for _, name in ipairs(require("sgbl.help.fields").public(class)) do
-      names[name] = true
+      names[name] = name:find("^%a") and true
     end
     local methods =
       require("sgbl.prompt.members").of_object(trace.is_symbol(owner) and arrays.zeros(1) or owner)
@@ -60,6 +63,14 @@ function members.field(owner, name)
 end
 
 ---@param owner any
+---@return sgbl.Array? rows nil unless the object is a table of numbers
+function members.as_table(owner)
+  local convert = (debug.getmetatable(owner) or {}).__as_table
+  local rows = convert and convert(owner)
+  return rows and (check.is_array(rows) and rows or records.to_array(rows))
+end
+
+---@param owner any
 ---@return boolean
 local function is_sequence(owner)
   local has_length = (debug.getmetatable(owner) or {}).__len ~= nil
@@ -71,11 +82,12 @@ end
 function members.keys(owner)
   if is_sequence(owner) then
     return nil
-  elseif values.class_of(owner) and not debug.getmetatable(owner).__as_table then
+  end
+  local rows = members.as_table(owner)
+  if values.class_of(owner) and not rows then
     refuse("TypeError", "%s has no items", values.class_of(owner))
   end
-  local convert = (debug.getmetatable(owner) or {}).__as_table
-  return convert and convert(owner).row_names or members.names(owner)
+  return rows and rows.row_names or members.names(owner)
 end
 
 ---@param owner any
@@ -95,7 +107,10 @@ function members.item(owner, key)
     key = key % #owner + 1
   end
   local value = owner[key]
-  if value == nil then
+  local rows = value == nil and type(key) == "string" and members.as_table(owner)
+  if rows then
+    return indexing.select(rows, { key })
+  elseif value == nil then
     local hint = type(key) == "string" and spelling.hint(key, names_of(owner)) or ""
     refuse("KeyError", "there is no item %q%s", tostring(key), hint)
   end

@@ -1,13 +1,11 @@
 ---What the host may ask for, by name.
 local check = require("sgbl.check")
 local errors = require("sgbl.errors")
-local files = require("sgbl.files")
 local indexing = require("sgbl.guest.indexing")
-local log = require("sgbl.log")
+local levels = require("sgbl.array.levels")
 local members = require("sgbl.guest.members")
 local native_array = require("sgbl.native.array")
-local records = require("sgbl.files.records")
-local strict = require("sgbl.base.strict")
+local storing = require("sgbl.guest.storing")
 local trace = require("sgbl.trace")
 local values = require("sgbl.guest.values")
 
@@ -24,50 +22,12 @@ local operations = {
   keys = members.keys,
   item = members.item,
   is_same = rawequal,
+  redirect = require("sgbl.guest.redirect"),
+  save = storing.save,
+  load = storing.load,
+  checksum = storing.checksum,
+  state = storing.state,
 }
-
----A file's stand-in, whose text goes to the host.
----@param emit fun(text: string)
----@return table
-local function stream_to(emit)
-  local stream = {}
-  function stream:write(...)
-    emit(table.concat({ ... }))
-    return self
-  end
-  function stream:flush()
-    return self
-  end
-  function stream.setvbuf()
-    return true
-  end
-  return stream
-end
-
--- luacheck: push ignore 121 122
----Sends all that is printed to the host.
----@param to_stdout fun(text: string)
----@param to_stderr fun(text: string)
----@param warn fun(message: string)
-function operations.redirect(to_stdout, to_stderr, warn)
-  local real_stdout, write = io.stdout, io.write
-  io.stdout, io.stderr = stream_to(to_stdout), stream_to(to_stderr)
-  log.emit_warning = warn
-  rawset(io, "write", function(...)
-    if io.output() == real_stdout then
-      return io.stdout:write(...)
-    end
-    return write(...)
-  end)
-  rawset(_G, "print", function(...)
-    local words = table.pack(...)
-    for i = 1, words.n do
-      words[i] = tostring(words[i])
-    end
-    to_stdout(table.concat(words, "\t") .. "\n")
-  end)
-end
--- luacheck: pop
 
 ---@param code string
 ---@param ... any
@@ -124,7 +84,8 @@ function operations.call(callee, keywords, ...)
   end
   local place = positions.options or given + 1
   if options and arguments[place] ~= nil then
-    check.fail("sgbl", "give the options as keywords or as one dict, not both")
+    local problem = "an argument stands in the place of the options: give those as keywords or as "
+    check.fail("sgbl", problem .. "one dict, not both")
   elseif options then
     arguments[place], arguments.n = options, math.max(arguments.n, place)
   end
@@ -177,45 +138,6 @@ function operations.text(value)
   return require("sgbl.prompt.display").full(value)
 end
 
----A file holds a report as a plain table, so its class is named beside it.
----@param path string
----@param value any
----@return string? class
----@return string? source the file that defines it
-function operations.save(path, value)
-  files.save(path, value)
-  local class = debug.getmetatable(value)
-  if class.__kind == "table" and class.__tostring then
-    return class.__name, debug.getinfo(class.__tostring, "S").source
-  end
-  return nil, nil
-end
-
----@param path string
----@param class? string
----@param source? string
----@return any
-function operations.load(path, class, source)
-  local value = files.load(path)
-  if class and source then
-    require((source:match("(sgbl/.*)%.lua$"):gsub("/init$", ""):gsub("/", ".")))
-    setmetatable(value, strict.classes[class])
-  end
-  return value
-end
-
----@param array any
----@return table<string, string>
-function operations.checksum(array)
-  return require("sgbl").fingerprint({ array = array })
-end
-
----@param object any
----@return table? state if the object can go back to one
-function operations.state(object)
-  return values.class_of(object) and object.restore and object:state() or nil
-end
-
 ---Parent and child would read each other's pictures from one gnuplot.
 function operations.prepare_fork()
   if package.loaded["sgbl.plot.gnuplot"] then
@@ -237,12 +159,16 @@ function operations.proxy(value)
 end
 
 ---@param array any
+---@param refuses_text? boolean
 ---@return any memory of its numbers, which are codes where it has text
-function operations.numbers(array)
+function operations.numbers(array, refuses_text)
   if trace.holds_symbol(array) then
     local problem = "a symbolic value has no numbers yet, as a model's function is only recorded: "
       .. "use operators and sgbl's functions on it, and sgbl.where in place of if, and, or and not"
     errors.raise_with("invalid", nil, nil, problem, { python = "TypeError" })
+  end
+  if refuses_text then
+    levels.refuse_text("NumPy", array)
   end
   return values.as_memory(array) or values.as_memory(array:to("double"))
 end
@@ -250,9 +176,8 @@ end
 ---@param value any
 ---@return any table a labeled array, or nil if the value is no table of numbers
 function operations.as_table(value)
-  local convert = (debug.getmetatable(value) or {}).__as_table
-  local rows = convert and convert(value)
-  return rows and values.as_proxy(check.is_array(rows) and rows or records.to_array(rows))
+  local rows = members.as_table(value)
+  return rows and values.as_proxy(rows)
 end
 
 ---@param matrix sgbl.Array

@@ -69,7 +69,7 @@ end
 ---@param value any an array or a symbol
 ---@return sgbl.WireOrder
 function values.as_proxy(value)
-  return wire.order("array", hold(value), trace.is_symbol(value))
+  return wire.order("array", hold(value), trace.is_symbol(value), values.is_in_model())
 end
 
 ---@param array sgbl.Array
