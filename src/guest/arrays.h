@@ -1,4 +1,4 @@
-/* Arrays that share memory with the host. Addresses are trusted, so only lua/sgbl/guest gets these. */
+/* Arrays that share memory with the host. Addresses are trusted, so only sgbl.guest gets these. */
 #pragma once
 #include <lua.h>
 

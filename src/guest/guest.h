@@ -1,8 +1,8 @@
 /* sgbl as the guest of another language, which calls these four through its foreign functions.
  *
- * Lua runs on a thread of its own, and the two sides take turns to send a message. So the host keeps
- * its signals and its locale, runs its own handlers while it waits, and is never called from C.
- * lua/sgbl/guest/ reads and writes the messages. One thread of the host may call at a time. */
+ * Lua runs on a thread of its own, and the two sides take turns to send a message. So the host
+ * keeps its signals and its locale, runs its own handlers while it waits, and is never called from
+ * C. lua/sgbl/guest/ reads and writes the messages. One thread of the host may call at a time. */
 #pragma once
 #include <stddef.h>
 

@@ -22,3 +22,5 @@ def test_the_examples_run():
     for code in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
         exec(code, variables)
     assert abs(variables["draws"].mean("slope") + 2) < 4 * variables["draws"].sd("slope")
+    assert abs(variables["mean"][0] - 1) < 0.5 * variables["sd"][0]
+    assert Path("check.svg").exists()
