@@ -32,8 +32,10 @@ local function record(name, model)
 end
 local X = rng:normal(60, 4)
 local eta = X * rng:normal(4)
-record("logistic", sgbl.models.logistic_regression({ X = X, y = dist.bernoulli_logit(eta):sample(rng) }))
-record("outliers", sgbl.models.linear_regression({ X = X, y = eta + dist.cauchy(0, 1):sample(rng, 60) }))
+local binary = dist.bernoulli_logit(eta):sample(rng)
+record("logistic", sgbl.models.logistic_regression({ X = X, y = binary }))
+local heavy = eta + dist.cauchy(0, 1):sample(rng, 60)
+record("outliers", sgbl.models.linear_regression({ X = X, y = heavy }))
 record("schools", sgbl.model({
   parameters = { mu = sgbl.real(), tau = sgbl.positive(), z = sgbl.real(8) },
   data = {
@@ -83,7 +85,8 @@ def agrees(path: pathlib.Path) -> bool:
     of_arviz = arviz.loo(tree).elpd
     print(
         f"{path.stem:9} elpd {elpd:.4f} (mcse {mcse:.3f}, largest k {ours['pareto_k'].max():.2f}); "
-        f"R {own_r_eff[0]:.4f}, and within {gap:.0e} everywhere with our r_eff; ArviZ {of_arviz:.4f}"
+        f"R {own_r_eff[0]:.4f}, and within {gap:.0e} everywhere with our r_eff; "
+        f"ArviZ {of_arviz:.4f}"
     )
     return bool(gap < EXACT and abs(own_r_eff[0] - elpd) < mcse and abs(of_arviz - elpd) < mcse)
 

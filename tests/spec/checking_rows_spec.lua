@@ -54,6 +54,11 @@ local CASES = {
   { "a built-in regression", sgbl.models.linear_regression({ X = x:as_column(), y = y }), of_y },
   { "a model in shards", sgbl.models.linear_regression({ data = in_shards }), of_y, shards = 2 },
   { "Stan's ~", stan("y ~ normal(b * x, s);"), of_y },
+  {
+    "an unnormalized density that is assigned",
+    stan("for (n in 1:N) { real term = normal_lupdf(y[n] | b * x[n], s); target += term; }"),
+    of_y,
+  },
   { "a truncation", stan("for (n in 1:N) y[n] ~ normal(b * x[n], s) T[-99, ];"), of_y },
   {
     "weighted rows",
@@ -207,7 +212,7 @@ describe("the plots of draws", function()
     local classes = drawn(of("logistic_regression", answers), "predictive")
     assert.matches(">nay<.*>aye<.*predicted probability", classes)
     assert.matches("share of rows", drawn(of("poisson_regression", y:abs():floor()), "predictive"))
-    local censored = sgbl.draws(POINTS, { model = CASES[8][2] })
+    local censored = sgbl.draws(POINTS, { model = CASES[#CASES][2] })
     assert.matches("censored values filled in", drawn(censored, "predictive"))
     assert.matches("50%% and 80%% intervals", drawn(censored, "intervals", { probability = 0.8 }))
   end)

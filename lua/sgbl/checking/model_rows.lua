@@ -192,7 +192,7 @@ local model_rows = { class = ModelRows }
 ---@return sgbl.ModelRows
 function model_rows.new(caller, model)
   local kind = class.kind_of(model)
-  model = not kind.base and kind.in_row_order and kind.in_row_order() or model
+  model = not kind.base and kind.with_whole_rows and kind.with_whole_rows(model) or model
   local self = { caller = caller, model = model, whole = model, count = model.rows }
   self.base, self.ignores_rows = kind.base or model, kind.ignores_rows
   self.power, self.base_rows = native.origin(model)

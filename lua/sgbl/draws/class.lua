@@ -300,57 +300,10 @@ local function with_values(caller, self)
   return self
 end
 
----The log likelihood of each row of the data at each draw, with all its constants: a row for each
----draw, and a column for each row of the data. With a `model` of other rows, it scores those.
----```lua
----local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
----print(sgbl.sample(model, { seed = 1 }):log_likelihood({ draws = 3 }))
----```
----@param options? sgbl.PointwiseOptions
----@return sgbl.Array
-function Draws:log_likelihood(options)
-  local caller = "Draws:log_likelihood"
-  return require("sgbl.checking").log_likelihood(caller, with_values(caller, self), options)
-end
-
----The response of the model's rows: what its likelihood takes the density of.
----```lua
----local model = sgbl.models.logistic_regression({ X = { { 1 }, { -1 } }, y = { 1, 0 } })
----print(sgbl.sample(model, { seed = 1 }):observed())
----```
----@param options? sgbl.ObservedOptions
----@return sgbl.Array values a matrix if a row has several
----@return string name
-function Draws:observed(options)
-  local caller = "Draws:observed"
-  return require("sgbl.checking").observed(caller, with_values(caller, self), options)
-end
-
----New responses for the model's own rows, from the law that the likelihood gives each: a row for
----each draw, and a column for each row of the data, or for each of its values in turn.
----```lua
----local model = sgbl.models.poisson_regression({ X = { { 1 }, { -1 } }, y = { 3, 0 } })
----print(sgbl.sample(model, { seed = 1 }):replicates({ draws = 3, seed = 1 }))
----```
----@param options? sgbl.ReplicateOptions
----@return sgbl.Array
-function Draws:replicates(options)
-  local caller = "Draws:replicates"
-  return require("sgbl.checking").replicates(caller, with_values(caller, self), options)
-end
-
----Leave-one-out cross-validation from this one fit, by Pareto smoothed importance sampling. Where
----the weights fail, it integrates out the row's group effects, or else samples the model again.
----```lua
----local X, y = { { 1 }, { -1 }, { 2 }, { -2 }, { 0.5 } }, { 1, 0, 1, 0, 0 }
----local model = sgbl.models.logistic_regression({ X = X, y = y, prior_sd = 1 })
----local loo = sgbl.sample(model, { seed = 1 }):loo()
----print(loo, loo.pareto_k)
----```
----@param options? sgbl.LooOptions
----@return sgbl.Loo
-function Draws:loo(options)
-  return require("sgbl.checking.loo")("Draws:loo", with_values("Draws:loo", self), options)
+for name, method in pairs(require("sgbl.draws.checks")) do
+  Draws[name] = function(self, options)
+    return method(with_values("Draws:" .. name, self), options)
+  end
 end
 
 ---@class sgbl.SteinOptions

@@ -65,7 +65,8 @@ local Model = { __name = "sgbl.Model" }
 ---@field column? fun(name: string): any a column of its data
 ---@field response? { name: string?, levels: string[]? } words for what its likelihood explains
 ---@field row_numbers? sgbl.Array of its rows in the user's table, if it may have left some out
----@field in_row_order? fun(): sgbl.Model the same density, with rows in the order of the data
+---@field with_whole_rows? fun(model: sgbl.Model): sgbl.Model the same posterior, with rows that
+---have their constants and the order of the data
 ---@field without_log_lik? fun(rows: sgbl.Array): sgbl.Model its density less those of its `log_lik`
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it

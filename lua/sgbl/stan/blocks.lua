@@ -233,6 +233,7 @@ end
 
 ---@class (private) sgbl.stan.Variant
 ---@field keeps_turns? boolean see sgbl.stan.Run
+---@field is_normalized? boolean every density keeps its constants
 ---@field left_out? sgbl.Array the elements of `log_lik` to take from the density
 
 ---@param program sgbl.stan.Program
@@ -240,11 +241,11 @@ end
 ---@param variant sgbl.stan.Variant
 ---@return userdata handle
 ---@return sgbl.stan.Leaf[] parameters
----@return boolean? skips_turns
+---@return { skips_turns: boolean?, drops_constants: boolean? } notes
 function blocks.record(program, prepared, variant)
   local _ <close> = trace.open("sgbl.stan", 0)
   local run = Run.new(prepared)
-  run.keeps_turns = variant.keeps_turns
+  run.keeps_turns, run.is_normalized = variant.keeps_turns, variant.is_normalized
   return run:report(function()
     local leaves = list_parameters(program, run)
     local x, layout, parameters = record_parameters(run, leaves)
@@ -252,7 +253,8 @@ function blocks.record(program, prepared, variant)
     for _, statement in ipairs(program.blocks.model) do
       run:execute(statement)
     end
-    local target, jacobian, skips_turns = run.target, run.jacobian, run.skips_turns
+    local target, jacobian = run.target, run.jacobian
+    local notes = { skips_turns = run.skips_turns, drops_constants = run.drops_constants }
     run.target = 0
     local generated = run_block(run, program.blocks["generated quantities"])
     run.node = nil
@@ -268,7 +270,7 @@ function blocks.record(program, prepared, variant)
     end
     local handle =
       graph.finish(x, jacobian + prior, jacobian, likelihood, outputs, layout, output_layout)
-    return handle, leaves, skips_turns
+    return handle, leaves, notes
   end)
 end
 

@@ -13,6 +13,7 @@ local replaced = require("sgbl.model.replaced")
 local sgbl = {}
 
 local CALLER = "sgbl.stan"
+local PROBES = 8
 
 ---@class sgbl.StanOptions
 ---@field data? string|table a JSON file as CmdStan reads, an NPZ file, or a table of numbers,
@@ -62,6 +63,24 @@ local function load_data(program, given)
   return loaded
 end
 
+---Constants that are dropped within a mixture, or under a condition, are part of the model.
+---@param a sgbl.Model
+---@param b sgbl.Model
+---@return boolean
+local function differ_by_a_constant(a, b)
+  local first = nil
+  for seed = 1, PROBES do
+    local x = b:init({ seed = seed })
+    local own = b:log_density(x)
+    local gap = a:log_density(x) - own
+    first = first or gap
+    if not (math.abs(gap - first) <= 1e-9 * (1 + math.abs(own) + math.abs(first))) then
+      return false
+    end
+  end
+  return a.rows == b.rows
+end
+
 ---@param program sgbl.stan.Program
 ---@param data table
 ---@param seed sgbl.Seed
@@ -69,7 +88,7 @@ end
 local function build(program, data, seed)
   local prepared = blocks.prepare(program, data, new_rng(seed))
   local function model_of(variant)
-    local handle, parameters, skips_turns = blocks.record(program, prepared, variant)
+    local handle, parameters, notes = blocks.record(program, prepared, variant)
     return class.wrap(handle, {
       label = "Stan program",
       unconstrain = function(values)
@@ -88,9 +107,15 @@ local function build(program, data, seed)
       column = function(name)
         return data[name]
       end,
-      in_row_order = skips_turns and not variant.keeps_turns and function()
-        return model_of({ keeps_turns = true })
-      end or nil,
+      with_whole_rows = not next(variant)
+          and next(notes)
+          and function(model)
+            local in_order = notes.skips_turns and model_of({ keeps_turns = true }) or model
+            local whole = notes.drops_constants
+              and model_of({ keeps_turns = true, is_normalized = true })
+            return whole and differ_by_a_constant(whole, in_order) and whole or in_order
+          end
+        or nil,
       without_log_lik = function(rows)
         return model_of({ left_out = rows })
       end,

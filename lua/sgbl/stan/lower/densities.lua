@@ -188,6 +188,7 @@ function densities.apply(run, call, arguments)
       return use_law(run, call, record.law(...), METHODS[variant], outcome)
     end, table.unpack(arguments)))
   end
+  run.drops_constants = run.drops_constants or dropped and true
   result = dropped and values.each(operations.sub, result, dropped) or result
   return variant == "cdf" and values.each(operations.exp, result) or result
 end

@@ -46,6 +46,7 @@ local variables = require("sgbl.stan.lower.variables")
 ---@field use? "assigned"|"operand"|"argument" of the expression, unless it is only added up
 ---@field rng? sgbl.Rng for draws that are made at once
 ---@field skips_turns? boolean the target has had a term in only some turns of a loop
+---@field drops_constants? boolean some density has been taken without them
 ---@field keeps_turns? boolean such terms have a 0 for each other turn, so that rows are turns
 ---@field uses? sgbl.LawUse[] if there is such a list, it gets each law that is applied
 ---@field call function these four are set by sgbl.stan.lower.statements
