@@ -21,7 +21,7 @@ local UPWARD = {
   ["sgbl/correction/chains.lua"] = { ["sgbl.sample"] = true },
   ["sgbl/checking/subject.lua"] = { ["sgbl.formula"] = true },
   ["sgbl/draws/checks.lua"] = { ["sgbl.checking"] = true, ["sgbl.checking.loo"] = true },
-  ["sgbl/draws/class.lua"] = { ["sgbl.checking.predictive_plot"] = true },
+  ["sgbl/draws/class.lua"] = { ["sgbl.formula"] = true, ["sgbl.checking.predictive_plot"] = true },
   ["sgbl/draws/init.lua"] = { ["sgbl.mcmc.sampler"] = true },
   ["sgbl/sequences/couplings.lua"] = { ["sgbl.rbm"] = true },
   ["sgbl/sequences/potts.lua"] = { ["sgbl.rbm.model"] = true },

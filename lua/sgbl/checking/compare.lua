@@ -1,4 +1,5 @@
 ---`sgbl.compare`: paired differences between the cross-validations of models.
+local IS_LOO = require("sgbl.checking.result").rule
 local align = require("sgbl.base.align")
 local array = require("sgbl.array")
 local check = require("sgbl.check")
@@ -70,14 +71,6 @@ function ModelComparison:__as_table()
   end
   return matrix:set_labels({ names = COLUMNS, row_names = names })
 end
-
----One that was stored is a plain table.
-local IS_LOO = check.rule("draws, or the result of their method loo", function(value)
-  return type(value) == "table"
-    and check.is_array(rawget(value, "pointwise"))
-    and check.is_array(rawget(value, "unreliable"))
-    and math.type(rawget(value, "p")) ~= nil
-end)
 
 ---@param given table
 ---@return sgbl.Entry[]

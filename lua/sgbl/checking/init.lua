@@ -22,7 +22,12 @@ local checking = {}
 ---@field simulate? string|fun(p: table, rng: sgbl.Rng): sgbl.Array a generated value's name, or a
 ---function that draws all the rows (default: the law of each row in the likelihood)
 
-local OBSERVED_RULES = join(subjects.rules, { rows = { check.array } })
+local ROW_LIST = check.list_of("a list of row numbers", check.count)
+local ROW_VECTOR = check.rule("a vector of them", function(value)
+  return check.is_array(value) and value.is_vector
+end)
+
+local OBSERVED_RULES = join(subjects.rules, { rows = { check.either(ROW_LIST, ROW_VECTOR) } })
 local POINTWISE_RULES = join(OBSERVED_RULES, { draws = { check.count } })
 
 checking.replicate_rules = join(POINTWISE_RULES, {

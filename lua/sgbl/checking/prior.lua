@@ -29,7 +29,7 @@ return function(caller, model, options)
   if not points then
     check.fail(caller, "it must keep the draws")
   end
-  draws = widen(caller, draws, prior, function(own)
+  draws = widen("sgbl.draws", draws, prior, function(own)
     return own
   end)
   local is_far =

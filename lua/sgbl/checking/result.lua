@@ -1,4 +1,5 @@
 ---What `draws:loo` gives, and its printed form.
+local check = require("sgbl.check")
 local log = require("sgbl.log")
 local strict = require("sgbl.base.strict")
 
@@ -60,8 +61,56 @@ function Loo:__tostring()
   return log.with_warnings(lines, self.warnings)
 end
 
+---@param value any
+---@param length? integer
+---@return boolean
+local function is_vector(value, length)
+  return check.is_array(value) and value.is_vector and #value == (length or #value)
+end
+
+---@param value any
+---@param rows integer
+---@return boolean
+local function is_response(value, rows)
+  local fits = type(value) == "table" and check.is_array(value.values) and value.values.rows == rows
+  for _, field in ipairs(fits and { "weights", "offsets", "censored" } or {}) do
+    fits = fits and (value[field] == nil or is_vector(value[field], rows))
+  end
+  return fits and type(value.is_discrete) == "boolean"
+end
+
+---@param value any
+---@return boolean
+local function is_subsample(value)
+  return type(value) == "table"
+    and is_vector(value.units)
+    and is_vector(value.errors, #value.units)
+    and check.count.accepts(value.among)
+end
+
+---One that was stored is a plain table.
+---@param value any
+---@return boolean
+local function is_loo(value)
+  if type(value) ~= "table" or not is_vector(rawget(value, "pointwise")) then
+    return false
+  end
+  local groups = value.group_of_row
+  local rows = is_vector(groups) and #groups or #value.pointwise
+  return math.type(value.p) ~= nil
+    and check.strings.accepts(value.warnings)
+    and (groups == nil or is_vector(groups))
+    and (value.row_numbers == nil or is_vector(value.row_numbers, rows))
+    and (value.response == nil or is_response(value.response, rows))
+    and (value.subsample == nil or is_subsample(value.subsample))
+end
+
+local result = { rule = check.rule("draws, or the result of their method loo", is_loo) }
+
 ---@param fields table
 ---@return sgbl.Loo
-return function(fields)
+function result.new(fields)
   return setmetatable(fields, Loo)
 end
+
+return result

@@ -1,5 +1,6 @@
 ---What is left out at a time: a row, or a group of rows.
 local array = require("sgbl.array")
+local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local levels = require("sgbl.array.levels")
 local sum_by = require("sgbl.groups").sum_by
@@ -105,7 +106,8 @@ local function labels_of(subject, given)
   else
     column = check.argument(caller, 'option "groups"', column, check.array)
     list = check.is_array(column) and column.cols == 1 and column:levels(1) or nil
-    codes = array.array(check.is_array(column) and levels.bare(column) or column):to("double")
+    codes = check.is_array(column) and levels.bare(column) or call_as(caller, array.array, column)
+    codes = codes:to("double")
   end
   local numbers = subject.row_numbers
   if numbers and codes.rows ~= subject.count and codes.rows >= numbers:max() then

@@ -1,7 +1,15 @@
----The methods of draws that read their model's rows. Their class has checked `self`.
+---The methods of draws that read their model's rows.
 
 ---@class sgbl.Draws
 local Draws = {}
+
+---@param caller string
+---@param self any
+---@return string caller
+---@return sgbl.Draws
+local function checked(caller, self)
+  return caller, require("sgbl.draws.class").with_values(caller, self)
+end
 
 ---The log likelihood of each row of the data at each draw, with all its constants: a row for each
 ---draw, and a column for each row of the data. With a `model` of other rows, it scores those.
@@ -12,7 +20,8 @@ local Draws = {}
 ---@param options? sgbl.PointwiseOptions
 ---@return sgbl.Array
 function Draws:log_likelihood(options)
-  return require("sgbl.checking").log_likelihood("Draws:log_likelihood", self, options)
+  local caller, draws = checked("Draws:log_likelihood", self)
+  return require("sgbl.checking").log_likelihood(caller, draws, options)
 end
 
 ---The response of the model's rows: what its likelihood takes the density of.
@@ -24,7 +33,8 @@ end
 ---@return sgbl.Array values a matrix if a row has several
 ---@return string name
 function Draws:observed(options)
-  return require("sgbl.checking").observed("Draws:observed", self, options)
+  local caller, draws = checked("Draws:observed", self)
+  return require("sgbl.checking").observed(caller, draws, options)
 end
 
 ---New responses for the model's own rows, from the law that the likelihood gives each: a row for
@@ -36,7 +46,8 @@ end
 ---@param options? sgbl.ReplicateOptions
 ---@return sgbl.Array
 function Draws:replicates(options)
-  return require("sgbl.checking").replicates("Draws:replicates", self, options)
+  local caller, draws = checked("Draws:replicates", self)
+  return require("sgbl.checking").replicates(caller, draws, options)
 end
 
 ---Leave-one-out cross-validation from this one fit, by Pareto smoothed importance sampling. Where
@@ -50,7 +61,8 @@ end
 ---@param options? sgbl.LooOptions
 ---@return sgbl.Loo
 function Draws:loo(options)
-  return require("sgbl.checking.loo")("Draws:loo", self, options)
+  local caller, draws = checked("Draws:loo", self)
+  return require("sgbl.checking.loo")(caller, draws, options)
 end
 
 return Draws

@@ -301,9 +301,7 @@ local function with_values(caller, self)
 end
 
 for name, method in pairs(require("sgbl.draws.checks")) do
-  Draws[name] = function(self, options)
-    return method(with_values("Draws:" .. name, self), options)
-  end
+  Draws[name] = method
 end
 
 ---@class sgbl.SteinOptions
@@ -404,7 +402,7 @@ function Draws:state()
   return deep_copy(check.argument("Draws:state", "self", self, is_draws).parts)
 end
 
-local class = { rule = is_draws, summary_rows = rows_of }
+local class = { rule = is_draws, summary_rows = rows_of, with_values = with_values }
 
 ---What the draws hold, which the caller must leave as it is, and the model that was sampled.
 ---@param draws sgbl.Draws
