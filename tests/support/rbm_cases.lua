@@ -49,6 +49,18 @@ function cases.model(kind, visible, hidden, scale)
   }
 end
 
+-- With real hidden units. Z is finite if the squares of the Gaussian weights add up to under 1.
+function cases.real_model(kind, hidden_units, visible, hidden, scale)
+  local model = cases.model(kind, visible, hidden, scale)
+  model.hidden_units = hidden_units
+  for _, name in ipairs(oracle.SHAPES[hidden_units]) do
+    model[name] = oracle.tabulate(hidden, function()
+      return name == "hidden_threshold" and 3 * math.random() - 1.5 or 1 + 2 * math.random()
+    end)
+  end
+  return model
+end
+
 function cases.small_model(kind, scale)
   return cases.model(kind, kind.enumerable, 3, scale or 1)
 end

@@ -33,6 +33,9 @@ local function flatten(value, list)
     for _, name in ipairs(checks.PARAMETERS) do
       flatten(value[name], list)
     end
+    for _, name in ipairs(oracle.SHAPES.drelu) do
+      flatten(value[name] or {}, list)
+    end
   else
     for _, entry in ipairs(value) do
       flatten(entry, list)
@@ -41,7 +44,7 @@ local function flatten(value, list)
   return list
 end
 
--- The values of a number, a nested list, an array, or anything with an RBM's three parameters.
+-- The values of a number, a nested list, an array, or anything with an RBM's parameters.
 function checks.values(value)
   return flatten(value, {})
 end

@@ -117,14 +117,48 @@ function oracle.log_joint(model, v, h)
   return total
 end
 
+oracle.SHAPES = {
+  gaussian = { "hidden_precision" },
+  relu = { "hidden_precision" },
+  drelu = { "hidden_precision", "hidden_negative_precision", "hidden_threshold" },
+}
+
+-- Nodes and log weights on h > 0, by the trapezoid rule in t for h = exp(t - exp(-t)). It is good
+-- to 1e-11 for a peak of width 1/2 or more, up to about 4 widths from 0.
+local HALF_LINE = oracle.tabulate(65, function(point)
+  local t = (point - 34) * 0.1
+  local h = math.exp(t - math.exp(-t))
+  return { h, math.log(0.1 * h * (1 + math.exp(-t))) }
+end)
+
+-- The integrals of a real unit's weight, alone and times h. The field is times beta already.
+function oracle.integrate_unit(model, unit, field, beta)
+  local mass, first = 0, 0
+  local threshold = model.hidden_threshold and model.hidden_threshold[unit] or 0
+  for sign = model.hidden_units == "relu" and 1 or -1, 1, 2 do
+    local precision = (sign < 0 and model.hidden_negative_precision or model.hidden_precision)[unit]
+    local slope, bend = sign * field - beta * threshold, beta * precision / 2
+    for _, node in ipairs(HALF_LINE) do
+      local h = node[1]
+      local weight = math.exp(node[2] + h * (slope - bend * h))
+      mass, first = mass + weight, first + sign * h * weight
+    end
+  end
+  return mass, first
+end
+
 -- The log of the sum over h of exp(-beta E(v, h)), one hidden unit at a time.
 function oracle.log_marginal(model, v, beta)
   beta = beta or 1
   local own, fields = split_energy(model, v)
   local total, low = beta * own, oracle.hidden_values(model)[1]
-  for _, field in ipairs(fields) do
+  for unit, field in ipairs(fields) do
     local off, on = beta * field * low, beta * field
-    total = total + math.max(off, on) + math.log(1 + math.exp(-math.abs(on - off)))
+    if model.hidden_precision then
+      total = total + math.log((oracle.integrate_unit(model, unit, on, beta)))
+    else
+      total = total + math.max(off, on) + math.log(1 + math.exp(-math.abs(on - off)))
+    end
   end
   return total
 end
@@ -165,6 +199,13 @@ function oracle.expectation(states, chances, statistic)
 end
 
 function oracle.hidden_means(model, v)
+  if model.hidden_precision then
+    local _, fields = split_energy(model, v)
+    return oracle.tabulate(model.hidden, function(unit)
+      local mass, first = oracle.integrate_unit(model, unit, fields[unit], 1)
+      return first / mass
+    end)
+  end
   local states = oracle.hidden_states(model)
   local log_weights = oracle.tabulate(#states, function(index)
     return oracle.log_joint(model, v, states[index])
@@ -219,13 +260,17 @@ function oracle.gradient(model, rows, row_weights)
       return (above - below) / (2 * step)
     end)
   end
-  return {
+  local gradient = {
     weights = oracle.tabulate(#model.weights, function(i)
       return slopes(model.weights[i])
     end),
     visible_bias = slopes(model.visible_bias),
     hidden_bias = slopes(model.hidden_bias),
   }
+  for _, name in ipairs(oracle.SHAPES[model.hidden_units] or {}) do
+    gradient[name] = slopes(model[name])
+  end
+  return gradient
 end
 
 -- The same model with its layers swapped, for binary units and spins.

@@ -71,8 +71,8 @@ function CenteredOptimizer:step(gradient)
   end
   if standardized then
     standardized:leave()
-    local scales = standardized:settle(caller, self.chains.means)
-    self.offsets.hidden:assign(self.offsets.hidden:ediv(scales))
+    standardized:settle(caller, self.chains.means, self.offsets.hidden)
+    self.offsets.hidden:scale(self.is_plain and 0 or 1)
   end
   self.steps = self.steps + 1
   return self

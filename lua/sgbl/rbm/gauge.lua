@@ -28,6 +28,15 @@ function gauge.rescale(caller, own, squares)
   return scales
 end
 
+---Subtracts from the states of Gaussian units, which changes no probability either.
+---@param own sgbl.RbmModel
+---@param shifts sgbl.Array
+function gauge.shift(own, shifts)
+  local parameters = own.parameters
+  parameters.hidden_bias:add_scaled(-1, shifts:emul(parameters.hidden_precision))
+  parameters.visible_bias:add_scaled(1, parameters.weights * shifts)
+end
+
 ---A penalty shrinks a unit's weights, and the unit's own parameters could make up for it for free
 ---by raising its gain: the steepest slope of its mean in its field. So they are charged as if the
 ---weights had grown instead. A kind's `gain_slopes` are those of the log of that gain.

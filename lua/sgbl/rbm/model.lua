@@ -58,6 +58,8 @@ local IS_RBM = check.rule("an RBM", function(value)
   return model.behind[value] ~= nil
 end)
 
+local WEIGHT_SD = 0.01
+
 local unit_count = check.integer_from(1, 2147483647)
 
 local RULES = {
@@ -77,7 +79,7 @@ local RULES = {
   weights = { check.array },
   visible_bias = { check.array },
   hidden_bias = { check.array },
-  weight_sd = { check.nonnegative, default = 0.01 },
+  weight_sd = { check.nonnegative },
   seed = { check.seed },
 }
 
@@ -275,6 +277,15 @@ local function start_shapes(caller, own, chosen)
   end
 end
 
+---Between two layers of real units, Z is finite while the weights' singular values are below 1.
+---@param own sgbl.RbmModel
+---@return number
+local function usual_weight_sd(own)
+  local are_both_real = own.visible_sd and units.hidden(own).is_real
+  local largest_singular_value = math.sqrt(model.inputs(own)) + math.sqrt(own.hidden)
+  return are_both_real and math.min(WEIGHT_SD, 0.5 / largest_singular_value) or WEIGHT_SD
+end
+
 ---@param caller string
 ---@param options any
 ---@return sgbl.RbmModel
@@ -309,10 +320,11 @@ function model.new(caller, options)
     end
   end
 
-  if not chosen.weights and chosen.weight_sd > 0 then
+  local weight_sd = chosen.weight_sd or usual_weight_sd(own)
+  if not chosen.weights and weight_sd > 0 then
     own.seed = seeds.resolve(caller, own.seed)
     local rng = require("sgbl.rng").rng(seeds.child(own.seed, "weights"))
-    own.parameters.weights:assign(rng:normal(model.inputs(own), own.hidden) * chosen.weight_sd)
+    own.parameters.weights:assign(rng:normal(model.inputs(own), own.hidden) * weight_sd)
     call(caller, "fix_gauge", own)
     own.parameters.hidden_bias:fill(0)
   end

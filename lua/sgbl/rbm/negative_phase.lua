@@ -11,6 +11,7 @@ local new_trajectory = require("sgbl.rbm.trajectory")
 local recipe = require("sgbl.rbm.recipe")
 local reservoir = require("sgbl.rbm.reservoir")
 local set_shares = require("sgbl.rbm.shares")
+local units = require("sgbl.rbm.units")
 
 ---A model changes fastest when it is young, so each rung comes this much later than the last.
 local RUNG_SPACING = 0.4
@@ -63,7 +64,9 @@ end
 function Phase:is_stuck(iteration, memory)
   local own, chosen = self.own, self.chosen
   if mixing.has_few_weights(own) then
-    return memory > mixing.SLOW
+    -- Between two layers of real units, chains are slow along any strong correlation.
+    local are_both_real = own.visible_sd and units.hidden(own).is_real
+    return memory > (are_both_real and mixing.NEARLY_FROZEN or mixing.SLOW)
   elseif memory <= mixing.NEARLY_FROZEN then
     return false
   end

@@ -8,10 +8,11 @@ local visible = require("sgbl.rbm.visible")
 
 local proper = {}
 
----The loss gains -barrier / 2 log det(I - A'A). The likelihood of Gaussian hidden units has such a
----term itself, with a factor of 1, but that of others may rise right up to the limit. Long steps
----need a wide berth, and short ones one that hardly narrows the model.
-local WIDEST_BARRIER, NARROWEST_BARRIER = 0.12, 0.01
+---For each squared singular value s, the loss gains -barrier / 2 log(1 - s), less the terms in s
+---and s^2, so that weak couplings are left alone. The likelihood of Gaussian hidden units has such
+---a logarithm itself, but that of others may rise right up to the limit. Long steps need a wide
+---berth. It narrows with them, down to the kind's `least_barrier`.
+local WIDEST_BARRIER = 0.12
 ---Near a singular value of 1 a chain needs about 1 / (1 - value^2) sweeps to forget its start.
 local LARGEST_COUPLING = 0.997
 
@@ -31,9 +32,9 @@ end
 ---@param pace number the steps' length, as a share of the first
 function proper.add_barrier(own, gradient, pace)
   local coupling, least = coupling_of(own)
-  local room = arrays.eye(own.hidden) - arrays.product(coupling, coupling, TRANSPOSED)
-  local slopes =
-    room:solve(coupling:t()):t():scale(math.max(pace * WIDEST_BARRIER, NARROWEST_BARRIER))
+  local gram = arrays.product(coupling, coupling, TRANSPOSED)
+  local barrier = math.max(pace * WIDEST_BARRIER, assert(units.hidden(own).least_barrier))
+  local slopes = coupling * (arrays.eye(own.hidden) - gram):solve(gram * gram):scale(barrier)
   gradient.weights:add_scaled(1, slopes:ediv(least:sqrt()))
   local by_precision = slopes:emul(coupling):sum(BY_ROW):ediv(least)
   for _, shape in ipairs(units.hidden(own).shapes) do

@@ -119,12 +119,19 @@ end
 ---To be called once the step is complete.
 ---@param caller string
 ---@param means { visible: sgbl.Array, hidden: sgbl.Array } of the latest batch
----@return sgbl.Array scales that the hidden units were divided by
-function Standardized:settle(caller, means)
-  if self.own.visible_sd then
-    proper.enforce(caller, self.own, means)
+---@param offsets sgbl.Array running means of the hidden units, which follow the gauge
+function Standardized:settle(caller, means, offsets)
+  local own = self.own
+  if own.visible_sd then
+    proper.enforce(caller, own, means)
   end
-  return gauge.rescale(caller, self.own, GAUGE_RATE * self.variances + (1 - GAUGE_RATE))
+  if units.hidden(own).is_shiftable then
+    local shifts = GAUGE_RATE * means.hidden
+    gauge.shift(own, shifts)
+    offsets:add_scaled(-1, shifts)
+  end
+  local squares = GAUGE_RATE * self.variances + (1 - GAUGE_RATE)
+  offsets:assign(offsets:ediv(gauge.rescale(caller, own, squares)))
 end
 
 ---@param own sgbl.RbmModel

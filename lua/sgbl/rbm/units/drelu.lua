@@ -19,6 +19,8 @@ local function minus_size(states)
 end
 
 local drelu = join(require("sgbl.rbm.units.hidden_gaussian"), {
+  is_shiftable = false,
+  least_barrier = 0.02,
   shapes = {
     {
       name = "hidden_precision",

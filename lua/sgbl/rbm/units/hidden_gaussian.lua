@@ -13,7 +13,9 @@ local gaussian = {
   lowest = -math.huge,
   highest = math.huge,
   is_real = true,
+  is_shiftable = true,
   curvature = 4,
+  least_barrier = 0,
 }
 
 ---@param means sgbl.Array

@@ -19,6 +19,8 @@ local units = {}
 ---@field takes_dropout? boolean
 ---@field curvature number how much more it curves the loss than a bit does
 ---@field as_chances fun(means: sgbl.Array): sgbl.Array on a scale where they spread as a bit's do
+---@field is_shiftable? boolean whether the visible biases can make up for a shift of its states
+---@field least_barrier? number for a real kind; see sgbl.rbm.proper
 ---@field gain_slopes? fun(parameters: table): table for a real kind; see sgbl.rbm.gauge
 
 ---@type table<string, sgbl.RbmHiddenKind>
