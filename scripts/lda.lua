@@ -104,10 +104,10 @@ local function split(corpus)
   end
   local count = math.ceil((options.test or USUAL_SHARE) * corpus.rows)
   count = math.min(count, options.test and corpus.rows - 1 or MOST_TEST_DOCUMENTS)
-  if corpus.path and corpus.rows >= FEWEST_STREAMED then
+  if not sgbl.is_array(corpus) and corpus.rows >= FEWEST_STREAMED then
     return corpus:hold_out(count)
   end
-  corpus = corpus.path and corpus:read(1) or corpus
+  corpus = sgbl.is_array(corpus) and corpus or corpus:read(1)
   local order = sgbl.rng(options.seed):permutation(corpus.rows)
   local is_held_out = order:argsort():le(count)
   return corpus:take(order:slice(count + 1)), corpus:take(order:slice(1, count)), is_held_out

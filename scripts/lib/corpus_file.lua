@@ -206,8 +206,8 @@ local function describe_overlap(path, corpus, words)
   for _, word in ipairs(corpus.names) do
     unknown = unknown + (is_known[word] and 0 or 1)
   end
-  local unknown_tokens = corpus.path and corpus.unknown_tokens or 0
-  if unknown == corpus.cols or corpus.path and corpus.tokens == 0 then
+  local unknown_tokens = not sgbl.is_array(corpus) and corpus.unknown_tokens or 0
+  if unknown == corpus.cols or not sgbl.is_array(corpus) and corpus.tokens == 0 then
     inputs.refuse("%s has none of the model's words", path)
   elseif unknown > 0 then
     print(("Left out %d of %d words, which the model lacks."):format(unknown, corpus.cols))
