@@ -16,7 +16,7 @@ import sgbl
 
 from . import _notebook
 
-_cells = sgbl.lua('require("sgbl.prompt.cells")')
+_cells = sgbl.lua('(require("sgbl.prompt.cells"))')
 
 Reply = dict[str, Any]
 

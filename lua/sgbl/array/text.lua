@@ -300,7 +300,7 @@ function text.of(array)
 end
 
 ---@param array sgbl.Array
----@return sgbl.Cells? cells nil unless it prints as a table
+---@return sgbl.PrintedCells? cells nil unless it prints as a table
 function text.cells(array)
   if holds_symbol(array) or array.rank > 2 or array.rows * array.cols == 0 or letters_of(array) then
     return nil

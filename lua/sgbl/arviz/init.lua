@@ -83,6 +83,12 @@ end
 ---@return sgbl.ArvizAxis[]? axes nil if the block lacks elements
 local function axes_of(export, block, by_levels)
   local axes, size, fitted_on = { export.chain, export.draw }, 1, export.draws.fitted_on
+  if block.labels then
+    local factor = block.name:gsub("^r_", "")
+    axes[3] = { name = factor, labels = block.labels[1] }
+    axes[4] = { name = factor .. "__coefficient", labels = block.labels[2] }
+    return #block.labels[1] * #block.labels[2] == #block.columns and axes or nil
+  end
   for position, length in ipairs(block.shape) do
     local levels = position == 1 and provenance.levels_of(fitted_on, block.name)
     if fitted_on and levels and #levels == length then

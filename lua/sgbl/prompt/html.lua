@@ -5,7 +5,7 @@ local check = require("sgbl.check")
 local ESCAPES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
 ---A table as it is printed. A class gives one through its metamethod `__as_cells`.
----@class (private) sgbl.Cells
+---@class (private) sgbl.PrintedCells
 ---@field rows string[][]
 ---@field has_header boolean
 ---@field has_row_names boolean
@@ -23,7 +23,7 @@ end
 return function(value)
   local class = debug.getmetatable(value) or {}
   local as_cells = check.is_array(value) and array_text.cells or rawget(class, "__as_cells")
-  local cells = as_cells and as_cells(value) ---@type sgbl.Cells?
+  local cells = as_cells and as_cells(value) ---@type sgbl.PrintedCells?
   if not cells then
     return nil
   end
