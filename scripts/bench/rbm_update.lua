@@ -20,6 +20,19 @@ local DATA = {
       SYMBOLS
   end,
 }
+DATA.drelu = DATA.potts
+
+---The same weights on dReLU units of all shapes, from those with two peaks to sparse ones.
+---@param rbm sgbl.Rbm
+---@param size integer
+---@return sgbl.RbmChains
+local function drelu_chains(rbm, size)
+  local state, rng = rbm:state(), sgbl.rng(5)
+  state.hidden_units, state.hidden_threshold = "drelu", rng:normal(rbm.hidden)
+  state.hidden_precision = 1 + rng:uniform(rbm.hidden)
+  state.hidden_negative_precision = 1 + rng:uniform(rbm.hidden)
+  return sgbl.rbm.pcd(sgbl.rbm.new(state), { chains = size, seed = 3 })
+end
 
 ---Writes the model and chains that every side starts from, and the rows of its batches.
 ---@param path string
@@ -35,16 +48,20 @@ function commands.prepare(path, data, hidden, size, sweeps, updates, batches)
   local settings = { hidden = hidden, size = size, updates = updates }
   settings.sweeps, settings.categories = sweeps, categories
   local chains = require("trained_chains")(train, settings)
+  chains = data == "drelu" and drelu_chains(chains.rbm, size) or chains
   local rbm = chains.rbm
   chains:run(25)
   sgbl.save(path, {
     weights = rbm.weights,
     visible_bias = rbm.visible_bias,
     hidden_bias = rbm.hidden_bias,
+    hidden_precision = rbm.hidden_precision,
+    hidden_negative_precision = rbm.hidden_negative_precision,
+    hidden_threshold = rbm.hidden_threshold,
     chains = assert(chains.visible):to("float"),
     rows = train:slice(1, batches * size):to("float"),
   })
-  return assert(chains.flips)
+  return chains.flips or rbm.hidden
 end
 
 ---@param path string
@@ -69,12 +86,19 @@ function commands.turn(path)
     weights = case.weights,
     visible_bias = case.visible_bias,
     hidden_bias = case.hidden_bias,
+    hidden_precision = case.hidden_precision,
+    hidden_negative_precision = case.hidden_negative_precision,
+    hidden_threshold = case.hidden_threshold,
+    hidden_units = case.hidden_threshold and "drelu",
     visible_units = case.categories and "categorical",
     categories = case.categories,
   })
   local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = case.sweeps, init = case.chains, seed = turns })
   local optimizer = optimizer_name == "ssd" and sgbl.optim.ssd(rbm.parameters)
     or sgbl.optim.sgd(rbm.parameters, { learning_rate = SGD_RATE })
+  if case.hidden_threshold and optimizer_name == "ssd" then
+    optimizer = sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters, { learning_rate = 0.25 }), chains)
+  end
   local size, seconds, after_first, gradient = case.chains.rows, {}, nil, nil
   for first = 1, case.rows.rows, size do
     local batch = case.rows:slice(first, first + size - 1)

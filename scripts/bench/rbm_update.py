@@ -2,6 +2,8 @@
 
   25, 100, 500  PCD-25 on binarized MNIST, with that many hidden units J and batches of 2J
   dense, potts  PCD-25 at J = 100 on 784 random bits, and on 100 sites of 21 random symbols
+  drelu         as potts, with dReLU hidden units, whose own parameters are learned too;
+                its SSD is centered
   pcd1          PCD-1 on MNIST at J = 500, with batches of 100
 
 sgbl runs with SGD and with its SSD step; the peers do SGD in float32. Each turn starts from the
@@ -14,6 +16,7 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+from rbm_drelu_peers import SHAPES
 from rbm_update_peers import PARAMETERS, PEERS, SGD_RATE
 from sides import HERE, argument_parser, spread, started
 
@@ -37,13 +40,14 @@ CASES = {
     "500": Case("mnist", 500, 1000, 25, 100, 3),
     "dense": Case("dense", 100, 200, 25, 0, 15, ("PyTorch",)),
     "potts": Case("potts", 100, 200, 25, 0, 8, ("PyTorch",)),
+    "drelu": Case("drelu", 100, 200, 25, 0, 4, ("PyTorch", "JAX")),
     "pcd1": Case("mnist", 500, 100, 1, 200, 40),
 }
 
 
 def read_parameters(path):
     with np.load(path) as file:
-        return {name: file[name].astype(float) for name in PARAMETERS}
+        return {name: file[name].astype(float) for name in (*PARAMETERS, *SHAPES) if name in file}
 
 
 def take_turns(sides, case, rounds, folder):
@@ -61,7 +65,7 @@ def take_turns(sides, case, rounds, folder):
 def standard_errors_apart(ours, theirs):
     """The distance of two mean gradients over what their spread predicts, in the worst block."""
     worst = 0
-    for name in PARAMETERS:
+    for name in ours[0]:
         a, b = (np.array([gradient[name] for gradient in side]) for side in (ours, theirs))
         variance = sum(side.var(axis=0, ddof=1).sum() / len(side) for side in (a, b))
         worst = np.maximum(worst, np.linalg.norm(a.mean(0) - b.mean(0)) / np.sqrt(variance))

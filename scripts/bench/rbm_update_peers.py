@@ -8,9 +8,9 @@ import sys
 import time
 
 import numpy as np
+from rbm_drelu_peers import SGD_RATE, SHAPES, JaxDrelu, TorchDrelu
 from sides import serve
 
-SGD_RATE = 0.01
 PARAMETERS = ("weights", "visible_bias", "hidden_bias")
 RNG = np.random.Generator(np.random.SFC64([1, *map(ord, sys.argv[-1])]))
 
@@ -195,6 +195,7 @@ class ScikitLearn:
 
 
 PEERS = {"PyTorch": Torch, "JAX": Jax, "scikit-learn": ScikitLearn}
+DRELU_PEERS = {Torch: TorchDrelu, Jax: JaxDrelu}
 
 
 def time_update(peer, batch):
@@ -209,10 +210,13 @@ class Commands:
 
     def load(self, path, sweeps):
         with np.load(path) as file:
-            self.case = [file[name].astype(np.float32) for name in (*PARAMETERS, "chains")]
+            self.names = [name for name in (*PARAMETERS, *SHAPES) if name in file]
+            self.case = [file[name].astype(np.float32) for name in (*self.names, "chains")]
             self.batches = file["rows"].reshape(-1, *file["chains"].shape)
         is_potts = len(self.case[0]) > self.batches.shape[2]
         self.peer_class = TorchPotts if is_potts else self.binary_class
+        if SHAPES[0] in self.names:
+            self.peer_class = DRELU_PEERS[self.binary_class]
         way = self.fastest_way(min(int(sweeps), max(2, 2000 // self.batches.shape[1])))
         self.peer = self.peer_class(way, int(sweeps))
         return f"{self.peer.version}, {way}"
@@ -233,7 +237,7 @@ class Commands:
         seconds = [time_update(self.peer, batches[0])]
         after_first = [np.array(values) for values in self.peer.parameters()]
         seconds += [time_update(self.peer, batch) for batch in batches[1:]]
-        np.savez(path, **dict(zip(PARAMETERS, after_first)))
+        np.savez(path, **dict(zip(self.names, after_first)))
         return " ".join(map(str, seconds))
 
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/sizes.h"
-#include "rbm/hidden.h"
 #include "rbm/log_z_products.h"
+#include "rbm/units/reals.h"
 #include "sgbl/threads.h"
 
 /* Fixed counts, so that the order of the sums does not depend on the threads. */

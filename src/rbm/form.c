@@ -4,8 +4,8 @@
 
 #include "core/sizes.h"
 #include "linalg/finite.h"
-#include "rbm/hidden.h"
 #include "rbm/rbm_internal.h"
+#include "rbm/units/reals.h"
 
 static const rbm_unit *const units[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
                                         [SGBL_RBM_SPIN] = &sgbl_rbm_spin,
@@ -158,7 +158,8 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
     if (status == SGBL_OK)
         status = check_finite(rbm);
     if (status == SGBL_OK)
-        status = sgbl_rbm_read_shape(form, temperature);
+        status =
+            sgbl_rbm_read_shape(work, rbm->parameters.hidden_shape, temperature, &form->hidden);
     if (status == SGBL_OK && (visible->slope != 1 || hidden->slope != 1 || temperature != 1))
         status = substitute(form, temperature);
     return status;

@@ -5,8 +5,8 @@
 
 #include "core/sizes.h"
 #include "linalg/array_internal.h"
-#include "rbm/hidden.h"
 #include "rbm/kernels/squares.h"
+#include "rbm/proper.h"
 #include "rbm/rbm_internal.h"
 #include "sgbl/threads.h"
 

@@ -1,11 +1,12 @@
 /* With real units on both sides the energy is quadratic far out, and Z is finite if that form is
  * positive. Let A be the weights of the Gaussian inputs, each column times its unit's largest
  * width. It is so if every singular value of A is below 1, and for Gaussian units only then. */
+#include "rbm/proper.h"
+
 #include <math.h>
 
 #include "core/blas.h"
 #include "core/sizes.h"
-#include "rbm/hidden.h"
 #include "rbm/rbm_internal.h"
 #include "simd/sums.h"
 

@@ -194,7 +194,9 @@ describe("a fit with real hidden units", function()
     local options = { method = "exact", batch_size = data.rows, centered = false }
     options.optimizer = { "adam", learning_rate = 0.05 }
     options.l1_squared, options.weight_decay, options.iterations = 0.05, 0, 300
-    local rbm = fit("gaussian", options)
+    options.seed = 1
+    local rbm = sgbl.rbm.new({ visible = 5, hidden = 1, hidden_units = "gaussian", seed = 1 })
+    rbm:fit(data, options)
     local pull = sgbl.rbm.exact(rbm):gradient(data).weights
     local limits = 0.05 * rbm.weights:abs():mean({ over = "rows" })
     local is_zero = rbm.weights:eq(0)
@@ -221,10 +223,14 @@ describe("a fit with real hidden units", function()
     local column = sgbl.rng(1):normal(100, 1) + 50
     local rows = sgbl.concat({ column, 2 * column }, { over = "columns" })
     for _, units in ipairs(KINDS) do
-      local rbm = fit(units, { method = "pcd", gibbs_steps = 3 }, rows, "gaussian")
-      local least = sgbl.minimum(rbm.hidden_precision, rbm.hidden_negative_precision or math.huge)
-      local _, values = rbm.weights:ediv(least:sqrt()):svd()
-      assert.is_true(values[1] > 0.8 and values[1] < 1, units)
+      local options, largest = { method = "pcd", gibbs_steps = 3, learning_rate = 3 }, 0
+      function options.on_step(_, rbm)
+        local least = sgbl.minimum(rbm.hidden_precision, rbm.hidden_negative_precision or math.huge)
+        local _, values = rbm.weights:ediv(least:sqrt()):svd()
+        largest = math.max(largest, values[1])
+      end
+      fit(units, options, rows, "gaussian")
+      assert.is_true(largest > 0.95 and largest < 1, units)
     end
   end)
 end)

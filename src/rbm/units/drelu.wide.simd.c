@@ -2,7 +2,7 @@
  * state h weighs exp(x h - threshold |h| - precision h^2 / 2), with a precision for each sign. */
 #include "core/sizes.h"
 #include "rbm/kernels/kernel.h"
-#include "rbm/units/unit.h"
+#include "rbm/units/reals.h"
 #include "simd/half_normal.h"
 #include "simd/sums.h"
 

@@ -1,7 +1,7 @@
 /* Gaussian hidden units. Under a field x, the state h weighs exp(x h - precision h^2 / 2). */
 #include "core/sizes.h"
 #include "rbm/kernels/kernel.h"
-#include "rbm/units/unit.h"
+#include "rbm/units/reals.h"
 #include "sgbl/random.h"
 #include "simd/half_normal.h"
 #include "simd/sums.h"
@@ -17,15 +17,6 @@ SIMD_KERNEL(double, hidden_gaussian_log_normalizer, (const rbm_layer *layer, dou
 }
 
 #if SIMD_ONCE
-
-static bool convert(const rbm_layer *layer, size_t *input, double *value) {
-    (void)layer, (void)input;
-    return isfinite(*value);
-}
-
-size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row) {
-    return rbm_list_row(layer, row, convert);
-}
 
 static void moments(const rbm_layer *layer, double *fields, double *const *slopes) {
     const double *widths = layer->shape.widths[0];

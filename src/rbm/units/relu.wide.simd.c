@@ -2,7 +2,7 @@
  * exp(x h - precision h^2 / 2). */
 #include "core/sizes.h"
 #include "rbm/kernels/kernel.h"
-#include "rbm/units/unit.h"
+#include "rbm/units/reals.h"
 #include "simd/half_normal.h"
 #include "simd/sums.h"
 

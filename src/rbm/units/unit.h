@@ -139,10 +139,6 @@ void sgbl_rbm_bits_means(const rbm_layer *layer, double *fields);
 void sgbl_rbm_bits_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields);
 double sgbl_rbm_bits_bias(const rbm_layer *layer, double mean, double smoothing);
 
-/* For real hidden units: a `list` that takes any finite value, and `means` by way of `moments`. */
-size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row);
-void sgbl_rbm_reals_means(const rbm_layer *layer, double *fields);
-
 /* categorical.c. Replaces each field by exp(field - its group's largest), and returns the sum of
  * the largest. */
 double sgbl_rbm_relative_odds(const rbm_layer *layer, double *fields);

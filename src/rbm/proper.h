@@ -1,0 +1,5 @@
+#pragma once
+#include "rbm/form.h"
+
+/* ENUMERIC if real units on both sides are coupled so strongly that Z may be infinite. */
+sgbl_status sgbl_rbm_check_proper(const rbm_form *form);
