@@ -10,6 +10,7 @@ local MODULES = {
   "cluster",
   "combine",
   "datasets",
+  "dbm",
   "dbn",
   "dist",
   "distributed",

@@ -29,6 +29,10 @@ local DRIVERS = {
     local dbn = sgbl.dbn.new({ visible = 2, hidden = { 3 }, seed = 1 })
     return dbn:fit(bits, with(options)), dbn.layers[1].weights
   end,
+  dbm = function(options)
+    local dbm = sgbl.dbm.new({ visible = 2, hidden = { 3, 2 }, seed = 1 })
+    return dbm:fit(bits, with(options)), dbm:layer(2).weights
+  end,
   net_fit = function(options)
     local fitted = new_net():fit(with(options))
     return fitted, fitted.positions
@@ -114,7 +118,7 @@ end)
 
 describe("epochs", function()
   local names =
-    { "rbm", "dbn", "net_fit", "net_sample", "find_mode", "lda", "mixture", "factorization" }
+    { "rbm", "dbn", "dbm", "net_fit", "net_sample", "find_mode", "lda", "mixture", "factorization" }
   for _, name in ipairs(names) do
     it("count passes over the rows in " .. name, function()
       assert.equal(3 * ROWS // 6, run(name, { epochs = 3, batch_size = 6 }).iterations)
@@ -131,7 +135,7 @@ describe("epochs", function()
 end)
 
 describe("an optimizer and its learning rate", function()
-  for _, name in ipairs({ "rbm", "dbn", "net_fit", "find_mode", "downpour" }) do
+  for _, name in ipairs({ "rbm", "dbn", "dbm", "net_fit", "find_mode", "downpour" }) do
     it("can be written in three ways in " .. name, function()
       local function found(optimizer, rate)
         return found_by(name, { iterations = 4, optimizer = optimizer, learning_rate = rate })
@@ -160,6 +164,7 @@ describe("restore", function()
       ssd,
       sgbl.rbm.centered(ssd, chains),
       sgbl.dbn.new({ layers = { rbm } }),
+      sgbl.dbm.new({ first_layer = rbm, hidden = { 3, 2 }, seed = 1 }),
       sgbl.rng(1),
       sgbl.batches(ROWS, { seed = 1 }),
       sgbl.mcmc.nuts(model, { seed = 1 }),

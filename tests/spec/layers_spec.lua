@@ -10,7 +10,7 @@ local LAYERS = [[
   files fs coding cluster loop scripting batches optim plot trace flow groups dist family
   corpus ratings sequences datasets
   model shards driver draws mcmc find_mode correction sample checking calibrate
-  stan rbm dbn variational lda mixture factorization net models+formula combine distributed
+  stan rbm dbn dbm variational lda mixture factorization net models+formula combine distributed
   arviz formats kinds
   init help+prompt guest
 ]]

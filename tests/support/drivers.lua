@@ -62,6 +62,12 @@ add("Dbn:fit", function(options)
   return { dbn:transform(bits) }
 end)
 
+add("Dbm:fit", function(options)
+  local dbm = sgbl.dbm.new({ visible = 8, hidden = { 4, 3, 2 }, seed = 1 })
+  dbm:fit(bits, with(options, { iterations = 8 }))
+  return { dbm:transform(bits), dbm:layer(1).weights }
+end)
+
 for _, sampler in ipairs({
   { method = "nuts", warmup = 20, draws = 10, chains = 2 },
   { method = "sgld", warmup = 5, draws = 10, chains = 2, batch_size = 10, step_size = 0.01 },

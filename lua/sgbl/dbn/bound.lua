@@ -30,8 +30,7 @@ local stack = require("sgbl.dbn.stack")
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 
-local RULES =
-  join(log_z.LIKELIHOOD_RULES, { draws_per_row = { check.integer_from(2), default = 5 } })
+local RULES = join(log_z.BOUND_RULES, { draws_per_row = { check.integer_from(2), default = 5 } })
 
 ---The log of the sum or integral over the visible units, given each row of their fields.
 ---@param rbm sgbl.Rbm with Gaussian or categorical visible units
@@ -125,7 +124,7 @@ end
 ---@return sgbl.LogZInfo
 local function top_log_z(caller, layers, data, chosen)
   local options = {}
-  for name in pairs(log_z.LIKELIHOOD_RULES) do
+  for name in pairs(log_z.RULES) do
     options[name] = chosen[name]
   end
   local rows = chosen.data and stack.rows(caller, 'option "data"', layers, chosen.data) or data

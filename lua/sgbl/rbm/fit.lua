@@ -20,6 +20,7 @@ local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
 local stand_ins = require("sgbl.rbm.holes").stand_ins
 local strict = require("sgbl.base.strict")
+local summarize = require("sgbl.rbm.fit_summary")
 local unit_columns = require("sgbl.rbm.columns")
 local visible = require("sgbl.rbm.visible")
 
@@ -48,17 +49,7 @@ strict.guard(RbmFit)
 
 ---@return string
 function RbmFit:__tostring()
-  local lines = { ("%d updates in %.1f s"):format(self.iterations, self.seconds) }
-  local last = self.history[#self.history]
-  for _, entry in ipairs(self.history) do
-    last = entry.iteration == self.best_iteration and entry or last
-  end
-  if last then
-    local validation = last.validation_ll and (", %.2f (validation)"):format(last.validation_ll)
-    local format = "log-likelihood at update %d: %.2f (training)%s"
-    lines[2] = format:format(last.iteration, last.train_ll, validation or "")
-  end
-  return log.with_warnings(lines, self.warnings)
+  return summarize(self, "log-likelihood")
 end
 
 ---@param caller string
@@ -160,6 +151,7 @@ local function train(caller, rbm, known, chosen, resumes, origin)
       phase:prepare(iteration)
       local places = next_rows(batches, phase.trajectory and chosen.trajectory.batches or 1)
       local batch = fills and fills:next(iteration, places) or data:take(places)
+      batch = chosen.depth and chosen.depth:complete(batch, chosen.seed, iteration) or batch
       if phase:gradient(iteration, batch, gradient) then
         stepper:forget()
       end
@@ -184,6 +176,7 @@ local function train(caller, rbm, known, chosen, resumes, origin)
       batches = batches,
       monitor = monitor,
       fills = fills,
+      depth = chosen.depth,
     },
   })
   phase:attach_ladder()
@@ -255,12 +248,13 @@ end
 ---@param given_data any
 ---@param options any
 ---@param origin? table what stands for the `data` and `validation` in a checkpoint, if not they
+---@param depth? sgbl.RbmDepth
 ---@return sgbl.RbmFit
-return function(caller, rbm, given_data, options, origin)
+return function(caller, rbm, given_data, options, origin, depth)
   local own = model.of(caller, rbm)
   local named = unit_columns.as_if_adopted(own, given_data)
   local data = model.rows(caller, "data", named, given_data)
-  local chosen = recipe.choose(caller, own, data.rows, options)
+  local chosen = recipe.choose(caller, own, data.rows, options, depth)
   model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
   fills_module.check_columns(caller, named, data)
   if chosen.validation then
@@ -276,11 +270,14 @@ return function(caller, rbm, given_data, options, origin)
   -- An upper layer's rows are many draws for each row of data, so none can be held out.
   local has_trials = chosen.chooses_penalty
     and not origin
-    and penalty.is_worth_choosing(own, data.rows, chosen)
+    and penalty.is_worth_choosing(depth and depth.first_layer or own, data.rows, chosen)
   chosen.spares_main_axes = has_trials
   local began = clock()
   if chosen.chooses_penalty and record then
     chosen.penalty = stored_penalty(caller, record) or chosen.penalty
+  elseif depth and not record then
+    local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
+    chosen.penalty = depth:begin(chosen)
   elseif has_trials then
     local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
     chosen.penalty = penalty.choose(caller, rbm, data, chosen, train)

@@ -13,7 +13,7 @@ local FREE_PART, FEWEST_FREE_UPDATES = 0.1, 100
 
 ---@class (private) sgbl.RbmLasso
 ---@field caller string
----@field own sgbl.RbmModel
+---@field own sgbl.RbmModel whose weights may be only the first rows of the optimizer's
 ---@field optimizer sgbl.Optimizer
 ---@field penalty sgbl.RbmPenalty in full
 ---@field share number of it that is in force
@@ -44,7 +44,8 @@ function Lasso:step(gradient)
     self.optimizer:step(gradient)
     return
   end
-  call(self.caller, "lasso_before", self.own, self, gradient)
+  local own_rows = { weights = gradient.weights:slice(1, self.trend.rows) }
+  call(self.caller, "lasso_before", self.own, self, own_rows)
   self.optimizer:step(gradient)
   call(self.caller, "lasso_after", self.own, self)
 end

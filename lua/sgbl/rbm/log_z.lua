@@ -52,10 +52,8 @@ local RULES = {
   seed = { check.seed },
 }
 
-log_z.LIKELIHOOD_RULES = { log_z = { check.number }, tolerance = { check.positive } }
-for name, rule in pairs(RULES) do
-  log_z.LIKELIHOOD_RULES[name] = rule
-end
+log_z.RULES, log_z.BOUND_RULES = RULES, join(RULES, { log_z = { check.number } })
+log_z.LIKELIHOOD_RULES = join(log_z.BOUND_RULES, { tolerance = { check.positive } })
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort

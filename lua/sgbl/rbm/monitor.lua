@@ -101,6 +101,9 @@ end
 ---@param rows sgbl.Array
 ---@return sgbl.Array
 function Monitor:energies(rows)
+  if self.chosen.depth then
+    return self.chosen.depth:energies(rows, self.chosen.seed)
+  end
   local options = { seed = seeds.child(self.chosen.seed, "monitor"), typical = self.phase.data }
   return holes.free_energy(self.caller, self.own, rows, options)
 end

@@ -40,6 +40,18 @@ local recipe = {}
 ---@field checkpoint_every? integer updates between checkpoints (default: one a minute)
 ---@field seed? sgbl.Seed (default: the checkpoint's, or drawn and logged)
 
+---Lets a fit train a deep Boltzmann machine, whose upper layers are visible units that no data
+---show. Their columns hold 0 in the data.
+---@class (private) sgbl.RbmDepth
+---@field first_layer sgbl.RbmModel
+---@field visible_rows sgbl.RbmModel of the data's units alone, live, where an L1 penalty acts
+---@field identity table for a checkpoint
+---@field begin fun(self, chosen: table): sgbl.RbmPenalty before the first update
+---@field complete fun(self, rows: sgbl.Array, seed: sgbl.Seed, step: integer): sgbl.Array
+---@field first_states fun(self, seed: sgbl.Seed): sgbl.Array for the chains
+---@field energies fun(self, rows: sgbl.Array, seed: sgbl.Seed): sgbl.Array bounds on free energies
+---@field optimizer fun(self, spec: sgbl.OptimizerSpec, defaults: function): sgbl.Optimizer
+
 local UPDATE_LIST = check.list_of("a list of update numbers", check.count)
 
 local RULES = join(driver.rules, {
@@ -144,14 +156,16 @@ end
 ---@param own sgbl.RbmModel
 ---@param rows integer of the data
 ---@param options any
+---@param depth? sgbl.RbmDepth
 ---@return table
-function recipe.choose(caller, own, rows, options)
+function recipe.choose(caller, own, rows, options, depth)
   if type(options) == "table" and rawget(options, "momentum") ~= nil then
     local advice = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }'
     check.fail(caller, 'unknown option "momentum"; %s', advice)
   end
   local chosen = check.options(caller, options, RULES)
   with_rate(caller, chosen)
+  chosen.depth = depth
   local is_paper = chosen.preset == "paper"
   local is_large = own.hidden >= LARGE_LAYER and not is_paper
   local batch_size = chosen.batch_size
@@ -212,6 +226,7 @@ function recipe.chain_options(chosen)
   for _, name in ipairs(FOR_CHAINS) do
     options[name] = chosen[name]
   end
+  options.init = chosen.depth and chosen.chains and chosen.depth:first_states(chosen.seed) or nil
   return options
 end
 
@@ -243,7 +258,9 @@ local function optimizer_defaults(chosen, own, name, is_bold)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
     local rate = check.fraction.accepts(momentum) and 1 - momentum or 1
-    local weight_rate = chosen.centered and centered_weight_rate(own.hidden, chosen.iterations)
+    -- The first layer of a deep machine has had its long steps already.
+    local length = chosen.depth and math.huge or chosen.iterations
+    local weight_rate = chosen.centered and centered_weight_rate(own.hidden, length)
     defaults.learning_rate = {
       weights = rate * (weight_rate or 1) / (visible * hidden),
       visible_bias = rate / visible,
@@ -267,9 +284,11 @@ end
 ---@param is_bold? boolean whether the default rates are those for an exact reservoir
 ---@return sgbl.Optimizer
 function recipe.optimizer(caller, own, chosen, is_bold)
-  return choose_optimizer(caller, chosen.optimizer, own.parameters, function(name)
+  local function defaults(name)
     return optimizer_defaults(chosen, own, name, is_bold)
-  end)
+  end
+  return chosen.depth and chosen.depth:optimizer(chosen.optimizer, defaults)
+    or choose_optimizer(caller, chosen.optimizer, own.parameters, defaults)
 end
 
 ---What a resumed run must share with the first: everything that changes the weights.
@@ -287,6 +306,7 @@ function recipe.identity(chosen, rbm, rows)
   end
   shared.method = chosen.adapts and not chosen.dropout and "auto" or chosen.method
   shared.chooses_penalty = chosen.chooses_penalty
+  shared.depth = chosen.depth and chosen.depth.identity
   shared.data, shared.validation = rows.data, rows.validation
   shared.evaluate_every, shared.snapshots, shared.patience = nil, nil, nil
   return shared

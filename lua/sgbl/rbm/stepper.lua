@@ -48,7 +48,8 @@ function Stepper:assemble(is_bold)
   local caller, own, chosen = self.caller, self.own, self.chosen
   self.optimizer = recipe.optimizer(caller, own, chosen, is_bold)
   local has_l1 = chosen.penalty.l1 > 0 or chosen.penalty.l1_squared > 0
-  self.lasso = has_l1 and new_lasso(caller, own, self.optimizer, chosen.penalty) or nil
+  local sparse = chosen.depth and chosen.depth.visible_rows or own
+  self.lasso = has_l1 and new_lasso(caller, sparse, self.optimizer, chosen.penalty) or nil
   local inner = self.lasso or self.optimizer
   self.outermost = (chosen.centered or units.hidden(own).is_real)
       and new_centered(caller, inner, self.phase.chains, nil, not chosen.centered)
@@ -98,7 +99,7 @@ function Stepper:spare_main_axes(gradient)
   local axes, pull =
     assert(self.main_axes), self.own.parameters.weights * self.chosen.penalty.weight_decay
   if self.lasso then
-    pull:add_scaled(1, self.lasso:pull())
+    pull:slice(1, self.lasso.trend.rows):add_scaled(1, self.lasso:pull())
   end
   local along = arrays.product(axes, pull, { transpose_a = true })
   gradient:add_scaled(-1, axes * along)

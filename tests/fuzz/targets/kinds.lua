@@ -10,6 +10,7 @@ local PAIRS, WORDS = { { 1, 0 }, { 0, 1 } }, { { 1, 0, 2 } }
 
 -- The methods to call, with their arguments.
 local USES = {
+  dbm = { transform = { PAIRS }, log_z = {}, copy = {} },
   dbn = { transform = { PAIRS }, copy = {} },
   draws = { mean = {}, sd = {}, matrix = {}, summary = {} },
   factorization = { predict = { cases.ratings() }, recommend = { "ann" }, draw = { 1 } },

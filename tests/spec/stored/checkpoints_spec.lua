@@ -56,6 +56,10 @@ function checks.calibrate(result, stored)
   files.assert_values(stored.objects.tally.ranks, result.ranks:slice(1, 2))
 end
 
+function checks.dbm(dbm)
+  assert.is_true(dbm:lower_bound(cases.BITS, { seed = 1 }):mean() > math.log(1 / 16) + 0.5)
+end
+
 function checks.dbn(dbn)
   has_learned(dbn.layers[1])
 end

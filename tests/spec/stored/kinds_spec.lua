@@ -67,6 +67,13 @@ function checks.rbm_gaussian(rbm)
   assert_rbm({ visible_units = "gaussian", hidden_units = "spin", visible_sd = { 0.5, 2 } }, rbm)
 end
 
+function checks.dbm(dbm)
+  local state = dbm:state()
+  files.assert_values({ { 1, 2, 3 }, { 4, 5, 6 } }, state.weights[1])
+  files.assert_values({ { -1 }, { -2 }, { -3 } }, state.weights[2])
+  files.assert_values({ 0.25, 0.5, -4, -5, -6, 0.75 }, sgbl.concat(state.biases))
+end
+
 function checks.dbn(dbn)
   assert_rbm({}, dbn.layers[1])
   files.assert_values({ { 1 }, { 2 }, { 3 } }, dbn.layers[2].weights)

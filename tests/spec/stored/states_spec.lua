@@ -81,7 +81,7 @@ describe("a stored state", function()
   it("exists for every function that makes an object with restore", function()
     -- The states of these are what kinds_spec loads.
     local is_kind = { Dbn = true, Factorization = true, GaussianMixture = true, Lda = true }
-    is_kind.Rbm, is_kind.Rng = true, true
+    is_kind.Dbm, is_kind.Rbm, is_kind.Rng = true, true, true
     for _, topic in ipairs(catalog.topics) do
       local result = topic.kind == "function" and topic.comment.results[1]
       local class = result and catalog.by_name[result.type:gsub("^sgbl%.", "")]

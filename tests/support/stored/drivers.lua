@@ -50,6 +50,12 @@ add_driver("rbm_turned", "Rbm:fit", 400, function(options)
   return { method = fit.method, score = rbm:log_likelihood(rows):mean() }
 end)
 
+add_driver("dbm", "Dbm:fit", 200, function(options)
+  local dbm = sgbl.dbm.new({ visible = 4, hidden = { 3, 2 }, seed = 1 })
+  dbm:fit(BITS, join(options, { iterations = 200, pretraining = 20, batch_size = 4, seed = 2 }))
+  return dbm
+end)
+
 add_driver("dbn", "Dbn:fit", 200, function(options)
   local on_step = options.on_step
   options = join(options, {

@@ -64,6 +64,13 @@ function makers.rbm_gaussian()
   return sgbl.rbm.new(cases.join(values.RBM, units))
 end
 
+function makers.dbm()
+  return sgbl.dbm.new({
+    weights = { { { 1, 2, 3 }, { 4, 5, 6 } }, { { -1 }, { -2 }, { -3 } } },
+    biases = { { 0.25, 0.5 }, { -4, -5, -6 }, { 0.75 } },
+  })
+end
+
 function makers.dbn()
   local top = sgbl.rbm.new({ weights = { { 1 }, { 2 }, { 3 } }, hidden_bias = { -0.5 } })
   return sgbl.dbn.new({ layers = { sgbl.rbm.new(values.RBM), top } })
