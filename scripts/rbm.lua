@@ -4,6 +4,7 @@ local columns = require("lib.columns")
 local flags = require("lib.flags")
 local inputs = require("lib.inputs")
 local model_file = require("lib.model_file")
+local rbm_axes = require("lib.rbm_axes")
 local rbm_data = require("lib.rbm_data")
 local rbm_results = require("lib.rbm_results")
 
@@ -51,18 +52,13 @@ local function generate()
   return columns.as_table("generated", truth:sample({ count = 2000, seed = seed }))
 end
 
----Writes the log-likelihood and the features of each row, after the columns `parts`.
+---Writes what the model says of each row, after the columns `parts`.
 ---@param stored table
 ---@param X sgbl.Array
 ---@param parts table[]
 ---@return sgbl.Array log_likelihoods
 local function apply(stored, X, parts)
-  local V = rbm_data.encode(X, stored.coding)
-  local scores = stored.model:log_likelihood(V, { log_z = stored.log_z })
-    + rbm_data.log_jacobians(X, stored.coding)
-  table.insert(parts, { "log_likelihood", scores })
-  table.insert(parts, { "feature", stored.model:transform(V) })
-  rbm_results.add_filled(parts, stored.model, V, stored.coding)
+  local scores = rbm_results.add(parts, stored, X)
   report:save_rows(parts)
   return scores
 end
@@ -91,37 +87,40 @@ X = columns.without(X, "blank in all the training rows", function(values)
 end)
 
 local coding, units = rbm_data.choose_coding(X, train, options.bins)
-local V = rbm_data.encode(X, coding)
-if options.visible_sd and not rbm_data.has_reals(coding) then
+local V, reals = rbm_data.encode(X, coding), rbm_data.real_columns(coding)
+if options.visible_sd and #reals == 0 then
   inputs.refuse("--visible-sd is for real numbers, but no column is taken as such")
 end
+-- Hidden bits will do if the real units are uncorrelated. Otherwise the library's choice stands.
+local are_independent = false
+if not options.visible_sd then
+  coding.axes, are_independent = rbm_axes.choose(V:take(fitted), reals)
+end
+local U = rbm_axes.turn(V, coding.axes)
 local rbm = sgbl.rbm.new({
-  data = V,
+  data = U,
+  hidden_units = (coding.axes or are_independent or options.visible_sd) and "binary" or nil,
   column_units = units,
   hidden = options.hidden,
   visible_sd = options.visible_sd,
   seed = options.seed,
 })
-local blanks = V:isnan():sum()
-print(
-  ("%d rows to train on, %d held out%s."):format(
-    #train,
-    #test,
-    blanks > 0 and ("; %d blanks are summed out"):format(blanks) or ""
-  )
-)
+print(("%d rows to train on, and %d held out."):format(#train, #test))
 print(rbm)
+if coding.axes then
+  print("The real units lie along the principal axes of their columns.")
+end
 
 local iterations = options.iterations or math.min(math.max(5 * #train, 1000), 5000)
-local fit = rbm:fit(V:take(fitted), {
+local fit = rbm:fit(U:take(fitted), {
   iterations = iterations,
-  validation = V:take(validation),
-  evaluate_every = math.ceil(iterations / SCORES),
+  validation = U:take(validation),
+  evaluate_every = math.ceil(iterations / (rbm.hidden_units == "binary" and SCORES or SCORES / 2)),
   patience = SCORES + 1,
   seed = options.seed,
   checkpoint = inputs.checkpoint(options),
 })
-local log_z, info = rbm:log_z({ data = V:take(train), seed = options.seed })
+local log_z, info = rbm:log_z({ data = U:take(train), seed = options.seed })
 local stored = { model = rbm, layout = columns.layout(data, X), coding = coding, log_z = log_z }
 model_file.save(options, stored, rbm_data.FORMAT)
 local scores = apply(stored, X, { { "row", sgbl.range(X.rows) }, { "held_out", is_held_out } })
@@ -145,6 +144,12 @@ add_score("gain", scores - baseline, info.stderr)
 print(("\nLog-likelihood of a row in nats, after %d updates:"):format(fit.best_iteration))
 report:print_last_rows("%.3f")
 
+-- The fit sees no real column of a row that has a blank on the axes.
+for _, col in ipairs(coding.axes and reals or {}) do
+  local is_hidden = U:column(col):isnan()
+  V:set_column(col, sgbl.where(is_hidden, 0 / 0, V:column(col)))
+  jacobians[is_hidden] = 0
+end
 local x, trained, validated = {}, {}, {}
 for index, entry in ipairs(fit.history) do
   x[index], trained[index] = entry.iteration, entry.train_ll + jacobians:take(fitted):mean()
@@ -156,7 +161,7 @@ local curves = {
   { x = x, y = validated, label = "validation" },
   { x = { 0, x[#x] }, y = { level, level }, label = "independent", dash = "dashed" },
 }
-local named = rbm.weights:copy():set_labels({ row_names = rbm:input_names() })
+local named = rbm_axes.weights(rbm, coding.axes):set_labels({ row_names = rbm:input_names() })
 local title = "Weights"
 if named.rows > MOST_ROWS_DRAWN then
   local order = (named ^ 2):sum({ over = "columns" }):argsort({ descending = true })

@@ -22,6 +22,7 @@ local LEAST_GAIN = 6
 
 ---@class RbmCoding
 ---@field rules RbmRule[] by column; empty for one that is left as it is
+---@field axes? RbmAxes onto which the real columns are then turned
 
 ---@param values sgbl.Array
 ---@return sgbl.Array
@@ -153,14 +154,13 @@ function rbm_data.choose_coding(X, train, bins)
 end
 
 ---@param coding RbmCoding
----@return boolean
-function rbm_data.has_reals(coding)
-  for _, rule in ipairs(coding.rules) do
-    if rule.scale then
-      return true
-    end
+---@return integer[]
+function rbm_data.real_columns(coding)
+  local columns = {}
+  for col, rule in ipairs(coding.rules) do
+    columns[#columns + 1] = rule.scale and col or nil
   end
-  return false
+  return columns
 end
 
 ---@param edges number[]
@@ -186,9 +186,9 @@ end
 ---@param coding RbmCoding
 ---@return sgbl.Array
 function rbm_data.encode(X, coding)
-  local V, levels = X:codes():copy():set_labels({}), {}
+  local V, names, levels = X:codes():copy():set_labels({}), X.names, {}
   for col, rule in ipairs(coding.rules) do
-    local name, values = X.names[col], V:column(col):copy()
+    local name, values = names[col], V:column(col):copy()
     levels[name] = rule.edges and range_names(rule.edges) or X:levels(col)
     if rule.scale then
       V:set_column(col, (warp(values, rule) - rule.center) / rule.scale)
@@ -233,7 +233,7 @@ end
 function rbm_data.upgrade(stored)
   local old, state, rules = stored.coding, stored.model:state(), {}
   if old.axes or old.warp then
-    inputs.refuse("this model's units lie along principal axes, which no release has; fit it again")
+    inputs.refuse("the coding of this model is not that of any release; fit it again")
   end
   state.names, state.levels, state.column_units = stored.layout.names, {}, {}
   for col, name in ipairs(state.names) do

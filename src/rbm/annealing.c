@@ -25,41 +25,14 @@ static double log_normalizer(const rbm_tile *tile, rbm_layer layer, const double
     return layer.unit->log_normalizer(&layer, tile->fields);
 }
 
-/* The base's log probability of the values that a chain holds. */
-static double log_chance_of_held(const rbm_tile *tile, const rbm_chain *chain, const double *bias) {
-    const rbm_form *form = tile->packed->form;
-    const rbm_chain_layer *visible = &chain->sides[RBM_VISIBLE];
-    const float *real = chain->values;
-    double total = 0;
-    RBM_FOR_RUNS(run, &form->visible) {
-        rbm_layer column = *run;
-        column.units = run->categories;
-        size_t end = run->first_input + run->units;
-        for (size_t first = run->first_input; first < end; first += column.units) {
-            double value = run->reals > 0 ? *real++ : 0;
-            if (!rbm_is_set(visible->held, first))
-                continue;
-            total -= log_normalizer(tile, column, bias + first);
-            for (size_t i = first; i < first + column.units; i++)
-                total += rbm_is_set(visible->bits, i) ? bias[i] : 0;
-            if (run->reals > 0)
-                total += value * (bias[first] - value / 2) - log(rbm_sd(form, first));
-        }
-    }
-    return total;
-}
-
 static void add_base_log_z(const annealing_job *job, const rbm_tile *tile, double *estimates) {
     const rbm_form *form = tile->packed->form;
     const double *bias = job->base.bias[RBM_VISIBLE];
     double log_z = log_normalizer(tile, form->visible, bias) +
                    log_normalizer(tile, form->hidden, job->base.bias[RBM_HIDDEN]) +
                    sgbl_rbm_log_z_offset(form);
-    for (size_t c = 0; c < tile->count; c++) {
+    for (size_t c = 0; c < tile->count; c++)
         estimates[c] += log_z;
-        if (tile->holds[RBM_VISIBLE])
-            estimates[c] += log_chance_of_held(tile, &tile->chains[c], bias);
-    }
 }
 
 static void add_rounding_ratios(const rbm_tile *tile, double *estimates) {
@@ -117,6 +90,8 @@ static sgbl_status check_job(const rbm_form *form, const annealing_job *job) {
     const sgbl_rbm_path *path = job->path;
     const sgbl_rbm_stretch *stretch = job->stretch;
     const sgbl_array *start = stretch->chains.init;
+    if (stretch->chains.clamp)
+        return sgbl_fail(SGBL_EINVAL, "particles cannot be clamped");
     if (stretch->particles == 0)
         return sgbl_fail(SGBL_EINVAL, "expected at least one particle");
     for (size_t k = 1; k < path->count; k++)

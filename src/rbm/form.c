@@ -4,7 +4,7 @@
 
 #include "core/sizes.h"
 #include "linalg/finite.h"
-#include "rbm/rbm_internal.h"
+#include "rbm/runs.h"
 #include "rbm/units/reals.h"
 
 static const rbm_unit *const units[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
@@ -12,10 +12,6 @@ static const rbm_unit *const units[] = {[SGBL_RBM_BINARY] = &sgbl_rbm_binary,
                                         [SGBL_RBM_GAUSSIAN] = &sgbl_rbm_gaussian,
                                         [SGBL_RBM_CATEGORICAL] = &sgbl_rbm_categorical,
                                         [SGBL_RBM_MIXED] = &sgbl_rbm_mixed};
-
-const rbm_unit *sgbl_rbm_unit_of(sgbl_rbm_units kind) {
-    return units[kind];
-}
 
 static bool is_known(sgbl_rbm_units kind) {
     return (unsigned)kind < sizeof units / sizeof(const rbm_unit *);
@@ -154,7 +150,7 @@ sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double
     form->hidden =
         (rbm_layer){.unit = hidden, .kind = hidden->kind, .units = rbm->hidden, .categories = 1};
 
-    status = sgbl_rbm_lay_out_runs(form, sqrt(temperature));
+    status = sgbl_rbm_lay_out_runs(work, rbm, sqrt(temperature), &form->visible);
     if (status == SGBL_OK)
         status = check_finite(rbm);
     if (status == SGBL_OK)

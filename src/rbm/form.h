@@ -20,11 +20,6 @@ typedef struct {
 sgbl_status sgbl_rbm_begin(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double temperature,
                            const sgbl_stop *stop, rbm_form *form);
 
-const rbm_unit *sgbl_rbm_unit_of(sgbl_rbm_units kind);
-
-/* runs.c. Completes the visible layer, whose sds are multiplied by `sd_scale`. */
-sgbl_status sgbl_rbm_lay_out_runs(rbm_form *form, double sd_scale);
-
 static inline double rbm_sd(const rbm_form *form, size_t unit) {
     return rbm_layer_sd(&form->visible, unit);
 }

@@ -4,9 +4,6 @@
 
 size_t sgbl_rbm_workspace_bytes(const sgbl_rbm_workspace *work);
 
-/* EINVAL unless the runs suit the visible units, so that sgbl_rbm_inputs can be trusted. */
-sgbl_status sgbl_rbm_check_runs(const sgbl_rbm *rbm);
-
 /* Makes the weights and biases of each categorical unit sum to zero; no probability changes. */
 void sgbl_rbm_fix_gauge(const sgbl_rbm *rbm);
 
@@ -44,7 +41,7 @@ sgbl_status sgbl_rbm_gibbs_with_heat(sgbl_rbm_workspace *work, const sgbl_rbm *r
 
 /* A stretch of sgbl_rbm_anneal, whose betas rise between any two values. */
 typedef struct {
-    sgbl_rbm_gibbs_options chains; /* key, step, init and clamp; init is needed except from 0 */
+    sgbl_rbm_gibbs_options chains; /* key, step and init; init is needed except from 0 */
     size_t particles;
     bool is_reverse;
 } sgbl_rbm_stretch;

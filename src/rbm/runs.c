@@ -1,9 +1,15 @@
-/* The runs of a mixed visible layer. */
+#include "rbm/runs.h"
+
 #include <string.h>
 
 #include "linalg/array_internal.h"
-#include "rbm/form.h"
-#include "rbm/rbm_internal.h"
+
+/* The kinds that a run may have. */
+static const rbm_unit *unit_of(sgbl_rbm_units units) {
+    if (units == SGBL_RBM_CATEGORICAL)
+        return &sgbl_rbm_categorical;
+    return units == SGBL_RBM_GAUSSIAN ? &sgbl_rbm_gaussian : &sgbl_rbm_binary;
+}
 
 sgbl_status sgbl_rbm_check_runs(const sgbl_rbm *rbm) {
     if ((rbm->visible_units == SGBL_RBM_MIXED) != (rbm->runs != NULL))
@@ -33,22 +39,21 @@ static void mark_inputs(uint64_t *marks, const rbm_layer *run) {
         marks[i / 64] |= (uint64_t)1 << i % 64;
 }
 
-sgbl_status sgbl_rbm_lay_out_runs(rbm_form *form, double sd_scale) {
-    const sgbl_rbm *rbm = form->rbm;
-    rbm_layer *layer = &form->visible;
+sgbl_status sgbl_rbm_lay_out_runs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, double sd_scale,
+                                  rbm_layer *layer) {
     layer->sd_scale = sd_scale;
     layer->reals = layer->kind == RBM_REAL ? layer->units : 0;
     if (!rbm->runs)
         return SGBL_OK;
 
     size_t words = sgbl_words_for_bits(layer->units);
-    rbm_layer *runs = sgbl_rbm_take(form->work, rbm->run_count, sizeof *runs);
-    uint64_t *marks = sgbl_rbm_take(form->work, 2 * words, sizeof *marks);
+    rbm_layer *runs = sgbl_rbm_take(work, rbm->run_count, sizeof *runs);
+    uint64_t *marks = sgbl_rbm_take(work, 2 * words, sizeof *marks);
     if (!runs || !marks)
         return SGBL_ENOMEM;
     memset(marks, 0, 2 * words * sizeof *marks);
     for (size_t k = 0, column = 0, input = 0; k < rbm->run_count; k++) {
-        const rbm_unit *unit = sgbl_rbm_unit_of(rbm->runs[k].units);
+        const rbm_unit *unit = unit_of(rbm->runs[k].units);
         size_t categories = sgbl_larger(rbm->runs[k].categories, 1);
         size_t units = rbm->runs[k].columns * categories;
         runs[k] = (rbm_layer){.unit = unit,

@@ -77,21 +77,6 @@ for _, kind in ipairs(cases.ALL) do
       assert_mean_weight(-oracle.log_z(model), -estimates)
     end)
 
-    it("clamped particles give the sum over the free units", function()
-      math.randomseed(3)
-      local model = cases.small_model(kind, 0.6)
-      local row, terms = cases.rows(model, 1)[1], {}
-      for _, value in ipairs(oracle.visible_values(model, 1)) do
-        table.insert(terms, oracle.log_marginal(model, { value, table.unpack(row, 2) }, 1))
-      end
-      local grid = oracle.visible_values(model, 1)
-      local expected = oracle.log_sum(terms)
-        + (model.visible_sd and math.log(grid[2] - grid[1]) or 0)
-      local states = sgbl.matrix({ row }):take(sgbl.ones(4000))
-      local trip = { sweeps = 200, seed = 1, clamp = sgbl.range(model.visible):gt(1) }
-      assert_mean_weight(expected, ladder_to(kind, model):travel(states, trip))
-    end)
-
     it("both directions meet at log Z, with no warning", function()
       math.randomseed(4)
       local model = cases.small_model(kind)

@@ -63,6 +63,38 @@ describe("scripts/rbm.lua", function()
     assert.near(1, 2 * likelihoods({ x = sgbl.range(-100, 300, 2) }):sum(), 1e-6)
   end)
 
+  it("turns correlated columns onto their axes, and still sums out a blank among them", function()
+    local z = sgbl.rng(3):normal(150, 3)
+    local a, b = z:column(1), z:column(1) + 0.5 * z:column(2)
+    local c = b - z:column(3)
+    c[7] = 0 / 0
+    local _, rows, printed = fit({ a = a, b = b, c = c }, "--iterations 50")
+    assert.matches("principal axes", printed)
+    assert.near(b[7], rows:column("filled_c")[7], 0.5)
+
+    local grid, lines = sgbl.range(-6, 6, 0.25), { "a,b,c", "0.5,,", ",,1" }
+    for _, value in ipairs(grid) do
+      lines[#lines + 1] = ("0.5,%g,"):format(value)
+    end
+    for _, value in ipairs(grid) do
+      lines[#lines + 1] = ("0.5,0,%g"):format(value)
+    end
+    scratch.write("new.csv", table.concat(lines, "\n"))
+    scripts.output(scratch, "rbm", "new.csv --load results/rbm.npz")
+    local applied = sgbl.load(scratch.path("results/rbm_applied.csv"))
+    local densities = applied:column("log_likelihood"):exp()
+    local of_b, of_c = densities:slice(3, 2 + #grid), densities:slice(3 + #grid, 2 + 2 * #grid)
+    assert.near(1, 0.25 * of_c:sum() / of_b[25], 1e-5)
+    assert.near(1, 0.25 * of_b:sum() / densities[1], 1e-5)
+    local mean = of_b:dot(grid) / of_b:sum()
+    assert.near(mean, applied:column("filled_b")[1], 1e-5)
+    assert.near(
+      math.sqrt(of_b:dot((grid - mean) ^ 2) / of_b:sum()),
+      applied:column("sd_b")[1],
+      1e-5
+    )
+  end)
+
   it("cuts numbers into ranges if asked to", function()
     local columns = { size = 1.5 * sgbl.range(30), town = {} }
     for row = 1, 30 do

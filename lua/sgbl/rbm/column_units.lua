@@ -2,8 +2,11 @@
 local arrays = require("sgbl.array")
 local bare = require("sgbl.array.levels").bare
 local check = require("sgbl.check")
+local columns = require("sgbl.rbm.columns")
 local labels = require("sgbl.array.labels")
+local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
+local visible = require("sgbl.rbm.visible")
 
 local column_units = {}
 
@@ -144,7 +147,7 @@ end
 ---@param data? sgbl.Array which decides what is not given
 ---@param otherwise? string the unit of every column that is not given
 ---@return sgbl.RbmColumnUnit[]
-function column_units.choose(caller, given, data, otherwise)
+local function choose(caller, given, data, otherwise)
   local count = data and data.cols or #given
   if count == 0 then
     check.fail(caller, 'option "column_units" needs a unit for each column, or option "data"')
@@ -173,12 +176,46 @@ end
 
 ---@param units sgbl.RbmColumnUnit[]
 ---@return ("binary"|"gaussian"|integer)[]
-function column_units.kinds(units)
+local function kinds_of(units)
   local kinds = {}
   for column, unit in ipairs(units) do
     kinds[column] = type(unit) ~= "table" and unit or #unit == 2 and "binary" or #unit
   end
   return kinds
+end
+
+---Settles the visible layer from the options that may state or imply it.
+---@param caller string
+---@param chosen table changed in place
+function column_units.settle(caller, chosen)
+  local data = chosen.data and match.to_array(caller, 'option "data"', chosen.data)
+  local stated, count = chosen.visible_units, chosen.visible
+  local is_by_column = chosen.column_units or data and stated ~= "spin" and not chosen.categories
+  if is_by_column then
+    local otherwise = data and stated ~= "mixed" and stated ~= "spin" and stated or nil
+    local categories = chosen.categories
+    chosen.column_units = choose(caller, chosen.column_units or {}, data, otherwise)
+    visible.describe(chosen, kinds_of(chosen.column_units))
+    local is_default = otherwise or not stated or stated == "mixed"
+    if not (is_default or stated == chosen.visible_units) then
+      check.fail(caller, 'visible_units = "%s" contradicts option "column_units"', stated)
+    elseif categories and categories ~= chosen.categories then
+      check.fail(caller, 'option "categories" contradicts option "column_units"')
+    end
+  elseif stated == "mixed" then
+    check.fail(caller, 'visible_units = "mixed" needs option "data" or "column_units"')
+  else
+    chosen.visible_units, chosen.visible = stated or "binary", data and data.cols or count
+  end
+  if count and count ~= chosen.visible then
+    check.fail(caller, 'option "visible" is %d, but there are %d columns', count, chosen.visible)
+  end
+  -- Bits cannot follow the correlations of real columns, which real hidden units do.
+  local has_real_pairs = data and not chosen.weights and visible.layout(chosen).is_real:sum() > 1
+  chosen.hidden_units = chosen.hidden_units or has_real_pairs and "drelu" or "binary"
+  if data then
+    columns.adopt(chosen, data)
+  end
 end
 
 return column_units

@@ -83,11 +83,14 @@ function fills.new(caller, own, data, chosen)
   end
   local seed = seeds.child(chosen.seed, "fills")
   local visits = math.max(chosen.iterations * chosen.batch_size / data.rows, 1)
+  local rows = holes.stand_ins(caller, own, data, seed)
+  -- Bits take the gradient's quick path.
+  local are_bits = own.visible_units == "binary" and rows:eq(rows:round()):all()
   return setmetatable({
     caller = caller,
     own = own,
     data = data.storage == "sparse" and data:to("double") or data,
-    rows = holes.stand_ins(caller, own, data, seed),
+    rows = are_bits and rows:to("bits") or rows,
     seed = seed,
     sweeps = math.min(math.max(math.ceil(SWEEPS_PER_RUN / visits), FEWEST_SWEEPS), MOST_SWEEPS),
     jumping_share = math.min(math.max(JUMPS_PER_RUN / visits, LEAST_JUMPING_SHARE), 1),

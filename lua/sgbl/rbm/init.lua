@@ -9,7 +9,8 @@ local rbm = {}
 
 ---@class sgbl.RbmOptions
 ---@field data? sgbl.Array|table a table whose columns decide the visible units (default: none)
----@field column_units? table<integer|string, sgbl.RbmColumnUnit> by column (default: from `data`)
+---@field column_units? table for each column "binary", "gaussian", a count of categories or the
+---numbers that it takes. With `data`, some will do, by name, and "categorical" too (default: none)
 ---@field visible? integer units that hold the data (default: from `data` or `weights`)
 ---@field hidden? integer (default: from `weights`)
 ---@field visible_units? "binary"|"spin"|"gaussian"|"categorical"|"mixed" (default "binary")

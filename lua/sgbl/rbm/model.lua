@@ -6,7 +6,6 @@ local coerce = require("sgbl.array.coerce")
 local column_units = require("sgbl.rbm.column_units")
 local columns = require("sgbl.rbm.columns")
 local deep_copy = require("sgbl.base.deep_copy")
-local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
 local seeds = require("sgbl.seeds")
 local sorted_keys = require("sgbl.base.sorted_keys")
@@ -179,40 +178,6 @@ function model.independent_bias(caller, own, data, row_weights)
   return call(caller, "independent_bias", own, data, options)
 end
 
----Settles the visible layer from the options that may state or imply it.
----@param caller string
----@param chosen table changed in place
-local function choose_visible(caller, chosen)
-  local data = chosen.data and match.to_array(caller, 'option "data"', chosen.data)
-  local stated, count = chosen.visible_units, chosen.visible
-  local is_by_column = chosen.column_units or data and stated ~= "spin" and not chosen.categories
-  if is_by_column then
-    local otherwise = data and stated ~= "mixed" and stated ~= "spin" and stated or nil
-    local categories = chosen.categories
-    chosen.column_units = column_units.choose(caller, chosen.column_units or {}, data, otherwise)
-    visible.describe(chosen, column_units.kinds(chosen.column_units))
-    local is_default = otherwise or not stated or stated == "mixed"
-    if not (is_default or stated == chosen.visible_units) then
-      check.fail(caller, 'visible_units = "%s" contradicts option "column_units"', stated)
-    elseif categories and categories ~= chosen.categories then
-      check.fail(caller, 'option "categories" contradicts option "column_units"')
-    end
-  elseif stated == "mixed" then
-    check.fail(caller, 'visible_units = "mixed" needs option "data" or "column_units"')
-  else
-    chosen.visible_units, chosen.visible = stated or "binary", data and data.cols or count
-  end
-  if count and count ~= chosen.visible then
-    check.fail(caller, 'option "visible" is %d, but there are %d columns', count, chosen.visible)
-  end
-  -- Bits cannot follow the correlations of real columns, which real hidden units do.
-  local has_real_pairs = data and not chosen.weights and visible.layout(chosen).is_real:sum() > 1
-  chosen.hidden_units = chosen.hidden_units or has_real_pairs and "drelu" or "binary"
-  if data then
-    columns.adopt(chosen, data)
-  end
-end
-
 ---@param caller string
 ---@param chosen table
 local function check_units(caller, chosen)
@@ -291,7 +256,7 @@ end
 ---@return sgbl.RbmModel
 function model.new(caller, options)
   local chosen = check.options(caller, options, RULES)
-  choose_visible(caller, chosen)
+  column_units.settle(caller, chosen)
   check_units(caller, chosen)
   local own = {
     visible = chosen.visible,

@@ -42,22 +42,20 @@ end
 ---@param route sgbl.RbmRoute
 ---@param states sgbl.Array
 ---@param sweeps integer
----@param clamp? sgbl.Array
 ---@return sgbl.Array estimates
-function Pool:go_back(route, states, sweeps, clamp)
+function Pool:go_back(route, states, sweeps)
   self.spent = self.spent + states.rows * sweeps
-  local trip = { sweeps = sweeps, seed = self:next_seed(), is_reverse = true, clamp = clamp }
+  local trip = { sweeps = sweeps, seed = self:next_seed(), is_reverse = true }
   return (route:travel(states:copy(), trip))
 end
 
 ---@param estimates_on fun(lane: sgbl.RbmLane): sgbl.Array
----@param count? integer particles of each lane (default: those that it has)
 ---@return sgbl.Array log_weights
-function Pool:weigh(estimates_on, count)
+function Pool:weigh(estimates_on)
   ---@type sgbl.Array
   local total
   for _, lane in ipairs(self.lanes) do
-    local density = math.log(count or lane.states.rows) - estimates_on(lane)
+    local density = math.log(lane.states.rows) - estimates_on(lane)
     total = total and arrays.logaddexp(total, density) or density
   end
   return -total --[[@as sgbl.Array]]

@@ -25,7 +25,6 @@ local EVEN_PART = 0.2
 ---@field sweeps integer for each particle, over the whole route
 ---@field seed sgbl.Seed
 ---@field is_reverse? boolean
----@field clamp? sgbl.Array
 
 ---@class (private) sgbl.RbmRoute
 ---@field caller string
@@ -40,13 +39,13 @@ Route.__index = Route
 ---@param from sgbl.RbmModel
 ---@param to sgbl.RbmModel
 ---@param states sgbl.Array
----@param run table `sweeps` in all, `seed`, `step` and perhaps `clamp`
+---@param run table `sweeps` in all, `seed` and `step`
 ---@return sgbl.Array log_weights whose exponentials have the mean Z(to) / Z(from)
 function Route.cross(caller, from, to, states, run)
   local steps = math.max(run.sweeps // SWEEPS_PER_BLEND, 1)
   local between = ladder.model(to, ladder.rung(to))
   local log_weights = call(caller, "free_energy", from, states)
-  local options = { init = states, clamp = run.clamp, seed = run.seed, heat = log_weights }
+  local options = { init = states, seed = run.seed, heat = log_weights }
   options.sweeps = math.max(run.sweeps // steps, 1)
   for step = 1, steps do
     call(caller, "blend", between, from, to, { share = (step - 0.5) / steps })
@@ -63,7 +62,7 @@ end
 function Route:travel_leg(index, states, trip)
   local leg = self.legs[index]
   local sweeps = math.ceil(leg.share * trip.sweeps)
-  local run = { sweeps = sweeps, seed = trip.seed, step = index, clamp = trip.clamp }
+  local run = { sweeps = sweeps, seed = trip.seed, step = index }
   if leg.from and trip.is_reverse then
     return -Route.cross(self.caller, leg.to, leg.from, states, run)
   elseif leg.from then
@@ -72,11 +71,11 @@ function Route:travel_leg(index, states, trip)
   run.betas = arrays.linspace(leg.low, leg.high, sweeps + 1)
   run.base_bias, run.base_hidden_odds = self.base_bias, self.base_hidden_odds
   run.is_reverse = trip.is_reverse
-  run.init = (trip.is_reverse or trip.clamp or index > 1) and states or nil
+  run.init = (trip.is_reverse or index > 1) and states or nil
   return call(self.caller, "anneal", leg.to, states, run)
 end
 
----Anneals the particles in place. Going forward, only their clamped values matter at the start.
+---Anneals the particles in place.
 ---@param states sgbl.Array
 ---@param trip sgbl.RbmTrip
 ---@return sgbl.Array estimates of log Z, as `sgbl_rbm_anneal` gives them
@@ -174,11 +173,10 @@ end
 ---@param rows sgbl.Array
 ---@param sweeps integer
 ---@param seed sgbl.Seed
----@param clamp? sgbl.Array
 ---@return sgbl.Array
-function Route.relax(caller, own, rows, sweeps, seed, clamp)
+function Route.relax(caller, own, rows, sweeps, seed)
   local states = model.new_states(own, rows.rows)
-  call(caller, "gibbs", own, states, { init = rows, sweeps = sweeps, seed = seed, clamp = clamp })
+  call(caller, "gibbs", own, states, { init = rows, sweeps = sweeps, seed = seed })
   return states
 end
 

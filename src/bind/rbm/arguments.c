@@ -2,6 +2,7 @@
 
 #include "linalg/array_internal.h"
 #include "rbm/rbm_internal.h"
+#include "rbm/runs.h"
 #include "rbm/units/unit.h"
 
 #define WORKSPACE_TYPE "sgbl.RbmWorkspace"

@@ -36,7 +36,7 @@ sgbl_status sgbl_rbm_sum_out_holes(sgbl_rbm_workspace *work, const sgbl_rbm *rbm
                                    const sgbl_array *data, const sgbl_rbm_hole_options *options,
                                    const sgbl_stop *stop, const sgbl_rbm_hole_results *results);
 
-/* Moves the values that `fills`, a dense copy of the data, has in the holes, by steps that keep
+/* Moves the values that `fills`, a complete copy of the data, has in the holes, by steps that keep
  * their distribution given the rest: sweeps, and in the first `jumping_rows` a jump between modes.
  */
 sgbl_status sgbl_rbm_refill_holes(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,

@@ -96,8 +96,8 @@ sgbl_status sgbl_rbm_refill_holes(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                                   const sgbl_array *data, const sgbl_rbm_hole_options *options,
                                   size_t sweeps, size_t jumping_rows, const sgbl_stop *stop,
                                   const sgbl_array *fills) {
-    if (!sgbl_array_is_dense(fills) || fills->rows != data->rows || fills->cols != data->cols)
-        return sgbl_fail(SGBL_EINVAL, "the fills must be dense, and shaped like the data");
+    if (fills->storage == SGBL_SPARSE || fills->rows != data->rows || fills->cols != data->cols)
+        return sgbl_fail(SGBL_EINVAL, "the fills must be dense or bits, and shaped like the data");
     if (!(options->most_states <= exp2(SGBL_RBM_MAX_EXACT_BITS)) ||
         (jumping_rows > 0 && options->probe_count == 0))
         return sgbl_fail(SGBL_EINVAL, "expected at most 2^30 states, and probes to jump to");
