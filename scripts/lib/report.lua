@@ -197,14 +197,15 @@ function Report:print_last_rows(number_format)
 end
 
 ---A fitted model is worth more than its picture, so it is kept even if gnuplot is missing.
----@param panels table[]
+---@param panels any
 ---@param options sgbl.PanelsOptions
-function Report:plot(panels, options)
+---@param draw? function that takes those two (default `sgbl.plot.panels`)
+function Report:plot(panels, options, draw)
   if not self.is_writer then
     return
   end
   options.file = outputs.stage(".png")
-  local is_drawn, problem = pcall(sgbl.plot.panels, panels, options)
+  local is_drawn, problem = pcall(draw or sgbl.plot.panels, panels, options)
   if is_drawn then
     return
   end

@@ -15,6 +15,7 @@ local fitted = {}
 ---@field numbered? table<string, boolean> the columns of numbers that its functions index by
 ---@field coding? table the state of a built-in model's coding
 ---@field formula? table all that the model of a formula was made from
+---@field signature? string tells apart the coordinates of the models of formulas
 ---@field is_derived? boolean whether the model is another than `formula` gives
 ---@field inputs? table how a net scales its inputs
 

@@ -225,7 +225,9 @@ define("cut", { "x", "breaks", "labels", "include.lowest", "right" }, function(c
   local closes_ends, list, codes = call:number("include.lowest", 0) ~= 0, {}, x * NAN
   local digits = 3
   local function edge_text(edge)
-    return (("%." .. digits .. "g"):format(edge):gsub("inf", "Inf"):gsub(",", "."))
+    return (
+      ("%." .. digits .. "g"):format(edge):gsub("^inf", " Inf"):gsub("inf", "Inf"):gsub(",", ".")
+    )
   end
   for bin = 2, #edges do
     while digits < 17 and edge_text(edges[bin - 1]) == edge_text(edges[bin]) do

@@ -1,5 +1,8 @@
 ---Regressions that are written as formulas.
+local FormulaModel = require("sgbl.formula.methods")
+local arrays = require("sgbl.array")
 local check = require("sgbl.check")
+local checksum = require("sgbl.native.checksum")
 local class = require("sgbl.model.class")
 local columns = require("sgbl.formula.columns")
 local draws_class = require("sgbl.draws.class")
@@ -9,115 +12,35 @@ local join = require("sgbl.base.join")
 local layouts = require("sgbl.formula.layout")
 local log = require("sgbl.log")
 local maker = require("sgbl.formula.model").maker
-local new_rows = require("sgbl.formula.new_rows")
 local positions = require("sgbl.base.positions")
 local predict = require("sgbl.formula.predict")
 local priors = require("sgbl.formula.priors")
 local response = require("sgbl.formula.response")
 local runtime = require("sgbl.native.runtime")
-local stored = require("sgbl.formula.stored")
+local sorted_keys = require("sgbl.base.sorted_keys")
 local terms = require("sgbl.formula.terms")
 
 local formula = {}
 
----A model made by `sgbl.models.regression`.
----@class sgbl.FormulaModel: sgbl.Model
----@field priors table<string, string> by parameter; it prints as a list
----@field predictors string[] the design's columns, as R names them
----@field aliased string[] those that were dropped, since the others add up to them
----@field row_numbers sgbl.Array the table's rows that the model has
----@field left_out integer the rows that were incomplete
-local FormulaModel = {}
-
----Draws may outlive their model, and are then asked again and again.
----@type table<sgbl.FormulaSource, sgbl.FormulaLayout>
-local known_layouts = setmetatable({}, { __mode = "k" })
+---It rises when the unconstrained parameters change their meaning.
+local COORDINATES = 1
 
 ---@type table<sgbl.FormulaSource, sgbl.FormulaModel>
 local rebuilt = setmetatable({}, { __mode = "k" })
 
----@param caller string
----@param source any from a model, or from a file
----@return sgbl.FormulaLayout
-local function layout_of(caller, source)
-  known_layouts[source] = known_layouts[source] or layouts.new(caller, stored(caller, source))
-  return known_layouts[source]
-end
-
-local IS_FORMULA_MODEL = check.rule("a model of a formula", function(value)
-  return class.rule.accepts(value) and (class.kind_of(value).fitted_on or {}).formula ~= nil
-end)
-
----Draws know what they were fitted to, which counts even if the model has other rows.
----@param caller string
----@param model any
----@param at any
----@param data any
----@param options any
----@return sgbl.PredictionJob
-local function job_of(caller, model, at, data, options)
-  check.argument(caller, "self", model, IS_FORMULA_MODEL)
-  if check.is_array(at) then
-    at = require("sgbl.draws").draws(at.is_vector and at:reshape(1, #at) or at, { model = model })
+---The parameters are standardized by the data, so a vector of one model means nothing in another.
+---@param source sgbl.FormulaSource
+---@return string
+local function signature_of(source)
+  local parts = { COORDINATES, source.text, source.family, source.link }
+  for _, name in ipairs(sorted_keys(source.columns)) do
+    local values = source.columns[name].values
+    parts[#parts + 1] = checksum(arrays.where(values:isnan(), math.huge, values))
   end
-  check.argument(caller, "the draws", at, draws_class.rule)
-  local source = (at.fitted_on or {}).formula or class.kind_of(model).fitted_on.formula
-  return {
-    caller = caller,
-    layout = layout_of(caller, source),
-    draws = at,
-    data = data,
-    options = options,
-  }
-end
-
----The expected response of each row, averaged over the draws, and its posterior standard deviation.
----It is a probability for the Bernoulli and binomial families, and a matrix of them for categories.
----A group that the fit never saw gets new effects at each draw. An incomplete row gets NaN.
----```lua
----local data = { y = { 1, 2, 4, 3, 7, 6 }, x = { 1, 2, 3, 4, 5, 6 } }
----local model = sgbl.models.regression("y ~ x", { data = data })
----print(model:predict(sgbl.find_mode(model), { x = { 7, 8 } }))
----```
----@param at sgbl.Draws|sgbl.Array draws, one unconstrained vector, or a matrix with one in each row
----@param data? any rows to predict, in any form that the model takes (default: its own)
----@param options? sgbl.FormulaPredictOptions
----@return sgbl.Array mean
----@return sgbl.Array sd
-function FormulaModel:predict(at, data, options)
-  return predict.moments(job_of("FormulaModel:predict", self, at, data, options))
-end
-
----New outcomes, without censoring: a row for each draw, and a column for each row of the data.
----Categories are their codes from 1, and two texts are 0 and 1.
----```lua
----local model = sgbl.models.regression("y ~ 1", { data = { y = { 3, 0, 5 } }, family = "poisson" })
----print(model:simulate(model:unconstrain({ b_Intercept = 1 }), nil, { seed = 1 }))
----```
----@param at sgbl.Draws|sgbl.Array as for `predict`
----@param data? any
----@param options? sgbl.FormulaPredictOptions
----@return sgbl.Array
-function FormulaModel:simulate(at, data, options)
-  return predict.outcomes(job_of("FormulaModel:simulate", self, at, data, options))
-end
-
----The design matrix of complete rows, as R's `model.matrix` gives it, less any aliased columns.
----```lua
----local data = { y = { 1, 2, 4, 3, 7 }, x = { 1, 2, 3, 4, 5 }, f = { "a", "b", "a", "b", "a" } }
----print(sgbl.models.regression("y ~ x * f", { data = data }):design())
----```
----@param data? any (default: the model's own rows)
----@return sgbl.Array X sparse if it is mostly the indicators of many levels
-function FormulaModel:design(data)
-  local caller = "FormulaModel:design"
-  check.argument(caller, "self", self, IS_FORMULA_MODEL)
-  local layout = layout_of(caller, class.kind_of(self).fitted_on.formula)
-  local rows = new_rows.frame(caller, layout, data, { groups = false })
-  if data ~= nil and rows.gaps[1] then
-    check.fail(caller, "%s has missing values", rows.gaps[1])
+  for _, key in ipairs(sorted_keys(source.priors)) do
+    parts[#parts + 1] = key
   end
-  return new_rows.design(layout, rows):copy():set_labels({ names = layout.basis.names })
+  return table.concat(parts, " ")
 end
 
 ---@param layout sgbl.FormulaLayout
@@ -185,26 +108,27 @@ end
 
 ---@param caller string
 ---@param source sgbl.FormulaSource
----@param data? sgbl.FormulaTable the whole table, while it is at hand
+---@param data sgbl.FormulaTable|{ reading?: table } the whole table, while it is at hand
 ---@return sgbl.FormulaModel
 local function build(caller, source, data)
-  local layout = layout_of(caller, source)
+  local layout = layouts.of(caller, source)
   local make, chosen = maker(caller, layout)
-  local kept = layout.frame.row_numbers
+  local kept, signature = layout.frame.row_numbers, signature_of(source)
   local function finish(own, read)
     local model = make(read) --[[@as sgbl.FormulaModel]]
     local kind = class.kind_of(model)
     kind.label, kind.methods, kind.text = "regression", FormulaModel, description_of(layout, chosen)
-    kind.fitted_on = { formula = own, reading = data and data.reading }
+    kind.fitted_on = { formula = own, reading = data.reading, signature = signature }
     kind.fitted_on.is_derived = own ~= source or nil
     kind.response, kind.row_numbers = { name = read.name, levels = read.levels }, kept
     function kind.column(name)
-      local column = source.columns[name] or data and data.get(name)
+      local column = source.columns[name] or data.get and data.get(name)
       return column and columns.labeled(name, column):take(kept)
     end
     function kind.with_data(changed)
       return finish(with_response(caller, layout, changed))
     end
+    model.family, model.link = source.family, source.link
     model.priors, model.reading = chosen, kind.fitted_on.reading
     model.predictors, model.aliased =
       { table.unpack(layout.basis.names) }, { table.unpack(layout.aliased) }
@@ -213,6 +137,9 @@ local function build(caller, source, data)
   end
   return finish(source, layout.response)
 end
+
+local NO_FUNCTION = "a formula takes its levels and scales from one table, so `data` cannot be a "
+  .. "function; a method's option `shards` splits the rows"
 
 local RULES = {
   data = { check.either(check.table, check.array), required = true },
@@ -227,13 +154,13 @@ local RULES = {
 ---@param options any
 ---@return sgbl.FormulaModel
 function formula.new(caller, text, options)
+  if draws_class.rule.accepts(text) and (text.fitted_on or {}).formula then
+    check.options(caller, options, {})
+    return formula.rebuild(caller, text)
+  end
   check.argument(caller, "the formula", text, check.string)
   if type(options) == "table" and type(options.data) == "function" then
-    check.fail(
-      caller,
-      "a formula takes its levels and scales from one table, so `data` cannot be "
-        .. "a function; a method's option `shards` splits the rows"
-    )
+    check.fail(caller, NO_FUNCTION)
   end
   options = check.options(caller, options, RULES)
   local data = columns.table_of(caller, options.data)
@@ -247,7 +174,7 @@ function formula.new(caller, text, options)
   local names = frame.columns_of(select(2, layouts.variables(parsed)), data.get)
   source.columns = columns.read(caller, data, names)
   local model = build(caller, source, data)
-  for _, note in ipairs(notes_of(layout_of(caller, source))) do
+  for _, note in ipairs(notes_of(layouts.of(caller, source))) do
     log.on_root(log.info, "%s: %s", caller, note)
   end
   return model
@@ -259,7 +186,7 @@ end
 ---@return sgbl.FormulaModel
 function formula.rebuild(caller, draws)
   local source = draws.fitted_on.formula
-  rebuilt[source] = rebuilt[source] or build(caller, source)
+  rebuilt[source] = rebuilt[source] or build(caller, source, { reading = draws.reading })
   return rebuilt[source]
 end
 
@@ -271,7 +198,7 @@ end
 ---@return sgbl.Array mean
 ---@return sgbl.Array sd
 function formula.predict(caller, draws, data, options)
-  local layout = layout_of(caller, draws.fitted_on.formula)
+  local layout = layouts.of(caller, draws.fitted_on.formula)
   return predict.moments({
     caller = caller,
     layout = layout,

@@ -8,6 +8,7 @@ local frame = require("sgbl.formula.frame")
 local names = require("sgbl.formula.names")
 local positions = require("sgbl.base.positions")
 local response = require("sgbl.formula.response")
+local stored = require("sgbl.formula.stored")
 local terms = require("sgbl.formula.terms")
 
 local layout = {}
@@ -51,7 +52,7 @@ local layout = {}
 function layout.variables(formula)
   local required, grouping = terms.variables(formula, true)
   table.move(grouping, 1, #grouping, #required + 1, required)
-  for _, part in ipairs({ "y", "failures", "trials", "weights", "censoring" }) do
+  for _, part in ipairs(terms.REQUIRED) do
     required[#required + 1] = formula.response[part]
   end
   local all = table.move(required, 1, #required, 1, {})
@@ -143,7 +144,7 @@ end
 ---@param caller string
 ---@param source sgbl.FormulaSource
 ---@return sgbl.FormulaLayout
-function layout.new(caller, source)
+local function new(caller, source)
   local formula, outcome =
     terms.parse(caller, source.text, source.names), families.by_name[source.family].outcome
   local rows = layout.frame(caller, source, formula, {})
@@ -161,6 +162,18 @@ function layout.new(caller, source)
   local categories = outcome == "category" and self.response.levels or nil
   self.predictors = names.of_predictors(self.basis.names, self.groupings, categories)
   return self
+end
+
+---Draws may outlive their model, and are then asked again and again.
+---@type table<sgbl.FormulaSource, sgbl.FormulaLayout>
+local known = setmetatable({}, { __mode = "k" })
+
+---@param caller string
+---@param source any from a model, or from a file
+---@return sgbl.FormulaLayout
+function layout.of(caller, source)
+  known[source] = known[source] or new(caller, stored(caller, source))
+  return known[source]
 end
 
 return layout

@@ -138,8 +138,7 @@ local function likelihood_of(source, parts, has)
       etas[place] = linear.predictor(d, has, shared, by_grouping)
     end
     local law = family.law(family.outcome == "category" and etas or etas[1], given)
-    local each = has.low and law:log_censored(d.low, d.high) or law:log_pdf(d.y)
-    return has.weights and each:emul(d.weights) or each
+    return response.log_likelihood(law, d, has)
   end
 end
 

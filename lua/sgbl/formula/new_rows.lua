@@ -19,6 +19,7 @@ local TIE_TOLERANCE = 1e-7
 ---@class (private) sgbl.RowsWanted
 ---@field groups boolean
 ---@field trials? boolean
+---@field response? boolean
 
 ---@param caller string
 ---@param layout sgbl.FormulaLayout
@@ -31,15 +32,16 @@ function new_rows.frame(caller, layout, data, wanted)
   end
   local required, grouping = terms.variables(layout.formula, wanted.groups)
   local left, fitted = layout.formula.response, layout.source.columns
-  for _, node in
-    ipairs(wanted.trials and (left.failures and { left.y, left.failures } or { left.trials }) or {})
-  do
-    required[#required + 1] = node
+  local counted = left.failures and { "y", "failures" } or { "trials" }
+  for _, part in ipairs(wanted.response and terms.REQUIRED or wanted.trials and counted or {}) do
+    required[#required + 1] = left[part]
   end
+  local read = table.move(required, 1, #required, 1, {})
+  read[#read + 1] = wanted.response and left.upper or nil
   local function is_column(name)
     return fitted[name]
   end
-  local names = frame.columns_of(required, is_column)
+  local names = frame.columns_of(read, is_column)
   local is_read, may_be_text = positions(names), {}
   for _, name in ipairs(frame.columns_of(grouping, is_column)) do
     names[#names + 1], may_be_text[name] = not is_read[name] and name or nil, not is_read[name]
@@ -85,6 +87,7 @@ end
 ---@field open sgbl.Array those among them that have no prediction
 ---@field columns table<string, sgbl.Array> for the linear predictor
 ---@field trials? sgbl.Array
+---@field response? sgbl.FormulaResponse
 ---@field unseen integer[] for each grouping that counts, its new groups
 
 ---@param caller string
@@ -114,6 +117,11 @@ function new_rows.read(caller, layout, data, wanted)
   read.columns.X = X.cols > 0 and X or nil
   read.columns.offset = design.offset(rows, layout.formula.offsets) or arrays.zeros(rows.rows)
   read.trials = wanted.trials and response.trials(rows, layout.formula.response) or nil
+  if wanted.response then
+    local left, family = layout.formula.response, layout.source.family
+    read.response = response.read(rows, left, family, layout.response.levels)
+    read.trials = read.response.trials
+  end
   for number, grouping in ipairs(wanted.groups and layout.groupings or {}) do
     local blocks = {}
     for _, term in ipairs(grouping.terms) do

@@ -9,6 +9,7 @@ local linear = require("sgbl.formula.linear")
 local new_rng = require("sgbl.rng").rng
 local new_rows = require("sgbl.formula.new_rows")
 local pick = require("sgbl.draws.pick")
+local response = require("sgbl.formula.response")
 local seeds = require("sgbl.seeds")
 
 local predict = {}
@@ -108,20 +109,21 @@ end
 ---@field options any
 
 ---@param job sgbl.PredictionJob
----@param is_random boolean whether outcomes will be drawn
+---@param needs? "trials"|"response" beside the predictors. Trials are for drawing outcomes
 ---@return sgbl.RowsToPredict
 ---@return integer count of the draws
 ---@return fun(index: integer): any, table, sgbl.Rng at one of them, what the family takes
-local function begin(job, is_random)
+local function begin(job, needs)
   local caller, draws = job.caller, job.draws
   local chosen = check.options(caller, job.options, RULES)
-  local rows =
-    new_rows.read(caller, job.layout, job.data, { groups = chosen.groups, trials = is_random })
+  local wanted =
+    { groups = chosen.groups, trials = needs == "trials", response = needs == "response" }
+  local rows = new_rows.read(caller, job.layout, job.data, wanted)
   local values = require("sgbl.draws.class").contents(draws).values
   if not values or draws.count == 0 then
     check.fail(caller, "no draws were kept")
   end
-  local needs_seed = is_random or math.max(0, table.unpack(rows.unseen)) > 0
+  local needs_seed = needs == "trials" or math.max(0, table.unpack(rows.unseen)) > 0
   local rng = needs_seed and new_rng(seeds.resolve(caller, chosen.seed)) or nil
   local picks, values_of = pick.spaced_rows(draws, chosen.draws), reader_of(caller, draws, values)
   return rows,
@@ -148,7 +150,7 @@ end
 ---@return sgbl.Array mean
 ---@return sgbl.Array sd
 function predict.moments(job)
-  local rows, count, at = begin(job, false)
+  local rows, count, at = begin(job)
   local family, classes = families.by_name[job.layout.source.family], job.layout.response.levels
   local has_classes = family.outcome == "rank" or family.outcome == "category"
   local shape = { #rows.places, has_classes and #classes or nil }
@@ -166,7 +168,7 @@ end
 ---@param job sgbl.PredictionJob
 ---@return sgbl.Array outcomes a row for each draw
 function predict.outcomes(job)
-  local rows, count, at = begin(job, true)
+  local rows, count, at = begin(job, "trials")
   local family = families.by_name[job.layout.source.family]
   local outcomes = axes.full({ count, rows.count }, 0 / 0)
   for index = 1, #rows.places > 0 and count or 0 do
@@ -174,6 +176,19 @@ function predict.outcomes(job)
     outcomes[index] = in_place(rows, family.law(eta, given):sample(rng))
   end
   return outcomes
+end
+
+---@param job sgbl.PredictionJob
+---@return sgbl.Array
+function predict.log_densities(job)
+  local rows, count, at = begin(job, "response")
+  local family, total =
+    families.by_name[job.layout.source.family], axes.full(#rows.places, -math.huge)
+  for index = 1, #rows.places > 0 and count or 0 do
+    local law = family.law(at(index))
+    total = arrays.logaddexp(total, response.log_likelihood(law, rows.response, rows.response))
+  end
+  return in_place(rows, total - math.log(count))
 end
 
 return predict

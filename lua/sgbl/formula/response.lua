@@ -142,6 +142,15 @@ function response.read(frame, parts, family, fitted)
   return read
 end
 
+---@param law sgbl.Distribution
+---@param rows table the columns of a response
+---@param has table<string, any> which of them there are
+---@return any terms
+function response.log_likelihood(law, rows, has)
+  local each = has.low and law:log_censored(rows.low, rows.high) or law:log_pdf(rows.y)
+  return has.weights and each:emul(rows.weights) or each
+end
+
 ---@class (private) sgbl.ResponseScale
 ---@field center number of the linear predictor
 ---@field size number of its spread, for priors

@@ -10,6 +10,9 @@ local is_call, text_of = syntax.is_call, syntax.text_of
 
 local MOST_TERMS, MOST_PRODUCTS = 5000, 200000
 
+---The parts of the response without which a row is incomplete.
+terms.REQUIRED = { "y", "failures", "trials", "weights", "censoring" }
+
 ---@class (private) sgbl.Terms
 ---@field has_intercept boolean
 ---@field [integer] sgbl.Expression[] the variables of each term, lower orders first

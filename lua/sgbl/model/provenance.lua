@@ -58,6 +58,9 @@ end
 ---@param fitted_on? sgbl.FittedOn
 ---@return any points
 function provenance.mark(points, fitted_on)
+  if fitted_on and fitted_on.signature and check.is_array(points) then
+    return labels.change(points, "fitted_on", { signature = fitted_on.signature })
+  end
   local coding = fitted_on and fitted_on.coding or {}
   local has_meaning = fitted_on and (next(fitted_on.levels or {}) or fitted_on.inputs)
     or coding.names
@@ -69,6 +72,9 @@ end
 local OTHER_LEVELS = "%s has other levels of %s than %s. Give sgbl.load the same option "
   .. "`levels` for every file"
 
+local OTHER_FORMULA = "%s and %s come from different formulas, rows or priors, whose parameters "
+  .. "are scaled differently. New rows go to the fit's own predict or log_predictive"
+
 ---Refuses two fits in which the same parameter would stand for different texts.
 ---@param caller string
 ---@param a? sgbl.FittedOn
@@ -76,6 +82,9 @@ local OTHER_LEVELS = "%s has other levels of %s than %s. Give sgbl.load the same
 ---@param whose_a string such as "shard 2"
 ---@param whose_b string
 function provenance.check_alike(caller, a, b, whose_a, whose_b)
+  if a and b and a.signature and b.signature and a.signature ~= b.signature then
+    check.fail(caller, OTHER_FORMULA, whose_a, whose_b)
+  end
   for name, list in pairs(a and a.levels or {}) do
     local other = b and b.levels and b.levels[name]
     if other and not levels.same(list, other) then

@@ -41,8 +41,8 @@ end
 ---local data = { y = { 1, 2, 4, 3, 7, 6 }, x = { 1, 2, 1, 2, 1, 2 }, g = { 1, 1, 2, 2, 3, 3 } }
 ---print(sgbl.models.regression("y ~ x + (1 | g)", { data = data, family = "poisson" }))
 ---```
----@param formula string
----@param options sgbl.FormulaOptions
+---@param formula string|sgbl.Draws or the draws of one, which give back their model
+---@param options? sgbl.FormulaOptions
 ---@return sgbl.FormulaModel
 function models.regression(formula, options)
   return require("sgbl.formula").new("sgbl.models.regression", formula, options)

@@ -27,6 +27,7 @@ local checks = {
   mixture = tells_sorts_apart("component"),
   rbm = tells_sorts_apart("feature_1"),
   recommend = predicts({ 5, 1 }, 1),
+  regression = predicts({ 3.625, 16.25 }, 0.5),
   sparse_regression = predicts({ 3.625, 16.25 }, 0.5),
 }
 

@@ -54,6 +54,7 @@ scripts.cases = {
     RATINGS,
     flags = "--columns 1,2,3 --rank 1 --method map --test 0.2",
   },
+  regression = { "homes.csv", HOMES, flags = "--formula 'price ~ area + (1 | side)' --draws 25" },
   sparse_regression = { "homes.csv", HOMES, flags = "--target price --draws 100" },
 }
 
