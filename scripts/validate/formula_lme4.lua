@@ -14,6 +14,7 @@ local R_CODE = [[
 suppressMessages(library(lme4))
 given <- commandArgs(TRUE)
 data <- get(given[2])
+writeLines(names(Filter(is.factor, data)), file.path(given[1], "factors"))
 write.csv(data, file.path(given[1], "data.csv"), row.names = FALSE)
 seconds <- system.time(fit <- if (given[4] == "gaussian") lmer(given[3], data) else
   glmer(given[3], data, family = given[4]))
@@ -24,7 +25,7 @@ names <- c(paste0("b_", rownames(fixed)), ifelse(group == "Residual", "sigma", i
   is.na(spread$var2), paste0("sd_", group, "__", spread$var1),
   paste0("cor_", group, "__", spread$var1, "__", spread$var2))))
 write.csv(data.frame(name = gsub("[()]", "", names), value = c(fixed[, 1], spread$sdcor),
-  stderr = c(fixed[, 2], NA * spread$sdcor), seconds = seconds[1] + seconds[2]),
+  stderr = c(fixed[, 2], NA * spread$sdcor), seconds = sum(seconds[1:2])),
   file.path(given[1], "fit.csv"), row.names = FALSE)
 ]]
 
@@ -37,9 +38,17 @@ sgbl.fs.write(folder .. "/fit.R", R_CODE)
 ---@return boolean has_passed
 local function compare(case)
   local family = case.family or "gaussian"
-  local command = ("Rscript %s/fit.R %s %s '%s' %s"):format(folder, folder, case[1], case[2], family)
+  local command = ("Rscript %s/fit.R %s %s '%s' %s"):format(
+    folder,
+    folder,
+    case[1],
+    case[2],
+    family
+  )
   assert(os.execute(command), "R with its package lme4 is needed")
-  local data, theirs = sgbl.load(folder .. "/data.csv"), sgbl.load(folder .. "/fit.csv")
+  local factors = sgbl.load(folder .. "/factors", { format = "words" })
+  local data = sgbl.load(folder .. "/data.csv", { text = factors })
+  local theirs = sgbl.load(folder .. "/fit.csv")
   local start = os.clock()
   local model = sgbl.models.regression(case[2], { data = data, family = family })
   local draws = sgbl.sample(model, { seed = 1 })

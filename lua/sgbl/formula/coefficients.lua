@@ -9,7 +9,7 @@ local priors = require("sgbl.formula.priors")
 ---of what it reports.
 ---@class (private) sgbl.FormulaPart
 ---@field parameters { name: string, declared: sgbl.Parameter }[]
----@field log_prior fun(p: table): any[]
+---@field log_prior fun(p: table, leaves_effects?: boolean): any[]
 ---@field report fun(p: table, values: table) writes its parameters in the data's units
 ---@field restore fun(values: table, p: table) the reverse
 ---@field value fun(p: table): any, any what the likelihood needs

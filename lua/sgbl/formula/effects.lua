@@ -104,12 +104,9 @@ end
 
 ---@param block sgbl.EffectBlock
 ---@param p table
----@param w any
 ---@param terms any[]
-local function add_log_prior(block, p, w, terms)
+local function add_spread_priors(block, p, terms)
   local size = #block.sds
-  local law = size > 1 and dist.multivariate_normal_cholesky(0, factor_of(block, p))
-  terms[#terms + 1] = (law or dist.normal(0, 1)):log_pdf(w:columns(block.columns))
   for i, name in ipairs(block.sds) do
     terms[#terms + 1] = block.laws[i]:log_pdf(block.units[i] * p[name])
     for j, partial in ipairs(block.correlations[i]) do
@@ -181,18 +178,25 @@ function effects.part(grouping, named, basis, of, book)
   end
   add(named.name, declare.real(#grouping.levels, #units))
 
-  function part.value(p)
+  ---@param p table
+  ---@return any[]
+  local function columns_at(p)
     local values = {}
     for col, scale in ipairs(scales) do
       values[col] = units[col] * p[scale] * p[named.name]:column(col)
     end
     return values
   end
+  part.value = columns_at
 
-  function part.log_prior(p)
+  function part.log_prior(p, leaves_effects)
     local terms = {}
     for _, block in ipairs(blocks) do
-      add_log_prior(block, p, p[named.name], terms)
+      add_spread_priors(block, p, terms)
+      if not leaves_effects then
+        local law = block.sds[2] and dist.multivariate_normal_cholesky(0, factor_of(block, p))
+        terms[#terms + 1] = (law or dist.normal(0, 1)):log_pdf(p[named.name]:columns(block.columns))
+      end
     end
     return terms
   end
@@ -201,7 +205,7 @@ function effects.part(grouping, named, basis, of, book)
     for _, block in ipairs(blocks) do
       report_spread(block, p, values)
     end
-    values[named.name] = axes.stack(part.value(p), { over = 2 }) * basis.T:t()
+    values[named.name] = axes.stack(columns_at(p), { over = 2 }) * basis.T:t()
   end
 
   function part.restore(values, p)

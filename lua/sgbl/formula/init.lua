@@ -119,6 +119,7 @@ local function build(caller, source, data)
     local kind = class.kind_of(model)
     kind.label, kind.methods, kind.text = "regression", FormulaModel, description_of(layout, chosen)
     kind.fitted_on = { formula = own, reading = data.reading, signature = signature }
+    kind.wants_recentering = true
     kind.fitted_on.is_derived = own ~= source or nil
     kind.response, kind.row_numbers = { name = read.name, levels = read.levels }, kept
     function kind.column(name)

@@ -11,6 +11,7 @@ local families = require("sgbl.formula.families")
 local join = require("sgbl.base.join")
 local linear = require("sgbl.formula.linear")
 local names = require("sgbl.formula.names")
+local nesting = require("sgbl.formula.nesting")
 local priors = require("sgbl.formula.priors")
 local response = require("sgbl.formula.response")
 local scaling_of = require("sgbl.formula.scaling")
@@ -76,6 +77,7 @@ end
 ---@field all sgbl.FormulaPart[]
 ---@field predictors { shared?: sgbl.FormulaPart, effects: sgbl.FormulaPart[] }[]
 ---@field of_family table<string, sgbl.FormulaPart>
+---@field is_absorbed table<integer, boolean> by grouping, whether a nested one includes its effects
 
 ---@param layout sgbl.FormulaLayout
 ---@param book sgbl.PriorBook
@@ -83,7 +85,7 @@ end
 ---@return sgbl.FormulaParts
 local function parts_of(layout, book, data)
   local source, own = layout.source, layout.basis
-  local parts = { all = {}, predictors = {}, of_family = {} }
+  local parts = { all = {}, predictors = {}, of_family = {}, is_absorbed = {} }
   local function keep(part)
     table.insert(parts.all, part)
     return part
@@ -110,6 +112,13 @@ local function parts_of(layout, book, data)
       parts.predictors[place].effects[number] = keep(part)
     end
   end
+  for _, nest in ipairs(nesting.find(layout)) do
+    for _, predictor in ipairs(parts.predictors) do
+      local own = predictor.effects
+      nesting.apply(own[nest.child], own[nest.parent], nest.parents, scale.unit)
+    end
+    parts.is_absorbed[nest.parent or 0] = true
+  end
   for _, name in ipairs(families.by_name[source.family].parameters) do
     parts.of_family[name] = keep(family_parameter(name, scale, book))
   end
@@ -133,7 +142,7 @@ local function likelihood_of(source, parts, has)
         shared, given.thresholds = predictor.shared.value(p)
       end
       for number, part in ipairs(predictor.effects) do
-        by_grouping[number] = part.value(p)
+        by_grouping[number] = parts.is_absorbed[number] and {} or part.value(p)
       end
       etas[place] = linear.predictor(d, has, shared, by_grouping)
     end

@@ -116,7 +116,7 @@ function Book:choose(keys, range, default, note)
   local key = self:find(keys)
   local prior, numbers = key and self:read(key, range) or default, {}
   for position, number in ipairs(prior.numbers) do
-    numbers[position] = (key and "%.14g" or "%.4g"):format(number)
+    numbers[position] = (key and "%.14g" or "%.4g"):format(number + 0.0) -- never "-0"
   end
   local text = numbers[1] and ("%s(%s)"):format(prior.name, table.concat(numbers, ", "))
   table.insert(

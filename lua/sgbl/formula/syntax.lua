@@ -12,7 +12,7 @@ local syntax = {}
 ---@field keywords? table<integer, string> by position, the names of a call's arguments
 ---@field [integer] sgbl.Expression a call's arguments
 
-local LONGEST, DEEPEST = 100000, 100
+local LONGEST, DEEPEST, LONGEST_CALL = 100000, 100, 2000
 
 ---From the loosest to the tightest. Those of one operand stand apart, with their own rank.
 local RANKS = {}
@@ -90,6 +90,7 @@ end
 ---@return sgbl.Expression
 function Reader:arguments(name, depth)
   local call = { kind = "call", name = name, keywords = {} }
+  local start = self.start
   while not self:takes(")") do
     if #call > 0 and not self:takes(",") then
       self:refuse('"," or ")"')
@@ -99,6 +100,9 @@ function Reader:arguments(name, depth)
       call.keywords[#call + 1], argument = argument.name, self:expression(0, depth)
     end
     call[#call + 1] = argument
+  end
+  if self.start - start > LONGEST_CALL then
+    errors.raise("limit", self.caller, "a call in a formula has at most %d bytes", LONGEST_CALL)
   end
   return call
 end

@@ -76,6 +76,7 @@ local Model = { __name = "sgbl.Model" }
 ---@field shards? sgbl.ShardJob those over which a pooled model sums
 ---@field whole? sgbl.Model that this one stands for, with its groups integrated out or recentered
 ---@field axes? table<string, string[][]> for matrices, the names of their rows and of their columns
+---@field wants_recentering? boolean its groups are written for that, however few they are
 ---@field text? string what it prints as, if not its blocks
 ---@field base? sgbl.Model what a derived model was made from; the other fields are that model's
 

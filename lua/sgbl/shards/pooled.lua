@@ -34,6 +34,7 @@ end
 return function(job)
   if not job.pooled then
     local kind = setmetatable({ shards = job }, { __index = deriving.kind_from(job.model) })
+    kind.fitted_on = class.kind_of(job.model).fitted_on
     job.pooled = class.wrap(pool(job), kind)
   end
   return job.pooled

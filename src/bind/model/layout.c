@@ -5,7 +5,7 @@
 #include "bind/runtime/fields.h"
 #include "core/memory.h"
 
-enum { NAME_SIZE = 101 };
+enum { NAME_SIZE = 1001 };
 
 /* What a block points to. */
 typedef struct {

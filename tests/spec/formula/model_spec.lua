@@ -192,6 +192,25 @@ describe("a formula's prior", function()
     end)
   end)
 
+  it("and likelihood are the same where nested effects are sampled as sums", function()
+    local a, b = (sgbl.range(ROWS) + 3) // 4, (sgbl.range(ROWS) + 1) // 2
+    local y = 100 * a + 5 * (b % 2) + DATA.z
+    local priors = { sd = "exponential(0.1)", sigma = "exponential(0.1)", Intercept = "flat" }
+    local model = fit("y ~ (1 | a) + (1 | b)", { data = { a = a, b = b, y = y }, priors = priors })
+    assert_prior(model, function(p)
+      return dist.normal(0, p.sd_a__Intercept):log_pdf(p.r_a):sum()
+        + dist.normal(0, p.sd_b__Intercept):log_pdf(p.r_b):sum()
+        - 0.1 * (p.sd_a__Intercept + p.sd_b__Intercept + p.sigma)
+    end)
+    local x = model:init({ seed = 1 })
+    local p = model:constrain(x)
+    local eta = p.b_Intercept + p.r_a:column(1)[a] + p.r_b:column(1)[b]
+    assert.near(dist.normal(eta, p.sigma):log_pdf(y):sum(), model:log_likelihood(x), 1e-8)
+    assert.near(0, (model:unconstrain(p) - x):norm(), 1e-8)
+    local _, slopes = model:log_likelihood(x)
+    assert.equal(0, model:unpack(slopes).r_a:count_nonzero())
+  end)
+
   it("is on the thresholds, as they are or at the means", function()
     for key, at in pairs({ b_Intercept = 0, Intercept = DATA.x:mean() }) do
       local priors = { [key] = "normal(1, 2)", b = "flat" }

@@ -46,11 +46,13 @@ local MOST_SHORTFALL, SECOND_STEPS = 10, 2
 ---@return boolean is_tall
 local function size_up(model)
   local is_long = model.rows >= FEWEST_ROWS
-  if not is_long and model.dimension < FEWEST_IN_GROUPS or class.kind_of(model).architecture then
+  local kind = class.kind_of(model)
+  local is_worth_a_fit = is_long or kind.wants_recentering
+  if not is_worth_a_fit and model.dimension < FEWEST_IN_GROUPS or kind.architecture then
     return false, false
   end
   local factors, shared_count = recentered.factors(model)
-  return #factors > 0 and (is_long or model.dimension - shared_count >= FEWEST_IN_GROUPS),
+  return #factors > 0 and (is_worth_a_fit or model.dimension - shared_count >= FEWEST_IN_GROUPS),
     is_long and model.rows >= ROWS_A_PARAMETER * model.dimension
 end
 
