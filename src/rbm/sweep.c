@@ -1,42 +1,52 @@
-/* What a chain does with its sums: drawing a layer, and weighing itself at other temperatures. */
+/* Drawing a chain's layers from its sums. */
 #include <math.h>
 
 #include "core/sizes.h"
-#include "rbm/hidden.h"
 #include "rbm/kernels/coin.h"
 #include "rbm/tile.h"
 #include "sgbl/random.h"
-#include "simd/sums.h"
+#include "simd/kernel.h"
 
 static void compute_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    sgbl_rbm_fields(chain->sides[side].sums, layer->wide, chain->temperature->scale,
-                    chain->temperature->offsets[side], layer->padded, tile->fields);
+    const void *sums = chain->sides[side].sums;
+    const double *offsets = chain->temperature->offsets[side];
+    double scale = chain->temperature->scale;
+    if (layer->are_floats)
+        sgbl_rbm_float_fields(sums, scale, offsets, layer->padded, tile->fields);
+    else
+        sgbl_rbm_fields(sums, layer->wide, scale, offsets, layer->padded, tile->fields);
 }
 
-/* A wide layer's fields, both exact and coarse. Returns whether none of the coarse is clipped. */
-static bool compute_wide_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
+static double field_of(const rbm_tile *tile, const rbm_chain *chain, rbm_side side, size_t unit) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    if (layer->are_floats)
-        return !sgbl_rbm_float_fields((const float *)chain->sides[side].sums,
-                                      chain->temperature->scale, chain->temperature->offsets[side],
-                                      layer->padded, tile->fields, tile->coarse);
+    const void *sums = chain->sides[side].sums;
+    double sum = layer->are_floats ? (double)((const float *)sums)[unit]
+                 : layer->wide     ? (double)((const int32_t *)sums)[unit]
+                                   : (double)((const int16_t *)sums)[unit];
+    return chain->temperature->scale * sum + chain->temperature->offsets[side][unit];
+}
+
+/* Puts a wide layer's coarse fields in the tile. Returns whether none of them is clipped. */
+static bool coarsen_fields(const rbm_tile *tile, const rbm_chain *chain, rbm_side side) {
+    const rbm_packed_layer *layer = &tile->packed->sides[side];
+    if (layer->are_floats &&
+        !sgbl_rbm_coarsen_floats((const float *)chain->sides[side].sums, chain->temperature->scale,
+                                 chain->temperature->coarse_offsets[side], layer->padded,
+                                 tile->coarse))
+        return true;
     compute_fields(tile, chain, side);
-    return layer->layer.kind == RBM_REAL ||
-           !sgbl_rbm_coarsen(tile->fields, layer->padded, tile->coarse);
+    return !sgbl_rbm_coarsen(tile->fields, layer->padded, tile->coarse);
 }
 
 /* Finishes the draws that 16 bits could not decide, with the rest of their uniform number. */
 static void settle_unsure(const rbm_tile *tile, rbm_chain *chain, rbm_side side,
                           const rbm_draw *draw) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
-    const rbm_temperature *temperature = chain->temperature;
     for (size_t word = 0; word < layer->words; word++)
         for (uint64_t unsure = draw->unsure[word]; unsure; unsure &= unsure - 1) {
             size_t unit = word * 64 + (size_t)__builtin_ctzll(unsure);
-            double field = layer->wide ? tile->fields[unit]
-                                       : temperature->scale * draw->sums[unit] +
-                                             temperature->offsets[side][unit];
+            double field = field_of(tile, chain, side, unit);
             bool likely_on = coin_field(draw->sums[unit], draw->gain, draw->offsets[unit]) >= 0;
             double uniform = (draw->uniforms[unit] + sgbl_rng_uniform(&chain->rng)) * 0x1p-16;
             bool is_unlikely = uniform * (1 + exp(likely_on ? field : -field)) < 1;
@@ -45,7 +55,7 @@ static void settle_unsure(const rbm_tile *tile, rbm_chain *chain, rbm_side side,
         }
 }
 
-/* A wide layer's fields must be in the tile. */
+/* A wide layer's coarse fields must be in the tile. */
 static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uint64_t *bits) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
     rbm_draw draw = {.sums = (const int16_t *)chain->sides[side].sums,
@@ -67,18 +77,14 @@ static void draw_bits(const rbm_tile *tile, rbm_chain *chain, rbm_side side, uin
 /* Judges a roll exactly, and rolls again until one stands. The die's inputs start at `first`. */
 static void settle_roll(const rbm_tile *tile, rbm_chain *chain, const rbm_die *die, size_t first,
                         rbm_roll *roll) {
-    bool is_wide = tile->packed->sides[RBM_VISIBLE].wide;
-    const int16_t *sums = (const int16_t *)chain->sides[RBM_VISIBLE].sums + first;
-    const double *offsets = chain->temperature->offsets[RBM_VISIBLE] + first;
     do {
-        double field = is_wide ? tile->fields[first + roll->face]
-                               : chain->temperature->scale * sums[roll->face] + offsets[roll->face];
+        double field = field_of(tile, chain, RBM_VISIBLE, first + roll->face);
         if (roll->height < DIE_SCALE * exp(field - die->largest_field / COIN_UNITS_PER_NAT))
             return;
     } while (sgbl_rbm_roll_dice(die, 1, &chain->rng, roll));
 }
 
-/* A wide layer's fields must be in the tile. */
+/* A wide layer's coarse fields must be in the tile. */
 static void roll_categories(const rbm_tile *tile, const rbm_layer *run, rbm_chain *chain,
                             uint64_t *bits) {
     bool is_wide = tile->packed->sides[RBM_VISIBLE].wide;
@@ -141,7 +147,7 @@ static void draw_runs(const rbm_tile *tile, rbm_chain *chain, bool suits_dice, u
         draw_bits(tile, chain, RBM_VISIBLE, bits);
     for (size_t word = 0; word < packed->words; word++)
         bits[word] = layer->runs ? bits[word] & layer->bit_marks[word] : 0;
-    bool has_fields = packed->wide;
+    bool has_fields = false;
     if (layer->reals > 0)
         sgbl_random_fill_float_normal(&chain->rng, layer->reals, tile->normals);
     size_t reals_done = 0;
@@ -163,25 +169,37 @@ static void draw_runs(const rbm_tile *tile, rbm_chain *chain, bool suits_dice, u
     }
 }
 
-static void draw_real_hidden(const rbm_tile *tile, rbm_chain *chain) {
+static void draw_real_hidden(const rbm_tile *tile) {
     const rbm_layer *layer = &tile->packed->form->hidden;
-    compute_fields(tile, chain, RBM_HIDDEN);
-    layer->unit->draw(layer, &chain->rng, tile->fields);
-    for (size_t j = 0; j < layer->units; j++)
-        chain->hidden_values[j] = (float)tile->fields[j];
+    for (size_t c = 0; c < tile->count; c++) {
+        rbm_chain *chain = &tile->chains[c];
+        compute_fields(tile, chain, RBM_HIDDEN);
+        if (layer->unit->aim) {
+            float *means = chain->hidden_values + tile->packed->sides[RBM_HIDDEN].padded;
+            layer->unit->aim(layer, &chain->rng, tile->fields, means, chain->hidden_values);
+            tile->aimed[c] = (rbm_truncated){&chain->rng, means, chain->hidden_values};
+        } else {
+            layer->unit->draw(layer, &chain->rng, tile->fields);
+            for (size_t j = 0; j < layer->units; j++)
+                chain->hidden_values[j] = (float)tile->fields[j];
+        }
+    }
+    if (layer->unit->aim)
+        sgbl_rbm_draw_truncated(tile->aimed, tile->count, layer->units);
 }
 
 void sgbl_rbm_draw_side(rbm_tile *tile, rbm_side side) {
     const rbm_packed_layer *layer = &tile->packed->sides[side];
+    if (side == RBM_HIDDEN && layer->layer.kind == RBM_REAL) {
+        draw_real_hidden(tile);
+        return;
+    }
     for (size_t c = 0; c < tile->count; c++) {
         rbm_chain *chain = &tile->chains[c];
         const rbm_chain_layer *own = &chain->sides[side];
-        if (side == RBM_HIDDEN && layer->layer.kind == RBM_REAL) {
-            draw_real_hidden(tile, chain);
-            continue;
-        }
+        bool needs_coarse = layer->wide && layer->layer.kind != RBM_REAL;
         bool suits_dice =
-            layer->wide ? compute_wide_fields(tile, chain, side) : chain->temperature->suits_dice;
+            needs_coarse ? coarsen_fields(tile, chain, side) : chain->temperature->suits_dice;
         uint64_t *drawn = tile->holds[side] ? tile->drawn : own->bits;
         if (layer->layer.kind == RBM_BITS)
             draw_bits(tile, chain, side, drawn);
@@ -197,70 +215,4 @@ size_t sgbl_rbm_sweep(rbm_tile *tile) {
     size_t flips = sgbl_rbm_update_sums(tile, RBM_VISIBLE);
     sgbl_rbm_draw_side(tile, RBM_VISIBLE);
     return flips;
-}
-
-/* The rounded model's own hidden fields, at beta 1. */
-static void compute_full_fields(const rbm_tile *tile, const rbm_chain *chain) {
-    const rbm_packed_layer *layer = &tile->packed->sides[RBM_HIDDEN];
-    sgbl_rbm_fields(chain->sides[RBM_HIDDEN].sums, layer->wide, tile->packed->step, layer->bias,
-                    layer->padded, tile->fields);
-}
-
-static double dot_inputs(const rbm_tile *tile, const rbm_chain *chain, const double *vector) {
-    const rbm_packed_layer *layer = &tile->packed->sides[RBM_VISIBLE];
-    double total = 0;
-    for (size_t i = 0; i < layer->layer.reals; i++)
-        total += vector[tile->packed->real_inputs[i]] * chain->values[i];
-    const uint32_t *on = chain->changes.units;
-    size_t count =
-        sgbl_rbm_list_bits(chain->sides[RBM_VISIBLE].bits, layer->words, chain->changes.units);
-    simd_partials of_bits = {0};
-    SIMD_FOR_LANES(k, lane, count, of_bits.lanes[lane] += vector[on[k]]);
-    return total + simd_total(&of_bits);
-}
-
-/* The log of the sum over the hidden units at beta, once the full fields are in the tile. */
-static double sum_out_hidden(const rbm_tile *tile, const rbm_base *base, double beta) {
-    const rbm_form *form = tile->packed->form;
-    const double *restrict odds = base->bias[RBM_HIDDEN], *restrict full = tile->fields;
-    double *restrict mixed = tile->mixed_fields;
-    size_t hidden = form->hidden.units;
-    for (size_t j = 0; j < hidden; j++)
-        mixed[j] = odds[j] + beta * (full[j] - odds[j]);
-    return sgbl_rbm_sum_out_hidden(form, mixed);
-}
-
-double sgbl_rbm_log_ratio(const rbm_tile *tile, const rbm_chain *chain, const rbm_base *base,
-                          double from, double to) {
-    compute_full_fields(tile, chain);
-    return (to - from) * dot_inputs(tile, chain, base->gap) + sum_out_hidden(tile, base, to) -
-           sum_out_hidden(tile, base, from);
-}
-
-double sgbl_rbm_chain_energy(const rbm_tile *tile, const rbm_chain *chain) {
-    const rbm_form *form = tile->packed->form;
-    double squares = 0;
-    for (size_t i = 0; i < form->visible.reals; i++)
-        squares += (double)chain->values[i] * chain->values[i];
-    compute_full_fields(tile, chain);
-    return squares / 2 - dot_inputs(tile, chain, form->visible_bias) -
-           sgbl_rbm_sum_out_hidden(form, tile->fields);
-}
-
-double sgbl_rbm_log_rounding_ratio(const rbm_tile *tile, const rbm_chain *chain) {
-    const rbm_form *form = tile->packed->form;
-    size_t hidden = form->hidden.units;
-    compute_full_fields(tile, chain);
-    double rounded = sgbl_rbm_sum_out_hidden(form, tile->fields);
-
-    const uint64_t *bits = chain->sides[RBM_VISIBLE].bits;
-    for (size_t j = 0; j < hidden; j++)
-        tile->fields[j] = form->hidden_bias[j];
-    for (size_t i = 0, real = 0; i < form->visible.units; i++) {
-        double value =
-            rbm_is_real(&form->visible, i) ? chain->values[real++] : (double)rbm_is_set(bits, i);
-        for (size_t j = 0; value != 0 && j < hidden; j++)
-            tile->fields[j] += value * form->weights[i * hidden + j];
-    }
-    return sgbl_rbm_sum_out_hidden(form, tile->fields) - rounded;
 }

@@ -53,7 +53,7 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
             memset(chain.real_part, 0, bytes);
     }
     if (packed->sides[RBM_VISIBLE].are_floats)
-        chain.hidden_values = carve(from, packed->form->hidden.units * sizeof(float));
+        chain.hidden_values = carve(from, 2 * packed->sides[RBM_HIDDEN].padded * sizeof(float));
     chain.changes.units = carve(from, (widest + RBM_LIST_SLACK) * sizeof(uint32_t));
     return chain;
 }
@@ -71,6 +71,7 @@ static rbm_tile carve_tile(const rbm_packed *packed, size_t count, carver *from)
     tile.drawn = carve(from, widest / 8);
     tile.unsure = carve(from, widest / 8);
     tile.strip_bits = carve(from, count * widest / 8);
+    tile.aimed = carve(from, count * sizeof *tile.aimed);
     tile.strip_totals = carve(from, count * RBM_STRIP_BYTES);
     if (tile.zeros)
         memset(tile.zeros, 0, widest * sizeof *tile.zeros);

@@ -14,7 +14,7 @@ typedef struct {
     rbm_chain_layer sides[2];
     float *values;        /* the real inputs */
     int32_t *real_part;   /* what they add to the hidden sums */
-    float *hidden_values; /* real hidden units */
+    float *hidden_values; /* real hidden units, padded; then as much scratch */
     const rbm_temperature *temperature;
     rbm_changes changes;
     rbm_noise noise;
@@ -35,6 +35,7 @@ typedef struct {
     uint64_t *drawn, *unsure;
     /* Scratch for all chains. */
     float *real_sums;
+    rbm_truncated *aimed;
     uint32_t *strip_bits;
     char *strip_totals;
 } rbm_tile;

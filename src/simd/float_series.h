@@ -24,10 +24,10 @@ SGBL_INLINED float simd_sinef(float x) {
     return simd_fmaf(x * x2, series, x);
 }
 
-/* exp(-x), for x of at least 0. It stops falling at exp(-80). */
+/* exp(-x), for x of at least 0. It stops falling at exp(-60), so that its products stay normal. */
 SGBL_INLINED float simd_decayf(float x) {
     const float shifter = 0x1.8p23F + 127, ln2_high = 0x1.62e4p-1F, ln2_low = 1.42860677e-6F;
-    x = x < 80 ? -x : -80;
+    x = x < 60 ? -x : -60;
     float shifted = simd_fmaf(x, (float)M_LOG2E, shifter), k = shifted - shifter;
     float r = simd_fmaf(k, -ln2_low, simd_fmaf(k, -ln2_high, x)), r2 = r * r;
     float high = simd_fmaf(r2, 0.00139261836F, simd_fmaf(r, 0.00836317905F, 0.0416665546F));

@@ -1,6 +1,7 @@
 /* The weight exp(z y - y^2 / 2) on y > 0: a normal law of mean z, cut off at 0. Nothing here
  * cancels or overflows, however far in a tail the cut lies. */
 #pragma once
+#include "simd/float_series.h"
 #include "simd/math.h"
 
 #define SIMD_SQRT_TWO_PI 2.5066282746310005
@@ -56,4 +57,21 @@ SGBL_INLINED simd_half_moments simd_half_normal(double z, double at_zero, double
     double first = simd_fma(z, mass, at_zero), second = simd_fma(z, first, mass);
     return (simd_half_moments){z > 0 ? mass : tail_mass, z > 0 ? first : tail_first,
                                z > 0 ? second : tail_second};
+}
+
+/* The mass alone, in floats. Mills's ratio is 1 / (t + rest) here, with the rest within 1e-7. */
+SGBL_INLINED float simd_half_normal_massf(float z, float at_zero, float at_peak) {
+    static const float above[] = {0.004521069F, 0.045037532F, 0.21982745F, 0.59571434F,
+                                  0.79788463F};
+    static const float below[] = {0.045037731F, 0.22885298F, 0.68631229F, 1.2020507F, 1};
+    float size = fabsf(z), t = size < 1e4F ? size : 1e4F;
+    float numerator = above[0], denominator = simd_fmaf(t, 0.0045210687F, below[0]);
+#pragma GCC unroll 4
+    for (int k = 1; k < 5; k++) {
+        numerator = simd_fmaf(numerator, t, above[k]);
+        denominator = simd_fmaf(denominator, t, below[k]);
+    }
+    float tail = at_zero * (denominator / simd_fmaf(size, denominator, numerator));
+    float bulk = simd_fmaf((float)SIMD_SQRT_TWO_PI, at_peak, -tail);
+    return z > 0 ? bulk : tail;
 }

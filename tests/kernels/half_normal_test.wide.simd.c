@@ -8,6 +8,10 @@ SIMD_KERNEL(void, tested_moments, (const double *z, size_t count, simd_half_mome
         out[i] = simd_half_normal(z[i], simd_fading(simd_half_normal_peak(z[i])), 1);
 }
 
+SIMD_KERNEL(float, tested_mass, (float z), (z)) {
+    return simd_half_normal_massf(z, simd_decayf(z > 0 ? z * z / 2 : 0), 1);
+}
+
 #if SIMD_ONCE
 #include "check.h"
 #include "rbm/kernels/kernel.h"
@@ -40,12 +44,13 @@ static void check_moments(void) {
     for (size_t i = 0; i < COUNT_OF(MEANS); i++) {
         simd_half_moments truth = integrate(MEANS[i], 0);
         CHECK(fabs(found[i].mass / truth.mass - 1) < 1e-14, "z = %g", MEANS[i]);
+        CHECK(fabs(tested_mass((float)MEANS[i]) / truth.mass - 1) < 1e-6, "z = %g", MEANS[i]);
         CHECK(fabs(found[i].first / truth.first - 1) < 1e-14, "z = %g", MEANS[i]);
         CHECK(fabs(found[i].second / truth.second - 1) < 1e-14, "z = %g", MEANS[i]);
     }
 }
 
-/* Blocks of every size take turns, since the last few draws of each go another way. */
+/* Blocks of every size take turns, so that draws fall in every lane and past every edge. */
 static void check_draws(double z, sgbl_rng *rng) {
     enum { CUTS = 5, ROUNDS = 4 };
     static const double sds[CUTS] = {-0.9, -0.4, 0.3, 1.5, 3};
@@ -55,10 +60,12 @@ static void check_draws(double z, sgbl_rng *rng) {
     double above[CUTS] = {0}, total = 0;
     for (size_t block = 0; block < (size_t)ROUNDS * RBM_REAL_BLOCK; block++) {
         size_t count = block % RBM_REAL_BLOCK + 1;
-        double values[RBM_REAL_BLOCK];
-        for (size_t k = 0; k < count; k++)
-            values[k] = z;
-        sgbl_rbm_draw_truncated(rng, values, count);
+        float means[RBM_REAL_BLOCK] = {0}, values[RBM_REAL_BLOCK];
+        for (size_t k = 0; k < count; k++) {
+            means[k] = (float)z;
+            values[k] = 1;
+        }
+        sgbl_rbm_draw_truncated(&(rbm_truncated){rng, means, values}, 1, count);
         for (size_t k = 0; k < count; k++, total++) {
             CHECK(values[k] >= 0, "z = %g gave %g", z, values[k]);
             for (size_t c = 0; c < CUTS; c++)

@@ -72,8 +72,16 @@ typedef struct {
 
 /* truncated.wide.simd.c */
 
-/* Replaces up to RBM_REAL_BLOCK means by normal draws of variance 1, given that they exceed 0. */
-void sgbl_rbm_draw_truncated(sgbl_rng *stream, double *values, size_t count);
+/* A row of units, with the stream that draws them. */
+typedef struct {
+    sgbl_rng *rng;
+    const float *means;
+    float *scales;
+} rbm_truncated;
+
+/* Multiplies each scale by a normal draw of that mean and of variance 1, given that it exceeds 0.
+ */
+void sgbl_rbm_draw_truncated(const rbm_truncated *rows, size_t row_count, size_t units);
 
 /* sums.wide.simd.c */
 
@@ -132,10 +140,13 @@ double sgbl_rbm_softplus_sum(const double *values, size_t count);
 void sgbl_rbm_fields(const void *sums, bool wide, double scale, const double *offsets, size_t count,
                      double *out);
 
-/* The same from floats. `coarse` gets the fields as from sgbl_rbm_coarsen, whose answer this gives.
+void sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
+                           double *out);
+
+/* Coarse fields straight from floats and coarse offsets. Returns whether any of these is clipped.
  */
-bool sgbl_rbm_float_fields(const float *sums, double scale, const double *offsets, size_t count,
-                           double *out, int16_t *coarse);
+bool sgbl_rbm_coarsen_floats(const float *sums, double scale, const int16_t *offsets, size_t count,
+                             int16_t *out);
 
 /* Adds the new sums, rounded, to the totals in place of the old ones, which they then replace. */
 void sgbl_rbm_replace_part(const float *sums, size_t count, int32_t *part, void *totals);

@@ -53,8 +53,7 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_fields,
 }
 
 /* An integer is rounded into the low bits of 1.5 * 2^23. */
-SGBL_INLINED int16_t coarse_of(double field) {
-    float value = (float)(field * COIN_UNITS_PER_NAT);
+SGBL_INLINED int16_t coarse_of(float value) {
     value = value < INT16_MAX ? value : INT16_MAX;
     value = value > -INT16_MAX ? value : -INT16_MAX;
     return (int16_t)(uint16_t)simd_bitsf(value + 0x1.8p23F);
@@ -69,21 +68,29 @@ SIMD_EXTERN_KERNEL(bool, sgbl_rbm_coarsen, (const double *values, size_t count, 
                    (values, count, out)) {
     int16_t largest = 0;
     SIMD_FOR(i, count) {
-        out[i] = coarse_of(values[i]);
+        out[i] = coarse_of((float)(values[i] * COIN_UNITS_PER_NAT));
         largest = larger_size(largest, out[i]);
     }
     return largest == INT16_MAX;
 }
 
-SIMD_EXTERN_KERNEL(bool, sgbl_rbm_float_fields,
+SIMD_EXTERN_KERNEL(void, sgbl_rbm_float_fields,
                    (const float *sums, double scale, const double *offsets, size_t count,
-                    double *out, int16_t *coarse),
-                   (sums, scale, offsets, count, out, coarse)) {
+                    double *out),
+                   (sums, scale, offsets, count, out)) {
+    SIMD_FOR(i, count)
+        out[i] = scale * sums[i] + offsets[i];
+}
+
+SIMD_EXTERN_KERNEL(bool, sgbl_rbm_coarsen_floats,
+                   (const float *sums, double scale, const int16_t *offsets, size_t count,
+                    int16_t *out),
+                   (sums, scale, offsets, count, out)) {
+    float factor = (float)(scale * COIN_UNITS_PER_NAT);
     int16_t largest = 0;
     SIMD_FOR(i, count) {
-        out[i] = simd_fma(scale, sums[i], offsets[i]);
-        coarse[i] = coarse_of(out[i]);
-        largest = larger_size(largest, coarse[i]);
+        out[i] = coarse_of(simd_fmaf(sums[i], factor, offsets[i]));
+        largest = larger_size(larger_size(largest, offsets[i]), out[i]);
     }
     return largest == INT16_MAX;
 }

@@ -1,12 +1,12 @@
 /* Normal draws that are cut off at 0, by rejection, to the precision of floats however far in the
  * tail the cut lies. Each round proposes values a vector at a time, and at least two in three
  * stand. */
+#include "core/sizes.h"
 #include "rbm/kernels/kernel.h"
 #include "simd/float_series.h"
 #include "simd/kernel.h"
 
-/* A round takes long whatever its size, so the last few units get several proposals at once. */
-enum { LANES = 16, FEW = 8, TRIES_OF_FEW = 4, TURN_BITS = 24 };
+enum { LANES = 16, TURN_BITS = 24, MOST_PENDING = 512, MOST_ROWS = 16 };
 
 /* Above this mean, a plain normal draw is more often accepted than an exponential one. */
 static const float least_normal_mean = 0.47F;
@@ -28,53 +28,65 @@ SGBL_INLINED float propose(float mean, uint32_t high, uint32_t low) {
     return is_normal ? normal : tail;
 }
 
+/* The units that still need a draw, from several rows, since a round for a few takes nearly as long
+ * as one for many. Each row's stream serves its units in order, whatever rows stand beside it. */
 typedef struct {
-    _Alignas(64) float means[RBM_REAL_BLOCK], proposals[RBM_REAL_BLOCK];
-    uint32_t high[RBM_REAL_BLOCK], low[RBM_REAL_BLOCK];
-} round_of_draws;
+    _Alignas(64) float means[MOST_PENDING + LANES], proposals[MOST_PENDING + LANES];
+    uint64_t words[MOST_PENDING + LANES];
+    uint16_t places[MOST_PENDING]; /* row * RBM_REAL_BLOCK + unit */
+    float accepted[MOST_ROWS * RBM_REAL_BLOCK];
+    size_t count;
+} pending;
 
-SGBL_INLINED void propose_all(round_of_draws *round, size_t count, sgbl_rng *rng) {
-    size_t padded = (count + LANES - 1) / LANES * LANES;
+SGBL_INLINED void run_round(pending *left) {
+    size_t count = left->count, kept = 0;
+    memset(left->means + count, 0, LANES * sizeof *left->means);
+    memset(left->words + count, 0, LANES * sizeof *left->words);
+    SIMD_FOR(k, (count + LANES - 1) / LANES * LANES)
+        left->proposals[k] =
+            propose(left->means[k], (uint32_t)(left->words[k] >> 32), (uint32_t)left->words[k]);
     for (size_t k = 0; k < count; k++) {
-        uint64_t word = sgbl_rng_next(rng);
-        round->high[k] = (uint32_t)(word >> 32);
-        round->low[k] = (uint32_t)word;
+        left->accepted[left->places[k]] = left->proposals[k];
+        left->places[kept] = left->places[k];
+        left->means[kept] = left->means[k];
+        kept += left->proposals[k] < 0;
     }
-    SIMD_FOR(k, padded)
-        round->proposals[k] = propose(round->means[k], round->high[k], round->low[k]);
+    left->count = kept;
 }
 
-SIMD_EXTERN_KERNEL(void, sgbl_rbm_draw_truncated, (sgbl_rng * stream, double *values, size_t count),
-                   (stream, values, count)) {
-    round_of_draws round;
-    uint32_t places[RBM_REAL_BLOCK];
-    SIMD_FOR(k, RBM_REAL_BLOCK) {
-        round.means[k] = 0;
-        round.high[k] = round.low[k] = 0;
-        places[k] = (uint32_t)k;
-    }
-    SIMD_FOR(k, count)
-        round.means[k] = (float)values[k];
-    sgbl_rng rng = *stream;
-    while (count > 0) {
-        size_t tries = count <= FEW ? TRIES_OF_FEW : 1, left = 0;
-        for (size_t k = count; k < tries * count; k++)
-            round.means[k] = round.means[k - count];
-        propose_all(&round, tries * count, &rng);
-        /* Each unit takes its first proposal that stands. */
-        for (size_t k = (tries - 1) * count; k-- > 0;) {
-            float own = round.proposals[k], later = round.proposals[k + count];
-            uint32_t is_rejected = -(uint32_t)(own < 0);
-            round.proposals[k] = simd_from_bitsf((simd_bitsf(later) & is_rejected) |
-                                                 (simd_bitsf(own) & ~is_rejected));
+SGBL_INLINED void draw_block(const rbm_truncated *rows, size_t row_count, size_t first,
+                             size_t units) {
+    pending left;
+    left.count = row_count * units;
+    for (size_t row = 0; row < row_count; row++) {
+        size_t start = row * units;
+        sgbl_rng rng = *rows[row].rng;
+        for (size_t k = 0; k < units; k++)
+            left.words[start + k] = sgbl_rng_next(&rng);
+        *rows[row].rng = rng;
+        const float *means = rows[row].means + first;
+        SIMD_FOR(k, units) {
+            left.means[start + k] = means[k];
+            left.places[start + k] = (uint16_t)(row * RBM_REAL_BLOCK + k);
         }
-        for (size_t k = 0; k < count; k++) {
-            values[places[k]] = round.proposals[k];
-            places[left] = places[k];
-            round.means[left] = round.means[k];
-            left += round.proposals[k] < 0;
-        }
-        count = left;
     }
-    *stream = rng;
+    for (run_round(&left); left.count > 0; run_round(&left))
+        for (size_t k = 0; k < left.count; k++)
+            left.words[k] = sgbl_rng_next(rows[left.places[k] / RBM_REAL_BLOCK].rng);
+    for (size_t row = 0; row < row_count; row++) {
+        float *scales = rows[row].scales + first;
+        SIMD_FOR(k, units)
+            scales[k] *= left.accepted[row * RBM_REAL_BLOCK + k];
+    }
+}
+
+SIMD_EXTERN_KERNEL(void, sgbl_rbm_draw_truncated,
+                   (const rbm_truncated *rows, size_t row_count, size_t units),
+                   (rows, row_count, units)) {
+    for (size_t first = 0; first < units; first += RBM_REAL_BLOCK) {
+        size_t count = sgbl_smaller(RBM_REAL_BLOCK, units - first);
+        size_t most = sgbl_smaller(MOST_ROWS, MOST_PENDING / count);
+        for (size_t row = 0; row < row_count; row += most)
+            draw_block(rows + row, sgbl_smaller(most, row_count - row), first, count);
+    }
 }

@@ -1,17 +1,15 @@
 /* Double rectified linear hidden units (Tubiana, Cocco and Monasson, 2019). Under a field x, the
  * state h weighs exp(x h - threshold |h| - precision h^2 / 2), with a precision for each sign. */
 #include "core/sizes.h"
-#include "rbm/kernels/kernel.h"
 #include "rbm/units/reals.h"
 #include "simd/half_normal.h"
 #include "simd/sums.h"
 
 enum { ABOVE, BELOW, THRESHOLD };
 
-/* Each side is a half normal, of this mean in its own widths. The moments are those of |h|, all
- * divided by exp(peak). */
+/* Each side is a half normal. The moments are those of |h|, all divided by exp(peak). */
 typedef struct {
-    double means[2], peak;
+    double peak;
     simd_half_moments sides[2];
 } drelu_law;
 
@@ -29,7 +27,7 @@ SGBL_INLINED drelu_law law_of(const rbm_shape *shape, size_t unit, double field)
     double peak = leans_up ? above_peak : below_peak;
     double at_zero = simd_fading(peak), lower = simd_fading(fabs(above_peak - below_peak));
     return (drelu_law){
-        {above, below},
+
         peak,
         {widen(simd_half_normal(above, at_zero, leans_up ? 1 : lower), above_width),
          widen(simd_half_normal(below, at_zero, leans_up ? lower : 1), below_width)}};
@@ -64,27 +62,41 @@ SIMD_KERNEL(void, drelu_moments, (const rbm_layer *layer, double *fields, double
     }
 }
 
-SIMD_KERNEL(void, drelu_draw, (const rbm_layer *layer, sgbl_rng *stream, double *fields),
-            (layer, stream, fields)) {
-    const rbm_shape shape = layer->shape;
-    for (size_t first = 0; first < layer->units; first += RBM_REAL_BLOCK) {
-        size_t count = sgbl_smaller(RBM_REAL_BLOCK, layer->units - first);
-        _Alignas(64) double uniforms[RBM_REAL_BLOCK], scales[RBM_REAL_BLOCK];
-        double *values = fields + first;
-        sgbl_rng rng = *stream;
-        for (size_t k = 0; k < count; k++)
-            uniforms[k] = sgbl_rng_uniform(&rng);
-        *stream = rng;
-        SIMD_FOR(k, count) {
-            drelu_law law = law_of(&shape, first + k, values[k]);
-            double up = shape.widths[ABOVE][first + k], down = -shape.widths[BELOW][first + k];
-            bool is_above = uniforms[k] * mass_of(&law) < law.sides[ABOVE].mass;
-            values[k] = is_above ? law.means[ABOVE] : law.means[BELOW];
-            scales[k] = is_above ? up : down;
-        }
-        sgbl_rbm_draw_truncated(stream, values, count);
-        SIMD_FOR(k, count)
-            values[k] *= scales[k];
+/* The sides' means are in their own widths, and `ratio` is the upper width over the lower. */
+SGBL_INLINED bool falls_above(float above, float below, float ratio, uint32_t bits) {
+    float up = above > 0 ? above : 0, down = below > 0 ? below : 0, top = up > down ? up : down;
+    float at_zero = simd_decayf(top * top / 2);
+    float lower = simd_decayf(fabsf((up - down) * (up + down)) / 2);
+    float upper_mass = ratio * simd_half_normal_massf(above, at_zero, up > down ? 1 : lower);
+    float lower_mass = simd_half_normal_massf(below, at_zero, up > down ? lower : 1);
+    /* The rarer side takes the uniform numbers near 0, which are the finest. */
+    float uniform = ((float)(int32_t)(bits >> 1) + 0.5F) * 0x1p-31F;
+    bool is_upper_rare = upper_mass < lower_mass;
+    float rare_mass = is_upper_rare ? upper_mass : lower_mass;
+    return is_upper_rare == (uniform * (upper_mass + lower_mass) < rare_mass);
+}
+
+SIMD_KERNEL(void, drelu_aim,
+            (const rbm_layer *layer, sgbl_rng *stream, const double *fields, float *means,
+             float *scales),
+            (layer, stream, fields, means, scales)) {
+    size_t padded = sgbl_round_up(layer->units, 16);
+    /* The random bits wait where the scales will go. */
+    sgbl_rng rng = *stream;
+    for (size_t j = 0; j < padded; j += 2) {
+        uint64_t word = sgbl_rng_next(&rng);
+        memcpy(scales + j, &word, sizeof word);
+    }
+    *stream = rng;
+    const double *thresholds = layer->shape.values[THRESHOLD];
+    const double *ups = layer->shape.widths[ABOVE], *downs = layer->shape.widths[BELOW];
+    SIMD_FOR(j, padded) {
+        float above = (float)((fields[j] - thresholds[j]) * ups[j]);
+        float below = (float)((-fields[j] - thresholds[j]) * downs[j]);
+        float up = (float)ups[j], down = (float)downs[j];
+        bool is_above = falls_above(above, below, up / down, simd_bitsf(scales[j]));
+        means[j] = is_above ? above : below;
+        scales[j] = is_above ? up : -down;
     }
 }
 
@@ -100,7 +112,8 @@ const rbm_unit sgbl_rbm_drelu = {
     .log_normalizer = drelu_log_normalizer,
     .means = sgbl_rbm_reals_means,
     .moments = drelu_moments,
-    .draw = drelu_draw,
+    .aim = drelu_aim,
+    .draw = sgbl_rbm_reals_draw,
 };
 
 #endif

@@ -25,7 +25,8 @@ sgbl_status sgbl_rbm_read_shape(sgbl_rbm_workspace *work, double *const *paramet
     size_t hidden = layer->units, count = rbm_count_shapes(unit);
     if (count == 0)
         return SGBL_OK;
-    double *memory = sgbl_rbm_take(work, 2 * count * hidden, sizeof *memory);
+    size_t padded = sgbl_round_up(hidden, RBM_GROUP);
+    double *memory = sgbl_rbm_take(work, 2 * count * padded, sizeof *memory);
     if (!memory)
         return SGBL_ENOMEM;
     for (size_t k = 0; k < count; k++) {
@@ -33,9 +34,9 @@ sgbl_status sgbl_rbm_read_shape(sgbl_rbm_workspace *work, double *const *paramet
         if (!given)
             return sgbl_fail(SGBL_EINVAL, "these hidden units need hidden_shape[%zu], their %s", k,
                              unit->shapes[k]);
-        double *values = memory + 2 * k * hidden, *widths = values + hidden;
-        for (size_t j = 0; j < hidden; j++) {
-            values[j] = given[j] / temperature;
+        double *values = memory + 2 * k * padded, *widths = values + padded;
+        for (size_t j = 0; j < padded; j++) {
+            values[j] = j < hidden ? given[j] / temperature : 1;
             sgbl_status status = check_shape_value(unit, k, j, values[j]);
             if (status != SGBL_OK)
                 return status;
@@ -96,4 +97,17 @@ void sgbl_rbm_add_slopes(const rbm_layer *layer, double *fields, double factor, 
 
 void sgbl_rbm_reals_means(const rbm_layer *layer, double *fields) {
     sgbl_rbm_add_slopes(layer, fields, 0, NULL);
+}
+
+void sgbl_rbm_reals_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields) {
+    for (size_t first = 0; first < layer->units; first += RBM_REAL_BLOCK) {
+        rbm_layer block = block_at(layer, first);
+        _Alignas(64) double padded[RBM_REAL_BLOCK] = {0};
+        _Alignas(64) float means[RBM_REAL_BLOCK], states[RBM_REAL_BLOCK];
+        memcpy(padded, fields + first, block.units * sizeof *padded);
+        layer->unit->aim(&block, rng, padded, means, states);
+        sgbl_rbm_draw_truncated(&(rbm_truncated){rng, means, states}, 1, block.units);
+        for (size_t j = 0; j < block.units; j++)
+            fields[first + j] = states[j];
+    }
 }

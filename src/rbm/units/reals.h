@@ -12,6 +12,9 @@ sgbl_status sgbl_rbm_read_shape(sgbl_rbm_workspace *work, double *const *paramet
 size_t sgbl_rbm_reals_list(const rbm_layer *layer, rbm_row *row);
 void sgbl_rbm_reals_means(const rbm_layer *layer, double *fields);
 
+/* `draw` by way of `aim`. */
+void sgbl_rbm_reals_draw(const rbm_layer *layer, sgbl_rng *rng, double *fields);
+
 /* As `means`, and adds `factor` times the slopes of `moments` to a run of `totals` each. */
 void sgbl_rbm_add_slopes(const rbm_layer *layer, double *fields, double factor, double *totals);
 

@@ -1,7 +1,5 @@
 /* Rectified linear hidden units. Under a field x, a state h of at least 0 weighs
  * exp(x h - precision h^2 / 2). */
-#include "core/sizes.h"
-#include "rbm/kernels/kernel.h"
 #include "rbm/units/reals.h"
 #include "simd/half_normal.h"
 #include "simd/sums.h"
@@ -50,15 +48,14 @@ static sgbl_status refuse(const rbm_layer *layer, const char *place, double valu
     return sgbl_fail(SGBL_EINVAL, "%s: ReLU units are never below 0", place);
 }
 
-static void draw(const rbm_layer *layer, sgbl_rng *rng, double *fields) {
+static void aim(const rbm_layer *layer, sgbl_rng *rng, const double *fields, float *means,
+                float *scales) {
+    (void)rng;
     const double *widths = layer->shape.widths[0];
-    for (size_t j = 0; j < layer->units; j++)
-        fields[j] *= widths[j];
-    for (size_t first = 0; first < layer->units; first += RBM_REAL_BLOCK)
-        sgbl_rbm_draw_truncated(rng, fields + first,
-                                sgbl_smaller(RBM_REAL_BLOCK, layer->units - first));
-    for (size_t j = 0; j < layer->units; j++)
-        fields[j] *= widths[j];
+    SIMD_FOR(j, layer->units) {
+        means[j] = (float)(fields[j] * widths[j]);
+        scales[j] = (float)widths[j];
+    }
 }
 
 const rbm_unit sgbl_rbm_relu = {
@@ -72,7 +69,8 @@ const rbm_unit sgbl_rbm_relu = {
     .log_normalizer = relu_log_normalizer,
     .means = sgbl_rbm_reals_means,
     .moments = relu_moments,
-    .draw = draw,
+    .aim = aim,
+    .draw = sgbl_rbm_reals_draw,
 };
 
 #endif

@@ -10,7 +10,8 @@ typedef struct rbm_unit rbm_unit;
 /* How the states of a layer are held. The chains have a fused kernel for each of these. */
 typedef enum { RBM_BITS, RBM_ONE_HOT, RBM_REAL, RBM_MIXED } rbm_state_kind;
 
-/* The own parameters of real hidden units. A width is 1 / sqrt(precision). */
+/* The own parameters of real hidden units, padded to whole groups. A width is 1 / sqrt(precision).
+ */
 typedef struct {
     const double *values[SGBL_RBM_MAX_SHAPES], *widths[SGBL_RBM_MAX_SHAPES];
 } rbm_shape;
@@ -96,6 +97,11 @@ struct rbm_unit {
     size_t precisions;                       /* the first so many of which must be positive */
     /* As `means`, and writes the mean slope of -E in each of those parameters. */
     void (*moments)(const rbm_layer *layer, double *fields, double *const *slopes);
+    /* If a state is a scale times a normal that is cut off at 0: draws what else there is to draw,
+     * and writes the normal's mean and the scale. Chains then share vectors for the rest. Every
+     * array runs on to a multiple of 16. */
+    void (*aim)(const rbm_layer *layer, sgbl_rng *rng, const double *fields, float *means,
+                float *scales);
 };
 
 static inline size_t rbm_count_shapes(const rbm_unit *unit) {
