@@ -29,7 +29,7 @@ describe("sgbl.rbm.new", function()
       { "hiden", { visible = 3, hiden = 1 } },
       { "go together", { visible = 3, hidden = 1, categories = 3 } },
       { "go together", { visible = 3, hidden = 1, visible_units = "categorical" } },
-      { '"hidden_units"', { visible = 3, hidden = 1, hidden_units = "gaussian" } },
+      { '"hidden_units"', { visible = 3, hidden = 1, hidden_units = "categorical" } },
       { '"visible_sd" needs', { visible = 3, hidden = 1, visible_sd = 2 } },
       {
         "visible_sd[2] is 0",

@@ -26,7 +26,7 @@ function stack.check(caller, layers)
       check.fail(caller, "layers %d and %d are the same RBM; use a copy", level_of[rbm], level)
     elseif rbm.column_units then
       check.fail(caller, 'layer %d has "column_units", which a deep belief net cannot take', level)
-    elseif kinds.hidden(rbm).is_real then
+    elseif not kinds.hidden(rbm).draw then
       local format = "layer %d has %s hidden units, but those of a DBN are binary or spin"
       check.fail(caller, format, level, rbm.hidden_units)
     elseif below and (below.hidden ~= rbm.visible or below.hidden_units ~= rbm.visible_units) then
@@ -81,10 +81,7 @@ end
 ---@param means sgbl.Array
 ---@return sgbl.Array
 function stack.draw(rng, units, means)
-  if units == "spin" then
-    return 2 * rng:bernoulli((means + 1) / 2) - 1
-  end
-  return rng:bernoulli(means) --[[@as sgbl.Array]]
+  return assert(kinds.HIDDEN[units].draw)(rng, means)
 end
 
 ---Draws of the hidden units of layer `level`, given the data: all rows, `copies` times over.
@@ -95,7 +92,7 @@ end
 ---@param rng sgbl.Rng
 ---@return sgbl.Array
 function stack.draw_up(layers, level, data, copies, rng)
-  local storage = layers[level].hidden_units == "binary" and "bits" or "float"
+  local storage = kinds.hidden(layers[level]).storage or "float"
   local draws = arrays.zeros(copies * data.rows, layers[level].hidden, { storage = storage })
   local width = stack.most_hidden({ table.unpack(layers, 1, level) })
   for first, last in stack.chunks(data.rows, width) do
@@ -124,7 +121,7 @@ function stack.means_up(layers, level, data)
     for above = 2, level do
       local rbm = layers[above]
       local fields = means * rbm.weights + rbm.hidden_bias
-      means = rbm.hidden_units == "spin" and fields:tanh() or fields:sigmoid()
+      means = assert(kinds.hidden(rbm).means)(fields)
     end
     features:slice(first, last):assign(means)
   end

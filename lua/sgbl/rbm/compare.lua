@@ -11,6 +11,7 @@ local model = require("sgbl.rbm.model")
 local new_rng = require("sgbl.rng").rng
 local sample = require("sgbl.rbm.sample")
 local seeds = require("sgbl.seeds")
+local visible_kind = require("sgbl.rbm.units").visible
 local visible = require("sgbl.rbm.visible")
 
 ---@class sgbl.RbmCompareOptions
@@ -87,7 +88,7 @@ local function find_samples(caller, own, chosen)
   if not chosen.samples then
     local count = chosen.count or DEFAULT_COUNT
     local options = { count = count, gibbs_steps = chosen.gibbs_steps, seed = chosen.seed }
-    return sample(caller, own, options):to(own.visible_units == "binary" and "bits" or "double")
+    return sample(caller, own, options):to(visible_kind(own).storage or "double")
   elseif chosen.count or chosen.gibbs_steps then
     check.fail(caller, 'options "count" and "gibbs_steps" do not go with option "samples"')
   end

@@ -8,6 +8,7 @@ local model = require("sgbl.rbm.model")
 local native = require("sgbl.native.rbm_holes")
 local new_rng = require("sgbl.rng").rng
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 
 ---Holes with so few states are drawn afresh, exactly.
 local EXACT_STATES = 64
@@ -85,7 +86,7 @@ function fills.new(caller, own, data, chosen)
   local visits = math.max(chosen.iterations * chosen.batch_size / data.rows, 1)
   local rows = holes.stand_ins(caller, own, data, seed)
   -- Bits take the gradient's quick path.
-  local are_bits = own.visible_units == "binary" and rows:eq(rows:round()):all()
+  local are_bits = units.visible(own).storage == "bits" and rows:eq(rows:round()):all()
   return setmetatable({
     caller = caller,
     own = own,

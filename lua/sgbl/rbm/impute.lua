@@ -9,6 +9,7 @@ local labels = require("sgbl.array.labels")
 local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
 local strict = require("sgbl.base.strict")
+local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
 local impute = {}
@@ -31,7 +32,8 @@ local function fill(caller, own, rows, options)
   local complete = arrays.where(is_hole, 1, rows) -- every kind of unit can be 1
   call(caller, "free_energy", own, complete) -- checks the codes, before they serve as positions
   local known = visible.as_inputs(own, complete):to("double")
-  local results = { means = own.visible_units == "spin" and (known + 1) / 2 or known:copy() }
+  local as_chances = units.visible(own).as_chances
+  local results = { means = (as_chances and as_chances(known) or known):copy() }
   results.sds = own.visible_sd and arrays.zeros(rows.rows, layout.inputs)
   local _, tolerance = holes.sum_out(caller, own, rows, results, options)
   results.errors:scale(tolerance)
@@ -52,7 +54,7 @@ local function state_names(own, column)
   end
   local numbers = columns.values(own, column)
     or layout.is_categorical[column] == 1 and arrays.range(layout.sizes[column]):totable()
-    or layout.is_real[column] == 0 and { own.visible_units == "spin" and -1 or 0, 1 }
+    or layout.is_real[column] == 0 and { units.visible(own).lowest or 0, 1 }
   local names = {}
   for place, number in ipairs(numbers or {}) do
     names[place] = ("%.15g"):format(number)

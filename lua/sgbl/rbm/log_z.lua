@@ -94,8 +94,7 @@ local SMALL_MODES, UNSEEN_PARTICLES = 0.01, 2.5
 ---@param own sgbl.RbmModel
 ---@return boolean
 local function has_fast_terms(own)
-  local has_visible_bits = own.visible_units == "binary" or own.visible_units == "spin"
-  return has_visible_bits and not units.hidden(own).is_real
+  return units.visible(own).is_two_valued == true and not units.hidden(own).is_real
 end
 
 ---@param own sgbl.RbmModel

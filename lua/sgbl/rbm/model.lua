@@ -64,7 +64,7 @@ local unit_count = check.integer_from(1, 2147483647)
 local RULES = {
   visible = { unit_count },
   hidden = { unit_count },
-  visible_units = { check.one_of("binary", "spin", "gaussian", "categorical", "mixed") },
+  visible_units = { check.one_of("mixed", table.unpack(sorted_keys(units.VISIBLE))) },
   column_units = { check.table },
   data = { check.any },
   hidden_units = { check.one_of(table.unpack(sorted_keys(units.HIDDEN))) },
@@ -162,7 +162,7 @@ end
 ---@param count integer
 ---@return sgbl.Array
 function model.new_states(own, count)
-  local storage = own.visible_units == "binary" and "bits" or "double"
+  local storage = units.visible(own).storage or "double"
   return arrays.zeros(count, own.visible, { storage = storage })
 end
 
@@ -181,9 +181,9 @@ end
 ---@param caller string
 ---@param chosen table
 local function check_units(caller, chosen)
-  chosen.has_reals = chosen.visible_units == "gaussian"
+  chosen.has_reals = units.visible(chosen).is_real
     or chosen.runs and visible.bits(chosen) == math.huge
-  if (chosen.visible_units == "categorical") ~= (chosen.categories ~= nil) then
+  if (units.visible(chosen).is_categorical == true) ~= (chosen.categories ~= nil) then
     check.fail(caller, 'visible_units = "categorical" and option "categories" go together')
   elseif chosen.visible_sd and not chosen.has_reals then
     check.fail(caller, 'option "visible_sd" needs visible_units = "gaussian"')
@@ -246,9 +246,8 @@ end
 ---@param own sgbl.RbmModel
 ---@return number
 local function usual_weight_sd(own)
-  local are_both_real = own.visible_sd and units.hidden(own).is_real
   local largest_singular_value = math.sqrt(model.inputs(own)) + math.sqrt(own.hidden)
-  return are_both_real and math.min(WEIGHT_SD, 0.5 / largest_singular_value) or WEIGHT_SD
+  return units.are_both_real(own) and math.min(WEIGHT_SD, 0.5 / largest_singular_value) or WEIGHT_SD
 end
 
 ---@param caller string

@@ -65,8 +65,7 @@ function Phase:is_stuck(iteration, memory)
   local own, chosen = self.own, self.chosen
   if mixing.has_few_weights(own) then
     -- Between two layers of real units, chains are slow along any strong correlation.
-    local are_both_real = own.visible_sd and units.hidden(own).is_real
-    return memory > (are_both_real and mixing.NEARLY_FROZEN or mixing.SLOW)
+    return memory > (units.are_both_real(own) and mixing.NEARLY_FROZEN or mixing.SLOW)
   elseif memory <= mixing.NEARLY_FROZEN then
     return false
   end

@@ -182,7 +182,7 @@ function Stepper:step(iteration, batch, gradient)
   end
   self:bound(iteration, states, energies)
   -- A blend of proper models is proper, unless it has kept the zeros of one.
-  if self.lasso and own.visible_sd and units.hidden(own).is_real then
+  if self.lasso and units.are_both_real(own) then
     proper.enforce(caller, own, self.phase.chains.means)
   end
 end

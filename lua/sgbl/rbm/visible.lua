@@ -1,15 +1,19 @@
 ---The visible layer as runs of like columns, and what follows from their kinds. Rows are in the
 ---model's own codes here. An input is a row of the weights: a column, or one of its categories.
 local arrays = require("sgbl.array")
+local units = require("sgbl.rbm.units")
 
 local visible = {}
 
----In the order of sgbl_rbm_units, by which C reads `runs`.
-local KINDS = { [0] = "binary", "spin", "gaussian", "categorical" }
-local NUMBERS = { binary = 0, spin = 1, gaussian = 2, categorical = 3 }
+---The kinds by their numbers, by which C reads `runs`.
+local NAMES = {}
+for name, kind in pairs(units.VISIBLE) do
+  NAMES[kind.number] = name
+end
 
 ---@class (private) sgbl.RbmRun
----@field units "binary"|"spin"|"gaussian"|"categorical"
+---@field units string
+---@field kind sgbl.RbmVisibleKind
 ---@field columns integer
 ---@field categories integer 1 unless they are categorical
 
@@ -25,14 +29,13 @@ local NUMBERS = { binary = 0, spin = 1, gaussian = 2, categorical = 3 }
 ---@param own sgbl.RbmModel
 ---@return sgbl.RbmRun[]
 local function runs_of(own)
-  if not own.runs then
-    local categories = own.categories or 1
-    return { { units = own.visible_units, columns = own.visible, categories = categories } }
-  end
+  local rows = own.runs and own.runs:totable()
+    or { { units.visible(own).number, own.visible, own.categories or 1 } }
   local runs = {}
-  for index, row in ipairs(own.runs:totable()) do
-    local columns, categories = math.floor(row[2]), math.floor(row[3])
-    runs[index] = { units = KINDS[row[1]], columns = columns, categories = categories }
+  for index, row in ipairs(rows) do
+    local name, columns, categories = NAMES[row[1]], math.floor(row[2]), math.floor(row[3])
+    runs[index] =
+      { units = name, kind = units.VISIBLE[name], columns = columns, categories = categories }
   end
   return runs
 end
@@ -51,8 +54,8 @@ function visible.layout(own)
     for _, run in ipairs(runs) do
       local last = first + run.columns - 1
       sizes:slice(first, last):fill(run.categories)
-      is_categorical:slice(first, last):fill(run.units == "categorical" and 1 or 0)
-      is_real:slice(first, last):fill(run.units == "gaussian" and 1 or 0)
+      is_categorical:slice(first, last):fill(run.kind.is_categorical and 1 or 0)
+      is_real:slice(first, last):fill(run.kind.is_real and 1 or 0)
       first = last + 1
     end
     local inputs, first_input = math.floor(sizes:sum()), sizes:cumsum() - sizes + 1
@@ -92,15 +95,15 @@ function visible.describe(own, kinds)
     if kind == kinds[column - 1] then
       rows[#rows][2] = rows[#rows][2] + 1
     elseif type(kind) == "string" then
-      table.insert(rows, { NUMBERS[kind], 1, 1 })
+      table.insert(rows, { units.VISIBLE[kind].number, 1, 1 })
     else
-      table.insert(rows, { NUMBERS.categorical, 1, kind })
+      table.insert(rows, { units.VISIBLE.categorical.number, 1, kind })
     end
   end
   local is_mixed = #rows > 1 or kinds[1] == 1
   own.visible, own.runs = #kinds, is_mixed and arrays.matrix(rows) or nil
-  own.visible_units = is_mixed and "mixed" or KINDS[rows[1][1]]
-  own.categories = own.visible_units == "categorical" and kinds[1] or nil
+  own.visible_units = is_mixed and "mixed" or NAMES[rows[1][1]]
+  own.categories = units.visible(own).is_categorical and kinds[1] or nil
   return own
 end
 
@@ -110,7 +113,7 @@ function visible.kinds(own)
   local kinds = {}
   for _, run in ipairs(visible.layout(own).runs) do
     for _ = 1, run.columns do
-      kinds[#kinds + 1] = run.units == "categorical" and run.categories or run.units
+      kinds[#kinds + 1] = run.kind.is_categorical and run.categories or run.units
     end
   end
   return kinds
@@ -123,8 +126,8 @@ function visible.summary(own)
   for _, run in ipairs(runs_of(own)) do
     counts[run.units] = (counts[run.units] or 0) + run.columns
   end
-  for number = 0, #KINDS do
-    local kind = KINDS[number]
+  for number = 0, #NAMES do
+    local kind = NAMES[number]
     parts[#parts + 1] = counts[kind] and ("%d %s"):format(counts[kind], kind)
   end
   return table.concat(parts, ", ")
@@ -171,15 +174,8 @@ function visible.likeliest(own, fields)
   local parts, first = {}, 1
   for index, run in ipairs(visible.layout(own).runs) do
     local inputs = arrays.range(first, first + run.columns * run.categories - 1)
-    local part = fields:columns(inputs):copy()
-    if run.units == "categorical" then
-      local sites = part:reshape(part.rows * run.columns, run.categories)
-      parts[index] = sites:argmax({ over = "columns" }):reshape(part.rows, run.columns)
-    elseif run.units == "gaussian" then
-      parts[index] = part:emul(own.visible_sd:take(inputs))
-    else
-      parts[index] = arrays.where(part:gt(0), 1, run.units == "spin" and -1 or 0)
-    end
+    local sd = own.visible_sd and own.visible_sd:take(inputs)
+    parts[index] = run.kind.likeliest(fields:columns(inputs):copy(), run.categories, sd)
     first = first + #inputs
   end
   return arrays.concat(parts, { over = "columns" })
@@ -190,23 +186,18 @@ end
 function visible.bits(own)
   local bits = 0
   for _, run in ipairs(runs_of(own)) do
-    local each = run.units == "gaussian" and math.huge or math.log(math.max(run.categories, 2), 2)
+    local each = run.kind.is_real and math.huge or math.log(math.max(run.categories, 2), 2)
     bits = bits + run.columns * each
   end
   return bits
 end
-
----SSD's step suits bits, whose variance is at most 1/4. Other units curve the loss this much more.
-local CURVATURES = { binary = 1, spin = 4, gaussian = 8 }
----Each of K categories has a variance near 1 / K, so with fewer than these the step must shrink.
-local MANY_CATEGORIES = 8
 
 ---@param own sgbl.RbmModel
 ---@return number curvature the mean over the inputs
 function visible.curvature(own)
   local mean, inputs = 0, visible.inputs(own)
   for _, run in ipairs(runs_of(own)) do
-    local each = CURVATURES[run.units] or math.max(MANY_CATEGORIES / run.categories, 1)
+    local each = math.max(run.kind.curvature / run.categories, 1)
     mean = mean + each * (run.columns * run.categories / inputs)
   end
   return mean

@@ -21,7 +21,29 @@ local units = {}
 ---@field as_chances fun(means: sgbl.Array): sgbl.Array on a scale where they spread as a bit's do
 ---@field is_shiftable? boolean whether the visible biases can make up for a shift of its states
 ---@field least_barrier? number for a real kind; see sgbl.rbm.proper
+---@field storage? "bits" if its states fit them
+---@field means? fun(fields: sgbl.Array): sgbl.Array for a kind that a deep belief net takes
+---@field draw? fun(rng: sgbl.Rng, means: sgbl.Array): sgbl.Array likewise
 ---@field gain_slopes? fun(parameters: table): table for a real kind; see sgbl.rbm.gauge
+
+---@class (private) sgbl.RbmVisibleKind
+---@field number integer in sgbl_rbm_units
+---@field curvature number as for a hidden kind; it is shared out among any categories, down to 1
+---@field likeliest fun(fields: sgbl.Array, categories: integer, sd: sgbl.Array?): sgbl.Array states
+---@field is_real? boolean
+---@field is_categorical? boolean
+---@field is_two_valued? boolean
+---@field lowest? number of two values
+---@field as_chances? fun(means: sgbl.Array): sgbl.Array of the higher one
+---@field storage? "bits" if its states fit them
+
+---@type table<string, sgbl.RbmVisibleKind>
+units.VISIBLE = {
+  binary = require("sgbl.rbm.units.binary"),
+  spin = require("sgbl.rbm.units.spin"),
+  gaussian = require("sgbl.rbm.units.gaussian"),
+  categorical = require("sgbl.rbm.units.categorical"),
+}
 
 ---@type table<string, sgbl.RbmHiddenKind>
 units.HIDDEN = {
@@ -32,10 +54,22 @@ units.HIDDEN = {
   drelu = require("sgbl.rbm.units.drelu"),
 }
 
+---@param own { visible_units: string }
+---@return sgbl.RbmVisibleKind kind which is empty for a mixed layer, whose runs each have their own
+function units.visible(own)
+  return units.VISIBLE[own.visible_units] or {}
+end
+
 ---@param own { hidden_units: string }
 ---@return sgbl.RbmHiddenKind
 function units.hidden(own)
   return units.HIDDEN[own.hidden_units]
+end
+
+---@param own sgbl.RbmModel
+---@return boolean
+function units.are_both_real(own)
+  return own.visible_sd ~= nil and units.hidden(own).is_real == true
 end
 
 ---@param own sgbl.RbmModel with real hidden units
