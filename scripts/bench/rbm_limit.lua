@@ -21,7 +21,8 @@ local batch, gradient = train:slice(1, 2 * hidden), nil
 local gradient_seconds = median_seconds(function()
   gradient = chains:gradient(batch, { out = gradient })
 end)
-local ssd = sgbl.optim.ssd(rbm:copy().parameters)
+local ssd =
+  sgbl.optim.ssd(rbm:copy().parameters, { rank = require("sgbl.rbm.recipe").rank(batch.rows) })
 local step_seconds = median_seconds(function()
   ssd:step(assert(gradient))
 end)

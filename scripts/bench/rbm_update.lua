@@ -94,7 +94,8 @@ function commands.turn(path)
     categories = case.categories,
   })
   local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = case.sweeps, init = case.chains, seed = turns })
-  local optimizer = optimizer_name == "ssd" and sgbl.optim.ssd(rbm.parameters)
+  local rank = require("sgbl.rbm.recipe").rank(case.chains.rows)
+  local optimizer = optimizer_name == "ssd" and sgbl.optim.ssd(rbm.parameters, { rank = rank })
     or sgbl.optim.sgd(rbm.parameters, { learning_rate = SGD_RATE })
   if case.hidden_threshold and optimizer_name == "ssd" then
     optimizer = sgbl.rbm.centered(sgbl.optim.ssd(rbm.parameters, { learning_rate = 0.25 }), chains)

@@ -6,8 +6,9 @@
                 its SSD is centered
   pcd1          PCD-1 on MNIST at J = 500, with batches of 100
 
-sgbl runs with SGD and with its SSD step; the peers do SGD in float32. Each turn starts from the
-same model, chains and batches. On MNIST that model has had some updates by SSD, unless --fresh.
+sgbl runs with SGD and with the SSD step of its default fit; the peers do SGD in float32. Each turn
+starts from the same model, chains and batches. On MNIST that model has had some updates by SSD,
+unless --fresh.
 
 The exit status is 1 if a peer's mean gradient differs from sgbl's by more than chance allows.
 """
@@ -31,17 +32,17 @@ class Case(NamedTuple):
     sweeps: int
     updates_before: int
     batches: int  # of a turn; the first is not timed
-    peers: tuple = tuple(PEERS)
+    peers: tuple = ("PyTorch", "JAX")
 
 
 CASES = {
     "25": Case("mnist", 25, 50, 25, 1000, 150),
     "100": Case("mnist", 100, 200, 25, 1000, 25),
-    "500": Case("mnist", 500, 1000, 25, 100, 3),
+    "500": Case("mnist", 500, 1000, 25, 100, 4),
     "dense": Case("dense", 100, 200, 25, 0, 15, ("PyTorch",)),
     "potts": Case("potts", 100, 200, 25, 0, 8, ("PyTorch",)),
     "drelu": Case("drelu", 100, 200, 25, 0, 4, ("PyTorch", "JAX")),
-    "pcd1": Case("mnist", 500, 100, 1, 200, 40),
+    "pcd1": Case("mnist", 500, 100, 1, 200, 40, tuple(PEERS)),
 }
 
 
@@ -103,15 +104,17 @@ def measure(everyone, name, arguments, folder):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES), help="(default all)")
-    parser.add_argument("--rounds", type=int, choices=range(3, 100), default=7, metavar="N")
+    parser.add_argument("--rounds", type=int, choices=range(3, 100), default=5, metavar="N")
     parser.add_argument("--fresh", action="store_true", help="time an untrained model")
     arguments = parser.parse_args()
 
     lua, mnist = [arguments.sgbl, HERE / "rbm_update.lua"], arguments.data / "mnist"
     commands = {SSD: [*lua, "ssd", mnist], SGD: [*lua, "sgd", mnist]}
-    commands |= {name: [sys.executable, HERE / "rbm_update_peers.py", name] for name in PEERS}
+    cases = arguments.cases or CASES
+    peers = {peer for name in cases for peer in CASES[name].peers}
+    commands |= {name: [sys.executable, HERE / "rbm_update_peers.py", name] for name in peers}
     with started(commands) as (sides, folder):
-        agreements = [measure(sides, name, arguments, folder) for name in arguments.cases or CASES]
+        agreements = [measure(sides, name, arguments, folder) for name in cases]
     if not all(agreements):
         sys.exit(f"a gradient is over {MOST_STANDARD_ERRORS} standard errors from sgbl's")
 

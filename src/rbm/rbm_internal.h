@@ -28,7 +28,8 @@ sgbl_status sgbl_rbm_is_coupling_below(sgbl_rbm_workspace *work, const sgbl_rbm 
  * the gradient of W in that form. The second gives Wn and W'm, by which the biases differ. */
 void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,
                               sgbl_rbm_parameters gradient, double *centered_weights);
-void sgbl_rbm_centering_shift(const sgbl_rbm *rbm, sgbl_rbm_means offsets, sgbl_rbm_means shift);
+sgbl_status sgbl_rbm_centering_shift(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                     sgbl_rbm_means offsets, sgbl_rbm_means shift);
 
 /* Independent draws from the model, one a row, by the sum that sgbl_rbm_log_z makes. */
 sgbl_status sgbl_rbm_draw_exactly(sgbl_rbm_workspace *work, const sgbl_rbm *rbm, sgbl_key key,

@@ -1,7 +1,6 @@
-/* Arithmetic on parameters: centered units, the zero-sum gauge, and blends of two models. */
+/* Arithmetic on parameters: the zero-sum gauge, and blends of two models. */
 #include <math.h>
 
-#include "core/blas.h"
 #include "rbm/rbm_internal.h"
 #include "rbm/units/unit.h"
 #include "simd/kernel.h"
@@ -18,27 +17,6 @@ SIMD_KERNEL(void, rbm_mix,
 }
 
 #if SIMD_ONCE
-
-void sgbl_rbm_center_gradient(const sgbl_rbm *rbm, sgbl_rbm_means offsets,
-                              sgbl_rbm_parameters gradient, double *centered_weights) {
-    size_t hidden = rbm->hidden;
-    for (size_t i = 0, inputs = sgbl_rbm_inputs(rbm); i < inputs; i++) {
-        double offset = offsets.visible[i], bias_gradient = gradient.visible_bias[i];
-        for (size_t j = 0; j < hidden; j++)
-            centered_weights[i * hidden + j] = gradient.weights[i * hidden + j] -
-                                               offset * gradient.hidden_bias[j] -
-                                               bias_gradient * offsets.hidden[j];
-    }
-}
-
-void sgbl_rbm_centering_shift(const sgbl_rbm *rbm, sgbl_rbm_means offsets, sgbl_rbm_means shift) {
-    int inputs = (int)sgbl_rbm_inputs(rbm), hidden = (int)rbm->hidden;
-    const double *weights = rbm->parameters.weights;
-    cblas_dgemv(CblasRowMajor, CblasNoTrans, inputs, hidden, 1, weights, hidden, offsets.hidden, 1,
-                0, shift.visible, 1);
-    cblas_dgemv(CblasRowMajor, CblasTrans, inputs, hidden, 1, weights, hidden, offsets.visible, 1,
-                0, shift.hidden, 1);
-}
 
 /* Subtracts the mean of `count` values that lie `stride` apart, and returns it. */
 static double remove_mean(double *values, size_t count, size_t stride) {

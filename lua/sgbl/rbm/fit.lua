@@ -142,6 +142,9 @@ local function train(caller, rbm, known, chosen, resumes, origin)
   local monitor = new_monitor(caller, phase, chosen, columns, known)
   local gradient, warnings = model.zero_parameters(own), {}
   warn_of_scale(caller, rbm, data:take(monitor.places), warnings)
+  if not chosen.is_trial then
+    recipe.warn_of_few_chains(caller, chosen, warnings)
+  end
 
   local identity = chosen.checkpoint
     and recipe.identity(chosen, rbm, origin or { data = known, validation = chosen.validation })
@@ -168,7 +171,10 @@ local function train(caller, rbm, known, chosen, resumes, origin)
       return rbm
     end,
     identity = identity,
-    defaults = join(recipe.defaults, { chooses_penalty = chosen.chooses_penalty }),
+    defaults = join(
+      recipe.defaults,
+      { chooses_penalty = chosen.chooses_penalty, paces_sweeps = chosen.paces_sweeps }
+    ),
     objects = {
       rbm = rbm,
       chains = phase,
@@ -255,12 +261,18 @@ return function(caller, rbm, given_data, options, origin, depth)
   local named = unit_columns.as_if_adopted(own, given_data)
   local data = model.rows(caller, "data", named, given_data)
   local chosen = recipe.choose(caller, own, data.rows, options, depth)
+  local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
+  if record and options.chains then
+    -- In format 1 the batch did not follow the chains.
+    local size = tonumber(record.identity.batch_size or "")
+    size = check.count.accepts(size) and math.tointeger(size) or nil
+    chosen = recipe.choose(caller, own, data.rows, options, depth, size)
+  end
   model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
   fills_module.check_columns(caller, named, data)
   if chosen.validation then
     check_validation(caller, named, chosen)
   end
-  local record = chosen.checkpoint and checkpoint.read(caller, chosen.checkpoint)
   chosen.seed = seeds.resolve(caller, chosen.seed or record and record.seed)
 
   if not record then

@@ -51,7 +51,7 @@ end
 ---@class sgbl.RbmCdOptions: sgbl.RbmExactOptions
 ---@field gibbs_steps? integer sweeps for each gradient (default 25)
 ---@field dropout? number the chance that a row and its chain leave out a hidden unit (default 0)
----@field rounded? boolean sums many rows of bits in low precision, well below the noise (default true)
+---@field rounded? boolean sum many rows of bits in low precision, under the noise (default true)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
 ---Contrastive divergence: for each gradient, a chain starts at each row of the batch.
@@ -87,7 +87,7 @@ end
 ---@field temperatures? integer with inverses evenly spaced from 1 to 0 (default 10)
 ---@field betas? sgbl.Array|number[] inverse temperatures, falling from 1 (default: none)
 ---@field gibbs_steps? integer sweeps for each gradient, each followed by swaps (default 2)
----@field rounded? boolean sums many rows of bits in low precision, well below the noise (default true)
+---@field rounded? boolean sum many rows of bits in low precision, under the noise (default true)
 ---@field data? sgbl.Array|number[][] the hottest model has its means (default: zero biases)
 ---@field init? sgbl.Array|number[][] rows to start from (default: drawn from the visible biases)
 ---@field seed? sgbl.Seed (default: drawn and logged)

@@ -20,6 +20,9 @@ local FIRST_UPDATES = 300
 local FEW_WEIGHTS = 12000
 local PROBED_DIRECTIONS = 3
 
+---Sweeps for each update go as the root of the chains' autocorrelation time, from this many on.
+local SWEEPS_PER_ROOT, FEWEST_SWEEPS = 0.4, 5
+
 ---Chains stick early if at all, so the time between probes grows with the updates done.
 local FIRST_PERIOD, LAST_PERIOD, PROBES_PER_PERIOD = 25, 400, 4
 
@@ -43,6 +46,14 @@ function mixing.is_due(iteration)
     period = 2 * period
   end
   return iteration % period == 0
+end
+
+---@param memory number from a probe
+---@param most integer
+---@return integer sweeps that keep such chains up with the updates
+function mixing.sweeps_needed(memory, most)
+  local time = memory < 1 and -mixing.PROBE_SWEEPS / math.log(math.max(memory, 0)) or math.huge
+  return math.ceil(math.min(math.max(SWEEPS_PER_ROOT * math.sqrt(time), FEWEST_SWEEPS), most))
 end
 
 ---The largest correlation of two sets of features along their leading principal directions. One

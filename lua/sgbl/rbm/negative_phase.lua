@@ -91,7 +91,11 @@ function Phase:needs_trajectory(iteration)
   if not is_due or self:dropout(iteration) > 0 then
     return false
   end
-  return self:is_stuck(iteration, (mixing.probe(self.caller, self.chains)))
+  local memory = mixing.probe(self.caller, self.chains)
+  if self.chosen.paces_sweeps then
+    self.chains.gibbs_steps = mixing.sweeps_needed(memory, self.chosen.gibbs_steps)
+  end
+  return self:is_stuck(iteration, memory)
 end
 
 ---Goes back to the model that the fit began with.
@@ -164,6 +168,7 @@ end
 function Phase:state()
   local state = self.chains:state()
   state.rungs, state.next_rung = self.rungs, self.next_rung
+  state.gibbs_steps = self.chains.gibbs_steps
   state.origin, state.start = self.origin, self.start
   state.trajectory = self.trajectory and self.trajectory:state()
   return state
@@ -183,6 +188,10 @@ function Phase:restore(state)
     self.trajectory:restore(check.argument(caller, "trajectory", state.trajectory, check.table))
   end
   chains:restore(state)
+  if self.chosen.paces_sweeps and state.gibbs_steps and not self.trajectory then
+    local allowed = check.integer_from(1, self.chosen.gibbs_steps)
+    chains.gibbs_steps = check.argument(caller, "gibbs_steps", state.gibbs_steps, allowed)
+  end
   self.rungs = ladder.read_rungs(caller, "rungs", self.own, state.rungs or {})
   self.next_rung = check.argument(caller, "next_rung", state.next_rung or 1, check.count)
   self.origin = check.argument(caller, "origin", state.origin or 0, check.size)

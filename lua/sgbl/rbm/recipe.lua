@@ -4,6 +4,8 @@ local choose_optimizer = require("sgbl.optim.choose")
 local driver = require("sgbl.driver")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
+local log = require("sgbl.log")
+local mixing = require("sgbl.rbm.mixing")
 local model = require("sgbl.rbm.model")
 local units = require("sgbl.rbm.units")
 local visible_curvature = require("sgbl.rbm.visible").curvature
@@ -14,12 +16,12 @@ local recipe = {}
 ---@class sgbl.RbmFitOptions
 ---@field iterations? integer updates in all, counting those that a checkpoint holds (default 5000)
 ---@field epochs? integer passes over the rows, instead of `iterations`
----@field batch_size? integer (default: twice the hidden units, kept from 50 to 1000)
+---@field batch_size? integer (default: twice the hidden units, from 50 to 1000; at most `chains`)
 ---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.3 }` (default "ssd")
 ---@field learning_rate? number of the optimizer (default: by the optimizer and the units)
 ---@field preset? "default"|"paper" "paper" is plain PCD at a constant step (default "default")
 ---@field method? "pcd"|"cd"|"tempering"|"trajectory"|"exact" (default: "pcd" while it mixes)
----@field gibbs_steps? integer sweeps an update (default: by the method and the size)
+---@field gibbs_steps? integer sweeps an update (default: by the method, the size and the mixing)
 ---@field chains? integer persistent chains (default: `batch_size`; for "trajectory", 200 at least)
 ---@field temperatures? integer for "tempering" (default 10)
 ---@field centered? boolean follow the centered gradient (default true)
@@ -89,7 +91,9 @@ local FOR_CHAINS =
 local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
 local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
 ---More rows lift more of the gradient's directions out of its noise, and pay for following them.
-local ROWS_PER_RANK, LEAST_RANK = 8, 32
+local RANK_PER_ROW, LEAST_RANK, MOST_RANK = 0.3, 32, 128
+---With this many rows for each chain, MNIST's likelihood has fallen by two nats.
+local LOPSIDED = 1.5
 ---A short run takes longer steps, so as to go as far as one of this many updates for each hidden
 ---unit. Small layers bear long steps worse than large ones.
 local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
@@ -157,8 +161,9 @@ end
 ---@param rows integer of the data
 ---@param options any
 ---@param depth? sgbl.RbmDepth
+---@param resumed_batch_size? integer that of a checkpoint's run
 ---@return table
-function recipe.choose(caller, own, rows, options, depth)
+function recipe.choose(caller, own, rows, options, depth, resumed_batch_size)
   if type(options) == "table" and rawget(options, "momentum") ~= nil then
     local advice = 'give it to the optimizer, as in optimizer = { "sgd", momentum = 0.9 }'
     check.fail(caller, 'unknown option "momentum"; %s', advice)
@@ -170,7 +175,8 @@ function recipe.choose(caller, own, rows, options, depth)
   local is_large = own.hidden >= LARGE_LAYER and not is_paper
   local batch_size = chosen.batch_size
     or is_paper and 2 * own.hidden
-    or math.min(math.max(2 * own.hidden, 50), 1000)
+    or resumed_batch_size
+    or math.min(math.max(2 * own.hidden, 50), 1000, chosen.chains or 1000)
   chosen.adapts = not (chosen.method or is_paper)
   if chosen.adapts or chosen.method == "trajectory" then
     chosen.trajectory = trajectory_settings(chosen, batch_size, is_large)
@@ -196,6 +202,8 @@ function recipe.choose(caller, own, rows, options, depth)
     end
   end
   chosen.chains = chosen.chains or known.chains and chosen.batch_size
+  -- A small model's sweeps cost too little to be worth saving.
+  chosen.paces_sweeps = chosen.adapts and not (chosen.gibbs_steps or mixing.has_few_weights(own))
   chosen.gibbs_steps = chosen.gibbs_steps
     or is_large and chosen.method == "pcd" and LARGE_LAYER_SWEEPS
     or known.gibbs_steps and known.gibbs_steps.default
@@ -205,6 +213,21 @@ function recipe.choose(caller, own, rows, options, depth)
     recipe.optimizer(caller, own, chosen)
   end
   return chosen
+end
+
+---SSD evens out the directions of a gradient. Few chains put their noise in a few strong ones, so
+---it then follows the data's side too far.
+---@param caller string
+---@param chosen table
+---@param warnings string[]
+function recipe.warn_of_few_chains(caller, chosen, warnings)
+  local spec = chosen.optimizer
+  local name = type(spec) == "table" and (spec[1] or spec.method) or spec
+  if name == "ssd" and chosen.chains and LOPSIDED * chosen.chains <= chosen.batch_size then
+    local format = "%s: SSD is biased by having fewer chains (%d) than rows in a batch (%d), "
+      .. "and the model may collapse. Use as many chains"
+    log.warn(warnings, format, caller, chosen.chains, chosen.batch_size)
+  end
 end
 
 ---Trajectory tempering moves ordinary persistent chains.
@@ -230,6 +253,12 @@ function recipe.chain_options(chosen)
   return options
 end
 
+---@param batch_size integer
+---@return integer rank of SSD's step
+function recipe.rank(batch_size)
+  return math.min(math.max(math.ceil(RANK_PER_ROW * batch_size), LEAST_RANK), MOST_RANK)
+end
+
 ---@param hidden integer
 ---@param iterations integer
 ---@return number
@@ -253,7 +282,7 @@ local function optimizer_defaults(chosen, own, name, is_bold)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
-    defaults.rank = math.max(chosen.batch_size // ROWS_PER_RANK, LEAST_RANK)
+    defaults.rank = recipe.rank(chosen.batch_size)
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
@@ -305,7 +334,7 @@ function recipe.identity(chosen, rbm, rows)
     shared[name] = chosen[name]
   end
   shared.method = chosen.adapts and not chosen.dropout and "auto" or chosen.method
-  shared.chooses_penalty = chosen.chooses_penalty
+  shared.chooses_penalty, shared.paces_sweeps = chosen.chooses_penalty, chosen.paces_sweeps
   shared.depth = chosen.depth and chosen.depth.identity
   shared.data, shared.validation = rows.data, rows.validation
   shared.evaluate_every, shared.snapshots, shared.patience = nil, nil, nil

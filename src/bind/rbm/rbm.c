@@ -219,7 +219,8 @@ static int rbm_center_gradient(lua_State *L) {
 static int rbm_centering_shift(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 3);
     sgbl_rbm_means offsets = bind_check_rbm_means(L, 2, &rbm);
-    sgbl_rbm_centering_shift(&rbm, offsets, bind_check_rbm_means(L, 3, &rbm));
+    sgbl_rbm_means shift = bind_check_rbm_means(L, 3, &rbm);
+    bind_finish_rbm_call(L, sgbl_rbm_centering_shift(bind_rbm_workspace(L), &rbm, offsets, shift));
     return 0;
 }
 
