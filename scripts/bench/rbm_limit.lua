@@ -21,8 +21,10 @@ local batch, gradient = train:slice(1, 2 * hidden), nil
 local gradient_seconds = median_seconds(function()
   gradient = chains:gradient(batch, { out = gradient })
 end)
-local ssd =
-  sgbl.optim.ssd(rbm:copy().parameters, { rank = require("sgbl.rbm.recipe").rank(batch.rows) })
+local ssd = sgbl.optim.ssd(
+  rbm:copy().parameters,
+  { rank = require("sgbl.rbm.recipe").rank(batch.rows, chains.gibbs_steps) }
+)
 local step_seconds = median_seconds(function()
   ssd:step(assert(gradient))
 end)

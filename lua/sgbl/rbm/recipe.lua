@@ -90,8 +90,9 @@ local FOR_CHAINS =
 ---which L1 curbs best, and its chains mix in fewer sweeps.
 local SSD_WEIGHT_RATE, WEIGHT_DECAY = 3, 1e-4
 local LARGE_LAYER, LARGE_LAYER_L1, LARGE_LAYER_SWEEPS = 300, 1e-4, 5
----More rows lift more of the gradient's directions out of its noise, and pay for following them.
-local RANK_PER_ROW, LEAST_RANK, MOST_RANK = 0.3, 32, 128
+---SSD follows a singular vector for every so many sweeps of a chain in an update, which keeps its
+---share of the work small. The gradient costs about as much as a few sweeps.
+local SWEEPS_PER_RANK, GRADIENT_SWEEPS, LEAST_RANK, MOST_RANK = 13, 3, 32, 128
 ---With this many rows for each chain, MNIST's likelihood has fallen by two nats.
 local LOPSIDED = 1.5
 ---A short run takes longer steps, so as to go as far as one of this many updates for each hidden
@@ -254,9 +255,11 @@ function recipe.chain_options(chosen)
 end
 
 ---@param batch_size integer
+---@param sweeps number
 ---@return integer rank of SSD's step
-function recipe.rank(batch_size)
-  return math.min(math.max(math.ceil(RANK_PER_ROW * batch_size), LEAST_RANK), MOST_RANK)
+function recipe.rank(batch_size, sweeps)
+  local affordable = batch_size / SWEEPS_PER_RANK * (sweeps + GRADIENT_SWEEPS)
+  return math.ceil(math.min(math.max(affordable, LEAST_RANK), MOST_RANK))
 end
 
 ---@param hidden integer
@@ -282,7 +285,7 @@ local function optimizer_defaults(chosen, own, name, is_bold)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
-    defaults.rank = recipe.rank(chosen.batch_size)
+    defaults.rank = recipe.rank(chosen.batch_size, chosen.gibbs_steps or math.huge)
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
