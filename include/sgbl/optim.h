@@ -23,6 +23,7 @@ typedef struct {
     double memory;           /* rmsprop, adadelta and rmsspectral: weight of the old mean square */
     double beta1, beta2;     /* adam */
     double epsilon;          /* all but ssd and sgd */
+    size_t rank; /* ssd: above 0, a cheaper step that follows so many singular vectors */
 } sgbl_optimizer_options;
 
 typedef struct sgbl_optimizer sgbl_optimizer;

@@ -11,9 +11,9 @@ from torch.nn.functional import softplus
 
 FASTEST_WAY = "NumPy 16-bit noise"
 TEMPERATURES, PARTICLES = 10000, 100
-HIDDEN, BATCH_SIZE, SWEEPS, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 25, 1e-4, 0.01
-# A step between the best two of 0.5, 1 and 2, and the shortest run, in steps of 500, that sufficed.
-RATE, UPDATES = 1.3, 3500
+HIDDEN, BATCH_SIZE, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 1e-4, 0.01
+# The cheapest run that sufficed. One sweep needs over 8,000 updates, two 6,000, and 25 still 3,500.
+SWEEPS, RATE, UPDATES = 3, 1.0, 4000
 
 
 class Commands:

@@ -7,6 +7,7 @@
 #include "core/sizes.h"
 #include "linalg/array_internal.h"
 #include "optim/rule.h"
+#include "optim/sharp/tracked.h"
 #include "optim/step.h"
 #include "sgbl/optim.h"
 
@@ -15,7 +16,7 @@ struct sgbl_optimizer {
     sgbl_optim_settings settings;
     size_t count;
     sgbl_optim_block *blocks;
-    sgbl_field *fields; /* the steps, then each block's accumulators, which the field owns */
+    sgbl_field *fields; /* the steps, then what each block keeps, which the field owns */
     double *workspace;
 };
 
@@ -74,15 +75,21 @@ static sgbl_status add_block(sgbl_optimizer *optimizer, const sgbl_named_array *
 
     size_t size = sgbl_array_count(&parameter->array);
     size_t accumulators = sgbl_optim_accumulators(optimizer->rule, &optimizer->settings);
-    double *values = sgbl_allocate_zeros(size, accumulators * sizeof *values);
+    size_t rank = optimizer->rule == &sgbl_optim_ssd
+                      ? sgbl_tracked_rank(&parameter->array, options->rank)
+                      : 0;
+    size_t kept = accumulators * size + parameter->array.cols * rank;
+    double *values = sgbl_allocate_zeros(kept, sizeof *values);
     if (!values)
         return SGBL_ENOMEM;
     optimizer->fields[1 + index] =
-        (sgbl_field){.name = parameter->name, .values = values, .count = accumulators * size};
+        (sgbl_field){.name = parameter->name, .values = values, .count = kept};
     sgbl_optim_block *block = &optimizer->blocks[optimizer->count++];
     *block = (sgbl_optim_block){
         .name = parameter->name,
         .parameter = parameter->array,
+        .rank = rank,
+        .basis = rank > 0 ? values + accumulators * size : NULL,
         .learning_rate = sgbl_or_default(options->learning_rate, optimizer->rule->learning_rate),
         .weight_decay = sgbl_or_default(options->weight_decay, 0),
         .l1 = sgbl_or_default(options->l1, 0)};
@@ -107,8 +114,8 @@ static sgbl_status set_up(sgbl_optimizer *optimizer, const sgbl_named_array *par
         status = add_block(optimizer, &parameters[i], options);
         if (status != SGBL_OK)
             return status;
-        doubles =
-            sgbl_larger(doubles, sgbl_optim_workspace(optimizer->rule, &parameters[i].array, 0));
+        doubles = sgbl_larger(doubles, sgbl_optim_workspace(optimizer->rule, &parameters[i].array,
+                                                            optimizer->blocks[i].rank));
     }
     optimizer->workspace = sgbl_allocate(doubles, sizeof(double));
     return optimizer->workspace ? SGBL_OK : SGBL_ENOMEM;

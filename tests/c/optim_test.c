@@ -11,7 +11,9 @@
 
 #include "optim/sharp/quadrature.h"
 #include "optim/sharp/sharp.h"
+#include "optim/sharp/tracked.h"
 #include "optim/step.h"
+#include "sgbl/optim.h"
 #include "sgbl/rng.h"
 
 /* cmocka's allocator notices a write past the end, and a NaN that is read spoils the result. */
@@ -102,9 +104,46 @@ static void a_step_skips_the_gaps_between_rows(void **state) {
         assert_true(fabs(x[i] - expected[i]) < 1e-11);
 }
 
+/* The public optimizer, whose workspace holds whatever it holds, is the reference. */
+static void check_tracked(sgbl_rng *rng, size_t rows, size_t cols, size_t wanted) {
+    size_t count = rows * cols;
+    sgbl_array gradient = sgbl_matrix_of(new_random(rng, count), rows, cols);
+    size_t rank = sgbl_tracked_rank(&gradient, wanted);
+    double *out = test_calloc(count, sizeof *out), *basis = test_calloc(cols * rank, sizeof *basis);
+    double *workspace = new_nans(sgbl_tracked_workspace(&gradient, rank));
+    sgbl_tracked_step step = {gradient, out, 0, -1 / sqrt((double)count), rank, basis, 1};
+    assert_int_equal(sgbl_add_tracked_sharp(&step, workspace), SGBL_TRACKED_DONE);
+
+    double *expected = test_calloc(count, sizeof *expected);
+    sgbl_named_array parameter = {"W", sgbl_matrix_of(expected, rows, cols)};
+    sgbl_optimizer *ssd;
+    assert_int_equal(
+        sgbl_optimizer_new("ssd", &parameter, 1, &(sgbl_optimizer_options){.rank = wanted}, &ssd),
+        SGBL_OK);
+    assert_int_equal(sgbl_optimizer_step(ssd, &gradient), SGBL_OK);
+    assert_memory_equal(out, expected, count * sizeof *out);
+    size_t fields;
+    assert_memory_equal(sgbl_optimizer_fields(ssd, &fields)[1].values, basis,
+                        cols * rank * sizeof *basis);
+    sgbl_optimizer_free(ssd);
+    double *arrays[] = {gradient.data, out, basis, workspace, expected};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        test_free(arrays[i]);
+}
+
+static void the_tracked_step_stays_inside_its_workspace(void **state) {
+    (void)state;
+    sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(1), 0, 0);
+    check_tracked(&rng, 25, 25, 1);
+    check_tracked(&rng, 25, 161, 32);
+    check_tracked(&rng, 777, 33, 64);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(quadrature_is_accurate_over_its_range),
-                                       cmocka_unit_test(sharp_stays_inside_its_workspace),
-                                       cmocka_unit_test(a_step_skips_the_gaps_between_rows)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quadrature_is_accurate_over_its_range),
+        cmocka_unit_test(sharp_stays_inside_its_workspace),
+        cmocka_unit_test(the_tracked_step_stays_inside_its_workspace),
+        cmocka_unit_test(a_step_skips_the_gaps_between_rows)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,14 @@ function work.optimizers()
     local optimizer = sgbl.optim[name]({ W = sgbl.zeros(3000, 40) })
     optimizer:step({ W = rng:normal(3000, 40) })
   end
+  sgbl.optim.ssd({ W = sgbl.zeros(400, 40) }, { rank = 16 }):step({ W = rng:normal(400, 40) })
+end
+
+function work.large_gradients()
+  local rbm = sgbl.rbm.new({ visible = 260, hidden = 130, seed = 1 })
+  local chains = sgbl.rbm.pcd(rbm, { chains = 8, gibbs_steps = 1, seed = 1 })
+  local centered = sgbl.rbm.centered(sgbl.optim.sgd(rbm.parameters), chains)
+  centered:step(chains:gradient(rng:bernoulli(0.5, 8, 260)))
 end
 
 function work.rbms()

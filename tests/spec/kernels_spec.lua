@@ -46,6 +46,21 @@ describe("on every target", function()
     end)
   end
 
+  it_agrees("ssd with a rank takes the same steps", 1e-4, function(rng)
+    local W = rng:normal(71, 53)
+    local optimizer = sgbl.optim.ssd({ W = W }, { rank = 48, learning_rate = 0.1 })
+    for _ = 1, 3 do
+      optimizer:step({ W = rng:normal(71, 53) })
+    end
+    return W
+  end)
+
+  it_agrees("many rows of bits give the same gradient", 1e-4, function(rng)
+    local rbm = sgbl.rbm.new({ visible = 37, hidden = 213, weight_sd = 0.1, seed = 1 })
+    local chains = sgbl.rbm.pcd(rbm, { chains = 41, gibbs_steps = 1, seed = 1 })
+    return chains:gradient(rng:bernoulli(0.5, 39, 37)).weights
+  end)
+
   for _, family in ipairs({ "linear", "logistic", "poisson", "softmax" }) do
     it_agrees(family .. " regression has the same density", 1e-12, function(rng)
       local model = regression(rng, family)
