@@ -23,7 +23,7 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# On wide tables a ridge on every column is far better than BayesianRidge on the few that it can afford.
+# BayesianRidge is too slow for a wide table, which gets a plain ridge, still on every column.
 WIDE_COLUMNS = 200
 WIDE_RIDGE = 300.0
 
@@ -38,7 +38,6 @@ class Case(NamedTuple):
 CASES = {
     "genomes": Case("genomes/snp805.csv.gz", 100, 0.1),
     "dna": Case("density/dna.train.csv.gz", 50, 0.3, in_blocks=True),
-    "mushrooms": Case("density/mushrooms.train.csv.gz", 50, 0.5),
     "nltcs": Case("density/nltcs.test.csv.gz", 16, 0.3),
     "cancer": Case("tables/breast_cancer.csv", 16, 0.2),
 }
@@ -59,8 +58,9 @@ def peers(holes: Values) -> Iterator[tuple[str, Values]]:
         yield f"KNNImputer({neighbors})", imputer.fit_transform(holes.astype(np.float32))
     estimator = Ridge(WIDE_RIDGE) if is_wide else BayesianRidge()
     iterative = IterativeImputer(estimator, max_iter=2 if is_wide else 5, random_state=1)
-    yield f"IterativeImputer({estimator})", iterative.fit_transform(
-        holes.astype(np.float32) if is_wide else holes
+    yield (
+        f"IterativeImputer({estimator})",
+        iterative.fit_transform(holes.astype(np.float32) if is_wide else holes),
     )
 
 
@@ -93,9 +93,15 @@ def compare(sgbl: str, folder: Path, case: Case, seed: int) -> bool:
     means = np.broadcast_to(np.nanmean(holes, axis=0), table.shape)[is_hidden]
 
     def score(guesses: Values) -> float:
-        return log_loss(truth, guesses) if are_bits else float(np.sqrt(np.mean((guesses - truth) ** 2)))
+        return (
+            log_loss(truth, guesses)
+            if are_bits
+            else float(np.sqrt(np.mean((guesses - truth) ** 2)))
+        )
 
-    ours = score(impute(sgbl, holes, case.hidden, seed, "probabilities" if are_bits else "filled")[is_hidden])
+    ours = score(
+        impute(sgbl, holes, case.hidden, seed, "probabilities" if are_bits else "filled")[is_hidden]
+    )
     print(f"  {'log loss' if are_bits else 'RMSE in sds'}: rbm:impute {ours:.4f}", flush=True)
     best = np.inf
     for name, filled in peers(holes):

@@ -1,8 +1,9 @@
 -- Missing values on clustered data, where chains stick, against exact answers.
 --
---   sgbl scripts/validate/rbm_missing.lua DATA_FOLDER
+--   sgbl scripts/validate/rbm_missing.lua DATA_FOLDER [SEED]
 local folder = assert(arg[1], "give the folder that holds density/")
 local NAN, ROWS, IDLE_UNITS = 0 / 0, 40, 20
+local SEED = math.tointeger(arg[2] or 2)
 local passed = true
 
 ---@param is_good boolean
@@ -60,7 +61,7 @@ end
 ---Three clusters show in 60 columns, which most rows lack, and sway a few others. Rows whose holes
 ---stuck in any one cluster would hide that sway.
 local function learn_a_weak_link()
-  local rng, rows = sgbl.rng(2), 3000
+  local rng, rows = sgbl.rng(SEED), 3000
   local centers = sgbl.concat(
     { 0.05 + 0.9 * rng:bernoulli(0.5, 3, 60):to("double"), 0.25 + 0.5 * sgbl.eye(3) },
     { over = "columns" }
@@ -70,8 +71,11 @@ local function learn_a_weak_link()
   local is_hidden = rng:bernoulli(0.7, rows):outer(sgbl.range(63):le(60):to("double"))
   local rbm = sgbl.rbm.new({ visible = 63, hidden = 12, seed = 1 })
   rbm:fit(sgbl.where(is_hidden:eq(1), NAN, X), { evaluate_every = false, seed = 1 })
-  local _, details = rbm:impute(sgbl.where(sgbl.range(63):gt(60), NAN, centers:round()))
-  local links = details.probabilities:columns({ 61, 62, 63 }):diag()
+  local _, details = rbm:impute(sgbl.where(sgbl.range(63):gt(60), NAN, X))
+  local links = sgbl.zeros(3)
+  for cluster = 1, 3 do
+    links[cluster] = details.probabilities:column(60 + cluster):take(clusters:eq(cluster)):mean()
+  end
   local format = "links of 0.75 with 70%% of the rows blank: %.3f, %.3f and %.3f"
   report(
     (links - 0.75):ediv({ 0.06, 0.08, 0.14 }):norm("max") < 1,

@@ -93,7 +93,7 @@ end
 ---@field tolerance? number the standard error of a probability (default: from 0.003 to 0.02)
 ---@field seed? sgbl.Seed (default: a fixed one)
 
-local MISSING_RULES = { tolerance = { check.positive }, seed = { check.seed } }
+local MISSING_RULES = { tolerance = holes.TOLERANCE_RULE, seed = { check.seed } }
 
 ---@param caller string
 ---@param options any

@@ -114,6 +114,18 @@ local function refuse_texts(caller, name, own, rows)
   end
 end
 
+---@param caller string
+---@param name string
+---@param data any an array, a list of rows or of records, or a table of columns
+---@return sgbl.Array
+function columns.to_array(caller, name, data)
+  local key = type(data) == "table" and not getmetatable(data) and next(data)
+  if not (type(key) == "string" and type(data[key]) == "table") then
+    check.argument(caller, name, data, check.array)
+  end
+  return match.to_array(caller, name, data)
+end
+
 ---Data as a matrix without labels, in the model's order and codes. A vector with a value for each
 ---visible unit is one row.
 ---@param caller string
@@ -122,7 +134,7 @@ end
 ---@param data any
 ---@return sgbl.Array
 function columns.rows(caller, name, own, data)
-  local rows = match.to_array(caller, name, check.argument(caller, name, data, check.array))
+  local rows = columns.to_array(caller, name, data)
   if own.column_units and not own.levels or not (own.column_units or own.categories) then
     refuse_texts(caller, name, own, rows)
   end

@@ -1,9 +1,13 @@
 ---What a fit keeps in the holes of its data: a chain for each row, which moves on whenever the row
 ---is in a batch. The completed rows then give the gradient of the likelihood of the known values.
+---
+---The chains follow a running mean of the model. Were they quicker than the negative phase to feel
+---a mode grow, they would flock there, and the gradient would make it grow further.
 local call = require("sgbl.rbm.call")
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local holes = require("sgbl.rbm.holes")
+local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local native = require("sgbl.native.rbm_holes")
 local new_rng = require("sgbl.rng").rng
@@ -17,12 +21,16 @@ local SWEEPS_PER_RUN, FEWEST_SWEEPS, MOST_SWEEPS = 300, 3, 20
 local JUMPS_PER_RUN, LEAST_JUMPING_SHARE = 40, 1 / 8
 ---Rows whose features are the targets of an update's jumps.
 local PROBES = 32
+---The running mean lags by this part of the run, and by so many updates at most.
+local LAG_PART, LONGEST_LAG = 1 / 50, 40
 
 ---@class (private) sgbl.RbmFills
 ---@field caller string
 ---@field own sgbl.RbmModel
 ---@field data sgbl.Array with holes
 ---@field rows sgbl.Array complete, and live
+---@field lagging sgbl.RbmRung
+---@field lag number
 ---@field seed sgbl.Seed
 ---@field sweeps integer
 ---@field jumping_share number
@@ -33,7 +41,9 @@ Fills.__index = Fills
 ---@param places sgbl.Array of the rows in the batch
 ---@return sgbl.Array batch complete
 function Fills:next(iteration, places)
-  local caller, own, batch = self.caller, self.own, self.rows:take(places)
+  local caller, batch = self.caller, self.rows:take(places)
+  local own = ladder.model(self.own, self.lagging)
+  call(caller, "blend", own, own, self.own, { share = 1 / math.min(iteration, self.lag) })
   local others = new_rng(seeds.child(self.seed, iteration)):integer(1, self.rows.rows, PROBES)
   call_as(caller, native.refill, own, self.data:take(places), {
     seed = self.seed,
@@ -49,12 +59,13 @@ end
 
 ---@return table
 function Fills:state()
-  return { values = self.rows:take(self.data:isnan()) }
+  return { values = self.rows:take(self.data:isnan()), lagging = self.lagging }
 end
 
 ---@param state table
 function Fills:restore(state)
   local is_hole = self.data:isnan()
+  self.lagging = ladder.read_rung(self.caller, "lagging", self.own, state.lagging)
   self.rows[is_hole] =
     model.check_like(self.caller, "values", self.rows:take(is_hole), state.values)
 end
@@ -92,6 +103,8 @@ function fills.new(caller, own, data, chosen)
     own = own,
     data = data.storage == "sparse" and data:to("double") or data,
     rows = are_bits and rows:to("bits") or rows,
+    lagging = ladder.rung(own),
+    lag = math.min(math.max(LAG_PART * chosen.iterations, 1), LONGEST_LAG),
     seed = seed,
     sweeps = math.min(math.max(math.ceil(SWEEPS_PER_RUN / visits), FEWEST_SWEEPS), MOST_SWEEPS),
     jumping_share = math.min(math.max(JUMPS_PER_RUN / visits, LEAST_JUMPING_SHARE), 1),

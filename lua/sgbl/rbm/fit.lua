@@ -130,7 +130,7 @@ local function train(caller, rbm, known, chosen, resumes, origin)
   if not resumes then
     start(caller, own, data, chosen, columns)
   end
-  local phase = new_phase(caller, rbm, data, chosen)
+  local phase = new_phase(caller, rbm, data, chosen, fills and fills.data)
   local stepper = new_stepper(caller, phase, chosen, columns)
   local batches = batches_of(data.rows, {
     batch_size = chosen.batch_size,
@@ -139,7 +139,7 @@ local function train(caller, rbm, known, chosen, resumes, origin)
     row_weights = chosen.row_weights,
     seed = chosen.seed,
   })
-  local monitor = new_monitor(caller, phase, chosen, columns, known)
+  local monitor = new_monitor(caller, phase, chosen, columns)
   local gradient, warnings = model.zero_parameters(own), {}
   warn_of_scale(caller, rbm, data:take(monitor.places), warnings)
   if not chosen.is_trial then
@@ -258,6 +258,7 @@ end
 ---@return sgbl.RbmFit
 return function(caller, rbm, given_data, options, origin, depth)
   local own = model.of(caller, rbm)
+  given_data = unit_columns.to_array(caller, "data", given_data)
   local named = unit_columns.as_if_adopted(own, given_data)
   local data = model.rows(caller, "data", named, given_data)
   local chosen = recipe.choose(caller, own, data.rows, options, depth)

@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local call_as = require("sgbl.base.call_as")
+local check = require("sgbl.check")
 local log = require("sgbl.log")
 local model = require("sgbl.rbm.model")
 local native = require("sgbl.native.rbm_holes")
@@ -23,6 +24,13 @@ local DOUBTED = 3
 ---An exact gradient lists the states of a row's holes up to so many, and otherwise draws some.
 local MOST_LISTED, DRAWN_INSTEAD = 2 ^ 16, 16
 local LISTED_VALUES = 2 ^ 25
+
+---The effort on a row grows as the square of its inverse.
+holes.TOLERANCE_RULE = {
+  check.number_that("a number from 0.0001 to 1", function(value)
+    return value >= 1e-4 and value <= 1
+  end),
+}
 
 ---@class (private) sgbl.RbmHoleOptions
 ---@field seed? sgbl.Seed

@@ -1,5 +1,6 @@
 ---`Rbm:impute` and `Rbm:predict`: what the known values of a row say of the others.
 local arrays = require("sgbl.array")
+local bare = require("sgbl.array.levels").bare
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
 local columns = require("sgbl.rbm.columns")
@@ -126,10 +127,10 @@ end
 ---@param column integer
 ---@return sgbl.Array
 local function hide(caller, own, data, column)
-  local given = match.to_array(caller, "data", check.argument(caller, "data", data, check.array))
+  local given = columns.to_array(caller, "data", data)
   local others = without(arrays.range(own.visible):totable(), column) --[[@as integer[] ]]
   if given.is_vector and own.visible > 2 then
-    given = given:t()
+    given = bare(given):copy():reshape(1, #given)
   end
   local is_named = own.names and match.is_header(labels.of(given).names)
   given = not is_named and given.cols == own.visible and given:columns(others) or given

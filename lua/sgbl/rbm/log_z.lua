@@ -3,11 +3,11 @@ local Survey = require("sgbl.rbm.survey")
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local holes = require("sgbl.rbm.holes")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
-local stand_ins = require("sgbl.rbm.holes").stand_ins
 local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
 
@@ -53,7 +53,7 @@ local RULES = {
 }
 
 log_z.RULES, log_z.BOUND_RULES = RULES, join(RULES, { log_z = { check.number } })
-log_z.LIKELIHOOD_RULES = join(log_z.BOUND_RULES, { tolerance = { check.positive } })
+log_z.LIKELIHOOD_RULES = join(log_z.BOUND_RULES, { tolerance = holes.TOLERANCE_RULE })
 
 ---784 x 25 binary units cost just under this `exact_cost`.
 ---@type sgbl.LogZEffort
@@ -199,7 +199,8 @@ function log_z.find(caller, own, options)
   local chosen = check.options(caller, options, RULES)
   chosen.betas = chosen.betas and check_betas(caller, chosen.betas)
   if chosen.data then
-    chosen.data = stand_ins(caller, own, model.rows(caller, 'option "data"', own, chosen.data))
+    chosen.data =
+      holes.stand_ins(caller, own, model.rows(caller, 'option "data"', own, chosen.data))
     model.independent_bias(caller, own, chosen.data)
   end
   local value, info = log_z.try(caller, own, chosen, log_z.THOROUGH)

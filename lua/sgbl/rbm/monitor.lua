@@ -209,9 +209,8 @@ end
 ---@param phase sgbl.RbmNegativePhase
 ---@param chosen table the checked options of the fit
 ---@param columns? sgbl.RbmColumns if sds are learned
----@param known sgbl.Array the data, with their holes
 ---@return sgbl.RbmMonitor
-return function(caller, phase, chosen, columns, known)
+return function(caller, phase, chosen, columns)
   local own, data = phase.own, phase.data
   local places = require("sgbl.batches")
     .batches(data.rows, {
@@ -220,7 +219,7 @@ return function(caller, phase, chosen, columns, known)
       seed = seeds.child(chosen.seed, "monitor"),
     })
     :next()
-  local rows = known:take(places)
+  local rows = (phase.known or data):take(places)
   local independent = model.new(caller, {
     weights = arrays.zeros(model.inputs(own), 1),
     visible_units = own.visible_units,

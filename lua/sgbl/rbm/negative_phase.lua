@@ -24,6 +24,8 @@ local STIFF_VARIANCE, MEASURED_ROWS = 8, 1000
 ---@field caller string
 ---@field own sgbl.RbmModel
 ---@field chosen table the checked options of the fit
+---@field known? sgbl.Array the data with their holes, if they have any, which `data` has filled
+---@field known_share number of the values
 ---@field chains sgbl.RbmChains
 ---@field trajectory? sgbl.RbmTrajectory
 ---@field next_rung integer the update at which it is due
@@ -203,8 +205,9 @@ end
 ---@param rbm sgbl.Rbm
 ---@param data sgbl.Array
 ---@param chosen table
+---@param known? sgbl.Array the data with their holes
 ---@return sgbl.RbmNegativePhase
-return function(caller, rbm, data, chosen)
+return function(caller, rbm, data, chosen, known)
   local own = model.of(caller, rbm)
   local method = recipe.chain_method(chosen)
   local earlier = ladder.of(own)
@@ -212,6 +215,8 @@ return function(caller, rbm, data, chosen)
     caller = caller,
     own = own,
     data = data,
+    known = known,
+    known_share = known and 1 - known:isnan():mean() or 1,
     chosen = chosen,
     chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen), data),
     rungs = earlier and { table.unpack(earlier.rungs) } or {},

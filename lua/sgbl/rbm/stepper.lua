@@ -76,7 +76,9 @@ function Stepper:bound(iteration, states, energies)
     or BOUNDS[self.phase:method()]
     or math.sqrt(own.hidden)
   if trajectory and self.chosen.preset ~= "paper" then
-    bound = bound * math.min((1 - (iteration - 1) / self.chosen.iterations) / CLOSING_PART, 1)
+    -- Missing values weaken the pull toward the optimum, and leave the noise as it is.
+    local closing_part = math.min(CLOSING_PART / self.phase.known_share ^ 2, 1)
+    bound = bound * math.min((1 - (iteration - 1) / self.chosen.iterations) / closing_part, 1)
   end
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   for _ = 1, MOST_CUTS do
