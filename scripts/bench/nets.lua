@@ -8,12 +8,7 @@ local nets = require("image_nets")
 local folder, row, steps, start_path = arg[1], arg[2], tonumber(arg[3]), arg[4]
 local SCORED_ROWS = 500
 
-local train, test
-if row == "convnet" then
-  train, test = nets.cifar10(folder, "train"), nets.cifar10(folder, "test")
-else
-  train, test = nets.mnist(folder)
-end
+local train, test = nets.mnist(folder)
 local net = (row == "convnet" and nets.convnet or nets.mlp)(train, 1)
 local start = net:init({ seed = 1 })
 sgbl.save(start_path, net:unpack(start))

@@ -2,7 +2,7 @@
 
   adam      seconds for an MNIST epoch of a 784-500-300-10 net, by Adam
   sgld      the same by SGLD with an RMSprop mass
-  convnet   seconds for 30 Adam steps of a small AlexNet-style net on CIFAR-10
+  convnet   seconds for 30 Adam steps of a small AlexNet-style net on MNIST
 
 Both sides start from the same weights. Their log losses on test rows must agree closely there,
 and roughly after a run, whose batches and noise differ.

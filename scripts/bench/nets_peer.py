@@ -20,10 +20,8 @@ def read_mnist(folder, part):
     return X, read_bytes(folder / f"mnist/{part}-labels-idx1-ubyte.gz", 8).long()
 
 
-def read_cifar10(folder, part):
-    records = read_bytes(folder / f"cifar10/{part}_subset.bin.gz", 0).reshape(-1, 3073)
-    X = (records[:, 1:].float().reshape(-1, 3, 32, 32) - 120) / 64
-    return X.contiguous(memory_format=torch.channels_last), records[:, 0].long()
+def as_images(X, y):
+    return X.reshape(-1, 1, 28, 28).contiguous(memory_format=torch.channels_last), y
 
 
 def read_start(path, convolutions):
@@ -42,10 +40,9 @@ class Peer:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
         self.row = row
+        self.train, self.test = read_mnist(folder, "train"), read_mnist(folder, "t10k")
         if row == "convnet":
-            self.train, self.test = read_cifar10(folder, "train"), read_cifar10(folder, "test")
-        else:
-            self.train, self.test = read_mnist(folder, "train"), read_mnist(folder, "t10k")
+            self.train, self.test = as_images(*self.train), as_images(*self.test)
         self.parameters = self.start = read_start(start_path, 3 if row == "convnet" else 0)
 
     def loss(self, X, y):

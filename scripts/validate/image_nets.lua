@@ -17,15 +17,6 @@ function nets.mnist(folder)
   return read("train"), read("t10k")
 end
 
----@param folder string that holds cifar10/
----@param part "train"|"test"
----@return ImageData
-function nets.cifar10(folder, part)
-  local path = ("%s/cifar10/%s_subset.bin.gz"):format(folder, part)
-  local data = sgbl.load(path, { storage = "float" })
-  return { X = (data.X - 120):scale(1 / 64), y = data.y + 1 }
-end
-
 ---Sets the last rows aside, to choose settings on.
 ---@param data ImageData
 ---@param rows integer
@@ -55,7 +46,7 @@ function nets.convnet(data, prior_sd)
   return sgbl.models.convnet({
     X = data.X,
     y = data.y,
-    shape = { channels = 3, height = 32, width = 32 },
+    shape = { channels = 1, height = 28, width = 28 },
     layers = {
       { "convolution", filters = 32, size = 5 },
       pool,

@@ -1,24 +1,24 @@
--- Trains a small AlexNet-style net on a subset of CIFAR-10 by Adam, and checks its test accuracy.
+-- Trains a small AlexNet-style net on Fashion-MNIST by Adam, and checks its test accuracy.
 package.path = arg[0]:gsub("[^/]*$", "?.lua;") .. package.path
 local nets = require("image_nets")
 
-local parser = require("argparse")("sgbl scripts/validate/net_cifar10.lua")
-parser:argument("data", "The folder that holds cifar10/train_subset.bin.gz and test_subset.bin.gz.")
-parser:option("--epochs", "Passes over the rows.", "8"):convert(tonumber)
+local parser = require("argparse")("sgbl scripts/validate/net_convolution.lua")
+parser:option("--epochs", "Passes over the rows.", "2"):convert(tonumber)
 parser:option("--seed", "Of the start and the batches.", "1"):convert(tonumber)
 parser:option("--checkpoint", "A file to resume from and to write.")
 local options = parser:parse()
 
-local TARGET = 0.55
+---Above any linear classifier, which the set's authors put at about 0.84.
+local TARGET = 0.87
 
-local net = nets.convnet(nets.cifar10(options.data, "train"), 1)
+local data = sgbl.datasets.fashion_mnist()
+local net = nets.convnet({ X = data.train, y = data.train_labels + 1 }, 1)
 local fitted = net:fit({
   iterations = options.epochs * (net.rows // 100),
   seed = options.seed,
   checkpoint = options.checkpoint,
 })
-local test = nets.cifar10(options.data, "test")
-local score = fitted:score(test.X, test.y)
+local score = fitted:score(data.test, data.test_labels + 1)
 print(fitted)
 print(score)
 print(score.accuracy >= TARGET and "passed" or "FAILED")
