@@ -84,6 +84,8 @@ log_z.ROUGH = join(log_z.QUICK, {
 
 ---Only two layers of bits or spins can be summed without an exponential for each term.
 local SLOW_TERM_COST, REAL_TERM_COST = 30, 100
+---Of a real hidden unit in a step of annealing.
+local REAL_UNIT_COST = 300
 ---Their sum is then quicker than a survey up to this cost, however rough an estimate would do.
 local QUICK_SUM_COST = 3e10
 local REVERSE_PARTICLES, LARGEST_STDERR = 400, 0.25
@@ -113,7 +115,8 @@ end
 ---@param own sgbl.RbmModel
 ---@return number
 function log_z.sweep_cost(own)
-  return model.inputs(own) * own.hidden / 2 + 4000
+  local draws = units.hidden(own).is_real and own.hidden * REAL_UNIT_COST or 0
+  return model.inputs(own) * own.hidden / 2 + draws + 4000
 end
 
 ---How many sweeps of one particle take as long as the exact sum.

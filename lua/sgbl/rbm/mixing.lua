@@ -6,6 +6,7 @@ local call = require("sgbl.rbm.call")
 local in_turn = require("sgbl.array.in_turn")
 local model = require("sgbl.rbm.model")
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 
 local mixing = {}
 
@@ -76,6 +77,18 @@ local function slowest_correlation(first, second, chains)
   return largest
 end
 
+---The same for each column by itself.
+---@param first sgbl.Array
+---@param second sgbl.Array
+---@return number
+local function slowest_column(first, second)
+  local by_row = { over = "rows" }
+  local mean = ((first + second) / 2):mean(by_row)
+  first, second = first - mean, second - mean
+  local scales = (first:emul(first) + second:emul(second)):sum(by_row) / 2
+  return first:emul(second):sum(by_row):ediv(scales + 1e-300):max()
+end
+
 ---Runs copies of some chains, to see whether they forget where they were.
 ---@param caller string
 ---@param chains sgbl.RbmChains
@@ -92,6 +105,10 @@ function mixing.probe(caller, chains)
   local first, second =
     call(caller, "transform", own, before), call(caller, "transform", own, after)
   local memory = slowest_correlation(first, second, visible.rows)
+  -- Every real unit has a variance of 1, so the leading directions need not show one that is stuck.
+  if units.are_both_real(own) and visible.rows >= FEWEST_FOR_CORRELATION then
+    memory = math.max(memory, slowest_column(first, second))
+  end
   return flips < STUCK_FLIPS and 1 or memory, flips == flips and flips or nil
 end
 

@@ -127,6 +127,17 @@ local function base_hidden_fields(caller, own, states)
   return (kind.as_chances(means) * (1 - SMOOTHING) + SMOOTHING / 2):logit()
 end
 
+---Between two layers of real units the variances grow as 1 / (1 - beta), so each leg goes half of
+---the way that is left.
+---@param own sgbl.RbmModel
+---@return sgbl.Array
+local function usual_betas(own)
+  if units.are_both_real(own) then
+    return arrays.concat({ 1 - 0.5 ^ arrays.range(0, GROWING_LEGS - 1), arrays.ones(1) })
+  end
+  return arrays.linspace(0, 1, GROWING_LEGS + 1)
+end
+
 ---@param caller string
 ---@param models sgbl.RbmModel[]
 ---@param typical sgbl.Array states of the first model, whose means the base takes
@@ -134,7 +145,7 @@ end
 ---@return sgbl.RbmRoute
 function Route.new(caller, models, typical, betas)
   local first, legs = models[1], {}
-  betas = betas or arrays.linspace(0, 1, #models == 1 and GROWING_LEGS + 1 or 2)
+  betas = betas or #models == 1 and usual_betas(first) or arrays.linspace(0, 1, 2)
   local growing = math.min(#betas - 1, GROWING_LEGS)
   for index = 1, growing do
     local low, high = (index - 1) * (#betas - 1) // growing, index * (#betas - 1) // growing

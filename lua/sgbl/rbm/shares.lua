@@ -10,6 +10,7 @@ local call = require("sgbl.rbm.call")
 local log_z = require("sgbl.rbm.log_z")
 local reservoir = require("sgbl.rbm.reservoir")
 local seeds = require("sgbl.seeds")
+local units = require("sgbl.rbm.units")
 local weighted = require("sgbl.rbm.weighted")
 
 local ROWS, SETTLING_SWEEPS, MOST_ROUNDS, NEWTON_STEPS = 4000, 20, 12, 12
@@ -59,7 +60,8 @@ return function(phase, tolerance)
   local is_near = phase.trajectory ~= nil
   for round = 1, MOST_ROUNDS do
     local seed = seeds.child(chosen.seed, "shares", round)
-    local effort = is_near and log_z.QUICK or log_z.ROUGH
+    -- Between two layers of real units, better samples would take many times as long as the fit.
+    local effort = is_near and not units.are_both_real(own) and log_z.QUICK or log_z.ROUGH
     local samples, effective = reservoir.draw(caller, phase, own, ROWS, seed, effort)
     if not (samples and effective) then
       return
