@@ -135,6 +135,11 @@ describe("many dReLU units", function()
     checks.drawn_from(model, rbm:sample({ count = 1000, gibbs_steps = SWEEPS, seed = 1 }))
   end)
 
+  it("give a chain the same draws whatever chains run beside it", function()
+    local many = rbm:sample({ count = 60, gibbs_steps = 3, seed = 1 })
+    checks.identical(many:slice(1, 7), rbm:sample({ count = 7, gibbs_steps = 3, seed = 1 }))
+  end)
+
   it("give the same law in any gauge", function()
     for _, scale in ipairs({ 1e-4, 1e4 }) do
       local scaled = rbm:copy()
@@ -179,6 +184,11 @@ describe("a fit with real hidden units", function()
       local rbm = fit(KINDS[index % 3 + 1], options)
       assert.is_true(rbm:log_likelihood(data):mean() > best - gain / 3, method)
     end
+  end)
+
+  it("stays on course under the paper's preset", function()
+    local rbm = fit("drelu", { preset = "paper", batch_size = 30, gibbs_steps = 2 })
+    assert.is_true(rbm:log_likelihood(data):mean() > truth:log_likelihood(data):mean() - 0.5)
   end)
 
   it("keeps each unit's variance at 1, and a Gaussian one's mean at 0", function()
@@ -254,6 +264,7 @@ describe("real hidden units refuse", function()
     checks.fails('"hidden_threshold" does not go with', new, { hidden_threshold = { 1 } })
     local rbm = new({})
     checks.fails("never below 0", rbm.inverse_transform, rbm, { { -1 } })
+    checks.fails("hold[1] is -1", rbm.sample, rbm, { hold = { -1 }, seed = 1 })
     checks.fails("needs binary hidden units", sgbl.rbm.pcd, rbm, { dropout = 0.5 })
     checks.fails("binary or spin", sgbl.rbm.pcd, rbm, { sparsity_target = 0.1 })
     checks.fails("binary or spin", sgbl.dbn.new, { layers = { rbm } })

@@ -315,7 +315,7 @@ function Rbm:plot_samples(options)
 end
 
 ---Makes the weights and the biases of each categorical unit sum to zero over its categories,
----which changes no probability. `fit` leaves them so, unless that would move the zeros of `l1`.
+---which changes no probability. `fit` leaves them so, unless that would move an L1 penalty's zeros.
 ---```lua
 ---local weights = { { 1 }, { 2 }, { 6 } }
 ---local rbm = sgbl.rbm.new({ weights = weights, visible_units = "categorical", categories = 3 })

@@ -1,5 +1,6 @@
 ---The distribution of the visible units, given the values of some hidden ones.
 local check = require("sgbl.check")
+local hidden_kind = require("sgbl.rbm.units").hidden
 local ladder = require("sgbl.rbm.ladder")
 
 ---A held unit adds its weights, times its value, to the visible biases, and then has no more say.
@@ -19,10 +20,14 @@ end
 ---@param values table<any, any> by unit
 ---@return sgbl.RbmModel
 return function(caller, own, values)
-  local units = {}
+  local units, kind = {}, hidden_kind(own)
   for unit, value in pairs(values) do
     check.argument(caller, 'each key of option "hold"', unit, check.integer_from(1, own.hidden))
     check.argument(caller, ("hold[%d]"):format(unit), value, check.number)
+    if value < kind.lowest or value > kind.highest then
+      local format = "hold[%d] is %g, but %s hidden units lie from %g to %g"
+      check.fail(caller, format, unit, value, own.hidden_units, kind.lowest, kind.highest)
+    end
     table.insert(units, unit)
   end
   table.sort(units)

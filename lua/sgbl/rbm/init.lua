@@ -105,7 +105,7 @@ function rbm.tempering(machine, options)
   return (chains.new("sgbl.rbm.tempering", "tempering", machine, options))
 end
 
----The exact gradient, by summing over the smaller layer. Its time doubles with each unit there.
+---The exact gradient, by summing over the smaller discrete layer. Each unit there doubles its time.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---print(sgbl.rbm.exact(rbm):gradient({ { 0, 1, 1 } }).visible_bias)
@@ -121,7 +121,8 @@ end
 ---@field offset_rate? number the weight of each batch in the running means (default 0.01)
 
 ---Wraps an optimizer so that it follows the centered gradient, in which every unit has its running
----mean subtracted. The RBM keeps its plain parameters.
+---mean subtracted. The RBM keeps its plain parameters. Real hidden units are also kept at a
+---variance of 1, and their own parameters where Z is finite.
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, seed = 1 })
 ---local chains = sgbl.rbm.pcd(rbm, { seed = 2 })

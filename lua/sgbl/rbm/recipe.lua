@@ -281,6 +281,9 @@ local function optimizer_defaults(chosen, own, name, is_bold)
     weight_decay = { weights = chosen.penalty.weight_decay },
   }
   if chosen.preset == "paper" then
+    -- The paper's step rests on states of at most 1 in size, which real ones are not.
+    local kind = units.hidden(own)
+    defaults.learning_rate = defaults.learning_rate or kind.is_real and 1 / kind.curvature or nil
     return defaults
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }

@@ -168,7 +168,7 @@ function Stepper:step(iteration, batch, gradient)
   if units.hidden(own).is_real and chosen.preset ~= "paper" then
     self.outermost.standardized.pace = 1 - (iteration - 1) / chosen.iterations
   end
-  if chosen.preset == "paper" and not self.phase.trajectory then
+  if chosen.preset == "paper" and not (self.phase.trajectory or units.hidden(own).is_real) then
     self:descend(gradient)
     return
   end
