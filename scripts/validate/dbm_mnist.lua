@@ -7,6 +7,10 @@ parser:argument("folder", "Keeps the RBM, checkpoints and the DBM, so that a run
 parser:option("--iterations", "Joint updates.", "5000"):convert(tonumber)
 parser:option("--sgd", "Make them by centered SGD with this learning rate."):convert(tonumber)
 parser:option("--seed", "Of the data, the start and the chains.", "1"):convert(tonumber)
+parser
+  :option("--upper", "Units of the second layer; with 0, the RBM just goes on.", "1000")
+  :convert(tonumber)
+parser:option("--rbm", "A file with the RBM, if it was fitted before.")
 parser:flag("--redraw", "Binarize the training images anew at each joint update.")
 parser:flag("--validation", "Leave the test set alone.")
 local options = parser:parse()
@@ -21,16 +25,21 @@ local train = data.train:slice(1, last_row)
 local held_out = options.validation and data.train:slice(last_row + 1) or data.test
 local stem = ("%s/seed%d_rows%d"):format(options.folder, seed, last_row)
 
-local rbm = sgbl.rbm.new({ visible = train.cols, hidden = 500, seed = seed })
-rbm:fit(train, { evaluate_every = false, checkpoint = stem .. "_rbm.npz", seed = seed })
+local rbm = options.rbm and sgbl.load(options.rbm)
+if not rbm then
+  rbm = sgbl.rbm.new({ visible = train.cols, hidden = 500, seed = seed })
+  rbm:fit(train, { evaluate_every = false, checkpoint = stem .. "_rbm.npz", seed = seed })
+end
 local log_z, rbm_info = rbm:log_z({ data = train, seed = seed })
 local alone = rbm:log_likelihood(held_out, { log_z = log_z }):mean()
+io.stdout:setvbuf("line")
 print(("RBM: held out %.2f +- %.2f"):format(alone, rbm_info.stderr))
 
 local method = (options.sgd and "sgd" .. options.sgd or "ssd")
   .. (options.redraw and "_redraw" or "")
-stem = ("%s_%s_%d"):format(stem, method, options.iterations)
-local dbm = sgbl.dbm.new({ first_layer = rbm, hidden = { 500, 1000 }, seed = seed })
+stem = ("%s_%s_%dx%d"):format(stem, method, options.upper, options.iterations)
+local hidden = { rbm.hidden, options.upper > 0 and options.upper or nil }
+local dbm = sgbl.dbm.new({ first_layer = rbm, hidden = hidden, seed = seed })
 local rows = options.redraw and sgbl.datasets.mnist({ dir = dir }).train:slice(1, last_row) or train
 local fit = dbm:fit(rows, {
   iterations = options.iterations,
