@@ -10,7 +10,7 @@ local progress = require("sgbl.progress").progress
 
 local mean_field = {}
 
----Any means give a true bound, and these cost it under a hundredth of a nat.
+---Any means give a true bound, and these cost it about a hundredth of a nat.
 mean_field.QUICK = { tolerance = 0.01, rounds = 30 }
 local THOROUGH = { tolerance = 1e-5, rounds = 300 }
 
