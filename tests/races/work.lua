@@ -55,6 +55,11 @@ function work.rbms()
   end
 end
 
+function work.dbms()
+  local dbm = sgbl.dbm.new({ visible = 20, hidden = { 6, 70, 3 }, weight_sd = 0.3, seed = 1 })
+  dbm:lower_bound(rng:bernoulli(0.3, 30, 20), { draws_per_row = 3, seed = 1 })
+end
+
 function work.exact_rbms()
   for _, weight_sd in ipairs({ 0.1, 100 }) do
     local rbm = sgbl.rbm.new({ visible = 30, hidden = 12, weight_sd = weight_sd, seed = 1 })

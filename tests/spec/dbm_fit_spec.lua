@@ -109,7 +109,7 @@ describe("Dbm:fit", function()
     assert.equal(4 + 3 + 6, steps)
     fit(unbroken, { iterations = 6, optimizer = failing, seed = seed })
     assert.same(oracle.read(unbroken), oracle.read(dbm))
-    assert.is_false(fs.exists(scratch.path("run.layer1.npz")))
+    assert.is_false(fs.exists(scratch.path("run.first.npz")))
   end)
 
   it("takes any storage alike, and draws values between 0 and 1", function()

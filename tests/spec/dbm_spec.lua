@@ -121,6 +121,7 @@ describe("a DBM", function()
     refused("at most 16 hidden", new, { visible = 3, hidden = sgbl.ones(17):totable() })
     refused("2 x 1 matrix as weights%[2%]", new, { weights = { { { 1, 2 } }, { { 1 } } } })
     refused("expected 2 vectors", new, { weights = { { { 1 } } }, biases = { { 1 } } })
+    refused("must be finite", new, { weights = { { { 0 / 0 } } } })
     refused("have 3 and 4 units", new, { first_layer = rbm, hidden = { 4, 2 }, seed = 1 })
     refused("row 2", dbm.transform, dbm, { { 0, 1, 0 }, { 0, 255, 0 } })
     refused("row 2", dbm.lower_bound, dbm, { { 0, 1, 0 }, { 0, 0 / 0, 0 } })
@@ -145,6 +146,18 @@ describe("mean field on layers that fill no whole vectors", function()
       fields = place < 4 and fields + means[place + 1] * state.weights[place]:t() or fields
       assert.near(0, (fields:sigmoid() - means[place]):norm("max"), 1e-4)
     end
+  end)
+
+  it("draws the same states on any number of threads", function()
+    local threads, found = sgbl.threads(), {}
+    finally(function()
+      sgbl.threads(threads)
+    end)
+    for _, count in ipairs({ 1, 5 }) do
+      sgbl.threads(count)
+      found[count] = dbm:lower_bound(rows, { log_z = 0, draws_per_row = 2, seed = 1 }):totable()
+    end
+    assert.same(found[1], found[5])
   end)
 
   it("gives a row the same bits in any company", function()

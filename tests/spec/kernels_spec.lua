@@ -61,6 +61,11 @@ describe("on every target", function()
     return chains:gradient(rng:bernoulli(0.5, 39, 37)).weights
   end)
 
+  it_agrees("a DBM has the same mean field", 1e-4, function(rng)
+    local dbm = sgbl.dbm.new({ visible = 37, hidden = { 150, 71 }, weight_sd = 0.1, seed = 1 })
+    return dbm:transform(rng:bernoulli(0.2, 11, 37))
+  end)
+
   for _, family in ipairs({ "linear", "logistic", "poisson", "softmax" }) do
     it_agrees(family .. " regression has the same density", 1e-12, function(rng)
       local model = regression(rng, family)

@@ -206,6 +206,6 @@ return function(caller, own, data, given)
       }),
     }),
     identity = { sizes = own.sizes, pretraining = given.pretraining },
-    first_checkpoint = given.checkpoint and given.checkpoint:gsub("%.npz$", "") .. ".layer1.npz",
+    first_checkpoint = given.checkpoint and given.checkpoint:gsub("%.npz$", "") .. ".first.npz",
   }, Depth)
 end

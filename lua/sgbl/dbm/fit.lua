@@ -16,11 +16,11 @@ local summarize = require("sgbl.rbm.fit_summary")
 ---@field iterations? integer joint updates, counting those that a checkpoint holds (default 5000)
 ---@field epochs? integer passes over the rows, instead of `iterations`
 ---@field pretraining? integer updates of a fresh first layer as an RBM (default: as many, to 5000)
----@field batch_size? integer (default: twice the odd layers' units, kept from 50 to 1000)
+---@field batch_size? integer (default: twice the odd layers' units, from 50 to 1000)
 ---@field optimizer? sgbl.OptimizerSpec such as `{ "sgd", learning_rate = 0.1 }` (default "ssd")
 ---@field learning_rate? number of the optimizer (default: by the optimizer)
 ---@field method? "pcd"|"cd"|"tempering"|"trajectory"|"exact" (default: "pcd" while it mixes)
----@field gibbs_steps? integer sweeps an update (default: by the method and the size)
+---@field gibbs_steps? integer sweeps an update (default: by the method, the size and the mixing)
 ---@field chains? integer persistent chains (default: `batch_size`; for "trajectory", 200 at least)
 ---@field temperatures? integer for "tempering" (default 10)
 ---@field centered? boolean follow the centered gradient (default true)
@@ -74,6 +74,7 @@ end
 ---@return sgbl.DbmFit
 return function(caller, own, given_data, options, shown)
   local given = check.options(caller, options, RULES)
+  given_data = columns.to_array(caller, "data", given_data)
   local named = columns.as_if_adopted(own.columns, given_data)
   local data = model.rows(caller, "data", named, given_data)
   local depth = new_depth(caller, own, data, given)
@@ -82,10 +83,10 @@ return function(caller, own, given_data, options, shown)
   joint.pretraining = nil
   joint.validation = given.validation
     and model.pad(own, model.rows(caller, 'option "validation"', named, given.validation))
-  joint.on_step = given.on_step
-    and function(iteration)
-      return given.on_step(iteration, shown.dbm)
-    end
+  function joint.on_step(iteration)
+    columns.adopt(own.columns, given_data) -- now that nothing has been refused
+    return given.on_step and given.on_step(iteration, shown.dbm)
+  end
   local earlier = not given.seed
     and given.checkpoint
     and not checkpoint.read(caller, given.checkpoint)

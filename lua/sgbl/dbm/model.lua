@@ -19,7 +19,9 @@ local model = {}
 ---@field columns sgbl.RbmModel of the visible layer alone, which knows the columns of the data
 ---@field seed? sgbl.Seed
 
-model.MOST_HIDDEN_LAYERS = 16
+local MOST_HIDDEN_LAYERS = 16
+---Mean field adds them up in floats.
+local LARGEST_PARAMETER = 1e20
 
 ---@param sizes integer[]
 ---@param layer integer
@@ -167,13 +169,8 @@ local function sizes_of(caller, chosen)
   local count = chosen.hidden and #chosen.hidden or #(chosen.weights or {})
   if count == 0 then
     check.fail(caller, 'expected option "hidden", a list of sizes such as { 500, 1000 }')
-  elseif count > model.MOST_HIDDEN_LAYERS then
-    check.fail(
-      caller,
-      "a DBM has at most %d hidden layers, not %d",
-      model.MOST_HIDDEN_LAYERS,
-      count
-    )
+  elseif count > MOST_HIDDEN_LAYERS then
+    check.fail(caller, "a DBM has at most %d hidden layers, not %d", MOST_HIDDEN_LAYERS, count)
   elseif chosen.weights and #chosen.weights ~= count then
     check.fail(caller, 'expected %d matrices as option "weights", got %d', count, #chosen.weights)
   elseif chosen.biases and #chosen.biases ~= count + 1 then
@@ -234,6 +231,11 @@ function model.new(caller, chosen)
   for place, given in ipairs(chosen.biases or {}) do
     local bias = model.bias(own, place - 1)
     bias:assign(rbm_model.check_like(caller, ("biases[%d]"):format(place), bias, given))
+  end
+  for _, values in pairs(own.flat.parameters) do
+    if not values:abs():le(LARGEST_PARAMETER):all() then
+      check.fail(caller, "weights and biases must be finite, and at most %g", LARGEST_PARAMETER)
+    end
   end
   ladder.adopt(caller, own.flat, chosen.ladder)
   return own
