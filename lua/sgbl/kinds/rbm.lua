@@ -1,6 +1,6 @@
 ---Builds an RBM from its stored state.
 ---Format 1 had no `ladder` and no `learn_sd`, and without them an RBM keeps its sds, as it did.
----Format 2 had no `column_units`.
+---Format 2 had no `column_units` and no real hidden units.
 local kind = { format = 3 }
 
 ---@param state table

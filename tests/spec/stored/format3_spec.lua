@@ -17,6 +17,24 @@ describe("format 3", function()
     assert.same({ 100, 100 }, draws.lengths)
   end)
 
+  it("of an RBM has the own parameters of its hidden units", function()
+    local rbm = load("rbm_drelu")
+    local own =
+      { rbm.hidden_precision[1], rbm.hidden_negative_precision[1], rbm.hidden_threshold[1] }
+    assert.same({ "drelu", { 2, 3, 4 } }, { rbm.hidden_units, own })
+  end)
+
+  it("of a checkpoint resumes a fit of dReLU units", function()
+    local folder <close> = program.scratch_folder()
+    local path = folder.path .. "/run.npz"
+    program.write_file(path, program.read_file(format3.FOLDER .. "/checkpoint_drelu.npz"))
+    local stored = sgbl.load(path).objects.rbm.hidden_threshold
+    local rbm, fit = format3.fit_drelu(path, 11)
+    assert.equal(11, fit.iterations)
+    local moved = (rbm.hidden_threshold - stored):norm("max")
+    assert.is_true(moved > 0 and moved < stored:norm("max"))
+  end)
+
   it("of draws has their correction", function()
     local draws = load("draws")
     assert.same({ "sgld", "chains", 100 }, { draws.method, draws.correction, draws.count })

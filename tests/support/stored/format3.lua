@@ -17,7 +17,33 @@ local function save(path, value)
   sgbl.save(path, value, { compress = true })
 end
 
+-- Stops after `last` of its 20 updates.
+function format3.fit_drelu(path, last)
+  local rbm = sgbl.rbm.new({ visible = 3, hidden = 2, hidden_units = "drelu", seed = 1 })
+  return rbm,
+    rbm:fit({ { 0, 1, 1 }, { 1, 0, 0 }, { 1, 1, 0 } }, {
+      iterations = 20,
+      method = "pcd",
+      gibbs_steps = 2,
+      batch_size = 3,
+      l1_squared = 0.1,
+      checkpoint = path,
+      on_step = function(iteration)
+        return iteration < last
+      end,
+      seed = 2,
+    })
+end
+
 format3.writers = {
+  checkpoint_drelu = function(path)
+    format3.fit_drelu(path, 10)
+  end,
+  rbm_drelu = function(path)
+    local rbm = sgbl.rbm.new({ weights = { { 1 } }, hidden_units = "drelu" })
+    rbm.hidden_precision, rbm.hidden_negative_precision, rbm.hidden_threshold = { 2 }, { 3 }, { 4 }
+    save(path, rbm)
+  end,
   posterior_weights = function(path)
     local wide = sgbl.family.normal({ mean = { 6 }, variance = { 0.003 } })
     save(path, sgbl.variational.fit(format3.model(400), { init = wide, iterations = 0, seed = 1 }))
