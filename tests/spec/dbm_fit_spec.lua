@@ -68,6 +68,24 @@ describe("Dbm:fit", function()
     end
   end)
 
+  it("takes a rate for each layer's weights", function()
+    local started, frozen = new_dbm(), new_dbm()
+    local options = { optimizer = { "ssd", learning_rate = { weights2 = 0 } }, pretraining = 5 }
+    fit(started, join(options, { iterations = 0 }))
+    fit(frozen, options)
+    assert.near(0, (started:layer(2).weights - frozen:layer(2).weights):norm(), 1e-12)
+    assert.is_true((started:layer(1).weights - frozen:layer(1).weights):norm() > 0.01)
+  end)
+
+  it("learns a single row, and refuses none", function()
+    local dbm = new_dbm()
+    dbm:fit(TRAIN:slice(1, 1), { iterations = 20, evaluate_every = false, seed = 1 })
+    assert.is_true(dbm:lower_bound(TRAIN:slice(1, 1), { seed = 1 })[1] > 12 * math.log(2 / 3))
+    assert.error_matches(function()
+      dbm:fit(sgbl.zeros(0, 12))
+    end, "no rows")
+  end)
+
   it("scores the bound, keeps the best model and takes snapshots", function()
     local dbm = new_dbm()
     local options = { validation = TEST, evaluate_every = 5, patience = 9, snapshots = 5 }

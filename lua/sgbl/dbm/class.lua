@@ -178,6 +178,19 @@ local SAMPLE_RULES = {
   seed = { check.seed },
 }
 
+---The RBM would find this too, but speak of rows that the user never saw.
+---@param caller string
+---@param name string
+---@param rows sgbl.Array
+---@param count? integer
+---@return integer count
+local function check_rows(caller, name, rows, count)
+  if count and rows.rows ~= 1 and rows.rows ~= count then
+    check.fail(caller, "expected 1 row or %d as %s, got %d", count, name, rows.rows)
+  end
+  return count or rows.rows
+end
+
 ---Visible states in the model's true proportions, one a row. With `gibbs_steps`, they are the ends
 ---of plain Gibbs chains instead.
 ---```lua
@@ -191,13 +204,16 @@ function Dbm:sample(options)
   local caller = "Dbm:sample"
   local own, chosen = model_of(caller, self), check.options(caller, options, SAMPLE_RULES)
   chosen.seed = seeds.resolve(caller, chosen.seed)
+  local count = chosen.count
   if chosen.init then
     local init = model.rows(caller, "init", own.columns, chosen.init)
+    count = check_rows(caller, "init", init, count)
     chosen.init = mean_field.complete(caller, own, init, chosen.seed)
   end
   if chosen.clamp then
-    local unlabeled = join(own.columns, { levels = {} })
-    chosen.clamp = model.pad(own, rbm_model.rows(caller, "clamp", unlabeled, chosen.clamp):ne(0))
+    local clamp = model.rows(caller, "clamp", join(own.columns, { levels = {} }), chosen.clamp)
+    check_rows(caller, "clamp", clamp, count)
+    chosen.clamp = model.pad(own, clamp:ne(0))
   end
   local states = require("sgbl.rbm.sample")(caller, own.flat, chosen)
   return (columns.label(own.columns, states:columns(arrays.range(own.sizes[1]))))

@@ -71,6 +71,21 @@ function Depth:optimizer(spec, defaults)
   return new_optimizer(self.caller, self.own, spec, defaults, least_decay)
 end
 
+---@param option any which may give rates or penalties by the names of the arrays
+---@return any
+local function without_upper_weights(option)
+  if type(option) ~= "table" then
+    return option
+  end
+  local kept = {}
+  for key, value in pairs(option) do
+    if not tostring(key):find("^weights%d") then
+      kept[key] = without_upper_weights(value)
+    end
+  end
+  return kept
+end
+
 ---@param rbm sgbl.Rbm
 ---@param chosen table
 ---@param iterations integer
@@ -82,6 +97,7 @@ function Depth:fit_alone(rbm, chosen, iterations)
   for _, name in ipairs(FOR_PRETRAINING) do
     options[name] = self.given[name]
   end
+  options.optimizer = without_upper_weights(options.optimizer)
   return fit_rbm(self.caller .. ": the first layer", rbm, self.data, options).penalty
 end
 

@@ -77,6 +77,9 @@ return function(caller, own, given_data, options, shown)
   given_data = columns.to_array(caller, "data", given_data)
   local named = columns.as_if_adopted(own.columns, given_data)
   local data = model.rows(caller, "data", named, given_data)
+  if data.rows == 0 then
+    check.fail(caller, "the data have no rows")
+  end
   local depth = new_depth(caller, own, data, given)
 
   local joint = join(given)

@@ -19,7 +19,7 @@ local model = {}
 ---@field columns sgbl.RbmModel of the visible layer alone, which knows the columns of the data
 ---@field seed? sgbl.Seed
 
-local MOST_HIDDEN_LAYERS = 16
+local MOST_HIDDEN_LAYERS, MOST_UNITS = 16, 2147483647
 ---Mean field adds them up in floats.
 local LARGEST_PARAMETER = 1e20
 
@@ -140,7 +140,7 @@ function model.rows(caller, name, columns, data)
     local format = "row %d of %s has a missing value, which a DBM cannot take; see Rbm:impute"
     check.fail(caller, format, rows:isnan():any({ over = "columns" }):find()[1], name)
   elseif rows.rows > 0 then
-    rbm_model.independent_bias(caller, columns, rows)
+    rbm_model.independent_bias(name == "data" and caller or caller .. ": " .. name, columns, rows)
   end
   return rows
 end
@@ -211,6 +211,9 @@ function model.new(caller, chosen)
   local sizes, sides = sizes_of(caller, chosen), { 0, 0 }
   for place, size in ipairs(sizes) do
     sides[2 - place % 2] = sides[2 - place % 2] + size
+  end
+  if sides[1] + sides[2] > MOST_UNITS then
+    check.fail(caller, "a DBM has at most %d units in all", MOST_UNITS)
   end
   local own = { sizes = sizes, seed = seeds.copy(chosen.seed) }
   own.flat = rbm_model.new(caller, { visible = sides[1], hidden = sides[2], weight_sd = 0 })

@@ -51,7 +51,7 @@ local function place_units(own, layer, below, rng)
   local spread = below - center
   local weights = spread:take(arrays.range(0, units - 1) % below.rows + 1):t()
     + rng:normal(below.cols, units) * NOISE
-  local sds = (spread * weights):sd(BY_ROW)
+  local sds = ((spread * weights) ^ 2):mean(BY_ROW):sqrt()
   weights = weights:ediv(arrays.maximum(sds, LEAST_SD)) * FIELD_SD
   local usual_field = usual_field_of(own, layer)
   local means = (spread * weights + usual_field):sigmoid():mean(BY_ROW)
