@@ -13,8 +13,15 @@ local outputs = require("lib.outputs")
 ---@field file? string that the script fits, or applies a model to
 ---@field runs_begun integer
 ---@field can_resume boolean
+---@field more ReportFile[]
 local Report = {}
 Report.__index = Report
+
+---A file beside those that every script writes.
+---@class ReportFile
+---@field [1] string its ending
+---@field [2] string its label
+---@field is_applied? boolean it is written with --load
 
 local NARROWEST_COLUMN = 11
 
@@ -40,8 +47,9 @@ end
 ---@param columns string[]
 ---@param runs integer how many the script makes
 ---@param unused? table<string, true> endings, such as ".png", of files that it never writes
+---@param more? ReportFile[]
 ---@return Report
-function Report.new(options, columns, runs, unused)
+function Report.new(options, columns, runs, unused, more)
   local report = {
     file = options.file,
     is_applying = options.load ~= nil,
@@ -52,13 +60,17 @@ function Report.new(options, columns, runs, unused)
     runs = runs,
     runs_begun = 0,
     can_resume = options.paper or options.checkpoint or false,
+    more = more or {},
   }
-  local endings = {}
+  local endings, applied = {}, { APPLIED }
   for _, ending in ipairs(options.fits_file and FIT_ENDINGS or FIGURE_ENDINGS) do
     endings[#endings + 1] = not (unused and unused[ending]) and ending or nil
   end
+  for _, file in ipairs(report.more) do
+    endings[#endings + 1], applied[#applied + 1] = file[1], file.is_applied and file[1] or nil
+  end
   if report.is_writer then
-    refuse_if(outputs.open(options, columns, options.load and { APPLIED } or endings))
+    refuse_if(outputs.open(options, columns, options.load and applied or endings))
   end
   return setmetatable(report, Report)
 end
@@ -126,9 +138,11 @@ function Report:publish()
   end
   local obstacle, placed = outputs.publish()
   refuse_if(obstacle)
-  for _, label in ipairs(LABELS) do
-    if placed[label[1]] then
-      print(label[2] .. ": " .. outputs.path(label[1]))
+  for _, labels in ipairs({ LABELS, self.more }) do
+    for _, label in ipairs(labels) do
+      if placed[label[1]] then
+        print(label[2] .. ": " .. outputs.path(label[1]))
+      end
     end
   end
 end
@@ -197,15 +211,13 @@ function Report:print_last_rows(number_format)
 end
 
 ---A fitted model is worth more than its picture, so it is kept even if gnuplot is missing.
----@param panels any
----@param options sgbl.PanelsOptions
----@param draw? function that takes those two (default `sgbl.plot.panels`)
-function Report:plot(panels, options, draw)
+---@param ending string
+---@param draw fun(file: string)
+function Report:draw(ending, draw)
   if not self.is_writer then
     return
   end
-  options.file = outputs.stage(".png")
-  local is_drawn, problem = pcall(draw or sgbl.plot.panels, panels, options)
+  local is_drawn, problem = pcall(draw, outputs.stage(ending))
   if is_drawn then
     return
   end
@@ -213,8 +225,18 @@ function Report:plot(panels, options, draw)
   if self.is_for_figure or cause:find("^cannot write ") or kind_of(problem) == "interrupted" then
     error(problem, 0)
   end
-  outputs.drop(".png")
+  outputs.drop(ending)
   inputs.note("warning: there is no figure: %s", cause)
+end
+
+---@param panels any
+---@param options sgbl.PanelsOptions
+---@param draw? function that takes those two (default `sgbl.plot.panels`)
+function Report:plot(panels, options, draw)
+  self:draw(".png", function(file)
+    local plot = draw or sgbl.plot.panels
+    plot(panels, sgbl.merge(options, { file = file }))
+  end)
 end
 
 return Report

@@ -83,4 +83,23 @@ function pictures.sequences()
   }
 end
 
+function pictures.contacts()
+  local family = require("lib.planted_family").hairpin(1)
+  local rbm = sgbl.rbm.new({
+    visible = family.cols,
+    visible_units = "categorical",
+    categories = 21,
+    hidden = 12,
+    hidden_units = "drelu",
+    seed = 1,
+  })
+  rbm:fit(family, { iterations = 600, l1_squared = 0.2, evaluate_every = false, seed = 1 })
+  local scores = sgbl.sequences.contacts(rbm, family)
+  local unit = rbm.weights:norm({ over = "rows" }):argmax()
+  return {
+    { "heatmap", scores, title = "Contact scores", xlabel = "site", ylabel = "site", equal = true },
+    { "logo", sgbl.sequences.motif(rbm, unit), title = "A hidden unit", xlabel = "site" },
+  }, { size = { 8.5, 3.2 } }
+end
+
 return pictures

@@ -11,7 +11,7 @@
 #include "core/memory.h"
 #include "sgbl/threads.h"
 
-enum { TERMS = 4 };
+enum { TERMS = 4, SEQUENCES_A_TASK = 512 };
 
 /* The weight of the points -1, 0, 1 and 2 in the cubic through them, by powers of the place. */
 static const double LAGRANGE[TERMS][TERMS] = {
@@ -47,6 +47,27 @@ static double largest(const double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         most = values[i] > most ? values[i] : most;
     return most;
+}
+
+/* cells[i] is the cubic from values[i + 1] to values[i + 2]. */
+static void fit_cubics(const double *values, size_t count, cubic *cells) {
+    memset(cells, 0, count * sizeof *cells);
+    for (size_t cell = 0; cell < count; cell++)
+        for (size_t point = 0; point < TERMS; point++)
+            for (size_t k = 0; k < TERMS; k++)
+                cells[cell].terms[k] += LAGRANGE[point][k] * values[cell + point];
+}
+
+static double interpolate(const cubic *cells, double place) {
+    int64_t cell = (int64_t)place;
+    double x = place - (double)cell;
+    const double *c = cells[cell].terms;
+    return c[0] + x * (c[1] + x * (c[2] + x * c[3]));
+}
+
+static uint32_t letter_of(const sgbl_epistasis *job, size_t site, size_t sequence) {
+    double code = job->codes[site * job->sequences + sequence];
+    return (uint32_t)within(code, 1, (double)job->categories) - 1;
 }
 
 /* Sets `masses`: the shares of the sequences, spread over the points around their rests. */
@@ -85,11 +106,7 @@ static void average_response(site_pair *pair, const double *responses) {
         for (size_t shift = 0; shift < count; shift++)
             averages[shift] += mass * responses[point + shift - 1];
     }
-    memset(pair->cells, 0, pair->reach * sizeof *pair->cells);
-    for (size_t cell = 0; cell < pair->reach; cell++)
-        for (size_t point = 0; point < TERMS; point++)
-            for (size_t k = 0; k < TERMS; k++)
-                pair->cells[cell].terms[k] += LAGRANGE[point][k] * averages[cell + point];
+    fit_cubics(averages, pair->reach, pair->cells);
 }
 
 static void add_to_block(const site_pair *pair, double widest, double *block) {
@@ -97,10 +114,7 @@ static void add_to_block(const site_pair *pair, double widest, double *block) {
     for (size_t a = 0; a < categories; a++) {
         for (size_t b = 0; b < categories; b++) {
             double move = within(pair->moves[0][a] + pair->moves[1][b], 0, widest);
-            int64_t cell = (int64_t)move;
-            double x = move - (double)cell;
-            const double *c = pair->cells[cell].terms;
-            block[a * categories + b] += c[0] + x * (c[1] + x * (c[2] + x * c[3]));
+            block[a * categories + b] += interpolate(pair->cells, move);
         }
     }
 }
@@ -135,10 +149,9 @@ static sgbl_status fill_block(void *context, size_t index, size_t slot) {
         pair.masses = sums;
         pair.averages = sums + job->points;
         for (size_t side = 0; side < 2; side++) {
-            const double *codes = job->codes + sites[side] * job->sequences;
             pair.letters[side] = letters + side * job->sequences;
             for (size_t n = 0; n < job->sequences; n++)
-                pair.letters[side][n] = (uint32_t)within(codes[n], 1, (double)job->categories) - 1;
+                pair.letters[side][n] = letter_of(job, sites[side], n);
         }
     }
     for (size_t unit = 0; unit < job->units && status == SGBL_OK; unit++) {
@@ -155,4 +168,38 @@ sgbl_status sgbl_pair_landscapes(const sgbl_epistasis *job, size_t site, const s
                                  double *out) {
     site_job self = {job, site, stop, out};
     return sgbl_parallel_for(job->sites - site - 1, fill_block, &self);
+}
+
+static sgbl_status fill_rows(void *context, size_t index, size_t slot) {
+    (void)slot;
+    const site_job *self = context;
+    const sgbl_epistasis *job = self->job;
+    size_t first = index * SEQUENCES_A_TASK, count = job->points - (TERMS - 1);
+    size_t end =
+        job->sequences - first < SEQUENCES_A_TASK ? job->sequences : first + SEQUENCES_A_TASK;
+    cubic *cells = sgbl_allocate(count, sizeof *cells);
+    sgbl_status status = cells ? SGBL_OK : SGBL_ENOMEM;
+    for (size_t unit = 0; unit < job->units && status == SGBL_OK; unit++) {
+        const double *moves = job->moves + (unit * job->sites + self->site) * job->categories;
+        if (largest(moves, job->categories) == 0)
+            continue;
+        fit_cubics(job->responses + unit * job->points, count, cells);
+        for (size_t n = first; n < end; n++) {
+            double place = job->places[unit * job->sequences + n];
+            double rest = place - 1 - moves[letter_of(job, self->site, n)];
+            double *row = self->out + n * job->categories;
+            for (size_t a = 0; a < job->categories; a++)
+                row[a] += interpolate(cells, within(rest + moves[a], 0, (double)(count - 1)));
+        }
+        status = sgbl_poll(self->stop);
+    }
+    free(cells);
+    return status;
+}
+
+sgbl_status sgbl_site_landscapes(const sgbl_epistasis *job, size_t site, const sgbl_stop *stop,
+                                 double *out) {
+    site_job self = {job, site, stop, out};
+    size_t tasks = (job->sequences + SEQUENCES_A_TASK - 1) / SEQUENCES_A_TASK;
+    return sgbl_parallel_for(tasks, fill_rows, &self);
 }

@@ -1,5 +1,4 @@
-/* The mean log weight of a Potts RBM over some sequences, for each choice of letters at two sites.
- */
+/* The log weights of mutants under a Potts RBM, less the terms of the visible biases. */
 #pragma once
 #include "sgbl/array.h"
 #include "sgbl/stop.h"
@@ -17,7 +16,13 @@ typedef struct {
 
 enum { SGBL_FEWEST_RESPONSE_POINTS = 8 };
 
-/* Adds a block of categories x categories to `out` for each site after `site`, which gives its
- * rows. Terms that depend on one of the two letters alone may be left out. */
+/* Adds to `out` a block of categories x categories for each site after `site`: the mean over the
+ * sequences, with the row's letter at `site` and the column's at the other. Terms that depend on
+ * one of the two letters alone may be left out. */
 sgbl_status sgbl_pair_landscapes(const sgbl_epistasis *job, size_t site, const sgbl_stop *stop,
+                                 double *out);
+
+/* Adds to `out` a row for each sequence: its log weight with each letter at `site`, up to a
+ * constant. */
+sgbl_status sgbl_site_landscapes(const sgbl_epistasis *job, size_t site, const sgbl_stop *stop,
                                  double *out);

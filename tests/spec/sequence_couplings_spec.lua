@@ -2,11 +2,11 @@ local sequences = sgbl.sequences
 
 local SITES, ALPHABET = 4, "A-C"
 local LETTERS = #ALPHABET
-local HIDDEN_KINDS = { "binary", "spin" }
+local HIDDEN_KINDS = { "binary", "spin", "gaussian", "relu", "drelu" }
 
 local function random_rbm(kind, scale, seed)
   local rng = sgbl.rng(seed)
-  return sgbl.rbm.new({
+  local rbm = sgbl.rbm.new({
     visible_units = "categorical",
     categories = LETTERS,
     hidden_units = kind,
@@ -14,6 +14,11 @@ local function random_rbm(kind, scale, seed)
     visible_bias = rng:normal(SITES * LETTERS),
     hidden_bias = rng:normal(3),
   })
+  if kind == "drelu" then
+    rbm.hidden_precision, rbm.hidden_negative_precision = { 1, 2, 0.7 }, { 3, 1, 1.5 }
+    rbm.hidden_threshold = { 2, -0.5, 0.3 }
+  end
+  return rbm
 end
 
 local function centered(block)
@@ -67,7 +72,7 @@ describe("the couplings of sites", function()
     end
     local means, scores =
       norms:sum({ over = "rows" }) / (SITES - 1),
-      sequences.contacts(rbm, codes, { alphabet = ALPHABET })
+      sequences.contacts(rbm, codes, { alphabet = ALPHABET, residuals = false, neighbors = false })
     for one = 1, SITES do
       for other = 1, SITES do
         local expected = norms[one][other] - means[one] * means[other] / means:mean()
@@ -92,7 +97,8 @@ describe("the couplings of sites", function()
   end)
 
   it("are zero without weights, and for one site", function()
-    assert.equal(0, sequences.contacts(random_rbm("binary", 0, 1), codes):norm("max"))
+    local scores = sequences.contacts(random_rbm("binary", 0, 1), codes, { residuals = false })
+    assert.equal(0, scores:norm("max"))
     local options =
       { visible = 1, visible_units = "categorical", categories = 5, hidden = 1, seed = 1 }
     assert.same({ { 0 } }, sequences.contacts(sgbl.rbm.new(options), { "A", "C" }):totable())
@@ -110,6 +116,72 @@ describe("the couplings of sites", function()
         sequences.contacts(rbm, table.unpack(call))
       end, "sgbl.sequences.contacts: .*" .. pattern)
     end
+  end)
+end)
+
+describe("the correction of couplings", function()
+  local couplings = require("sgbl.sequences.couplings")
+  local places = sgbl.range(0, LETTERS ^ SITES - 1):outer(sgbl.ones(SITES))
+  local all = places:ediv(sgbl.vector({ 1, 3, 9, 27 })):floor() % LETTERS + 1
+
+  it("starts from the chances that mutation scores give, for every kind of unit", function()
+    for index, kind in ipairs(HIDDEN_KINDS) do
+      local rbm = random_rbm(kind, 0.7, index)
+      local chances = couplings.conditionals(rbm, { codes = all, shares = sgbl.ones(81) / 81 })
+      local log_p = -rbm:free_energy(all)
+      for _, row in ipairs({ 1, 38, 81 }) do
+        local changes = sequences.mutations(rbm, all[row])
+        for site = 1, SITES do
+          local rows = row + (sgbl.range(LETTERS) - all[row][site]) * LETTERS ^ (site - 1)
+          assert.near(0, (log_p:take(rows) - log_p[row] - changes[site]):norm("max"), 1e-10)
+          assert.near(0, (chances(site)[row] - log_p:take(rows):softmax()):norm("max"), 1e-4)
+        end
+      end
+    end
+  end)
+
+  it("finds a coupling that the data have and the model lacks, and keeps the others", function()
+    local rbm = random_rbm("gaussian", 0.15, 7)
+    rbm.visible_bias:scale(0.3)
+    local extra = centered(0.05 * sgbl.rng(8):normal(LETTERS, LETTERS))
+    local added = extra:flatten():take((all:column(1) - 1) * LETTERS + all:column(3))
+    local copies = sgbl.range(0, 81 * 600 - 1) % 81 + 1
+    local shares = (added - rbm:free_energy(all)):softmax():take(copies) / 600
+    local own = couplings.with_later_sites(rbm, { codes = all, shares = sgbl.ones(81) / 81 })(1)
+    local corrected, many = own:copy(), { codes = all:take(copies), shares = shares }
+    require("sgbl.sequences.residuals")(rbm, many, math.huge)(1, corrected)
+    for other = 2, SITES do
+      local change = centered(corrected[other - 1] - own[other - 1])
+      assert.near(0, (change - (other == 3 and extra or 0)):norm("max"), 0.15 * extra:norm("max"))
+    end
+  end)
+end)
+
+describe("the neighbors of a pair", function()
+  -- A hidden unit for each planted pair, and weak ones for noise.
+  local function contacts(planted)
+    local weights = 0.1 * sgbl.rng(1):normal(2 * 24, #planted + 8)
+    for unit, pair in ipairs(planted) do
+      weights[2 * pair[1]][unit], weights[2 * pair[2]][unit] = 1, 1
+    end
+    local rbm = sgbl.rbm.new({ weights = weights, visible_units = "categorical", categories = 2 })
+    local codes = sgbl.rng(2):integer(1, 2, 5, 24)
+    local alone = sequences.contacts(rbm, codes, { residuals = false, neighbors = false })
+    return sequences.contacts(rbm, codes, { residuals = false }), alone
+  end
+
+  it("raise the hole in a stem, and leave the stem on top", function()
+    local scores, alone =
+      contacts({ { 2, 23 }, { 3, 22 }, { 4, 21 }, { 6, 19 }, { 7, 18 }, { 8, 17 } })
+    assert.is_true(sequences.top_pairs(alone)[7][3] > alone[5][20])
+    assert.same({ 5, 20 }, sequences.top_pairs(scores)[7]:slice(1, 2):totable())
+    assert.same(scores:totable(), scores:t():totable())
+    assert.equal(0, scores:diag():norm("max"))
+  end)
+
+  it("count for nothing where contacts lie apart", function()
+    local scores, alone = contacts({ { 1, 9 }, { 4, 20 }, { 7, 15 }, { 12, 24 }, { 17, 23 } })
+    assert.same(alone:totable(), scores:totable())
   end)
 end)
 
@@ -169,6 +241,26 @@ describe("samples with a hidden unit held", function()
     assert.same(before, rbm.weights:totable())
   end)
 
+  it("follow it for dReLU units too, with the free ones summed by quadrature", function()
+    local rbm, grid = random_rbm("drelu", 0.5, 9), sgbl.linspace(-12, 12, 1201)
+    local logs = sgbl.zeros(STATES)
+    for state = 1, STATES do
+      local inputs = all[state] + LETTERS * sgbl.range(0, SITES - 1)
+      local fields = rbm.weights:take(inputs):sum({ over = "rows" }) + rbm.hidden_bias
+      logs[state] = rbm.visible_bias:take(inputs):sum() - 1.5 * fields[2]
+      for unit = 1, 3, 2 do
+        local above, below = rbm.hidden_precision[unit], rbm.hidden_negative_precision[unit]
+        local squares = sgbl.where(grid:gt(0), above, below):emul(grid ^ 2) / 2
+        local terms = fields[unit] * grid - squares - rbm.hidden_threshold[unit] * grid:abs()
+        logs[state] = logs[state] + terms:logsumexp()
+      end
+    end
+    assert_frequencies(
+      logs:softmax(),
+      rbm:sample({ count = COUNT, hold = { [2] = -1.5 }, seed = 1 })
+    )
+  end)
+
   it("can have sites clamped as well", function()
     local rbm = random_rbm("binary", 1, 6)
     local expected = chances(rbm, 1):emul(all:column(3):eq(2))
@@ -177,9 +269,12 @@ describe("samples with a hidden unit held", function()
     assert_frequencies(expected / expected:sum(), rbm:sample(options))
   end)
 
-  it("refuse a unit that the model lacks", function()
+  it("refuse a unit that the model lacks, and a value that a unit cannot have", function()
     assert.error_matches(function()
       random_rbm("binary", 1, 1):sample({ hold = { [4] = 1 }, seed = 1 })
     end, 'each key of option "hold"')
+    assert.error_matches(function()
+      random_rbm("relu", 1, 1):sample({ hold = { -1 }, seed = 1 })
+    end, "lie from 0 to inf")
   end)
 end)

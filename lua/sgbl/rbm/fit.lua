@@ -6,6 +6,7 @@ local errors = require("sgbl.errors")
 local checkpoint = require("sgbl.loop.checkpoint")
 local clock = require("sgbl.native.runtime").clock
 local driver = require("sgbl.driver")
+local family = require("sgbl.rbm.family")
 local fills_module = require("sgbl.rbm.fills")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
@@ -94,6 +95,8 @@ local function start(caller, own, data, chosen, columns)
   if chosen.preset ~= "paper" and own.parameters.visible_bias:norm("max") == 0 then
     if columns then
       learned_sd.start(own, columns)
+    elseif chosen.is_family then
+      family.start(own)
     end
     own.parameters.visible_bias:assign(
       model.independent_bias(caller, own, data, chosen.row_weights)
@@ -280,8 +283,16 @@ return function(caller, rbm, given_data, options, origin, depth)
     unit_columns.adopt(own, given_data)
   end
 
+  -- A run that began as that of an ordinary table goes on as one.
+  local may_be_family = chosen.preset ~= "paper" and (not record or record.identity.is_family)
+  local relatives = may_be_family and not depth and family.of(named, data)
+  if relatives then
+    family.adapt(caller, own, relatives, chosen)
+  end
+
   -- An upper layer's rows are many draws for each row of data, so none can be held out.
   local has_trials = chosen.chooses_penalty
+    and not relatives
     and not origin
     and penalty.is_worth_choosing(depth and depth.first_layer or own, data.rows, chosen)
   chosen.spares_main_axes = has_trials
@@ -291,6 +302,9 @@ return function(caller, rbm, given_data, options, origin, depth)
   elseif depth and not record then
     local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
     chosen.penalty = depth:begin(chosen)
+  elseif chosen.chooses_penalty and relatives and chosen.iterations >= penalty.FEWEST_UPDATES then
+    local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
+    chosen.penalty = family.choose_penalty(caller, rbm, data, relatives, chosen, train)
   elseif has_trials then
     local _ <close> = checkpoint.lock(caller, chosen.checkpoint)
     chosen.penalty = penalty.choose(caller, rbm, data, chosen, train)

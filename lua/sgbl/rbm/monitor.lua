@@ -22,6 +22,7 @@ local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
 ---@field iteration integer
 ---@field train_ll number mean log-likelihood of up to 2000 training rows
 ---@field validation_ll? number
+---@field log_z? number that the scores rest on
 ---@field stderr number of log Z; 0 if that is exact
 ---@field flips? number hidden units that change in a sweep of the persistent chains
 
@@ -122,7 +123,7 @@ function Monitor:evaluate(iteration)
     data = self.phase.data:take(self.places),
     seed = seeds.child(chosen.seed, "monitor", iteration),
   }
-  local normalizer, info = log_z.try(self.caller, self.own, options, log_z.QUICK)
+  local normalizer, info = log_z.try(self.caller, self.own, options, chosen.effort or log_z.QUICK)
   if not (normalizer and info) then
     local format = "at update %d no estimate of log Z could be trusted, so it has no score"
     self:warn("unscored", format, iteration)
@@ -133,6 +134,7 @@ function Monitor:evaluate(iteration)
     iteration = iteration,
     train_ll = -self:energies(self.rows):mean() - normalizer,
     validation_ll = chosen.validation and -self:validation_energy() - normalizer,
+    log_z = normalizer,
     stderr = info.stderr,
     flips = flips,
   }

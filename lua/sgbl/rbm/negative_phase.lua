@@ -154,7 +154,9 @@ end
 function Phase:finish(tolerance)
   local is_needed = not self.chosen.is_trial
   if not self.trajectory then
-    is_needed = self.chosen.adapts and mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN
+    -- The probe cannot see a small subfamily, which chains seldom enter or leave.
+    is_needed = self.chosen.adapts
+      and (self.chosen.is_family or mixing.probe(self.caller, self.chains) > mixing.NEARLY_FROZEN)
   end
   if is_needed then
     set_shares(self, tolerance)

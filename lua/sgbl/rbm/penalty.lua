@@ -19,7 +19,8 @@ local penalty = {}
 ---Rows are plentiful if there are two for each weight, or so many that a run makes few passes over
 ---them and each hidden unit has a hundred.
 local ROWS_PER_WEIGHT, MANY_ROWS, ROWS_PER_UNIT = 2, 20000, 100
-local FEWEST_ROWS, FEWEST_UPDATES = 20, 400
+local FEWEST_ROWS = 20
+penalty.FEWEST_UPDATES = 400
 local HELD_OUT_SHARE = 0.2
 ---A trial is this part of the run, or of one so long. With their scores, the trials stay within
 ---three runs.
@@ -52,7 +53,7 @@ end
 ---@param rows integer
 ---@param row_weights? sgbl.Array|number[]
 ---@return number
-local function effective_rows(rows, row_weights)
+function penalty.effective_rows(rows, row_weights)
   local weights = row_weights and arrays.vector(row_weights)
   return weights and weights:sum() / weights:max() or rows
 end
@@ -62,10 +63,10 @@ end
 ---@param chosen table the checked options of the fit
 ---@return boolean
 function penalty.is_worth_choosing(own, rows, chosen)
-  local count = effective_rows(rows, chosen.row_weights)
+  local count = penalty.effective_rows(rows, chosen.row_weights)
   local is_few = count < ROWS_PER_WEIGHT * model.inputs(own) * own.hidden
     and count < math.max(MANY_ROWS, ROWS_PER_UNIT * own.hidden)
-  return is_few and count >= FEWEST_ROWS and chosen.iterations >= FEWEST_UPDATES
+  return is_few and count >= FEWEST_ROWS and chosen.iterations >= penalty.FEWEST_UPDATES
 end
 
 ---@param kind table
@@ -79,7 +80,7 @@ local function penalty_at(kind, level, rows, least)
 end
 
 ---@class (private) sgbl.RbmClimb
----@field kind table
+---@field kind? table
 ---@field scores table<number, number> by level
 ---@field best number the level with the highest score
 
@@ -89,7 +90,7 @@ end
 ---@param most integer trials
 ---@param score fun(kind: table, level: number): number
 ---@return integer trials
-local function climb(state, stride, most, score)
+function penalty.climb(state, stride, most, score)
   local scores, trials = state.scores, 0
   for _, step in ipairs({ 0, stride, -stride }) do
     while trials < most and not scores[state.best + step] do
@@ -101,23 +102,10 @@ local function climb(state, stride, most, score)
   return trials
 end
 
----@param caller string
----@param rbm sgbl.Rbm which is left as it is
----@param data sgbl.Array
 ---@param chosen table the checked options of the fit
----@param train fun(caller: string, rbm: sgbl.Rbm, data: sgbl.Array, chosen: table)
----@return sgbl.RbmPenalty
-function penalty.choose(caller, rbm, data, chosen, train)
+---@return table plan those of a trial
+function penalty.trial_plan(chosen)
   local seed = seeds.child(chosen.seed, "penalty")
-  local weights = chosen.row_weights and arrays.vector(chosen.row_weights) or arrays.ones(data.rows)
-  local counted = weights:gt(0):find()
-  local order = counted:take(new_rng(seed):permutation(#counted))
-  local held = order:slice(1, math.ceil(HELD_OUT_SHARE * #order))
-  local kept = order:slice(#held + 1, #order)
-  local held_rows, kept_rows = data:take(held), data:take(kept)
-  local typical = holes.stand_ins(caller, model.of(caller, rbm), kept_rows, seed)
-  local held_shares = weights:take(held) / weights:take(held):sum()
-
   local plan = join(chosen, { seed = seed, evaluate_every = false, is_trial = true })
   for _, name in ipairs({
     "validation",
@@ -130,8 +118,29 @@ function penalty.choose(caller, rbm, data, chosen, train)
     plan[name] = nil
   end
   plan.iterations = math.ceil(TRIAL_PART * math.min(chosen.iterations, LONGEST_RUN))
+  return plan
+end
+
+---@param caller string
+---@param rbm sgbl.Rbm which is left as it is
+---@param data sgbl.Array
+---@param chosen table the checked options of the fit
+---@param train fun(caller: string, rbm: sgbl.Rbm, data: sgbl.Array, chosen: table)
+---@return sgbl.RbmPenalty
+function penalty.choose(caller, rbm, data, chosen, train)
+  local plan = penalty.trial_plan(chosen)
+  local seed = plan.seed
+  local weights = chosen.row_weights and arrays.vector(chosen.row_weights) or arrays.ones(data.rows)
+  local counted = weights:gt(0):find()
+  local order = counted:take(new_rng(seed):permutation(#counted))
+  local held = order:slice(1, math.ceil(HELD_OUT_SHARE * #order))
+  local kept = order:slice(#held + 1, #order)
+  local held_rows, kept_rows = data:take(held), data:take(kept)
+  local typical = holes.stand_ins(caller, model.of(caller, rbm), kept_rows, seed)
+  local held_shares = weights:take(held) / weights:take(held):sum()
+
   plan.row_weights = chosen.row_weights and weights:take(kept)
-  local kept_count = effective_rows(#kept, plan.row_weights)
+  local kept_count = penalty.effective_rows(#kept, plan.row_weights)
   local usual_score = -math.huge
 
   ---@param kind table
@@ -160,16 +169,16 @@ function penalty.choose(caller, rbm, data, chosen, train)
   local winner, left = nil, MOST_TRIALS
   for index, kind in ipairs(kinds_for(model.of(caller, rbm))) do
     local state = { kind = kind, scores = {}, best = 0 }
-    left = left - climb(state, 1, left - TRIALS_TO_BRACKET * (#KINDS - index), score)
+    left = left - penalty.climb(state, 1, left - TRIALS_TO_BRACKET * (#KINDS - index), score)
     local wins = not winner or state.scores[state.best] > winner.scores[winner.best]
     winner = wins and state or winner
   end
-  climb(assert(winner), 0.5, left, score)
+  penalty.climb(assert(winner), 0.5, left, score)
   local best = winner.scores[winner.best]
   if usual_score >= best - math.min(NOISE_SHARE * math.abs(best), MOST_NOISE) then
     return chosen.penalty
   end
-  local rows = effective_rows(data.rows, chosen.row_weights)
+  local rows = penalty.effective_rows(data.rows, chosen.row_weights)
   return penalty_at(winner.kind, winner.best, rows, chosen.penalty)
 end
 

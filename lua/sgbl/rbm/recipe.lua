@@ -31,7 +31,8 @@ local recipe = {}
 ---@field sparsity_target? number the wanted chance that a hidden unit is on (default: none)
 ---@field sparsity_cost? number how hard the gradient pushes toward it (default 1)
 ---@field dropout? number the chance that a row leaves out a hidden unit, until late (default 0)
----@field row_weights? sgbl.Array|number[] rows are drawn in proportion to these (default: equal)
+---@field row_weights? sgbl.Array|number[] rows are drawn in proportion to these (default: equal,
+---or `sgbl.sequences.weights` for a family of sequences)
 ---@field validation? sgbl.Array|number[][] rows to score at each evaluation (default: none)
 ---@field validation_weights? sgbl.Array|number[] for the mean of their scores (default: equal)
 ---@field evaluate_every? integer|false updates between scores (default: about a tenth of the run)
@@ -302,7 +303,7 @@ local function optimizer_defaults(chosen, own, name, is_bold)
       hidden_bias = rate / hidden,
     }
     for _, shape in ipairs(units.hidden(own).shapes) do
-      defaults.learning_rate[shape.name] = rate / hidden
+      defaults.learning_rate[shape.name] = (chosen.shape_pace or 1) * rate / hidden
     end
     for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
       local slack = block == "weights" and math.sqrt(MANY_INPUTS / model.inputs(own)) or 1
@@ -341,6 +342,7 @@ function recipe.identity(chosen, rbm, rows)
   end
   shared.method = chosen.adapts and not chosen.dropout and "auto" or chosen.method
   shared.chooses_penalty, shared.paces_sweeps = chosen.chooses_penalty, chosen.paces_sweeps
+  shared.is_family = chosen.is_family
   shared.depth = chosen.depth and chosen.depth.identity
   shared.data, shared.validation = rows.data, rows.validation
   shared.evaluate_every, shared.snapshots, shared.patience = nil, nil, nil

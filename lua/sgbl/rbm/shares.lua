@@ -14,6 +14,9 @@ local units = require("sgbl.rbm.units")
 local weighted = require("sgbl.rbm.weighted")
 
 local ROWS, SETTLING_SWEEPS, MOST_ROUNDS, NEWTON_STEPS = 4000, 20, 12, 12
+---Samples of a family of sequences are dear, so they are few and rough. A shift that changes the
+---free energy by less than this sd is then mostly their noise.
+local FAMILY_ROWS, FAMILY_NOISE = 1000, 0.7
 ---The precision of a normal prior on each bias's shift, which keeps it from fitting noise.
 local PRECISION = 40
 ---Samples tell nothing of a model far from theirs. Past this sd of the change in free energy, or
@@ -50,9 +53,10 @@ end
 ---@param tolerance? number
 return function(phase, tolerance)
   local caller, own, chosen = phase.caller, phase.own, phase.chosen
+  local count = chosen.is_family and FAMILY_ROWS or ROWS
   local rows = batches_of(phase.data, {
-    batch_size = ROWS,
-    drop_last = ROWS <= phase.data.rows,
+    batch_size = count,
+    drop_last = count <= phase.data.rows,
     row_weights = chosen.row_weights,
     seed = seeds.child(chosen.seed, "shares"),
   }):next()
@@ -61,8 +65,9 @@ return function(phase, tolerance)
   for round = 1, MOST_ROUNDS do
     local seed = seeds.child(chosen.seed, "shares", round)
     -- Between two layers of real units, better samples would take many times as long as the fit.
-    local effort = is_near and not units.are_both_real(own) and log_z.QUICK or log_z.ROUGH
-    local samples, effective = reservoir.draw(caller, phase, own, ROWS, seed, effort)
+    local is_dear = units.are_both_real(own) or chosen.is_family
+    local effort = is_near and not is_dear and log_z.QUICK or log_z.ROUGH
+    local samples, effective = reservoir.draw(caller, phase, own, count, seed, effort)
     if not (samples and effective) then
       return
     end
@@ -72,7 +77,10 @@ return function(phase, tolerance)
     if (drawn:mean(BY_ROW) - wanted:mean(BY_ROW)):norm("max") < (tolerance or 0) then
       return
     end
-    local shift, is_whole = find_shift(drawn, wanted, math.min(effective, ROWS))
+    local shift, is_whole = find_shift(drawn, wanted, math.min(effective, count))
+    if chosen.is_family and is_whole and (drawn * shift):sd() < FAMILY_NOISE then
+      return
+    end
     own.parameters.hidden_bias:add_scaled(1, shift)
     if is_whole and (is_near or chosen.is_trial) then
       return

@@ -3,6 +3,7 @@ local alphabets = require("sgbl.sequences.alphabets")
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local coding = require("sgbl.sequences.coding")
+local contacts = require("sgbl.sequences.contacts")
 local couplings = require("sgbl.sequences.couplings")
 local motifs = require("sgbl.sequences.motifs")
 local potts = require("sgbl.sequences.potts")
@@ -215,6 +216,10 @@ function sequences.couplings(rbm, alignment, options)
   return (couplings.all("sgbl.sequences.couplings", rbm, alignment, options))
 end
 
+---@class sgbl.ContactOptions: sgbl.CouplingOptions
+---@field residuals? boolean add the couplings that the model leaves unexplained (default true)
+---@field neighbors? boolean let the pairs next to one in the map count toward it (default true)
+
 ---How strongly each two sites are coupled: the norm of their `couplings` without the gap, less the
 ---average product. The highest scores tend to be those of sites that touch in the folded molecule.
 ---```lua
@@ -226,10 +231,10 @@ end
 ---```
 ---@param rbm sgbl.Rbm with categorical visible units
 ---@param alignment sgbl.Sequences
----@param options? sgbl.CouplingOptions
+---@param options? sgbl.ContactOptions
 ---@return sgbl.Array scores sites x sites, symmetric, with a diagonal of 0
 function sequences.contacts(rbm, alignment, options)
-  return (couplings.contacts("sgbl.sequences.contacts", rbm, alignment, options))
+  return (contacts.scores("sgbl.sequences.contacts", rbm, alignment, options))
 end
 
 ---@class sgbl.TopPairsOptions
@@ -245,7 +250,7 @@ end
 ---@return sgbl.Array
 function sequences.top_pairs(scores, options)
   local caller = "sgbl.sequences.top_pairs"
-  return (couplings.top_pairs(caller, scores, check.options(caller, options, couplings.PAIR_RULES)))
+  return (contacts.top_pairs(caller, scores, check.options(caller, options, contacts.PAIR_RULES)))
 end
 
 ---@class sgbl.ContactMapOptions: sgbl.PlotOptions
@@ -263,7 +268,7 @@ end
 ---@return sgbl.Array pairs those drawn, as from `sgbl.sequences.top_pairs`
 function sequences.plot_contacts(scores, options)
   local pictures = require("sgbl.sequences.pictures")
-  return (pictures.contacts("sgbl.sequences.plot_contacts", scores, options))
+  return (pictures.map("sgbl.sequences.plot_contacts", scores, options))
 end
 
 ---@class sgbl.WeightedAlignmentOptions: sgbl.AlphabetOptions

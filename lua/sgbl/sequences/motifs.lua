@@ -54,8 +54,8 @@ end
 ---@param chosen table
 ---@return sgbl.Array units from the highest score down
 function motifs.rank(caller, rbm, alignment, chosen)
-  chosen.count = RANKED_SEQUENCES
-  local codes, shares, alphabet = potts.representatives(caller, rbm, alignment, chosen)
+  local some = potts.thinned(potts.weighted(caller, rbm, alignment, chosen), RANKED_SEQUENCES)
+  local codes, shares, alphabet = some.codes, some.shares, some.alphabet
   local gap, weights = (alphabet or ""):find("-", 1, true), rbm.weights:copy()
   for site = 1, gap and rbm.visible or 0 do
     local block = weights:slice((site - 1) * rbm.categories + 1, site * rbm.categories)

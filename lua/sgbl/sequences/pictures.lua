@@ -1,7 +1,7 @@
 ---Contact maps, and the logos of an RBM's hidden units.
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
-local couplings = require("sgbl.sequences.couplings")
+local contacts = require("sgbl.sequences.contacts")
 local figure = require("sgbl.plot.figure")
 local join = require("sgbl.base.join")
 local kinds = require("sgbl.plot.kinds")
@@ -10,7 +10,7 @@ local potts = require("sgbl.sequences.potts")
 
 local pictures = {}
 
-local MAP_RULES = join(kinds.rules("scatter"), couplings.PAIR_RULES, { known = { check.array } })
+local MAP_RULES = join(kinds.rules("scatter"), contacts.PAIR_RULES, { known = { check.array } })
 
 local LOGO_RULES = join(kinds.PANELS_RULES, motifs.RULES, {
   count = { check.count, default = 6 },
@@ -53,18 +53,18 @@ end
 ---@param scores any
 ---@param options any
 ---@return sgbl.Array pairs
-function pictures.contacts(caller, scores, options)
+function pictures.map(caller, scores, options)
   local chosen = check.options(caller, options, MAP_RULES)
-  local sites = couplings.check_scores(caller, scores).rows
+  local sites = contacts.check_scores(caller, scores).rows
   chosen.count = chosen.count or sites
-  local top = couplings.top_pairs(caller, scores, chosen)
+  local top = contacts.top_pairs(caller, scores, chosen)
   local size = POINT_SIZE * math.min(math.sqrt(USUAL_SITES / sites), 2)
   local title = ("The top %d pairs, %d or more sites apart"):format(top.rows, chosen.separation)
   local series = { mirrored(top, { size = size, opacity = 1 }) }
   if chosen.known then
     local map = known_map(caller, chosen.known, sites)
     local is_right = map:flatten():take((top:column(1) - 1) * sites + top:column(2)):gt(0)
-    local known = couplings.top_pairs(caller, map, { separation = 1 })
+    local known = contacts.top_pairs(caller, map, { separation = 1 })
     local look = { label = "known", color = "#d0d0d0", size = 1.4 * size, opacity = 1 }
     series = {
       mirrored(known:take(known:column(3):gt(0)), look),
@@ -99,9 +99,7 @@ function pictures.logos(caller, rbm, alignment, options)
     check.fail(caller, 'give the model\'s %d letters as option "alphabet"', rbm.categories)
   end
   local units = chosen.units and arrays.vector(chosen.units)
-    or motifs
-      .rank(caller, rbm, alignment, join(chosen))
-      :slice(1, math.min(chosen.count, rbm.hidden))
+    or motifs.rank(caller, rbm, alignment, chosen):slice(1, math.min(chosen.count, rbm.hidden))
   local panels = {}
   for index, unit in ipairs(units) do
     local motif = motifs.of_unit(caller, rbm, unit, alphabet)

@@ -85,28 +85,38 @@ function potts.codes(caller, rbm, value, alphabet)
   return (attached or coding.is_text(value)) and bare(codes) or codes, is_single, alphabet
 end
 
----The sequences that an average is taken over, with their shares. If there are more than `count`,
----these are at even steps along the running sum of their weights.
+---@class (private) sgbl.WeightedSequences
+---@field codes sgbl.Array doubles, in the model's order
+---@field shares sgbl.Array which sum to 1
+---@field alphabet? string
+
 ---@param caller string
 ---@param rbm any
 ---@param alignment any
----@param chosen { alphabet: string?, row_weights: any, count: integer }
----@return sgbl.Array codes doubles, in the model's order
----@return sgbl.Array shares
----@return string? alphabet
-function potts.representatives(caller, rbm, alignment, chosen)
+---@param chosen { alphabet: string?, row_weights: any }
+---@return sgbl.WeightedSequences
+function potts.weighted(caller, rbm, alignment, chosen)
   local given, _, alphabet = potts.codes(caller, rbm, alignment, chosen.alphabet)
   local model = require("sgbl.rbm.model")
   local matched = model.rows(caller, "alignment", model.of(caller, rbm, "rbm"), given)
   local codes = potts.checked(caller, matched, rbm.categories)
   local shares = relatives.shares(caller, codes, chosen.row_weights)
-  if codes.rows <= chosen.count then
-    return codes, shares, alphabet
+  return { codes = codes, shares = shares, alphabet = alphabet }
+end
+
+---At most `count` of the sequences, from even steps along the running sum of their shares.
+---@param all sgbl.WeightedSequences
+---@param count integer
+---@return sgbl.WeightedSequences
+function potts.thinned(all, count)
+  if all.codes.rows <= count then
+    return all
   end
-  local reached = (shares:cumsum() * chosen.count):round()
+  local reached = (all.shares:cumsum() * count):round()
   local steps = reached - arrays.concat({ arrays.zeros(1), reached:slice(1, #reached - 1) })
   local rows = steps:gt(0):find()
-  return codes:take(rows), steps:take(rows) / chosen.count, alphabet
+  local shares = steps:take(rows) / count
+  return { codes = all.codes:take(rows), shares = shares, alphabet = all.alphabet }
 end
 
 ---@param weights sgbl.Array with a row for each site and category

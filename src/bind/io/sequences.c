@@ -113,8 +113,8 @@ static int sequences_weights(lua_State *L) {
     return wants_clusters ? 2 : 1;
 }
 
-/* (responses, places, moves, codes, shares, site) gives a row for each later site. */
-static int sequences_landscapes(lua_State *L) {
+/* Reads (responses, places, moves, codes, shares, site). */
+static sgbl_epistasis check_epistasis(lua_State *L) {
     const sgbl_array *responses = bind_check_doubles(L, 1), *places = bind_check_doubles(L, 2);
     const sgbl_array *moves = bind_check_doubles(L, 3), *codes = bind_check_doubles(L, 4);
     const sgbl_array *shares = bind_check_doubles(L, 5);
@@ -136,9 +136,24 @@ static int sequences_landscapes(lua_State *L) {
                     site >= 1 && site <= job.sites;
     if (!is_sound)
         bind_check_status(L, sgbl_fail(SGBL_EINVAL, "the sizes of the arguments do not match"));
-    size_t block = job.categories * job.categories;
+    return job;
+}
+
+/* Gives a row for each later site. */
+static int sequences_pair_landscapes(lua_State *L) {
+    sgbl_epistasis job = check_epistasis(L);
+    size_t site = bind_check_size(L, 6), block = job.categories * job.categories;
     double *out = bind_new_matrix(L, SGBL_DOUBLE, job.sites - site, block)->data;
     bind_check_status(L, sgbl_pair_landscapes(&job, site - 1, bind_stop_flag(), out));
+    return 1;
+}
+
+/* Gives a row for each sequence. */
+static int sequences_site_landscapes(lua_State *L) {
+    sgbl_epistasis job = check_epistasis(L);
+    size_t site = bind_check_size(L, 6);
+    double *out = bind_new_matrix(L, SGBL_DOUBLE, job.sequences, job.categories)->data;
+    bind_check_status(L, sgbl_site_landscapes(&job, site - 1, bind_stop_flag(), out));
     return 1;
 }
 
@@ -154,6 +169,7 @@ static int sequences_parent(lua_State *L) {
 BIND_MODULE(sequences) {
     BIND_FUNCTIONS(L, "sgbl.sequences.", {"count", sequences_count}, {"encode", sequences_encode},
                    {"decode", sequences_decode}, {"weights", sequences_weights},
-                   {"landscapes", sequences_landscapes}, {"parent", sequences_parent});
+                   {"pair_landscapes", sequences_pair_landscapes},
+                   {"site_landscapes", sequences_site_landscapes}, {"parent", sequences_parent});
     BIND_FUNCTIONS_AS(L, "sgbl.load", {"read", sequences_read});
 }

@@ -25,6 +25,7 @@ local checks = {
   lda = tells_sorts_apart("topic_1"),
   lda_column = tells_sorts_apart("topic_1"),
   mixture = tells_sorts_apart("component"),
+  protein = tells_sorts_apart("feature_1"),
   rbm = tells_sorts_apart("feature_1"),
   recommend = predicts({ 5, 1 }, 1),
   regression = predicts({ 3.625, 16.25 }, 0.5),

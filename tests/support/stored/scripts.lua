@@ -31,6 +31,8 @@ local NOTES = csv("id,note", 40, function(row)
   return row .. "," .. (row % 2 == 1 and "ant bee ant bee ant" or "cod eel eel cod cod")
 end)
 
+local FAMILY = (">odd\nMKDLVE\n>even\nWRELFK\n"):rep(20)
+
 -- By file name, which is the script's unless `script` is given.
 scripts.cases = {
   bnn_classes = {
@@ -48,6 +50,7 @@ scripts.cases = {
   bnn = { "homes.csv", HOMES, flags = "--target price --regression --hidden 3 --iterations 2000" },
   lda = { "texts.txt", TEXTS, flags = "--topics 2 --methods vb --min-documents 1 --max-share 1" },
   mixture = { "homes.csv", HOMES, flags = "--columns area,price --components 2" },
+  protein = { "family.fasta", FAMILY, flags = "--hidden 2 --iterations 300 --test 0" },
   rbm = { "homes.csv", HOMES, flags = "--hidden 2 --bins 2 --iterations 300" },
   recommend = {
     "ratings.csv",

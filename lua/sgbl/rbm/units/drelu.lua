@@ -34,7 +34,7 @@ local drelu = join(require("sgbl.rbm.units.hidden_gaussian"), {
       is_precision = true,
       statistic = minus_half_square_within(-math.huge, 0),
     },
-    { name = "hidden_threshold", start = 0, statistic = minus_size },
+    { name = "hidden_threshold", start = 0, sparse_start = 3, statistic = minus_size },
   },
 })
 

@@ -8,6 +8,7 @@ local units = {}
 ---@class (private) sgbl.RbmShape
 ---@field name string
 ---@field start number
+---@field sparse_start? number in place of that, for a family of sequences
 ---@field statistic fun(states: sgbl.Array): sgbl.Array that it multiplies in -E
 ---@field is_precision? boolean if it multiplies -h^2 / 2, and not a term in proportion to h
 
