@@ -55,9 +55,29 @@ sgbl_status sgbl_rbm_is_coupling_below(sgbl_rbm_workspace *work, const sgbl_rbm 
     return status ? status : is_coupling_below(&form, limit, answer);
 }
 
+/* A state is a float, which must resolve the unit's noise. */
+static sgbl_status check_reach(const rbm_form *form) {
+    /* Gaussian inputs that are far from zero cancel most of a bias. */
+    double most_widths = form->visible.reals > 0 ? 1e9 : 1e6;
+    for (size_t k = 0; k < rbm_count_shapes(form->hidden.unit); k++)
+        for (size_t j = 0; j < form->hidden.units; j++) {
+            bool is_precision = k < form->hidden.unit->precisions;
+            double pull = is_precision ? form->hidden_bias[j] : form->hidden.shape.values[k][j];
+            if (fabs(pull) * largest_width(&form->hidden, j) > most_widths)
+                return sgbl_fail(SGBL_ENUMERIC,
+                                 "%s[%zu] is over %g times the root of that unit's precision, "
+                                 "which is more than chains can resolve",
+                                 is_precision ? "hidden_bias" : form->hidden.unit->shapes[k], j + 1,
+                                 most_widths);
+        }
+    return SGBL_OK;
+}
+
 sgbl_status sgbl_rbm_check_proper(const rbm_form *form) {
     bool is_proper = false;
-    sgbl_status status = is_coupling_below(form, 1, &is_proper);
+    sgbl_status status = check_reach(form);
+    if (status == SGBL_OK)
+        status = is_coupling_below(form, 1, &is_proper);
     if (status != SGBL_OK || is_proper)
         return status;
     return sgbl_fail(SGBL_ENUMERIC,

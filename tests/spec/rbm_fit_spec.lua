@@ -208,3 +208,13 @@ describe("constant columns", function()
     assert.same({ 0, 1 }, { means[1], means[2] })
   end)
 end)
+
+describe("the bound on a step", function()
+  it("also shortens one that an L1 penalty takes to zero", function()
+    local rbm = sgbl.rbm.new({ visible = 40, hidden = 3, weight_sd = 2, seed = 1 })
+    local options = { method = "trajectory", chains = 30, gibbs_steps = 1, iterations = 80 }
+    options.l1, options.learning_rate, options.evaluate_every, options.seed = 5, 1000, false, 1
+    rbm:fit(rbm:sample({ count = 100, seed = 1 }), options)
+    assert.equal(0, rbm.weights:norm())
+  end)
+end)

@@ -187,7 +187,8 @@ describe("a fit with real hidden units", function()
   end)
 
   it("stays on course under the paper's preset", function()
-    local rbm = fit("drelu", { preset = "paper", batch_size = 30, gibbs_steps = 2 })
+    local rbm =
+      fit("drelu", { preset = "paper", iterations = 250, batch_size = 30, gibbs_steps = 2 })
     assert.is_true(rbm:log_likelihood(data):mean() > truth:log_likelihood(data):mean() - 0.5)
   end)
 
@@ -268,6 +269,8 @@ describe("real hidden units refuse", function()
     checks.fails("needs binary hidden units", sgbl.rbm.pcd, rbm, { dropout = 0.5 })
     checks.fails("binary or spin", sgbl.rbm.pcd, rbm, { sparsity_target = 0.1 })
     checks.fails("binary or spin", sgbl.dbn.new, { layers = { rbm } })
+    rbm.hidden_bias[1] = 1e200
+    checks.fails("hidden_bias[1] is over", rbm.sample, rbm, { gibbs_steps = 1, seed = 1 })
     rbm.hidden_precision[1] = -1
     checks.fails("hidden_precision[1] is -1", rbm.transform, rbm, { { 1 } })
   end)

@@ -81,16 +81,18 @@ function Stepper:bound(iteration, states, energies)
     bound = bound * math.min((1 - (iteration - 1) / self.chosen.iterations) / closing_part, 1)
   end
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
+  -- Weights that an L1 penalty has just set to 0 stay there, unless that alone may be too far.
+  local keeps_zeros = not trajectory or trajectory.rejections == 0
   for _ = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
     local cut = math.min(bound / spread, 1)
     if cut * pace < 1 then
-      call(caller, "blend", own, before, own, { share = cut * pace, keeps_zeros = true })
+      call(caller, "blend", own, before, own, { share = cut * pace, keeps_zeros = keeps_zeros })
     end
     if cut >= HARD_CUT then
       return
     end
-    pace = 1
+    pace, keeps_zeros = 1, false
   end
 end
 

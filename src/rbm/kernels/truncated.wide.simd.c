@@ -17,7 +17,7 @@ SGBL_INLINED float propose(float mean, uint32_t high, uint32_t low) {
     float fraction = ((float)(int32_t)(low >> TURN_BITS) + 0.5F) * 0x1p-8F;
     float exponential = simd_exponential_at((float)(int32_t)(high >> 1) + fraction);
     float turn = ((float)(int32_t)(low & ((1U << TURN_BITS) - 1)) - (0x1p23F - 0.5F)) * 0x1p-24F;
-    bool is_normal = mean > least_normal_mean;
+    bool is_normal = !(mean <= least_normal_mean); /* or NaN would be rejected for ever */
     float for_normal = 2 * exponential, for_tail = simd_fmaf(mean, mean, 4);
     float root = sqrtf(is_normal ? for_normal : for_tail);
     float normal = simd_fmaf(root, simd_sinef((float)M_PI * turn), mean);
