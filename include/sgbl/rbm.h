@@ -3,9 +3,9 @@
  * Data has one row per observation and one column per visible unit, in any storage. Binary units
  * take values from 0 to 1, which are used as probabilities; spins take -1 or 1; categorical units
  * take codes from 1; Gaussian units take any finite value and enter as x = v / sd, with -|x|^2 / 2
- * added to -E. Anything else is EINVAL, with its row and column. A real hidden unit adds
- * -threshold |h| - precision h^2 / 2 to -E. Results are in nats, and are the same on any number of
- * threads. After a failure, outputs hold nothing of use.
+ * added to -E. Mixed units are runs of these. Anything else, NaN included, is EINVAL, with its row
+ * and column. A real hidden unit adds -threshold |h| - precision h^2 / 2 to -E. Results are in
+ * nats, and are the same on any number of threads. After a failure, outputs hold nothing of use.
  * examples/train_rbm.c shows a whole training loop. */
 #pragma once
 #include "sgbl/array.h"

@@ -7,8 +7,10 @@ local rbm_data = {}
 ---Of the model file. Before it, all columns had one kind of unit, and the script coded them.
 rbm_data.FORMAT = 3
 
----The warps that are tried: pivots at quantiles, and widths in interquartile ranges.
-local PIVOTS, WIDTHS = { 0, 0.05, 0.25, 0.5, 0.75, 0.95, 1 }, { 1 / 16, 1 / 4, 1, 4 }
+---The warps that are tried: pivots at quantiles and beyond both ends, where asinh is like a log.
+---Those distances and the widths are in interquartile ranges.
+local QUANTILES, BEYOND = { 0.05, 0.25, 0.5, 0.75, 0.95 }, { 0, 0.125, 0.5, 1, 2 }
+local WIDTHS = { 1 / 64, 1 / 8, 1 / 2, 1, 2 }
 ---What a warp must gain over all the rows, in nats, since some would do so by chance.
 local LEAST_GAIN = 6
 
@@ -98,9 +100,17 @@ local function choose_scaling(values)
   end
   local best, best_score = {}, LEAST_GAIN / #values - math.log(values:sd())
   local spread = distinct:quantile(0.75) - distinct:quantile(0.25)
-  for _, share in ipairs(PIVOTS) do
+  local pivots = {}
+  for place, share in ipairs(QUANTILES) do
+    pivots[place] = values:quantile(share)
+  end
+  for _, distance in ipairs(BEYOND) do
+    table.insert(pivots, distinct[1] - distance * spread)
+    table.insert(pivots, distinct[#distinct] + distance * spread)
+  end
+  for _, pivot in ipairs(pivots) do
     for _, width in ipairs(WIDTHS) do
-      local rule = { pivot = values:quantile(share), width = width * spread }
+      local rule = { pivot = pivot, width = width * spread }
       local warped, log_slopes = warp(values, rule)
       local score = log_slopes:mean() - math.log(warped:sd())
       if score > best_score then

@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 
 # BayesianRidge is too slow for a wide table, which gets a plain ridge, still on every column.
 WIDE_COLUMNS = 200
-WIDE_RIDGE = 300.0
+WIDE_RIDGE = 3000.0  # the best for the genomes, of six from 300 to 10,000
 
 
 class Case(NamedTuple):

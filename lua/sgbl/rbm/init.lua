@@ -37,6 +37,7 @@ local rbm = {}
 ---```lua
 ---local rbm = sgbl.rbm.new({ visible = 784, hidden = 100, seed = 1 })
 ---print(rbm, rbm.weights.rows, rbm.weights.cols)
+---print(sgbl.rbm.new({ data = { car = { "no", "yes" }, age = { 31, 5 } }, hidden = 2, seed = 1 }))
 ---```
 ---@param options sgbl.RbmOptions
 ---@return sgbl.Rbm

@@ -215,7 +215,7 @@ sgbl_status sgbl_rbm_hole_anneal(hole_row *row, const sgbl_rbm_hole_options *opt
         double variance =
             fmax(spread.log_gaps / (double)tally->count, spread.gaps / spread.products / 2);
         bool is_done = tally->count >= FEWEST_PARTICLES && !(*error > 1 && left > 0);
-        bool may_slow_down = left > cost * (double)(16 + tally->count / 2) && *error > 1;
+        bool may_slow_down = left > cost * (16 + (double)tally->count / 2) && *error > 1;
         if (may_slow_down && variance > largest_variance) {
             steps *= variance > 3 * largest_variance ? 4 : 2;
             spread = (pair_spread){0};

@@ -47,6 +47,14 @@ describe("format 3", function()
     assert.matches("uncorrected", tostring(q))
   end)
 
+  it("of an RBM has its mixed columns, with their texts and numbers", function()
+    local rbm = load("rbm_mixed")
+    assert.same({ "car=yes", "gene=0", "gene=1", "gene=2", "age" }, rbm:input_names())
+    -- The bit, the third category and x = 1 put a field of 1 + 4 + 5 on the hidden unit.
+    local row = { { car = "yes", gene = 2, age = 2 } }
+    assert.near(0.5 - math.log(1 + math.exp(10)), rbm:free_energy(row)[1], 1e-12)
+  end)
+
   it("keeps its bytes", function()
     local result = program.shell("sha256sum --check SHA256SUMS", { folder = format3.FOLDER })
     assert.equal(0, result.status)

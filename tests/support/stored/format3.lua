@@ -75,4 +75,15 @@ format3.writers = {
   end,
 }
 
+function format3.writers.rbm_mixed(path)
+  local rbm = sgbl.rbm.new({
+    column_units = { "binary", { 0, 1, 2 }, "gaussian" },
+    names = { "car", "gene", "age" },
+    levels = { car = { "no", "yes" } },
+    weights = sgbl.range(5):as_column(),
+    visible_sd = 2,
+  })
+  sgbl.save(path, rbm)
+end
+
 return format3
