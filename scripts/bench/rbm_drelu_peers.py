@@ -57,7 +57,9 @@ class DreluPeer:
         """E h, and the mean slopes of -E in the units' own parameters."""
         chance, widths, means, shares = self.law(fields, shapes)
         firsts, seconds = [], []
-        for weight, width, mean, share in zip((chance, 1 - chance), widths, means, shares):
+        for weight, width, mean, share in zip(
+            (chance, 1 - chance), widths, means, shares, strict=True
+        ):
             first = mean + self.xp.exp(mean * mean * -0.5) / (share * math.sqrt(2 * math.pi))
             firsts.append(weight * width * first)
             seconds.append(weight * (-0.5 * width * width) * (1 + mean * first))
@@ -118,7 +120,7 @@ class TorchDrelu(DreluPeer):
         ]
         for sign, inputs, moments in phases:
             weights.addmm_(inputs.T, moments[0], alpha=sign)
-            for values, terms in zip((visible_bias, *hidden), (inputs, *moments)):
+            for values, terms in zip((visible_bias, *hidden), (inputs, *moments), strict=True):
                 values.add_(terms.sum(0), alpha=sign)
 
     def parameters(self) -> list[np.ndarray]:
@@ -172,7 +174,7 @@ class JaxDrelu(DreluPeer):
         for sign, rows in ((rate, batch), (-rate, codes)):
             inputs, moments = self.one_hot(rows), self.moments(fields(rows), shapes)
             steps = [inputs.T @ moments[0], *(terms.sum(0) for terms in (inputs, *moments))]
-            state = [values + sign * change for values, change in zip(state, steps)]
+            state = [values + sign * change for values, change in zip(state, steps, strict=True)]
         return state, codes
 
     def update(self, batch: Tensor) -> None:

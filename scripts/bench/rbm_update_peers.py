@@ -237,7 +237,7 @@ class Commands:
         seconds = [time_update(self.peer, batches[0])]
         after_first = [np.array(values) for values in self.peer.parameters()]
         seconds += [time_update(self.peer, batch) for batch in batches[1:]]
-        np.savez(path, **dict(zip(self.names, after_first)))
+        np.savez(path, **dict(zip(self.names, after_first, strict=True)))
         return " ".join(map(str, seconds))
 
 

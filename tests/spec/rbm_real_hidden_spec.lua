@@ -83,6 +83,14 @@ for _, units in ipairs(KINDS) do
       end
     end)
 
+    it(
+      "are annealed to their log Z",
+      checks.on_each_kernel(function()
+        local log_z, info = rbm:log_z({ method = "ais", seed = 1 })
+        checks.within_errors(oracle.log_z(model), log_z, info.stderr)
+      end)
+    )
+
     it("give the free units their law, with a visible or a hidden one held", function()
       local states, log_weights = oracle.log_marginals(model)
       for index, state in ipairs(states) do
