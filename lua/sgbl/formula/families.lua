@@ -46,17 +46,23 @@ local function logits_of(etas)
   return axes.stack({ 0 * etas[1], table.unpack(etas) }, { over = 2 })
 end
 
+---Each is a difference of the smaller tails at its thresholds, which keeps its digits.
 ---@param eta any
 ---@param given table
----@return any log_probabilities a column for each rank
-local function log_ranks(eta, given)
-  local latent = given.link == "probit" and dist.normal(0, 1) or dist.logistic(0, 1)
-  local cuts = given.thresholds
-  local columns = { latent:log_cdf(cuts[1] - eta) }
-  for rank = 2, #cuts do
-    columns[rank] = latent:log_censored(cuts[rank - 1] - eta, cuts[rank] - eta)
+---@return any probabilities a column for each rank
+local function ranks(eta, given)
+  local columns, step_before, rest_before = {}, 0, 0 ---@type any[], any, any
+  for rank = 1, #given.thresholds do
+    local gap = given.thresholds[rank] - eta
+    local step = arrays.where(gap:lt(0), 0, 1)
+    local side = 2 * step - 1
+    local distance = side:emul(gap)
+    local tail = given.link == "probit" and arrays.erfc(distance / math.sqrt(2)) / 2
+      or arrays.sigmoid(-distance)
+    columns[rank] = (step - step_before) + (rest_before - side:emul(tail))
+    step_before, rest_before = step, side:emul(tail)
   end
-  columns[#cuts + 1] = latent:log_survival(cuts[#cuts] - eta)
+  columns[#columns + 1] = (1 - step_before) + rest_before
   return axes.stack(columns, { over = 2 })
 end
 
@@ -145,12 +151,11 @@ local FAMILIES = {
     outcome = "rank",
     parameters = {},
     law = function(eta, given)
+      -- The check that probabilities add up to 1 would hide the groups, so they go in as logits.
       return given.link == "logit" and dist.ordered_logistic(eta, given.thresholds)
-        or dist.categorical_logit(log_ranks(eta, given))
+        or dist.categorical_logit(ranks(eta, given):log())
     end,
-    mean = function(eta, given)
-      return log_ranks(eta, given):exp()
-    end,
+    mean = ranks,
   },
   categorical = {
     links = { "logit" },

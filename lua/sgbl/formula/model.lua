@@ -90,15 +90,10 @@ local function parts_of(layout, book, data)
     table.insert(parts.all, part)
     return part
   end
-  data.X, data.offset =
-    own.W.cols > 0 and own.W or nil, design.offset(layout.frame, layout.formula.offsets)
-  local scale = response.scale(
-    layout.response,
-    source.family,
-    source.link,
-    data.offset or 0,
-    own.level[1] ~= nil
-  )
+  data.X = own.W.cols > 0 and own.W or nil
+  data.offset = design.offset(layout.frame, layout.formula.offsets)
+  local offset, has_level = data.offset or 0, own.level[1] ~= nil
+  local scale = response.scale(layout.response, source.family, source.link, offset, has_level)
   local scaling = data.X and scaling_of(book.caller, own, scale)
   for place, named in ipairs(layout.predictors) do
     local shared = scaling and keep(coefficients(layout, scaling, book, named))
@@ -114,8 +109,8 @@ local function parts_of(layout, book, data)
   end
   for _, nest in ipairs(nesting.find(layout)) do
     for _, predictor in ipairs(parts.predictors) do
-      local own = predictor.effects
-      nesting.apply(own[nest.child], own[nest.parent], nest.parents, scale.unit)
+      local all = predictor.effects
+      nesting.apply(all[nest.child], all[nest.parent], nest.parents, scale.unit)
     end
     parts.is_absorbed[nest.parent or 0] = true
   end
