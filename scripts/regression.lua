@@ -53,13 +53,13 @@ local report <close> =
 ---Calls a function of sgbl's, and ends the script with the cause of its error.
 ---@param action function
 ---@param ... any
----@return any ...
+---@return any result its first
 local function or_refuse(action, ...)
-  local results = table.pack(pcall(action, ...))
-  if not results[1] then
-    inputs.refuse_error(results[2])
+  local is_done, result = pcall(action, ...)
+  if not is_done then
+    inputs.refuse_error(result)
   end
-  return table.unpack(results, 2, results.n)
+  return result
 end
 
 ---@return sgbl.Array

@@ -269,9 +269,10 @@ local PREDICT_RULES = { draws = { check.count }, seed = { check.seed } }
 ---local draws = sgbl.draws({ sgbl.rng(1):normal(500, 2), sgbl.rng(2):normal(500, 2) })
 ---print(draws:predict(function(p, rng) return p.x[1] + rng:normal() end, { seed = 1 }))
 ---```
----@param simulate fun(p: table<string, number|sgbl.Array>, rng: sgbl.Rng): number|sgbl.Array
+---@param simulate table|sgbl.Array|fun(p: table<string, any>, rng: sgbl.Rng): number|sgbl.Array
 ---@param options? sgbl.PredictOptions
 ---@return sgbl.Array a vector if the results are numbers
+---@return sgbl.Array? sd for a formula's rows
 function Draws:predict(simulate, options)
   local caller = "Draws:predict"
   local values = stored_values(caller, self)

@@ -69,6 +69,8 @@ local function of_columns(caller, data)
       local one = variable_at(match.to_array(caller, name, { [name] = { column } }), 1, true)
       one.values = axes.full({ math.max(rows, 1) }, one.values[1])
       return one
+    elseif rows == 0 then
+      check.fail(caller, "column %s has no values", check.describe(name))
     elseif length_of(column) ~= rows then
       local problem = "column %s has %d values, and another has %d"
       check.fail(caller, problem, check.describe(name), length_of(column), rows)

@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local class = require("sgbl.model.class")
 local draws_class = require("sgbl.draws.class")
+local errors = require("sgbl.errors")
 local layouts = require("sgbl.formula.layout")
 local new_rows = require("sgbl.formula.new_rows")
 local predict = require("sgbl.formula.predict")
@@ -30,8 +31,9 @@ end)
 ---@return sgbl.PredictionJob
 local function job_of(caller, model, at, data, options)
   check.argument(caller, "self", model, IS_FORMULA_MODEL)
-  if check.is_array(at) then
-    at = require("sgbl.draws").draws(at.is_vector and at:reshape(1, #at) or at, { model = model })
+  if check.is_array(at) and #at.shape <= 2 then
+    local points = at.is_vector and #at > 0 and at:reshape(1, #at) or at
+    at = errors.relay(caller, "", require("sgbl.draws").draws, points, { model = model })
   end
   check.argument(caller, "the draws", at, draws_class.rule)
   local source = (at.fitted_on or {}).formula or class.kind_of(model).fitted_on.formula

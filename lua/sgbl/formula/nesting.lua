@@ -12,6 +12,9 @@ local nesting = {}
 ---themselves are the freer of each other.
 local LEAST_RATIO = 3
 
+---Beside a crossed factor, the blocked sampler does better on the effects of larger families.
+local LARGEST_CROSSED_FAMILY = 10
+
 ---@param child sgbl.Grouping
 ---@param parent sgbl.Grouping
 ---@return sgbl.Array? parents of each level of the child; nil unless it has only one
@@ -44,6 +47,20 @@ local function is_well_determined(y, finer, own, coarser)
   return spare > 0 and between > LEAST_RATIO * below / spare
 end
 
+---@param y sgbl.Array
+---@param all sgbl.Grouping[]
+---@param child sgbl.Grouping
+---@param parent sgbl.Grouping
+---@return boolean
+local function suits_sums(y, all, child, parent)
+  for _, other in ipairs(#child.levels > LARGEST_CROSSED_FAMILY * #parent.levels and all or {}) do
+    if not (parents_of(child, other) or parents_of(other, child)) then
+      return false
+    end
+  end
+  return is_well_determined(y, nil, child, parent)
+end
+
 ---@class (private) sgbl.Nest
 ---@field child integer the number of a grouping
 ---@field parent? integer none for a topmost one, whose prior is around 0
@@ -66,7 +83,7 @@ function nesting.find(layout)
       local parent = order[before]
       local is_open = not is_taken[parent] and #all[parent].levels < #all[child].levels
       local parents = is_open and parents_of(all[child], all[parent])
-      if parents and is_well_determined(y, nil, all[child], all[parent]) then
+      if parents and suits_sums(y, all, all[child], all[parent]) then
         if not is_child[parent] and is_well_determined(y, all[child], all[parent]) then
           nests[#nests + 1] = { child = parent }
         end

@@ -209,6 +209,8 @@ function response.scale(read, family, link, offset, has_level)
     scale.like = { softmax_regression = y }
   else
     local shares = y:ediv(arrays.maximum(read.trials or 1, 1))
+    -- Many ranks can tell apart a longer stretch of the linear predictor.
+    scale.size = outcome == "rank" and math.max((#read.levels - 1) / 2, 1) or 1
     scale.like = { logistic_regression = shares:gt(shares:mean()) + 0 }
   end
   if read.low then

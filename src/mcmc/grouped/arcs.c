@@ -39,8 +39,8 @@ static void read_precision(sgbl_probe *probe, size_t f, size_t j, double offset,
         point[probe->stand_in->shared[j]] += offset;
         sgbl_probe_gradients(probe, f, SGBL_GROUP_PRIORS, point, slopes);
         sgbl_probe_precisions(probe, f, SGBL_GROUP_PRIORS, point, slopes, 1, precisions);
-        for (size_t i = 0; i < factor->groups * k * k; i++)
-            sum[i % (k * k)] += precisions[i];
+        for (size_t g = 0; g < factor->groups; g++)
+            sgbl_long_add(sum, 1, precisions + g * k * k, k * k);
     }
     sgbl_arena_free(arena);
 }
@@ -89,12 +89,12 @@ void sgbl_probe_follow_correlation(sgbl_probe *probe, size_t f, size_t j) {
         mixing = fmax(mixing, i % (k + 1) != 0 ? fabs(triangular[i]) : 0);
     if (mixing < LEAST_MIXING)
         return;
-    double here[SMALL_SQUARE], generator[SMALL_SQUARE], arc[SMALL_SQUARE];
+    double here[SMALL_SQUARE] = {0}, generator[SMALL_SQUARE] = {0}, arc[SMALL_SQUARE] = {0};
     read_precision(probe, f, j, 0, here);
     fit_arc(probe, f, j, here, generator, arc);
     double straight_miss = 0, curved_miss = 0;
     for (int sign = -1; sign <= 1; sign += 2) {
-        double there[SMALL_SQUARE], straight[SMALL_SQUARE], curved[SMALL_SQUARE];
+        double there[SMALL_SQUARE] = {0}, straight[SMALL_SQUARE] = {0}, curved[SMALL_SQUARE] = {0};
         double offset = sign * FAR, curve = sgbl_curve_at(probe->stand_in->origin[j], offset).value;
         for (size_t i = 0; i < k * k; i++) {
             straight[i] = offset * triangular[i];

@@ -47,6 +47,13 @@ describe("the model file of the first release", function()
     end)
   end
 
+  it("of regression has draws that its formula's model still reads", function()
+    local draws = sgbl.load(fixtures.path("scripts", "regression")).model
+    local model = sgbl.models.regression(draws)
+    local scores = draws:log_likelihood():logsumexp({ over = "rows" }) - math.log(draws.count)
+    assert.near(0, (scores - model:log_predictive(draws)):norm(), 1e-8)
+  end)
+
   it("exists for every script that writes one", function()
     for path in program.shell("grep -l model_file.save scripts/*.lua").stdout:gmatch("[^\n]+") do
       local advice = "add it to tests/support/stored/scripts.lua and run tests/fixtures/make.lua"
