@@ -1,5 +1,5 @@
--- Fits a topic model by batch VB, SVI and Riemannian SGLD. Prints the topics, and plots held-out
--- perplexity against the documents seen.
+-- Fits a topic model by collapsed Gibbs sampling, batch VB, SVI and Riemannian SGLD. Prints the
+-- topics, and plots held-out perplexity against the documents seen.
 local Report = require("lib.report")
 local corpus_file = require("lib.corpus_file")
 local flags = require("lib.flags")
@@ -8,7 +8,8 @@ local model_file = require("lib.model_file")
 local themed_text = require("lib.themed_text")
 
 local FORMAT = 2
-local LABELS = { vb = "batch VB", svi = "SVI", sgrld = "SGRLD" }
+local LABELS = { gibbs = "Gibbs", vb = "batch VB", svi = "SVI", sgrld = "SGRLD" }
+local USUAL_EPOCHS, SWEEPS_BETWEEN_SCORES = 20, 8
 local USUAL_SHARE, MOST_TEST_DOCUMENTS = 0.1, 2000
 
 ---A streamed corpus holds out whole blocks of 256, which would be too much of a smaller one.
@@ -18,7 +19,7 @@ local UP_TO_ONE = flags.number("SHARE", "a number above 0 and up to 1", function
   return value > 0 and value <= 1
 end)
 
-local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.", {
+local options = inputs.parse("lda", "Finds the topics of a corpus in four ways.", {
   inputs.file_flag(
     "Text with one document a line, a folder with one in each file, a table with a column of "
       .. "texts, or counts: LDA-C, UCI bag of words, or a matrix of documents x words."
@@ -70,11 +71,11 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
   },
   {
     "--methods",
-    flags.list_of(flags.one_of("vb", "svi", "sgrld")),
+    flags.list_of(flags.one_of("gibbs", "vb", "svi", "sgrld")),
     "The methods to compare. The best one's model is kept.",
-    default = { "vb", "svi", "sgrld" },
+    otherwise = "all; with --stream, all but gibbs",
   },
-  { "--epochs", flags.COUNT, "Passes over the documents.", default = 20 },
+  { "--epochs", flags.COUNT, "Passes over the documents.", otherwise = "20; 200 for gibbs" },
   { "--count", flags.COUNT, "Words in each topic's list.", default = 8, with_load = true },
   {
     "--stream",
@@ -90,9 +91,12 @@ local options = inputs.parse("lda", "Finds the topics of a corpus in three ways.
     with_load = true,
   },
 })
+local methods = options.methods
+  or options.stream and { "vb", "svi", "sgrld" }
+  or { "gibbs", "vb", "svi", "sgrld" }
 local columns = { "topics", "method", "iteration", "documents", "seconds", "perplexity", "stderr" }
 local sizes_tried = options.topics and #options.topics or 1
-local results <close> = Report.new(options, columns, sizes_tried * #options.methods)
+local results <close> = Report.new(options, columns, sizes_tried * #methods)
 
 ---@param corpus any a matrix or an sgbl.Corpus
 ---@return sgbl.Array|sgbl.Corpus train
@@ -178,6 +182,7 @@ print(
 )
 
 local series, best = {}, { perplexity = math.huge }
+local scores_every = { gibbs = SWEEPS_BETWEEN_SCORES, vb = 1 }
 
 ---@param topics integer
 ---@param method string
@@ -187,9 +192,9 @@ local function run(topics, method)
   local lda = sgbl.models.lda({ topics = topics, words = train.cols, seed = options.seed })
   local fit = lda:fit(train, {
     method = method,
-    epochs = options.epochs,
+    epochs = options.epochs or method ~= "gibbs" and USUAL_EPOCHS or nil,
     validation = test,
-    evaluate_every = method ~= "vb" and math.max(train.rows // 400, 1) or nil,
+    evaluate_every = scores_every[method] or math.max(train.rows // 400, 1),
     seed = options.seed,
     checkpoint = inputs.checkpoint(options, ("%s_%d"):format(method, topics)),
   })
@@ -210,7 +215,7 @@ local function run(topics, method)
 end
 
 for _, topics in ipairs(sizes) do
-  for _, method in ipairs(options.methods) do
+  for _, method in ipairs(methods) do
     run(topics, method)
   end
 end

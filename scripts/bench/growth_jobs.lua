@@ -107,22 +107,26 @@ end)
 
 ---@param documents integer
 ---@param topics integer
+---@param options table
 ---@return fun()
-local function lda_job(documents, topics)
+local function lda_job(documents, topics, options)
   local distinct = rng:poisson(0.03, 200, 5000) --[[@as sgbl.Array]]
   local corpus = repeated(distinct:to("sparse"), documents)
   local lda = sgbl.models.lda({ topics = topics, words = corpus.cols, seed = 1 })
   return function()
-    lda:fit(corpus, { epochs = 1, seed = 2 })
+    lda:fit(corpus, options)
   end
 end
 
-add("LDA, documents", 3000, function(documents)
-  return lda_job(documents, 20)
-end)
-add("LDA, topics", 50, function(topics)
-  return lda_job(2000, topics)
-end)
+for _, run in ipairs({ { "svi", 1 }, { "gibbs", 20 } }) do
+  local options = { method = run[1], epochs = run[2], seed = 2 }
+  add(("LDA by %s, documents"):format(run[1]), 3000, function(documents)
+    return lda_job(documents, 20, options)
+  end)
+  add(("LDA by %s, topics"):format(run[1]), 50, function(topics)
+    return lda_job(2000, topics, options)
+  end)
+end
 
 add("factorization, ratings", 100000, function(count)
   local ratings = sgbl.ratings({

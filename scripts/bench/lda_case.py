@@ -1,5 +1,6 @@
 """The corpora of the LDA benchmarks, and the one evaluator that scores every side."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,35 @@ def write_uci(path: Path, counts: Counts) -> None:
     np.savetxt(path, table, fmt="%d", header=header, comments="")
 
 
-def perplexity(topics: Floats, alpha: Floats | float, test: Counts) -> float:
+def variational_counts(columns: Floats, alpha: Floats | float, seen: Floats) -> Floats:
+    """A document's expected tokens in each topic, by the local step of variational Bayes."""
+    counts = np.full(len(columns), seen.sum() / len(columns))
+    for _ in range(100):
+        logs = scipy.special.digamma(alpha + counts)
+        factors = np.exp(logs - logs.max())
+        before, counts = counts, factors * (columns @ (seen / (factors @ columns)))
+        if np.abs(counts - before).mean() < 1e-3:
+            break
+    return counts
+
+
+def collapsed_counts(columns: Floats, alpha: Floats | float, seen: Floats) -> Floats:
+    """The same by CVB0, in which each token sees the others' expected counts, as in Gibbs sampling.
+    Under a small alpha it predicts better."""
+    by_word, seen = columns.T[seen > 0], seen[seen > 0]
+    shares = np.zeros_like(by_word)
+    for _ in range(30):
+        shares = by_word * (alpha + seen @ shares - shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+    return seen @ shares
+
+
+def perplexity(
+    topics: Floats,
+    alpha: Floats | float,
+    test: Counts,
+    infer: Callable[[Floats, Floats | float, Floats], Floats] = variational_counts,
+) -> float:
     """Half of each document's tokens give its proportions, which predict the other half."""
     topics = topics / topics.sum(axis=1, keepdims=True, dtype=np.float64)
     rng = np.random.default_rng(0)
@@ -44,12 +73,7 @@ def perplexity(topics: Floats, alpha: Floats | float, test: Counts) -> float:
     for document in test:
         seen = rng.binomial(document.data, 0.5)
         held_out, columns = document.data - seen, topics[:, document.indices]
-        gamma = alpha + np.full(len(topics), seen.sum() / len(topics))
-        for _ in range(100):
-            factors = np.exp(scipy.special.digamma(gamma) - scipy.special.digamma(gamma.max()))
-            before, gamma = gamma, alpha + factors * (columns @ (seen / (factors @ columns)))
-            if np.abs(gamma - before).mean() < 1e-3:
-                break
-        log_probability += held_out @ np.log(gamma / gamma.sum() @ columns)
+        weights = alpha + infer(columns, alpha, seen)
+        log_probability += held_out @ np.log(weights / weights.sum() @ columns)
         tokens += held_out.sum()
     return float(np.exp(-log_probability / tokens))

@@ -49,7 +49,9 @@ class Mallet:
         np.add.at(weights, (assigned, words), 1)
         return weights, alpha
 
-    def fit(self, topics: int, sweeps: int, threads: int, seed: int) -> tuple[float, Floats, Floats]:
+    def fit(
+        self, topics: int, sweeps: int, threads: int, seed: int
+    ) -> tuple[float, Floats, Floats]:
         """The seconds of the sweeps alone, the topics' weights, and alpha."""
         overhead = self.train(topics, 0, threads, seed)
         return self.train(topics, sweeps, threads, seed) - overhead, *self.read_state()

@@ -1,9 +1,10 @@
--- The sgbl side of lda.py. Fits a UCI file, saves the topics, and prints the seconds that making
--- and fitting the model took.
--- Usage: sgbl lda.lua CORPUS TOPICS SEED OUT.npy [EPOCHS BATCH_SIZE DELAY FORGETTING]
+-- The sgbl side of lda_svi.py. Fits a UCI file, saves the topics, and prints the seconds that
+-- making and fitting the model took.
+-- Usage: sgbl lda_svi.lua CORPUS TOPICS SEED OUT.npy [EPOCHS BATCH_SIZE DELAY FORGETTING]
 local corpus = sgbl.load(arg[1], { format = "uci" })
 local topics, seed = tonumber(arg[2]), tonumber(arg[3])
-local model, options = { topics = topics, words = corpus.cols, seed = seed }, { seed = seed }
+local model = { topics = topics, words = corpus.cols, seed = seed }
+local options = { method = "svi", seed = seed }
 if arg[5] then
   model.alpha, model.eta = 1 / topics, 1 / topics
   options.epochs, options.batch_size = tonumber(arg[5]), tonumber(arg[6])

@@ -1,8 +1,8 @@
-"""Times LDA in sgbl against scikit-learn and gensim, turn by turn, and scores them all alike.
+"""Times sgbl's SVI for LDA against scikit-learn and gensim, turn by turn, and scores them all alike.
 
   same     SVI with scikit-learn's settings on every side: 10 epochs, batches of 128, steps of
            (10 + t)^-0.7, both priors 1 / topics, at most 100 local iterations to 0.001
-  default  each library as it comes, given only the number of topics
+  default  each library as it comes, given only the number of topics and, for sgbl, the method
 
 Each side starts its topics in its own way. The peers work in float32. In `same`, the first turn
 runs each on one process and on all cores, and later turns repeat only the fastest of those four.
@@ -22,8 +22,7 @@ import tempfile
 import time
 
 import numpy as np
-import scipy.sparse
-import scipy.special
+from lda_case import load, perplexity, write_uci
 from sides import argument_parser
 
 HERE = pathlib.Path(__file__).resolve().parent
@@ -31,46 +30,6 @@ EPOCHS, BATCH_SIZE, DELAY, FORGETTING = 10, 128, 10, 0.7
 CORES = len(os.sched_getaffinity(0))
 WORST_PERPLEXITY_RATIO = 1.02
 PEERS = ["scikit-learn", "gensim"]
-
-
-def load(data, corpus):
-    if corpus == "kos":
-        rows, cols, counts = np.loadtxt(data / "kos/docword.kos.txt", skiprows=3, dtype=int).T
-        return scipy.sparse.csr_matrix((counts, (rows - 1, cols - 1)))
-    lines = (data / "ap/ap.dat").read_text().splitlines()
-    entries = [
-        (row, *map(int, pair.split(":")))
-        for row, line in enumerate(lines)
-        for pair in line.split()[1:]
-    ]
-    rows, cols, counts = np.array(entries).T
-    return scipy.sparse.csr_matrix((counts, (rows, cols)))
-
-
-def write_uci(path, counts):
-    entries = counts.tocoo()
-    header = f"{counts.shape[0]}\n{counts.shape[1]}\n{counts.nnz}"
-    table = np.column_stack([entries.row + 1, entries.col + 1, entries.data])
-    np.savetxt(path, table, fmt="%d", header=header, comments="")
-
-
-def perplexity(topics, test):
-    """Half of each document's tokens give its proportions, which predict the other half."""
-    topics = topics / topics.sum(axis=1, keepdims=True, dtype=np.float64)
-    alpha, rng = 1 / len(topics), np.random.default_rng(0)
-    log_probability = tokens = 0
-    for document in test:
-        seen = rng.binomial(document.data, 0.5)
-        held_out, columns = document.data - seen, topics[:, document.indices]
-        gamma = np.full(len(topics), alpha + seen.sum() / len(topics))
-        for _ in range(100):
-            factors = np.exp(scipy.special.digamma(gamma) - scipy.special.digamma(gamma.max()))
-            before, gamma = gamma, alpha + factors * (columns @ (seen / (factors @ columns)))
-            if np.abs(gamma - before).mean() < 1e-3:
-                break
-        log_probability += held_out @ np.log(gamma / gamma.sum() @ columns)
-        tokens += held_out.sum()
-    return np.exp(-log_probability / tokens)
 
 
 def timed(fit):
@@ -81,7 +40,8 @@ def timed(fit):
 
 def sgbl_side(program, folder, topics, is_same):
     def run(seed):
-        command = [program, HERE / "lda.lua", folder / "train", topics, seed, folder / "out.npy"]
+        command = [program, HERE / "lda_svi.lua", folder / "train", topics, seed]
+        command += [folder / "out.npy"]
         command += [EPOCHS, BATCH_SIZE, DELAY, FORGETTING] if is_same else []
         seconds = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout
         return float(seconds), np.load(folder / "out.npy")
@@ -137,9 +97,7 @@ def gensim_side(train, topics, is_same, processes):
 
 def run_case(arguments, corpus, topics, settings):
     """Prints a line for each side, and returns whether sgbl's perplexity is within its bound."""
-    counts, is_same = load(arguments.data, corpus), settings == "same"
-    is_test = np.arange(1, counts.shape[0] + 1) % 10 == 0
-    train, test = counts[~is_test], counts[is_test]
+    (train, test), is_same = load(arguments.data, corpus), settings == "same"
     ways = sorted({1, arguments.processes}) if is_same else [1]
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
@@ -156,7 +114,8 @@ def run_case(arguments, corpus, topics, settings):
             results = {way: run(seed) for way, run in sides[side].items()}
             fastest = min(results, key=lambda way: results[way][0])
             sides[side] = {fastest: sides[side][fastest]}
-            figures[side].append((results[fastest][0], perplexity(results[fastest][1], test)))
+            seconds, found = results[fastest]
+            figures[side].append((seconds, perplexity(found, 1 / topics, test)))
 
     print(f"{corpus.upper()}, {topics} topics, {settings} settings")
     medians = {}

@@ -162,6 +162,9 @@ function work.topics()
     local lda = sgbl.models.lda({ topics = 8, words = 300, seed = 1 })
     lda:fit(counts, { method = method, iterations = 3, validation = counts, seed = 1 })
   end
+  -- A chain is split into blocks only if it has tokens enough.
+  local lda = sgbl.models.lda({ topics = 8, words = 300, seed = 1 })
+  lda:fit(counts * 30, { method = "gibbs", iterations = 4, seed = 1 })
 end
 
 function work.mixtures()

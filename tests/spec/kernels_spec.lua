@@ -117,7 +117,7 @@ describe("on every target", function()
     return sgbl.distributed.snep(net, { shards = 2, iterations = 10, seed = 1 }):mean()
   end)
 
-  for _, method in ipairs({ "svi", "sgrld" }) do
+  for _, method in ipairs({ "gibbs", "svi", "sgrld" }) do
     it_agrees("LDA by " .. method .. " finds the same topics", 0, function(rng)
       local lda = sgbl.models.lda({ topics = 19, words = 101, seed = 1 })
       lda:fit(rng:poisson(0.7, 30, 101), { method = method, iterations = 4, seed = 1 })

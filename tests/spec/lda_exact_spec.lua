@@ -19,6 +19,7 @@ describe("the local step of LDA", function()
     { topics = 3, words = 5, alpha = 0.7, shape = 2 },
     { topics = 8, words = 45, alpha = 0.02, shape = 0.5 },
     { topics = 19, words = 70, alpha = 0.01, shape = 0.2 },
+    { topics = 10, words = 12, alpha = sgbl.range(10) ^ 3 / 500, shape = 1 },
   }
   for seed, case in ipairs(cases) do
     local rng = sgbl.rng(seed)
@@ -124,7 +125,7 @@ end)
 describe("Gibbs sampling for LDA", function()
   it("predicts the enumerated mean and sd of a document's proportions", function()
     local topics = sgbl.matrix({ { 0.6, 0.3, 0.1 }, { 0.1, 0.2, 0.7 }, { 0.3, 0.4, 0.3 } })
-    local counts, alpha = { 3, 1, 1 }, 0.4
+    local counts, alpha = { 3, 1, 1 }, sgbl.vector({ 0.4, 0.1, 1.5 })
     local total, first, second = 0, sgbl.zeros(3), sgbl.zeros(3)
     oracle.each_assignment({ counts }, 3, function(by_document, by_topic)
       local weight = math.exp(

@@ -2,7 +2,7 @@ local files = require("support.files")
 local oracle = require("support.lda_oracle")
 local program = require("support.program")
 
-local METHODS = { "svi", "vb", "sgrld" }
+local METHODS = { "gibbs", "svi", "vb", "sgrld" }
 
 local function with(options, more)
   local merged = {}
@@ -15,7 +15,8 @@ local function with(options, more)
 end
 
 local function short_run(method)
-  return { method = method, iterations = 6, batch_size = method ~= "vb" and 16 or nil, seed = 2 }
+  local has_batches = method == "svi" or method == "sgrld"
+  return { method = method, iterations = 6, batch_size = has_batches and 16 or nil, seed = 2 }
 end
 
 local function fitted(documents, options, topics)
@@ -26,6 +27,8 @@ end
 local function assert_same_model(expected, actual)
   assert.equal(0, (expected.weights - actual.weights):norm("max"))
   assert.equal(0, (expected:topics_sd() - actual:topics_sd()):norm("max"))
+  assert.equal(expected.eta, actual.eta)
+  assert.equal(0, (sgbl.zeros(actual.weights.cols) + expected.alpha - actual.alpha):norm("max"))
 end
 
 describe("Lda:fit", function()
@@ -133,7 +136,7 @@ describe("Lda:fit", function()
     refuses("for word 1 of document 1", { { 0 / 0, 0, 0 } })
     refuses("expected a whole count", { { 1.5, 0, 0 } }, { method = "sgrld" })
     refuses(
-      '"gibbs_steps" does not apply to the method "svi"',
+      '"gibbs_steps" does not apply to the method "gibbs"',
       { { 1, 0, 0 } },
       { gibbs_steps = 3 }
     )
@@ -247,14 +250,14 @@ describe("scripts/lda.lua", function()
     return program.shell(("$SGBL %s %s"):format(script, flags), { folder = scratch.folder })
   end
 
-  it("says that it generates text, and reports all three methods", function()
+  it("says that it generates text, and reports every method", function()
     local scratch <close> = files.scratch()
     local outcome = run(scratch, "--epochs 2")
     assert.equal(0, outcome.status, outcome.stderr)
     assert.matches("generated", outcome.stdout)
     assert.equal("\137PNG", program.read_file(scratch.path("results/lda.png")):sub(1, 4))
     assert.same(
-      { "sgrld", "svi", "vb" },
+      { "gibbs", "sgrld", "svi", "vb" },
       sgbl.load(scratch.path("results/lda.csv")):levels("method")
     )
   end)

@@ -95,7 +95,7 @@ add("variational.conjugate", function(options)
   return { sgbl.variational.conjugate(counts:column(1), options).q.rate:mean() }
 end)
 
-for _, method in ipairs({ "svi", "vb", "sgrld" }) do
+for _, method in ipairs({ "gibbs", "svi", "vb", "sgrld" }) do
   add("Lda:fit by " .. method, function(options)
     local lda = sgbl.models.lda({ topics = 2, words = 12, seed = 1 })
     lda:fit(counts, with(options, { method = method, iterations = 6 }))

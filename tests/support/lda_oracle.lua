@@ -26,6 +26,11 @@ local function filled(count, value)
   return sgbl.ones(count):scale(value):totable()
 end
 
+-- A prior as a list, from a number or a vector.
+local function listed(count, prior)
+  return type(prior) == "number" and filled(count, prior) or prior:totable()
+end
+
 local function expected_logs(concentration)
   local logs, of_total = {}, digamma(sum(concentration))
   for index, value in ipairs(concentration) do
@@ -64,13 +69,13 @@ local function responsibilities(logs, gamma)
   return shares
 end
 
--- Updates a document's Dirichlet so many times from equal values. Returns it, and each word's
+-- Updates a document's Dirichlet so many times from equal counts. Returns it, and each word's
 -- shares of the topics.
 function oracle.local_step(logs, alpha, counts, iterations)
-  local gamma = filled(#logs, 1)
+  local gamma = (sgbl.vector(listed(#logs, alpha)) + sum(counts) / #logs):totable()
   for _ = 1, iterations do
     local shares = responsibilities(logs, gamma)
-    gamma = filled(#logs, alpha)
+    gamma = listed(#logs, alpha)
     for word, count in ipairs(counts) do
       for topic in ipairs(logs) do
         gamma[topic] = gamma[topic] + count * shares[word][topic]
@@ -91,7 +96,7 @@ function oracle.expect(lda, documents, iterations)
   for _, counts in ipairs(documents) do
     local gamma, shares = oracle.local_step(logs, lda.alpha, counts, iterations)
     local theta = expected_logs(gamma)
-    elbo = elbo + expected_log_density(filled(topics, lda.alpha), theta)
+    elbo = elbo + expected_log_density(listed(topics, lda.alpha), theta)
     elbo = elbo - expected_log_density(gamma, theta)
     for word, count in ipairs(counts) do
       statistics[word]:add_scaled(count, sgbl.vector(shares[word]))
@@ -104,17 +109,18 @@ function oracle.expect(lda, documents, iterations)
   return elbo, statistics
 end
 
--- The log probability of a sequence with these counts, under a symmetric Dirichlet.
+-- The log probability of a sequence with these counts, under a Dirichlet.
 function oracle.log_polya(counts, prior)
-  local total = log_gamma(prior * #counts) - log_gamma(prior * #counts + sum(counts))
-  for _, count in ipairs(counts) do
-    total = total + log_gamma(prior + count) - log_gamma(prior)
+  local priors = listed(#counts, prior)
+  local total = log_gamma(sum(priors)) - log_gamma(sum(priors) + sum(counts))
+  for index, count in ipairs(counts) do
+    total = total + log_gamma(priors[index] + count) - log_gamma(priors[index])
   end
   return total
 end
 
 -- Calls visit(by_document, by_topic) for each way to give every token a topic, with the counts as
--- matrices of documents x topics and topics x words.
+-- matrices of documents x topics and topics x words. The first token's topic changes fastest.
 function oracle.each_assignment(documents, topics, visit)
   local tokens = {}
   for row, counts in ipairs(documents) do

@@ -1,5 +1,5 @@
 ---Builds a topic model from its stored state.
-local kind = { format = 2 }
+local kind = { format = 3 }
 
 ---@param state table
 ---@return sgbl.Lda

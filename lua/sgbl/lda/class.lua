@@ -6,6 +6,7 @@ local methods = require("sgbl.lda.methods")
 local log = require("sgbl.log")
 local model = require("sgbl.lda.model")
 local perplexity = require("sgbl.lda.perplexity")
+local priors = require("sgbl.lda.priors")
 local seeds = require("sgbl.seeds")
 local source = require("sgbl.lda.source")
 local strict = require("sgbl.base.strict")
@@ -14,13 +15,14 @@ local strict = require("sgbl.base.strict")
 ---of lists of words.
 ---@alias sgbl.Documents sgbl.Array|sgbl.Corpus|number[][]|string[]|string[][]
 
----A topic model. A column of `weights` is a topic's Dirichlet posterior or, after "sgrld", a
----multiple of its posterior mean.
+---A topic model. A column of `weights` is a topic's Dirichlet posterior or, after "gibbs"
+---or "sgrld", a multiple of its posterior mean.
 ---@class sgbl.Lda
 ---@field weights sgbl.Array words x topics, live and writable
----@field variance? sgbl.Array (internal) words x topics: of the probabilities, after "sgrld"
----@field alpha number the Dirichlet prior of a document's topics
+---@field variance? sgbl.Array (internal) words x topics: of the probabilities, after sampling
+---@field alpha number|sgbl.Array the Dirichlet prior of a document's topics, for all or each
 ---@field eta number the Dirichlet prior of a topic's words
+---@field automatic table (internal) the priors as sgbl last set them; any other value is the user's
 ---@field vocabulary? string[]
 ---@field reading? table how the first fit's file was read, for the option `like` of sgbl.load
 ---@field seed? sgbl.Seed of the first weights
@@ -59,6 +61,8 @@ local function own_fields(fields)
   for _, name in ipairs(FIELDS) do
     kept[name] = fields[name]
   end
+  -- A state of the first two formats does not say which priors were given.
+  kept.automatic = fields.automatic or priors.usual(fields.weights.cols)
   return kept
 end
 
@@ -74,17 +78,19 @@ end
 ---@return string
 function Lda:__tostring()
   local weights = own("tostring", self).weights
-  local format = "LDA with %d topics over %d words (alpha %.3g, eta %.3g)"
-  return format:format(weights.cols, weights.rows, self.alpha, self.eta)
+  local format = "LDA with %d topics over %d words (alpha %s, eta %.3g)"
+  return format:format(weights.cols, weights.rows, priors.describe(self.alpha), self.eta)
 end
 
----Learns the topics in place, from where they stand: by stochastic variational inference, batch
----variational Bayes, or stochastic-gradient Riemannian Langevin dynamics. Empty documents change
----nothing. A model without a vocabulary takes the names of the documents' columns.
+---Learns the topics in place, from where they stand: by collapsed Gibbs sampling, stochastic
+---variational inference, batch variational Bayes, or stochastic-gradient Riemannian Langevin
+---dynamics. The first also learns the priors that you did not give. Empty documents change nothing.
+---A model without a vocabulary takes the names of the documents' columns.
 ---```lua
 ---local counts = { { 3, 2, 0, 0 }, { 0, 0, 4, 1 }, { 1, 3, 0, 1 } }
 ---local lda = sgbl.models.lda({ topics = 2, words = 4, seed = 1 })
----print(lda:fit(counts, { iterations = 5, seed = 2 }))
+---print(lda:fit(counts, { method = "gibbs", iterations = 5, seed = 2 }).proportions, lda.alpha)
+---print(lda:fit(counts, { method = "svi", iterations = 5, seed = 2 }))
 ---print(lda:fit(counts, { method = "vb", iterations = 3, validation = counts, seed = 2 }))
 ---print(lda:fit(counts, { method = "sgrld", iterations = 5, seed = 2 }))
 ---```
@@ -151,8 +157,8 @@ function Lda:topics()
   return by_topic(self, (means_of(own("Lda:topics", self))))
 end
 
----The posterior sd of each of those probabilities: over the draws of "sgrld", or else of the
----variational Dirichlet, which understates it where topics share words.
+---The posterior sd of each of those probabilities: over the draws of "gibbs" or "sgrld", or else of
+---the variational Dirichlet, which understates it where topics share words.
 ---```lua
 ---print(sgbl.models.lda({ topics = 2, words = 3, seed = 1 }):topics_sd())
 ---```
@@ -313,7 +319,7 @@ function Lda:restore(state)
   weights:assign(stored.weights)
   self.variance, self.vocabulary, self.seed = stored.variance, stored.vocabulary, stored.seed
   self.alpha, self.eta, self.is_new = stored.alpha, stored.eta, stored.is_new
-  self.reading = stored.reading
+  self.reading, self.automatic = stored.reading, stored.automatic
   return self
 end
 

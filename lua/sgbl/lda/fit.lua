@@ -2,21 +2,26 @@
 local arrays = require("sgbl.array")
 local check = require("sgbl.check")
 local clock = require("sgbl.native.runtime").clock
+local default_method = require("sgbl.lda.default_method")
 local driver = require("sgbl.driver")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
-local methods = require("sgbl.lda.methods").by_name
 local perplexity = require("sgbl.lda.perplexity")
+local priors = require("sgbl.lda.priors")
 local source = require("sgbl.lda.source")
 local start_from_documents = require("sgbl.lda.start")
 local strict = require("sgbl.base.strict")
 
 local CALLER = "Lda:fit"
 
+local methods = join(require("sgbl.lda.methods").by_name, { gibbs = require("sgbl.lda.gibbs") })
+
 ---@class sgbl.LdaFitOptions: sgbl.LdaLocalOptions
----@field method? "svi"|"vb"|"sgrld" (default "svi")
----@field iterations? integer in all (default 300; "sgrld" 1000; "vb" 100; at least an epoch)
+---@field method? "gibbs"|"svi"|"vb"|"sgrld" (default "gibbs"; "svi" if a length or one of its
+---options is given, or if the corpus is streamed, very large or has fractional counts)
+---@field iterations? integer in all (default 200 sweeps; "svi" 300 updates; "sgrld" 1000; "vb" 100;
+---at least an epoch)
 ---@field epochs? integer passes over the documents, instead of `iterations`
 ---@field batch_size? integer the most documents in an update (default 128; 50 for "sgrld")
 ---@field delay? number for "svi": step t, from 1, is (delay + t) ^ -forgetting (default 10)
@@ -27,14 +32,15 @@ local CALLER = "Lda:fit"
 ---@field decay_offset? number (default 100)
 ---@field gibbs_steps? integer for "sgrld": sweeps of a document, half of them dropped (default 20)
 ---@field validation? sgbl.Documents held-out documents, whose perplexity goes in `history`
----@field evaluate_every? integer updates between those scores (default: an epoch), and at the end
+---@field evaluate_every? integer iterations between those scores, and one at the end (default: an
+---epoch; 20 for "gibbs")
 ---@field seed? sgbl.Seed of the start, the batches and the noise (default: drawn and logged)
 ---@field checkpoint? string a file to resume from and to write
----@field checkpoint_every? integer updates between checkpoints (default: one a minute)
+---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 ---@field on_step? fun(iteration: integer, lda: sgbl.Lda): boolean? false stops the run
 
 local SHARED_RULES = join(driver.rules, {
-  method = { check.one_of("svi", "vb", "sgrld"), default = "svi" },
+  method = { check.one_of("gibbs", "svi", "vb", "sgrld") },
   iterations = { check.size },
   epochs = { check.integer_from(0, 2147483647), instead_of = "iterations" },
   validation = { source.rule },
@@ -50,12 +56,13 @@ local SHARED_RULES = join(driver.rules, {
 
 ---How a fit of LDA went.
 ---@class sgbl.LdaFit
----@field method "svi"|"vb"|"sgrld"
----@field iterations integer updates done in all
+---@field method "gibbs"|"svi"|"vb"|"sgrld"
+---@field iterations integer sweeps or updates done in all
 ---@field documents integer seen, with repeats
 ---@field seconds number
 ---@field stopped boolean whether `on_step` ended the run
 ---@field history sgbl.LdaEvaluation[] empty without `validation`
+---@field proportions? sgbl.Array for "gibbs": the posterior mean, documents x topics
 ---@field elbo? sgbl.Array for "vb": before each update, in nats
 ---@field converged? boolean for "vb"
 ---@field seed sgbl.Seed
@@ -63,10 +70,16 @@ local SHARED_RULES = join(driver.rules, {
 local LdaFit = { __name = "sgbl.LdaFit", __kind = "table" }
 strict.guard(LdaFit)
 
+local CAVEATS = {
+  gibbs = "one chain: the topics' sds hold around the topics that it found",
+  sgrld = "uncorrected: the step size biases the topics' sds",
+}
+
 ---@return string
 function LdaFit:__tostring()
-  local format = "%s: %d updates on %d documents in %.1f s"
-  local lines = { format:format(self.method, self.iterations, self.documents, self.seconds) }
+  local format, unit =
+    "%s: %d %s on %d documents in %.1f s", self.method == "gibbs" and "sweeps" or "updates"
+  local lines = { format:format(self.method, self.iterations, unit, self.documents, self.seconds) }
   if self.elbo and #self.elbo > 0 then
     local ending = self.converged and " (converged)" or ""
     lines[#lines + 1] = ("ELBO %.1f%s"):format(self.elbo[#self.elbo], ending)
@@ -75,17 +88,21 @@ function LdaFit:__tostring()
   if last then
     lines[#lines + 1] = ("validation perplexity %.1f +- %.1f"):format(last.perplexity, last.stderr)
   end
-  lines[#lines + 1] = self.method == "sgrld" and "uncorrected: the step size biases the topics' sds"
+  lines[#lines + 1] = CAVEATS[self.method]
     or "uncorrected: the topics' sds of a mean-field fit are too small"
   return log.with_warnings(lines, self.warnings)
 end
 
+---@param lda sgbl.Lda
+---@param documents sgbl.LdaSource
 ---@param options any
 ---@return table
-local function choose(options)
-  local name = driver.method(CALLER, options, SHARED_RULES.method)
+local function choose(lda, documents, options)
+  options = options == nil and {} or check.argument(CALLER, "options", options, check.table)
+  local name = options.method or default_method(lda, documents, options)
+  check.argument(CALLER, 'option "method"', name, SHARED_RULES.method[1])
   local rules = join(SHARED_RULES, methods[name].rules)
-  for key in pairs(options or {}) do
+  for key in pairs(options) do
     local is_known = methods.svi.rules[key] or methods.vb.rules[key] or methods.sgrld.rules[key]
     if is_known and not rules[key] then
       check.fail(CALLER, 'option "%s" does not apply to the method "%s"', key, name)
@@ -95,6 +112,7 @@ local function choose(options)
   if chosen.evaluate_every and not chosen.validation then
     check.fail(CALLER, 'option "evaluate_every" needs documents as option "validation"')
   end
+  chosen.method = name
   return chosen
 end
 
@@ -117,6 +135,9 @@ local function identity_of(chosen, lda, documents, validation)
   }
   for key in pairs(methods[chosen.method].rules) do
     shared[key] = chosen[key]
+  end
+  for _, name in ipairs(chosen.method == "gibbs" and { "alpha", "eta" } or {}) do
+    shared[name] = priors.is_free(lda, name) and "learned" or shared[name]
   end
   return shared
 end
@@ -160,8 +181,9 @@ end
 ---@param options any
 ---@return sgbl.LdaFit
 return function(lda, given, options)
-  local chosen, warnings = choose(options), {}
+  local warnings = {}
   local documents = training_documents(lda, given, warnings)
+  local chosen = choose(lda, documents, options)
   -- The model takes the corpus's words only once the run is under way, so a refused call leaves it.
   local named = { weights = lda.weights, vocabulary = lda.vocabulary, reading = lda.reading }
   source.name_words(named, documents)
@@ -201,13 +223,16 @@ return function(lda, given, options)
       local began = clock()
       if lda.is_new then
         start_from_documents(lda, documents, chosen.seed)
+        record.documents = record.documents + (stepper.start and stepper.start() or 0)
       end
       record.documents = record.documents + stepper.step(iteration)
       record.seconds = record.seconds + clock() - began
       source.name_words(lda, documents)
     end,
     observe = function(iteration)
-      if iteration % (chosen.evaluate_every or stepper.per_epoch) == 0 then
+      if
+        iteration % (chosen.evaluate_every or stepper.evaluate_every or stepper.per_epoch) == 0
+      then
         evaluate(iteration)
       end
       return carried.converged and "converged" or nil
@@ -217,12 +242,17 @@ return function(lda, given, options)
     end,
     identity = chosen.checkpoint and identity_of(chosen, lda, documents, validation),
     defaults = identity.defaults(methods[chosen.method].rules),
-    objects = { lda = lda, method = stateful(carried), record = stateful(record) },
+    objects = {
+      lda = lda,
+      method = stateful(carried),
+      record = stateful(record),
+      chain = stepper.chain,
+    },
   })
   evaluate(fit.iterations)
 
   if fit.iterations > iterations then
-    local format = "%s: the checkpoint is past the %d updates asked for, so the model has had %d"
+    local format = "%s: the checkpoint is past the %d iterations asked for, so the model has had %d"
     log.warn(warnings, format, CALLER, iterations, fit.iterations)
   end
   local asked_for_length = chosen.iterations or chosen.epochs
@@ -230,6 +260,7 @@ return function(lda, given, options)
     log.warn(warnings, "%s: the ELBO was still rising after %d iterations", CALLER, iterations)
   end
   fit.documents, fit.history = record.documents, record.history
+  fit.proportions = carried.proportions
   fit.elbo, fit.converged = carried.elbo and arrays.vector(carried.elbo), carried.converged
   return setmetatable(fit, LdaFit)
 end

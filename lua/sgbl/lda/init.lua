@@ -4,6 +4,7 @@ local class = require("sgbl.lda.class")
 local coerce = require("sgbl.array.coerce")
 local model = require("sgbl.lda.model")
 local new_rng = require("sgbl.rng").rng
+local priors = require("sgbl.lda.priors")
 local seeds = require("sgbl.seeds")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
@@ -17,8 +18,10 @@ local INIT_SHAPE = 100
 ---@field topics? integer (default: the rows of `init`)
 ---@field words? integer (default: the size of the vocabulary, or the columns of `init`)
 ---@field vocabulary? string|string[] the words, or a file of them (default: the corpus's)
----@field alpha? number the Dirichlet prior of a document's topics (default 1 / topics)
----@field eta? number the Dirichlet prior of a topic's words (default 0.5 / sqrt(topics))
+---@field alpha? number|number[]|sgbl.Array the Dirichlet prior of a document's topics, for all or
+---for each (default: 1 / topics, until "gibbs" learns it)
+---@field eta? number the Dirichlet prior of a topic's words (default: 0.5 / sqrt(topics), until
+---"gibbs" learns it)
 ---@field init? sgbl.Array|number[][] weights to start from, topics x words (default: random)
 ---@field seed? sgbl.Seed (default: drawn and logged)
 
@@ -26,7 +29,7 @@ local RULES = {
   topics = { check.integer_from(1, MOST_TOPICS) },
   words = { check.integer_from(1, 2147483647) },
   vocabulary = { vocabulary.rule },
-  alpha = { model.prior_rule },
+  alpha = { check.either(model.prior_rule, check.array) },
   eta = { model.prior_rule },
   init = { check.array },
   seed = { check.seed },
@@ -67,10 +70,18 @@ return function(options)
     chosen.seed = seeds.resolve(CALLER, chosen.seed)
     weights = new_rng(seeds.child(chosen.seed, "lda")):gamma(INIT_SHAPE, INIT_SHAPE, rows, topics)
   end
+  local usual, alpha = priors.usual(weights.cols), chosen.alpha
+  if alpha and type(alpha) ~= "number" then
+    alpha = coerce(alpha):to("double")
+  end
   return class.new(CALLER, {
     weights = weights,
-    alpha = chosen.alpha or (1 / weights.cols),
-    eta = chosen.eta or (0.5 / math.sqrt(weights.cols)),
+    alpha = alpha or usual.alpha,
+    eta = chosen.eta or usual.eta,
+    automatic = {
+      alpha = not alpha and usual.alpha or nil,
+      eta = not chosen.eta and usual.eta or nil,
+    },
     vocabulary = words or names,
     seed = seeds.copy(chosen.seed),
     is_new = not chosen.init,

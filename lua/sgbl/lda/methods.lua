@@ -1,4 +1,4 @@
----The three ways to fit LDA. Each has its options and makes a stepper.
+---The ways to fit LDA by updates of its weights. Each has its options and makes a stepper.
 local arrays = require("sgbl.array")
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
@@ -12,6 +12,9 @@ local source = require("sgbl.lda.source")
 ---@class (private) sgbl.LdaStepper
 ---@field per_epoch integer iterations in a pass over the documents
 ---@field default_iterations integer
+---@field evaluate_every? integer by default (default: an epoch)
+---@field start? fun(): integer improves a new model's start, and gives the documents that it saw
+---@field chain? sgbl.Stateful what checkpoints need of C
 ---@field carried table all that the steps change besides the model, for checkpoints
 ---@field step fun(iteration: integer): integer gives the number of documents that it saw
 

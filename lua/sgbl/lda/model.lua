@@ -2,6 +2,7 @@
 local call_as = require("sgbl.base.call_as")
 local check = require("sgbl.check")
 local native = require("sgbl.native.lda")
+local priors = require("sgbl.lda.priors")
 local vocabulary = require("sgbl.corpus.vocabulary")
 
 local model = {}
@@ -31,16 +32,34 @@ function model.with_local_rules(rules)
   return rules
 end
 
+---@param caller string
+---@param alpha any
+---@param topics integer
+local function check_alpha(caller, alpha, topics)
+  if not check.is_array(alpha) then
+    check.argument(caller, "alpha", alpha, model.prior_rule)
+  elseif not alpha.is_vector or #alpha ~= topics then
+    local format = "expected a number, or one for each of the %d topics, as alpha, got %s"
+    check.fail(caller, format, topics, check.describe(alpha))
+  else
+    check.argument(caller, "each value of alpha", alpha:min(), model.prior_rule)
+    check.argument(caller, "each value of alpha", alpha:max(), model.prior_rule)
+  end
+end
+
 ---Checks the fields of a model or of its state, which users and files may have changed.
 ---@param caller string
 ---@param fields table
 ---@return table fields
 function model.check(caller, fields)
   local weights = check.argument(caller, "the weights", fields.weights, IS_DOUBLES)
-  check.argument(caller, "alpha", fields.alpha, model.prior_rule)
+  check_alpha(caller, fields.alpha, weights.cols)
   check.argument(caller, "eta", fields.eta, model.prior_rule)
   if fields.seed ~= nil then
     check.argument(caller, "the seed", fields.seed, check.seed)
+  end
+  if fields.automatic ~= nil then
+    check.argument(caller, "the automatic priors", fields.automatic, check.table)
   end
   if fields.reading ~= nil then
     check.argument(caller, "the reading", fields.reading, check.table)
@@ -61,11 +80,11 @@ end
 
 ---@param caller string
 ---@param name string of the C function
----@param lda { weights: sgbl.Array, alpha: number, eta: number }
+---@param lda { weights: sgbl.Array, alpha: number|sgbl.Array, eta: number }
 ---@param ... any
 ---@return any ...
 function model.call(caller, name, lda, ...)
-  return call_as(caller, native[name], lda.weights, lda.alpha, lda.eta, ...)
+  return call_as(caller, native[name], lda.weights, priors.alpha_by_topic(lda), lda.eta, ...)
 end
 
 ---The same for a function that runs the local step.

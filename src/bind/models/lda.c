@@ -1,44 +1,8 @@
 /* sgbl.native.lda. Most functions start with (weights, alpha, eta, documents). */
-#include "models/lda/lda.h"
-
-#include "bind/array/object.h"
+#include "bind/models/lda_arguments.h"
 #include "linalg/arrange.h"
 #include "linalg/array_internal.h"
 #include "variational/natural_step.h"
-
-/* A matrix that is written in place, so no copy will do. */
-static sgbl_array *check_own(lua_State *L, int index, sgbl_storage storage) {
-    sgbl_array *array = bind_test_array(L, index);
-    if (!array || array->is_vector || array->storage != storage || !sgbl_array_is_contiguous(array))
-        bind_argument_error(L, index,
-                            storage == SGBL_FLOAT ? "a matrix of floats" : "a matrix of doubles");
-    return array;
-}
-
-static void *check_shaped(lua_State *L, int index, sgbl_storage storage, size_t rows, size_t cols) {
-    const sgbl_array *array = check_own(L, index, storage);
-    if (array->rows != rows || array->cols != cols)
-        bind_error(L, "expected a %zu x %zu matrix, got a %s", rows, cols,
-                   sgbl_array_shape(array).text);
-    return array->data;
-}
-
-static double *check_like_weights(lua_State *L, int index, const sgbl_lda *lda) {
-    return check_shaped(L, index, SGBL_DOUBLE, lda->words, lda->topics);
-}
-
-static sgbl_lda check_lda(lua_State *L) {
-    const sgbl_array *weights = check_own(L, 1, SGBL_DOUBLE);
-    return (sgbl_lda){weights->rows, weights->cols, weights->data, bind_check_number(L, 2),
-                      bind_check_number(L, 3)};
-}
-
-static const sgbl_array *check_sparse(lua_State *L, int index) {
-    const sgbl_array *documents = bind_test_array(L, index);
-    if (!documents || documents->storage != SGBL_SPARSE)
-        bind_argument_error(L, index, "a sparse matrix");
-    return documents;
-}
 
 /* Arguments 5 and 6. */
 static sgbl_lda_local check_local(lua_State *L) {

@@ -25,6 +25,7 @@ typedef struct {
     size_t entries; /* nonzero counts */
     size_t longest; /* the most entries in a document */
     double *totals; /* each topic's sum of weights */
+    double alpha_total;
 
     /* Sorted by word, the entries of word w have the places from word_start[w] up to
      * word_start[w + 1]. */
@@ -49,6 +50,11 @@ sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
                                    const sgbl_array *documents, lda_factors factors,
                                    const sgbl_stop *stop);
 void sgbl_lda_batch_free(lda_batch *batch);
+
+/* Checks the sizes and the priors. */
+sgbl_status sgbl_lda_check_model(const sgbl_lda *lda);
+
+double sgbl_lda_alpha_total(const sgbl_lda *lda);
 
 /* Checks the model and writes each topic's sum of weights. */
 sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals);

@@ -107,18 +107,26 @@ static bool is_prior(double value) {
     return value >= SGBL_LDA_LEAST_PRIOR && value <= SGBL_LDA_LARGEST_PRIOR;
 }
 
-static sgbl_status check_model(const sgbl_lda *lda) {
+sgbl_status sgbl_lda_check_model(const sgbl_lda *lda) {
     if (lda->words < 1 || lda->topics < 1 || lda->topics > SGBL_LDA_MAX_TOPICS)
         return sgbl_fail(SGBL_EINVAL, "expected some words and 1 to %d topics, got %zu and %zu",
                          SGBL_LDA_MAX_TOPICS, lda->words, lda->topics);
-    if (!is_prior(lda->alpha) || !is_prior(lda->eta))
-        return sgbl_fail(SGBL_EINVAL, "expected alpha and eta from %g to %g, got %g and %g",
-                         SGBL_LDA_LEAST_PRIOR, SGBL_LDA_LARGEST_PRIOR, lda->alpha, lda->eta);
+    for (size_t k = 0; k < lda->topics; k++)
+        if (!is_prior(lda->alpha[k]) || !is_prior(lda->eta))
+            return sgbl_fail(SGBL_EINVAL, "expected alpha and eta from %g to %g, got %g and %g",
+                             SGBL_LDA_LEAST_PRIOR, SGBL_LDA_LARGEST_PRIOR, lda->alpha[k], lda->eta);
     return SGBL_OK;
 }
 
+double sgbl_lda_alpha_total(const sgbl_lda *lda) {
+    double total = 0;
+    for (size_t k = 0; k < lda->topics; k++)
+        total += lda->alpha[k];
+    return total;
+}
+
 sgbl_status sgbl_lda_totals(const sgbl_lda *lda, double *totals) {
-    sgbl_status status = check_model(lda);
+    sgbl_status status = sgbl_lda_check_model(lda);
     if (status != SGBL_OK)
         return status;
     summing job = {.lda = lda, .stride = sgbl_round_up(lda->topics, LDA_LANES)};
@@ -214,6 +222,7 @@ sgbl_status sgbl_lda_batch_prepare(lda_batch *batch, const sgbl_lda *lda,
     if (status != SGBL_OK)
         return status;
 
+    batch->alpha_total = sgbl_lda_alpha_total(lda);
     size_t used = index_words(batch);
     batch->table = sgbl_allocate_aligned(used, batch->width * sizeof(float));
     batch->shifts = sgbl_allocate_aligned(used, sizeof(double));

@@ -19,11 +19,11 @@ typedef struct {
 typedef struct {
     sgbl_rng rng;
     size_t topics, active;
-    float alpha;
+    float *alpha;
     uint32_t *listed, *position; /* the list, and each listed topic's place in it */
     float *counts;               /* by topic */
     float *cumulative;
-    float *row_sums;    /* of each entry's factors */
+    float *row_sums;    /* of each entry's factors, times alpha */
     uint32_t *assigned; /* each token's topic */
 } chain;
 
@@ -51,17 +51,17 @@ static uint32_t draw_topic(chain *self, const float *factors, float row_sum) {
         sum += self->counts[self->listed[i]] * factors[self->listed[i]];
         self->cumulative[i] = sum;
     }
-    float point = (float)sgbl_rng_uniform(&self->rng) * (sum + self->alpha * row_sum);
+    float point = (float)sgbl_rng_uniform(&self->rng) * (sum + row_sum);
     if (point < sum) {
         size_t passed = 0;
         for (size_t i = 0; i < self->active; i++)
             passed += self->cumulative[i] <= point;
         return self->listed[passed];
     }
-    point = (point - sum) / self->alpha;
+    point -= sum;
     uint32_t topic = 0;
-    while (topic + 1 < self->topics && point >= factors[topic])
-        point -= factors[topic++];
+    for (; topic + 1 < self->topics && point >= self->alpha[topic] * factors[topic]; topic++)
+        point -= self->alpha[topic] * factors[topic];
     return topic;
 }
 
@@ -72,14 +72,16 @@ static chain start_chain(const sampling *job, size_t row, size_t slot) {
     /* Equal documents get equal predictions, but a fit needs their noise to be independent. */
     uint64_t stream = job->out.entry_counts ? row : lda_document_hash(document);
     chain self = {.rng = sgbl_rng_at(job->key, stream, 0), .topics = topics};
-    self.alpha = (float)batch->lda->alpha;
     self.counts = (float *)(job->scratch + slot * job->slot_bytes);
-    self.cumulative = self.counts + topics;
+    self.alpha = self.counts + topics;
+    self.cumulative = self.alpha + topics;
     self.row_sums = self.cumulative + topics;
     self.listed = (uint32_t *)(self.row_sums + batch->longest);
     self.position = self.listed + topics;
     self.assigned = self.position + topics;
     memset(self.counts, 0, topics * sizeof *self.counts);
+    for (size_t k = 0; k < topics; k++)
+        self.alpha[k] = (float)batch->lda->alpha[k];
 
     /* Each token starts in a topic drawn by its word alone. Adding them one by one, each given
      * those before, would let the first few words choose the topics of all. */
@@ -89,7 +91,7 @@ static chain start_chain(const sampling *job, size_t row, size_t slot) {
             batch->table + batch->row_of_entry[document.first + i] * batch->width;
         float sum = 0;
         for (size_t k = 0; k < topics; k++)
-            sum += factors[k];
+            sum += self.alpha[k] * factors[k];
         self.row_sums[i] = sum;
         for (size_t copy = 0; copy < (size_t)document.counts[i]; copy++)
             self.assigned[tokens++] = draw_topic(&self, factors, sum);
@@ -169,7 +171,7 @@ sgbl_status sgbl_lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key,
         return status;
     sampling job = {.batch = batch, .sweeps = sweeps, .key = key, .out = out};
     job.slot_bytes =
-        lda_slot_bytes(4 * batch->lda->topics + batch->longest + most_tokens, sizeof(float));
+        lda_slot_bytes(5 * batch->lda->topics + batch->longest + most_tokens, sizeof(float));
     job.scratch = sgbl_allocate_aligned(sgbl_threads(), job.slot_bytes);
     if (!job.scratch)
         return SGBL_ENOMEM;
@@ -181,12 +183,12 @@ sgbl_status sgbl_lda_sample(const lda_batch *batch, size_t sweeps, sgbl_key key,
 /* Given the counts, the proportions are Dirichlet. Their variance is the mean of that law's
  * variance plus the variance of its mean. */
 static void moments_from_counts(const sgbl_lda *lda, double *mean, double *sd) {
-    double total = lda->alpha * (double)lda->topics;
+    double total = sgbl_lda_alpha_total(lda);
     for (size_t k = 0; k < lda->topics; k++)
         total += mean[k];
     for (size_t k = 0; k < lda->topics; k++) {
         double between = fmax(sd[k] - mean[k] * mean[k], 0) / (total * total);
-        mean[k] = (lda->alpha + mean[k]) / total;
+        mean[k] = (lda->alpha[k] + mean[k]) / total;
         sd[k] = sqrt(fmax(mean[k] * (1 - mean[k]) + total * between, 0) / (total + 1));
     }
 }

@@ -19,8 +19,8 @@ void sgbl_lda_split_exp_digamma(const float *x, size_t width, float *factor, flo
 double sgbl_lda_word_factors(float *row, const float *total_inverse, const float *total_exponent,
                              size_t width, float *scratch);
 
-/* exp(digamma(alpha + count)) over its largest value. Spare counts are 0. */
-void sgbl_lda_topic_factors(const float *counts, float alpha, size_t width, float *out);
+/* Replaces each x, which is above 0, by exp(digamma(x)) over the largest such value. */
+void sgbl_lda_topic_factors(float *row, size_t width);
 
 /* Copies `count` rows of a table to groups of LDA_GROUP words, each stored topic by topic, so that
  * leaving a topic out skips its memory. The last row fills up the last group. */

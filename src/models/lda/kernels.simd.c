@@ -66,16 +66,14 @@ SIMD_EXTERN_KERNEL(double, sgbl_lda_word_factors,
     return (double)shift + logf(top);
 }
 
-SIMD_EXTERN_KERNEL(void, sgbl_lda_topic_factors,
-                   (const float *counts, float alpha, size_t width, float *out),
-                   (counts, alpha, width, out)) {
+SIMD_EXTERN_KERNEL(void, sgbl_lda_topic_factors, (float *row, size_t width), (row, width)) {
     width &= -(size_t)LDA_LANES;
-    float top = alpha + largest_of(counts, width);
+    float top = largest_of(row, width);
     float shift = digamma_exponent(top), inverse = 1 / digamma_factor(top);
     SIMD_FOR(k, width) {
-        float x = alpha + counts[k];
+        float x = row[k];
         float power = exp_of_negative(digamma_exponent(x) - shift);
-        out[k] = larger(digamma_factor(x) * inverse * power, LDA_FLOOR);
+        row[k] = larger(digamma_factor(x) * inverse * power, LDA_FLOOR);
     }
 }
 

@@ -9,7 +9,7 @@
 enum {
     SGBL_LDA_MAX_TOPICS = 100000,
     SGBL_LDA_MAX_COUNT = 1000000000, /* of a word in a document */
-    SGBL_LDA_MAX_SAMPLED = 1 << 24   /* tokens in a document whose topics are sampled */
+    SGBL_LDA_MAX_SAMPLED = 1 << 24   /* tokens of a document, or in a chain of a word, to sample */
 };
 #define SGBL_LDA_LEAST_PRIOR 1e-10
 #define SGBL_LDA_LARGEST_PRIOR 1e6
@@ -18,8 +18,8 @@ typedef struct {
     size_t words, topics;
     double
         *weights; /* words x topics; a column is a topic's Dirichlet, or a multiple of its mean */
-    double alpha; /* the Dirichlet prior of a document's topics */
-    double eta;   /* the Dirichlet prior of a topic's words */
+    const double *alpha; /* the Dirichlet prior of a document's topics, one for each */
+    double eta;          /* the Dirichlet prior of a topic's words */
 } sgbl_lda;
 
 /* A document's local step ends after `iterations`, or once its expected topic counts change by

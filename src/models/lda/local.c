@@ -95,9 +95,11 @@ static sgbl_status ascend(solver *self, const solving *job) {
     bool has_settled = false;
     for (size_t iteration = 0; self->active > 0; iteration++) {
         size_t padded = sgbl_round_up(self->active, LDA_LANES);
+        for (size_t k = 0; k < self->active; k++)
+            self->factors[k] = (float)lda->alpha[self->topics[k]] + self->counts[k];
         for (size_t k = self->active; k < padded; k++)
-            self->counts[k] = 0;
-        sgbl_lda_topic_factors(self->counts, (float)lda->alpha, padded, self->factors);
+            self->factors[k] = self->factors[0];
+        sgbl_lda_topic_factors(self->factors, padded);
         sgbl_lda_assign(&self->words, self->topics, self->factors, self->active, self->totals);
         sgbl_status status = sgbl_poll(job->batch->stop);
         if (status != SGBL_OK || has_settled || iteration == job->local.iterations)
@@ -119,10 +121,11 @@ static double sum_of_counts(const solver *self) {
 static double bound_of(const solver *self, const lda_batch *batch) {
     if (self->active == 0)
         return 0;
-    double alpha = batch->lda->alpha, prior_total = alpha * (double)batch->lda->topics;
+    double prior_total = batch->alpha_total;
     double sum = sum_of_counts(self), digamma_total = sgbl_digamma(prior_total + sum);
     double bound = -sgbl_log_rising(prior_total, sum), shift = -INFINITY;
     for (size_t k = 0; k < self->active; k++) {
+        double alpha = batch->lda->alpha[self->topics[k]];
         double count = self->counts[k], expected_log = sgbl_digamma(alpha + count) - digamma_total;
         bound += sgbl_log_rising(alpha, count) - count * expected_log;
         shift = fmax(shift, expected_log);
@@ -153,12 +156,13 @@ static void write_solution(const solver *self, const solving *job, size_t row) {
     if (job->out.memory)
         scatter(self, self->counts, topics, job->out.memory + row * topics);
     if (job->out.proportions) {
-        double *out = job->out.proportions + row * topics, alpha = batch->lda->alpha;
-        double total = alpha * (double)topics + sum_of_counts(self);
+        double *out = job->out.proportions + row * topics;
+        const double *alpha = batch->lda->alpha;
+        double total = batch->alpha_total + sum_of_counts(self);
         for (size_t k = 0; k < topics; k++)
-            out[k] = alpha / total;
+            out[k] = alpha[k] / total;
         for (size_t k = 0; k < self->active; k++)
-            out[self->topics[k]] = (alpha + self->counts[k]) / total;
+            out[self->topics[k]] = (alpha[self->topics[k]] + self->counts[k]) / total;
     }
 }
 

@@ -30,6 +30,7 @@ local checks = {
   factorization_map = fixtures.assert_tastes,
   find_mode = posterior_within(1e4),
   gaussian_mixture = fixtures.assert_clusters,
+  lda_gibbs = fixtures.assert_topics,
   lda_sgrld = fixtures.assert_topics,
   lda_svi = fixtures.assert_topics,
   lda_vb = fixtures.assert_topics,

@@ -126,6 +126,11 @@ function checks.lda(lda)
   assert.same({ 0.5, 0.25, "cod" }, { lda.alpha, lda.eta, lda.vocabulary[3] })
 end
 
+function checks.lda_gibbs(lda, arrays)
+  fixtures.assert_topics(lda)
+  near(arrays.alpha / arrays.alpha:sum(), lda:transform({ { 0, 0, 0, 0 } })[1], 1e-14)
+end
+
 function checks.lda_sgrld(lda, arrays)
   fixtures.assert_topics(lda)
   near(arrays.variance:t():sqrt():flatten(), lda:topics_sd():flatten(), 1e-14)

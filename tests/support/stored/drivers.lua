@@ -116,7 +116,7 @@ add_driver("gaussian_mixture", "GaussianMixture:fit", 40, function(options)
   return mixture
 end)
 
-for method, iterations in pairs({ svi = 40, vb = 4, sgrld = 200 }) do
+for method, iterations in pairs({ gibbs = 40, svi = 40, vb = 4, sgrld = 200 }) do
   add_driver("lda_" .. method, "Lda:fit", iterations, function(options)
     local lda = sgbl.models.lda({ topics = 2, words = 4, seed = 1 })
     local own = { method = method, iterations = iterations, seed = 2 }

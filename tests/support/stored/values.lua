@@ -120,6 +120,7 @@ makers.ratings = cases.ratings
 for name, driver in pairs({
   draws_combined = "consensus",
   gaussian_mixture = "gaussian_mixture",
+  lda_gibbs = "lda_gibbs",
   lda_sgrld = "lda_sgrld",
   net = "net_fit",
   posterior_ep = "ep",
