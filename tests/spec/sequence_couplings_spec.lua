@@ -104,6 +104,23 @@ describe("the couplings of sites", function()
     assert.same({ { 0 } }, sequences.contacts(sgbl.rbm.new(options), { "A", "C" }):totable())
   end)
 
+  it("are the same for a model that took its units from the alignment", function()
+    local family = sequences.encode({ "A-CA", "CCA-", "-AAC" }, { alphabet = ALPHABET })
+    local rbm, inferred =
+      random_rbm("binary", 1, 1), sgbl.rbm.new({ data = family, hidden = 3, seed = 1 })
+    for name, values in pairs(rbm.parameters) do
+      inferred[name] = values
+    end
+    assert.same(
+      sequences.contacts(rbm, family):totable(),
+      sequences.contacts(inferred, family):totable()
+    )
+    rbm.visible_bias[2] = 0 / 0
+    assert.error_matches(function()
+      sequences.contacts(rbm, family)
+    end, "contacts: the model's visible_bias must be finite")
+  end)
+
   it("refuse sequences and weights that do not fit", function()
     local rbm = random_rbm("binary", 1, 1)
     for pattern, call in pairs({

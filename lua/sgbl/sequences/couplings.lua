@@ -25,10 +25,10 @@ local POINTS, MARGIN = 256, 6
 ---@return sgbl.Array responses units x points
 local function responses(rbm, first, step)
   local halves = 2 * POINTS + 1
-  local probe = rbm:state()
-  probe.names, probe.levels, probe.reading, probe.ladder, probe.visible_bias =
-    nil, nil, nil, nil, nil
-  probe.visible, probe.visible_units, probe.categories = 1, "categorical", halves
+  local probe = { visible_units = "categorical", categories = halves }
+  for name, value in pairs(rbm:state()) do
+    probe[name] = name:find("^hidden") and value or probe[name]
+  end
   probe.weights = arrays.range(0, halves - 1):outer(step / 2) + first
   local slopes = require("sgbl.rbm").new(probe):transform(arrays.range(halves):as_column())
   local middles = 2 * arrays.range(POINTS)

@@ -9,6 +9,9 @@ local relatives = require("sgbl.sequences.relatives")
 
 local potts = {}
 
+---Far past any fitted model's, and far from an overflow.
+local LARGEST_PARAMETER = 1e12
+
 potts.rule = check.rule("an RBM with categorical visible units", function(value)
   local ok, categories = attempt(function()
     return value.free_energy and value.categories
@@ -97,6 +100,16 @@ end
 ---@return sgbl.WeightedSequences
 function potts.weighted(caller, rbm, alignment, chosen)
   local given, _, alphabet = potts.codes(caller, rbm, alignment, chosen.alphabet)
+  for name, values in pairs(rbm.parameters) do
+    if not values:isfinite():all() or values:norm("max") > LARGEST_PARAMETER then
+      check.fail(
+        caller,
+        "the model's %s must be finite, and at most %g in size",
+        name,
+        LARGEST_PARAMETER
+      )
+    end
+  end
   local model = require("sgbl.rbm.model")
   local matched = model.rows(caller, "alignment", model.of(caller, rbm, "rbm"), given)
   local codes = potts.checked(caller, matched, rbm.categories)
