@@ -9,8 +9,8 @@ rbm_data.FORMAT = 3
 
 ---The warps that are tried: pivots at quantiles and beyond both ends, where asinh is like a log.
 ---Those distances and the widths are in interquartile ranges.
-local QUANTILES, BEYOND = { 0.05, 0.25, 0.5, 0.75, 0.95 }, { 0, 0.125, 0.5, 1, 2 }
-local WIDTHS = { 1 / 64, 1 / 8, 1 / 2, 1, 2 }
+local QUANTILES, BEYOND = { 0.05, 0.25, 0.5, 0.75, 0.95 }, { 0, 0.25, 0.5, 1, 2 }
+local WIDTHS = { 1 / 8, 1 / 4, 1 / 2, 1, 2 }
 ---What a warp must gain over all the rows, in nats, since some would do so by chance.
 local LEAST_GAIN = 6
 
