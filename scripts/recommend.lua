@@ -6,8 +6,8 @@ local model_file = require("lib.model_file")
 local rating_file = require("lib.rating_file")
 
 local FORMAT = 2
-local HEADINGS =
-  { sgld = "expected ratings and 90% intervals", map = "expected ratings", als = "scores" }
+local HAS_INTERVALS = { gibbs = true, sgld = true }
+local HEADINGS = { map = "expected ratings", als = "scores" }
 
 ---An id may hold a comma, so the flag is repeated for several.
 ---@type FlagValue
@@ -32,12 +32,17 @@ local options = inputs.parse("recommend", "Recommends items by matrix factorizat
   },
   {
     "--method",
-    flags.one_of("sgld", "map", "als"),
+    flags.one_of("gibbs", "sgld", "map", "als"),
     "Draw from the posterior, find its mode, or rank from likes.",
-    otherwise = "sgld, or als for likes",
+    otherwise = "gibbs, or als for likes",
   },
   { "--rank", flags.integer_from(0), "Factors of each user and item.", default = 20 },
-  { "--epochs", flags.COUNT, "Passes over the ratings.", otherwise = "600; map 100; als 12" },
+  {
+    "--epochs",
+    flags.COUNT,
+    "Passes over the ratings.",
+    otherwise = "500; sgld 600; map 100; als 12",
+  },
   {
     "--titles",
     flags.FILE,
@@ -101,8 +106,8 @@ end
 
 ---@param method string
 local function check_order(method)
-  if method ~= "sgld" and options.by ~= "mean" then
-    inputs.refuse("--by %s needs the intervals of --method sgld, and so ratings", options.by)
+  if not HAS_INTERVALS[method] and options.by ~= "mean" then
+    inputs.refuse("--by %s needs the intervals of --method gibbs, and so ratings", options.by)
   end
 end
 
@@ -119,7 +124,7 @@ end
 
 ---@return table stored
 local function fit()
-  check_order(options.method or "sgld")
+  check_order(options.method or "gibbs")
   local titles = read_titles()
   if not options.file then
     inputs.note("no file was given, so these ratings are generated")
@@ -154,12 +159,13 @@ end
 ---@param report Report
 local function list_items(stored, report)
   local model, titles = stored.model, stored.titles
-  local has_intervals = model.method == "sgld"
+  local has_intervals = HAS_INTERVALS[model.method]
   report.columns = has_intervals and { "user", "item", "mean", "lower", "upper" }
     or { "user", "item", model.method == "als" and "score" or "mean" }
   report.columns[#report.columns + 1] = titles and "title" or nil
+  local heading = has_intervals and "expected ratings and 90% intervals" or HEADINGS[model.method]
   for _, user in ipairs(options.user or { model.users[1] }) do
-    print(("\nFor user %s, %s:"):format(inputs.printable(user), HEADINGS[model.method]))
+    print(("\nFor user %s, %s:"):format(inputs.printable(user), heading))
     local list = model:recommend(user, { count = options.count, by = options.by })
     for _, entry in ipairs(list) do
       entry.user, entry.score, entry.title = user, entry.mean, titles and titles[entry.item] or ""

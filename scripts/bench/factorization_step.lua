@@ -29,6 +29,7 @@ end
 local function time_step(case)
   local times = {}
   sgbl.models.matrix_factorization({ rank = RANK }):fit(case.ratings, {
+    method = "sgld",
     epochs = 2,
     warmup = STEPS,
     draws = 1,

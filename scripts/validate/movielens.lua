@@ -1,6 +1,6 @@
--- Five random 90/10 splits of MovieLens, with unseen films kept in the test set. The posterior uses
--- its defaults. MAP is tuned on a tenth of the first split's training ratings. Some of those are
--- test ratings of the later splits, which can only favor MAP. It takes about four minutes.
+-- Five random 90/10 splits of MovieLens, with unseen films kept in the test set. The samplers use
+-- their defaults. MAP is tuned on a tenth of the first split's training ratings. Some of those are
+-- test ratings of the later splits, which can only favor MAP. It takes about two minutes.
 --
 --   sgbl scripts/validate/movielens.lua DATA_FOLDER [SPLITS]
 package.path = arg[0]:gsub("[^/]*$", "../?.lua;") .. package.path
@@ -10,7 +10,7 @@ local folder = assert(arg[1], "give the folder that holds movielens/")
 local splits = math.tointeger(tonumber(arg[2] or 5)) or error("SPLITS is a whole number")
 local ratings = sgbl.load(folder .. "/movielens/ratings.csv", { format = "ratings" })
 
-local HIGHEST_RMSE, LOWEST_COVERAGE, HIGHEST_COVERAGE = 0.86, 0.87, 0.93
+local HIGHEST_RMSE, LOWEST_COVERAGE, HIGHEST_COVERAGE = 0.815, 0.87, 0.93
 
 -- The mode depends only on the ratios of the sds, so that of the noise is not searched.
 local START = { rank = 20, noise_sd = 0.83, bias_sd = 0.42, factor_sd = 0.225 }
@@ -84,14 +84,17 @@ local function run_split(seed)
     unseen = posterior.unseen,
     biases = test_score({ rank = 0 }, { seed = seed }, train, test).rmse,
     map = map.rmse,
+    sgld = test_score({}, { method = "sgld", seed = seed }, train, test).rmse,
+    no_implicit = test_score({}, { implicit = false, seed = seed }, train, test).rmse,
     shared_noise = test_score({ noise = "shared" }, { seed = seed }, train, test).rmse,
-    posterior = posterior.rmse,
+    gibbs = posterior.rmse,
     gain = map.rmse - posterior.rmse,
     coverage = posterior.coverage,
   }
 end
 
-local COLUMNS = { "biases", "map", "shared_noise", "posterior", "gain", "coverage" }
+local COLUMNS =
+  { "biases", "map", "sgld", "no_implicit", "shared_noise", "gibbs", "gain", "coverage" }
 local rows, mean, stderr = {}, { split = "mean", unseen = "" }, { split = "stderr", unseen = "" }
 for seed = 1, splits do
   rows[seed] = run_split(seed)
@@ -106,8 +109,8 @@ end
 rows[splits + 1], rows[splits + 2] = mean, stderr
 Report.print(rows, { "split", "unseen", table.unpack(COLUMNS) }, "%.4f")
 
-local passed = mean.posterior <= HIGHEST_RMSE
-  and mean.posterior < mean.map
+local passed = mean.gibbs <= HIGHEST_RMSE
+  and mean.gibbs < math.min(mean.map, mean.sgld)
   and mean.coverage >= LOWEST_COVERAGE
   and mean.coverage <= HIGHEST_COVERAGE
 print(passed and "passed" or "FAILED")

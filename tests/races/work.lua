@@ -193,7 +193,7 @@ function work.factorization()
     item = rng:poisson(900, 2000),
     rating = rng:normal(2000),
   })
-  for _, method in ipairs({ "sgld", "map" }) do
+  for _, method in ipairs({ "gibbs", "sgld", "map" }) do
     local model = sgbl.models.matrix_factorization({ rank = 4, seed = 1 })
     model:fit(ratings, { method = method, epochs = 6 })
   end

@@ -132,9 +132,12 @@ describe("on every target", function()
       rating = rng:integer(1, 5, 300),
       duplicates = "keep",
     })
-    local model = sgbl.models.matrix_factorization({ rank = 18, seed = 1 })
-    model:fit(ratings, { epochs = 4, batch_size = 50, seed = 1 })
-    return model:predict(ratings).mean
+    local model, means = sgbl.models.matrix_factorization({ rank = 37, seed = 1 }), {}
+    for index, options in ipairs({ { epochs = 4, batch_size = 50 }, { epochs = 2 } }) do
+      model:fit(ratings, options)
+      means[index] = model:predict(ratings).mean
+    end
+    return sgbl.concat(means)
   end)
 
   it_agrees("sequences get the same weights", 0, function(rng)

@@ -109,7 +109,7 @@ add("GaussianMixture:fit", function(options)
   return { mixture:means() }
 end)
 
-for _, method in ipairs({ "sgld", "map" }) do
+for _, method in ipairs({ "gibbs", "sgld", "map" }) do
   add("Factorization:fit by " .. method, function(options)
     local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
     local ratings = sgbl.ratings({ user = user, item = item, rating = rating })

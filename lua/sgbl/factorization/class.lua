@@ -26,7 +26,7 @@ local SETTINGS = {
 ---of their factors, plus normal noise. For likes, that sum is a score that ranks the items.
 ---@class sgbl.Factorization
 ---@field rank integer factors of each user and item
----@field method? "sgld"|"map"|"als" of the latest fit
+---@field method? "gibbs"|"sgld"|"map"|"als" of the latest fit
 ---@field draws integer how many it holds: 0 before a fit, and 1 after MAP or ALS
 ---@field users string[] a copy of the ids, in the order of the rows of a `draw`
 ---@field items string[] likewise
@@ -96,16 +96,22 @@ function Factorization:__tostring()
 end
 
 ---@class sgbl.FactorizationFitOptions
----@field method? "sgld"|"map"|"als" draws from the posterior, its mode by SGD, or a ranking from
----likes (default "sgld", or "als" if all ratings are equal)
----@field epochs? integer passes over the ratings (default 600 for SGLD, 100 for MAP, 12 for ALS)
----@field iterations? integer the same in steps, warm-up included (default: from `epochs`)
----@field batch_size? integer ratings in a step (default a twentieth of them, up to 5000)
+---@field method? "gibbs"|"sgld"|"map"|"als" draws from the posterior, exact or by minibatches; its
+---mode by SGD; or a ranking from likes (default "gibbs"; "als" if all ratings are equal; "sgld"
+---with `step_size`, `batch_size` or a checkpoint of SGLD)
+---@field epochs? integer passes over the ratings (default 500 for Gibbs, 600 for SGLD, 100 for MAP,
+---12 for ALS)
+---@field iterations? integer the same in steps, warm-up included. A step of Gibbs or ALS is an
+---epoch (default: from `epochs`)
+---@field implicit? boolean Gibbs: also learn from who rated what (default true)
+---@field warmup? integer Gibbs and SGLD: steps before the draws (default 200 epochs, or a third of
+---the run)
+---@field draws? integer Gibbs and SGLD: how many to keep (default 100; Gibbs keeps down to 25 where
+---they would take over 1 GiB)
+---@field thin? integer Gibbs and SGLD: steps from one draw to the next (default 3 and 4 epochs)
+---@field batch_size? integer SGLD and MAP: ratings in a step (default a twentieth, up to 5000)
 ---@field step_size? number SGLD: the steps of one epoch together, under a mass that is the
 ---curvature (default 0.6)
----@field warmup? integer SGLD: steps before the draws (default 200 epochs, or a third of the run)
----@field draws? integer SGLD: how many to keep (default 100)
----@field thin? integer SGLD: steps from one draw to the next (default 4 epochs)
 ---@field learning_rate? number MAP: 1 makes an epoch about one diagonal Newton step (default 0.5)
 ---@field decay? number MAP: epoch e, from 0, has learning_rate * (1 + e / decay_offset) ^ -decay
 ---(default 1)
@@ -116,8 +122,7 @@ end
 ---@field checkpoint? string a file to resume from and to write
 ---@field checkpoint_every? integer iterations between checkpoints (default: one a minute)
 
----Fits the model from a fresh start. A step's cost is set by the batch and the rank, not by the
----number of users or items. After Ctrl-C the model has the draws so far.
+---Fits the model from a fresh start. After Ctrl-C the model has the draws so far.
 ---```lua
 ---local ratings = sgbl.ratings({ user = { 1, 1, 2 }, item = { 7, 8, 7 }, rating = { 4, 2, 5 } })
 ---local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
@@ -181,7 +186,7 @@ local PREDICT_RULES = {
 ---rating (default true)
 ---@field clip? boolean hold means and intervals to the range of the training ratings (default true)
 
----One value for each pair. Only SGLD gives `sd`, `lower` and `upper`.
+---One value for each pair. Only Gibbs and SGLD give `sd`, `lower` and `upper`.
 ---@class sgbl.RatingPrediction
 ---@field mean sgbl.Array for likes, a score that is higher for a likelier one
 ---@field sd? sgbl.Array
@@ -290,7 +295,7 @@ end
 ---@class sgbl.Recommendation
 ---@field item string
 ---@field mean number for likes, a score
----@field sd? number only after SGLD
+---@field sd? number only after Gibbs or SGLD
 ---@field lower? number
 ---@field upper? number
 
@@ -315,8 +320,8 @@ function Factorization:recommend(user, options)
   local caller = "Factorization:recommend"
   local fit, chosen = fit_of(caller, self), check.options(caller, options, RECOMMEND_RULES)
   local id = check.argument(caller, "the user", user, ids.rule)
-  if fit.method ~= "sgld" and chosen.by ~= "mean" then
-    check.fail(caller, 'by = "%s" needs intervals: fit ratings with method = "sgld"', chosen.by)
+  if not fitted.SAMPLERS[fit.method] and chosen.by ~= "mean" then
+    check.fail(caller, 'by = "%s" needs intervals: fit ratings with method = "gibbs"', chosen.by)
   elseif not fit.user_index[id] then
     log.info("%s: user %s has no ratings in training, so the list is not personal", caller, id)
   end

@@ -21,13 +21,13 @@ local PROBES, LOWEST_ESS, HIGHEST_RHAT = 200, 20, 1.1
 
 ---How a fit went.
 ---@class sgbl.FactorizationFit
----@field method "sgld"|"map"|"als"
+---@field method "gibbs"|"sgld"|"map"|"als"
 ---@field iterations integer steps done in all
 ---@field epochs number the same in passes over the ratings
 ---@field seconds number
 ---@field stopped boolean whether `on_step` ended the run
----@field ess? number SGLD: the median effective sample size of 200 predictions
----@field rhat? number SGLD: their median split R-hat
+---@field ess? number Gibbs and SGLD: the median effective sample size of 200 predictions
+---@field rhat? number Gibbs and SGLD: their median split R-hat
 ---@field seed sgbl.Seed
 ---@field warnings string[]
 local FactorizationFit = { __name = "sgbl.FactorizationFit", __kind = "table" }
@@ -89,7 +89,8 @@ function Run:current_draws()
   return draws
 end
 
----Factors may rotate and change sign freely, so it is predictions that must mix.
+---Factors may rotate and change sign freely, so it is predictions that must mix. Those of rated
+---pairs mix the most easily, so a probe joins the user of one rating to the item of another.
 ---@param run sgbl.FactorRun
 ---@param ratings sgbl.RatingParts
 ---@param result sgbl.FactorizationFit
@@ -97,7 +98,8 @@ local function diagnose(run, ratings, result)
   local series = {}
   local count = #ratings.values
   local rows = (array.range(math.min(PROBES, count)) * math.max(count / PROBES, 1)):round()
-  local users, items = ratings.user_codes:take(rows), ratings.item_codes:take(rows)
+  local shifted = rows:take((array.range(#rows) + #rows // 3) % #rows + 1)
+  local users, items = ratings.user_codes:take(rows), ratings.item_codes:take(shifted)
   for number, draw in ipairs(run.draws) do
     series[number] = native.predict(users, items, draw)
   end
@@ -128,13 +130,14 @@ local function new_chain(plan, base, ratings)
     check.fail(CALLER, "the sd of the ratings is %g: rescale them", base.scale)
   end
   -- A chain moves by half its step size times the gradient.
-  local rate = plan.step_size or (2 * plan.learning_rate)
+  local rate = plan.learning_rate and 2 * plan.learning_rate or plan.step_size
   local standardized = (ratings.values - base.center) / base.scale
   return native.fit(
     ratings.user_codes,
     ratings.item_codes,
     standardized,
-    join(plan, { rate = rate })
+    join(plan, { rate = rate }),
+    plan.method == "gibbs"
   )
 end
 

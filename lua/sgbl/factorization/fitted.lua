@@ -8,6 +8,8 @@ local ratings_class = require("sgbl.ratings.class")
 
 local fitted = {}
 
+---@alias sgbl.FactorizationMethod "gibbs"|"sgld"|"map"|"als"
+
 ---Rows hold a bias and then the factors, for ratings of mean 0 and sd 1.
 ---@class (private) sgbl.FactorDraw
 ---@field users sgbl.Array
@@ -17,7 +19,7 @@ local fitted = {}
 ---@field noise_sds sgbl.Array of a user who was not seen, then of each user
 
 ---@class (private) sgbl.FittedFactors
----@field method "sgld"|"map"|"als"
+---@field method sgbl.FactorizationMethod
 ---@field users string[]
 ---@field items string[]
 ---@field raters string[] the users, and then those who are known only from `exclude`
@@ -33,7 +35,10 @@ local fitted = {}
 ---@field item_index table<string, integer>
 ---@field rater_index table<string, integer>
 
-fitted.method_rule = check.one_of("sgld", "map", "als")
+fitted.method_rule = check.one_of("gibbs", "sgld", "map", "als")
+
+---The methods that draw from the posterior, and so give intervals.
+fitted.SAMPLERS = { gibbs = true, sgld = true }
 
 local STORED = {
   method = fitted.method_rule,
@@ -67,7 +72,7 @@ local function pairs_matrix(rows, cols, users, items)
   return array.sparse(rows, cols, users, items, array.ones(#users)):sign()
 end
 
----@param method "sgld"|"map"|"als"
+---@param method sgbl.FactorizationMethod
 ---@param ratings sgbl.RatingParts
 ---@param draws sgbl.FactorDraw[]
 ---@return sgbl.FittedFactors

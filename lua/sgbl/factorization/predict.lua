@@ -1,4 +1,5 @@
 ---Predictions of a fitted factorization, for codes of users and items in which 0 is unseen.
+local SAMPLERS = require("sgbl.factorization.fitted").SAMPLERS
 local array = require("sgbl.array")
 local native = require("sgbl.native.factorization")
 
@@ -32,7 +33,7 @@ end
 function predict.pairs(fit, users, items, options)
   local mean, variance, noise = moments(fit, users, items)
   local result = { mean = mean * fit.scale + fit.center, is_seen = users:gt(0) & items:gt(0) }
-  if fit.method == "sgld" then
+  if SAMPLERS[fit.method] then
     result.sd = (options.include_noise and variance + noise or variance):sqrt() * fit.scale
     local reach = native.reach(options.level) * result.sd
     result.lower, result.upper = result.mean - reach, result.mean + reach

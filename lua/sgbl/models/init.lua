@@ -203,7 +203,7 @@ end
 
 ---@class sgbl.FactorizationOptions
 ---@field rank? integer factors of each user and item; 0 leaves only the biases (default 20)
----@field noise? "by_user"|"shared" whether SGLD learns a noise sd for each user (default "by_user")
+---@field noise? "by_user"|"shared" whether each user's noise sd is learned (default "by_user")
 ---@field noise_sd? number fixes the noise (default: learned; for MAP, 0.8 sds of the ratings)
 ---@field bias_sd? number fixes the prior on biases, with mean 0 (default: learned; MAP: 0.4 sds)
 ---@field factor_sd? number fixes the prior on factors, with mean 0 (default: learned for each

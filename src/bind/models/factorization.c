@@ -6,12 +6,15 @@
 
 #include "bind/array/object.h"
 #include "bind/runtime/fields.h"
+#include "models/factorization/gibbs.h"
 #include "sgbl/special.h"
 
 #define CHAIN_TYPE "sgbl.FactorizerHandle"
 
+/* It holds one of the two chains. */
 typedef struct {
     sgbl_factorizer *chain;
+    sgbl_factor_gibbs *gibbs;
     size_t counts[SGBL_SIDES], rank;
 } chain_box;
 
@@ -20,7 +23,7 @@ static const char *const prior_keys[] = {"user_prior", "item_prior"};
 
 static chain_box *check_box(lua_State *L) {
     chain_box *box = bind_check_object(L, 1, CHAIN_TYPE);
-    if (!box->chain)
+    if (!box->chain && !box->gibbs)
         bind_error(L, "the chain has been freed");
     return box;
 }
@@ -28,7 +31,8 @@ static chain_box *check_box(lua_State *L) {
 static int chain_gc(lua_State *L) {
     chain_box *box = bind_check_object(L, 1, CHAIN_TYPE);
     sgbl_factorizer_free(box->chain);
-    box->chain = NULL;
+    sgbl_factor_gibbs_free(box->gibbs);
+    *box = (chain_box){0};
     return 0;
 }
 
@@ -67,14 +71,37 @@ static sgbl_factorizer_options check_options(lua_State *L, int table) {
     options.is_sampling = lua_toboolean(L, -1);
     lua_getfield(L, table, "has_noise_by_user");
     options.has_noise_by_user = lua_toboolean(L, -1);
+    lua_getfield(L, table, "implicit");
+    options.has_feedback = lua_toboolean(L, -1);
     lua_getfield(L, table, "seed");
     options.key = bind_check_seed(L, lua_gettop(L), "factorization");
     lua_settop(L, table);
     return options;
 }
 
-/* (users, items, ratings, options) -> chain */
+/* The chain's own memory. */
+typedef struct {
+    uint64_t *steps;
+    void *values;
+    sgbl_storage storage;
+    size_t count, bytes;
+} chain_memory;
+
+static chain_memory memory_of(const chain_box *box) {
+    size_t count = 0;
+    if (box->gibbs) {
+        float *values = sgbl_factor_gibbs_state(box->gibbs, &count);
+        return (chain_memory){sgbl_factor_gibbs_sweeps(box->gibbs), values, SGBL_FLOAT, count,
+                              count * sizeof *values};
+    }
+    double *values = sgbl_factorizer_state(box->chain, &count);
+    return (chain_memory){sgbl_factorizer_steps(box->chain), values, SGBL_DOUBLE, count,
+                          count * sizeof *values};
+}
+
+/* (users, items, ratings, options, is_gibbs) -> chain */
 static int chain_new(lua_State *L) {
+    bool is_gibbs = lua_toboolean(L, 5);
     lua_settop(L, 4);
     sgbl_factorizer_options options = check_options(L, 4);
     const sgbl_array *values = bind_check_doubles(L, 3);
@@ -88,41 +115,40 @@ static int chain_new(lua_State *L) {
     chain_box *box = lua_newuserdatauv(L, sizeof *box, 0);
     *box = (chain_box){.counts = {options.counts[0], options.counts[1]}, .rank = options.rank};
     luaL_setmetatable(L, CHAIN_TYPE);
-    bind_check_status(L, sgbl_factorizer_new(ratings, count, &options, &box->chain));
-    size_t state_size = 0;
-    sgbl_factorizer_state(box->chain, &state_size);
-    bind_charge_gc(L, count * sizeof *ratings + state_size * sizeof(double));
+    bind_check_status(L, is_gibbs ? sgbl_factor_gibbs_new(ratings, count, &options, &box->gibbs)
+                                  : sgbl_factorizer_new(ratings, count, &options, &box->chain));
+    bind_charge_gc(L, count * sizeof *ratings + memory_of(box).bytes);
     return 1;
 }
 
 /* (chain, steps) */
 static int chain_run(lua_State *L) {
     size_t steps = bind_check_size(L, 2);
-    bind_check_status(L, sgbl_factorizer_run(check_box(L)->chain, steps, bind_stop_flag()));
+    const chain_box *box = check_box(L);
+    bind_check_status(L, box->gibbs ? sgbl_factor_gibbs_run(box->gibbs, steps, bind_stop_flag())
+                                    : sgbl_factorizer_run(box->chain, steps, bind_stop_flag()));
     return 0;
 }
 
 /* (chain) -> steps, values */
 static int chain_state(lua_State *L) {
-    size_t count = 0;
-    sgbl_factorizer_state(check_box(L)->chain, &count);
-    lua_pushinteger(L, (lua_Integer)*sgbl_factorizer_steps(check_box(L)->chain));
-    double *copy = bind_new_vector(L, SGBL_DOUBLE, count)->data;
-    memcpy(copy, sgbl_factorizer_state(check_box(L)->chain, &count), count * sizeof *copy);
+    chain_memory memory = memory_of(check_box(L));
+    lua_pushinteger(L, (lua_Integer)*memory.steps);
+    void *copy = bind_new_vector(L, memory.storage, memory.count)->data;
+    memcpy(copy, memory_of(check_box(L)).values, memory.bytes);
     return 2;
 }
 
 /* (chain, steps, values) */
 static int chain_restore(lua_State *L) {
     lua_Integer steps = bind_check_integer(L, 2);
-    const sgbl_array *values = bind_check_doubles(L, 3);
-    sgbl_factorizer *chain = check_box(L)->chain;
-    size_t count = 0;
-    double *state = sgbl_factorizer_state(chain, &count);
-    if (steps < 0 || sgbl_array_count(values) != count)
+    const sgbl_array *values = bind_test_array(L, 3);
+    chain_memory memory = memory_of(check_box(L));
+    if (steps < 0 || !values || values->storage != memory.storage ||
+        !sgbl_array_is_contiguous(values) || sgbl_array_count(values) != memory.count)
         bind_error(L, "the state is that of another chain");
-    *sgbl_factorizer_steps(chain) = (uint64_t)steps;
-    memcpy(state, values->data, count * sizeof *state);
+    *memory.steps = (uint64_t)steps;
+    memcpy(memory.values, values->data, memory.bytes);
     return 0;
 }
 
@@ -143,7 +169,10 @@ static int chain_read(lua_State *L) {
     }
     draw.noise_sds = bind_new_vector(L, SGBL_FLOAT, 1 + box->counts[SGBL_USERS])->data;
     lua_setfield(L, -2, "noise_sds");
-    sgbl_factorizer_read(check_box(L)->chain, &draw);
+    if (check_box(L)->gibbs)
+        sgbl_factor_gibbs_read(box->gibbs, &draw);
+    else
+        sgbl_factorizer_read(box->chain, &draw);
     return 1;
 }
 

@@ -1,33 +1,17 @@
 /* The memory of a chain. */
 #include "models/factorization/chain.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
-#include "sgbl/array.h"
 
-static bool is_scale(double value, bool may_be_zero) {
-    return (value >= 1e-10 && value <= 1e10) || (may_be_zero && value == 0);
-}
-
-static sgbl_status check_options(size_t count, const sgbl_factorizer_options *options) {
-    if (count == 0)
-        return sgbl_fail(SGBL_EINVAL, "there are no ratings");
-    if (count > SGBL_MAX_DIMENSION || options->counts[SGBL_USERS] > SGBL_MAX_DIMENSION ||
-        options->counts[SGBL_ITEMS] > SGBL_MAX_DIMENSION || options->rank > SGBL_MAX_RANK)
-        return sgbl_fail(SGBL_ETOOBIG, "the limits are 2^31 - 1 ratings and a rank of %d",
-                         SGBL_MAX_RANK);
-    if (options->batch_size == 0 || !is_scale(options->rate, false) ||
-        !is_scale(options->decay, true) || !is_scale(options->decay_offset, options->decay == 0))
+static sgbl_status check_steps(const sgbl_factorizer_options *options) {
+    if (options->batch_size == 0 || !factor_is_scale(options->rate, false) ||
+        !factor_is_scale(options->decay, true) ||
+        !factor_is_scale(options->decay_offset, options->decay == 0))
         return sgbl_fail(SGBL_EINVAL, "the batch size must be positive, and the rate and its "
                                       "decay from 1e-10 to 1e10");
-    bool learns = options->is_sampling;
-    if (!is_scale(options->noise_sd, learns) || !is_scale(options->bias_sd, learns) ||
-        !is_scale(options->factor_sd, learns))
-        return sgbl_fail(SGBL_EINVAL, "noise_sd, bias_sd and factor_sd must be from 1e-10 to 1e10 "
-                                      "on the scale of the ratings");
     return SGBL_OK;
 }
 
@@ -88,24 +72,20 @@ static sgbl_status allocate(sgbl_factorizer *chain) {
     return SGBL_OK;
 }
 
-static sgbl_status copy_ratings(sgbl_factorizer *chain, const sgbl_rating *ratings) {
+static void copy_ratings(sgbl_factorizer *chain, const sgbl_rating *ratings) {
     for (size_t i = 0; i < chain->batches.rows; i++) {
-        if (!isfinite(ratings[i].value))
-            return sgbl_fail(SGBL_EINVAL, "rating %zu is not finite", i + 1);
-        for (int side = 0; side < SGBL_SIDES; side++) {
-            if (ratings[i].index[side] >= chain->sides[side].count)
-                return sgbl_fail(SGBL_EINVAL, "rating %zu has an unknown user or item", i + 1);
+        for (int side = 0; side < SGBL_SIDES; side++)
             chain->sides[side].ratings_of[ratings[i].index[side]]++;
-        }
         chain->ratings[i] = ratings[i];
     }
-    return SGBL_OK;
 }
 
 sgbl_status sgbl_factorizer_new(const sgbl_rating *ratings, size_t count,
                                 const sgbl_factorizer_options *options, sgbl_factorizer **out) {
     *out = NULL;
-    sgbl_status status = check_options(count, options);
+    sgbl_status status = sgbl_factor_check(ratings, count, options);
+    if (status == SGBL_OK)
+        status = check_steps(options);
     if (status != SGBL_OK)
         return status;
     sgbl_factorizer *chain = calloc(1, sizeof *chain);
@@ -118,12 +98,11 @@ sgbl_status sgbl_factorizer_new(const sgbl_rating *ratings, size_t count,
                                     .batch_size = options->batch_size,
                                     .shuffle = true};
     status = allocate(chain);
-    if (status == SGBL_OK)
-        status = copy_ratings(chain, ratings);
     if (status != SGBL_OK) {
         sgbl_factorizer_free(chain);
         return status;
     }
+    copy_ratings(chain, ratings);
     sgbl_factor_start(chain);
     *out = chain;
     return SGBL_OK;

@@ -1,5 +1,5 @@
 #pragma once
-#include "models/factorization/factorization.h"
+#include "models/factorization/priors.h"
 #include "sgbl/batches.h"
 #include "simd/sums.h"
 
@@ -51,10 +51,7 @@ static inline double *factor_row(const sgbl_factorizer *chain, int side, size_t 
     return chain->sides[side].rows + row * chain->width;
 }
 
-/* The weights of users have a gamma prior with this shape and rate. */
-#define FACTOR_WEIGHT_SHAPE 4.0
-
-/* priors.c */
+/* epochs.c */
 void sgbl_factor_start(sgbl_factorizer *chain);
 void sgbl_factor_update_priors(sgbl_factorizer *chain, sgbl_rng *rng);
 void sgbl_factor_set_masses(sgbl_factorizer *chain);

@@ -36,6 +36,7 @@ typedef struct {
     /* A sampler learns each that is 0, by a Gibbs step before every epoch. */
     double noise_sd, bias_sd, factor_sd;
     bool has_noise_by_user; /* if it is learned; else all users share one */
+    bool has_feedback;      /* only for gibbs.h */
     /* Steps during which the mass may follow factors whose prior is fixed. */
     uint64_t warmup;
 } sgbl_factorizer_options;

@@ -1,167 +1,72 @@
-/* The start of a chain, the Gibbs steps for the priors and the noise, and the masses. */
-#include <math.h>
-#include <string.h>
+#include "models/factorization/priors.h"
 
-#include "models/factorization/chain.h"
+#include <math.h>
+
+#include "sgbl/array.h"
 #include "sgbl/random.h"
 
-/* A learned variance is inverse gamma, and its column's mean is N(0, that variance). */
-static const double VARIANCE_SHAPE = 1, VARIANCE_SCALE = 0.05;
-
-/* Shares of the ratings' variance that a bias, and all factors together, are given at first. */
-static const double FIRST_SHARE = 0.1;
-
-/* 0 if it is learned. */
-static double fixed_sd(const sgbl_factorizer *chain, size_t col) {
-    return col == 0 ? chain->options.bias_sd : chain->options.factor_sd;
-}
-
-static double first_sd(const sgbl_factorizer *chain, size_t col) {
-    return col == 0 ? sqrt(FIRST_SHARE) : pow(FIRST_SHARE / (double)chain->options.rank, 0.25);
-}
-
-/* A learned prior starts with a draw from itself, since its first Gibbs step would otherwise shrink
- * it to nothing. */
-void sgbl_factor_start(sgbl_factorizer *chain) {
-    sgbl_rng rng = sgbl_rng_at(sgbl_key_named(chain->options.key, "start"), 0, 0);
-    double spread[1 + SGBL_MAX_RANK];
-    for (factor_side *side = chain->sides; side < chain->sides + SGBL_SIDES; side++) {
-        for (size_t col = 0; col < chain->width; col++) {
-            bool is_learned = fixed_sd(chain, col) == 0;
-            side->sd[col] = is_learned ? first_sd(chain, col) : fixed_sd(chain, col);
-            side->leverage[col] = col == 0 ? 1 : side->sd[col] * side->sd[col];
-            spread[col] = fmin(side->sd[col], first_sd(chain, col)) * (is_learned ? 1 : 0.5);
-        }
-        for (size_t i = 0; i < side->count * chain->width; i++)
-            side->rows[i] = spread[i % chain->width] * sgbl_random_normal(&rng);
-        memcpy(side->exposure, side->ratings_of, side->count * sizeof *side->exposure);
+sgbl_status sgbl_factor_check(const sgbl_rating *ratings, size_t count,
+                              const sgbl_factorizer_options *options) {
+    if (count == 0)
+        return sgbl_fail(SGBL_EINVAL, "there are no ratings");
+    if (count > SGBL_MAX_DIMENSION || options->counts[SGBL_USERS] > SGBL_MAX_DIMENSION ||
+        options->counts[SGBL_ITEMS] > SGBL_MAX_DIMENSION || options->rank > SGBL_MAX_RANK)
+        return sgbl_fail(SGBL_ETOOBIG, "the limits are 2^31 - 1 ratings and a rank of %d",
+                         SGBL_MAX_RANK);
+    bool learns = options->is_sampling;
+    if (!factor_is_scale(options->noise_sd, learns) || !factor_is_scale(options->bias_sd, learns) ||
+        !factor_is_scale(options->factor_sd, learns))
+        return sgbl_fail(SGBL_EINVAL, "noise_sd, bias_sd and factor_sd must be from 1e-10 to 1e10 "
+                                      "on the scale of the ratings");
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(ratings[i].value))
+            return sgbl_fail(SGBL_EINVAL, "rating %zu is not finite", i + 1);
+        for (int side = 0; side < SGBL_SIDES; side++)
+            if (ratings[i].index[side] >= options->counts[side])
+                return sgbl_fail(SGBL_EINVAL, "rating %zu has an unknown user or item", i + 1);
     }
-    for (size_t user = 0; user < chain->sides[SGBL_USERS].count; user++)
-        chain->weights[user] = 1;
-    *chain->noise_sd = chain->options.noise_sd > 0 ? chain->options.noise_sd : 1;
+    return SGBL_OK;
 }
 
-static double draw_sd(double count, double squares, sgbl_rng *rng) {
-    double shape = VARIANCE_SHAPE + count / 2;
-    return sqrt((VARIANCE_SCALE + squares / 2) / sgbl_random_gamma(rng, shape));
+double sgbl_factor_draw_sd(double scale, double count, double squares, sgbl_rng *rng) {
+    return sqrt((scale + squares / 2) / sgbl_random_gamma(rng, 1 + count / 2));
 }
 
-static void draw_priors(const sgbl_factorizer *chain, factor_side *side, sgbl_rng *rng) {
-    double sums[1 + SGBL_MAX_RANK] = {0}, squares[1 + SGBL_MAX_RANK] = {0};
-    size_t width = chain->width;
-    for (const double *row = side->rows; row < side->rows + side->count * width; row += width)
-        for (size_t col = 0; col < width; col++) {
-            sums[col] += row[col];
-            squares[col] += row[col] * row[col];
-        }
-    double count = (double)side->count;
-    for (size_t col = 0; col < width; col++) {
-        if (fixed_sd(chain, col) > 0)
-            continue;
-        double center = sums[col] / (count + 1);
-        side->sd[col] = draw_sd(count, squares[col] - center * sums[col], rng);
-        side->mean[col] = center + side->sd[col] / sqrt(count + 1) * sgbl_random_normal(rng);
+static double draw_shared_noise(const factor_noise *noise, sgbl_rng *rng) {
+    double count = 0, squares = 0;
+    for (size_t user = 0; user < noise->users; user++) {
+        count += noise->ratings_of[user];
+        squares += noise->squares[user];
     }
-}
-
-static void sum_squared_errors(sgbl_factorizer *chain) {
-    memset(chain->squares, 0, chain->sides[SGBL_USERS].count * sizeof *chain->squares);
-    for (size_t i = 0; i < chain->batches.rows; i++) {
-        const sgbl_rating *rating = &chain->ratings[i];
-        const double *user = factor_row(chain, SGBL_USERS, rating->index[SGBL_USERS]);
-        const double *item = factor_row(chain, SGBL_ITEMS, rating->index[SGBL_ITEMS]);
-        double error = rating->value - factor_rating(user, item, chain->width);
-        chain->squares[rating->index[SGBL_USERS]] += error * error;
-    }
-}
-
-static void draw_shared_noise(sgbl_factorizer *chain, sgbl_rng *rng) {
-    double squares = 0;
-    for (size_t user = 0; user < chain->sides[SGBL_USERS].count; user++)
-        squares += chain->squares[user];
-    *chain->noise_sd = draw_sd((double)chain->batches.rows, squares, rng);
+    return sgbl_factor_draw_sd(FACTOR_VARIANCE_SCALE, count, squares, rng);
 }
 
 /* The users' precisions are drawn, then their common scale given them alone. Given the weights
  * instead, the ratings would pin that scale down, and it would hardly move. */
-static void draw_user_noises(sgbl_factorizer *chain, sgbl_rng *rng) {
-    factor_side *users = &chain->sides[SGBL_USERS], *items = &chain->sides[SGBL_ITEMS];
-    double variance = *chain->noise_sd * *chain->noise_sd, total = 0;
-    double *precisions = chain->weights;
-    for (size_t user = 0; user < users->count; user++) {
+static double draw_user_noises(const factor_noise *noise, double sd, sgbl_rng *rng) {
+    double variance = sd * sd, total = 0;
+    double *precisions = noise->weights;
+    for (size_t user = 0; user < noise->users; user++) {
         precisions[user] =
-            sgbl_random_gamma(rng, FACTOR_WEIGHT_SHAPE + users->ratings_of[user] / 2) /
-            (FACTOR_WEIGHT_SHAPE * variance + chain->squares[user] / 2);
+            sgbl_random_gamma(rng, FACTOR_WEIGHT_SHAPE + noise->ratings_of[user] / 2) /
+            (FACTOR_WEIGHT_SHAPE * variance + noise->squares[user] / 2);
         total += precisions[user];
     }
     /* This variance has an exponential prior of mean 1. */
-    variance = sgbl_random_gamma(rng, 1 + FACTOR_WEIGHT_SHAPE * (double)users->count) /
+    variance = sgbl_random_gamma(rng, 1 + FACTOR_WEIGHT_SHAPE * (double)noise->users) /
                (1 + FACTOR_WEIGHT_SHAPE * total);
-    *chain->noise_sd = sqrt(variance);
-
-    for (size_t user = 0; user < users->count; user++) {
-        chain->weights[user] = precisions[user] * variance;
-        users->exposure[user] = chain->weights[user] * users->ratings_of[user];
-    }
-    memset(items->exposure, 0, items->count * sizeof *items->exposure);
-    for (size_t i = 0; i < chain->batches.rows; i++) {
-        const uint32_t *index = chain->ratings[i].index;
-        items->exposure[index[SGBL_ITEMS]] += chain->weights[index[SGBL_USERS]];
-    }
+    for (size_t user = 0; user < noise->users; user++)
+        noise->weights[user] = precisions[user] * variance;
+    return sqrt(variance);
 }
 
-static void draw_noise(sgbl_factorizer *chain, sgbl_rng *rng) {
-    sum_squared_errors(chain);
-    if (chain->options.has_noise_by_user)
-        draw_user_noises(chain, rng);
-    else
-        draw_shared_noise(chain, rng);
+double sgbl_factor_draw_noise(const factor_noise *noise, bool is_by_user, double sd,
+                              sgbl_rng *rng) {
+    return is_by_user ? draw_user_noises(noise, sd, rng) : draw_shared_noise(noise, rng);
 }
 
-static void measure_leverage(const sgbl_factorizer *chain, factor_side *side,
-                             const factor_side *other) {
-    size_t width = chain->width;
-    memset(side->leverage + 1, 0, (width - 1) * sizeof *side->leverage);
-    for (size_t row = 0; row < other->count; row++) {
-        double share = other->ratings_of[row] / (double)chain->batches.rows;
-        const double *values = other->rows + row * width;
-        for (size_t col = 1; col < width; col++)
-            side->leverage[col] += share * values[col] * values[col];
-    }
-}
-
-/* A mass that follows the position biases a sampler, so it does that only in warm-up. One that
- * follows a learned prior does not, since the prior is held while the position moves. */
-static void update_leverage(const sgbl_factorizer *chain, factor_side *side,
-                            const factor_side *other) {
-    const sgbl_factorizer_options *options = &chain->options;
-    if (options->factor_sd == 0) {
-        for (size_t col = 1; col < chain->width; col++)
-            side->leverage[col] = pow(other->mean[col], 2) + pow(other->sd[col], 2);
-    } else if (!options->is_sampling || chain->steps < options->warmup) {
-        measure_leverage(chain, side, other);
-    }
-}
-
-void sgbl_factor_update_priors(sgbl_factorizer *chain, sgbl_rng *rng) {
-    factor_side *users = &chain->sides[SGBL_USERS], *items = &chain->sides[SGBL_ITEMS];
-    draw_priors(chain, users, rng);
-    draw_priors(chain, items, rng);
-    if (chain->options.noise_sd == 0)
-        draw_noise(chain, rng);
-    update_leverage(chain, users, items);
-    update_leverage(chain, items, users);
-}
-
-/* The mass is a column's expected curvature. One rating pushes all of a row's factors the same way,
- * which would overshoot in a row with few ratings, so factors count `rank` ratings more. */
-void sgbl_factor_set_masses(sgbl_factorizer *chain) {
-    double noise_variance = *chain->noise_sd * *chain->noise_sd;
-    for (factor_side *side = chain->sides; side < chain->sides + SGBL_SIDES; side++)
-        for (size_t col = 0; col < chain->width; col++) {
-            double extra_ratings = col == 0 ? 0 : (double)chain->options.rank;
-            side->precision[col] = 1 / (side->sd[col] * side->sd[col]);
-            side->information[col] = side->leverage[col] / noise_variance;
-            side->base_mass[col] = side->precision[col] + extra_ratings * side->information[col];
-        }
+double sgbl_factor_unseen_noise(const sgbl_factorizer_options *options, double sd) {
+    bool varies = options->has_noise_by_user && options->noise_sd == 0;
+    double mean_inverse_weight = varies ? FACTOR_WEIGHT_SHAPE / (FACTOR_WEIGHT_SHAPE - 1) : 1;
+    return sd * sqrt(mean_inverse_weight);
 }

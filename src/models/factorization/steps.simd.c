@@ -198,10 +198,7 @@ void sgbl_factorizer_read(sgbl_factorizer *chain, const sgbl_factor_draw *draw) 
         }
     }
 
-    /* The mean of 1 / weight under its prior. */
-    bool varies = chain->options.has_noise_by_user && chain->options.noise_sd == 0;
-    double unseen = varies ? FACTOR_WEIGHT_SHAPE / (FACTOR_WEIGHT_SHAPE - 1) : 1;
-    draw->noise_sds[0] = (float)(*chain->noise_sd * sqrt(unseen));
+    draw->noise_sds[0] = (float)sgbl_factor_unseen_noise(&chain->options, *chain->noise_sd);
     for (size_t user = 0; user < chain->sides[SGBL_USERS].count; user++)
         draw->noise_sds[1 + user] = (float)(*chain->noise_sd / sqrt(chain->weights[user]));
 }

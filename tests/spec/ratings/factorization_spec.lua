@@ -27,15 +27,17 @@ local function predictions(model)
 end
 
 describe("matrix factorization", function()
-  it("finds planted factors with its defaults, and its intervals hold", function()
-    local train, test = planted(60, 50, 2200):split({ held_out = 0.25, seed = 1 })
-    local model = factorization({ rank = 6, seed = 1 })
-    assert.same({}, model:fit(train).warnings)
-    local score = model:score(test)
-    -- The fit's own error adds about parameters / ratings to the noise's variance.
-    assert.near(0.3 * math.sqrt(1 + 330 / 1650), score.rmse, posteriors.Z * score.rmse_stderr)
-    assert.near(0.9, score.coverage, posteriors.Z * math.sqrt(0.09 / #test))
-  end)
+  for _, method in ipairs({ "gibbs", "sgld" }) do
+    it("finds planted factors with its defaults, and its intervals hold: " .. method, function()
+      local train, test = planted(60, 50, 2200):split({ held_out = 0.25, seed = 1 })
+      local model = factorization({ rank = 6, seed = 1 })
+      assert.same({}, model:fit(train, { method = method }).warnings)
+      local score = model:score(test)
+      -- The fit's own error adds about parameters / ratings to the noise's variance.
+      assert.near(0.3 * math.sqrt(1 + 330 / 1650), score.rmse, posteriors.Z * score.rmse_stderr)
+      assert.near(0.9, score.coverage, posteriors.Z * math.sqrt(0.09 / #test))
+    end)
+  end
 
   it("integrates an unseen user over the prior", function()
     local model = factorization({ rank = 2, noise_sd = 1, bias_sd = 0.5, factor_sd = 0.7 })
@@ -78,8 +80,12 @@ describe("matrix factorization", function()
     assert.same({ small.values:min(), small.values:max() }, { wide.lower:min(), wide.upper:max() })
   end)
 
-  for method, options in pairs({ sgld = { warmup = 30, thin = 7 }, map = {} }) do
-    it("resumes exactly in the middle of an epoch, and saves and loads: " .. method, function()
+  for method, options in pairs({
+    gibbs = { warmup = 30, thin = 7 },
+    sgld = { warmup = 30, thin = 7 },
+    map = {},
+  }) do
+    it("resumes exactly, also within an epoch, and saves and loads: " .. method, function()
       local scratch <close> = files.scratch()
       options.method, options.iterations = method, 130
       local whole = fit(options)
@@ -98,6 +104,7 @@ describe("matrix factorization", function()
   it("can be watched and stopped, and warns of too few draws", function()
     local seen = {}
     local model, result = fit({
+      method = "sgld",
       on_step = function(iteration, current)
         seen[#seen + 1] = current:score(small).rmse
         return iteration < 60

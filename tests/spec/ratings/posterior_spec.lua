@@ -60,14 +60,26 @@ describe("a factorization of biases alone", function()
     assert.near(0, (biases(model:draw()) - mean):norm("max"), 0.01)
   end)
 
+  local function whitened(model)
+    return (series_of(model, biases) - mean)
+      * ((covariance + covariance:t()) / 2):cholesky():inverse():t()
+  end
+
+  it("draws from that Gaussian by Gibbs", function()
+    local white = whitened(fit(settings, { method = "gibbs", thin = 5, draws = 2000 }))
+    for col = 1, white.cols do
+      posteriors.assert_mean(0, white:column(col), 0.04)
+    end
+    posteriors.assert_mean(1, (white ^ 2):mean({ over = "columns" }), 0.015)
+  end)
+
   for _, batch_size in ipairs({ 3, 16, COUNT }) do
     it("draws from that Gaussian with batches of " .. batch_size, function()
       local epoch, step = math.ceil(COUNT / batch_size), 0.3
       -- Draws fall in the middle of epochs too, when rows have yet to catch up.
       local options =
         { batch_size = batch_size, step_size = step, thin = 25 * epoch + 1, draws = 1000 }
-      local white = (series_of(fit(settings, options), biases) - mean)
-        * ((covariance + covariance:t()) / 2):cholesky():inverse():t()
+      local white = whitened(fit(settings, options))
       for col = 1, white.cols do
         posteriors.assert_mean(0, white:column(col), 0.08)
       end
@@ -99,28 +111,31 @@ end)
 describe("a factorization with factors", function()
   local RANK, scale = 2, values:sd()
   local function expected_ratings(p, users, items)
-    local products = p.user_factors[users]:emul(p.item_factors[items]) * sgbl.ones(RANK)
-    return p.user_bias[users] + p.item_bias[items] + products
+    local products = p.user_factors[users]:emul(p.item_factors[items])
+    return p.user_bias[users] + p.item_bias[items] + products * sgbl.ones(products.cols)
+  end
+  local function write_out(settings)
+    return sgbl.model({
+      parameters = {
+        user_bias = sgbl.real(USERS),
+        item_bias = sgbl.real(ITEMS),
+        user_factors = sgbl.real(USERS, settings.rank),
+        item_factors = sgbl.real(ITEMS, settings.rank),
+      },
+      log_prior = function(p)
+        local bias, factor = dist.normal(0, settings.bias_sd), dist.normal(0, settings.factor_sd)
+        return {
+          bias:log_pdf(p.user_bias),
+          bias:log_pdf(p.item_bias),
+          factor:log_pdf(p.user_factors),
+          factor:log_pdf(p.item_factors),
+          dist.normal(expected_ratings(p, user, item), settings.noise_sd):log_pdf(centered),
+        }
+      end,
+    })
   end
   local settings = { rank = RANK, noise_sd = 6, bias_sd = 5, factor_sd = 2 }
-  local written_out = sgbl.model({
-    parameters = {
-      user_bias = sgbl.real(USERS),
-      item_bias = sgbl.real(ITEMS),
-      user_factors = sgbl.real(USERS, RANK),
-      item_factors = sgbl.real(ITEMS, RANK),
-    },
-    log_prior = function(p)
-      local bias, factor = dist.normal(0, 5), dist.normal(0, 2)
-      return {
-        bias:log_pdf(p.user_bias),
-        bias:log_pdf(p.item_bias),
-        factor:log_pdf(p.user_factors),
-        factor:log_pdf(p.item_factors),
-        dist.normal(expected_ratings(p, user, item), 6):log_pdf(centered),
-      }
-    end,
-  })
+  local written_out = write_out(settings)
 
   it("has a mode at which the written-out model's gradient is 0", function()
     local p = fit(settings, { method = "map", epochs = 2000, batch_size = COUNT, decay = 0 }):draw()
@@ -130,18 +145,31 @@ describe("a factorization with factors", function()
     assert.is_true(p.user_factors:norm() > 1)
   end)
 
-  it("agrees with NUTS on that model", function()
-    local function measure(p)
-      local some = expected_ratings(p, { 1, 3, 5 }, { 1, 4, 7 })
-      return sgbl.concat({ some, some ^ 2, sgbl.vector({ p.item_factors:norm() }) })
-    end
+  local function measure(p)
+    local some = expected_ratings(p, { 1, 3, 5 }, { 1, 4, 7 })
+    return sgbl.concat({ some, some ^ 2, sgbl.vector({ p.item_factors:norm() }) })
+  end
+  local function by_nuts(model, options)
     local reference = {}
-    local draws = posteriors.sample(written_out, { chains = 2, warmup = 300, seed = 1 })
-    for number, x in ipairs(draws:matrix()) do
-      reference[number] = measure(written_out:constrain(x))
+    for number, x in ipairs(posteriors.sample(model, options):matrix()) do
+      reference[number] = measure(model:constrain(x))
     end
+    return sgbl.matrix(reference)
+  end
+
+  it("agrees with NUTS on that model", function()
+    local reference = by_nuts(written_out, { chains = 2, warmup = 300, seed = 1 })
     local model = fit(settings, { step_size = 0.1, batch_size = 8, thin = 200, draws = 1500 })
-    assert_same_means(series_of(model, measure), sgbl.matrix(reference), 0.06, 0.1 / 4)
+    assert_same_means(series_of(model, measure), reference, 0.06, 0.1 / 4)
+    model = fit(settings, { method = "gibbs", thin = 3, draws = 1500 })
+    assert_same_means(series_of(model, measure), reference, 0.06, 0)
+  end)
+
+  it("does so at a rank that Gibbs draws in several blocks", function()
+    local wide = { rank = 33, noise_sd = 6, bias_sd = 5, factor_sd = 1.3 }
+    local options = { method = "nuts", chains = 1, warmup = 150, draws = 1000, seed = 1 }
+    local model = fit(wide, { method = "gibbs", thin = 3, draws = 1000 })
+    assert_same_means(series_of(model, measure), by_nuts(write_out(wide), options), 0.08, 0)
   end)
 
   -- Only these sums are well determined: a constant may move from all users to all items.
@@ -199,4 +227,70 @@ describe("a factorization with factors", function()
       assert_same_means(series, reference, 0.07, 0.2 / 8)
     end)
   end
+end)
+
+describe("a factorization with implicit feedback", function()
+  -- The standardized log counts of one side, and the shares of its partners' feedback.
+  local function design(own, count, partners, partner_count)
+    local counts = sgbl.eye(count):take(own):t() * sgbl.eye(partner_count):take(partners)
+    local totals = counts:sum({ over = "columns" })
+    local logs = totals:log() - totals:log():mean()
+    return logs / math.sqrt((logs ^ 2):mean()), (totals ^ -0.5):diag() * counts
+  end
+  local function rows_of(standard, line, precision, feedback, popularity, shares)
+    return precision ^ -0.5 * (standard + line[1] + line[2] * popularity) + shares * feedback
+  end
+
+  it("is drawn by Gibbs as by NUTS, with its priors and each user's noise", function()
+    local scale, unit = values:sd(), dist.normal(0, 1)
+    local function both_sides(p)
+      local of_items, of_users = p.feedback_sds[1] * p.of_items, p.feedback_sds[2] * p.of_users
+      return rows_of(
+        p.users,
+        p.user_line,
+        p.precisions[1],
+        of_items,
+        design(user, USERS, item, ITEMS)
+      ),
+        rows_of(p.items, p.item_line, p.precisions[2], of_users, design(item, ITEMS, user, USERS))
+    end
+    local hierarchy = sgbl.model({
+      parameters = {
+        users = sgbl.real(USERS),
+        items = sgbl.real(ITEMS),
+        of_users = sgbl.real(USERS),
+        of_items = sgbl.real(ITEMS),
+        user_line = sgbl.real(2),
+        item_line = sgbl.real(2),
+        precisions = sgbl.positive(2),
+        feedback_sds = sgbl.positive(2),
+        noise = sgbl.positive(),
+        weights = sgbl.positive(USERS),
+      },
+      log_prior = function(p)
+        local users, items = both_sides(p)
+        local noise_sd = (p.weights[user] / p.noise) ^ -0.5
+        return {
+          unit:log_pdf(sgbl.concat({ p.users, p.items, p.of_users, p.of_items })),
+          unit:log_pdf(sgbl.concat({ p.user_line, p.item_line, p.feedback_sds / 0.3 })),
+          dist.gamma(1, 0.01):log_pdf(p.precisions),
+          dist.gamma(1, 1):log_pdf(p.noise),
+          dist.gamma(4, 4):log_pdf(p.weights),
+          dist.normal(users[user] + items[item], noise_sd):log_pdf(centered / scale),
+        }
+      end,
+      generated = function(p)
+        local sizes = sgbl.concat({ both_sides(p) }):abs()
+        return { all = scale * sgbl.concat({ (p.weights / p.noise) ^ -0.5, sizes }) }
+      end,
+    })
+    local draws = posteriors.sample(
+      hierarchy,
+      { method = "nuts", chains = 4, warmup = 300, draws = 1500, seed = 1 }
+    )
+    local series = series_of(fit({ rank = 0 }, { thin = 9, draws = 2000 }), function(p)
+      return sgbl.concat({ p.noise_sd, biases(p):abs() })
+    end)
+    assert_same_means(series, draws:get("all"):set_labels({}), 0.08, 0)
+  end)
 end)

@@ -72,6 +72,8 @@ function checks.factorization_sgld(model, stored)
   files.assert_values(before[10].users, now[10].users)
 end
 
+checks.factorization_gibbs = checks.factorization_sgld
+
 function checks.net_fit(net)
   fixtures.assert_regresses(net:predict(cases.X))
 end

@@ -136,6 +136,12 @@ for _, method in ipairs({ "sgld", "map" }) do
   end)
 end
 
+add_driver("factorization_gibbs", "Factorization:fit", 60, function(options)
+  local model = sgbl.models.matrix_factorization({ rank = 2, seed = 1 })
+  model:fit(cases.ratings(), join(options, { iterations = 60, seed = 1 }))
+  return model
+end)
+
 add_driver("net_fit", "Net:fit", 200, function(options)
   local own = { optimizer = "adam", learning_rate = 0.05, iterations = 200, seed = 1 }
   return cases.net():fit(join(options, own))
