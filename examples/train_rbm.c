@@ -44,7 +44,9 @@ static sgbl_status find_gradient(const training *run, uint64_t iteration, values
                                     .gibbs_steps = GIBBS_STEPS,
                                     .init = &run->chains};
     sgbl_rbm_gradient_options options = {.samples = &run->chains};
-    sgbl_rbm_parameters gradient = {out->weights, out->visible_bias, out->hidden_bias};
+    sgbl_rbm_parameters gradient = {.weights = out->weights,
+                                    .visible_bias = out->visible_bias,
+                                    .hidden_bias = out->hidden_bias};
 
     size_t rows[BATCH_SIZE];
     size_t count = sgbl_batches_at(&batches, iteration, rows);

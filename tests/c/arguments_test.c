@@ -128,7 +128,8 @@ static void an_rbm_needs_only_its_sizes_and_parameters(void **state) {
     sgbl_rbm_workspace *work;
     assert_int_equal(sgbl_rbm_workspace_new(&work), SGBL_OK);
     assert_refused(sgbl_rbm_log_z(work, &rbm, NULL, &log_z), SGBL_EINVAL, "needs weights");
-    rbm.parameters = (sgbl_rbm_parameters){zeros, zeros + 2, zeros + 4};
+    rbm.parameters = (sgbl_rbm_parameters){
+        .weights = zeros, .visible_bias = zeros + 2, .hidden_bias = zeros + 4};
     sgbl_stop stop = true;
     assert_int_equal(sgbl_rbm_log_z(work, &rbm, &stop, &log_z), SGBL_ESTOPPED);
     assert_int_equal(sgbl_rbm_log_z(work, &rbm, NULL, &log_z), SGBL_OK);
@@ -136,7 +137,8 @@ static void an_rbm_needs_only_its_sizes_and_parameters(void **state) {
 
     /* Every unit of the model is on half the time. */
     sgbl_array data = sgbl_matrix_of(row, 1, 2);
-    sgbl_rbm_parameters gradient = {slopes, slopes + 2, slopes + 4};
+    sgbl_rbm_parameters gradient = {
+        .weights = slopes, .visible_bias = slopes + 2, .hidden_bias = slopes + 4};
     assert_int_equal(sgbl_rbm_gradient(work, &rbm, &data, NULL, NULL, &gradient, NULL), SGBL_OK);
     const double expected[] = {-0.25, 0.25, -0.5, 0.5, 0};
     for (size_t i = 0; i < 5; i++)

@@ -9,7 +9,7 @@ local function run(method, model, options)
 end
 
 local function draws_of(result)
-  return result.member and result:draws(4000, { seed = 2 }) or result
+  return rawget(getmetatable(result), "draws") and result:draws(4000, { seed = 2 }) or result
 end
 
 local function assert_close(draws, mean, sd, most_in_sds, most_as_share)

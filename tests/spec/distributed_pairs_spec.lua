@@ -48,7 +48,7 @@ local METHODS = {
     local options = { shards = 2, iterations = DRAWS, sampler = sampler, seed = 1 }
     options.schedule, options.correct = "cyclic", false
     options.init = sgbl.family.normal({ mean = { 0.5, -0.5 }, variance = 0.2 })
-    options.draws_per_step = model.needs_main_thread and 1 or nil
+    options.draws_per_step = rawget(model, "needs_main_thread") and 1 or nil
     local q = distributed.snep(model, options)
     return q:mean(), q:variance():sqrt()
   end,
