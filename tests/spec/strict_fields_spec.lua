@@ -42,6 +42,7 @@ describe("a misspelled field", function()
   it("is told from a field that is nil, and from one that the user has set", function()
     assert.is_nil(draws.weights)
     assert.is_nil(rbm.ladder)
+    assert.is_nil(sgbl.model({ parameters = { x = sgbl.real() } }).simulate)
     assert.is_nil(sgbl.zeros(2).names)
     assert.is_nil(draws._repr_html_)
     draws.note = "mine"

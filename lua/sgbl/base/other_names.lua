@@ -20,6 +20,7 @@ return {
   intercept = { "fit_intercept" },
   iterations = { "iter", "max_iter", "n_iter", "steps" },
   learning_rate = { "lr" },
+  log_pdf = { "log_pmf", "log_prob", "logp", "logpmf" },
   mass = { "metric" },
   max_depth = { "max_tree_depth", "max_treedepth" },
   max_share = { "max_df", "no_above" },

@@ -14,18 +14,23 @@ local LONGEST_HINT = 300
 ---The declarations of a type, and of those that extend it.
 ---@param type_name string
 ---@return sgbl.help.Comment[]
+---@return string[] methods that stand below them, which only some objects of the type may have
 local function declarations_of(type_name)
-  local found, pattern = {}, "@class [^\n]*" .. type_name:gsub("%.", "%%.") .. "%f[^%w_]"
+  local found, methods = {}, {}
+  local pattern = "@class [^\n]*" .. type_name:gsub("%.", "%%.") .. "%f[^%w_]"
   for file, source in pairs(sources) do
     local may_declare = source:find(type_name, 1, true) and source:find(pattern)
     for _, comment in ipairs(may_declare and comments.read(file, source) or {}) do
       local family = (" %s %s "):format(comment.class, table.concat(comment.parents, " "))
       if family:find(" " .. type_name .. " ", 1, true) then
         found[#found + 1] = comment
+        for method in source:gmatch(("\nfunction %s:([%%w_]+)"):format(comment.name)) do
+          methods[#methods + 1] = method
+        end
       end
     end
   end
-  return found
+  return found, methods
 end
 
 ---@type table<string, table<string, "public"|"internal">>
@@ -37,8 +42,11 @@ local function fields_of(type_name)
   if declared[type_name] then
     return declared[type_name]
   end
-  local names = {}
-  for _, comment in ipairs(declarations_of(type_name)) do
+  local names, declarations, methods = {}, declarations_of(type_name)
+  for _, name in ipairs(methods) do
+    names[name] = "internal"
+  end
+  for _, comment in ipairs(declarations) do
     local is_own = comment.class == type_name
     for _, parent in ipairs(is_own and comment.parents or {}) do
       for name, scope in pairs(fields_of(parent)) do

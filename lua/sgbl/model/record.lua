@@ -74,16 +74,12 @@ function record.terms_of(result, name, terms, depth)
   return terms
 end
 
-local USE_LOG_PDF = "a distribution's method is log_pdf, for counts too"
-
 ---Advice for errors that know nothing of models, by a pattern in their text. The first one wins.
 local ADVICE = {
   {
     "number expected, got sgbl.Symbol",
     "in a model, parameters are symbolic: use sgbl.exp, sgbl.log and so on, not math's",
   },
-  { "method 'log_prob'", USE_LOG_PDF },
-  { "method 'l[og_]*p[dm]f'", USE_LOG_PDF },
 }
 
 ---@param name string
