@@ -85,7 +85,7 @@ class Commands(rbm_update_peers.Commands):
         means = list(itertools.islice(means_by_round(parameters, rows), 40))
         errors = [np.abs(found - means[-1]).mean() for found in (theirs, *means)]
         rounds = next(count for count in range(1, len(errors)) if errors[count] <= errors[0])
-        self.means, self.batches = theirs, [rows] * BATCHES
+        self.names, self.means, self.batches = PARAMETERS, theirs, [rows] * BATCHES
         self.case = [*parameters, self.new_chains()]
         peers = [self.binary_class(way, int(sweeps), rounds) for way in self.binary_class.WAYS]
         self.peer = min(peers, key=partial(self.best_time, rows))
