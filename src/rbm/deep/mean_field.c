@@ -12,7 +12,7 @@
 #include "sgbl/threads.h"
 
 enum { UP, DOWN };
-enum { MOST_TILE_ROWS = 96, LISTED_COST = 2 /* of a unit, against one in a dense product */ };
+enum { MOST_TILE_ROWS = 96, LISTED_COST = 3 /* of a unit, against one in a dense product */ };
 
 /* No draw is impossible, so that importance weights are finite. */
 static const float least_chance = 0x1p-24F;
