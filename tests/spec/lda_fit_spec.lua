@@ -136,7 +136,7 @@ describe("Lda:fit", function()
     refuses("for word 1 of document 1", { { 0 / 0, 0, 0 } })
     refuses("expected a whole count", { { 1.5, 0, 0 } }, { method = "sgrld" })
     refuses(
-      '"gibbs_steps" does not apply to the method "gibbs"',
+      '"gibbs_steps" does not apply to the method "svi"',
       { { 1, 0, 0 } },
       { gibbs_steps = 3 }
     )

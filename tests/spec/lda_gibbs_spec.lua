@@ -169,7 +169,7 @@ describe("the priors of LDA", function()
 end)
 
 describe("the default method of LDA", function()
-  local counts = sgbl.matrix({ { 3, 1 }, { 0, 2 } })
+  local counts = sgbl.matrix({ { 600, 200 }, { 0, 400 } })
 
   local function fit_once(documents, options, lda)
     local once = sgbl.merge({ seed = 1 }, options or {})
@@ -192,10 +192,11 @@ describe("the default method of LDA", function()
       assert.equal("svi", fit_once(counts, options).method)
     end
     for _, documents in ipairs({
+      counts + 0.5,
       counts / 2,
-      counts * 1e5,
-      counts * 1e8,
-      sgbl.corpus(scratch.write("a.ldac", "1 1:2\n")),
+      counts * 1e3,
+      counts * 1e6,
+      sgbl.corpus(scratch.write("a.ldac", "1 1:2000\n")),
     }) do
       assert.equal("svi", fit_once(documents).method)
     end

@@ -11,6 +11,9 @@ local TOKEN_COST, MOST_WORK, SLIGHT_WORK = 128, 2e9, 5e7
 ---The chain keeps 12 bytes for each topic of each document and word.
 local MOST_COUNTS = 5e7
 
+---With fewer tokens the chain swaps its topics about, and their averages come out alike.
+local LEAST_TOKENS = 1000
+
 ---SVI pays for a word of a document once, and the chain for each of its tokens.
 local MOST_REPEATS = 10
 
@@ -25,6 +28,9 @@ local function suits_gibbs(lda, documents)
     or work > MOST_WORK
     or (documents.rows + documents.words) * topics > MOST_COUNTS
   then
+    return false
+  end
+  if documents.tokens < LEAST_TOKENS then
     return false
   end
   local _, _, values = native.entries(counts)

@@ -19,7 +19,7 @@ local methods = join(require("sgbl.lda.methods").by_name, { gibbs = require("sgb
 
 ---@class sgbl.LdaFitOptions: sgbl.LdaLocalOptions
 ---@field method? "gibbs"|"svi"|"vb"|"sgrld" (default "gibbs"; "svi" if a length or one of its
----options is given, or if the corpus is streamed, very large or has fractional counts)
+---options is given, or if the corpus is streamed, tiny, very large or has fractional counts)
 ---@field iterations? integer in all (default 200 sweeps; "svi" 300 updates; "sgrld" 1000; "vb" 100;
 ---at least an epoch)
 ---@field epochs? integer passes over the documents, instead of `iterations`

@@ -1,4 +1,5 @@
 ---Makes the model of `sgbl.models.lda`.
+local array_argument = require("sgbl.array.argument")
 local check = require("sgbl.check")
 local class = require("sgbl.lda.class")
 local coerce = require("sgbl.array.coerce")
@@ -72,7 +73,7 @@ return function(options)
   end
   local usual, alpha = priors.usual(weights.cols), chosen.alpha
   if alpha and type(alpha) ~= "number" then
-    alpha = coerce(alpha):to("double")
+    alpha = array_argument(CALLER, 'option "alpha"', alpha):to("double")
   end
   return class.new(CALLER, {
     weights = weights,

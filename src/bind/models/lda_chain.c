@@ -109,10 +109,10 @@ static int chain_average(lua_State *L) {
 }
 
 BIND_MODULE(lda_chain) {
-    BIND_FUNCTIONS(L, "sgbl.native.lda_chain.", {"new", chain_new}, {"close", chain_close},
-                   {"get", chain_get}, {"set", chain_set}, {"start", chain_start},
-                   {"sweep", chain_sweep}, {"next_alpha", chain_next_alpha},
-                   {"next_eta", chain_next_eta}, {"average", chain_average});
+    BIND_FUNCTIONS(L, "sgbl.native.lda_chain.", {"new", chain_new}, {"get", chain_get},
+                   {"set", chain_set}, {"start", chain_start}, {"sweep", chain_sweep},
+                   {"next_alpha", chain_next_alpha}, {"next_eta", chain_next_eta},
+                   {"average", chain_average});
     bind_push_hidden_class(L, CHAIN_TYPE, chain_close);
     lua_pop(L, 1);
 }
