@@ -48,7 +48,13 @@ def main() -> None:
         lda_case.write_uci(folder / "train", train)
         mallet, peer_seconds, goal = Mallet(arguments.mallet, folder, train), np.inf, np.inf
         for threads in sorted({1, len(os.sched_getaffinity(0))}):
-            seconds, topics, alpha = mallet.fit(arguments.topics, MALLET_SWEEPS, threads, seed=1)
+            try:
+                seconds, topics, alpha = mallet.fit(arguments.topics, MALLET_SWEEPS, threads, 1)
+            except subprocess.TimeoutExpired:
+                print(f"  MALLET, {threads} threads: ended after {mallet.timeout:.0f} s")
+                continue
+            # On a busy machine a run on several threads has stalled. One this slow is not its best.
+            mallet.timeout = 1.5 * seconds + 5
             scores = scores_of(topics, alpha, test)
             show(f"MALLET, {threads} thread(s)", seconds, scores)
             peer_seconds, goal = min(peer_seconds, seconds), np.minimum(goal, scores)

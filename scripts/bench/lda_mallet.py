@@ -15,6 +15,7 @@ PRIOR_OPTIONS = ["--optimize-interval", 10, "--optimize-burn-in", 50]
 class Mallet:
     def __init__(self, home: Path, folder: Path, train: Counts) -> None:
         self.home, self.folder, self.words = home, folder, train.shape[1]
+        self.timeout: float | None = None
         with open(folder / "train.txt", "w") as file:
             for row, document in enumerate(train):
                 print(row, "none", *np.repeat(document.indices, document.data), file=file)
@@ -28,7 +29,9 @@ class Mallet:
         java = [self.home / "bin/java", "-cp", f"{self.home}/class:{self.home}/lib/mallet-deps.jar"]
         command = [*java, f"cc.mallet.{program}", *arguments]
         start = time.perf_counter()
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
+        subprocess.run(
+            list(map(str, command)), check=True, capture_output=True, timeout=self.timeout
+        )
         return time.perf_counter() - start
 
     def train(self, topics: int, sweeps: int, threads: int, seed: int) -> float:
