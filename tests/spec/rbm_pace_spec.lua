@@ -24,17 +24,18 @@ describe("a fit", function()
 
   it("takes more sweeps for slower chains, within its limits", function()
     assert.equal(5, mixing.sweeps_needed(-0.1, 25))
-    assert.equal(13, mixing.sweeps_needed(math.exp(-0.1), 25)) -- 0.4 sqrt(1000)
+    assert.equal(15, mixing.sweeps_needed(math.exp(-0.5), 25)) -- the root of 200
     assert.equal(25, mixing.sweeps_needed(1, 25))
     assert.equal(3, mixing.sweeps_needed(0.5, 3))
   end)
 
   it("takes few sweeps on independent bits, unless it is told how many", function()
-    for given, expected in pairs({ [false] = 5, [25] = 25 }) do
-      os.remove(path)
-      fit({ checkpoint = path, gibbs_steps = given or nil })
-      assert.equal(expected, sgbl.load(path).objects.chains.gibbs_steps)
-    end
+    fit({ checkpoint = path })
+    -- So many would need a correlation of 0.77, six standard errors over 60 chains.
+    assert.is_true(sgbl.load(path).objects.chains.gibbs_steps < 20)
+    os.remove(path)
+    fit({ checkpoint = path, gibbs_steps = 25 })
+    assert.equal(25, sgbl.load(path).objects.chains.gibbs_steps)
   end)
 
   it("resumes with the same sweeps and singular vectors", function()

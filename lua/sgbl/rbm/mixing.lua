@@ -21,8 +21,9 @@ local FIRST_UPDATES = 300
 local FEW_WEIGHTS = 12000
 local PROBED_DIRECTIONS = 3
 
----Sweeps for each update go as the root of the chains' autocorrelation time, from this many on.
-local SWEEPS_PER_ROOT, FEWEST_SWEEPS = 0.4, 5
+---An update takes the root of the chains' autocorrelation time in sweeps, from this many on. Under
+---half of that cost 0.2 nat on MNIST.
+local FEWEST_SWEEPS = 5
 
 ---Chains stick early if at all, so the time between probes grows with the updates done.
 local FIRST_PERIOD, LAST_PERIOD, PROBES_PER_PERIOD = 25, 400, 4
@@ -54,7 +55,7 @@ end
 ---@return integer sweeps that keep such chains up with the updates
 function mixing.sweeps_needed(memory, most)
   local time = memory < 1 and -mixing.PROBE_SWEEPS / math.log(math.max(memory, 0)) or math.huge
-  return math.ceil(math.min(math.max(SWEEPS_PER_ROOT * math.sqrt(time), FEWEST_SWEEPS), most))
+  return math.ceil(math.min(math.max(math.sqrt(time), FEWEST_SWEEPS), most))
 end
 
 ---The largest correlation of two sets of features along their leading principal directions. One
