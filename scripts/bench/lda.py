@@ -53,7 +53,7 @@ def main() -> None:
             except subprocess.TimeoutExpired:
                 print(f"  MALLET, {threads} threads: ended after {mallet.timeout:.0f} s")
                 continue
-            # On a busy machine a run on several threads has stalled. One this slow is not its best.
+            # On a busy machine, MALLET on several threads can fail in a merge and then never exit.
             mallet.timeout = 1.5 * seconds + 5
             scores = scores_of(topics, alpha, test)
             show(f"MALLET, {threads} thread(s)", seconds, scores)
