@@ -13,7 +13,7 @@ FASTEST_WAY = "NumPy 16-bit noise"
 TEMPERATURES, PARTICLES = 10000, 100
 HIDDEN, BATCH_SIZE, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 1e-4, 0.01
 # The cheapest run that sufficed. One sweep needs over 8,000 updates, two 6,000, and 25 still 3,500.
-SWEEPS, RATE, UPDATES = 3, 1.0, 4000
+SWEEPS, RATE, UPDATES = 3, 1.0, 4250
 
 
 class Commands:

@@ -134,8 +134,8 @@ static void check_tracked(sgbl_rng *rng, size_t rows, size_t cols, size_t wanted
 static void the_tracked_step_stays_inside_its_workspace(void **state) {
     (void)state;
     sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(1), 0, 0);
-    check_tracked(&rng, 25, 25, 1);
-    check_tracked(&rng, 25, 161, 32);
+    check_tracked(&rng, 33, 33, 1);
+    check_tracked(&rng, 33, 161, 32);
     check_tracked(&rng, 777, 33, 64);
 }
 

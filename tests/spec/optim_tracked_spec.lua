@@ -44,7 +44,7 @@ end
 
 describe("SSD with a rank", function()
   it("settles on sharp where the gradient's rank is lower", function()
-    for seed, shape in ipairs({ { 401, 25 }, { 25, 130 }, { 49, 49 }, { 70, 145 } }) do
+    for seed, shape in ipairs({ { 401, 33 }, { 33, 130 }, { 49, 49 }, { 70, 145 } }) do
       for _, rank in ipairs({ 1, 20 }) do
         local G, expected = planted(seed, shape[1], shape[2], rank, halving)
         assert.is_true(gap(settled(G), expected) < 0.01)
@@ -76,7 +76,7 @@ describe("SSD with a rank", function()
   end)
 
   it("scales with the gradient, beyond the range of floats", function()
-    local G, expected = planted(1, 40, 30, 5, halving)
+    local G, expected = planted(1, 40, 35, 5, halving)
     for _, scale in ipairs({ 1e-200, 1e-9, 1e-7, 1e7, 1e30, 1e200 }) do
       assert.is_true(gap(settled(G * scale) / scale, expected) < 0.01)
     end
@@ -84,7 +84,7 @@ describe("SSD with a rank", function()
   end)
 
   it("is exact on a small matrix", function()
-    local G, expected = planted(1, 100, 24, 24, halving)
+    local G, expected = planted(1, 100, 32, 32, halving)
     assert.is_true(gap(tracker(G)(G), expected) < 1e-7)
   end)
 
@@ -122,9 +122,9 @@ describe("SSD with a rank", function()
   end)
 
   it("takes the exact step's state, and refuses vectors that cannot be its own", function()
-    local G, expected = planted(1, 40, 30, 5, halving)
+    local G, expected = planted(1, 40, 35, 5, halving)
     local direction, ssd = tracker(G)
-    direction(sgbl.rng(1):normal(40, 30))
+    direction(sgbl.rng(1):normal(40, 35))
     local state = ssd:state()
     ssd:restore(select(2, tracker(G, {})):state())
     assert.equal(0, ssd:state().bases.W:norm())
@@ -134,16 +134,16 @@ describe("SSD with a rank", function()
     assert.error_matches(function()
       ssd:restore(state)
     end, "does not hold unit vectors")
-    state.bases.W = sgbl.zeros(30, 16)
+    state.bases.W = sgbl.zeros(35, 16)
     assert.error_matches(function()
       ssd:restore(state)
     end, 'basis of "W"')
   end)
 
   it("says when it has diverged", function()
-    local direction = tracker(sgbl.zeros(40, 30), { rank = 32, learning_rate = 1e308 })
+    local direction = tracker(sgbl.zeros(40, 35), { rank = 32, learning_rate = 1e308 })
     assert.error_matches(function()
-      direction(sgbl.rng(1):normal(40, 30) * 1e4)
+      direction(sgbl.rng(1):normal(40, 35) * 1e4)
     end, "diverged")
   end)
 end)

@@ -16,7 +16,7 @@ describe("a fit", function()
   end)
 
   local function fit(options)
-    local rbm = sgbl.rbm.new({ visible = BITS.cols, hidden = 30, seed = 1 })
+    local rbm = sgbl.rbm.new({ visible = BITS.cols, hidden = 33, seed = 1 })
     options.seed, options.evaluate_every, options.weight_decay = 2, false, 0.1
     options.iterations = options.iterations or 40
     return rbm, rbm:fit(BITS, options)
@@ -31,7 +31,7 @@ describe("a fit", function()
 
   it("takes few sweeps on independent bits, unless it is told how many", function()
     fit({ checkpoint = path })
-    -- So many would need a correlation of 0.77, six standard errors over 60 chains.
+    -- So many would need a correlation of 0.77, six standard errors over 66 chains.
     assert.is_true(sgbl.load(path).objects.chains.gibbs_steps < 20)
     os.remove(path)
     fit({ checkpoint = path, gibbs_steps = 25 })
@@ -56,9 +56,9 @@ describe("a fit", function()
   end)
 
   it("warns of a larger one, and resumes a run that had it", function()
-    local first, report = fit({ chains = 10, batch_size = 60, iterations = 3, checkpoint = path })
+    local first, report = fit({ chains = 10, batch_size = 66, iterations = 3, checkpoint = path })
     local resumed = fit({ chains = 10, iterations = 3, checkpoint = path })
     assert.equal(0, (resumed.weights - first.weights):norm())
-    assert.matches("fewer chains %(10%) than rows in a batch %(60%)", report.warnings[1])
+    assert.matches("fewer chains %(10%) than rows in a batch %(66%)", report.warnings[1])
   end)
 end)

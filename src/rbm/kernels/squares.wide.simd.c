@@ -46,6 +46,7 @@ SIMD_EXTERN_KERNEL(void, sgbl_rbm_store_square,
                     size_t row_bytes),
                    (square, rows, format, out, row_bytes)) {
     for (size_t i = 0; i < rows; i++, out += row_bytes) {
+        /* NOLINTNEXTLINE(bugprone-branch-clone): it does not look inside the loops. */
         if (format == RBM_NARROW) {
             SIMD_ACROSS(j, RBM_GROUP)
                 ((int16_t *)out)[j] = (int16_t)square->values[i][j];
