@@ -66,7 +66,7 @@ end
 local function test_score(settings, options, train, test)
   local model = sgbl.models.matrix_factorization(settings)
   model:fit(train, options)
-  return model:score(test)
+  return model:score(test), model
 end
 
 local tuned = tune_map(ratings:split({ seed = 1 }), 1)
@@ -78,7 +78,7 @@ local function run_split(seed)
   local train, test = ratings:split({ seed = seed })
   local map =
     test_score(chosen, { method = "map", epochs = tuned.epochs, seed = seed }, train, test)
-  local posterior = test_score({}, { seed = seed }, train, test)
+  local posterior, model = test_score({}, { seed = seed }, train, test)
   return {
     split = seed,
     unseen = posterior.unseen,
@@ -90,11 +90,21 @@ local function run_split(seed)
     gibbs = posterior.rmse,
     gain = map.rmse - posterior.rmse,
     coverage = posterior.coverage,
+    of_unseen = model:score(test:take(model:predict(test).is_seen:eq(0):find())).coverage,
   }
 end
 
-local COLUMNS =
-  { "biases", "map", "sgld", "no_implicit", "shared_noise", "gibbs", "gain", "coverage" }
+local COLUMNS = {
+  "biases",
+  "map",
+  "sgld",
+  "no_implicit",
+  "shared_noise",
+  "gibbs",
+  "gain",
+  "coverage",
+  "of_unseen",
+}
 local rows, mean, stderr = {}, { split = "mean", unseen = "" }, { split = "stderr", unseen = "" }
 for seed = 1, splits do
   rows[seed] = run_split(seed)
@@ -111,7 +121,7 @@ Report.print(rows, { "split", "unseen", table.unpack(COLUMNS) }, "%.4f")
 
 local passed = mean.gibbs <= HIGHEST_RMSE
   and mean.gibbs < math.min(mean.map, mean.sgld)
-  and mean.coverage >= LOWEST_COVERAGE
-  and mean.coverage <= HIGHEST_COVERAGE
+  and math.min(mean.coverage, mean.of_unseen) >= LOWEST_COVERAGE
+  and math.max(mean.coverage, mean.of_unseen) <= HIGHEST_COVERAGE
 print(passed and "passed" or "FAILED")
 os.exit(passed)

@@ -1,10 +1,11 @@
 /* Block Gibbs for the model of factorization.h. With implicit feedback, who rated what moves the
  * means of the priors that are learned. In each column, for a user or an item with n ratings,
  *
- *     value ~ N(mean + slope x popularity + (the sum of its partners' feedback) / sqrt(n), sd^2),
+ *     value ~ N(mean + slope x popularity + share x the sum of its partners' feedback, sd^2),
  *
- * where the popularity is log n, standardized, and each partner's feedback is N(0, feedback_sd^2).
- * A row so holds all that a prediction needs, and the feedback is no part of a draw. */
+ * where the popularity is log n, standardized, the share is sqrt(n) / (n + 4), and each partner's
+ * feedback is N(0, feedback_sd^2). A row so holds all that a prediction needs, and the feedback is
+ * no part of a draw. */
 #pragma once
 #include "models/factorization/factorization.h"
 

@@ -16,7 +16,7 @@ typedef struct {
     size_t *starts;     /* padded_count + 1: of each row's ratings, in the next two */
     uint32_t *partners; /* the other side's rows, in rising order */
     float *values;
-    float *shares;     /* count: 1 / sqrt(ratings) */
+    float *shares;     /* count: the weight of each partner's feedback */
     float *popularity; /* count */
     float
         *influence; /* count: the sum of the squared shares of the row's feedback in its partners */

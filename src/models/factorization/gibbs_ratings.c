@@ -6,6 +6,10 @@
 #include "core/memory.h"
 #include "models/factorization/gibbs_chain.h"
 
+/* A rated pair is part of its own feedback, and a pair that is predicted is not. With shares of
+ * 1 / sqrt(n), that would bias the predictions for rows of few ratings, so theirs are smaller. */
+static const double FEW_RATINGS = 4;
+
 static sgbl_status allocate(gibbs_side *side, size_t ratings) {
     side->row_of = sgbl_allocate_zeros(side->count, sizeof *side->row_of);
     side->starts = sgbl_allocate_zeros(side->padded_count + 1, sizeof *side->starts);
@@ -82,8 +86,9 @@ static void measure_rows(gibbs_side *side) {
     /* Relative to the first row's, equal counts give exactly 0. */
     double sum = 0, squares = 0, count = (double)side->count;
     for (size_t row = 0; row < side->count; row++) {
-        side->shares[row] = (float)(1 / sqrt(ratings_in(side, row)));
-        side->popularity[row] = (float)log(ratings_in(side, row) / ratings_in(side, 0));
+        double ratings = ratings_in(side, row);
+        side->shares[row] = (float)(sqrt(ratings) / (ratings + FEW_RATINGS));
+        side->popularity[row] = (float)log(ratings / ratings_in(side, 0));
         sum += side->popularity[row];
         squares += (double)side->popularity[row] * side->popularity[row];
     }

@@ -235,7 +235,7 @@ describe("a factorization with implicit feedback", function()
     local counts = sgbl.eye(count):take(own):t() * sgbl.eye(partner_count):take(partners)
     local totals = counts:sum({ over = "columns" })
     local logs = totals:log() - totals:log():mean()
-    return logs / math.sqrt((logs ^ 2):mean()), (totals ^ -0.5):diag() * counts
+    return logs / math.sqrt((logs ^ 2):mean()), totals:sqrt():ediv(totals + 4):diag() * counts
   end
   local function rows_of(standard, line, precision, feedback, popularity, shares)
     return precision ^ -0.5 * (standard + line[1] + line[2] * popularity) + shares * feedback
