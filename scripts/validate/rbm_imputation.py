@@ -57,7 +57,7 @@ def peers(holes: Values) -> Iterator[tuple[str, Values]]:
         imputer = KNNImputer(n_neighbors=neighbors, weights="distance")
         yield f"KNNImputer({neighbors})", imputer.fit_transform(holes.astype(np.float32))
     estimator = Ridge(WIDE_RIDGE) if is_wide else BayesianRidge()
-    iterative = IterativeImputer(estimator, max_iter=2 if is_wide else 5, random_state=1)
+    iterative = IterativeImputer(estimator, max_iter=1 if is_wide else 5, random_state=1)
     yield (
         f"IterativeImputer({estimator})",
         iterative.fit_transform(holes.astype(np.float32) if is_wide else holes),
