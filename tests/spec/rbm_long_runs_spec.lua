@@ -163,13 +163,13 @@ describe("a fit that goes wrong", function()
     end
   end)
 
-  it("names a NaN in the data before it changes anything", function()
+  it("names an infinity in the data before it changes anything", function()
     local spoiled, rbm =
       train:to("double"):copy(), sgbl.rbm.new({ visible = 12, hidden = 6, seed = 1 })
     local before = rbm:copy()
-    spoiled[29][4] = 0 / 0
-    checks.fails("row 29, column 4 is NaN", fit, {}, rbm, spoiled)
-    checks.fails("validation: row 29, column 4 is NaN", fit, { validation = spoiled }, rbm)
+    spoiled[29][4] = math.huge
+    checks.fails("row 29, column 4 is inf", fit, {}, rbm, spoiled)
+    checks.fails("validation: row 29, column 4 is inf", fit, { validation = spoiled }, rbm)
     checks.identical(before, rbm)
   end)
 

@@ -180,10 +180,10 @@ describe("a model that a script stored", function()
   it("is refused if it is newer or another script's, or beside a flag for fitting", function()
     local stored = sgbl.load(scratch.path("results/rbm.npz"))
     sgbl.save(scratch.path("bare.npz"), stored.model)
-    stored.format = 3
+    stored.format = 99
     sgbl.save(scratch.path("newer.npz"), stored)
     for flags, text in pairs({
-      ["newer.npz"] = "needs a newer sgbl: it has format 3",
+      ["newer.npz"] = "needs a newer sgbl: it has format 99",
       ["bare.npz"] = "is not a model that rbm.lua wrote",
       ["results/bnn.npz"] = "a model of bnn.lua, not of rbm.lua",
       ["results/rbm.npz --hidden 3"] = "--hidden is for fitting",

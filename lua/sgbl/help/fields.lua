@@ -83,7 +83,7 @@ end
 local function candidates(object, class, own)
   local names = {}
   for name, scope in pairs(own) do
-    names[name] = scope == "public" or nil
+    names[name] = scope == "public" and not name:find("^%[") or nil
   end
   for _, name in ipairs(members.of_object(object)) do
     names[name] = true

@@ -12,7 +12,8 @@ local sorted_keys = require("sgbl.base.sorted_keys")
 
 local function posterior_within(draws)
   return function(result)
-    local mean = result.names and result:mean("beta") or result.member and result:mean() or result
+    local is_draws = getmetatable(result).__name == "sgbl.Draws"
+    local mean = sgbl.is_array(result) and result or result:mean(is_draws and "beta" or nil)
     fixtures.assert_posterior_mean(mean, draws)
   end
 end
@@ -149,6 +150,7 @@ describe("a checkpoint of the first release", function()
     for _, case in pairs(drivers) do
       covered[case.driver] = true
     end
+    covered["Model:sample_prior"] = covered["sgbl.sample"] -- which writes its checkpoints
     for _, topic in ipairs(catalog.topics) do
       for _, parameter in ipairs(topic.kind == "function" and topic.comment.parameters or {}) do
         for _, field in ipairs(index.fields_in(parameter.type, true)) do

@@ -16,11 +16,11 @@ local function run(path, options)
 end
 
 describe("a file from a later release", function()
-  local object = { ["$"] = "object", kind = "rbm", format = 3, state = {} }
+  local object = { ["$"] = "object", kind = "rbm", format = 99, state = {} }
   for expected, meta in pairs({
     ["container 2, .* reads up to container 1"] = { container = 2, kind = "table", format = 1 },
     ['format 2 of the kind "checkpoint", .* up to format 1'] = { kind = "checkpoint", format = 2 },
-    ['format 3 of the kind "rbm", .* up to format 2'] = {
+    ['format 99 of the kind "rbm", .* up to format %d'] = {
       kind = "checkpoint",
       format = 1,
       state = { objects = { rbm = object } },
