@@ -22,6 +22,7 @@ local OVER_ROWS = { over = "rows" }
 ---@field names string[] of the design's columns
 ---@field level integer[] the columns that add up to 1, if any do
 ---@field numeric integer[] those that are no indicators
+---@field contrasts integer[][] the columns of each term that has several against one baseline
 
 ---@param X sgbl.Array
 ---@return sgbl.Array
@@ -105,13 +106,16 @@ function basis.of(frame, blocks, keeps_zeros)
   for _, block in ipairs(blocks) do
     width = width + block.X.cols
   end
-  local parts, result = with_recipes(blocks, width), { level = {}, numeric = {} }
+  local parts, result = with_recipes(blocks, width), { level = {}, numeric = {}, contrasts = {} }
   local constant, weights_of, done, recipes = nil, {}, 0, {}
   for _, block in ipairs(parts) do
     local is_first_level = block.is_level and not constant
     local list = is_first_level and result.level or next(block.numeric) and result.numeric or {}
     for col = 1, block.X.cols do
       list[#list + 1] = done + col
+    end
+    if block.has_baseline and block.X.cols > 1 then
+      table.insert(result.contrasts, arrays.range(done + 1, done + block.X.cols):totable())
     end
     if is_first_level then
       local recipe = block.recipe:sum({ over = "columns" }):as_column()

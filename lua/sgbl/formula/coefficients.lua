@@ -2,8 +2,6 @@
 local arrays = require("sgbl.array")
 local declare = require("sgbl.model")
 local design = require("sgbl.formula.design")
-local dist = require("sgbl.dist")
-local priors = require("sgbl.formula.priors")
 
 ---A piece of a formula's model. Its parameters are standardized, under the names and in the shapes
 ---of what it reports.
@@ -13,6 +11,7 @@ local priors = require("sgbl.formula.priors")
 ---@field report fun(p: table, values: table) writes its parameters in the data's units
 ---@field restore fun(values: table, p: table) the reverse
 ---@field value fun(p: table): any, any what the likelihood needs
+---@field on_basis? fun(p: table): any the coefficients that default priors are on
 
 local AT_CENTERS = "at the predictors' centers"
 
@@ -23,15 +22,16 @@ local AT_CENTERS = "at the predictors' centers"
 ---@field columns integer[]
 
 ---@param layout sgbl.FormulaLayout
----@param scaling sgbl.CoefficientScaling
+---@param defaults sgbl.DefaultPriors
 ---@param book sgbl.PriorBook
 ---@param predictor sgbl.PredictorNames
----@return sgbl.PriorUse[]
-local function choose_priors(layout, scaling, book, predictor)
-  local uses, by_law, defaults, basis = {}, {}, {}, layout.basis
+---@return sgbl.PriorUse[] uses of the thresholds' prior, and of those that were given
+---@return integer[] others the columns that are left to the defaults
+local function choose_priors(layout, defaults, book, predictor)
+  local uses, by_law, others, basis, scaling = {}, {}, {}, layout.basis, defaults.scaling
   local shares = basis.T:abs():sum({ over = "columns" })
   for col, name in ipairs(predictor.coefficients) do
-    local default = priors.law("normal", scaling.origin[col], scaling.sds[col])
+    local default = defaults:of_column(col)
     local is_intercept = basis.names[col] == design.INTERCEPT
     local keys, on = { name, "b" }, "design"
     if is_intercept and not book:find({ name }) then
@@ -43,7 +43,7 @@ local function choose_priors(layout, scaling, book, predictor)
     if is_intercept and layout.has_thresholds then
       uses[#uses + 1] = { law = prior.law, on = prior.is_given and on or "basis" }
     elseif not prior.is_given then
-      defaults[#defaults + 1] = col
+      others[#others + 1] = col
     elseif by_law[key] then
       table.insert(by_law[key].columns, col)
     else
@@ -51,25 +51,26 @@ local function choose_priors(layout, scaling, book, predictor)
       uses[#uses + 1] = by_law[key]
     end
   end
-  if defaults[1] then
-    local law = dist.normal(scaling.origin:take(defaults), scaling.sds:take(defaults))
-    uses[#uses + 1] = { law = law, on = "basis", columns = defaults }
-  end
-  return uses
+  return uses, others
 end
 
 ---The thresholds of ranks take the intercept's place and name. The basis keeps its column, with a
 ---coefficient that is not free, since the other columns are centered by it.
 ---@param layout sgbl.FormulaLayout
----@param scaling sgbl.CoefficientScaling
+---@param defaults sgbl.DefaultPriors
 ---@param book sgbl.PriorBook
 ---@param predictor sgbl.PredictorNames
+---@param earlier sgbl.FormulaPart[] of the other classes so far
 ---@return sgbl.FormulaPart part whose value is the basis's coefficients, and any thresholds
-return function(layout, scaling, book, predictor)
+return function(layout, defaults, book, predictor, earlier)
   local names, T, part = predictor.coefficients, layout.basis.T, { parameters = {} }
   local thresholds = layout.has_thresholds and names[1]
   local first = thresholds and 2 or 1
-  local uses = choose_priors(layout, scaling, book, predictor)
+  local uses, others = choose_priors(layout, defaults, book, predictor)
+  -- The last of the predictors that share a law adds its density.
+  local sharing, scaling =
+    table.move(earlier, #earlier + 2 - defaults.together, #earlier, 1, {}), defaults.scaling
+  local density = (#earlier + 1) % defaults.together == 0 and others[1] and defaults:density(others)
   local means = layout.basis.W:mean({ over = "rows" })
   for col, name in ipairs(names) do
     local declared = col < first and declare.ordered(#layout.response.levels - 1) or declare.real()
@@ -98,9 +99,15 @@ return function(layout, scaling, book, predictor)
     return select(2, coefficients_of(p)), thresholds and p[thresholds]
   end
 
+  part.on_basis = coefficients_of
+
   function part.log_prior(p)
     local u, c = coefficients_of(p)
-    local terms = {}
+    local list = { u }
+    for _, other in ipairs(density and sharing or {}) do
+      list[#list + 1] = other.on_basis(p)
+    end
+    local terms = { density and density(list) or nil }
     for _, use in ipairs(uses) do
       if use.law then
         local x = use.on == "basis" and u or use.on == "design" and T * c

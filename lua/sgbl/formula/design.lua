@@ -17,6 +17,7 @@ design.INTERCEPT = "(Intercept)"
 ---@field numeric table<string, boolean> the table's columns that its numbers come from
 ---@field factors table<string, boolean> by their texts
 ---@field is_level? boolean its columns add up to 1 in every row
+---@field has_baseline? boolean its columns are differences from a factor's first level
 
 ---One value in each row, and the column that it stands in.
 ---@alias sgbl.DesignEntry { places: number|sgbl.Array, values: sgbl.Array }
@@ -100,6 +101,7 @@ local function block_of(frame, term, progress)
     if variable.levels then
       has_contrasts = has_contrasts and not progress.lacks_level
       block.factors[texts[position]], progress.lacks_level = true, false
+      block.has_baseline = block.has_baseline or has_contrasts and not variable.is_ordered
     else
       syntax.names_in(node, block.numeric)
     end

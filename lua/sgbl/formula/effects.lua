@@ -15,8 +15,9 @@ local effects = {}
 
 local SD_DEGREES, SD_SCALE = 3, 2.5
 
----Unlike 1, it keeps a correlation that the data leave open away from the slow ends of its range.
-local LKJ_ETA = 2
+---An eta of 2 keeps correlations away from the ends of their range, where samplers are slow, but it
+---pulls on those that are high. A pair is recentered exactly, and so can do without.
+local PAIR_ETA, LKJ_ETA = 1, 2
 
 ---The correlated effects of one term. Its parameters are scales in `units`, and partial
 ---correlations, which are free of each other.
@@ -98,7 +99,8 @@ local function choose_priors(block, book, group, sizes)
   end
   if #block.sds > 1 then
     local keys, note = { "cor_" .. group, "cor" }, is_moved:any() and "likewise" or nil
-    block.eta = book:choose(keys, "correlation", priors.law("lkj", LKJ_ETA), note).numbers[1]
+    local default = priors.law("lkj", #block.sds == 2 and PAIR_ETA or LKJ_ETA)
+    block.eta = book:choose(keys, "correlation", default, note).numbers[1]
   end
 end
 

@@ -33,7 +33,7 @@ evaluate.CONSTANTS = {
 local ADVICE = {}
 for names, advice in pairs({
   ["s t2 te ti gp bs ns splines::bs splines::ns"] = "poly() gives a curve",
-  ["Surv"] = "write time | cens(1 - status)",
+  ["Surv"] = "write time | cens(test), with a test that holds for the censored rows",
   ["mvbind cbind"] = "the only response of two columns is cbind(successes, failures)",
   ["mo"] = "ordered() gives polynomial contrasts",
 }) do

@@ -4,6 +4,7 @@ local basis = require("sgbl.formula.basis")
 local check = require("sgbl.check")
 local coefficients = require("sgbl.formula.coefficients")
 local declare = require("sgbl.model")
+local default_priors = require("sgbl.formula.defaults")
 local define = require("sgbl.model.definition")
 local design = require("sgbl.formula.design")
 local effects = require("sgbl.formula.effects")
@@ -94,10 +95,11 @@ local function parts_of(layout, book, data)
   data.offset = design.offset(layout.frame, layout.formula.offsets)
   local offset, has_level = data.offset or 0, own.level[1] ~= nil
   local scale = response.scale(layout.response, source.family, source.link, offset, has_level)
-  local scaling = data.X and scaling_of(book.caller, own, scale)
+  local defaults = data.X and default_priors.of(layout, scaling_of(book.caller, own, scale), book)
+  local shared = {}
   for place, named in ipairs(layout.predictors) do
-    local shared = scaling and keep(coefficients(layout, scaling, book, named))
-    parts.predictors[place] = { shared = shared, effects = {} }
+    shared[place] = defaults and keep(coefficients(layout, defaults, book, named, shared))
+    parts.predictors[place] = { shared = shared[place], effects = {} }
   end
   for number, grouping in ipairs(layout.groupings) do
     local of_grouping = basis_of_grouping(layout, number, book)

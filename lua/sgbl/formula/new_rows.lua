@@ -1,6 +1,7 @@
 ---Rows to predict, in the columns of a fit.
 local arrays = require("sgbl.array")
 local basis = require("sgbl.formula.basis")
+local check = require("sgbl.check")
 local columns = require("sgbl.formula.columns")
 local design = require("sgbl.formula.design")
 local factors = require("sgbl.formula.factors")
@@ -72,13 +73,14 @@ end
 ---@param grouping sgbl.Grouping
 ---@return sgbl.Array codes
 ---@return integer unseen
+---@return string? first of those that have a name
 local function codes_of(rows, grouping)
   local factor = design.grouping(rows, grouping.terms[1])
   local all = levels.extended(grouping.levels, factor.levels)
   local codes = factors.with_levels(factor, all).values
   local lacking = codes:isnan():find()
   codes[lacking] = arrays.range(#lacking) + #all
-  return codes, #all + #lacking - #grouping.levels
+  return codes, #all + #lacking - #grouping.levels, all[#grouping.levels + 1]
 end
 
 ---@class (private) sgbl.RowsToPredict
@@ -128,7 +130,13 @@ function new_rows.read(caller, layout, data, wanted)
       local own = design.blocks(rows, term.terms)
       table.move(own, 1, #own, #blocks + 1, blocks)
     end
-    local codes, unseen = codes_of(rows, grouping)
+    local codes, unseen, first = codes_of(rows, grouping)
+    if first then -- or a misspelled group would pass for a known one
+      local problem = "%s: the fit never saw %s %s%s, so new effects are drawn"
+      local others = unseen > 1 and (" and %d more"):format(unseen - 1) or ""
+      local name = check.describe((first:gsub(design.SEPARATOR, "_")))
+      log.info(problem, caller, grouping.name, name, others)
+    end
     read.unseen[number] = unseen
     linear.add_grouping(read.columns, number, codes, (design.joined(blocks, rows.rows)))
   end

@@ -11,6 +11,9 @@ local priors = {}
 
 local MOST_PRINTED = 60
 
+---A center that is a smaller share of its scale prints as 0.
+local ROUNDING = 1e-12
+
 local OTHER_NAMES = {
   lognormal = "log_normal",
   inv_gamma = "inverse_gamma",
@@ -116,7 +119,9 @@ function Book:choose(keys, range, default, note)
   local key = self:find(keys)
   local prior, numbers = key and self:read(key, range) or default, {}
   for position, number in ipairs(prior.numbers) do
-    numbers[position] = (key and "%.14g" or "%.4g"):format(number + 0.0) -- never "-0"
+    local is_rounding = not key and math.abs(number) < ROUNDING * prior.numbers[#prior.numbers]
+    local shown = is_rounding and 0 or number + 0.0 -- never "-0"
+    numbers[position] = (key and "%.14g" or "%.4g"):format(shown)
   end
   local text = numbers[1] and ("%s(%s)"):format(prior.name, table.concat(numbers, ", "))
   table.insert(

@@ -119,8 +119,8 @@ function response.read(frame, parts, family, fitted)
   end
   local y, is_count = read.y, outcome == "count" or outcome == "successes"
   if outcome == "binary" then
-    local problem = "in row %d, %s is neither 0 nor 1; for counts, write %s | trials(n)"
-    frame:refuse(y:ne(0) & y:ne(1), problem, read.name, read.name)
+    local problem = "in row %d, %s is neither 0 nor 1; for counts, write successes | trials(n)"
+    frame:refuse(y:ne(0) & y:ne(1), problem, read.name)
   elseif is_count then
     counts(frame, y, parts.y)
   end

@@ -233,6 +233,37 @@ describe("a formula's prior", function()
     end)
   end)
 
+  it("is by default the same whichever level or class comes first", function()
+    local function mode_of(order)
+      local model =
+        fit(("factor(rank, levels = %s) ~ factor(g, levels = %s)"):format(order, order), {
+          family = "categorical",
+          data = { rank = DATA.rank, g = (sgbl.range(ROWS) + 3) // 4 },
+        })
+      return (model:predict((sgbl.find_mode(model)), { g = { 1, 2, 3 } }))
+    end
+    assert.near(
+      0,
+      (mode_of("c(1, 2, 3)") - mode_of("c(3, 1, 2)"):columns({ 2, 3, 1 })):norm(),
+      1e-4
+    )
+  end)
+
+  it("has by default the t laws that print, under a link to a probability", function()
+    local model = fit("I(count > 1) ~ x", { family = "bernoulli" })
+    local scale = 2.5 * 1.25 ^ 0.5
+    local slope_scale = scale / DATA.x:sd({ ddof = 0 })
+    assert.equal(("student_t(4, 0, %.4g)"):format(slope_scale), model.priors.b_x)
+    assert_prior(model, function(p)
+      return dist.student_t(4, 0, 4 * scale):log_pdf(p.b_Intercept + p.b_x * DATA.x:mean())
+        + dist.student_t(4, 0, slope_scale):log_pdf(p.b_x)
+    end)
+  end)
+
+  it("is by default flat on the correlation of a pair", function()
+    assert.equal("lkj(1)", fit("real ~ (x | g)").priors.cor_g)
+  end)
+
   it("gives the same posterior for other units and zeros", function()
     local moved = { x = 1e3 * DATA.x + 1e6, z = DATA.z / 50 - 3, real = 1e4 * DATA.real - 7 }
     for formula, family in pairs({
