@@ -20,5 +20,6 @@ typedef struct {
     double variance; /* of `elpd`, from the finite number of draws */
 } sgbl_left_out;
 
-/* It runs on the thread pool. */
-sgbl_status sgbl_leave_one_out(const sgbl_loo_draws *draws, sgbl_left_out *out);
+/* `raw` may be NULL. It gets a row for each column: the weights before smoothing, with a sum of 1.
+ * It runs on the thread pool. */
+sgbl_status sgbl_leave_one_out(const sgbl_loo_draws *draws, sgbl_left_out *out, double *raw);

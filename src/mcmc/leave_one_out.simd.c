@@ -24,6 +24,7 @@ enum { COLUMNS_A_TASK = 8, ROOM_A_DRAW = 3 + SGBL_PARETO_SCRATCH };
 typedef struct {
     const sgbl_loo_draws *draws;
     sgbl_left_out *out;
+    double *raw;
 } loo_job;
 
 /* Writes the exponentials scaled to a sum of 1, and returns the log of what that sum was. */
@@ -53,7 +54,7 @@ static sgbl_status measure_efficiency(const sgbl_halves *halves, const double *l
 }
 
 static sgbl_status leave_out(const sgbl_loo_draws *draws, const double *logs, double *room,
-                             sgbl_left_out *out) {
+                             sgbl_left_out *out, double *raw) {
     size_t count = draws->log_likelihoods->rows;
     *out = (sgbl_left_out){NAN, NAN, INFINITY, NAN};
     if (!isfinite(simd_sum(logs, count)))
@@ -70,6 +71,8 @@ static sgbl_status leave_out(const sgbl_loo_draws *draws, const double *logs, do
 
     for (size_t i = 0; i < count; i++)
         ratios[i] = (draws->log_weights ? draws->log_weights[i] : 0) - logs[i];
+    if (raw)
+        normalize(ratios, count, raw);
     out->pareto_k = sgbl_pareto_smooth(ratios, count, efficiency, room + 3 * count);
     for (size_t i = 0; i < count; i++)
         products[i] = ratios[i] + logs[i];
@@ -95,14 +98,15 @@ static sgbl_status leave_out_some(void *context, size_t task, size_t slot) {
             columns[k * count + draw] = ((const double *)all->data)[draw * all->cols + first + k];
     sgbl_status status = sgbl_poll(job->draws->stop);
     for (size_t k = 0; k < width && status == SGBL_OK; k++)
-        status = leave_out(job->draws, columns + k * count, room, job->out + first + k);
+        status = leave_out(job->draws, columns + k * count, room, job->out + first + k,
+                           job->raw ? job->raw + (first + k) * count : NULL);
     free(room);
     return status;
 }
 
-sgbl_status sgbl_leave_one_out(const sgbl_loo_draws *draws, sgbl_left_out *out) {
+sgbl_status sgbl_leave_one_out(const sgbl_loo_draws *draws, sgbl_left_out *out, double *raw) {
     size_t tasks = (draws->log_likelihoods->cols + COLUMNS_A_TASK - 1) / COLUMNS_A_TASK;
-    return sgbl_parallel_for(tasks, leave_out_some, &(loo_job){draws, out});
+    return sgbl_parallel_for(tasks, leave_out_some, &(loo_job){draws, out, raw});
 }
 
 #endif

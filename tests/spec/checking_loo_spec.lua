@@ -50,6 +50,15 @@ describe("Draws:loo", function()
     )
   end)
 
+  it("counts in its error that the rows share their draws", function()
+    -- Every row is the same, so the total errs by 20 times as much as one does.
+    local ones = sgbl.ones(20, 1)
+    local draws = checking.regression_draws(ones, sgbl.zeros(20), 4000)
+    local ratios = (-draws:log_likelihood():column(1)):exp()
+    local stderr = 20 * ratios:sd() / ratios:mean() / 4000 ^ 0.5
+    assert.near(stderr, checking.loo(draws).mcse, 0.15 * stderr)
+  end)
+
   it("refuses a model of other data", function()
     local draws = checking.regression_draws(X, y, 1000)
     local again = checking.regression(X, y)
@@ -253,6 +262,32 @@ describe("sgbl.compare", function()
     })
     assert.near(both.elpd - (z / 2):log():sum(), comparison[1].elpd, 1e-6)
     assert.near(0, comparison[3].difference, 1e-6)
+  end)
+
+  it("finds any power, and the logarithm of a shifted response", function()
+    local z = y / 10 + 1
+    for inverse, log_slopes in pairs({
+      [z ^ 3] = (0.3 * z ^ 2):log(),
+      [z ^ -0.7] = (0.07 * z ^ -1.7):log(),
+      [z:exp() - 0.5] = z - math.log(10),
+    }) do
+      local other = loo_of(X, inverse)
+      local models = sgbl.compare({ a = other, b = both }).models
+      assert.near(other.elpd - both.elpd + log_slopes:sum(), models.a.elpd - models.b.elpd, 1e-6)
+    end
+  end)
+
+  it("takes classes in any order of their codes, but not other classes", function()
+    local function loo_of_classes(codes)
+      return loo_under(function(p, d)
+        return dist.ordered_logistic(d.X * p.beta, { -1, 1 }):log_pdf(d.class)
+      end, { class = sgbl.vector(codes):take(sgbl.range(40) % #codes + 1) })
+    end
+    local a, b = loo_of_classes({ 1, 2, 3 }), loo_of_classes({ 2, 3, 1 })
+    assert.near(-math.abs(a.elpd - b.elpd), sgbl.compare({ a, b })[2].difference, 1e-9)
+    assert.error_matches(function()
+      sgbl.compare({ a, loo_of_classes({ 1, 2, 3, 1 }) })
+    end, "different responses")
   end)
 
   it("knows the response of a Stan program", function()

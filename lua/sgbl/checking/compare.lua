@@ -39,7 +39,7 @@ local function cells_of(comparison)
   for index, model in ipairs(comparison) do
     cells[index + 1] = { runtime.printable(model.name) }
     for column, field in ipairs(COLUMNS) do
-      cells[index + 1][column + 1] = ("%.1f"):format(model[field])
+      cells[index + 1][column + 1] = ("%.1f"):format(model[field]):gsub("^%-0%.0$", "0.0")
     end
   end
   return cells

@@ -7,12 +7,11 @@ local integrals = require("sgbl.checking.integrals")
 local join = require("sgbl.base.join")
 local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
-local native = require("sgbl.native.diagnostics")
 local new_result = require("sgbl.checking.result").new
 local new_rng = require("sgbl.rng").rng
 local reclaim = require("sgbl.base.reclaim")
-local refits = require("sgbl.checking.refits")
 local refuse_other_data = require("sgbl.checking.own_data")
+local scoring = require("sgbl.checking.scores")
 local seeds = require("sgbl.seeds")
 local standing = require("sgbl.draws.standing")
 local subjects = require("sgbl.checking.subject")
@@ -54,16 +53,14 @@ local RULES = join(subjects.rules, {
 ---@field scorer sgbl.LooScorer
 ---@field factors fun(): integer[]
 ---@field threshold number
+---@field errors? sgbl.Array each draw's share in the error of the total, to first order
 ---@field warnings string[]
 
----The columns of `native.leave_one_out`, and one for how a unit was mended.
-local ELPD, LPD, PARETO_K, VARIANCE, REMEDY = 1, 2, 3, 4, 5
-local BY_INTEGRALS, BY_REFIT = 1, 2
+local ELPD, LPD, PARETO_K, VARIANCE, REMEDY = table.unpack(scoring.columns)
+local BY_INTEGRALS, BY_REFIT = table.unpack(scoring.remedies)
+local in_doubt, mend, weigh = scoring.in_doubt, scoring.mend, scoring.weigh
 
-local SUBSAMPLE, MOST_WHOLE, MOST_ROUNDS, FEWEST_DRAWS = 2000, 10000, 10, 100
-
----The estimate of k is noisy, so once some weights fail, integrals take all those above this.
-local FINITE_VARIANCE = 0.5
+local SUBSAMPLE, MOST_WHOLE, FEWEST_DRAWS = 2000, 10000, 100
 
 ---Of a refitted unit's elpd.
 local MOST_VARIANCE = 0.25
@@ -100,20 +97,6 @@ local function new_job(subject, options)
 end
 
 ---@param job sgbl.LooJob
----@param scorer sgbl.LooScorer
----@param list sgbl.Array of units
----@return sgbl.Array scores with a row for each
-local function weigh(job, scorer, list)
-  local draws, scores = job.subject.draws, array.zeros(#list, VARIANCE)
-  local log_weights = draws.weights and draws.weights:log()
-  units_of.in_blocks(#list, draws.count, function(run)
-    scores[run] =
-      native.leave_one_out(scorer(job.sample, list:take(run)), draws.lengths, log_weights)
-  end)
-  return array.concat({ scores, array.zeros(#list) }, { over = "columns" })
-end
-
----@param job sgbl.LooJob
 ---@param list sgbl.Array
 ---@param scores sgbl.Array
 local function refuse_undefined(job, list, scores)
@@ -124,61 +107,6 @@ local function refuse_undefined(job, list, scores)
     local text = "the log likelihood of %s %s is not finite in some draws"
     check.fail(job.subject.caller, text, job.units.word, name)
   end
-end
-
----@param job sgbl.LooJob
----@param list sgbl.Array
----@param scores sgbl.Array
----@param threshold? number
----@return sgbl.Array units
-local function in_doubt(job, list, scores, threshold)
-  local is_high = scores:column(PARETO_K):gt(threshold or job.threshold)
-  return list:take((is_high & scores:column(REMEDY):eq(0)):find())
-end
-
----@param job sgbl.LooJob
----@param list sgbl.Array
----@param scores sgbl.Array changed in place
----@return integer refits
-local function mend(job, list, scores)
-  local subject, place_of = job.subject, {}
-  if job.options.refits == 0 or not subject.source or #in_doubt(job, list, scores) == 0 then
-    return 0
-  end
-  for place, unit in ipairs(list:totable()) do
-    place_of[unit] = place
-  end
-  local function put(unit, elpd, variance, remedy)
-    local row = scores[place_of[unit]]
-    row[ELPD], row[VARIANCE], row[REMEDY] = elpd, variance, remedy
-  end
-
-  for _, factor in ipairs(job.scorer == job.plain_scorer and job.factors() or {}) do
-    local bad = in_doubt(job, list, scores, FINITE_VARIANCE)
-    for _, round in
-      ipairs(#bad > 0 and integrals.rounds(subject, job.units, factor, bad, MOST_ROUNDS) or {})
-    do
-      local scorer = integrals.scorer(subject, job.units, factor, round)
-      local again = scorer and weigh(job, scorer, round)
-      for index = 1, again and #round or 0 do
-        local before = scores[place_of[round[index]]][PARETO_K]
-        if again[index][PARETO_K] <= math.min(before, job.threshold) then
-          put(round[index], again[index][ELPD], again[index][VARIANCE], BY_INTEGRALS)
-        end
-      end
-    end
-  end
-
-  -- Exact refits would not be of the same posterior as an approximation.
-  local bad = in_doubt(job, list, scores)
-  if #bad == 0 or standing.flaw((contents(subject.draws))) then
-    return 0
-  end
-  return refits.run(job, bad, function(fold, elpd, variance)
-    for index = 1, #fold do
-      put(fold[index], elpd[index], variance[index], BY_REFIT)
-    end
-  end)
 end
 
 ---@param job sgbl.LooJob
@@ -197,14 +125,15 @@ end
 ---@return sgbl.Array list of the units that were evaluated
 ---@return sgbl.Array scores of those
 local function evaluate_all(job)
+  job.errors = array.zeros(job.sample.count)
   local list = array.range(job.units.count)
-  local scores = weigh(job, job.scorer, list)
+  local scores = weigh(job, job.scorer, list, 1)
   refuse_undefined(job, list, scores)
   local fields = { refits = mend(job, list, scores) }
   fields.pointwise = scores:column(ELPD)
   fields.elpd, fields.stderr = subsample.total(fields.pointwise, {})
-  fields.p, fields.mcse =
-    scores:column(LPD):sum() - fields.elpd, math.sqrt(scores:column(VARIANCE):sum())
+  fields.p = scores:column(LPD):sum() - fields.elpd
+  fields.mcse = scoring.error_of_total(job, scores)
   return fields, list, scores
 end
 
@@ -281,6 +210,7 @@ local function response_to_keep(subject)
       name = response.name,
       values = response.values,
       is_discrete = response.is_discrete,
+      is_class = response.is_class,
       weights = response.weights,
       offsets = response.offsets,
       censored = response.censored,

@@ -1,6 +1,7 @@
 ---Puts the densities of several models on one scale of the response, where that can be done.
 local array = require("sgbl.array")
 local check = require("sgbl.check")
+local transforms = require("sgbl.checking.transforms")
 
 local scales = {}
 
@@ -13,81 +14,18 @@ local scales = {}
 ---@field group_of_row? sgbl.Array in the common order of the groups
 ---@field errors? sgbl.TotalErrors
 
----@class (private) sgbl.ResponseTransform
----@field name string
----@field apply function
----@field log_slope function of the absolute slope
-
----Each may be shifted and scaled too.
----@type sgbl.ResponseTransform[]
-local TRANSFORMS = {
-  {
-    name = "a change of units",
-    apply = function(y)
-      return y
-    end,
-    log_slope = function()
-      return 0
-    end,
-  },
-  {
-    name = "a logarithm",
-    apply = array.log,
-    log_slope = function(y)
-      return -y:log()
-    end,
-  },
-  {
-    name = "log(1 + y)",
-    apply = array.log1p,
-    log_slope = function(y)
-      return -y:log1p()
-    end,
-  },
-  {
-    name = "a square root",
-    apply = array.sqrt,
-    log_slope = function(y)
-      return -(4 * y):log() / 2
-    end,
-  },
-  {
-    name = "a reciprocal",
-    apply = function(y)
-      return y ^ -1
-    end,
-    log_slope = function(y)
-      return -2 * y:abs():log()
-    end,
-  },
-  {
-    name = "a logit",
-    apply = array.logit,
-    log_slope = function(y)
-      return -y:log() - (-y):log1p()
-    end,
-  },
-}
-
----As a share of the range, for a column that was transformed and rounded before it was read.
+---Of weights and constants, which are found from rounded terms.
 local TOLERANCE = 1e-5
 
 ---A density this low is nearly level from one count to the next, as a normal's with an sd of 1 is.
 local HIGHEST_LEVEL_DENSITY = -0.9
 
----@param from sgbl.Array
----@param to sgbl.Array
----@return number? slope if one is a linear function of the other
-local function slope_between(from, to)
-  if not from:isfinite():all() then
-    return nil
-  elseif from:eq(to):all() then
-    return 1
-  end
-  local low, high = from:argmin(), from:argmax()
-  local slope = (to[high] - to[low]) / (from[high] - from[low])
-  local misses = (to - to[low] - slope * (from - from[low])):abs()
-  return slope ~= 0 and misses:le(TOLERANCE * math.abs(to[high] - to[low])):all() and slope or nil
+---@param y sgbl.Array
+---@param z sgbl.Array
+---@return boolean
+local function are_same_classes(y, z)
+  local count = #y:unique()
+  return #z:unique() == count and #(y * (z:max() - z:min() + 1) + z):unique() == count
 end
 
 ---@param reference sgbl.Response
@@ -100,18 +38,13 @@ local function relate(reference, other)
     return false
   elseif (y:eq(z) | y:isnan() & z:isnan()):all() then
     return true
+  elseif reference.is_class and other.is_class then
+    return are_same_classes(y:flatten(), z:flatten())
   elseif reference.is_discrete and other.is_discrete then
-    return slope_between(y:flatten(), z:flatten()) ~= nil
+    return transforms.slope_between(y:flatten(), z:flatten()) ~= nil
   end
-  for _, transform in ipairs(not other.is_discrete and TRANSFORMS or {}) do
-    local slope = slope_between(transform.apply(y):flatten(), z:flatten())
-    local log_slopes = slope and 0 * y + transform.log_slope(y) + math.log(math.abs(slope))
-    if log_slopes then
-      log_slopes = y.is_vector and log_slopes or log_slopes:sum({ over = "columns" })
-      return true, { name = transform.name, log_slopes = log_slopes }
-    end
-  end
-  return false
+  local change = not other.is_discrete and transforms.find(y, z) or nil
+  return change ~= nil, change
 end
 
 ---@param entries sgbl.Entry[] with responses

@@ -96,17 +96,21 @@ static int diagnostics_quantiles(lua_State *L) {
     return 1;
 }
 
-/* (log likelihoods, chains, log weights) -> for each column, a row of sgbl_left_out's fields */
+/* (log likelihoods, chains, log weights, wants raw) -> for each column, a row of sgbl_left_out's
+ * fields, and perhaps its raw weights */
 static int diagnostics_leave_one_out(lua_State *L) {
     summary_job job = {.draws = bind_check_doubles(L, 1)};
+    bool wants_raw = lua_toboolean(L, 4);
     lua_settop(L, 3);
     read_lengths(L, 2, &job);
     sgbl_loo_draws draws = {job.draws, read_weights(L, 3, job.draws),
                             sgbl_halves_of(job.chains, job.lengths), bind_stop_flag()};
     size_t fields = sizeof(sgbl_left_out) / sizeof(double);
     sgbl_left_out *out = bind_new_matrix(L, SGBL_DOUBLE, job.draws->cols, fields)->data;
-    bind_check_status(L, sgbl_leave_one_out(&draws, out));
-    return 1;
+    double *raw =
+        wants_raw ? bind_new_matrix(L, SGBL_DOUBLE, job.draws->cols, job.draws->rows)->data : NULL;
+    bind_check_status(L, sgbl_leave_one_out(&draws, out, raw));
+    return wants_raw ? 2 : 1;
 }
 
 /* (one chain's values) -> its autocovariances from lag 0 */
