@@ -267,10 +267,15 @@ describe("stored draws", function()
     end)
   end
 
-  it("refuse a name that Stan cannot have", function()
+  it("have Stan's names in the header, and give back any others", function()
     local folder <close> = program.scratch_folder()
-    assert.error_matches(function()
-      sgbl.save(folder.path .. "/fit.stan.csv", sgbl.draws({ { 1 } }, { names = { "=1,2" } }))
-    end, "Stan cannot have the name")
+    local names = { "=1,2", "a.b", "a_b", "lp__", "r[A,x]", "r[A,z]", "r[B, C,x]", "r[B, C,z]" }
+    local path, values = folder.path .. "/fit.stan.csv", sgbl.range(8):reshape(1, 8)
+    sgbl.save(path, sgbl.draws(values, { names = names }))
+    local lines = "\nlp__,x_1_2,a_b_2,a_b,lp,r.1.1,r.2.1,r.1.2,r.2.2\n0,1,2,3,4,5,7,6,8\n"
+    local file <close> = assert(io.open(path))
+    assert.matches(lines, file:read("a"), 1, true)
+    local loaded = sgbl.load(path)
+    assert.same({ names, values:totable() }, { loaded.names, loaded:matrix():totable() })
   end)
 end)

@@ -13,7 +13,7 @@ local BYTES_IN_LINE = 1000
 ---Captures the topic and a part of its text.
 comments.PATTERN = "^# sgbl_([%l_]+) (%x+)"
 
----@param topic "fitted_on"|"notes"
+---@param topic "fitted_on"|"notes"|"names"
 ---@param value table
 ---@return string lines
 function comments.encode(topic, value)

@@ -79,7 +79,12 @@ local function draws_of(path, chains)
     end
   end
 
-  local columns = {}
+  local topics, columns = chains[1].topics, {}
+  local own_names = topics.names and comments.decode(path, topics.names) or quantities
+  if not check.strings.accepts(own_names) or #own_names ~= #quantities then
+    errors.raise("format", "sgbl.load", "%s: its columns are not those that sgbl saved", path)
+  end
+  quantities = own_names
   for index, quantity in ipairs(blocks.order(quantities)) do
     parts.names[index], columns[index] = quantities[quantity], quantity_columns[quantity]
   end
@@ -87,7 +92,6 @@ local function draws_of(path, chains)
   if #statistics > 0 then
     parts.statistics = all:columns(statistic_columns):set_labels({ names = statistics })
   end
-  local topics = chains[1].topics
   parts.fitted_on = topics.fitted_on and comments.decode(path, topics.fitted_on)
   return new_draws(
     "sgbl.load",

@@ -1,6 +1,5 @@
 ---Writes draws as CmdStan does, with all that CmdStanPy and ArviZ look for.
 local array = require("sgbl.array")
-local blocks = require("sgbl.draws.blocks")
 local check = require("sgbl.check")
 local checksum = require("sgbl.native.checksum")
 local comments = require("sgbl.draws.stan_csv.comments")
@@ -40,24 +39,14 @@ local ADAPTATION = [[
 local NOTES = { "warnings", "is_diagnosed", "method", "correction", "pareto_k", "bias" }
 local CLOSING = "#  Elapsed Time: not recorded\n# \n"
 
----@param name string such as "L[2,1]"
----@return string such as "L.2.1"
-local function stan_name(name)
-  local base, indices = name:match("^(.*)%[([%d,]+)%]$")
-  local variable = (base or name):gsub(":%d+", "") -- less the parts of tuples
-  if not variable:find("^%a[%w_]*$") or name:find("__$") then
-    check.fail("sgbl.save", 'Stan cannot have the name "%s"; save as .npz instead', name)
-  end
-  return base and base .. "." .. indices:gsub(",", ".") or name
-end
-
 ---@param draws sgbl.Draws
 ---@return string header
 ---@return sgbl.Array rows
+---@return string[]? own_names of the values' columns, if the header does not tell them
 local function table_of(draws)
   local header, parts = {}, { draws.statistics }
   for index, name in ipairs(draws.statistics and draws.statistics.names or {}) do
-    header[index] = names.STATISTICS[name] or stan_name(name) .. "__"
+    header[index] = names.STATISTICS[name] or names.legal(name) .. "__"
   end
   if not ("," .. table.concat(header, ",")):find(",lp__") then
     table.insert(header, 1, names.STATISTICS.log_density)
@@ -66,12 +55,16 @@ local function table_of(draws)
   if draws.weights then
     header[#header + 1], parts[#parts + 1] = names.WEIGHT, draws.weights:as_column()
   end
-  local order = blocks.order(draws.names, true)
-  for _, column in ipairs(order) do
-    header[#header + 1] = stan_name(draws.names[column])
+  local order, theirs = names.theirs(draws.names)
+  local ours, is_renamed = {}, false
+  for place, column in ipairs(order) do
+    header[#header + 1], ours[place] = theirs[place], draws.names[column]
+    is_renamed = is_renamed or names.ours(theirs[place]) ~= ours[place]
   end
   parts[#parts + 1] = draws:matrix():columns(order)
-  return table.concat(header, ","), array.concat(parts, { over = "columns" })
+  return table.concat(header, ","),
+    array.concat(parts, { over = "columns" }),
+    is_renamed and ours or nil
 end
 
 ---Whether sgbl wrote the file as that chain of several, or with no `chain` as the only one.
@@ -141,7 +134,7 @@ end
 ---@param path string
 ---@param draws sgbl.Draws
 return function(path, draws)
-  local header, rows = table_of(draws)
+  local header, rows, own_names = table_of(draws)
   local stale = stale_files(path, draws.chains)
   if draws.combination then
     log.info(
@@ -151,7 +144,9 @@ return function(path, draws)
   end
   local is_nuts = header:find("^lp__,accept_stat__,stepsize__,treedepth__,")
   local settings = SETTINGS:format(checksum(rows), is_nuts and "hmc" or "fixed_param")
-  local closing = CLOSING .. comments_on(draws)
+  local closing = CLOSING
+    .. comments_on(draws)
+    .. (own_names and comments.encode("names", own_names) or "")
   local done = 0
   for chain, length in ipairs(draws.lengths) do
     local lines = { OPENING:format(length, 1, draws.chains, chain), settings, header, "\n" }
