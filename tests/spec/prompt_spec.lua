@@ -67,6 +67,8 @@ describe("the prompt on a pipe", function()
       { "len(X)", "try #x" },
       { "sgbl.zeros(2, k=1)", "options go in a table, as in f(x, { k = ... })" },
       { "total += 1", "Lua has no +=; write total = total + ..." },
+      { "X$age", 'a column is X:column("age"), and a field X.age' },
+      { "sgbl.models.regression(outcome ~ age)", 'a formula goes in quotes, as in "y ~ x"' },
       { "X:mean?", "help is ?X:mean" },
       { "X.shape[0]", "indices start at 1" },
       { "X.names.shape", "only arrays have .shape; a list has #x, and sgbl.matrix(x) is an array" },

@@ -50,6 +50,9 @@ function hints.for_error(message)
   if module and type(rawget(require("sgbl"), module)) == "table" then
     return ("\nhint: sgbl.%s is a module; ?%s lists its functions"):format(module, module)
   end
+  if message:find("^[^\n]*bitwise operation on a nil value %(global") then
+    return '\nhint: a formula goes in quotes, as in "y ~ x"'
+  end
   local action, name = message:match("^[^\n]*attempt to (%a+)[%a ]* a nil value %(%a+ '([%w_]+)'%)")
   if not name then
     return ""
@@ -75,6 +78,7 @@ local HABITS = {
   { " %* %* ", "Lua writes ** as ^" },
   { " @ ", "the matrix product is A * B" },
   { " %% %* %% ", "the matrix product is A * B" },
+  { " ([%w_]+) %$ ([%w_]+) ", 'a column is %1:column("%2"), and a field %1.%2' },
   { " %[ [-%d ]*: [^%a_]", "rows are A:slice(first, last), and a column A:column(j)" },
   { " [=(,] %[ ", "lists have braces, as in sgbl.vector{ 1, 2 }" },
   { " [{,] S : ", "a field of a table is { name = 1 }" },
