@@ -15,7 +15,7 @@ parser:flag("--redraw", "Binarize the training images anew at each joint update.
 parser:flag("--validation", "Leave the test set alone.")
 local options = parser:parse()
 
----Salakhutdinov and Hinton's mean-field bound for a machine of this size.
+---The mean-field bound that is usually quoted for a machine of this size.
 local PUBLISHED = -84.62
 
 local seed, dir = options.seed, options.data .. "/mnist"

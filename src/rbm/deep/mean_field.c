@@ -1,6 +1,6 @@
 /* Mean field, in floats. The layers take turns from the bottom up, and each passes on only those
- * changes of its means that exceed the tolerance. Few do after the first round, so a row settles
- * for the price of about three products with the weights. */
+ * changes of its means that exceed the tolerance. Fewer do in each round, so the later
+ * ones cost little. */
 #include <math.h>
 #include <string.h>
 
