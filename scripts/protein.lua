@@ -127,12 +127,15 @@ local function fit(rows, run)
   local history = rbm:fit(family:take(rows), {
     row_weights = weights:take(rows),
     iterations = options.iterations,
+    validation = family:slice(1, 1),
     evaluate_every = ONLY_AT_THE_END,
     seed = options.seed,
     checkpoint = inputs.checkpoint(options, run),
   }).history
-  local last = history[#history] or {}
-  return { model = rbm, log_z = last.log_z }, last.stderr
+  -- The fit's own score gives log Z far sooner than `rbm:log_z`, and closely enough.
+  local last = history[#history]
+  local log_z = last and sequences.score(rbm, family[1]) - last.validation_ll
+  return { model = rbm, log_z = log_z }, last and last.stderr
 end
 
 ---Under independent sites, with one made-up sequence spread over the letters.

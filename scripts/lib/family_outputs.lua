@@ -23,7 +23,7 @@ family_outputs.FILES = {
 local WORDS = { ["-"] = "gap" }
 
 local PAIRS_PRINTED, UNITS_DRAWN = 10, 8
-local INCHES_A_SITE, LEAST_WIDTH, MOST_WIDTH = 0.19, 6, 24
+local INCHES_A_SITE, LEAST_HEIGHT, MOST_HEIGHT = 0.21, 3, 24
 
 ---@class FamilyRequest
 ---@field reference sgbl.Array the sequence whose mutations are scored
@@ -177,11 +177,14 @@ function family_outputs.mutations(report, rbm, request)
     { columns = { "mutation", "site", "from", "to", "score" } }
   )
   report:draw(stem .. ".png", function(file)
-    sgbl.plot.heatmap(changes:t(), {
+    sgbl.plot.heatmap(changes, {
       title = "Mutations of " .. inputs.printable(request.name):match("^%S*"):sub(1, 80),
       colormap = "diverging",
       color_label = "change in log probability",
-      size = { math.min(math.max(2 + INCHES_A_SITE * changes.rows, LEAST_WIDTH), MOST_WIDTH), 4.6 },
+      size = {
+        7,
+        math.min(math.max(1.2 + INCHES_A_SITE * changes.rows, LEAST_HEIGHT), MOST_HEIGHT),
+      },
       file = file,
     })
   end)

@@ -45,21 +45,21 @@ describe("the fit of a family", function()
     local rbm, codes = new_rbm(family, "drelu"), family:copy():set_labels({})
     local rows = codes:take(sgbl.range(0, 89) // 3 + 1)
     local found = { clusters = sequences.clusters(rows), weights = sequences.weights(rows) }
-    -- In place of training, a model that is worse the further its penalty is from 200 / sequences.
+    -- In place of training, a model that is worse the further its penalty is from 0.1.
     local function train(_, trial, kept, plan)
       assert.near(24, sequences.weights(kept):sum(), 1.01)
       assert.same(
         { 1 / 3, 1 / 3 },
         { sequences.weights(kept):min(), sequences.weights(kept):max() }
       )
-      local distance = math.log(plan.penalty.weight_decay * kept.rows / 3 / 200)
+      local distance = math.log(plan.penalty.weight_decay / 0.1)
       trial.weights:fill(0)
       trial.visible_bias[1] = 30 + distance ^ 2
     end
     local chosen = { iterations = 400, method = "pcd", seed = 1 }
     local penalty =
       require("sgbl.rbm.family").choose_penalty("test", rbm, rows, found, chosen, train)
-    assert.near(200 / 30, penalty.weight_decay, 1e-6)
+    assert.near(0.1, penalty.weight_decay, 1e-6)
   end)
 
   it("resumes from a checkpoint, bit for bit", function()
@@ -88,7 +88,7 @@ describe("scripts/protein.lua", function()
   setup(function()
     scratch = files.scratch()
     sgbl.save(scratch.path("family.fasta"), strings(300, 9), { alphabet = "protein" })
-    local flags = "--hidden 4 --hidden-units binary --iterations 200 --reference sequence_2"
+    local flags = "--hidden 4 --hidden-units binary --iterations 390 --reference sequence_2"
     scripts.output(scratch, "protein", "family.fasta --read 'alphabet = \"protein\"' " .. flags)
   end)
 
@@ -101,6 +101,12 @@ describe("scripts/protein.lua", function()
     local gain = result(".csv")[3]
     assert.is_true(gain[3] > 4 * gain[4])
     assert.equal(100, result("_samples.fasta").rows)
+  end)
+
+  it("gives true log-likelihoods", function()
+    local codes = sequences.encode(strings(300, 9), { alphabet = "protein" })
+    local exact = result(".npz").model:log_likelihood(codes, { method = "exact" })
+    assert.near(0, (result("_rows.csv"):column("log_likelihood") - exact):norm("max"), 1e-6)
   end)
 
   it("scores the mutations of the reference as the model scores the mutants", function()

@@ -23,6 +23,9 @@ local SHAPE_PACE = 0.04
 ---The first penalty that is tried, times the effective number of sequences, for hidden units of
 ---variance 1. The two together predict as well as weight decay alone, and leave readable weights.
 local FIRST = { weight_decay = 16, l1_squared = 48 }
+---A small family starts no higher than one of this size. From a penalty that leaves no weights,
+---the trials could not tell which way to go.
+local FEWEST_COUNTED = 1000
 local UNIT_CURVATURE = 4
 ---Subfamilies make log Z dear, so the scores of a fit's history are rough.
 local SCORING_EFFORT = join(log_z.ROUGH, { stderr = 0.25 })
@@ -65,7 +68,8 @@ end
 ---@return sgbl.RbmPenalty
 local function penalty_at(own, weights, worth, level)
   local scale = RATIO ^ level * units.hidden(own).curvature / UNIT_CURVATURE
-  scale = scale / math.min(penalty.effective_rows(#weights, weights), worth:sum())
+  local count = math.min(penalty.effective_rows(#weights, weights), worth:sum())
+  scale = scale / math.max(count, FEWEST_COUNTED)
   local weight_decay, l1_squared = scale * FIRST.weight_decay, scale * FIRST.l1_squared
   return { weight_decay = weight_decay, l1 = 0, l1_squared = l1_squared }
 end

@@ -22,7 +22,6 @@ local COLLAPSE_SHARE, COLLAPSE_NATS = 0.1, 1
 ---@field iteration integer
 ---@field train_ll number mean log-likelihood of up to 2000 training rows
 ---@field validation_ll? number
----@field log_z? number that the scores rest on
 ---@field stderr number of log Z; 0 if that is exact
 ---@field flips? number hidden units that change in a sweep of the persistent chains
 
@@ -134,7 +133,6 @@ function Monitor:evaluate(iteration)
     iteration = iteration,
     train_ll = -self:energies(self.rows):mean() - normalizer,
     validation_ll = chosen.validation and -self:validation_energy() - normalizer,
-    log_z = normalizer,
     stderr = info.stderr,
     flips = flips,
   }

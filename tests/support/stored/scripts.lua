@@ -50,7 +50,11 @@ scripts.cases = {
   bnn = { "homes.csv", HOMES, flags = "--target price --regression --hidden 3 --iterations 2000" },
   lda = { "texts.txt", TEXTS, flags = "--topics 2 --methods vb --min-documents 1 --max-share 1" },
   mixture = { "homes.csv", HOMES, flags = "--columns area,price --components 2" },
-  protein = { "family.fasta", FAMILY, flags = "--hidden 2 --iterations 300 --test 0" },
+  protein = {
+    "family.fasta",
+    FAMILY,
+    flags = "--hidden 2 --hidden-units binary --iterations 300 --test 0",
+  },
   rbm = { "homes.csv", HOMES, flags = "--hidden 2 --bins 2 --iterations 300" },
   recommend = {
     "ratings.csv",
