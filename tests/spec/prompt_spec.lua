@@ -69,6 +69,7 @@ describe("the prompt on a pipe", function()
       { "total += 1", "Lua has no +=; write total = total + ..." },
       { "X$age", 'a column is X:column("age"), and a field X.age' },
       { "sgbl.models.regression(outcome ~ age)", 'a formula goes in quotes, as in "y ~ x"' },
+      { "total <- 3", "Lua assigns by =, and reads <- as < -" },
       { "X:mean?", "help is ?X:mean" },
       { "X.shape[0]", "indices start at 1" },
       { "X.names.shape", "only arrays have .shape; a list has #x, and sgbl.matrix(x) is an array" },

@@ -1,5 +1,6 @@
 ---The values that a formula's variables have, and R's factors among them.
 local arrays = require("sgbl.array")
+local compose = require("sgbl.native.compose")
 local levels = require("sgbl.array.levels")
 local syntax = require("sgbl.formula.syntax")
 
@@ -45,6 +46,22 @@ function factors.sorted(list)
     return keys[a] < keys[b]
   end)
   return copy
+end
+
+---Two levels that may be one, typed in two ways.
+---@param list string[]
+---@return string? first
+---@return string? second
+function factors.look_alikes(list)
+  local by_key = {}
+  for _, text in ipairs(list) do
+    local key = compose(text):gsub("\u{A0}", ""):gsub("%s", ""):gsub("%.$", ""):lower()
+    if by_key[key] then
+      return by_key[key], text
+    end
+    by_key[key] = text
+  end
+  return nil
 end
 
 ---@param values sgbl.Array

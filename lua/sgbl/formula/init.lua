@@ -6,6 +6,7 @@ local checksum = require("sgbl.native.checksum")
 local class = require("sgbl.model.class")
 local columns = require("sgbl.formula.columns")
 local draws_class = require("sgbl.draws.class")
+local factors = require("sgbl.formula.factors")
 local families = require("sgbl.formula.families")
 local frame = require("sgbl.formula.frame")
 local join = require("sgbl.base.join")
@@ -44,7 +45,7 @@ local function signature_of(source)
 end
 
 ---@param layout sgbl.FormulaLayout
----@return string[] notes on what was left out
+---@return string[] notes on what was left out, and on what may be a slip
 local function notes_of(layout)
   local rows, notes = layout.frame, {}
   if rows.gaps[1] then
@@ -55,6 +56,13 @@ local function notes_of(layout)
     local shown = table.concat(layout.aliased, ", ", 1, math.min(#layout.aliased, 10))
     local rest = #layout.aliased > 10 and (" and %d more"):format(#layout.aliased - 10) or ""
     notes[#notes + 1] = ("dropped %s%s, which other columns add up to"):format(shown, rest)
+  end
+  for _, name in ipairs(sorted_keys(layout.source.columns)) do
+    local first, second = factors.look_alikes(layout.source.columns[name].levels or {})
+    if first then
+      local note = "%s has both %s and %s, which count as two levels"
+      notes[#notes + 1] = note:format(name, check.describe(first), check.describe(second))
+    end
   end
   return notes
 end

@@ -120,6 +120,14 @@ function hints.for_syntax(problem, code)
   return key and ("\nhint: options go in a table, as in f(x, { %s = ... })"):format(key) or ""
 end
 
+---Advice on code that Lua takes in another sense than was meant, or nil.
+---@param code string
+---@return string?
+function hints.for_misreading(code)
+  return code:find("^%s*[%a_][%w_]*%s*<%- ") and "hint: Lua assigns by =, and reads <- as < -"
+    or nil
+end
+
 ---Advice on code that gave nil without an error, or nil.
 ---@param code string
 ---@return string?

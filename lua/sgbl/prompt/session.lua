@@ -70,10 +70,19 @@ function Session.show(_, values)
   print(display.values(values))
 end
 
+---@param hint? string
+local function advise(hint)
+  if hint then
+    io.stdout:flush()
+    io.stderr:write(hint, "\n")
+  end
+end
+
 ---@param session sgbl.prompt.Session
 ---@param compiled sgbl.prompt.Compiled
 ---@param code string
 local function evaluate(session, compiled, code)
+  advise(code:find("<-", 1, true) and require("sgbl.prompt.hints").for_misreading(code))
   local values = table.pack(compiled.run_typed())
   if values.n == 0 then
     return
@@ -82,11 +91,7 @@ local function evaluate(session, compiled, code)
   if not compiled.silent then
     session:show(values)
   end
-  local hint = values[1] == nil and require("sgbl.prompt.hints").for_nil(code)
-  if hint then
-    io.stdout:flush()
-    io.stderr:write(hint, "\n")
-  end
+  advise(values[1] == nil and require("sgbl.prompt.hints").for_nil(code) or nil)
 end
 
 ---@param command string

@@ -34,7 +34,7 @@ describe("the fit of a formula", function()
     local count = 1000
     local points = sgbl.ones(count):outer(slopes:unconstrain(p))
     local new = { town = { "Rome", "Rome", "Rome", "Nice", "Lund" }, x = { 0, 0, 1, 0, 1 } }
-    local y = slopes:simulate(points, new, { seed = 1 })
+    local y = sgbl.messages.quietly(slopes.simulate, slopes, points, new, { seed = 1 })
     assert.near(0, (y:column(1) - y:column(2)):norm("max"), 1e-4)
     assert.near(0, (y:column(5) - 5):norm("max"), 1e-4)
     local covariance, tolerance = y:covariance(), 4 * 9 * (2 / count) ^ 0.5
@@ -45,13 +45,21 @@ describe("the fit of a formula", function()
     assert.near(3, slopes:predict(points[1], { x = 1 }, { groups = false })[1], 1e-9)
   end)
 
+  it("names levels that look alike, and groups that it never saw", function()
+    local code = [[local data = { y = { 1, 2, 3, 4 }, town = { "Oslo", "oslo ", "Lund", "Lund" } }
+      local model = sgbl.models.regression("y ~ (1 | town)", { data = data })
+      model:predict(model:init({ seed = 1 }), { town = { "Lund", "Lnud" } }, { seed = 1 })]]
+    local notes = program.run({ "-e", code }).stderr
+    assert.matches('town has both "Oslo" and "oslo ".*never saw town "Lnud", so', notes)
+  end)
+
   it("matches a group's number to its text, and the reverse", function()
     local ids = { y = { 1, 2, 3, 4 }, id = { 7, 7, 12, 12 } }
     for _, fitted in ipairs({ ids.id, { "7", "7", "12", "12" } }) do
       local by_id = sgbl.models.regression("y ~ (1 | id)", { data = { y = ids.y, id = fitted } })
       local x = by_id:init({ seed = 1 })
       for _, new in ipairs({ { 12, 99 }, { "12", "new" } }) do
-        local mean = by_id:predict(x, { id = new }, { seed = 1 })
+        local mean = sgbl.messages.quietly(by_id.predict, by_id, x, { id = new }, { seed = 1 })
         assert.equal(by_id:predict(x)[3], mean[1])
         assert.is_true(mean:isfinite():all())
       end
@@ -65,7 +73,13 @@ describe("the fit of a formula", function()
       local _, sd = fit:predict({ { town = "Rome", x = 1 } }, { seed = 2 })
       print(("%.12g %.12g"):format(sd[1], fit:log_likelihood():sum()))]]
     local result = program.shell('"$SGBL" -e ' .. program.quote(code), { folder = scratch.folder })
-    local _, sd = model:predict(draws, { town = "Rome", x = 1 }, { seed = 2 })
+    local _, sd = sgbl.messages.quietly(
+      model.predict,
+      model,
+      draws,
+      { town = "Rome", x = 1 },
+      { seed = 2 }
+    )
     assert.equal(("%.12g %.12g\n"):format(sd[1], draws:log_likelihood():sum()), result.stdout)
   end)
 
