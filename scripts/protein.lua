@@ -80,7 +80,7 @@ local function read_alignment(like)
   if type(family) ~= "userdata" or not sequences.alphabet(family) then
     inputs.refuse("%s is no alignment; --format fasta, a2m or stockholm reads it as one", path)
   end
-  return family
+  return family --[[@as sgbl.Array]]
 end
 
 if options.load then
@@ -155,6 +155,7 @@ end
 ---Relatives count as one in the means. Their errors go together, as those of a cluster.
 local function report_held_out()
   local is_held_out = sequences.split(family, { test = options.test, seed = options.seed })
+  ---@cast is_held_out sgbl.Array
   local train, test = (~is_held_out):find(), is_held_out:find()
   local stored, log_z_stderr = fit(train, "test")
   if not log_z_stderr then

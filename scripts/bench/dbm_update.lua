@@ -75,7 +75,7 @@ function commands.turn(path)
     end,
     seed = turns,
   })
-  sgbl.save(path, model.new("turn", after_first).flat.parameters)
+  sgbl.save(path, model.new("turn", assert(after_first)).flat.parameters)
   return table.concat(seconds, " ")
 end
 

@@ -25,7 +25,8 @@ function planted_family.draw(sites, contacts, options)
 
   for _ = 1, SWEEPS do
     for site = 1, sites do
-      local gumbel = -(-rng:uniform(options.count, LETTERS):log()):log()
+      local uniform = rng:uniform(options.count, LETTERS) ---@type sgbl.Array
+      local gumbel = -(-uniform:log()):log()
       local odds = gumbel + fields[site]
       for _, partner in ipairs(partners[site]) do
         odds:add_scaled(1, partner.block:take(codes[partner.site]))

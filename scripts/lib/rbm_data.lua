@@ -196,7 +196,7 @@ end
 ---@param coding RbmCoding
 ---@return sgbl.Array
 function rbm_data.encode(X, coding)
-  local V, names, levels = X:codes():copy():set_labels({}), X.names, {}
+  local V, names, levels = X:codes():copy():set_labels({}), assert(X.names), {}
   for col, rule in ipairs(coding.rules) do
     local name, values = names[col], V:column(col):copy()
     levels[name] = rule.edges and range_names(rule.edges) or X:levels(col)

@@ -118,7 +118,7 @@ function rbm_results.add(parts, stored, X)
   local scores = answers.scores + rbm_data.log_jacobians(X, stored.coding)
   table.insert(parts, { "log_likelihood", scores })
   table.insert(parts, { "feature", answers.features })
-  local names = X.names
+  local names = assert(X.names)
   for _, col in ipairs(V:isnan():any({ over = "rows" }):find()) do
     local name, rule = names[col], stored.coding.rules[col]
     local values, certainty = answers.filled:column(col), answers.certainty:column(col)

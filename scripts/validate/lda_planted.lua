@@ -36,7 +36,8 @@ end
 local planted_alpha = sgbl.range(TOPICS) / 25 + 0.04
 for seed = 1, seeds do
   local lda, distances = fit_planted("gibbs", planted_alpha, seed)
-  local ratios = lda.alpha:take(distances:argmin({ over = "columns" })):ediv(planted_alpha)
+  local alpha = lda.alpha --[[@as sgbl.Array]]
+  local ratios = alpha:take(distances:argmin({ over = "columns" })):ediv(planted_alpha)
   local worst = distances:min({ over = "columns" }):max()
   local format = "seed %d: worst topic %.2f; learned over planted: alpha %.2f to %.2f, eta %.2f"
   print(format:format(seed, worst, ratios:min(), ratios:max(), lda.eta / ETA))

@@ -25,7 +25,7 @@ typedef struct {
 } sgbl_float_product;
 
 /* For a right side that is small enough to stay in the cache. Nothing is copied. */
-void sgbl_multiply_floats(const sgbl_float_product *product);
+void sgbl_multiply_floats(const sgbl_float_product *request);
 
 /* out = alpha left right + beta out, which is not read if beta is 0. `inner` is at least 1. */
 typedef struct {

@@ -20,7 +20,8 @@ static bool is_uncached(const rbm_packed_layer *layer) {
     return layer->sources * layer->block_bytes > CACHED_BYTES;
 }
 
-/* `right` holds a panel of weights for each group of units, which stays in the cache for the tile. */
+/* `right` holds a panel of weights for each group of units, which stays in the cache for the tile.
+ */
 static void multiply_by_panels(sgbl_float_product product, size_t padded_units) {
     product.cols = RBM_GROUP;
     for (size_t first = 0; first < padded_units; first += RBM_GROUP) {

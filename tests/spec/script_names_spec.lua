@@ -5,8 +5,8 @@ local sorted_keys = require("sgbl.base.sorted_keys")
 
 local NOT_INSTALLED = { ["scripts/pictures.lua"] = true, ["scripts/reference.lua"] = true }
 
--- What Lua's files and argparse have, the blocks of a net, which docs/nets.md names, and a field for
--- which rbm.lua refuses a file.
+-- What Lua's files and argparse have, the blocks of a net, which docs/nets.md names, and a field
+-- for which rbm.lua refuses a file.
 local OTHER_WORDS = [[
   __name flush stdout stderr
   action args argname argument convert flag help_max_width option usage_max_width

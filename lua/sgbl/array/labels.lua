@@ -86,7 +86,7 @@ function labels.field(array, key)
 end
 
 ---@param word string
----@param known table<string, integer>
+---@param known table<string, integer|boolean>
 ---@return string
 function labels.short_hint(word, known)
   local hint = spelling.hint(word, known)

@@ -136,7 +136,7 @@ end
 ---The likelihood, the observed values and their replicates, under one name.
 ---@param export sgbl.ArvizExport
 ---@param rows sgbl.Subject
----@param seed? sgbl.Seed
+---@param seed sgbl.Seed
 local function add_rows(export, rows, seed)
   local response = rows:response()
   local name = response and response.name or "y"

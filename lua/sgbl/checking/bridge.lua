@@ -28,8 +28,9 @@ function bridge.between(of_upper, of_lower)
   local low, high = finite:min() - reach, finite:max() + reach
   for _ = 1, HALVINGS do
     local middle = (low + high) / 2
-    local is_low = (-(middle - of_lower):softplus()):logsumexp()
-      > (-(of_upper - middle):softplus()):logsumexp()
+    ---@type sgbl.Array, sgbl.Array
+    local from_lower, from_upper = (middle - of_lower):softplus(), (of_upper - middle):softplus()
+    local is_low = (-from_lower):logsumexp() > (-from_upper):logsumexp()
     low, high = is_low and middle or low, is_low and high or middle
   end
   local overlap = (all - low):sigmoid():dot((low - all):sigmoid())

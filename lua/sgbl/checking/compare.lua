@@ -117,6 +117,8 @@ local function align_groups(first, entry)
     local text = 'the groups of "%s" and "%s" have different rows: fit both to the same ones'
     check.fail(CALLER, text, first.name, entry.name)
   end
+  ---@cast wanted -?
+  ---@cast own -?
   local order = array.zeros(#first.pointwise)
   order[wanted] = own
   if #order ~= #entry.pointwise or not are_same(order:take(wanted), own) then

@@ -61,8 +61,9 @@ function checking.observed(caller, draws, options)
   local checked = check.options(caller, options, OBSERVED_RULES)
   local response, why = subjects.of(caller, draws, checked):response(checked.rows)
   if not response then
-    return check.fail(caller, "%s", why)
+    check.fail(caller, "%s", why)
   end
+  ---@cast response -?
   return response.values, response.name
 end
 
@@ -74,7 +75,7 @@ end
 function checking.simulated(caller, draws, options)
   local picks, simulate =
     picks_of(draws, options.draws) or array.range(draws.count), options.simulate
-  local values = require("sgbl.draws.class").contents(draws).values
+  local values = require("sgbl.draws.class").contents(draws).values --[[@as sgbl.Array]]
   if type(simulate) == "string" then
     return values:columns((pick.columns(caller, draws, simulate))):take(picks):set_labels({})
   end

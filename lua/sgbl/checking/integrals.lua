@@ -48,6 +48,7 @@ end
 function integrals.factors(subject)
   local model, numbers = subject.source and subject.source.whole, {}
   for _, number in ipairs(model and recentered.factors(model) or {}) do
+    ---@cast model -?
     local has_rows = groups.of(model).factors[number].rows_in_group:count_nonzero() > 1
     numbers[#numbers + 1] = has_rows and #numbers < MOST_FACTORS and number or nil
   end
@@ -85,7 +86,7 @@ end
 ---@return (fun(points: sgbl.Array, list: sgbl.Array): sgbl.Array)? ratios nil unless a rule serves
 local function ratios_for(subject, factor, rows, touched)
   local source, points = assert(subject.source), subject:points()
-  local whole, fewer = source.whole, source:without(rows)
+  local whole, fewer = assert(source.whole), source:without(rows)
   local found = groups.of(whole).factors[factor]
   local twin = factor_like(fewer, found.coordinates)
   if not twin then

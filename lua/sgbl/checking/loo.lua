@@ -236,7 +236,12 @@ return function(caller, draws, options)
 
   local job = new_job(subject, options)
   local response, random = response_to_keep(subject), random_units(job)
-  local fields, list, scores = (random and evaluate_some or evaluate_all)(job, random)
+  local fields, list, scores
+  if random then
+    fields, list, scores = evaluate_some(job, random)
+  else
+    fields, list, scores = evaluate_all(job)
+  end
   local remedies, variances = scores:column(REMEDY), scores:column(VARIANCE)
   local is_rough = remedies:eq(BY_REFIT) & (variances:gt(MOST_VARIANCE) | variances:isnan())
   local unreliable =

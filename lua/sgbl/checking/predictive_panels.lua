@@ -37,7 +37,7 @@ local function tally(codes, weights, count)
   return sum_by(weights, bins, count + 1):slice(1, count)
 end
 
----@param data sgbl.Replicated
+---@param data sgbl.Replicated|{ replicates: sgbl.Array }
 ---@param measure fun(values: sgbl.Array): sgbl.Array
 ---@return sgbl.Array measures with a row for each replicate
 local function of_replicates(data, measure)
@@ -213,7 +213,7 @@ local function calibration_panel(data, codes)
     return sum_by(weight:emul(array.concat(hits)), bins):ediv(totals)
   end
   local x = sum_by(weight:emul(chance), bins):ediv(totals)
-  local others = { replicates = data.replicates:slice(half + 1) } --[[@as sgbl.Replicated]]
+  local others = { replicates = data.replicates:slice(half + 1) }
   local observed = { x = x, y = rates(data.observed), color = DARK, label = "observed" }
   local series = { band_of(x, of_replicates(others, rates), "line"), observed }
   return { "scatter", series, xlabel = "predicted probability", ylabel = "share in the class" }

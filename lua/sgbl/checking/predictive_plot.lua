@@ -57,6 +57,7 @@ end
 local function simulated_by_user(caller, draws, options)
   local replicates = checking.simulated(caller, draws, options)
   local given = options.observed and array.array(options.observed)
+  ---@type sgbl.Response?, string?
   local response, why = given and response_of(given, replicates), nil
   if not response then
     local subject
@@ -66,8 +67,9 @@ local function simulated_by_user(caller, draws, options)
     end
   end
   if not response then
-    return check.fail(caller, '%s; or give the data as option "observed"', why)
+    check.fail(caller, '%s; or give the data as option "observed"', why)
   end
+  ---@cast response -?
   local count, width = response.values.rows, response.values.cols
   if replicates.cols ~= count * width then
     check.fail(caller, "a replicate has %d values, and the data %d", replicates.cols, count * width)

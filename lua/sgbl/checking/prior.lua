@@ -32,8 +32,8 @@ return function(caller, model, options)
   draws = widen("sgbl.draws", draws, prior, function(own)
     return own
   end)
-  local is_far =
-    ~class.contents(draws).values:abs():median({ over = "rows" }):flatten():lt(FARTHEST)
+  local sizes = class.contents(draws).values:abs():median({ over = "rows" }) ---@type sgbl.Array
+  local is_far = ~sizes:flatten():lt(FARTHEST)
   is_far = is_far:slice(1, math.min(#is_far, model.dimension))
   if is_far:any() then
     check.fail(

@@ -128,8 +128,9 @@ function scales.unify(caller, entries, notes)
     end
   end
   if not changes then
-    check.fail(caller, OTHER_RESPONSE, stranger.name, reference.name)
+    check.fail(caller, OTHER_RESPONSE, assert(stranger).name, reference.name)
   end
+  ---@cast changes -?
   -- A constant beside a density is a Jacobian that the user has added, or should have.
   local drops_offsets = next(changes) ~= nil
   for _, entry in ipairs(entries) do

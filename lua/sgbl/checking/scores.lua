@@ -28,7 +28,7 @@ local function weigh(job, scorer, list, sign)
     local terms = scorer(job.sample, list:take(run))
     local own, raw = native.leave_one_out(terms, draws.lengths, log_weights, sign and job.errors)
     scores[run] = own
-    if raw then
+    if sign and raw then
       local shares = log_weights and log_weights:softmax() or 1 / draws.count
       job.errors:add_scaled(sign, #run * shares - raw:sum({ over = "rows" }))
     end
@@ -71,6 +71,7 @@ local function mend(job, list, scores)
       local scorer = integrals.scorer(subject, job.units, factor, round)
       local again, rejected = scorer and weigh(job, scorer, round, 1), {}
       for index = 1, again and #round or 0 do
+        ---@cast again -?
         local before = scores[place_of[round[index]]][PARETO_K]
         if again[index][PARETO_K] <= math.min(before, job.threshold) then
           put(round[index], again[index][ELPD], again[index][VARIANCE], BY_INTEGRALS)

@@ -49,7 +49,8 @@ function Subject:points(picks)
     end
     self.all_points = points:to("double"):set_labels({})
   end
-  return picks and self.all_points:take(picks) or self.all_points
+  local all = self.all_points --[[@as sgbl.Array]]
+  return picks and all:take(picks) or all
 end
 
 ---Three points that lie apart. A vague prior's draws are drawn in, since the likelihood overflows
@@ -105,9 +106,13 @@ end
 ---@return sgbl.Array replicates with a row for each draw
 function Subject:replicates(rows, picks, seed)
   local source = self.source or check.fail(self.caller, NO_MODEL)
+  ---@cast source -?
   local probes = self:probes()
-  return source:replicates(probes, self:points(picks), self:rows(rows), seed)
-    or check.fail(self.caller, NO_LAW)
+  local replicates = source:replicates(probes, self:points(picks), self:rows(rows), seed)
+  if not replicates then
+    check.fail(self.caller, NO_LAW)
+  end
+  return replicates --[[@as sgbl.Array]]
 end
 
 ---The model of all the rows that draws follow, and the number of its shards.
@@ -145,6 +150,7 @@ local function rows_of(caller, model, shards)
         caller,
         'the model\'s `data` is a function, so give option "shards" their number'
       )
+    ---@cast shards -?
     return require("sgbl.checking.sharded_rows")(caller, model, shards)
   end
   local rows = model and model_rows.new(caller, model)
@@ -211,7 +217,10 @@ end
 ---@return sgbl.Subject
 function subject.of(caller, draws, options)
   local found, why = subject.find(caller, draws, options)
-  return found or check.fail(caller, "%s", why)
+  if not found then
+    check.fail(caller, "%s", why)
+  end
+  return found --[[@as sgbl.Subject]]
 end
 
 return subject

@@ -65,6 +65,7 @@ function subsample.guess(job, random, exact)
     local own_plain, own_mirrored, variances = guesses_from(job.scorer(sample, run))
     guesses[run] = is_symmetric and own_mirrored or own_plain
     top, top_variances = array.concat({ top, run }), array.concat({ top_variances, variances })
+    ---@cast top_variances sgbl.Array
     local order = (-top_variances):argsort():slice(1, math.min(most, #top))
     top, top_variances = top:take(order), top_variances:take(order)
   end)

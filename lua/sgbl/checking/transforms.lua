@@ -53,6 +53,7 @@ local TRANSFORMS = {
   {
     name = "a logit",
     apply = array.logit,
+    ---@param y sgbl.Array
     log_slope = function(y)
       return -y:log() - (-y):log1p()
     end,

@@ -64,7 +64,7 @@ local function hidden_free_energy(rbm)
     weights = transposed,
     visible_bias = rbm.hidden_bias,
     hidden_bias = rbm.visible_bias,
-    visible_units = rbm.hidden_units,
+    visible_units = rbm.hidden_units --[[@as "binary"|"spin"]],
     hidden_units = rbm.visible_units --[[@as "binary"|"spin"]],
   })
   return function(hidden)

@@ -282,6 +282,7 @@ function Draws:predict(simulate, options)
   end
   check.argument(caller, "the function", simulate, check.callback)
   local checked = check.options(caller, options, PREDICT_RULES)
+  ---@cast simulate function
   local rng = require("sgbl.rng").rng(require("sgbl.seeds").resolve(caller, checked.seed))
   return require("sgbl.draws.predict")(
     caller,

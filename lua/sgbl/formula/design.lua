@@ -36,7 +36,7 @@ local function entries_of(variable, has_contrasts)
     local steps = arrays.range(#list)
     values, suffixes = factors.polynomials(values, factors.fit_polynomials(steps, #list - 1)), {}
     for order = 1, #list - 1 do
-      suffixes[order] = POLYNOMIAL_NAMES[order] or "^" .. order
+      suffixes[order] = POLYNOMIAL_NAMES[order] or ("^" .. order)
     end
   end
   local entries = {}
@@ -184,7 +184,10 @@ function design.grouping(frame, group)
   local parts = {}
   for position, node in ipairs(group.by) do
     local variable = frame:variable(node)
-    parts[position] = factors.of(variable.suffixes and frame:numbers(node, "a group") or variable)
+    if variable.suffixes then
+      frame:numbers(node, "a group") -- says what is wrong with it
+    end
+    parts[position] = factors.of(variable)
   end
   return factors.used(factors.crossed(parts, design.SEPARATOR))
 end

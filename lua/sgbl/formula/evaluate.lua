@@ -82,7 +82,7 @@ function Call:numbers(name)
   return variable.values
 end
 
----@param name string
+---@param name string|integer
 ---@param default? number
 ---@return any number
 function Call:number(name, default)
@@ -194,6 +194,7 @@ local function calculate(call)
     end
     operands[position] = variable.values
   end
+  ---@type number|sgbl.Array, number|sgbl.Array
   local a, b = operands[2] and operands[1] or 0, operands[2] or operands[1]
   local is_number = type(a) == "number" and type(b) == "number"
   a = type(a) == "number" and axes.full({ is_number and 1 or #b }, a) or a
@@ -211,6 +212,7 @@ local function list_of(call)
     end
     return { values = arrays.range(first, last, last < first and -1 or 1), is_list = true }
   end
+  ---@type table, string[], boolean?
   local numbers, texts, is_logical = {}, {}, true
   for position = 1, #call.node do
     local item = call:value(position)
@@ -252,7 +254,7 @@ function evaluate.value(scope, node)
     node.keywords or not (name == "(" or ARITHMETIC[name] or COMPARISONS[name] or IS_TEST[name])
   then
     local advice = ADVICE[name]
-      or "a formula may call " .. table.concat(sorted_keys(functions), ", ")
+      or ("a formula may call " .. table.concat(sorted_keys(functions), ", "))
     call:fail("%s is not supported; %s", node.keywords and name .. "()" or name, advice)
   elseif name == "(" then
     return call:value(1)

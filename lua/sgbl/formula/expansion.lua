@@ -78,6 +78,7 @@ function Expansion:power(node, is_added)
     local problem = "in %s, ^ crosses terms and takes a whole number; arithmetic goes in I()"
     check.fail(self.caller, problem, text_of(node))
   end
+  ---@cast order integer
   local base = self:expand(node[1], is_added)
   local all = base
   for _ = 2, math.min(order, #base) do

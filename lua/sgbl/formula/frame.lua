@@ -122,10 +122,12 @@ function frame.new(scope, required, fitted_levels)
       is_left_out, gaps[syntax.text_of(node)] = is_left_out | is_missing, true
     end
   end
+  ---@cast is_left_out sgbl.Array
   self.row_numbers, self.gaps = (~is_left_out):find(), sorted_keys(gaps)
   self.rows = #self.row_numbers
   for _, node in ipairs(required) do
-    local is_bad = by_row(~self:variable(node).values:isfinite())
+    local values = self:variable(node).values --[[@as sgbl.Array]]
+    local is_bad = by_row(~values:isfinite())
     self:refuse(is_bad, "in row %d, %s is not a finite number", syntax.text_of(node))
   end
   return self

@@ -194,7 +194,7 @@ end
 ---@param draws sgbl.Draws
 ---@return sgbl.FormulaModel
 function formula.rebuild(caller, draws)
-  local source = draws.fitted_on.formula
+  local source = draws.fitted_on.formula --[[@as sgbl.FormulaSource]]
   rebuilt[source] = rebuilt[source] or build(caller, source, { reading = draws.reading })
   return rebuilt[source]
 end

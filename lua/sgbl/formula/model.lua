@@ -82,7 +82,7 @@ end
 
 ---@param layout sgbl.FormulaLayout
 ---@param book sgbl.PriorBook
----@param data table<string, sgbl.Array> gets the predictors' columns
+---@param data table<string, sgbl.Array?> gets the predictors' columns
 ---@return sgbl.FormulaParts
 local function parts_of(layout, book, data)
   local source, own = layout.source, layout.basis

@@ -112,7 +112,7 @@ end
 ---@param needs? "trials"|"response" beside the predictors. Trials are for drawing outcomes
 ---@return sgbl.RowsToPredict
 ---@return integer count of the draws
----@return fun(index: integer): any, table, sgbl.Rng at one of them, what the family takes
+---@return fun(index: integer): any, table, sgbl.Rng? at one of them, what the family takes
 local function begin(job, needs)
   local caller, draws = job.caller, job.draws
   local chosen = check.options(caller, job.options, RULES)
@@ -123,6 +123,7 @@ local function begin(job, needs)
   if not values or draws.count == 0 then
     check.fail(caller, "no draws were kept")
   end
+  ---@cast values -?
   local needs_seed = needs == "trials" or math.max(0, table.unpack(rows.unseen)) > 0
   local rng = needs_seed and new_rng(seeds.resolve(caller, chosen.seed)) or nil
   local picks, values_of = pick.spaced_rows(draws, chosen.draws), reader_of(caller, draws, values)
@@ -173,6 +174,7 @@ function predict.outcomes(job)
   local outcomes = axes.full({ count, rows.count }, 0 / 0)
   for index = 1, #rows.places > 0 and count or 0 do
     local eta, given, rng = at(index)
+    ---@cast rng -?
     outcomes[index] = in_place(rows, family.law(eta, given):sample(rng))
   end
   return outcomes

@@ -49,7 +49,10 @@ end
 local function categories(frame, node, outcome, fitted)
   local caller, name = frame.scope.caller, syntax.text_of(node)
   local variable = frame:variable(node)
-  local factor = factors.of(variable.suffixes and frame:numbers(node, "the response") or variable)
+  if variable.suffixes then
+    frame:numbers(node, "the response") -- says what is wrong with it
+  end
+  local factor = factors.of(variable)
   factor = fitted and factors.with_levels(factor, fitted) or factors.used(factor)
   frame:refuse(factor.values:isnan(), "in row %d, %s has a value that the fit never saw", name)
   local count = #factor.levels

@@ -108,6 +108,7 @@ local function add_to_response(caller, node, response)
       .. "weights() and cens()"
     check.fail(caller, problem, text_of(node))
   end
+  ---@cast addition -?
   for argument, value in pairs(syntax.bind(caller, node, addition[1])) do
     if response[addition[2][argument]] then
       check.fail(caller, "the response has %s() twice", node.name)

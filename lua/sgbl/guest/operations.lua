@@ -46,7 +46,7 @@ end
 
 ---@return table
 function operations.root()
-  return require("sgbl")
+  return (require("sgbl"))
 end
 
 ---@param callee any

@@ -91,7 +91,7 @@ local function as_object(value)
   local class = debug.getmetatable(value) or {}
   local record_type = not (class.__name or class.__tostring) and class.__type
   local fields = record_type and join(value)
-  if fields and wire.form_of(fields) == "map" then
+  if record_type and fields and wire.form_of(fields) == "map" then
     return wire.order("record", fields, require("sgbl.help.fields").public(record_type))
   end
   local can_be_made_again = not (class.__close or values.is_in_model())
@@ -157,7 +157,11 @@ end
 ---@param ... any the data, indices, starts of rows and number of columns
 ---@return sgbl.Array
 function builders.sparse(...)
-  return numpy.join_sparse(...) or check.fail("sgbl", "the sparse matrix is damaged")
+  local matrix = numpy.join_sparse(...)
+  if not matrix then
+    check.fail("sgbl", "the sparse matrix is damaged")
+  end
+  return matrix --[[@as sgbl.Array]]
 end
 
 ---`sgbl.model` looks at whether a function takes a second parameter.

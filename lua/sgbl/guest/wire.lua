@@ -44,7 +44,8 @@ end
 ---@param export fun(value: any): sgbl.WireOrder? asked of floats, and of all that is not copied
 ---@return string
 function wire.write(kind, values, export)
-  local parts, is_open, write_value = { kind }, {}, nil
+  local parts, is_open = { kind }, {}
+  local write_value
 
   local function write_list(list, count, write)
     parts[#parts + 1] = pack("=c1j", "l", count)
@@ -113,7 +114,8 @@ local FORMATS = { i = "=j", d = "=d", s = "=s8" }
 ---@param builders table<string, function>
 ---@return table values with a count `n`
 function wire.read(message, builders)
-  local at, read_value = 2, nil
+  local at = 2
+  local read_value
 
   local function take(format)
     local value

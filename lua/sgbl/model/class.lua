@@ -94,7 +94,7 @@ function Model:__index(key)
   elseif key == "names" or key == "output_names" then
     self[key] = native.names(self, key == "output_names")
     provenance.name_by_axes(
-      self[key],
+      self[key] --[=[@as string[]]=],
       self.kind.axes,
       key == "names" and self.blocks or self.output_blocks
     )

@@ -83,8 +83,12 @@ function Optimizer:state()
   for _, block in ipairs(self.blocks) do
     bases[block.name] = block.basis and block.basis:copy()
   end
-  bases = next(bases) and bases
-  return { method = self.method, steps = self.steps, accumulators = accumulators, bases = bases }
+  return {
+    method = self.method,
+    steps = self.steps,
+    accumulators = accumulators,
+    bases = next(bases) and bases,
+  }
 end
 
 ---@param caller string

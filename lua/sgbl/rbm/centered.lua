@@ -117,7 +117,7 @@ function CenteredOptimizer:restore(state)
     and model.check_like(caller, "state.covariances", covariances, state.covariances)
   self.optimizer:restore(state.optimizer)
   if covariances then
-    covariances:assign(stored)
+    covariances:assign(stored --[[@as sgbl.Array]])
   end
   for _, side in ipairs(SIDES) do
     self.offsets[side]:assign(state[side .. "_offset"])

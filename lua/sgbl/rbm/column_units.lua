@@ -111,7 +111,7 @@ end
 ---@return sgbl.RbmColumnUnit
 local function simplest(unit)
   if type(unit) ~= "table" then
-    return math.type(unit) and math.floor(unit) or unit
+    return type(unit) == "number" and math.floor(unit) or unit
   elseif #unit == 2 then
     return unit[1] == 0 and unit[2] == 1 and "binary" or { unit[1], unit[2] }
   end
@@ -169,7 +169,7 @@ local function choose(caller, given, data, otherwise)
     if column and column.levels and (unit == "gaussian" or type(unit) == "table") then
       check.fail(caller, "column %s holds texts, but its unit takes numbers", column.name)
     end
-    units[place] = simplest(unit)
+    units[place] = simplest(unit --[[@as sgbl.RbmColumnUnit]])
   end
   return units
 end

@@ -274,6 +274,7 @@ function model.new(caller, options)
   start_shapes(caller, own, chosen)
   if chosen.has_reals then
     own.learn_sd = chosen.learn_sd or chosen.learn_sd == nil and not chosen.visible_sd
+    ---@type number|sgbl.Array, sgbl.Array
     local sd, ones = chosen.visible_sd or 1, arrays.ones(model.inputs(own))
     sd = type(sd) == "number" and sd or model.check_like(caller, "visible_sd", ones, sd)
     own.visible_sd = ones:assign(arrays.where(visible.real_inputs(own):eq(1), sd, 1))

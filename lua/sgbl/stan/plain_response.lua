@@ -54,8 +54,8 @@ return function(program, data, rows)
     local values = node == outcome.declaration and array.array(data[name])
     if values and values.is_vector and #values == rows then
       local is_discrete = library.is_discrete(call.builtin)
-      values = require("sgbl.array.levels").bare(values):to("double")
-      return { name = name, values = values, is_discrete = is_discrete }
+      local numbers = require("sgbl.array.levels").bare(values):to("double")
+      return { name = name, values = numbers, is_discrete = is_discrete }
     end
   end
   return nil
