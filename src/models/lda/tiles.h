@@ -63,4 +63,4 @@ typedef struct {
 
 /* Draws the topics of up to LDA_MOST_WALKS independent tiles, a token of each in turn, since one
  * draw alone leaves the processor waiting for most of its time. */
-void sgbl_lda_walk(const lda_walk_rules *rules, lda_walk *walks, size_t count);
+void sgbl_lda_walk(const lda_walk_rules *given, lda_walk *walks, size_t count);
