@@ -31,8 +31,10 @@ static simd_half_moments integrate(double z, double cut) {
             long double gap = is_whole ? distance : y - z;
             long double weight = expl(z > 0 ? -gap * gap / 2 : y * (z - y / 2));
             weight *= distance * (1 + expl(-t)) / 40;
-            for (int power = 0; power < 3; power++, weight *= y)
+            for (int power = 0; power < 3; power++) {
                 sums[power] += weight;
+                weight *= y;
+            }
         }
     }
     return (simd_half_moments){(double)sums[0], (double)sums[1], (double)sums[2]};
@@ -66,7 +68,8 @@ static void check_draws(double z, sgbl_rng *rng) {
             values[k] = 1;
         }
         sgbl_rbm_draw_truncated(&(rbm_truncated){rng, means, values}, 1, count);
-        for (size_t k = 0; k < count; k++, total++) {
+        total += (double)count;
+        for (size_t k = 0; k < count; k++) {
             CHECK(values[k] >= 0, "z = %g gave %g", z, values[k]);
             for (size_t c = 0; c < CUTS; c++)
                 above[c] += values[k] > mean + sds[c] * sd;

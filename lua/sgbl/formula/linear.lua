@@ -1,7 +1,7 @@
 ---The linear predictor, of a model's symbols or of one draw's numbers.
 local linear = {}
 
----@param rows table<string, sgbl.Array>
+---@param rows table<string, sgbl.Array?>
 ---@param number integer of the grouping
 ---@param codes sgbl.Array
 ---@param Z sgbl.Array a column for each effect
