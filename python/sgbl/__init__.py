@@ -11,10 +11,11 @@ Brackets count from 0. Codes and positions that functions take or give count fro
 """
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
+from . import _importing, _pickling, _runtime
 from . import _notebook as _notebook
-from . import _pickling, _runtime
 from ._arrays import Array as Array
 from ._errors import Error as Error
 from ._errors import FileError as FileError
@@ -30,6 +31,7 @@ from ._wire import Record as Record
 
 _root = _pickling.root()
 __version__: str = _root.version
+_sys.meta_path.append(_importing.Importer())
 
 
 def lua(code: str, *arguments: _typing.Any) -> _typing.Any:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _numpy, _pickling, _tables
+from ._numbers import Number
 from ._objects import Function, Value, operator
 from ._runtime import ask, request
 from ._values import builders
@@ -46,6 +47,27 @@ def _plain(value: Any) -> Any:
     return np.asarray(ask("numbers", value, True)) if isinstance(value, Array) else value
 
 
+def _in_place(name: str) -> Callable[..., Any]:
+    """In a model, `mu += x` only gives the name a new value: the old one may be the data."""
+
+    def operate(self: "Array", other: Any) -> Any:
+        result = ask("operate", name, self, other)
+        if self._is_copied_part or getattr(result, "_is_in_model", False):
+            return result
+        if not ask("is_dense", self):
+            return result
+        self.assign(result)
+        return self
+
+    return operate
+
+
+def _as_part(value: Any, is_copied: bool) -> Any:
+    if isinstance(value, Array) and not value._is_in_model:
+        value._is_copied_part = is_copied
+    return value
+
+
 class Array(Value):
     """An array with names or text, a sparse or bit matrix, or a value inside a model's function.
 
@@ -53,12 +75,13 @@ class Array(Value):
     `sgbl.Array(x)` makes one of any array or table, and `numpy.asarray` gives its numbers.
     """
 
-    __slots__ = ("_is_in_model", "_is_symbol")
+    __slots__ = ("_is_copied_part", "_is_in_model", "_is_symbol")
+    _is_copied_part: bool  # where NumPy would give a view, so that a write would be lost
     _is_in_model: bool
     _is_symbol: bool
 
     def __new__(cls, value: Any) -> "Array":
-        array: Array = ask("proxy", value)
+        array: Array = ask("proxy", value if (table := _tables.lower(value)) is None else table)
         return array
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,8 +90,12 @@ class Array(Value):
         return Array, (_pickling.as_file(self),)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        numbers = np.asarray(ask("numbers", self), dtype)
-        return numbers.copy() if copy else numbers
+        numbers = ask("numbers", self)
+        if self._is_copied_part:
+            numbers.flags.writeable = False
+        if (dtype is None or np.dtype(dtype).kind in "OU") and ask("has_text", self):
+            numbers = _tables.to_objects(numbers, self.labels())
+        return np.array(numbers, dtype) if copy else np.asarray(numbers, dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, way: str, *inputs: Any, **keywords: Any) -> Any:
         is_simple = way == "__call__" and not keywords
@@ -100,6 +127,10 @@ class Array(Value):
     __matmul__, __rmatmul__ = operator("matmul"), operator("matmul", is_reflected=True)
     __and__, __rand__ = operator("band"), operator("band", is_reflected=True)
     __or__, __ror__ = operator("bor"), operator("bor", is_reflected=True)
+    __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("sub"), _in_place("mul")
+    __itruediv__, __ifloordiv__ = _in_place("div"), _in_place("idiv")
+    __imod__, __ipow__ = _in_place("mod"), _in_place("pow")
+    __iand__, __ior__ = _in_place("band"), _in_place("bor")
     __neg__, __invert__, __abs__ = operator("unm"), operator("bnot"), operator("abs")
     __lt__, __le__ = operator("lt"), operator("le")
     __gt__, __ge__ = operator("gt"), operator("ge")
@@ -162,7 +193,14 @@ class Array(Value):
     def __getitem__(self, index: Any) -> Any:
         if index is None or (isinstance(index, tuple) and any(key is None for key in index)):
             return self._with_new_axis(index)
-        return ask("select", self, self._keys(index, may_slice=True))
+        keys = self._keys(index, may_slice=True)
+        part = ask("select", self, keys)
+        given = index if isinstance(index, tuple) else (index,)
+        if not isinstance(part, Array) or part._is_in_model:
+            return part
+        if any(not isinstance(key, slice) and _rank(key) > 0 for key in given):
+            return part
+        return _as_part(part, self._is_copied_part or not ask("shares_memory", self, part))
 
     def _with_new_axis(self, index: Any) -> Any:
         pattern = [key is None for key in index] if isinstance(index, tuple) else [True]
@@ -173,6 +211,11 @@ class Array(Value):
         return np.asarray(self)[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        if self._is_copied_part:
+            raise ValueError(
+                "this part of an array is a copy, so the write would be lost: "
+                "write to A[i, j] or A[:, j], or take a copy() of your own"
+            )
         request("assign", self, self._keys(index, may_slice=False), value)
 
     def __getattr__(self, name: str) -> Any:
@@ -202,7 +245,7 @@ class Array(Value):
 
     @property
     def T(self) -> Any:
-        return self.t() if self.ndim > 1 else self
+        return _as_part(self.t(), is_copied=True) if self.ndim > 1 else self
 
     def flatten(self) -> Any:
         return self._field("flatten")().copy()
@@ -236,11 +279,11 @@ class Array(Value):
 
     def to_pandas(self) -> Any:
         """A DataFrame, or a Series for a vector, with the names, levels and missing values."""
-        return _tables.to_pandas(np.asarray(self), self.labels() or {})
+        return _tables.to_pandas(ask("numbers", self), self.labels() or {})
 
     def to_polars(self) -> Any:
         """The same for Polars. Names of rows become a first column, `name`."""
-        return _tables.to_polars(np.asarray(self), self.labels() or {})
+        return _tables.to_polars(ask("numbers", self), self.labels() or {})
 
     def to_scipy(self) -> Any:
         """A copy as a sparse matrix of SciPy."""
@@ -257,35 +300,6 @@ def _rank(key: Any) -> int:
     return key.ndim if isinstance(key, Array) else np.ndim(key)
 
 
-class Number(np.float64):
-    """A plain number inside a model's function, which has the methods of a symbolic one."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        method = getattr(Array([self]), name)
-
-        def on_number(*arguments: Any, **keywords: Any) -> Any:
-            result = method(*arguments, **keywords)
-            is_one = isinstance(result, Array) and result.shape == (1,)
-            return result[0] if is_one else result
-
-        return on_number
-
-
-def _keeping_number(name: str) -> Callable[..., Any]:
-    def operate(*operands: Any) -> Any:
-        with np.errstate(all="ignore"):
-            result = getattr(np.float64, name)(*operands)
-        return Number(result) if isinstance(result, np.float64) else result
-
-    return operate
-
-
-for _name in "add radd sub rsub mul rmul truediv rtruediv pow rpow neg abs".split():
-    setattr(Number, f"__{_name}__", _keeping_number(f"__{_name}__"))
-
 builders["array"] = lambda id, is_symbol, is_in_model: Array._of(
-    id, _is_symbol=is_symbol, _is_in_model=is_in_model
+    id, _is_copied_part=False, _is_symbol=is_symbol, _is_in_model=is_in_model
 )
-builders["number"] = Number

@@ -10,6 +10,9 @@ from ._runtime import ask, request
 from ._values import Handle, Proxy, builders
 from ._wire import Record
 
+# Positions count from 1, so they must come as floats, which Python's brackets refuse.
+_GIVES_INTEGER_POSITIONS = {("sgbl.Lda", "top_words")}
+
 
 class _Help:
     """A `__doc__` that is sgbl's help for an instance, and the given text for its class."""
@@ -19,6 +22,22 @@ class _Help:
 
     def __get__(self, instance: Any, owner: type) -> str | None:
         return self.text if instance is None else str(ask("help", Unbound(instance)))
+
+
+class _FieldTable(Record):
+    """The copy of a table that an object holds. `x.table["a"] -= 1` puts back what it took."""
+
+    __slots__ = ()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if key not in self or self[key] is not value:
+            raise TypeError(
+                "this is a copy of a field, so the write would be lost: write into its array, "
+                "as in table[name][:] = x, or take a dict() of your own"
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Record, (dict(self),)
 
 
 class Unbound(Proxy):
@@ -54,6 +73,8 @@ class Value(Proxy):
 
     def _field(self, name: str) -> Any:
         value, is_method = request("field", self, name)
+        if isinstance(value, Record):
+            value = _FieldTable(value)
         if is_method and isinstance(value, Function):
             value._owner = self
         if isinstance(value, Function):
@@ -99,7 +120,15 @@ def call(callee: Value, arguments: tuple[Any, ...], keywords: dict[str, Any]) ->
             results[position] = owner[0]
         elif isinstance(result, Object) and result._pickled_as == "call":
             result._origin = _pickling.Call(callee, arguments, keywords, position)
+    if owner and (getattr(owner[0], "_class", None), callee._name) in _GIVES_INTEGER_POSITIONS:
+        results[0] = _as_floats(results[0])
     return tuple(results) if len(results) > 1 else results[0] if results else None
+
+
+def _as_floats(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_as_floats, value)]
+    return float(value) if isinstance(value, int) else value
 
 
 def _until_none(step: Value) -> Iterator[Any]:

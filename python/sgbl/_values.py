@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _tables
-from ._wire import Order
+from . import _columns, _tables
+from ._wire import Order, Record
 
 # What Lua has borrowed, and the ids of its values that we have let go of.
 lent: dict[int, Any] = {}
@@ -124,9 +124,11 @@ class Loans:
         if isinstance(value, range):
             return list(value)
         if isinstance(value, Mapping):
-            return dict(value)
+            return _checked(value)
         if (table := _tables.lower(value)) is not None:
-            return table
+            return _tables.read_only(table)
+        if (cell := _columns.cell(value)) is not value:
+            return cell
         if hasattr(value, "__array__") and not isinstance(value, np.generic):
             return np.asarray(value)
         if callable(value):
@@ -136,9 +138,9 @@ class Loans:
 
     def _lower_array(self, given: NDArray[Any]) -> Any:
         if given.ndim == 0 and not np.ma.is_masked(given):
-            return given.item()
-        if given.dtype.kind in "OSUT":
-            return _tables.lower_objects(given)
+            return given[()] if given.dtype.kind in "mM" else given.item()
+        if given.dtype.kind in "OSUTmM" or given.dtype.names:
+            return _tables.read_only(_tables.lower_objects(given))
         array = _as_floats(given)
         if array.ndim == 0:
             return array.item()
@@ -151,12 +153,23 @@ class Loans:
         return Order("mask", [order]) if given.dtype.kind == "b" else order
 
 
+def _checked(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
+    items = dict(mapping)
+    if 0 in items and not isinstance(mapping, Record):
+        raise ValueError(
+            "a dict with the key 0 would lose that item, as sgbl's lists count from 1: "
+            'give a list, as from to_dict("list")'
+        )
+    _tables.check_alignment(items)
+    return items
+
+
 def _as_floats(array: NDArray[Any]) -> NDArray[Any]:
     """The array itself if sgbl can read it as it lies, or else a copy."""
     kind = array.dtype.kind
     if kind not in "biuf":
         raise TypeError(f"sgbl's arrays hold real numbers, not {array.dtype}")
-    if kind in "iu" and not _tables.fits_doubles(array):
+    if kind in "iu" and not _columns.fits_doubles(array):
         raise OverflowError(
             "an integer beyond 2 ** 53 would be rounded; convert it or make it text"
         )

@@ -58,9 +58,9 @@ class _Writer:
         elif isinstance(value, (list, tuple)):
             # A nil would end a Lua list early.
             self.items([math.nan if item is None else item for item in value])
-        elif isinstance(value, dict):
+        elif isinstance(value, Mapping):
             self.parts.append(_INTEGER.pack(b"m", len(value)))
-            for key, item in value.items():
+            for key, item in self.lower(value).items():
                 self.value(key)
                 self.value(item)
         else:
@@ -73,7 +73,7 @@ class _Writer:
 
 
 def write(kind: bytes, values: Sequence[Any], lower: Callable[[Any], Any]) -> bytes:
-    """`lower` turns any other value into a scalar, a list, a dict or an Order."""
+    """`lower` checks a mapping, and turns any other value into a scalar, a list or an Order."""
     writer = _Writer(kind, lower)
     writer.items(values)
     return b"".join(writer.parts)

@@ -79,9 +79,9 @@ def test_masks_missing_values_and_empty_arrays():
 def test_values_that_would_change_are_refused():
     with pytest.raises(OverflowError):
         echo(np.array([2**53 + 1]))
-    for given in np.array([1j]), np.array(["2020"], "datetime64[D]"):
-        with pytest.raises(TypeError):
-            echo(given)
+    with pytest.raises(TypeError):
+        echo(np.array([1j]))
+    assert list(echo(np.array(["2020"], "datetime64[D]"))) == ["2020-01-01"]
 
 
 def test_sparse_matrices_stay_sparse():

@@ -155,3 +155,17 @@ def test_help_and_completion():
     assert {"fit", "weights"} <= set(dir(rbm))
     assert "normal" in dir(sgbl.dist)
     assert repr(rbm) == sgbl.lua("tostring(...)", rbm)
+
+
+def test_modules_can_be_imported(run_python):
+    code = "from sgbl.dist import normal; import sgbl.rbm as rbm, sgbl; print(rbm is sgbl.rbm)"
+    assert run_python(code + "; print(normal(3, 1).cdf(3))").split() == ["True", "0.5"]
+    with pytest.raises(ModuleNotFoundError):
+        __import__("sgbl.nothing")
+
+
+def test_numbers_of_words_cannot_be_taken_for_positions_from_0():
+    words, _ = sgbl.models.lda(init=[[9, 1], [1, 9]]).top_words(1)
+    assert words == [[1], [2]]
+    with pytest.raises(TypeError):
+        _ = ["ant", "bee"][words[0][0]]

@@ -16,6 +16,13 @@ describe("sgbl.coding", function()
     files.assert_values({ { 2 }, { 3 }, { 4 } }, coding.target:match(HOMES))
   end)
 
+  it("finds the elements of one row by name", function()
+    local names = { "town", "id", "area" }
+    local rows = sgbl.array({ { 1, 7, 5 } })
+    rows:set_labels({ names = names, levels = { town = { "Oslo" } } })
+    files.assert_values({ { 5, 3 } }, coding:match(rows[1]):codes())
+  end)
+
   it("takes records, rows with text, and the codes of rows without names", function()
     for _, rows in ipairs({ { { town = "Oslo", area = 5 } }, { { 5, "Oslo" } }, { 5, 3 } }) do
       files.assert_values({ { 5, 3 } }, coding:match(rows):codes())

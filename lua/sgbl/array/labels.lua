@@ -17,6 +17,7 @@ local COLUMNS = check.rule("a list of names or positions, or a mask", check.arra
 ---@field names? any
 ---@field row_names? any
 ---@field reading? table how the file was read, which only the readers understand
+---@field ordered? table<string, any> the columns whose order of levels a host's table declared
 ---@field fitted_on? sgbl.FittedOn of the parameters of a model, as flat vectors
 
 ---@param array sgbl.Array

@@ -165,6 +165,25 @@ function match.to_array(caller, name, rows)
   return errors.relay(caller, ("cannot read %s: "):format(name), to_array, rows)
 end
 
+---One row of a table is a vector that names its elements. If those include the model's columns, it
+---becomes a table again, to be matched by name.
+---@param X sgbl.Array
+---@param names? string[] of the model's columns
+---@return sgbl.Array
+function match.named_row(X, names)
+  local own = labels.of(X)
+  if not (X.is_vector and names and own.row_names) or own.names then
+    return X
+  end
+  local index = text_index(own.row_names)
+  for _, name in ipairs(names) do
+    if not index[name] then
+      return X
+    end
+  end
+  return labels.set(labels.row_as_table(X), { names = own.row_names, levels = own.levels })
+end
+
 ---@class (private) sgbl.MatchSettings
 ---@field allows_unseen? boolean a text that the fit never saw becomes NaN
 ---@field by_place? boolean the names of the new columns do not count, as for a model's y
@@ -177,6 +196,7 @@ end
 function match.rows(caller, coding, rows, settings)
   settings = settings or {}
   local X = match.to_array(caller, "the rows", rows)
+  X = settings.by_place and X or match.named_row(X, coding.names)
   X = X.is_vector and coding.cols > 1 and #X == coding.cols and X:t() or X
   local is_placed = settings.by_place and X.cols == coding.cols
   local places = not is_placed and find_columns(caller, coding, X) or nil

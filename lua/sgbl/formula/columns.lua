@@ -34,7 +34,7 @@ local function variable_at(X, position, is_from_lists)
     return { values = levels.from_texts(values, list), is_logical = true }
   end
   local told = labels.of(X).reading and labels.of(X).reading.told or {}
-  local is_chosen = (told.levels or {})[labels.of(X).names[position]]
+  local is_chosen = (labels.of(X).ordered or told.levels or {})[labels.of(X).names[position]]
   local is_alphabetical = is_from_lists or not is_chosen and levels.is_sorted(list)
   return { values = values, levels = list, is_alphabetical = is_alphabetical }
 end

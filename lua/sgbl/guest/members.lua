@@ -62,6 +62,18 @@ function members.field(owner, name)
   return value, type(value) == "function" and class ~= nil and not is_own
 end
 
+---A field that the object lacks would be stored, and never read.
+---@param owner any
+---@param name string
+---@param value any
+function members.set_field(owner, name, value)
+  local class, names = values.class_of(owner), names_of(owner)
+  if class and not debug.getmetatable(owner).__newindex and not names[name] then
+    refuse("AttributeError", "%s has no field %q to set%s", class, name, spelling.hint(name, names))
+  end
+  owner[name] = value
+end
+
 ---@param owner any
 ---@return sgbl.Array? rows nil unless the object is a table of numbers
 function members.as_table(owner)

@@ -13,6 +13,7 @@ local Array = native_array.metatable
 
 local operations = {
   field = members.field,
+  set_field = members.set_field,
   names = members.names,
   select = indexing.select,
   assign = indexing.assign,
@@ -92,11 +93,29 @@ function operations.call(callee, keywords, ...)
   return callee(table.unpack(arguments, 1, arguments.n))
 end
 
----@param owner any
----@param key any
----@param value any
-function operations.set_field(owner, key, value)
-  owner[key] = value
+---@param array any
+---@return boolean
+function operations.is_dense(array)
+  return check.is_array(array) and values.native.locate(array) ~= nil
+end
+
+---@param array sgbl.Array
+---@return boolean
+function operations.has_text(array)
+  return levels.first_text(array) ~= nil
+end
+
+---@param whole sgbl.Array
+---@param part sgbl.Array
+---@return boolean
+function operations.shares_memory(whole, part)
+  local first, stride = values.native.locate(whole)
+  local start = values.native.locate(part)
+  if not (first and start) then
+    return false
+  end
+  local bytes = whole.rows * stride * (whole.storage == "float" and 4 or 8)
+  return start >= first and start < first + bytes
 end
 
 ---@param value any

@@ -5,7 +5,11 @@ local log = require("sgbl.log")
 ---@param emit fun(text: string)
 ---@return table
 local function stream_to(emit)
-  local stream = {}
+  local stream = setmetatable({}, {
+    __tostring = function()
+      return "file (of the host)"
+    end,
+  })
   function stream:write(...)
     emit(table.concat({ ... }))
     return self

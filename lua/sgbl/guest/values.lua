@@ -4,6 +4,7 @@ local fitted = require("sgbl.array.fitted")
 local join = require("sgbl.base.join")
 local native_array = require("sgbl.native.array")
 local numpy = require("sgbl.native.numpy")
+local positions = require("sgbl.base.positions")
 local trace = require("sgbl.trace")
 local wire = require("sgbl.guest.wire")
 
@@ -149,9 +150,14 @@ end
 
 ---@param array sgbl.Array
 ---@param labels sgbl.Labels
+---@param ordered? string[] the columns whose levels the user put in order
 ---@return sgbl.Array
-function builders.labeled(array, labels)
-  return array:set_labels(labels)
+function builders.labeled(array, labels, ordered)
+  array:set_labels(labels)
+  if ordered and #ordered > 0 then
+    native_array.labels(array).ordered = positions(ordered)
+  end
+  return array
 end
 
 ---@param ... any the data, indices, starts of rows and number of columns

@@ -134,7 +134,7 @@ end
 ---@param data any
 ---@return sgbl.Array
 function columns.rows(caller, name, own, data)
-  local rows = columns.to_array(caller, name, data)
+  local rows = match.named_row(columns.to_array(caller, name, data), own.names)
   if own.column_units and not own.levels or not (own.column_units or own.categories) then
     refuse_texts(caller, name, own, rows)
   end
