@@ -275,3 +275,14 @@ describe("scripts/lda.lua", function()
     end
   end)
 end)
+
+describe("one document as a named vector", function()
+  it("is matched to the vocabulary by name", function()
+    local counts = sgbl.matrix({ { 9, 0, 1 }, { 0, 8, 1 } })
+    counts:set_labels({ names = { "a", "b", "c" } })
+    local lda = sgbl.models.lda({ topics = 2, words = 3, seed = 1 })
+    lda:fit(counts, { method = "vb", iterations = 20, seed = 1 })
+    local reordered = counts:columns({ "b", "c", "a" })[1]
+    assert.near(0, (lda:transform(reordered) - lda:transform(counts:slice(1, 1))):norm("max"), 1e-9)
+  end)
+end)

@@ -116,7 +116,8 @@ end
 local function as_sparse(caller, name, value)
   local counts = array_argument(caller, name, value)
   if counts.is_vector then
-    counts = counts:reshape(1, #counts)
+    counts =
+      counts:copy():set_labels({}):reshape(1, #counts):set_labels({ names = counts.row_names })
   end
   return counts.storage == "sparse" and counts or counts:to("sparse")
 end
