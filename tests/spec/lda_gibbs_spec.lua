@@ -86,6 +86,30 @@ describe("collapsed Gibbs sampling for LDA", function()
     assert.is_true((fit.proportions:sum({ over = "columns" }) - 1):norm("max") < 1e-12)
   end)
 
+  it("finds small themes beside a large one", function()
+    local THEMES, WORDS, DOCUMENTS = 10, 20, 500
+    local truth = sgbl.zeros(THEMES, THEMES * WORDS)
+    for word = 1, truth.cols do
+      truth:set((word - 1) // WORDS + 1, word, 1 / WORDS)
+    end
+    for seed = 1, 3 do
+      local rng, proportions = sgbl.rng(seed), sgbl.zeros(DOCUMENTS, THEMES)
+      for row = 1, DOCUMENTS do
+        proportions:set(row, rng:integer(1, THEMES), 0.35)
+        local main = row % 2 == 0 and 1 or rng:integer(2, THEMES)
+        proportions:set(row, main, proportions:get(row, main) + 0.65)
+      end
+      local lda = sgbl.models.lda({ topics = THEMES, words = truth.cols, seed = seed })
+      lda:fit(
+        rng:poisson(30 * proportions * truth),
+        { method = "gibbs", iterations = 20, seed = seed }
+      )
+      -- A topic that holds two themes has about half of its weight on each.
+      local on_theme = WORDS * truth * lda:topics():t()
+      assert.is_true(on_theme:max({ over = "columns" }):min() > 0.8)
+    end
+  end)
+
   it("gives the same on any number of threads, and when resumed, in many blocks", function()
     local scratch <close> = files.scratch()
     local counts = oracle.planted(1, 200, 4, 100, 250)

@@ -8,6 +8,11 @@ local CANDIDATES, REFINEMENTS = 8, 4
 ---With few clusters, one that is missed matters more and another try costs less.
 local MOST_TRIES, CENTERS_IN_ALL = 6, 60
 
+---k-means would sooner split a large theme than part two small ones. So it makes up to this many
+---times the clusters, of so many documents on average, and the most alike are then joined.
+local SURPLUS, LEAST_DOCUMENTS, MOST_CENTERS = 3, 12, 200
+local TINY = 1e-10
+
 ---Each document's nearest first center. Minus the cosine stands for the distance.
 ---@param points sgbl.Array sparse rows of length 1
 ---@param by_word sgbl.Array their transpose
@@ -31,6 +36,56 @@ local function first_clusters(points, by_word, centers, rng)
   return labels
 end
 
+---@param labels sgbl.Array
+---@param centers integer
+---@return sgbl.Array members documents x centers
+local function members_of(labels, centers)
+  local members = arrays.zeros(#labels, centers)
+  for row, center in ipairs(labels) do
+    members:set(row, center, 1)
+  end
+  return members
+end
+
+---Joins clusters by Ward's rule, on the directions in which they depart from the corpus's mean.
+---A length leaves out each document's product with itself, or noise would keep small ones apart.
+---@param by_word sgbl.Array words x documents
+---@param is_filled sgbl.Array 1 for each document that has words
+---@param labels sgbl.Array
+---@param centers integer
+---@param clusters integer how many are to remain
+---@return sgbl.Array labels
+local function join_alike(by_word, is_filled, labels, centers, clusters)
+  local members = members_of(labels, centers)
+  local sums, sizes = by_word * members, is_filled * members
+  local mean = sums:sum({ over = "columns" }) / sizes:sum()
+  local with_themselves = sizes * (1 + mean:dot(mean)) - 2 * mean * sums
+  sums = sums - mean:outer(sizes)
+  local products = sums:t() * sums
+  for count = centers, clusters + 1, -1 do
+    local squares = products:diag() - with_themselves
+    squares = squares:emul(sizes):ediv(arrays.maximum(sizes - 1, 1))
+    -- Clusters of one document or none have no length, and so go first.
+    local lengths = arrays.maximum(squares, TINY ^ 6):sqrt()
+    local cosines = (products + TINY):ediv(lengths:outer(lengths))
+    local inverses = ((sizes + TINY) ^ -1):outer(arrays.ones(count))
+    local costs = (1 - cosines):ediv(inverses + inverses:t())
+    for place = 1, count do
+      costs:set(place, place, math.huge)
+    end
+    local one = costs:min({ over = "columns" }):argmin()
+    local other = costs[one]:argmin()
+    local kept, gone = math.min(one, other), math.max(one, other)
+    local places = arrays.range(count)
+    places = places - places:gt(gone)
+    places[gone] = kept
+    local joining = members_of(places, count - 1)
+    products, sizes = joining:t() * products * joining, sizes * joining
+    with_themselves, labels = with_themselves * joining, places:take(labels)
+  end
+  return labels
+end
+
 ---@param counts sgbl.Array sparse
 ---@param clusters integer
 ---@param rng sgbl.Rng
@@ -40,16 +95,14 @@ return function(counts, clusters, rng)
   local tokens = native.tokens(counts)
   values = values:ediv((tokens + tokens:eq(0)):take(rows)):sqrt()
   local points = arrays.sparse(counts.rows, counts.cols, rows, cols, values)
-  local by_word, centers = points:t(), math.min(clusters, counts.rows)
+  local by_word = points:t()
+  local affordable = math.min(SURPLUS * clusters, counts.rows // LEAST_DOCUMENTS, MOST_CENTERS)
+  local centers = math.min(math.max(clusters, affordable), counts.rows)
   local best, best_fit = arrays.ones(counts.rows), -math.huge
-  for _ = 1, math.max(math.min(CENTERS_IN_ALL // clusters, MOST_TRIES), 1) do
+  for _ = 1, math.max(math.min(CENTERS_IN_ALL // centers, MOST_TRIES), 1) do
     local nearest, cosines = first_clusters(points, by_word, centers, rng), nil
     for _ = 1, REFINEMENTS do
-      local members = arrays.zeros(counts.rows, centers)
-      for row, center in ipairs(nearest) do
-        members:set(row, center, 1)
-      end
-      local sums = by_word * members
+      local sums = by_word * members_of(nearest, centers)
       local lengths = sums:emul(sums):sum({ over = "rows" }):sqrt()
       cosines = (points * sums):ediv(lengths + lengths:eq(0))
       nearest = cosines:argmax({ over = "columns" })
@@ -59,5 +112,8 @@ return function(counts, clusters, rng)
       best, best_fit = nearest, fit
     end
   end
-  return best
+  if centers <= clusters then
+    return best
+  end
+  return join_alike(by_word, tokens:gt(0):to("double"), best, centers, clusters)
 end

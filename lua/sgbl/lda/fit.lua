@@ -77,9 +77,8 @@ local CAVEATS = {
 
 ---@return string
 function LdaFit:__tostring()
-  local format, unit =
-    "%s: %d %s on %d documents in %.1f s", self.method == "gibbs" and "sweeps" or "updates"
-  local lines = { format:format(self.method, self.iterations, unit, self.documents, self.seconds) }
+  local format, unit = "%s: %d %s in %.1f s", self.method == "gibbs" and "sweeps" or "updates"
+  local lines = { format:format(self.method, self.iterations, unit, self.seconds) }
   if self.elbo and #self.elbo > 0 then
     local ending = self.converged and " (converged)" or ""
     lines[#lines + 1] = ("ELBO %.1f%s"):format(self.elbo[#self.elbo], ending)
