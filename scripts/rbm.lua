@@ -91,15 +91,17 @@ local V, reals = rbm_data.encode(X, coding), rbm_data.real_columns(coding)
 if options.visible_sd and #reals == 0 then
   inputs.refuse("--visible-sd is for real numbers, but no column is taken as such")
 end
--- Hidden bits will do if the real units are uncorrelated. Otherwise the library's choice stands.
 local are_independent = false
 if not options.visible_sd then
   coding.axes, are_independent = rbm_axes.choose(V:take(fitted), reals)
 end
+-- Hidden bits will do for uncorrelated real units alone. They miss the weak links of those to a
+-- column of another kind, so the library's choice stands there.
+local will_bits_do = (coding.axes or are_independent) and #reals == V.cols
 local U = rbm_axes.turn(V, coding.axes)
 local rbm = sgbl.rbm.new({
   data = U,
-  hidden_units = (coding.axes or are_independent or options.visible_sd) and "binary" or nil,
+  hidden_units = (will_bits_do or options.visible_sd) and "binary" or nil,
   column_units = units,
   hidden = options.hidden,
   visible_sd = options.visible_sd,

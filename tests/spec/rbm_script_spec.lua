@@ -95,6 +95,25 @@ describe("scripts/rbm.lua", function()
     )
   end)
 
+  it("links a label to real columns that lie on their axes", function()
+    local function draw(rows, seed)
+      local rng = sgbl.rng(seed)
+      local z = rng:normal(rows, 3)
+      local chances = 1 / (1 + (-1.2 * z:column(1)):exp())
+      local label = rng:uniform(rows):lt(chances) + 0
+      return { a = z:column(1) + z:column(2), b = z:column(2), c = z:column(3), y = label }, chances
+    end
+    local _, _, printed = fit(draw(300, 1), "--hidden 16")
+    assert.matches("drelu hidden units.*principal axes", printed)
+    local new, truth = draw(200, 2)
+    new.y:fill(0 / 0)
+    likelihoods(new)
+    local applied = sgbl.load(scratch.path("results/rbm_applied.csv"))
+    local chances = (1 - applied:column("filled_y") - applied:column("probability_y")):abs()
+    -- Over data sets this is 0.07, with an sd of 0.012. The label's own frequency is off by 0.2.
+    assert.is_true((chances - truth):abs():mean() < 0.12)
+  end)
+
   it("cuts numbers into ranges if asked to", function()
     local columns = { size = 1.5 * sgbl.range(30), town = {} }
     for row = 1, 30 do
