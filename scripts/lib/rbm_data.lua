@@ -13,6 +13,8 @@ local QUANTILES, BEYOND = { 0.05, 0.25, 0.5, 0.75, 0.95 }, { 0, 0.25, 0.5, 1, 2 
 local WIDTHS = { 1 / 8, 1 / 4, 1 / 2, 1, 2 }
 ---What a warp must gain over all the rows, in nats, since some would do so by chance.
 local LEAST_GAIN = 6
+---No density fits a column in which one value has this share of the rows, and so many of them.
+local LUMP_SHARE, LUMP_ROWS, LUMP_BINS = 0.4, 20, 8
 
 ---A real column becomes (w - center) / scale, where w is x or asinh((x - pivot) / width).
 ---@class RbmRule
@@ -138,6 +140,13 @@ function rbm_data.finite(X)
   return copy
 end
 
+---@param values sgbl.Array
+---@return boolean
+local function has_lump(values)
+  local distinct, counts = known(values):unique()
+  return #distinct > 2 and counts:max() >= math.max(LUMP_SHARE * counts:sum(), LUMP_ROWS)
+end
+
 ---@param X sgbl.Array
 ---@param train sgbl.Array the rows to learn from
 ---@param bins? integer
@@ -153,8 +162,12 @@ function rbm_data.choose_coding(X, train, bins)
   for col = 1, X.cols do
     local values = X:column(col):codes():set_labels({})
     rules[col] = {}
-    if bins and not X:levels(col) and #known(values):unique() > 2 then
-      rules[col].edges = edges_of(values, train, bins)
+    local is_lumped = not bins and units[col] == "gaussian" and has_lump(values)
+    if is_lumped then
+      inputs.note("%s is largely one value, so it is cut into ranges", assert(X.names)[col])
+    end
+    if is_lumped or bins and not X:levels(col) and #known(values):unique() > 2 then
+      rules[col].edges = edges_of(values, train, bins or LUMP_BINS)
       units[col] = #rules[col].edges > 1 and #rules[col].edges + 1 or "binary"
     elseif units[col] == "gaussian" then
       rules[col] = choose_scaling(known(values:take(train)))
@@ -213,13 +226,21 @@ function rbm_data.encode(X, coding)
   return V:set_labels({ names = X.names, levels = levels })
 end
 
----Turns the values of a real unit back into the file's own numbers.
----@param values sgbl.Array
+---The mean and sd, in the file's own numbers, of a real unit that is normal with these.
+---@param means sgbl.Array
+---@param sds sgbl.Array
 ---@param rule RbmRule
----@return sgbl.Array
-function rbm_data.decode(values, rule)
-  local warped = rule.center + rule.scale * values
-  return rule.width and rule.pivot + rule.width * (warped:exp() - (-warped):exp()) / 2 or warped
+---@return sgbl.Array means
+---@return sgbl.Array sds
+function rbm_data.decode(means, sds, rule)
+  local centers, variances = rule.center + rule.scale * means, (rule.scale * sds) ^ 2
+  if not rule.width then
+    return centers, variances:sqrt()
+  end
+  local growth = variances:exp()
+  local spread = (growth - 1):emul(growth:emul(sgbl.cosh(2 * centers)) + 1) / 2
+  return rule.pivot + rule.width * sgbl.sinh(centers):emul(growth:sqrt()),
+    rule.width * spread:sqrt()
 end
 
 ---What turns the log density of each row's units into one of the file's own numbers.

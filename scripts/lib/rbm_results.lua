@@ -123,10 +123,8 @@ function rbm_results.add(parts, stored, X)
     local name, rule = names[col], stored.coding.rules[col]
     local values, certainty = answers.filled:column(col), answers.certainty:column(col)
     if rule.scale then
-      local width = rbm_data.decode(values + certainty, rule)
-        - rbm_data.decode(values - certainty, rule)
-      values = sgbl.where(V:column(col):isnan(), rbm_data.decode(values, rule), X:column(col))
-      certainty = width / 2
+      values, certainty = rbm_data.decode(values, certainty, rule)
+      values = sgbl.where(V:column(col):isnan(), values, X:column(col))
     end
     table.insert(parts, { "filled_" .. name, values, levels = V:levels(col) })
     table.insert(parts, { (rule.scale and "sd_" or "probability_") .. name, certainty })

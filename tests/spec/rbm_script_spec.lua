@@ -186,6 +186,26 @@ describe("scripts/rbm.lua", function()
     end
   end)
 
+  it("cuts a column that is largely zero, and fills a skewed one by its mean and sd", function()
+    local path = package.path
+    package.path = program.absolute("scripts") .. "/?.lua;" .. path
+    local rbm_data = require("lib.rbm_data")
+    package.path = path
+    local skewed = sgbl.rng(1):normal(200):exp()
+    local X = sgbl.matrix({ skewed, sgbl.where(sgbl.range(200):le(120), 0, skewed) }):t():copy()
+    X:set_labels({ names = { "wage", "claims" } })
+    local rules = sgbl.messages.quietly(rbm_data.choose_coding, X, sgbl.range(200)).rules
+    assert.is_true(#rules[2].edges > 1 and rules[2].edges[1] < skewed:slice(121):min())
+
+    local rule, grid = rules[1], sgbl.linspace(-10, 10, 2001)
+    local weights = sgbl.dist.normal(0, 1):log_pdf(grid):exp() * 0.01
+    local values = rule.pivot
+      + rule.width * sgbl.sinh(rule.center + rule.scale * (0.3 + 0.8 * grid))
+    local mean, sd = rbm_data.decode(sgbl.vector({ 0.3 }), sgbl.vector({ 0.8 }), rule)
+    assert.near(weights:dot(values), mean[1], 1e-8)
+    assert.near(math.sqrt(weights:dot((values - mean[1]) ^ 2)), sd[1], 1e-8)
+  end)
+
   it("draws a baseline that has not seen the validation rows", function()
     sgbl.save(scratch.path("noise.npy"), sgbl.rng(1):bernoulli(0.5, 60, 400) + 0)
     local watch = [[sgbl.plot.panels = function(panels)
