@@ -108,10 +108,12 @@ static sgbl_status call_back(callback_request request) {
     lua_pushlightuserdata(L, &request);
     if (lua_pcall(L, 1, 0, 0) == LUA_OK)
         return SGBL_OK;
+    /* A caller may take an invalid point as an answer, but not a lack of memory. */
+    sgbl_status status = bind_status_of_error(L, -1) == SGBL_ENOMEM ? SGBL_ENOMEM : SGBL_EINVAL;
     sgbl_set_error("%s", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1)
                                                         : "the model's function raised an error");
     lua_pop(L, 1);
-    return sgbl_poll(bind_stop_flag()) == SGBL_OK ? SGBL_EINVAL : SGBL_ESTOPPED;
+    return sgbl_poll(bind_stop_flag()) == SGBL_OK ? status : SGBL_ESTOPPED;
 }
 
 /* The function raises its explanation, if it has one. */
@@ -188,7 +190,7 @@ static int callback_model_new(lua_State *L) {
     sgbl_model **box = bind_new_model(L);
     callback_model *model = calloc(1, sizeof *model);
     if (!model)
-        bind_error(L, "out of memory");
+        bind_fail(L, SGBL_ENOMEM, "out of memory");
     const sgbl_model_methods *methods = is_in_parts ? &IN_PARTS : &WHOLE_DENSITY;
     sgbl_model_init(&model->base, methods, (sgbl_layout){0});
     *box = &model->base;

@@ -59,7 +59,7 @@ sgbl_layout bind_check_layout(lua_State *L, int index, sgbl_block **owner) {
     size_t count = lua_rawlen(L, index);
     sgbl_block *blocks = *owner = sgbl_allocate(count + 1, sizeof *blocks + sizeof(block_parts));
     if (!blocks)
-        bind_error(L, "%s", sgbl_last_error());
+        bind_fail(L, SGBL_ENOMEM, "%s", sgbl_last_error());
 
     block_parts *parts = (block_parts *)(blocks + count);
     size_t size = 0;
