@@ -146,10 +146,7 @@ static sgbl_status curvature(const sgbl_model *model, void *memory, const void *
     const sgbl_glm *glm = (const sgbl_glm *)model;
     sgbl_glm_options options = glm->options;
     double *weights = cut_scratch(glm, memory).eta;
-    size_t size = model->dimension;
-    for (size_t row = 0; row < size; row++)
-        for (size_t col = 0; col < size; col++)
-            out[row * size + col] = sgbl_glm_prior_precision(glm, row, col);
+    sgbl_glm_prior_curvature(glm, x, out);
     for (size_t start = 0; start < model->rows; start += SGBL_CHUNK_ROWS) {
         sgbl_batch chunk = sgbl_batch_chunk(sgbl_batch_of(NULL, model->rows), start);
         sgbl_design_multiply(glm->design, chunk, x, 1, weights);

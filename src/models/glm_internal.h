@@ -8,6 +8,9 @@ typedef struct {
     const double *sds;     /* in place of `prior_sd` */
     const double *centers; /* the intercept's prior is on intercept + centers . beta */
     double intercept_mean; /* of that prior */
+    /* Unless 0, these give the tails of a t law, with the normal's curvature at the peak. They are
+     * not for a linear model, whose Gibbs sampler needs normal priors. */
+    double slope_degrees, intercept_degrees;
 } sgbl_glm_prior;
 
 /* The options, which may be NULL, with a default in each field that was left at zero. */
@@ -40,8 +43,8 @@ typedef struct {
     /* For each predictor: its prior's precision, its log density at 0, and its center. The
      * intercept has the center 1. These are one allocation. */
     double *precisions, *log_heights, *centers;
-    double log_height; /* of all of `beta` */
-    double intercept_mean;
+    double log_height; /* of all of `beta`, with what t laws change */
+    double intercept_mean, slope_degrees, intercept_degrees;
 } sgbl_glm;
 
 /* One chunk of rows on its way through a link function. */
@@ -73,6 +76,10 @@ sgbl_status sgbl_glm_set_prior(sgbl_glm *glm, sgbl_glm_prior prior);
 sgbl_status sgbl_glm_log_prior(const sgbl_model *model, void *scratch, const void *point,
                                const sgbl_gradient *gradient, double *value);
 
-/* The natural parameters of the normal prior on one class's coefficients, the intercept last. */
+/* Writes minus the prior's Hessian, for a model of one class and without `sigma`. */
+void sgbl_glm_prior_curvature(const sgbl_glm *glm, const double *x, double *out);
+
+/* The natural parameters of the normal prior on a linear model's coefficients, the intercept last.
+ */
 double sgbl_glm_prior_precision(const sgbl_glm *glm, size_t row, size_t col);
 double sgbl_glm_prior_shift(const sgbl_glm *glm, size_t row);

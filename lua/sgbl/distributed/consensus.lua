@@ -8,6 +8,7 @@ local cut = require("sgbl.loop.cut")
 local driver = require("sgbl.driver")
 local finish = require("sgbl.distributed.finish")
 local join = require("sgbl.base.join")
+local kind_of = require("sgbl.model.class").kind_of
 local log = require("sgbl.log")
 local median_majority = require("sgbl.distributed.median_majority")
 local methods = require("sgbl.combine.methods")
@@ -59,7 +60,9 @@ local function target_of(job, method, j)
   if method == "median" then
     return job.models[j]:with_likelihood_power(array.vector(job.sizes):sum() / job.sizes[j])
   end
-  return job.models[j]:with_prior_power(1 / job.count)
+  local model = job.models[j]
+  local bound = job.count > 1 and kind_of(model).tail_bound
+  return (bound and model:with_prior_times(bound) or model):with_prior_power(1 / job.count)
 end
 
 ---One warning for all the shards that have any.

@@ -4,15 +4,16 @@
 ---effects that are independent: independent contrasts would all pull on the first level at once,
 ---and outweigh its rows. The same holds for the first class of a response.
 ---
----Under a link to a probability, the steeper a slope is, the fewer rows tell of it, while a
----normal's pull grows. So there the intercept and the slopes of numbers have the tails of a t law.
+---Under any link but the identity, the intercept and the slopes of numbers have the tails of a t
+---law, as in the built-in regressions.
 local arrays = require("sgbl.array")
+local default_prior = require("sgbl.models.default_prior")
 local moments = require("sgbl.coding.moments")
 local priors = require("sgbl.formula.priors")
 
 local defaults = {}
 
-local DEGREES = 4
+local DEGREES = default_prior.DEGREES
 
 ---@class (private) sgbl.DefaultPriors
 ---@field scaling sgbl.CoefficientScaling
@@ -91,13 +92,12 @@ local function count_together(predictors, book)
   return #predictors
 end
 
----An indicator's effect is steep only where its rows all have one outcome, and then needs a bound.
 ---@param basis sgbl.Basis
 ---@return sgbl.Array
 local function may_be_steep(basis)
   local is_steep = arrays.zeros(basis.W.cols)
   if basis.numeric[1] then
-    is_steep[basis.numeric] = 1 - moments.has_two_values(moments.of(basis.W:columns(basis.numeric)))
+    is_steep[basis.numeric] = default_prior.may_be_steep(moments.of(basis.W:columns(basis.numeric)))
   end
   if #basis.level == 1 then
     is_steep[basis.level] = 1
@@ -113,7 +113,7 @@ function defaults.of(layout, scaling, book)
   local basis, link = layout.basis, layout.source.link
   local self = { scaling = scaling, contrasts = basis.contrasts, is_contrast = {} }
   self.together = count_together(layout.predictors, book)
-  self.is_heavy = (link == "identity" or link == "log") and 0 * scaling.sds or may_be_steep(basis)
+  self.is_heavy = link == "identity" and 0 * scaling.sds or may_be_steep(basis)
   for _, set in ipairs(basis.contrasts) do
     for _, col in ipairs(set) do
       self.is_contrast[col] = true

@@ -70,6 +70,8 @@ local Model = { __name = "sgbl.Model" }
 ---@field without_log_lik? fun(rows: sgbl.Array): sgbl.Model its density less those of its `log_lik`
 ---@field normal_prior? fun(model: sgbl.Model): table? `precision` and `shift` if the prior is
 ---Gaussian, for a model whose gradients do not show it
+---@field tail_bound? table|false `precision` and `shift` of a wide normal, times which every power
+---of its prior is proper
 ---@field meaning? table<string, string> what shards must agree on, such as the names of columns
 ---@field read_levels? table<string, string> of the text columns in the files of a shard
 ---@field fitted_on? sgbl.FittedOn what it knew of its data, which its draws and posteriors keep
@@ -403,7 +405,11 @@ end
 ---@return sgbl.Model
 function Model:with_prior(member)
   check.argument("Model:with_prior", "self", self, is_model)
-  return derive(self, deriving.with_member("with_prior", self, member))
+  local replaced = derive(self, deriving.with_member("with_prior", self, member))
+  -- Derived models share their kind.
+  local own = { tail_bound = false, methods = replaced.kind.methods }
+  replaced.kind = setmetatable(own, { __index = replaced.kind })
+  return replaced
 end
 
 ---The model with its prior multiplied by a member, on the scale that `with_prior` uses.

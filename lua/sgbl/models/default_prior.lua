@@ -23,6 +23,20 @@ local ENOUGH_OUTCOMES = 10
 ---A column's sd starts to give way to its bulk once it is this many median distances.
 local SKEWED_FROM = 3
 
+---In sds of the prior.
+local BOUND_WIDTH = 5
+
+---Under a link, the steeper a slope is, the fewer rows tell of it, while a normal's pull grows. So
+---there the priors have the tails of a t law with these degrees.
+default_prior.DEGREES = 4
+
+---An indicator alone is steep only where its rows all have one outcome, and then needs a bound.
+---@param X sgbl.ColumnMoments
+---@return sgbl.Array flags by column
+function default_prior.may_be_steep(X)
+  return 1 - moments.has_two_values(X)
+end
+
 ---@param name string of the model
 ---@param options table
 ---@return boolean
@@ -147,6 +161,33 @@ local function widen(name, scales, groups)
   return factors, mixings
 end
 
+---@param name string of a model with a link
+---@param y sgbl.ColumnMoments
+---@return number count of the rarer outcome, of a class on average, or of events up to one a row
+local function outcomes_of(name, y)
+  local mean, min, max = y.mean[1], y.min[1], y.max[1]
+  local share = name == "softmax_regression" and 1 / math.max(max, 2) or math.min(mean, 1)
+  if name == "logistic_regression" then
+    share = max > min and math.min(mean - min, max - mean) / (max - min) or 0
+  end
+  return (share * y.rows + 0.25) // 1 -- whole, however shards rounded the mean
+end
+
+---With few outcomes for each column, the rows separate by chance, and heavy tails would make the
+---predictions far too sure. So the tails fade to a normal's.
+---@param name string
+---@param X sgbl.ColumnMoments
+---@param y sgbl.ColumnMoments
+---@return number? degrees of the t laws; none for normals
+local function degrees_of(name, X, y)
+  if IS_LINEAR[name] or not default_prior.may_be_steep(X):any() then
+    return nil
+  end
+  local per_column = outcomes_of(name, y) / #X.mean
+  local shortage = math.max(ENOUGH_OUTCOMES / per_column, 1)
+  return per_column > 1 and default_prior.DEGREES * shortage ^ 2 or nil
+end
+
 ---The columns that do an intercept's work where there is none: constants, and the first text's.
 ---@param coding sgbl.Coding
 ---@param X sgbl.ColumnMoments
@@ -202,8 +243,35 @@ function default_prior.choose(name, options, rows, scales)
     prior.intercept_sd, prior.intercept_mean, prior.centers = INTERCEPT_SD * size, center, centers
     units.intercept_mean, units.centers = center, centers
   end
+  -- The intercept and the indicators shift a steep slope's threshold, so they grow with it.
+  local degrees = degrees_of(name, X, y)
+  prior.slope_degrees = prior.prior_sds and degrees
+  prior.intercept_degrees = prior.intercept_sd and degrees
   prior.sigma_scale = options.sigma_scale or SIGMA_SCALE * size
   return prior, units
+end
+
+---A root of a t law is improper, and so is the posterior of a shard that separates under it. This
+---normal, several times as wide as the prior, bounds such a shard and hardly pulls on the whole.
+---@param model sgbl.Model a regression
+---@param prior table its options for C
+---@return { precision: sgbl.Array, shift: sgbl.Array }? natural none without t laws
+function default_prior.tail_bound(model, prior)
+  if not (prior.slope_degrees or prior.intercept_degrees) then
+    return nil
+  end
+  local precision = arrays.zeros(model.dimension)
+  local count = model.blocks[1].rows
+  local rows = precision:reshape(count + (prior.intercept and 1 or 0), model.blocks[1].cols)
+  local sds = prior.prior_sds or prior.prior_sd * arrays.ones(count)
+  if prior.slope_degrees then
+    rows:slice(1, count):assign((sds ^ -2):outer(arrays.ones(rows.cols)))
+  end
+  if prior.intercept_degrees then
+    local reach = prior.centers:emul(sds):norm()
+    rows:slice(count + 1):fill(1 / (prior.intercept_sd ^ 2 + prior.intercept_mean ^ 2 + reach ^ 2))
+  end
+  return { precision = precision / BOUND_WIDTH ^ 2, shift = 0 * precision }
 end
 
 return default_prior

@@ -55,10 +55,10 @@ end
 ---@field data? fun(j: integer, m: integer): table in place of X and y: gives `{ X =, y = }` for
 ---shard j out of m, which makes an `sgbl.ShardedModel`
 ---@field prior_sd? number of the normal prior on each value of `beta` (default: for each, 2.5 sds
----of y over its predictor's; for spike and slab, 1)
+---of y over its predictor's, with t tails under a link; for spike and slab, 1)
 ---@field intercept? boolean whether to add the parameter `intercept` (default false)
 ---@field intercept_sd? number of its normal prior around 0 (default: 10 sds of y, around y's mean
----at the predictors' means)
+---at the predictors' means, with t tails under a link)
 
 ---@class sgbl.LinearRegressionOptions: sgbl.RegressionOptions
 ---@field noise_sd? number the noise, if it is known; otherwise it is the parameter `sigma`

@@ -175,7 +175,8 @@ local function build(caller, name, given, rows, scales)
   options.classes = supervised.count_classes(caller, coding, options.classes)
   local layout = coding.names and indicators.layout(coding, baseline_of(options))
   local prior, units = default_prior.choose(name, options, rows, scales)
-  local handle = native[name](rows.X, rows.y, join(options, prior))
+  prior = join(options, prior)
+  local handle = native[name](rows.X, rows.y, prior)
   local model = class.wrap(handle, {
     label = name:gsub("_", " "),
     methods = Regression,
@@ -184,6 +185,7 @@ local function build(caller, name, given, rows, scales)
     fitted_on = supervised.fitted_on(coding),
   }) --[[@as sgbl.Regression]]
   class.kind_of(model).frame = units and require("sgbl.models.frame")(model, units)
+  class.kind_of(model).tail_bound = default_prior.tail_bound(model, prior)
   model.coding, model.reading = codings.from_state(caller, coding:state()), coding.reading
   model.predictors = layout and layout.names
   return model

@@ -33,7 +33,9 @@ static int new_glm(lua_State *L, sgbl_glm_family family) {
                                 .intercept_sd = bind_number_field(L, 3, "intercept_sd"),
                                 .noise_sd = bind_number_field(L, 3, "noise_sd"),
                                 .sigma_scale = bind_number_field(L, 3, "sigma_scale")};
-    sgbl_glm_prior prior = {.intercept_mean = bind_number_field(L, 3, "intercept_mean")};
+    sgbl_glm_prior prior = {.intercept_mean = bind_number_field(L, 3, "intercept_mean"),
+                            .slope_degrees = bind_number_field(L, 3, "slope_degrees"),
+                            .intercept_degrees = bind_number_field(L, 3, "intercept_degrees")};
     if (bind_push_field(L, 3, "prior_sds"))
         prior.sds = bind_values_field(L, 3, "prior_sds", X->cols);
     if (bind_push_field(L, 3, "centers"))

@@ -95,7 +95,8 @@ describe("the default prior, on a hard design,", function()
   it("keeps its usual width under separation", function()
     local model = models.logistic_regression({ X = beside(z, w), y = z:gt(0) })
     local _, gradient = model:log_prior({ 1, 0 })
-    assert.near(-z:variance({ ddof = 0 }) / 2.5 ^ 2, gradient[1], 1e-9)
+    local precision = z:variance({ ddof = 0 }) / 2.5 ^ 2
+    assert.near(-precision / (1 + precision / 5), gradient[1], 1e-9)
   end)
 
   it("is the same for shards as for all the rows", function()
