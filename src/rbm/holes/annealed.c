@@ -5,7 +5,9 @@
  * mode weighs, so chains that stick do no harm. */
 #include <string.h>
 
+#include "core/blas.h"
 #include "rbm/holes/row.h"
+#include "rbm/kernels/kernel.h"
 #include "rbm/pick.h"
 #include "simd/sums.h"
 
@@ -28,6 +30,7 @@ typedef struct {
     hole_row *row;
     hole_anchor anchors[HOLE_MOST_ANCHORS];
     size_t count;
+    double *fields; /* a row for each anchor */
     double log_shares[HOLE_MOST_ANCHORS], running_shares[HOLE_MOST_ANCHORS];
     size_t homes[HOLE_BLOCK]; /* the anchor that each particle is drawn to */
     double log_weights[HOLE_BLOCK];
@@ -51,31 +54,50 @@ static void share_out(annealing *job) {
         job->log_shares[k] -= log(job->running_shares[kept - 1]);
 }
 
-/* Weighs a particle from one beta to the next, and draws its anchor anew. */
-static void reweigh(annealing *job, size_t particle, double from, double to) {
-    hole_row *row = job->row;
-    const double *state = row->states + particle * row->inputs;
-    const double *features = row->features + particle * row->hidden;
-    double before[HOLE_MOST_ANCHORS], after[HOLE_MOST_ANCHORS];
-    double largest_before = -INFINITY, largest_after = -INFINITY;
+/* Lays the anchors' fields in one matrix, so that a product weighs a whole block of particles. */
+static void stack_fields(annealing *job) {
+    size_t width = job->row->inputs + job->row->hidden;
+    job->fields = sgbl_rbm_hole_take(job->row, job->count * width);
+    for (size_t k = 0; k < job->count; k++)
+        memcpy(job->fields + k * width, job->anchors[k].fields, width * sizeof *job->fields);
+}
+
+/* Writes the running sums of the terms s_k q_k^power, and returns the log of their scale. */
+static double sum_mixture(const annealing *job, const double *dots, double power, double *running) {
+    double largest = -INFINITY;
     for (size_t k = 0; k < job->count; k++) {
-        const hole_anchor *anchor = &job->anchors[k];
-        double log_q = simd_dot(anchor->fields, state, row->inputs) +
-                       simd_dot(anchor->fields + row->inputs, features, row->hidden) -
-                       anchor->log_normalizer;
-        before[k] = job->log_shares[k] + (1 - from) * log_q;
-        after[k] = job->log_shares[k] + (1 - to) * log_q;
-        largest_before = fmax(largest_before, before[k]);
-        largest_after = fmax(largest_after, after[k]);
+        running[k] = job->log_shares[k] + power * (dots[k] - job->anchors[k].log_normalizer);
+        largest = running[k] > largest ? running[k] : largest;
     }
-    double log_p = simd_dot(row->visible_bias, state, row->inputs) +
-                   simd_dot(row->up + particle * row->hidden, features, row->hidden);
-    job->log_weights[particle] += (to - from) * log_p + largest_after - largest_before;
-    if (job->count > 1) {
-        rbm_accumulate(before, job->count);
-        rbm_accumulate(after, job->count);
-        job->log_weights[particle] += log(after[job->count - 1] / before[job->count - 1]);
-        job->homes[particle] = rbm_pick(after, job->count, &row->rng);
+    for (size_t k = 0; k < job->count; k++)
+        running[k] -= largest;
+    sgbl_rbm_exponentiate(running, job->count);
+    for (size_t k = 1; k < job->count; k++)
+        running[k] += running[k - 1];
+    return largest;
+}
+
+/* Weighs the particles from one beta to the next, and draws their anchors anew. */
+static void reweigh(annealing *job, double from, double to) {
+    hole_row *row = job->row;
+    int inputs = (int)row->inputs, hidden = (int)row->hidden, count = (int)job->count;
+    double dots[HOLE_BLOCK * HOLE_MOST_ANCHORS];
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, HOLE_BLOCK, count, inputs, 1, row->states,
+                inputs, job->fields, inputs + hidden, 0, dots, count);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, HOLE_BLOCK, count, hidden, 1,
+                row->features, hidden, job->fields + inputs, inputs + hidden, 1, dots, count);
+    for (size_t p = 0; p < HOLE_BLOCK; p++) {
+        double before[HOLE_MOST_ANCHORS], after[HOLE_MOST_ANCHORS];
+        double log_scale = sum_mixture(job, dots + p * job->count, 1 - to, after) -
+                           sum_mixture(job, dots + p * job->count, 1 - from, before);
+        double log_p =
+            simd_dot(row->visible_bias, row->states + p * row->inputs, row->inputs) +
+            simd_dot(row->up + p * row->hidden, row->features + p * row->hidden, row->hidden);
+        job->log_weights[p] += (to - from) * log_p + log_scale;
+        if (count > 1) {
+            job->log_weights[p] += log(after[count - 1] / before[count - 1]);
+            job->homes[p] = rbm_pick(after, job->count, &row->rng);
+        }
     }
 }
 
@@ -138,8 +160,7 @@ static sgbl_status run_block(annealing *job, size_t steps, size_t averaged) {
     for (size_t step = 0; step < steps && status == SGBL_OK; step++) {
         double from = beta_at(step, steps), to = beta_at(step + 1, steps);
         sweep(job, from, 0);
-        for (size_t p = 0; p < HOLE_BLOCK; p++)
-            reweigh(job, p, from, to);
+        reweigh(job, from, to);
         status = sgbl_poll(row->form->stop);
     }
     for (size_t done = 0; done < averaged && status == SGBL_OK; done++) {
@@ -193,6 +214,7 @@ sgbl_status sgbl_rbm_hole_anneal(hole_row *row, const sgbl_rbm_hole_options *opt
     if (status != SGBL_OK)
         return status;
     share_out(&job);
+    stack_fields(&job);
     memset(row->features, 0, HOLE_BLOCK * row->hidden * sizeof *row->features);
 
     double sweep_cost = (double)((row->inputs + 10) * (row->hidden + 10));

@@ -6,7 +6,7 @@
 enum {
     HOLE_BLOCK = 16, /* states that share one matrix product */
     HOLE_MOST_ANCHORS = 64,
-    HOLE_VECTORS = 2 * HOLE_MOST_ANCHORS + 4 * HOLE_BLOCK + 24
+    HOLE_VECTORS = 3 * HOLE_MOST_ANCHORS + 4 * HOLE_BLOCK + 24
 };
 
 typedef struct {
