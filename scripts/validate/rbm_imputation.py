@@ -33,11 +33,13 @@ class Case(NamedTuple):
     hidden: int
     share: float
     in_blocks: bool = False
+    # Rows that differ from some other row in at most so many bits are also scored apart.
+    near_copy: int | None = None
 
 
 CASES = {
     "genomes": Case("genomes/snp805.csv.gz", 100, 0.1),
-    "dna": Case("density/dna.train.csv.gz", 50, 0.3, in_blocks=True),
+    "dna": Case("density/dna.train.csv.gz", 50, 0.3, in_blocks=True, near_copy=25),
     "nltcs": Case("density/nltcs.test.csv.gz", 16, 0.3),
     "cancer": Case("tables/breast_cancer.csv", 16, 0.2),
 }
@@ -84,31 +86,46 @@ def impute(sgbl: str, holes: Values, hidden: int, seed: int, name: str) -> Value
         return np.load(f"{folder}/out.npz")[name]
 
 
+def find_near_copies(bits: Values, most_apart: int) -> Mask:
+    one_sided = bits @ (1 - bits).T
+    distances = one_sided + one_sided.T
+    np.fill_diagonal(distances, np.inf)
+    return distances.min(axis=1) <= most_apart
+
+
+def rmse(truth: Values, guesses: Values) -> float:
+    return float(np.sqrt(np.mean((guesses - truth) ** 2)))
+
+
 def compare(sgbl: str, folder: Path, case: Case, seed: int) -> bool:
     table = np.loadtxt(folder / case.file, delimiter=",", skiprows=int("tables" in case.file))
-    are_bits = np.isin(table, (0, 1)).all()
+    is_bit = np.isin(table, (0, 1)).all(axis=0)
+    are_bits = is_bit.all()
     table = table if are_bits else (table - table.mean(axis=0)) / table.std(axis=0)
     is_hidden = hide(case, table.shape, seed)
-    holes, truth = np.where(is_hidden, np.nan, table), table[is_hidden]
-    means = np.broadcast_to(np.nanmean(holes, axis=0), table.shape)[is_hidden]
+    holes = np.where(is_hidden, np.nan, table)
+    # A bit is filled with its likeliest state, which a squared error cannot set against a mean.
+    is_scored = is_hidden if are_bits else is_hidden & ~is_bit
+    truth = table[is_scored]
+    means = np.broadcast_to(np.nanmean(holes, axis=0), table.shape)[is_scored]
+    score = log_loss if are_bits else rmse
+    groups = {}
+    if case.near_copy is not None:
+        has_copy = find_near_copies(table, case.near_copy)[is_scored.nonzero()[0]]
+        groups = {f"with a near copy ({has_copy.mean():.0%})": has_copy, "without": ~has_copy}
 
-    def score(guesses: Values) -> float:
-        return (
-            log_loss(truth, guesses)
-            if are_bits
-            else float(np.sqrt(np.mean((guesses - truth) ** 2)))
-        )
+    def report(name: str, guesses: Values) -> float:
+        whole = score(truth, guesses)
+        parts = [f", {group} {score(truth[at], guesses[at]):.4f}" for group, at in groups.items()]
+        print(f"  {name} {whole:.4f}{''.join(parts)}", flush=True)
+        return whole
 
-    ours = score(
-        impute(sgbl, holes, case.hidden, seed, "probabilities" if are_bits else "filled")[is_hidden]
-    )
-    print(f"  {'log loss' if are_bits else 'RMSE in sds'}: rbm:impute {ours:.4f}", flush=True)
-    best = np.inf
+    best = report(f"{'log loss' if are_bits else 'RMSE in sds'}: column means", means)
+    imputed = impute(sgbl, holes, case.hidden, seed, "probabilities" if are_bits else "filled")
+    ours = report("rbm:impute", imputed[is_scored])
     for name, filled in peers(holes):
-        guesses = filled[is_hidden]
-        theirs = score(calibrate(truth, guesses, means) if are_bits else guesses)
-        print(f"  {name} {theirs:.4f}", flush=True)
-        best = min(best, theirs)
+        guesses = filled[is_scored]
+        best = min(best, report(name, calibrate(truth, guesses, means) if are_bits else guesses))
     return ours < best
 
 
