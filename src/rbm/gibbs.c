@@ -1,4 +1,6 @@
 /* Independent Gibbs chains: the sampler, and the negative phase of CD and PCD. */
+#include "rbm/gibbs.h"
+
 #include <math.h>
 
 #include "core/defaults.h"
@@ -74,7 +76,8 @@ static sgbl_status run_tile(void *context, size_t index, size_t slot) {
     return SGBL_OK;
 }
 
-static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_job *job) {
+static sgbl_status prepare_job(const rbm_packed *packed, gibbs_job *job) {
+    const rbm_form *form = packed->form;
     const sgbl_rbm_gibbs_options *options = job->options;
     if (rbm_check_dropout(options->dropout) != SGBL_OK)
         return SGBL_EINVAL;
@@ -83,8 +86,6 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
     sgbl_status status = sgbl_rbm_check_output(form, job->out);
     if (status == SGBL_OK)
         status = sgbl_rbm_read_starts(form, options, job->out->rows, &job->starts);
-    if (status == SGBL_OK)
-        status = sgbl_rbm_pack(form, packed);
     if (status == SGBL_OK)
         status = sgbl_rbm_take_tiles(packed, sgbl_rbm_tile_capacity(packed, job->out->rows),
                                      &job->tiles);
@@ -102,6 +103,24 @@ static sgbl_status prepare_job(const rbm_form *form, rbm_packed *packed, gibbs_j
     return SGBL_OK;
 }
 
+sgbl_status sgbl_rbm_run_chains(const rbm_packed *packed, const sgbl_rbm_gibbs_options *options,
+                                const sgbl_array *chains, double *flips, double *heat) {
+    gibbs_job job = {.options = options, .out = chains};
+    job.heat = heat;
+    size_t taken = packed->form->work->taken;
+    sgbl_status status = prepare_job(packed, &job);
+    if (status == SGBL_OK)
+        status =
+            sgbl_parallel_for(sgbl_divide_up(chains->rows, job.tiles.capacity), run_tile, &job);
+    packed->form->work->taken = taken;
+    double counted_sweeps = (double)chains->rows * ((double)options->gibbs_steps - 1);
+    if (flips)
+        *flips = counted_sweeps > 0 && packed->form->hidden.kind == RBM_BITS
+                     ? (double)job.flips / counted_sweeps
+                     : NAN;
+    return status;
+}
+
 sgbl_status sgbl_rbm_gibbs(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                            const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
                            const sgbl_array *chains, double *flips) {
@@ -113,21 +132,11 @@ sgbl_status sgbl_rbm_gibbs_with_heat(sgbl_rbm_workspace *work, const sgbl_rbm *r
                                      const sgbl_array *chains, double *flips, double *heat) {
     rbm_form form;
     rbm_packed packed;
-    gibbs_job job = {.options = options, .out = chains};
-    job.heat = heat;
     double temperature = sgbl_or_default(options->temperature, 1);
     if (!(temperature > 0))
         return sgbl_fail(SGBL_EINVAL, "the temperature must be positive");
     sgbl_status status = sgbl_rbm_begin(work, rbm, temperature, stop, &form);
     if (status == SGBL_OK)
-        status = prepare_job(&form, &packed, &job);
-    if (status == SGBL_OK)
-        status =
-            sgbl_parallel_for(sgbl_divide_up(chains->rows, job.tiles.capacity), run_tile, &job);
-    double counted_sweeps = (double)chains->rows * ((double)options->gibbs_steps - 1);
-    if (flips)
-        *flips = counted_sweeps > 0 && form.hidden.kind == RBM_BITS
-                     ? (double)job.flips / counted_sweeps
-                     : NAN;
-    return status;
+        status = sgbl_rbm_pack(&form, &packed);
+    return status ? status : sgbl_rbm_run_chains(&packed, options, chains, flips, heat);
 }

@@ -2,10 +2,13 @@
  * summed in doubles or exactly, so that a gradient of low rank has no false singular values. */
 #include <string.h>
 
+#include "linalg/array_internal.h"
 #include "rbm/bit_moments.h"
 #include "rbm/dropout.h"
 #include "rbm/enumeration.h"
+#include "rbm/gibbs.h"
 #include "rbm/hidden.h"
+#include "rbm/rbm_internal.h"
 #include "simd/kernel.h"
 
 /* The model's samples or the data's rows, and how far they have been read. */
@@ -41,31 +44,69 @@ static size_t rows_left(const phase *part) {
 
 /* The rows of both phases that are worked on together, so that the weights are fetched once. */
 typedef struct {
-    rbm_lists lists;
-    size_t counts[2];
+    size_t count, counts[2];
     double *factors; /* each row's share, times its phase's sign */
+    rbm_lists lists;
+    uint64_t *bits; /* if the rows suit bit moments */
 } chunk;
 
-static sgbl_status read_chunk(const rbm_form *form, const phase phases[2], chunk *out) {
+static sgbl_status plan_chunk(const rbm_form *form, const phase phases[2], chunk *out) {
     *out = (chunk){0};
     for (size_t p = 0; p < 2; p++) {
         if (rows_left(&phases[p]) == 0)
             continue;
         size_t count = sgbl_rbm_chunk_rows(form, phases[p].rows, phases[p].done);
-        if (out->lists.count + count > RBM_MOST_CHUNK_ROWS)
+        if (out->count + count > RBM_MOST_CHUNK_ROWS)
             break;
-        rbm_lists lists;
-        sgbl_status status =
-            sgbl_rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done, count, &lists);
-        if (status == SGBL_OK && out->lists.count > 0)
-            status = sgbl_rbm_join_lists(form, &out->lists, &lists);
-        else
-            out->lists = lists;
-        out->counts[p] = count;
-        if (status != SGBL_OK || count < rows_left(&phases[p]))
-            return status;
+        out->count += out->counts[p] = count;
+        if (count < rows_left(&phases[p]))
+            break;
     }
-    return SGBL_OK;
+    out->factors = sgbl_rbm_take(form->work, out->count, sizeof *out->factors);
+    for (size_t p = 0, row = 0; out->factors && p < 2; p++)
+        for (size_t k = 0; k < out->counts[p]; k++, row++)
+            out->factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
+    return out->factors ? SGBL_OK : SGBL_ENOMEM;
+}
+
+static sgbl_status list_chunk(const rbm_form *form, const phase phases[2], chunk *rows) {
+    sgbl_status status = SGBL_OK;
+    for (size_t p = 0; p < 2 && status == SGBL_OK; p++) {
+        if (rows->counts[p] == 0)
+            continue;
+        rbm_lists lists;
+        status = sgbl_rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done,
+                                     rows->counts[p], &lists);
+        if (status == SGBL_OK && rows->lists.count > 0)
+            status = sgbl_rbm_join_lists(form, &rows->lists, &lists);
+        else
+            rows->lists = lists;
+    }
+    return status;
+}
+
+/* Rows that are stored as bits need no lists, unless they are too few for bit moments. */
+static sgbl_status read_chunk_as_bits(const rbm_form *form, const phase phases[2], chunk *rows) {
+    size_t words = sgbl_words_for_bits(form->visible.units);
+    uint64_t *bits = sgbl_rbm_take(form->work, rows->count * words, sizeof *bits);
+    if (!bits)
+        return SGBL_ENOMEM;
+    if (sgbl_rbm_holds_bits(&form->visible, phases[0].rows) &&
+        sgbl_rbm_holds_bits(&form->visible, phases[1].rows)) {
+        for (size_t p = 0, row = 0; p < 2; p++)
+            for (size_t k = 0; k < rows->counts[p]; k++, row++)
+                memcpy(bits + row * words, rbm_row_words(phases[p].rows, phases[p].done + k),
+                       words * sizeof *bits);
+        if (sgbl_rbm_suits_bit_moments(form, sgbl_rbm_count_bits(bits, rows->count * words))) {
+            rows->bits = bits;
+            return SGBL_OK;
+        }
+    }
+    sgbl_status status = list_chunk(form, phases, rows);
+    if (status == SGBL_OK && sgbl_rbm_suits_bit_moments(form, rows->lists.start[rows->count]) &&
+        sgbl_rbm_lists_to_bits(&rows->lists, words, bits))
+        rows->bits = bits;
+    return status;
 }
 
 static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, size_t hidden,
@@ -102,32 +143,34 @@ static sgbl_status add_in_doubles(const rbm_form *form, const sgbl_rbm_gradient_
     return SGBL_OK;
 }
 
-/* Adds sign * v h' over the next rows to the weights of `out`, which are unset unless they are
- * `start`. */
-static sgbl_status add_chunk(const rbm_form *form, const sgbl_rbm_gradient_options *options,
-                             phase phases[2], const double *start, const sgbl_rbm_parameters *out) {
-    chunk rows;
-    sgbl_status status = read_chunk(form, phases, &rows);
-    if (status != SGBL_OK)
-        return status;
-    rows.factors = sgbl_rbm_take(form->work, rows.lists.count, sizeof *rows.factors);
-    if (!rows.factors)
-        return SGBL_ENOMEM;
-    for (size_t p = 0, row = 0; p < 2; p++)
-        for (size_t k = 0; k < rows.counts[p]; k++, row++)
-            rows.factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
+static sgbl_status add_in_bits(const rbm_form *form, const rbm_packed *packed,
+                               const phase phases[2], const chunk *rows, bool accumulates,
+                               const sgbl_rbm_parameters *out) {
+    rbm_packed own;
+    sgbl_status status = packed ? SGBL_OK : sgbl_rbm_pack(form, &own);
+    rbm_bit_moments request = {.bits = rows->bits,
+                               .rows = rows->count,
+                               .samples = rows->counts[0],
+                               .factors = rows->factors,
+                               .means = {phases[0].means, phases[1].means},
+                               .pairs = out->weights,
+                               .accumulates = accumulates};
+    return status ? status : sgbl_rbm_add_bit_moments(packed ? packed : &own, &request);
+}
 
+/* Adds sign * v h' over the next rows to the weights of `out`, which are unset unless they are
+ * `start`. `packed` may be NULL. */
+static sgbl_status add_chunk(const rbm_form *form, const rbm_packed *packed,
+                             const sgbl_rbm_gradient_options *options, phase phases[2],
+                             const double *start, const sgbl_rbm_parameters *out) {
+    chunk rows;
     bool may_round = options->rounded && options->samples && options->dropout == 0;
-    if (may_round && sgbl_rbm_suits_bit_moments(form, &rows.lists))
-        status =
-            sgbl_rbm_add_bit_moments(form, &(rbm_bit_moments){&rows.lists,
-                                                              rows.counts[0],
-                                                              rows.factors,
-                                                              {phases[0].means, phases[1].means},
-                                                              out->weights,
-                                                              start != NULL});
-    else
-        status = add_in_doubles(form, options, phases, &rows, start, out);
+    sgbl_status status = plan_chunk(form, phases, &rows);
+    if (status == SGBL_OK)
+        status = (may_round ? read_chunk_as_bits : list_chunk)(form, phases, &rows);
+    if (status == SGBL_OK)
+        status = rows.bits ? add_in_bits(form, packed, phases, &rows, start != NULL, out)
+                           : add_in_doubles(form, options, phases, &rows, start, out);
     for (size_t p = 0; p < 2; p++)
         phases[p].done += rows.counts[p];
     return status ? status : sgbl_poll(form->stop);
@@ -224,14 +267,29 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
                               const sgbl_stop *stop, const sgbl_rbm_parameters *gradient,
                               const sgbl_rbm_means *batch_means) {
     static const sgbl_rbm_gradient_options defaults;
-    options = options ? options : &defaults;
+    return sgbl_rbm_gradient_after_sweeps(work, rbm, batch, options ? options : &defaults, NULL,
+                                          stop, gradient, batch_means);
+}
+
+sgbl_status sgbl_rbm_gradient_after_sweeps(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                           const sgbl_array *batch,
+                                           const sgbl_rbm_gradient_options *options,
+                                           sgbl_rbm_sweeps *sweeps, const sgbl_stop *stop,
+                                           const sgbl_rbm_parameters *gradient,
+                                           const sgbl_rbm_means *batch_means) {
     rbm_form form;
+    rbm_packed packed;
+    sgbl_rbm_means means;
     sgbl_status status = sgbl_rbm_begin(work, rbm, 1, stop, &form);
     if (status == SGBL_OK)
         status = check_request(&form, options, gradient);
-    sgbl_rbm_means means;
     if (status == SGBL_OK)
         status = place_means(&form, batch_means, &means);
+    if (status == SGBL_OK && sweeps)
+        status = sgbl_rbm_pack(&form, &packed);
+    if (status == SGBL_OK && sweeps)
+        status =
+            sgbl_rbm_run_chains(&packed, &sweeps->options, options->samples, &sweeps->flips, NULL);
     if (status != SGBL_OK)
         return status;
 
@@ -246,7 +304,7 @@ sgbl_status sgbl_rbm_gradient(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
         status = begin_phase(&form, &phases[1]);
     const double *start = options->samples ? NULL : gradient->weights;
     for (size_t taken = work->taken; status == SGBL_OK && rows_left(&phases[1]) > 0;) {
-        status = add_chunk(&form, options, phases, start, gradient);
+        status = add_chunk(&form, sweeps ? &packed : NULL, options, phases, start, gradient);
         start = gradient->weights;
         work->taken = taken;
     }

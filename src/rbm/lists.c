@@ -33,8 +33,8 @@ static sgbl_status refuse(const rbm_layer *layer, size_t row, size_t col, double
     return run->unit->refuse(run, place, value);
 }
 
-static const uint64_t *row_words(const sgbl_array *data, size_t row) {
-    return (const uint64_t *)data->data + row * data->stride;
+bool sgbl_rbm_holds_bits(const rbm_layer *layer, const sgbl_array *data) {
+    return data->storage == SGBL_BITS && layer->unit == &sgbl_rbm_binary;
 }
 
 /* An upper bound on the values that are not 0, exact for bits and for sparse rows. */
@@ -43,7 +43,7 @@ static size_t count_entries(const sgbl_array *data, size_t row) {
         return data->row_start[row + 1] - data->row_start[row];
     if (data->storage != SGBL_BITS)
         return data->cols;
-    return sgbl_rbm_count_bits(row_words(data, row), sgbl_words_for_bits(data->cols));
+    return sgbl_rbm_count_bits(rbm_row_words(data, row), sgbl_words_for_bits(data->cols));
 }
 
 /* Readers write a little past the end. Lists of bits need a value for each entry of the longest. */
@@ -70,8 +70,7 @@ sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_
     size_t entries = 0;
     for (size_t row = first; row < first + count; row++)
         entries += zero_is_valid ? count_entries(data, row) : data->cols;
-    *lists = (rbm_lists){count,
-                         .are_bits = data->storage == SGBL_BITS && layer->unit == &sgbl_rbm_binary};
+    *lists = (rbm_lists){count, .are_bits = sgbl_rbm_holds_bits(layer, data)};
     double *dense = sgbl_rbm_take(form->work, data->cols, sizeof *dense);
     if (!dense || take_lists(form, entries, sgbl_smaller(entries, data->cols), lists))
         return SGBL_ENOMEM;
@@ -80,8 +79,8 @@ sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_
     lists->start[0] = 0;
     for (size_t row = first; row < first + count; row++) {
         if (lists->are_bits) {
-            line.end += sgbl_rbm_list_bits(row_words(data, row), sgbl_words_for_bits(data->cols),
-                                           lists->units + line.end);
+            line.end += sgbl_rbm_list_bits(
+                rbm_row_words(data, row), sgbl_words_for_bits(data->cols), lists->units + line.end);
         } else {
             if (data->storage == SGBL_SPARSE && zero_is_valid) {
                 line.values = (const double *)data->data + data->row_start[row];
@@ -163,6 +162,19 @@ sgbl_status sgbl_rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rb
     append_lists(more, lists->count, &joined);
     *lists = joined;
     return SGBL_OK;
+}
+
+bool sgbl_rbm_lists_to_bits(const rbm_lists *lists, size_t words, uint64_t *bits) {
+    memset(bits, 0, lists->count * words * sizeof *bits);
+    for (size_t row = 0; row < lists->count; row++, bits += words) {
+        rbm_combination list = rbm_list(lists, row);
+        for (size_t k = 0; k < list.count; k++) {
+            if (list.factors[k] != 1)
+                return false;
+            bits[list.rows[k] / 64] |= (uint64_t)1 << list.rows[k] % 64;
+        }
+    }
+    return true;
 }
 
 sgbl_status sgbl_rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,

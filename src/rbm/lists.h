@@ -39,6 +39,13 @@ typedef enum { RBM_VISIBLE, RBM_HIDDEN } rbm_side;
 /* EINVAL unless the array is a matrix with a column for each of the user's units on that side. */
 sgbl_status sgbl_rbm_check_columns(const rbm_form *form, rbm_side side, const sgbl_array *data);
 
+/* Whether the words of the array's rows are the layer's states as they stand. */
+bool sgbl_rbm_holds_bits(const rbm_layer *layer, const sgbl_array *data);
+
+static inline const uint64_t *rbm_row_words(const sgbl_array *data, size_t row) {
+    return (const uint64_t *)data->data + row * data->stride;
+}
+
 /* Checks `count` rows of the user's data and lists them in this form's terms, in the workspace. */
 sgbl_status sgbl_rbm_read_lists(const rbm_form *form, rbm_side side, const sgbl_array *data,
                                 size_t first, size_t count, rbm_lists *lists);
@@ -58,6 +65,9 @@ sgbl_status sgbl_rbm_total_weight(const double *weights, size_t count, double *t
 
 /* Puts the lists of `more` after those of `lists`. */
 sgbl_status sgbl_rbm_join_lists(const rbm_form *form, rbm_lists *lists, const rbm_lists *more);
+
+/* Writes each list in so many words. Returns false, and stops, at a value that is not 1. */
+bool sgbl_rbm_lists_to_bits(const rbm_lists *lists, size_t words, uint64_t *bits);
 
 /* For each input, the rows that list it. */
 sgbl_status sgbl_rbm_transpose_lists(const rbm_form *form, const rbm_lists *lists,

@@ -40,6 +40,20 @@ sgbl_status sgbl_rbm_gibbs_with_heat(sgbl_rbm_workspace *work, const sgbl_rbm *r
                                      const sgbl_rbm_gibbs_options *options, const sgbl_stop *stop,
                                      const sgbl_array *chains, double *flips, double *heat);
 
+typedef struct {
+    sgbl_rbm_gibbs_options options; /* at a temperature of 1 */
+    double flips;                   /* out */
+} sgbl_rbm_sweeps;
+
+/* As sgbl_rbm_gibbs on the samples, unless `sweeps` is NULL, and then sgbl_rbm_gradient. The two
+ * share one rounding of the weights. */
+sgbl_status sgbl_rbm_gradient_after_sweeps(sgbl_rbm_workspace *work, const sgbl_rbm *rbm,
+                                           const sgbl_array *batch,
+                                           const sgbl_rbm_gradient_options *options,
+                                           sgbl_rbm_sweeps *sweeps, const sgbl_stop *stop,
+                                           const sgbl_rbm_parameters *gradient,
+                                           const sgbl_rbm_means *batch_means);
+
 /* A stretch of sgbl_rbm_anneal, whose betas rise between any two values. */
 typedef struct {
     sgbl_rbm_gibbs_options chains; /* key, step and init; init is needed except from 0 */

@@ -42,7 +42,9 @@ static rbm_chain carve_chain(const rbm_packed *packed, size_t widest, carver *fr
         char *sums = carve(from, sgbl_round_up(packed->sides[side].sum_bytes, RBM_STRIP_BYTES));
         if (bits && sums) {
             memset(bits, 0, 3 * words * sizeof *bits);
-            memcpy(sums, packed->sides[side].start, packed->sides[side].sum_bytes);
+            /* The first sums over bits alone are worked out from scratch. */
+            if (packed->real_weights || packed->sides[side].are_floats)
+                memcpy(sums, packed->sides[side].start, packed->sides[side].sum_bytes);
             chain.sides[side] = (rbm_chain_layer){bits, bits + words, bits + 2 * words, sums};
         }
     }

@@ -31,20 +31,36 @@ describe("the gradient of many rows of bits", function()
       local rbm, batch, chains, rng = case(table.unpack(shape))
       local weights = rng:uniform(batch.rows)
       local gradient = chains:gradient(batch, { row_weights = weights })
-      local model = moments(rbm, chains.visible:to("double"), sgbl.ones(batch.rows))
-      local data = moments(rbm, batch:to("double"), weights)
-      local errors = (gradient.weights - model.weights + data.weights):ediv(
-        model.hidden_bias + data.hidden_bias
-      )
-      -- Over a unit's mean, the noise of a product is at least about this.
-      local noise = 0.3 / math.sqrt(batch.rows)
-      assert.is_true(errors:sd() > 0 and errors:sd(BY_ROW):max() < 0.02 * noise)
-      assert.is_true(math.abs(errors:mean()) < 0.002 * noise)
-      for _, name in ipairs({ "visible_bias", "hidden_bias" }) do
-        assert.is_true((gradient[name] - model[name] + data[name]):norm("max") < 1e-5)
+      local rounded, step = rbm:copy(), rbm:rounding_step()
+      rounded.weights:assign((rbm.weights / step):round() * step)
+      for _, reference in ipairs({ rbm, rounded }) do
+        local model = moments(reference, chains.visible:to("double"), sgbl.ones(batch.rows))
+        local data = moments(reference, batch:to("double"), weights)
+        local errors = (gradient.weights - model.weights + data.weights):ediv(
+          model.hidden_bias + data.hidden_bias
+        )
+        -- Over a unit's mean, the noise of a product is at least about this.
+        local noise = 0.3 / math.sqrt(batch.rows)
+        assert.is_true(errors:sd() > 0 and errors:sd(BY_ROW):max() < 0.02 * noise)
+        assert.is_true(math.abs(errors:mean()) < 0.002 * noise)
+        local tolerance = reference == rounded and 1e-5 or 0.02 * noise
+        for _, name in ipairs({ "visible_bias", "hidden_bias" }) do
+          assert.is_true((gradient[name] - model[name] + data[name]):norm("max") < tolerance)
+        end
+        assert.is_true((chains.means.visible - data.visible_bias):norm("max") < 1e-12)
       end
-      assert.is_true((chains.means.visible - data.visible_bias):norm("max") < 1e-12)
     end
+  end)
+
+  it("does not depend on how the rows are stored, nor on who moves the chains", function()
+    local _, batch, chains = case(130, 70, 600, 0.3)
+    local expected = chains:gradient(batch).weights
+    for _, storage in ipairs({ "double", "sparse" }) do
+      local _, _, same_chains = case(130, 70, 600, 0.3)
+      assert.equal(0, (same_chains:gradient(batch:to(storage)).weights - expected):norm())
+    end
+    local _, _, moved = case(130, 70, 600, 0.3)
+    assert.is_true(moved:run(1).visible:eq(chains.visible):all())
   end)
 
   it("has no more singular values than rows", function()

@@ -106,7 +106,7 @@ local function advance(caller, self, run)
   if self.method == "tempering" then
     add_swap_rates(self, call(caller, "temper", own, self.replicas, run))
   else
-    local flips = call(caller, "gibbs", own, self.replicas or self.visible, run)
+    local flips = call(caller, "gibbs", own, self.replicas, run)
     self.flips = flips == flips and flips or nil
   end
 end
@@ -127,8 +127,10 @@ local function find_gradient(caller, self, rows, chosen)
   end
   if chosen.advance then
     chosen.advance(run)
-  elseif self.method ~= "exact" then
+  elseif self.method == "tempering" then
     advance(caller, self, run)
+  else
+    run.advances = self.method ~= "exact"
   end
 
   run.samples, run.row_weights = self.visible, chosen.row_weights
@@ -136,7 +138,10 @@ local function find_gradient(caller, self, rows, chosen)
   run.sparsity_target, run.sparsity_cost =
     self.settings.sparsity_target, self.settings.sparsity_cost
   local gradient = chosen.out or model.zero_parameters(own)
-  call(caller, "gradient", own, rows, run, gradient, self.means)
+  local flips = call(caller, "gradient", own, rows, run, gradient, self.means)
+  if run.advances then
+    self.flips = flips == flips and flips or nil
+  end
   self.batch = units.hidden(own).is_real and rows or nil
   return gradient
 end

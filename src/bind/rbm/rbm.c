@@ -183,13 +183,13 @@ static int rbm_anneal(lua_State *L) {
     return 1;
 }
 
-/* (model, batch, options, gradient, batch means) */
+/* (model, batch, options, gradient, batch means) -> hidden flips a sweep, if it `advances` */
 static int rbm_gradient(lua_State *L) {
     sgbl_rbm rbm = check_model(L, 5);
     const sgbl_array *batch = bind_check_rbm_data(L, 2, rbm.visible);
-    sgbl_rbm_gibbs_options chains = bind_check_gibbs_options(L, 3, &rbm);
+    sgbl_rbm_sweeps sweeps = {.options = bind_check_gibbs_options(L, 3, &rbm)};
     sgbl_rbm_gradient_options options = {
-        .dropout = chains.dropout, .key = chains.key, .step = chains.step};
+        .dropout = sweeps.options.dropout, .key = sweeps.options.key, .step = sweeps.options.step};
     options.samples = bind_rows_field(L, 3, "samples", rbm.visible);
     options.row_weights = bind_vector_field(L, 3, "row_weights", batch->rows);
     if (options.samples)
@@ -200,9 +200,13 @@ static int rbm_gradient(lua_State *L) {
     sgbl_rbm_parameters gradient = bind_check_rbm_parameters(L, 4, &rbm);
     sgbl_rbm_means means = bind_check_rbm_means(L, 5, &rbm);
 
-    bind_finish_rbm_call(L, sgbl_rbm_gradient(bind_rbm_workspace(L), &rbm, batch, &options,
-                                              bind_stop_flag(), &gradient, &means));
-    return 0;
+    bool advances = options.samples && bind_push_field(L, 3, "advances") && lua_toboolean(L, -1);
+
+    bind_finish_rbm_call(L, sgbl_rbm_gradient_after_sweeps(bind_rbm_workspace(L), &rbm, batch,
+                                                           &options, advances ? &sweeps : NULL,
+                                                           bind_stop_flag(), &gradient, &means));
+    lua_pushnumber(L, sweeps.flips);
+    return 1;
 }
 
 /* (model, offsets, gradient, centered gradient) */

@@ -2,22 +2,22 @@
 #pragma once
 #include "rbm/kernels/kernel.h"
 
-enum { RBM_BAND = 2 * RBM_GROUP, RBM_BAND_PART = 16 };
+enum { RBM_BAND = 2 * RBM_GROUP, RBM_COLUMN_WORDS = 16 };
 
-/* Copies rows of up to RBM_BAND doubles to floats, each padded with zeros to whole parts. */
-void sgbl_rbm_round_band(const double *values, size_t stride, size_t rows, size_t units,
-                         float *out);
+/* Writes factor * sigmoid(field) for whole groups of units, with `band_step` from one band's place
+ * in `out` to the next one's. */
+void sgbl_rbm_weigh_row(const double *fields, size_t count, float factor, float *out,
+                        size_t band_step);
 
-/* Adds the listed rows of such a copy, which starts at row `first_row`, to `sums`. */
-void sgbl_rbm_add_band_rows(const float *band, size_t width, size_t first_row,
-                            const rbm_combination *list, float *sums);
+/* Bit r of out[i] becomes bit i of words[r * stride], for up to 64 * RBM_COLUMN_WORDS rows. */
+void sgbl_rbm_transpose_bits(const uint64_t *words, size_t stride, size_t rows,
+                             uint64_t out[64][RBM_COLUMN_WORDS]);
 
 /* Each row's chances times its factor, as whole multiples of a step for each unit. No sum of a
  * unit's levels overflows if it begins at that unit's start. Each row's rounding is carried to the
  * next, so the errors have no bias. */
 typedef struct {
-    float *fields;         /* rows x RBM_BAND; spoiled */
-    const double *factors; /* at least 0 for the first `samples` rows, and at most 0 after them */
+    const float *terms; /* rows x RBM_BAND: at least 0 in the first `samples`, then at most 0 */
     size_t rows, samples, groups;
     int16_t *levels;
     size_t stride; /* of the levels */

@@ -181,7 +181,7 @@ SIMD_EXTERN_KERNEL(size_t, sgbl_rbm_plan_changes,
         kept += (size_t)__builtin_popcountll(bits[word] & summed[word]);
     }
     /* Making a second list costs about as much as adding a row for every 16 units. */
-    changes->from_scratch = ones <= flips + 4 * words && flips > 0;
+    changes->from_scratch = ones <= flips + 4 * words && (flips > 0 || ones == 0);
     changes->removed = changes->from_scratch ? 0 : flips - (ones - kept);
     changes->added = changes->from_scratch ? ones : flips - changes->removed;
     return flips;
