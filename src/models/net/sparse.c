@@ -17,23 +17,6 @@ size_t sgbl_sparse_memory(size_t rows, size_t cols) {
     return rows + cols + 2 * (rows * cols / LEAST_VALUES_PER_ENTRY + 1);
 }
 
-sparse_factor sgbl_sparse_list(const float *values, sparse_axis rows, sparse_axis cols,
-                               void *memory) {
-    uint32_t *starts = memory, count = 0;
-    sparse_entry *entries = (sparse_entry *)(starts + rows.count + 1);
-    for (size_t row = 0; row < rows.count; row++) {
-        starts[row] = count;
-        /* A zero is written too, and then written over: a branch would often be mispredicted. */
-        for (size_t col = 0; col < cols.count; col++) {
-            float value = values[row * rows.step + col * cols.step];
-            entries[count] = (sparse_entry){(uint32_t)sparse_place(cols, col), value};
-            count += value != 0;
-        }
-    }
-    starts[rows.count] = count;
-    return (sparse_factor){rows, starts, entries};
-}
-
 typedef struct {
     const sparse_factor *factor;
     const float *right;

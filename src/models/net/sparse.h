@@ -33,6 +33,8 @@ bool sgbl_sparse_pays(const float *values, size_t count, size_t width);
 
 /* Floats of memory for the lists of a factor that pays, taken either way round. */
 size_t sgbl_sparse_memory(size_t rows, size_t cols);
+
+/* One of the two axes must have a step of 1. */
 sparse_factor sgbl_sparse_list(const float *values, sparse_axis rows, sparse_axis cols,
                                void *memory);
 
