@@ -94,7 +94,8 @@ function commands.turn(path)
     categories = case.categories,
   })
   local chains = sgbl.rbm.pcd(rbm, { gibbs_steps = case.sweeps, init = case.chains, seed = turns })
-  local rank = require("sgbl.rbm.recipe").rank(case.chains.rows, case.sweeps)
+  local useful = not case.categories and require("sgbl.rbm.easing").useful_rank(rbm.hidden) or nil
+  local rank = require("sgbl.rbm.recipe").rank(case.chains.rows, case.sweeps, useful)
   local optimizer = optimizer_name == "ssd" and sgbl.optim.ssd(rbm.parameters, { rank = rank })
     or sgbl.optim.sgd(rbm.parameters, { learning_rate = SGD_RATE })
   if case.hidden_threshold and optimizer_name == "ssd" then

@@ -17,6 +17,10 @@ typedef struct {
     double weight_decay, l1; /* the rule sees gradient + weight_decay x + l1 sign(x) */
 } sgbl_optim_block;
 
+static inline double sgbl_penalized(double gradient, double x, double weight_decay, double l1) {
+    return gradient + weight_decay * x + ((x > 0 ? l1 : 0) - (x < 0 ? l1 : 0));
+}
+
 /* Each rule reads only its own. */
 typedef struct {
     double momentum, memory, beta1, beta2, epsilon;

@@ -52,12 +52,17 @@ static sgbl_status add_direction(const sgbl_optim_block *block, const sgbl_optim
                                  double scale, double *workspace, double *out) {
     const sgbl_array *parameter = &block->parameter;
     double *rest = workspace + 2 * sgbl_array_count(parameter);
-    sgbl_tracked_step tracked = {block->gradient, out,           0, scale, block->rank,
-                                 block->basis,    settings->step};
-    /* The tracked step adds an L2 penalty as it reads, which saves a pass over the weights. */
-    bool is_direct = block->basis && settings->momentum == 0 && block->l1 == 0 &&
-                     is_plain(parameter) && is_plain(&block->gradient);
+    sgbl_tracked_step tracked = {.gradient = block->gradient,
+                                 .scale = scale,
+                                 .rank = block->rank,
+                                 .basis = block->basis,
+                                 .step = settings->step};
+    tracked.out = out;
+    /* The tracked step adds the penalties as it reads, which saves a pass over the weights. */
+    bool is_direct = block->basis && settings->momentum == 0 && is_plain(parameter) &&
+                     is_plain(&block->gradient);
     tracked.decay = is_direct ? block->weight_decay : 0;
+    tracked.l1 = is_direct ? block->l1 : 0;
     sgbl_status status =
         is_direct ? SGBL_OK : prepare(block, settings, workspace, &tracked.gradient);
     if (status == SGBL_OK && block->basis) {

@@ -36,11 +36,8 @@ SIMD_KERNEL(void, add_penalties,
             (const sgbl_optim_block *block, const sgbl_chunk *chunk, double *out),
             (block, chunk, out)) {
     double weight_decay = block->weight_decay, l1 = block->l1;
-    SIMD_FOR(i, chunk->count) {
-        double x = chunk->parameter[i];
-        double pull = (x > 0 ? l1 : 0) - (x < 0 ? l1 : 0);
-        out[i] = chunk->gradient[i] + weight_decay * x + pull;
-    }
+    SIMD_FOR(i, chunk->count)
+        out[i] = sgbl_penalized(chunk->gradient[i], chunk->parameter[i], weight_decay, l1);
 }
 
 #if SIMD_ONCE

@@ -14,7 +14,7 @@ local strict = require("sgbl.base.strict")
 ---@field package settings table<string, any>
 ---@field package schedule fun(step: integer): number
 ---@field package blocks sgbl.OptimizerBlock[]
----@field package by_name table<string, sgbl.OptimizerBlock>
+---@field by_name table<string, sgbl.OptimizerBlock> (internal) whose rates may change between steps
 ---@field package accumulator_names string[]
 ---@field package workspace? userdata
 local Optimizer = { __name = "sgbl.Optimizer" }

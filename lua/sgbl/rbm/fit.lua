@@ -6,6 +6,7 @@ local errors = require("sgbl.errors")
 local checkpoint = require("sgbl.loop.checkpoint")
 local clock = require("sgbl.native.runtime").clock
 local driver = require("sgbl.driver")
+local easing = require("sgbl.rbm.easing")
 local family = require("sgbl.rbm.family")
 local fills_module = require("sgbl.rbm.fills")
 local join = require("sgbl.base.join")
@@ -17,6 +18,7 @@ local new_monitor = require("sgbl.rbm.monitor")
 local new_phase = require("sgbl.rbm.negative_phase")
 local new_stepper = require("sgbl.rbm.stepper")
 local penalty = require("sgbl.rbm.penalty")
+local rarity = require("sgbl.rbm.rarity")
 local recipe = require("sgbl.rbm.recipe")
 local seeds = require("sgbl.seeds")
 local stand_ins = require("sgbl.rbm.holes").stand_ins
@@ -272,7 +274,10 @@ return function(caller, rbm, given_data, options, origin, depth)
     size = check.count.accepts(size) and math.tointeger(size) or nil
     chosen = recipe.choose(caller, own, data.rows, options, depth, size)
   end
-  model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
+  local bias = model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
+  if not depth then
+    rarity.adapt(own, bias, chosen)
+  end
   fills_module.check_columns(caller, named, data)
   if chosen.validation then
     check_validation(caller, named, chosen)
@@ -296,6 +301,8 @@ return function(caller, rbm, given_data, options, origin, depth)
     and not origin
     and penalty.is_worth_choosing(depth and depth.first_layer or own, data.rows, chosen)
   chosen.spares_main_axes = has_trials
+  chosen.eases = easing.suits(own, chosen)
+    and not (origin or penalty.has_few_rows(own, data.rows, chosen))
   local began = clock()
   if chosen.chooses_penalty and record then
     chosen.penalty = stored_penalty(caller, record) or chosen.penalty

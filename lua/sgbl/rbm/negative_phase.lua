@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local chains_module = require("sgbl.rbm.chains")
 local check = require("sgbl.check")
+local easing = require("sgbl.rbm.easing")
 local ladder = require("sgbl.rbm.ladder")
 local main_axes = require("sgbl.rbm.main_axes")
 local mixing = require("sgbl.rbm.mixing")
@@ -28,6 +29,7 @@ local STIFF_VARIANCE, MEASURED_ROWS = 8, 1000
 ---@field known_share number of the values
 ---@field chains sgbl.RbmChains
 ---@field trajectory? sgbl.RbmTrajectory
+---@field needed_sweeps? integer by the latest probe
 ---@field next_rung integer the update at which it is due
 ---@field origin integer the updates that were done when the fit started over, or 0
 ---@field start? integer the rung that the fit began at
@@ -38,6 +40,11 @@ Phase.__index = Phase
 ---@return "pcd"|"cd"|"tempering"|"trajectory"|"exact"
 function Phase:method()
   return self.trajectory and "trajectory" or self.chains.method
+end
+
+---@return boolean
+function Phase:is_eased()
+  return self.chosen.eases and not self.trajectory
 end
 
 ---@return sgbl.RbmTrajectory
@@ -95,7 +102,7 @@ function Phase:needs_trajectory(iteration)
   end
   local memory = mixing.probe(self.caller, self.chains)
   if self.chosen.paces_sweeps then
-    self.chains.gibbs_steps = mixing.sweeps_needed(memory, self.chosen.gibbs_steps)
+    self.needed_sweeps = mixing.sweeps_needed(memory, self.chosen.gibbs_steps)
   end
   return self:is_stuck(iteration, memory)
 end
@@ -125,6 +132,11 @@ function Phase:prepare(iteration)
       self:start_over(iteration)
     end
     self:make_trajectory():begin(iteration)
+  end
+  if not self.trajectory then
+    local progress = (iteration - 1) / chosen.iterations
+    self.chains.gibbs_steps = chosen.eases and easing.sweeps(self.needed_sweeps, progress)
+      or self.needed_sweeps
   end
 end
 
@@ -172,7 +184,7 @@ end
 function Phase:state()
   local state = self.chains:state()
   state.rungs, state.next_rung = self.rungs, self.next_rung
-  state.gibbs_steps = self.chains.gibbs_steps
+  state.gibbs_steps = self.needed_sweeps
   state.origin, state.start = self.origin, self.start
   state.trajectory = self.trajectory and self.trajectory:state()
   return state
@@ -194,7 +206,7 @@ function Phase:restore(state)
   chains:restore(state)
   if self.chosen.paces_sweeps and state.gibbs_steps and not self.trajectory then
     local allowed = check.integer_from(1, self.chosen.gibbs_steps)
-    chains.gibbs_steps = check.argument(caller, "gibbs_steps", state.gibbs_steps, allowed)
+    self.needed_sweeps = check.argument(caller, "gibbs_steps", state.gibbs_steps, allowed)
   end
   self.rungs = ladder.read_rungs(caller, "rungs", self.own, state.rungs or {})
   self.next_rung = check.argument(caller, "next_rung", state.next_rung or 1, check.count)
@@ -222,6 +234,7 @@ return function(caller, rbm, data, chosen, known)
     chosen = chosen,
     chains = chains_module.new(caller, method, rbm, recipe.chain_options(chosen), data),
     rungs = earlier and { table.unpack(earlier.rungs) } or {},
+    needed_sweeps = chosen.gibbs_steps,
     next_rung = 3,
     origin = 0,
   }, Phase)

@@ -62,11 +62,20 @@ end
 ---@param rows integer
 ---@param chosen table the checked options of the fit
 ---@return boolean
-function penalty.is_worth_choosing(own, rows, chosen)
+function penalty.has_few_rows(own, rows, chosen)
   local count = penalty.effective_rows(rows, chosen.row_weights)
-  local is_few = count < ROWS_PER_WEIGHT * model.inputs(own) * own.hidden
+  return count < ROWS_PER_WEIGHT * model.inputs(own) * own.hidden
     and count < math.max(MANY_ROWS, ROWS_PER_UNIT * own.hidden)
-  return is_few and count >= FEWEST_ROWS and chosen.iterations >= penalty.FEWEST_UPDATES
+end
+
+---@param own sgbl.RbmModel
+---@param rows integer
+---@param chosen table the checked options of the fit
+---@return boolean
+function penalty.is_worth_choosing(own, rows, chosen)
+  return penalty.has_few_rows(own, rows, chosen)
+    and penalty.effective_rows(rows, chosen.row_weights) >= FEWEST_ROWS
+    and chosen.iterations >= penalty.FEWEST_UPDATES
 end
 
 ---@param kind table

@@ -2,11 +2,11 @@
 local check = require("sgbl.check")
 local choose_optimizer = require("sgbl.optim.choose")
 local driver = require("sgbl.driver")
+local easing = require("sgbl.rbm.easing")
 local identity = require("sgbl.loop.identity")
 local join = require("sgbl.base.join")
 local log = require("sgbl.log")
 local mixing = require("sgbl.rbm.mixing")
-local model = require("sgbl.rbm.model")
 local units = require("sgbl.rbm.units")
 local visible_curvature = require("sgbl.rbm.visible").curvature
 local with_rate = require("sgbl.optim.with_rate")
@@ -102,10 +102,6 @@ local UPDATES_PER_UNIT, MOST_UNITS_COUNTED, LARGEST_STRETCH = 100, 100, 4
 local LEARNING_RATES = { sgd = 0.1, adagrad = 0.1, rmsprop = 0.003, adam = 0.003 }
 ---The shares of the modes are read off the chains and the batch, so both must be large enough.
 local TRAJECTORY_CHAINS, TRAJECTORY_SWEEPS = 200, 20
----With an exact reservoir and a tight bound on each step, the rates can be higher.
-local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
----Fewer inputs than these make the loss less stiff, and the rate of the weights up to twice that.
-local MANY_INPUTS = 800
 
 ---What changes when the chains follow the trajectory: whatever the user has left open.
 ---@param given table checked options, before any default that depends on the model
@@ -257,10 +253,11 @@ end
 
 ---@param batch_size integer
 ---@param sweeps number
+---@param useful? number beyond which a higher rank gains nothing
 ---@return integer rank of SSD's step
-function recipe.rank(batch_size, sweeps)
+function recipe.rank(batch_size, sweeps, useful)
   local affordable = batch_size / SWEEPS_PER_RANK * (sweeps + GRADIENT_SWEEPS)
-  return math.ceil(math.min(math.max(affordable, LEAST_RANK), MOST_RANK))
+  return math.ceil(math.max(math.min(affordable, useful or MOST_RANK, MOST_RANK), LEAST_RANK))
 end
 
 ---@param hidden integer
@@ -274,9 +271,9 @@ end
 ---@param chosen table
 ---@param own sgbl.RbmModel
 ---@param name string of the optimizer
----@param is_bold? boolean
+---@param gains? table<string, number>
 ---@return table
-local function optimizer_defaults(chosen, own, name, is_bold)
+local function optimizer_defaults(chosen, own, name, gains)
   local defaults = {
     learning_rate = LEARNING_RATES[name],
     weight_decay = { weights = chosen.penalty.weight_decay },
@@ -289,7 +286,8 @@ local function optimizer_defaults(chosen, own, name, is_bold)
   end
   defaults.schedule = { "linear", iterations = math.max(chosen.iterations, 1) }
   if name == "ssd" then
-    defaults.rank = recipe.rank(chosen.batch_size, chosen.gibbs_steps or math.huge)
+    local useful = chosen.eases and easing.useful_rank(own.hidden) or nil
+    defaults.rank = recipe.rank(chosen.batch_size, chosen.gibbs_steps or math.huge, useful)
     local visible, hidden = table.unpack(chosen.curvatures)
     -- Momentum lengthens a steady step by 1 / (1 - momentum).
     local momentum = type(chosen.optimizer) == "table" and chosen.optimizer.momentum
@@ -305,10 +303,8 @@ local function optimizer_defaults(chosen, own, name, is_bold)
     for _, shape in ipairs(units.hidden(own).shapes) do
       defaults.learning_rate[shape.name] = (chosen.shape_pace or 1) * rate / hidden
     end
-    for block, gain in pairs(is_bold and BOLD_GAINS or {}) do
-      local slack = block == "weights" and math.sqrt(MANY_INPUTS / model.inputs(own)) or 1
-      local rates = defaults.learning_rate
-      rates[block] = gain * math.min(math.max(slack, 1), 2) * rates[block]
+    for block, gain in pairs(gains or {}) do
+      defaults.learning_rate[block] = gain * defaults.learning_rate[block]
     end
   end
   return defaults
@@ -317,11 +313,11 @@ end
 ---@param caller string
 ---@param own sgbl.RbmModel
 ---@param chosen table
----@param is_bold? boolean whether the default rates are those for an exact reservoir
+---@param gains? table<string, number> by which SSD's default rates are multiplied
 ---@return sgbl.Optimizer
-function recipe.optimizer(caller, own, chosen, is_bold)
+function recipe.optimizer(caller, own, chosen, gains)
   local function defaults(name)
-    return optimizer_defaults(chosen, own, name, is_bold)
+    return optimizer_defaults(chosen, own, name, gains)
   end
   return chosen.depth and chosen.depth:optimizer(chosen.optimizer, defaults)
     or choose_optimizer(caller, chosen.optimizer, own.parameters, defaults)

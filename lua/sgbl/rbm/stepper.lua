@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local call = require("sgbl.rbm.call")
 local check = require("sgbl.check")
+local easing = require("sgbl.rbm.easing")
 local gauge = require("sgbl.rbm.gauge")
 local join = require("sgbl.base.join")
 local ladder = require("sgbl.rbm.ladder")
@@ -27,6 +28,10 @@ local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
+---With an exact reservoir and a tight bound on each step, the rates can be higher.
+local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
+---Fewer inputs than these make the loss less stiff, and the rate of the weights up to twice that.
+local MANY_INPUTS = 800
 
 ---@class (private) sgbl.RbmStepper
 ---@field caller string
@@ -36,17 +41,36 @@ local HARD_CUT, MOST_CUTS = 0.1, 8
 ---@field optimizer sgbl.Optimizer
 ---@field lasso? sgbl.RbmLasso
 ---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
----@field is_bold boolean
+---@field rates "plain"|"eased"|"bold"
+---@field fading_l1 number while the fit is eased
 ---@field before sgbl.RbmRung
 ---@field main_axes? sgbl.Array which the penalty spares
 ---@field columns? sgbl.RbmColumns if sds are learned
 local Stepper = {}
 Stepper.__index = Stepper
 
----@param is_bold boolean whether the default rates are those for an exact reservoir
-function Stepper:assemble(is_bold)
+---@param own sgbl.RbmModel
+---@return table<string, number>
+local function bold_gains(own)
+  local slack = math.min(math.max(math.sqrt(MANY_INPUTS / model.inputs(own)), 1), 2)
+  return join(BOLD_GAINS, { weights = slack * BOLD_GAINS.weights })
+end
+
+---@return "plain"|"eased"|"bold"
+function Stepper:wanted_rates()
+  local trajectory = self.phase.trajectory
+  local is_exact = trajectory and trajectory.is_exact and type(self.chosen.optimizer) ~= "function"
+  if is_exact or self.rates == "bold" then
+    return "bold"
+  end
+  return self.phase:is_eased() and "eased" or "plain"
+end
+
+function Stepper:assemble()
   local caller, own, chosen = self.caller, self.own, self.chosen
-  self.optimizer = recipe.optimizer(caller, own, chosen, is_bold)
+  self.rates = self:wanted_rates()
+  local gains = { plain = chosen.plain_gains, eased = easing.GAINS, bold = bold_gains(own) }
+  self.optimizer = recipe.optimizer(caller, own, chosen, gains[self.rates])
   local has_l1 = chosen.penalty.l1 > 0 or chosen.penalty.l1_squared > 0
   local sparse = chosen.depth and chosen.depth.visible_rows or own
   self.lasso = has_l1 and new_lasso(caller, sparse, self.optimizer, chosen.penalty) or nil
@@ -54,7 +78,6 @@ function Stepper:assemble(is_bold)
   self.outermost = (chosen.centered or units.hidden(own).is_real)
       and new_centered(caller, inner, self.phase.chains, nil, not chosen.centered)
     or inner
-  self.is_bold = is_bold
 end
 
 ---@param rows sgbl.Array
@@ -74,7 +97,7 @@ function Stepper:bound(iteration, states, energies)
   local caller, own, trajectory = self.caller, self.own, self.phase.trajectory
   local bound = trajectory and trajectory.is_exact and BOUND_WITH_EXACT_RESERVOIR
     or BOUNDS[self.phase:method()]
-    or math.sqrt(own.hidden)
+    or math.sqrt(own.hidden) * (self.rates == "eased" and easing.BOUND_GAIN or 1)
   if trajectory and self.chosen.preset ~= "paper" then
     -- Missing values weaken the pull toward the optimum, and leave the noise as it is.
     local closing_part = math.min(CLOSING_PART / self.phase.known_share ^ 2, 1)
@@ -152,16 +175,16 @@ end
 ---@param gradient sgbl.RbmParameters
 function Stepper:step(iteration, batch, gradient)
   local caller, own, chosen = self.caller, self.own, self.chosen
-  local trajectory = self.phase.trajectory
-  if
-    trajectory
-    and trajectory.is_exact
-    and not self.is_bold
-    and type(chosen.optimizer) ~= "function"
-  then
+  if self.rates ~= self:wanted_rates() then
     local state = self:state()
-    self:assemble(true)
+    self:assemble()
     self:restore(state)
+  end
+  if self.rates == "eased" then
+    if iteration % easing.PERIOD == 1 then
+      self.fading_l1 = easing.l1(own.parameters, batch, iteration - 1, chosen.iterations)
+    end
+    self.optimizer.by_name.weights.l1 = self.fading_l1
   end
   if self.lasso then
     self.lasso:schedule(iteration, chosen.iterations)
@@ -206,8 +229,11 @@ end
 
 ---@return table
 function Stepper:state()
-  local own_state =
-    { penalty = self.chosen.penalty, trend = self.lasso and self.lasso.trend:copy() }
+  local own_state = {
+    penalty = self.chosen.penalty,
+    trend = self.lasso and self.lasso.trend:copy(),
+    fading_l1 = self.fading_l1,
+  }
   return join(self.outermost:state(), { rbm_fit = own_state })
 end
 
@@ -216,8 +242,13 @@ function Stepper:restore(state)
   local inner, own_state = join(state), state.rbm_fit
   inner.rbm_fit = nil
   self.outermost:restore(inner)
-  if self.lasso and own_state then
-    check.argument(self.caller, "rbm_fit", own_state, check.table)
+  if not own_state then
+    return
+  end
+  check.argument(self.caller, "rbm_fit", own_state, check.table)
+  self.fading_l1 =
+    check.argument(self.caller, "fading_l1", own_state.fading_l1 or 0, check.nonnegative)
+  if self.lasso then
     local trend = self.lasso.trend
     trend:assign(model.check_like(self.caller, "trend", trend, own_state.trend))
   end
@@ -231,10 +262,10 @@ end
 return function(caller, phase, chosen, columns)
   local own = phase.own
   local self = { caller = caller, own = own, chosen = chosen, phase = phase, columns = columns }
-  self.before = ladder.rung(own)
+  self.before, self.fading_l1 = ladder.rung(own), 0
   if chosen.spares_main_axes then
     self.main_axes = main_axes(own, phase.data, chosen, columns and columns.sd or own.visible_sd)
   end
-  setmetatable(self, Stepper):assemble(false)
+  setmetatable(self, Stepper):assemble()
   return self
 end

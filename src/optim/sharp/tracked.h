@@ -11,11 +11,12 @@ size_t sgbl_tracked_rank(const sgbl_array *shape, size_t wanted);
 /* Doubles of workspace, for such a rank. */
 size_t sgbl_tracked_workspace(const sgbl_array *shape, size_t rank);
 
-/* out += scale * direction(gradient + decay * out), for contiguous doubles of one shape. */
+/* out += scale * direction(gradient + the penalties on out), for contiguous doubles of one shape.
+ */
 typedef struct {
     sgbl_array gradient;
     double *out;
-    double decay, scale;
+    double decay, l1, scale;
     size_t rank;
     double *basis; /* cols x rank, kept between steps. A column of zeros is drawn afresh */
     uint64_t step; /* keys those draws */

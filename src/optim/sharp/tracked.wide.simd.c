@@ -12,6 +12,7 @@
 #include "core/sizes.h"
 #include "linalg/array_internal.h"
 #include "linalg/float_product.h"
+#include "optim/block.h"
 #include "optim/sharp/whiten.h"
 #include "sgbl/rng.h"
 #include "sgbl/threads.h"
@@ -35,14 +36,17 @@ static const double least_share = 1e-10;
 /* E is a difference of floats, whose rounding would grow without this bound on s / |G|. */
 static const double least_level = 1e-3;
 
-/* Rounds gradient + decay * x, and returns its sum of squares. */
-SIMD_KERNEL(double, tracked_round_row,
-            (const double *gradient, double decay, const double *x, size_t count, float *out),
-            (gradient, decay, x, count, out)) {
+/* Rounds a row of the gradient with its penalties, and returns its sum of squares. */
+SIMD_KERNEL(double, tracked_round_row, (const sgbl_tracked_step *step, size_t row, float *out),
+            (step, row, out)) {
+    size_t count = step->gradient.cols;
+    double decay = step->decay, l1 = step->l1;
+    const double *gradient = (const double *)step->gradient.data + row * count;
+    /* Without penalties the parameter need not be fetched. */
+    const double *x = decay == 0 && l1 == 0 ? gradient : step->out + row * count;
     simd_partials energy = {0};
-    x = decay == 0 ? gradient : x; /* spares the memory's bandwidth */
     SIMD_FOR_LANES(j, lane, count, {
-        double value = gradient[j] + decay * x[j];
+        double value = sgbl_penalized(gradient[j], x[j], decay, l1);
         energy.lanes[lane] += value * value;
         out[j] = fabs(value) < least_value ? 0 : (float)value;
     });
@@ -182,7 +186,6 @@ static size_t panel_start(const tracked_job *job, size_t panel) {
 static sgbl_status read_panel(void *context, size_t panel, size_t slot) {
     (void)slot;
     tracked_job *job = context;
-    const sgbl_tracked_step *step = job->step;
     size_t cols = job->cols, rank = job->rank, stride = job->stride;
     size_t start = panel_start(job, panel), end = panel_start(job, panel + 1);
     float *back = job->panel_memory + panel * panel_floats(job), *gram = back + rank * stride;
@@ -192,8 +195,7 @@ static sgbl_status read_panel(void *context, size_t panel, size_t slot) {
         float *block = job->gradient + first * stride, *image = job->image + first * rank;
         for (size_t row = first; row < first + rows; row++) {
             float *rounded = job->gradient + row * stride;
-            energy += tracked_round_row((const double *)step->gradient.data + row * cols,
-                                        step->decay, step->out + row * cols, cols, rounded);
+            energy += tracked_round_row(job->step, row, rounded);
             memset(rounded + cols, 0, (stride - cols) * sizeof *rounded);
         }
         MULTIPLY(by_row(block, stride), job->basis, image, rows, cols, rank, false);

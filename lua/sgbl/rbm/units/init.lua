@@ -35,6 +35,7 @@ local units = {}
 ---@field is_categorical? boolean
 ---@field is_two_valued? boolean
 ---@field lowest? number of two values
+---@field means? fun(fields: sgbl.Array): sgbl.Array likewise
 ---@field as_chances? fun(means: sgbl.Array): sgbl.Array of the higher one
 ---@field storage? "bits" if its states fit them
 
