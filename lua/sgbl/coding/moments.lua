@@ -76,6 +76,14 @@ function moments.sd(of)
   return arrays.where(of.max:gt(of.min), of.variance:sqrt(), 0)
 end
 
+---@param of sgbl.ColumnMoments with covariance
+---@return sgbl.Array correlation which is 0 for a constant column
+function moments.correlation(of)
+  local sd = moments.sd(of)
+  local inverse_sd = arrays.where(sd:gt(0), sd ^ -1, 0)
+  return assert(of.covariance):emul(inverse_sd):emul(inverse_sd:as_column())
+end
+
 ---Whether each column has at most two values. Only then is its variance all that its ends allow.
 ---@param of sgbl.ColumnMoments
 ---@return sgbl.Array

@@ -44,8 +44,7 @@ end
 ---@return sgbl.Array correlation of those columns
 function collinearity.widening(of, part, units, all_columns)
   local count, sd = #of.mean - #units.per_sd, moments.sd(of)
-  local inverse_sd = arrays.where(sd:gt(0), sd ^ -1, 0)
-  local whole = assert(of.covariance):emul(inverse_sd):emul(inverse_sd:as_column())
+  local whole = moments.correlation(of)
   local correlation = whole:take(part):columns(part)
   correlation = (correlation + correlation:t()) / 2
   local variances, directions = correlation:eigh()

@@ -3,6 +3,7 @@
 local arrays = require("sgbl.array")
 local collinearity = require("sgbl.models.collinearity")
 local column_groups = require("sgbl.models.column_groups")
+local crowding = require("sgbl.models.crowding")
 local moments = require("sgbl.coding.moments")
 local native = require("sgbl.native.glm")
 
@@ -14,6 +15,7 @@ local SLOPE_SD, SLAB_SD = 2.5, native.PRIOR_SD
 local INTERCEPT_SD, SIGMA_SCALE = native.INTERCEPT_SD, native.SIGMA_SCALE
 
 local IS_LINEAR = { linear_regression = true, spike_and_slab = true }
+local HAS_CLASSES = { logistic_regression = true, softmax_regression = true }
 
 ---Rows for each column with which a fit needs no prior. Under a link, they count rare outcomes. A
 ---slab is widened only for effects that show, since its width is the bar.
@@ -226,7 +228,12 @@ function default_prior.choose(name, options, rows, scales)
   else
     local factors, mixings = widen(name, scales, groups)
     local sds = size * arrays.maximum(factors:ediv(whole_spreads), spreads ^ -1)
-    prior.prior_sds = (name == "spike_and_slab" and SLAB_SD or SLOPE_SD) * sds
+    sds = (name == "spike_and_slab" and SLAB_SD or SLOPE_SD) * sds
+    prior.prior_sds = sds
+    if HAS_CLASSES[name] then
+      prior.prior_sds = crowding.narrow(sds, scales, groups, factors:gt(1), outcomes_of(name, y))
+      slopes:assign(arrays.minimum(slopes, prior.prior_sds))
+    end
     for _, mixing in ipairs(mixings) do
       slopes[mixing.columns] = size * whole_spreads:take(mixing.columns) ^ -1
     end
