@@ -111,7 +111,7 @@ static void check_tracked(sgbl_rng *rng, size_t rows, size_t cols, size_t wanted
     size_t rank = sgbl_tracked_rank(&gradient, wanted);
     double *out = test_calloc(count, sizeof *out), *basis = test_calloc(cols * rank, sizeof *basis);
     double *workspace = new_nans(sgbl_tracked_workspace(&gradient, rank));
-    sgbl_tracked_step step = {gradient, out, 0, -1 / sqrt((double)count), rank, basis, 1};
+    sgbl_tracked_step step = {gradient, out, 0, 0, -1 / sqrt((double)count), rank, basis, 1};
     assert_int_equal(sgbl_add_tracked_sharp(&step, workspace), SGBL_TRACKED_DONE);
 
     double *expected = test_calloc(count, sizeof *expected);

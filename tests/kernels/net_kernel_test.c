@@ -45,7 +45,34 @@ static void compare_products(bool is_transposed) {
     free(memory);
 }
 
+/* Lines of whole masks, several runs of them, and a tail. */
+static void compare_long_lists(bool is_transposed) {
+    enum { LINES = 3, LENGTH = 2100 };
+    static float values[LINES * LENGTH];
+    sgbl_rng rng = sgbl_rng_at(sgbl_key_from_seed(2), 0, 0);
+    fill(&rng, 0.3, LINES * LENGTH, values);
+    sparse_axis lines = {LINES, LENGTH, NULL, 1}, places = {LENGTH, 1, NULL, 1};
+    sparse_axis rows = is_transposed ? places : lines, cols = is_transposed ? lines : places;
+    void *memory = malloc(sgbl_sparse_memory(LINES, LENGTH) * sizeof(float));
+    sparse_factor factor = sgbl_sparse_list(values, rows, cols, memory);
+    size_t count = 0, differences = 0;
+    for (size_t row = 0; row < rows.count; row++) {
+        for (size_t col = 0; col < cols.count; col++) {
+            float value = values[row * rows.step + col * cols.step];
+            if (value == 0)
+                continue;
+            sparse_entry entry = factor.entries[count++];
+            differences += entry.place != col || entry.value != value;
+        }
+        differences += factor.starts[row + 1] != count;
+    }
+    CHECK(differences == 0 && factor.starts[0] == 0, "%zu differences", differences);
+    free(memory);
+}
+
 static void test(void) {
+    compare_long_lists(false);
+    compare_long_lists(true);
     compare_products(false);
     compare_products(true);
 }
