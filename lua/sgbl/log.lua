@@ -48,11 +48,13 @@ function log.without_warnings(action, ...)
   return action(...)
 end
 
----A host with a way of its own to warn replaces this.
 ---@param message string
-function log.emit_warning(message)
+function log.print_warning(message)
   log.info("warning: %s", message)
 end
+
+---A host with a way of its own to warn replaces this.
+log.emit_warning = log.print_warning
 
 ---@param warnings string[] that have been listed, and not shown
 function log.show(warnings)

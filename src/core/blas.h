@@ -55,7 +55,6 @@ void sgbl_leave_blas(const int *openmp_threads);
 #define cblas_dtrsm(...) SGBL_IN_BLAS(cblas_dtrsm, __VA_ARGS__)
 #define cblas_idamax(...) SGBL_IN_BLAS(cblas_idamax, __VA_ARGS__)
 #define cblas_sasum(...) SGBL_IN_BLAS(cblas_sasum, __VA_ARGS__)
-#define cblas_sgemm(...) SGBL_IN_BLAS(cblas_sgemm, __VA_ARGS__)
 #define cblas_sgemv(...) SGBL_IN_BLAS(cblas_sgemv, __VA_ARGS__)
 #define cblas_somatcopy(...) SGBL_IN_BLAS(cblas_somatcopy, __VA_ARGS__)
 #define cblas_sscal(...) SGBL_IN_BLAS(cblas_sscal, __VA_ARGS__)

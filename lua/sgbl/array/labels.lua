@@ -86,12 +86,22 @@ function labels.field(array, key)
   return key == "reading" and deep_copy(label) or labels.copy_list(label)
 end
 
----@param word string
----@param known table<string, integer|boolean>
----@return string
-function labels.short_hint(word, known)
-  local hint = spelling.hint(word, known)
-  return #hint <= 300 and hint or hint:sub(1, 300):gsub(",[^,]*$", "") .. ", ..."
+---The levels of these columns, if all have the same and each is one letter.
+---@param names? string[]
+---@param levels? table<string, string[]>
+---@return string[]?
+function labels.shared_letters(names, levels)
+  if not (names and levels) then
+    return nil
+  end
+  local first = levels[names[1]] or {}
+  local alphabet = table.concat(first)
+  for _, name in ipairs(names) do
+    if levels[name] ~= first and table.concat(levels[name] or {}) ~= alphabet then
+      return nil
+    end
+  end
+  return #alphabet == #first and #first > 0 and first or nil
 end
 
 ---@param caller string
@@ -135,7 +145,7 @@ function labels.checked(caller, array, given)
     for name in pairs(given[key] or {}) do
       if not columns[name] then
         local problem = "%s are given for %s, which is no column%s"
-        check.fail(caller, problem, key, check.describe(name), labels.short_hint(name, columns))
+        check.fail(caller, problem, key, check.describe(name), spelling.short_hint(name, columns))
       end
     end
   end
@@ -167,7 +177,7 @@ function labels.find(array, name)
   if index[name] then
     return index[name]
   end
-  return nil, names and labels.short_hint(name, index) or "; the columns have no names"
+  return nil, names and spelling.short_hint(name, index) or "; the columns have no names"
 end
 
 ---The position of a column that is given by name or position.

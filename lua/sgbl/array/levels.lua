@@ -2,6 +2,7 @@
 local check = require("sgbl.check")
 local labels = require("sgbl.array.labels")
 local native = require("sgbl.native.array")
+local spelling = require("sgbl.base.spelling")
 local text_index = require("sgbl.base.text_index")
 
 local arrays = native.functions
@@ -212,7 +213,7 @@ function levels.recode(caller, column, wanted, lack)
       check.describe(text),
       row,
       lack or "the model was not fitted on",
-      labels.short_hint(text, levels.codes_in(wanted))
+      spelling.short_hint(text, levels.codes_in(wanted))
     )
   end
   return recoded

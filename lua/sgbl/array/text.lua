@@ -240,7 +240,25 @@ local function add_matrices(array, lines)
   end
 end
 
----Each row as one word; of a long one, its ends.
+---@param codes sgbl.Array of one sequence
+---@param letters string[]
+---@param room integer
+---@return string word with a gap in its middle, if it is too long
+local function spell(codes, letters, room)
+  local function stretch(first, last)
+    local word = {}
+    for site = first, last do
+      word[#word + 1] = shown(letters[codes[site]] or "?")
+    end
+    return table.concat(word)
+  end
+  if #codes <= room then
+    return stretch(1, #codes)
+  end
+  local kept = (room - #GAP) // 2
+  return stretch(1, kept) .. GAP .. stretch(#codes - kept + 1, #codes)
+end
+
 ---@param array sgbl.Array a matrix, or one of its rows
 ---@param letters string[]
 ---@param lines string[]
@@ -250,15 +268,8 @@ local function add_sequences(array, letters, lines)
   local names = not array.is_vector and row_name_cells(array, rows)
   for i, row in ipairs(rows) do
     local start = names and ("  %s  "):format(names[i + 1]) or "  "
-    local room, word = LINE_WIDTH - width_of(start), {}
-    local before_gap = codes.cols > room and (room - #GAP) // 2
-    for place = 1, row == 0 and 0 or before_gap and 2 * before_gap or codes.cols do
-      local site = before_gap and place > before_gap and codes.cols - 2 * before_gap + place
-        or place
-      word[place] = shown(letters[codes:get(row, site)] or "?")
-        .. (place == before_gap and GAP or "")
-    end
-    lines[#lines + 1] = start .. (row == 0 and ":" or table.concat(word))
+    local word = row == 0 and ":" or spell(codes[row], letters, LINE_WIDTH - width_of(start))
+    lines[#lines + 1] = start .. word
   end
 end
 
@@ -268,17 +279,7 @@ end
 local function letters_of(array)
   local own = labels.of(array)
   local sites = array.is_vector and own.row_names or not array.is_vector and own.names or {}
-  local letters = own.levels and (sites[1] or ""):find("^site%d+$") and own.levels[sites[1]]
-  local alphabet = letters and table.concat(letters)
-  if not (letters and #alphabet == #letters) then
-    return nil
-  end
-  for _, site in ipairs(sites) do
-    if own.levels[site] ~= letters and table.concat(own.levels[site] or {}) ~= alphabet then
-      return nil
-    end
-  end
-  return letters
+  return (sites[1] or ""):find("^site%d+$") and labels.shared_letters(sites, own.levels) or nil
 end
 
 ---@param array sgbl.Array

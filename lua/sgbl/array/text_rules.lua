@@ -6,6 +6,7 @@ local fitted = require("sgbl.array.fitted")
 local labels = require("sgbl.array.labels")
 local levels = require("sgbl.array.levels")
 local native = require("sgbl.native.array")
+local spelling = require("sgbl.base.spelling")
 local writes = require("sgbl.array.text_writes")
 
 ---`run` is the function itself, which takes codes for numbers.
@@ -221,7 +222,7 @@ local function check_known(caller, array, text)
     end
     all = levels.extended(all, list)
   end
-  local hint = labels.short_hint(text, levels.codes_in(all))
+  local hint = spelling.short_hint(text, levels.codes_in(all))
   check.fail(caller, "no level is named %s%s", check.describe(text), hint)
 end
 

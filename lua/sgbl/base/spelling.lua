@@ -2,6 +2,7 @@
 local spelling = {}
 
 local LONGEST_NAME = 64
+local LONGEST_HINT = 300
 
 ---Levenshtein distance.
 ---@param a string
@@ -65,6 +66,15 @@ function spelling.hint(name, known)
     return ('; did you mean "%s"?'):format(nearest)
   end
   return #names > 0 and "; the choices are " .. table.concat(names, ", ") or ""
+end
+
+---The same, with a long list of choices cut short.
+---@param name any
+---@param known table<string, any>
+---@return string
+function spelling.short_hint(name, known)
+  local hint = spelling.hint(name, known)
+  return #hint <= LONGEST_HINT and hint or hint:sub(1, LONGEST_HINT):gsub(",[^,]*$", "") .. ", ..."
 end
 
 return spelling

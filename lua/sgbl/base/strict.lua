@@ -43,17 +43,13 @@ function strict.guard(class)
   return class
 end
 
----@type table<string, table>
-local record_classes = {}
-
 ---Guards a plain table of results.
 ---@generic T: table
 ---@param type_name string such as "sgbl.ModeInfo"
 ---@param fields T
 ---@return T fields
 function strict.record(type_name, fields)
-  record_classes[type_name] = record_classes[type_name] or strict.guard({ __type = type_name })
-  return setmetatable(fields, record_classes[type_name])
+  return setmetatable(fields, strict.classes[type_name] or strict.guard({ __type = type_name }))
 end
 
 return strict

@@ -8,6 +8,7 @@ local levels = require("sgbl.array.levels")
 local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
 local sorted_keys = require("sgbl.base.sorted_keys")
+local spelling = require("sgbl.base.spelling")
 local syntax = require("sgbl.formula.syntax")
 local text_index = require("sgbl.base.text_index")
 
@@ -129,7 +130,7 @@ end
 local function needed(caller, source, name)
   local column = source.get(name)
   if not column then
-    local hint = labels.short_hint(name, positions(source.names))
+    local hint = spelling.short_hint(name, positions(source.names))
     check.fail(
       caller,
       "there is no column %s, which the formula needs%s",

@@ -2,7 +2,6 @@
 local check = require("sgbl.check")
 local dist = require("sgbl.dist")
 local errors = require("sgbl.errors")
-local labels = require("sgbl.array.labels")
 local sorted_keys = require("sgbl.base.sorted_keys")
 local spelling = require("sgbl.base.spelling")
 local syntax = require("sgbl.formula.syntax")
@@ -136,7 +135,7 @@ end
 function Book:finish()
   for _, key in ipairs(sorted_keys(self.given)) do
     if not self.known[key] then
-      local hint = labels.short_hint(key, self.known)
+      local hint = spelling.short_hint(key, self.known)
       check.fail(self.caller, "there is no %s to give a prior%s", check.describe(key), hint)
     end
   end

@@ -9,8 +9,6 @@ local spelling = require("sgbl.base.spelling")
 
 local fields = {}
 
-local LONGEST_HINT = 300
-
 ---The declarations of a type, and of those that extend it.
 ---@param type_name string
 ---@return sgbl.help.Comment[]
@@ -106,10 +104,8 @@ function fields.check(object, key)
     return
   end
   local advice = counterparts.for_member(object, key)
-  local hint = advice and "; try " .. advice or spelling.hint(key, candidates(object, class, own))
-  if #hint > LONGEST_HINT then
-    hint = hint:sub(1, LONGEST_HINT):gsub(",[^,]*$", ", ...")
-  end
+  local hint = advice and "; try " .. advice
+    or spelling.short_hint(key, candidates(object, class, own))
   check.fail(type_name, "there is no field %s%s", check.describe(key), hint)
 end
 

@@ -8,18 +8,13 @@ local prompt = require("sgbl.prompt")
 
 local cells = {}
 
----@param message string
-local function print_warning(message)
-  log.info("warning: %s", message)
-end
-
 ---Makes the Lua state like that of the program.
 function cells.prepare()
   local sgbl = require("sgbl")
   rawset(_G, "help", sgbl.help)
   rawset(_G, "apropos", sgbl.apropos)
   prompt.add_tools()
-  log.emit_warning = print_warning
+  log.emit_warning = log.print_warning
 end
 
 ---Runs up to the first error.

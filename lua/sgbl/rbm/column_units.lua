@@ -6,6 +6,7 @@ local columns = require("sgbl.rbm.columns")
 local labels = require("sgbl.array.labels")
 local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
+local spelling = require("sgbl.base.spelling")
 local visible = require("sgbl.rbm.visible")
 
 local column_units = {}
@@ -129,7 +130,7 @@ local function by_position(caller, given, names, count)
   for key, unit in pairs(given) do
     local column = place_of[key] or check.integer_from(1, count).accepts(key) and key
     if not column then
-      local hint = type(key) == "string" and labels.short_hint(key, place_of) or ""
+      local hint = type(key) == "string" and spelling.short_hint(key, place_of) or ""
       check.fail(
         caller,
         'option "column_units": there is no column %s%s',

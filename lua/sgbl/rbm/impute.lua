@@ -9,6 +9,7 @@ local join = require("sgbl.base.join")
 local labels = require("sgbl.array.labels")
 local match = require("sgbl.coding.match")
 local positions = require("sgbl.base.positions")
+local spelling = require("sgbl.base.spelling")
 local strict = require("sgbl.base.strict")
 local units = require("sgbl.rbm.units")
 local visible = require("sgbl.rbm.visible")
@@ -155,7 +156,7 @@ function impute.column(caller, own, data, target, options)
   local place_of = positions(own.names)
   local column = place_of[target]
   if type(target) == "string" and not column then
-    local hint = labels.short_hint(target, place_of)
+    local hint = spelling.short_hint(target, place_of)
     check.fail(caller, "the RBM has no column %s%s", check.describe(target), hint)
   elseif own.visible == 1 then
     check.fail(caller, "the RBM has no other column to predict from")

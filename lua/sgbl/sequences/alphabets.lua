@@ -106,19 +106,8 @@ end
 ---@param labels { names: string[]?, levels: table<string, string[]>? } or an RBM
 ---@return string?
 function alphabets.of_columns(labels)
-  if not (labels.names and labels.levels) then
-    return nil
-  end
-  local first = labels.levels[labels.names[1]] or {}
-  local alphabet = table.concat(first)
-  for _, name in ipairs(labels.names) do
-    local letters = labels.levels[name] or {}
-    -- Levels that differ from column to column, as from a CSV file, are not an alphabet.
-    if letters ~= first and table.concat(letters) ~= alphabet then
-      return nil
-    end
-  end
-  return #alphabet == #first and #first > 0 and alphabet or nil
+  local letters = array_labels.shared_letters(labels.names, labels.levels)
+  return letters and table.concat(letters)
 end
 
 return alphabets
