@@ -3,8 +3,8 @@ local call = require("sgbl.rbm.call")
 local model = require("sgbl.rbm.model")
 
 local TEMPERATURES, PARTICLES = 10000, 100
----The shortest run, in steps of 500, that reached the target.
-local UPDATES = 2500
+---The shortest run, in steps of 50, that reached the target on each of three seeds.
+local UPDATES = 850
 
 local data = sgbl.datasets.mnist({ dir = arg[1], binarize = "stochastic", seed = 1 })
 local commands = {}

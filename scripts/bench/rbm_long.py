@@ -2,7 +2,7 @@
 
   ais   log Z at 500 hidden units, with 10,000 temperatures and 100 particles
   fit   training at 100 hidden units to a test log-likelihood of -100: sgbl's default fit, against
-        centered SGD with the same batches, chains, penalty and falling step, and with the
+        centered SGD with the same batches, chains, weight decay and falling step, and with the
         sweeps and learning rate that get it there soonest
 
 For `fit` each side runs for the number of updates that it needs, and sgbl's AIS scores both.

@@ -12,8 +12,9 @@ from torch.nn.functional import softplus
 FASTEST_WAY = "NumPy 16-bit noise"
 TEMPERATURES, PARTICLES = 10000, 100
 HIDDEN, BATCH_SIZE, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 1e-4, 0.01
-# The cheapest run that sufficed. One sweep needs over 8,000 updates, two 6,000, and 25 still 3,500.
-SWEEPS, RATE, UPDATES = 3, 1.0, 4250
+# The cheapest run that sufficed. Its sweeps rise late, as sgbl's do. A constant one needs over 8,000
+# updates, three need 4,250, and 25 still 3,500.
+FIRST_SWEEPS, LAST_SWEEPS, RATE, UPDATES = 1, 4, 1.0, 4400
 
 
 class Commands:
@@ -50,13 +51,14 @@ class Commands:
         start = time.perf_counter()
         offsets = rows.mean(0)
         weights = 0.01 * torch.randn(rows.shape[1], HIDDEN)
-        peer = Torch(FASTEST_WAY, SWEEPS)
+        peer = Torch(FASTEST_WAY, FIRST_SWEEPS)
         first = [weights, offsets.logit(1e-4), torch.zeros(HIDDEN), rows[:BATCH_SIZE]]
         peer.start([values.numpy() for values in first])
         w, c, b, v = peer.w, peer.c, peer.b, peer.v
         hidden_offsets = torch.zeros(HIDDEN)
         batches = []
         for update in range(UPDATES):
+            peer.sweeps = FIRST_SWEEPS + round((LAST_SWEEPS - FIRST_SWEEPS) * (update / UPDATES) ** 3)
             batches = batches or list(torch.randperm(len(rows)).split(BATCH_SIZE))
             batch = rows[batches.pop()]
             positive, negative = peer.chances(batch)

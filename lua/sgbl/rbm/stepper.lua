@@ -28,6 +28,8 @@ local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
+---An eased fit's steps shrink slowly. After one within this share of the bound, so many go unmeasured.
+local SAFE_SHARE, UNMEASURED_STEPS = 0.6, 4
 ---With an exact reservoir and a tight bound on each step, the rates can be higher.
 local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }
 ---Fewer inputs than these make the loss less stiff, and the rate of the weights up to twice that.
@@ -43,6 +45,7 @@ local MANY_INPUTS = 800
 ---@field outermost sgbl.Optimizer|sgbl.CenteredOptimizer|sgbl.RbmLasso
 ---@field rates "plain"|"eased"|"bold"
 ---@field fading_l1 number while the fit is eased
+---@field measured_from integer the next update whose step is held to the bound
 ---@field before sgbl.RbmRung
 ---@field main_axes? sgbl.Array which the penalty spares
 ---@field columns? sgbl.RbmColumns if sds are learned
@@ -106,9 +109,12 @@ function Stepper:bound(iteration, states, energies)
   local before, pace = ladder.model(own, self.before), trajectory and trajectory.pace or 1
   -- Weights that an L1 penalty has just set to 0 stay there, unless that alone may be too far.
   local keeps_zeros = not trajectory or trajectory.rejections == 0
-  for _ = 1, MOST_CUTS do
+  for pass = 1, MOST_CUTS do
     local spread = call(caller, "free_energy", own, states):add_scaled(-1, energies):sd()
     local cut = math.min(bound / spread, 1)
+    if self.rates == "eased" and pass == 1 and spread < SAFE_SHARE * bound then
+      self.measured_from = iteration + 1 + UNMEASURED_STEPS
+    end
     if cut * pace < 1 then
       call(caller, "blend", own, before, own, { share = cut * pace, keeps_zeros = keeps_zeros })
     end
@@ -193,7 +199,8 @@ function Stepper:step(iteration, batch, gradient)
   if units.hidden(own).is_real and chosen.preset ~= "paper" then
     self.outermost.standardized.pace = 1 - (iteration - 1) / chosen.iterations
   end
-  if chosen.preset == "paper" and not (self.phase.trajectory or units.hidden(own).is_real) then
+  local is_unbounded = chosen.preset == "paper" and not units.hidden(own).is_real
+  if (is_unbounded or iteration < self.measured_from) and not self.phase.trajectory then
     self:descend(gradient)
     return
   end
@@ -233,6 +240,7 @@ function Stepper:state()
     penalty = self.chosen.penalty,
     trend = self.lasso and self.lasso.trend:copy(),
     fading_l1 = self.fading_l1,
+    measured_from = self.measured_from,
   }
   return join(self.outermost:state(), { rbm_fit = own_state })
 end
@@ -248,6 +256,8 @@ function Stepper:restore(state)
   check.argument(self.caller, "rbm_fit", own_state, check.table)
   self.fading_l1 =
     check.argument(self.caller, "fading_l1", own_state.fading_l1 or 0, check.nonnegative)
+  self.measured_from =
+    check.argument(self.caller, "measured_from", own_state.measured_from or 1, check.count)
   if self.lasso then
     local trend = self.lasso.trend
     trend:assign(model.check_like(self.caller, "trend", trend, own_state.trend))
@@ -262,7 +272,7 @@ end
 return function(caller, phase, chosen, columns)
   local own = phase.own
   local self = { caller = caller, own = own, chosen = chosen, phase = phase, columns = columns }
-  self.before, self.fading_l1 = ladder.rung(own), 0
+  self.before, self.fading_l1, self.measured_from = ladder.rung(own), 0, 1
   if chosen.spares_main_axes then
     self.main_axes = main_axes(own, phase.data, chosen, columns and columns.sd or own.visible_sd)
   end
