@@ -28,7 +28,7 @@ local MEASURED_ROWS = 16
 ---The change is not quite in proportion to the step, so a step that was cut this hard is measured
 ---again.
 local HARD_CUT, MOST_CUTS = 0.1, 8
----An eased fit's steps shrink slowly. After one within this share of the bound, so many go unmeasured.
+---Eased steps change slowly. After one within this share of the bound, so many go unmeasured.
 local SAFE_SHARE, UNMEASURED_STEPS = 0.6, 4
 ---With an exact reservoir and a tight bound on each step, the rates can be higher.
 local BOLD_GAINS = { weights = 1.5, visible_bias = 2, hidden_bias = 3 }

@@ -21,7 +21,7 @@
 enum {
     MOST_ROUNDS = 3,
     PROBES = 4, /* columns drawn afresh at each step, which measure E and find what is new in it */
-    MOST_EXACT_SIDE = 32,
+    MOST_EXACT_SIDE = 24,
     BLOCK_ROWS = 48,
     LEAST_PANEL_ROWS = 4 * BLOCK_ROWS,
     MOST_PANELS = 16
