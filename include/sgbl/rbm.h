@@ -156,7 +156,7 @@ typedef struct {
     double dropout; /* with key and step as given to sgbl_rbm_gibbs, so that the masks match */
     sgbl_key key;
     uint64_t step;
-    bool rounded; /* with samples, many rows of bits may be summed in floats and 16-bit integers */
+    bool rounded; /* with samples, many rows of bits may be summed in integers, as chains are */
 } sgbl_rbm_gradient_options;
 
 /* Means of the inputs and of the hidden units. */
