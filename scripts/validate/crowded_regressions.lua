@@ -4,7 +4,7 @@
 local log = require("sgbl.log")
 
 local SEEDS, TEST_ROWS = tonumber(arg[1]) or 20, 1000
-local SHAPES = { { 100, 60 }, { 100, 20 }, { 60, 300 } }
+local SHAPES = { { 100, 60 }, { 100, 20 }, { 100, 150 }, { 60, 300 } }
 ---The default may lose this share to the wide prior, or to a model with no slopes. Learning that
 ---there are none costs a few nats in all, which is a twentieth of the loss on 60 rows.
 local TOLERANCE = 0.08

@@ -11,6 +11,9 @@ local crowding = {}
 
 ---Narrowing starts below the first of these outcomes for each column, and is whole at the second.
 local ROOMY, CROWDED, FEWEST_COLUMNS = 5, 2.5, 8
+---With several columns for each row, most directions keep their wide priors, which makes new
+---predictions unsure as it is. So narrowing fades out between these.
+local VERY_WIDE, WIDEST = 2, 4
 ---Of the sd's posterior. A prior that is too narrow does more harm than one that is too wide.
 local QUANTILE = 0.75
 local LEAST_VARIANCE, MOST_STEEPENING = 1e-10, 8
@@ -159,7 +162,9 @@ end
 ---@param outcomes number of the rarer class, or of an average one
 ---@return sgbl.Array sds
 function crowding.narrow(sds, scales, groups, is_wide, outcomes)
-  local weight = math.min(math.log(ROOMY * #sds / outcomes) / math.log(ROOMY / CROWDED), 1)
+  local by_outcomes = math.log(ROOMY * #sds / outcomes) / math.log(ROOMY / CROWDED)
+  local by_rows = math.log(WIDEST * scales.X.rows / #sds) / math.log(WIDEST / VERY_WIDE)
+  local weight = math.min(by_outcomes, by_rows, 1)
   local is_measured = #groups > 0 and #scales == #groups and 2 * #arrays.concat(groups) > #sds
   if weight <= 0 or #sds < FEWEST_COLUMNS or not is_measured then
     return sds
