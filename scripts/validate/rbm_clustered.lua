@@ -211,8 +211,11 @@ local function run_table(seed)
   local script = arg[0]:gsub("validate/[^/]*$", "rbm.lua")
   if not fs.exists(out .. "/rbm_rows.csv") then
     local flags = { path, "--drop", "target", "--out", out, "--seed", tostring(seed) }
-    local command = {}
-    for index, word in ipairs({ arg[-1], script, table.unpack(flags) }) do
+    local command, program = {}, -1
+    while arg[program - 1] do -- options may follow it
+      program = program - 1
+    end
+    for index, word in ipairs({ arg[program], script, table.unpack(flags) }) do
       command[index] = "'" .. word:gsub("'", [['\'']]) .. "'"
     end
     assert(os.execute(table.concat(command, " ") .. " >/dev/null"))

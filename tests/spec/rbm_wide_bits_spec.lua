@@ -18,8 +18,7 @@ local BITS = DISTINCT:take(sgbl.range(ROWS) % DISTINCT.rows + 1)
 local function fit(options, rows)
   local rbm = sgbl.rbm.new({ visible = VISIBLE, hidden = HIDDEN, seed = 1 })
   options.seed, options.evaluate_every = 2, false
-  rbm:fit(rows or BITS, options)
-  return rbm
+  return rbm, rbm:fit(rows or BITS, options)
 end
 
 describe("the fading penalty", function()
@@ -66,6 +65,27 @@ describe("an eased fit", function()
     assert.equal(0, (resumed.weights - fit({ iterations = 40 }).weights):norm())
   end)
 
+  it("turns to the trajectory if the chains are slow even under the penalty", function()
+    local mixing = require("sgbl.rbm.mixing")
+    local probe = mixing.probe
+    finally(function()
+      mixing.probe = probe
+    end)
+    -- Without easing, no correlation under 0.97 counts as stuck.
+    local cases = { { 0.9, {}, "pcd" }, { 0.94, {}, "trajectory" }, { 0.94, { l1 = 0 }, "pcd" } }
+    for _, case in ipairs(cases) do
+      local memory, options, method = table.unpack(case)
+      mixing.probe = function()
+        return memory
+      end
+      options.iterations = 100
+      options.on_step = function(iteration)
+        return iteration < 26
+      end
+      assert.equal(method, select(2, fit(options)).method)
+    end
+  end)
+
   it("gives way to a penalty of one's own, and is not for few rows", function()
     local folder <close> = program.scratch_folder()
     for index, case in ipairs({ { { l1 = 0 }, BITS }, { {}, DISTINCT } }) do
@@ -83,12 +103,19 @@ describe("a fit of rare bits", function()
   -- scale with the number of causes in these rows.
   local independent = sgbl.dist.bernoulli(0.005):log_pdf(test:to("double")):sum() / test.rows
 
-  for name, rows in pairs({ many = BITS, few = DISTINCT }) do
-    it(("finds their causes in %s rows"):format(name), function()
-      local rbm = fit({ iterations = 399 }, rows)
-      assert.is_true(rbm:log_pseudo_likelihood(test):mean() > independent / 2)
-    end)
-  end
+  it("finds their causes in many rows, and in few under a given penalty", function()
+    for rows, options in pairs({ [BITS] = {}, [DISTINCT] = { weight_decay = 1e-5 } }) do
+      options.iterations = 399
+      assert.is_true(fit(options, rows):log_pseudo_likelihood(test):mean() > independent / 2)
+    end
+  end)
+
+  it("does not learn few rows by heart in a run too short for trials", function()
+    local noise = sgbl.rng(4):bernoulli(0.005, 300, VISIBLE):to("bits")
+    local rbm = fit({ iterations = 399 }, noise)
+    local baseline = fit({ iterations = 0 }, noise):log_pseudo_likelihood(noise):mean()
+    assert.near(baseline, rbm:log_pseudo_likelihood(noise):mean(), 0.3)
+  end)
 
   it("weakens only the default penalty, and is the same for bits that are rarely off", function()
     local function decay(rows, options)
@@ -97,11 +124,11 @@ describe("a fit of rare bits", function()
       return rbm:fit(rows, options).penalty.weight_decay
     end
     -- With one made-up row of each kind, every column has a mean of 2 / 100.
-    local rows = sgbl.eye(98)
+    local rows = sgbl.eye(98):columns({ 1, 2, 3 })
     local expected = 1e-4 / (0.125 / (0.02 * 0.98)) ^ 0.75
     assert.near(expected, decay(rows, {}), 1e-12)
     assert.near(expected, decay(1 - rows, {}), 1e-12)
     assert.equal(1e-4, decay(rows, { weight_decay = 1e-4 }))
-    assert.equal(1e-4, decay(sgbl.eye(2), {}))
+    assert.equal(1e-4, decay(sgbl.eye(98), {}))
   end)
 end)

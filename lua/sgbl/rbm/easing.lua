@@ -12,6 +12,8 @@ local L1_SHARE, MOST_L1, MEASURED_ROWS = 0.08, 0.0025, 64
 local LONGEST_FADE = 2000
 ---With fewer there is little to share out: on the 123 of a9a, easing cost up to 1.5 nats.
 local FEWEST_INPUTS = 350
+---Correlations over a probe that are too high, in the first half of the fade and in the second.
+local TOO_SLOW_EARLY, TOO_SLOW_LATE = 0.91, 0.97
 local FIRST_SWEEPS, UNITS_PER_RANK = 2, 4
 
 ---Updates between two settings of the penalty.
@@ -28,6 +30,17 @@ function easing.suits(own, chosen)
   local has_own_step = chosen.optimizer ~= "ssd" or not chosen.centered or chosen.dropout
   local is_open = chosen.paces_sweeps and chosen.chooses_penalty and not has_own_step
   return are_bits and own.visible >= FEWEST_INPUTS and is_open and not chosen.depth
+end
+
+---The penalty keeps chains from sticking for a while. If they are slow even under it, they will
+---stick once it has faded, too late for the fit to recover.
+---@param memory number of the chains
+---@param done integer updates
+---@param iterations integer in all
+---@return boolean
+function easing.hides_sticking(memory, done, iterations)
+  local faded = done / math.min(iterations, LONGEST_FADE)
+  return faded < 1 and memory > (faded < 0.5 and TOO_SLOW_EARLY or TOO_SLOW_LATE)
 end
 
 ---@param hidden integer

@@ -276,7 +276,7 @@ return function(caller, rbm, given_data, options, origin, depth)
   end
   local bias = model.independent_bias(caller, own, stand_ins(caller, own, data), chosen.row_weights)
   if not depth then
-    rarity.adapt(own, bias, chosen)
+    rarity.adapt(own, bias, data.rows, chosen)
   end
   fills_module.check_columns(caller, named, data)
   if chosen.validation then

@@ -30,6 +30,7 @@ local STIFF_VARIANCE, MEASURED_ROWS = 8, 1000
 ---@field chains sgbl.RbmChains
 ---@field trajectory? sgbl.RbmTrajectory
 ---@field needed_sweeps? integer by the latest probe
+---@field is_slow? boolean whether the chains have been too slow for easing
 ---@field next_rung integer the update at which it is due
 ---@field origin integer the updates that were done when the fit started over, or 0
 ---@field start? integer the rung that the fit began at
@@ -44,7 +45,7 @@ end
 
 ---@return boolean
 function Phase:is_eased()
-  return self.chosen.eases and not self.trajectory
+  return self.chosen.eases and not (self.trajectory or self.is_slow)
 end
 
 ---@return sgbl.RbmTrajectory
@@ -69,20 +70,21 @@ end
 ---large model does better on chains that move at all, and could not undo their noise in mid-run.
 ---@param iteration integer
 ---@param memory number of the chains
+---@param will_stick boolean
 ---@return boolean
-function Phase:is_stuck(iteration, memory)
+function Phase:is_stuck(iteration, memory, will_stick)
   local own, chosen = self.own, self.chosen
   if mixing.has_few_weights(own) then
     -- Between two layers of real units, chains are slow along any strong correlation.
     return memory > (units.are_both_real(own) and mixing.NEARLY_FROZEN or mixing.SLOW)
-  elseif memory <= mixing.NEARLY_FROZEN then
+  elseif memory <= mixing.NEARLY_FROZEN and not will_stick then
     return false
   end
   local is_young = mixing.is_young(iteration - 1)
   local places = arrays.linspace(1, self.data.rows, math.min(self.data.rows, MEASURED_ROWS)):round()
   local _, variance = main_axes(own, self.data:take(places), { seed = chosen.seed }, own.visible_sd)
   if variance < STIFF_VARIANCE then
-    return is_young or memory > mixing.FROZEN
+    return is_young or will_stick or memory > mixing.FROZEN
   end
   local samples = reservoir.SAMPLES_PER_CHAIN * chosen.trajectory.chains
   local is_late = iteration > EARLY_PART * chosen.iterations
@@ -104,7 +106,10 @@ function Phase:needs_trajectory(iteration)
   if self.chosen.paces_sweeps then
     self.needed_sweeps = mixing.sweeps_needed(memory, self.chosen.gibbs_steps)
   end
-  return self:is_stuck(iteration, memory)
+  local will_stick = self:is_eased()
+    and easing.hides_sticking(memory, iteration - 1, self.chosen.iterations)
+  self.is_slow = self.is_slow or will_stick or memory > mixing.NEARLY_FROZEN
+  return self:is_stuck(iteration, memory, will_stick)
 end
 
 ---Goes back to the model that the fit began with.
@@ -135,7 +140,7 @@ function Phase:prepare(iteration)
   end
   if not self.trajectory then
     local progress = (iteration - 1) / chosen.iterations
-    self.chains.gibbs_steps = chosen.eases and easing.sweeps(self.needed_sweeps, progress)
+    self.chains.gibbs_steps = self:is_eased() and easing.sweeps(self.needed_sweeps, progress)
       or self.needed_sweeps
   end
 end
@@ -184,7 +189,7 @@ end
 function Phase:state()
   local state = self.chains:state()
   state.rungs, state.next_rung = self.rungs, self.next_rung
-  state.gibbs_steps = self.needed_sweeps
+  state.gibbs_steps, state.is_slow = self.needed_sweeps, self.is_slow
   state.origin, state.start = self.origin, self.start
   state.trajectory = self.trajectory and self.trajectory:state()
   return state
@@ -208,6 +213,7 @@ function Phase:restore(state)
     local allowed = check.integer_from(1, self.chosen.gibbs_steps)
     self.needed_sweeps = check.argument(caller, "gibbs_steps", state.gibbs_steps, allowed)
   end
+  self.is_slow = check.argument(caller, "is_slow", state.is_slow or false, check.boolean)
   self.rungs = ladder.read_rungs(caller, "rungs", self.own, state.rungs or {})
   self.next_rung = check.argument(caller, "next_rung", state.next_rung or 1, check.count)
   self.origin = check.argument(caller, "origin", state.origin or 0, check.size)
