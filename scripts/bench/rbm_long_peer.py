@@ -14,7 +14,7 @@ TEMPERATURES, PARTICLES = 10000, 100
 HIDDEN, BATCH_SIZE, WEIGHT_DECAY, OFFSET_RATE = 100, 200, 1e-4, 0.01
 # The cheapest run that sufficed. Its sweeps rise late, as sgbl's do. A constant one needs over 8,000
 # updates, three need 4,250, and 25 still 3,500.
-FIRST_SWEEPS, LAST_SWEEPS, RATE, UPDATES = 1, 4, 1.0, 4400
+FIRST_SWEEPS, LAST_SWEEPS, RATE, UPDATES = 1, 4, 1.0, 4100
 
 
 class Commands:
