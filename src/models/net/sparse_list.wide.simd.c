@@ -28,7 +28,7 @@ SGBL_INLINED size_t list_run(const float *line, size_t first, size_t length, uin
 }
 
 SGBL_INLINED void list_along(const float *line, sparse_axis cols, const sparse_factor *out) {
-    uint32_t positions[RUN + LIST_SLACK], count = 0;
+    uint32_t positions[RUN + LIST_SLACK] = {0}, count = 0;
     for (size_t row = 0; row < out->rows.count; row++, line += out->rows.step) {
         out->starts[row] = count;
         for (size_t first = 0; first < cols.count; first += RUN) {
@@ -44,7 +44,7 @@ SGBL_INLINED void list_along(const float *line, sparse_axis cols, const sparse_f
 /* A counting sort. next[row] runs from the start of that row to its end, the next one's start. */
 SGBL_INLINED void list_across(const float *values, sparse_axis cols, const sparse_factor *out) {
     size_t rows = out->rows.count;
-    uint32_t positions[RUN + LIST_SLACK], *next = out->starts + 1, total = 0;
+    uint32_t positions[RUN + LIST_SLACK] = {0}, *next = out->starts + 1, total = 0;
     memset(out->starts, 0, (rows + 1) * sizeof *next);
     for (size_t col = 0; col < cols.count; col++)
         SIMD_FOR(row, rows)
