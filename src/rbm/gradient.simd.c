@@ -2,34 +2,21 @@
  * summed in doubles or exactly, so that a gradient of low rank has no false singular values. */
 #include <string.h>
 
-#include "linalg/array_internal.h"
 #include "rbm/bit_moments.h"
 #include "rbm/dropout.h"
 #include "rbm/enumeration.h"
 #include "rbm/gibbs.h"
+#include "rbm/gradient_rows.h"
 #include "rbm/hidden.h"
 #include "rbm/rbm_internal.h"
 #include "simd/kernel.h"
 
-/* The model's samples or the data's rows, and how far they have been read. */
-typedef struct {
-    const sgbl_array *rows;
-    const double *row_weights;
-    double sign, total_weight;
-    sgbl_rbm_means means;
-    size_t done;
-} phase;
-
-static double share_of(const phase *part, size_t row) {
-    return (part->row_weights ? part->row_weights[row] : 1) / part->total_weight;
-}
-
 /* `chances` are already times the row's share and the phase's sign. */
 SIMD_KERNEL(void, rbm_add_to_means,
-            (const phase *part, size_t row, rbm_combination list, const double *chances,
+            (const rbm_phase *part, size_t row, rbm_combination list, const double *chances,
              size_t hidden),
             (part, row, list, chances, hidden)) {
-    double share = share_of(part, row), sign = part->sign;
+    double share = rbm_share_of(part, row), sign = part->sign;
     for (size_t j = 0; j < hidden; j++)
         part->means.hidden[j] += sign * chances[j];
     for (size_t k = 0; k < list.count; k++)
@@ -37,77 +24,6 @@ SIMD_KERNEL(void, rbm_add_to_means,
 }
 
 #if SIMD_ONCE
-
-static size_t rows_left(const phase *part) {
-    return part->rows ? part->rows->rows - part->done : 0;
-}
-
-/* The rows of both phases that are worked on together, so that the weights are fetched once. */
-typedef struct {
-    size_t count, counts[2];
-    double *factors; /* each row's share, times its phase's sign */
-    rbm_lists lists;
-    uint64_t *bits; /* if the rows suit bit moments */
-} chunk;
-
-static sgbl_status plan_chunk(const rbm_form *form, const phase phases[2], chunk *out) {
-    *out = (chunk){0};
-    for (size_t p = 0; p < 2; p++) {
-        if (rows_left(&phases[p]) == 0)
-            continue;
-        size_t count = sgbl_rbm_chunk_rows(form, phases[p].rows, phases[p].done);
-        if (out->count + count > RBM_MOST_CHUNK_ROWS)
-            break;
-        out->count += out->counts[p] = count;
-        if (count < rows_left(&phases[p]))
-            break;
-    }
-    out->factors = sgbl_rbm_take(form->work, out->count, sizeof *out->factors);
-    for (size_t p = 0, row = 0; out->factors && p < 2; p++)
-        for (size_t k = 0; k < out->counts[p]; k++, row++)
-            out->factors[row] = phases[p].sign * share_of(&phases[p], phases[p].done + k);
-    return out->factors ? SGBL_OK : SGBL_ENOMEM;
-}
-
-static sgbl_status list_chunk(const rbm_form *form, const phase phases[2], chunk *rows) {
-    sgbl_status status = SGBL_OK;
-    for (size_t p = 0; p < 2 && status == SGBL_OK; p++) {
-        if (rows->counts[p] == 0)
-            continue;
-        rbm_lists lists;
-        status = sgbl_rbm_read_lists(form, RBM_VISIBLE, phases[p].rows, phases[p].done,
-                                     rows->counts[p], &lists);
-        if (status == SGBL_OK && rows->lists.count > 0)
-            status = sgbl_rbm_join_lists(form, &rows->lists, &lists);
-        else
-            rows->lists = lists;
-    }
-    return status;
-}
-
-/* Rows that are stored as bits need no lists, unless they are too few for bit moments. */
-static sgbl_status read_chunk_as_bits(const rbm_form *form, const phase phases[2], chunk *rows) {
-    size_t words = sgbl_words_for_bits(form->visible.units);
-    uint64_t *bits = sgbl_rbm_take(form->work, rows->count * words, sizeof *bits);
-    if (!bits)
-        return SGBL_ENOMEM;
-    if (sgbl_rbm_holds_bits(&form->visible, phases[0].rows) &&
-        sgbl_rbm_holds_bits(&form->visible, phases[1].rows)) {
-        for (size_t p = 0, row = 0; p < 2; p++)
-            for (size_t k = 0; k < rows->counts[p]; k++, row++)
-                memcpy(bits + row * words, rbm_row_words(phases[p].rows, phases[p].done + k),
-                       words * sizeof *bits);
-        if (sgbl_rbm_suits_bit_moments(form, sgbl_rbm_count_bits(bits, rows->count * words))) {
-            rows->bits = bits;
-            return SGBL_OK;
-        }
-    }
-    sgbl_status status = list_chunk(form, phases, rows);
-    if (status == SGBL_OK && sgbl_rbm_suits_bit_moments(form, rows->lists.start[rows->count]) &&
-        sgbl_rbm_lists_to_bits(&rows->lists, words, bits))
-        rows->bits = bits;
-    return status;
-}
 
 static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, size_t hidden,
                        double *chances) {
@@ -118,8 +34,8 @@ static void drop_units(const sgbl_rbm_gradient_options *options, size_t row, siz
 }
 
 static sgbl_status add_in_doubles(const rbm_form *form, const sgbl_rbm_gradient_options *options,
-                                  const phase phases[2], const chunk *rows, const double *start,
-                                  const sgbl_rbm_parameters *out) {
+                                  const rbm_phase phases[2], const rbm_chunk *rows,
+                                  const double *start, const sgbl_rbm_parameters *out) {
     rbm_lists by_input;
     size_t count = rows->lists.count, hidden = form->hidden.units;
     double *chances = sgbl_rbm_take(form->work, count * hidden, sizeof *chances);
@@ -144,7 +60,7 @@ static sgbl_status add_in_doubles(const rbm_form *form, const sgbl_rbm_gradient_
 }
 
 static sgbl_status add_in_bits(const rbm_form *form, const rbm_packed *packed,
-                               const phase phases[2], const chunk *rows, bool accumulates,
+                               const rbm_phase phases[2], const rbm_chunk *rows, bool accumulates,
                                const sgbl_rbm_parameters *out) {
     rbm_packed own;
     sgbl_status status = packed ? SGBL_OK : sgbl_rbm_pack(form, &own);
@@ -161,13 +77,11 @@ static sgbl_status add_in_bits(const rbm_form *form, const rbm_packed *packed,
 /* Adds sign * v h' over the next rows to the weights of `out`, which are unset unless they are
  * `start`. `packed` may be NULL. */
 static sgbl_status add_chunk(const rbm_form *form, const rbm_packed *packed,
-                             const sgbl_rbm_gradient_options *options, phase phases[2],
+                             const sgbl_rbm_gradient_options *options, rbm_phase phases[2],
                              const double *start, const sgbl_rbm_parameters *out) {
-    chunk rows;
+    rbm_chunk rows;
     bool may_round = options->rounded && options->samples && options->dropout == 0;
-    sgbl_status status = plan_chunk(form, phases, &rows);
-    if (status == SGBL_OK)
-        status = (may_round ? read_chunk_as_bits : list_chunk)(form, phases, &rows);
+    sgbl_status status = sgbl_rbm_read_chunk(form, phases, may_round, &rows);
     if (status == SGBL_OK)
         status = rows.bits ? add_in_bits(form, packed, phases, &rows, start != NULL, out)
                            : add_in_doubles(form, options, phases, &rows, start, out);
@@ -176,7 +90,7 @@ static sgbl_status add_chunk(const rbm_form *form, const rbm_packed *packed,
     return status ? status : sgbl_poll(form->stop);
 }
 
-static sgbl_status begin_phase(const rbm_form *form, phase *part) {
+static sgbl_status begin_phase(const rbm_form *form, rbm_phase *part) {
     memset(part->means.visible, 0, form->visible.units * sizeof(double));
     memset(part->means.hidden, 0, form->hidden.units * sizeof(double));
     sgbl_status status =
@@ -295,15 +209,15 @@ sgbl_status sgbl_rbm_gradient_after_sweeps(sgbl_rbm_workspace *work, const sgbl_
 
     for (size_t k = 0; k < rbm_count_shapes(form.hidden.unit); k++)
         memset(gradient->hidden_shape[k], 0, form.hidden.units * sizeof(double));
-    phase phases[2] = {{options->samples, options->sample_weights, 1,
-                        .means = {gradient->visible_bias, gradient->hidden_bias}},
-                       {batch, options->row_weights, -1, .means = means}};
+    rbm_phase phases[2] = {{options->samples, options->sample_weights, 1,
+                            .means = {gradient->visible_bias, gradient->hidden_bias}},
+                           {batch, options->row_weights, -1, .means = means}};
     status = options->samples ? begin_phase(&form, &phases[0])
                               : sgbl_rbm_exact_moments(&form, *gradient);
     if (status == SGBL_OK)
         status = begin_phase(&form, &phases[1]);
     const double *start = options->samples ? NULL : gradient->weights;
-    for (size_t taken = work->taken; status == SGBL_OK && rows_left(&phases[1]) > 0;) {
+    for (size_t taken = work->taken; status == SGBL_OK && rbm_rows_left(&phases[1]) > 0;) {
         status = add_chunk(&form, sweeps ? &packed : NULL, options, phases, start, gradient);
         start = gradient->weights;
         work->taken = taken;
