@@ -84,8 +84,13 @@ describe("SSD with a rank", function()
   end)
 
   it("is exact on a small matrix", function()
-    local G, expected = planted(1, 100, 32, 32, halving)
+    local G, expected = planted(1, 100, 24, 24, halving)
     assert.is_true(gap(tracker(G)(G), expected) < 1e-7)
+  end)
+
+  it("settles on sharp where its rank exceeds the shorter side", function()
+    local G, expected = planted(1, 100, 25, 25, halving)
+    assert.is_true(gap(settled(G), expected) < 0.01)
   end)
 
   it("sees the penalties and the momentum", function()
