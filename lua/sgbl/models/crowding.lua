@@ -136,11 +136,15 @@ local function judge(measured, groups, is_wide)
   local rows, width, widest = measured[1].rows, #groups[1], 0
   local class_sds, is_kept = moments.sd(measured[1]):slice(width + 1), arrays.ones(#is_wide)
   is_kept[arrays.concat(groups)] = 0
+  local correlations = {}
+  for number in ipairs(groups) do
+    correlations[number] = moments.correlation(measured[number])
+  end
   for _, class in ipairs(class_sds:find()) do
     local leftovers = {}
     for number, group in ipairs(groups) do
       local chosen = arrays.concat({ arrays.range(#group), arrays.vector({ #group + class }) })
-      local correlation = moments.correlation(measured[number]):take(chosen):columns(chosen)
+      local correlation = correlations[number]:take(chosen):columns(chosen)
       local own = is_wide:take(group):to("double")
       local left = set_aside(correlation, own, rows, #is_wide)
       leftovers[#leftovers + 1] = left

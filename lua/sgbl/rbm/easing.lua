@@ -3,6 +3,8 @@
 ---An L1 penalty that fades out lets the hidden units share out the inputs sooner, and keeps the
 ---chains mixing. They then bear longer steps, and need few sweeps until late, when the weights of
 ---the modes are settled. The figures were tried on held-out training rows of MNIST and of a9a.
+local mixing = require("sgbl.rbm.mixing")
+
 local easing = {}
 
 ---A penalty of one size for all data would hold a model of rare features at zero. So it takes this
@@ -13,7 +15,7 @@ local LONGEST_FADE = 2000
 ---With fewer there is little to share out: on the 123 of a9a, easing cost up to 1.5 nats.
 local FEWEST_INPUTS = 350
 ---Correlations over a probe that are too high, in the first half of the fade and in the second.
-local TOO_SLOW_EARLY, TOO_SLOW_LATE = 0.91, 0.97
+local TOO_SLOW_EARLY, TOO_SLOW_LATE = 0.91, mixing.NEARLY_FROZEN
 local FIRST_SWEEPS, UNITS_PER_RANK = 2, 4
 
 ---Updates between two settings of the penalty.
@@ -32,6 +34,13 @@ function easing.suits(own, chosen)
   return are_bits and own.visible >= FEWEST_INPUTS and is_open and not chosen.depth
 end
 
+---@param done integer updates
+---@param iterations integer in all
+---@return number share of the fade that is past; over 1 once it has ended
+local function faded_share(done, iterations)
+  return done / math.min(iterations, LONGEST_FADE)
+end
+
 ---The penalty keeps chains from sticking for a while. If they are slow even under it, they will
 ---stick once it has faded, too late for the fit to recover.
 ---@param memory number of the chains
@@ -39,7 +48,7 @@ end
 ---@param iterations integer in all
 ---@return boolean
 function easing.hides_sticking(memory, done, iterations)
-  local faded = done / math.min(iterations, LONGEST_FADE)
+  local faded = faded_share(done, iterations)
   return faded < 1 and memory > (faded < 0.5 and TOO_SLOW_EARLY or TOO_SLOW_LATE)
 end
 
@@ -65,7 +74,7 @@ end
 ---@param iterations integer in all
 ---@return number
 function easing.l1(parameters, batch, done, iterations)
-  local left = 1 - done / math.min(iterations, LONGEST_FADE)
+  local left = 1 - faded_share(done, iterations)
   local size = left > 0 and parameters.weights:norm(1, { over = "columns" }):sum() or 0
   if size == 0 then
     return 0
